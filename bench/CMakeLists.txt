@@ -1,0 +1,22 @@
+find_package(EnTT CONFIG QUIET)
+find_package(flecs CONFIG QUIET)
+
+weft_program(weft-bench main.cpp cases.cpp harness.cpp report.cpp plain_trials.cpp weft_trials.cpp)
+target_link_libraries(weft-bench PRIVATE cli_checks)
+
+if(EnTT_FOUND)
+    target_sources(weft-bench PRIVATE entt_trials.cpp)
+    target_link_libraries(weft-bench PRIVATE EnTT::EnTT)
+    target_compile_definitions(weft-bench PRIVATE WEFT_BENCH_ENTT="${EnTT_VERSION}")
+endif()
+if(flecs_FOUND)
+    target_sources(weft-bench PRIVATE flecs_trials.cpp)
+    target_link_libraries(weft-bench PRIVATE
+        $<IF:$<TARGET_EXISTS:flecs::flecs_static>,flecs::flecs_static,flecs::flecs>)
+    target_compile_definitions(weft-bench PRIVATE WEFT_BENCH_FLECS)
+endif()
+
+if(WEFT_BUILD_TESTS)
+    # Not a timed test: it fails only if the contenders end in different states.
+    add_test(NAME bench.contenders_agree COMMAND weft-bench --shrink 100 --rounds 2)
+endif()

@@ -1,0 +1,114 @@
+#include "handle_list.hpp"
+#include "trial.hpp"
+
+#include <entt/entity/registry.hpp>
+
+namespace bench {
+
+namespace {
+
+/// An owning group makes the move loop fastest, and slows structural work; so both forms run.
+template <bool Grouped>
+class EnttStore {
+public:
+    explicit EnttStore(const Case& /*unused*/) { static_cast<void>(movers()); }
+
+    template <class Third>
+    void fill(std::size_t count, Third third) {
+        auto& thirds = registry_.storage<decltype(third(0))>();
+        for (std::size_t i = 0; i < count; ++i) {
+            thirds.emplace(create(pos_of(i), vel_of(i)), third(i));
+        }
+    }
+
+    void clear() { registry_.clear(); }
+
+    void move_all() {
+        movers().each([](Pos& p, const Vel& v) { move(p, v); });
+    }
+
+    void cull() {
+        leavers_.reset(pos_.size());
+        registry_.view<const Health>().each(
+            [&](entt::entity e, const Health& h) { leavers_.offer(e, doomed(h)); });
+        registry_.destroy(leavers_.begin(), leavers_.end());
+    }
+
+    void sets() {
+        lists_.a.reset(pos_.size());
+        lists_.b.reset(pos_.size());
+        registry_.view<const Health>().each([&](entt::entity e, const Health& h) {
+            lists_.a.offer(e, wounded(h));
+            lists_.b.offer(e, frail(h));
+        });
+        lists_.combine(pos_.size(), [](entt::entity e) { return entt::to_entity(e); });
+        in_either_ = lists_.either.size();
+        for (const entt::entity e : lists_.both) {
+            nudge(pos_.get(e));
+        }
+    }
+
+    void churn() {
+        move_all();
+        leavers_.reset(pos_.size());
+        registry_.view<Life>().each(
+            [&](entt::entity e, Life& life) { leavers_.offer(e, age(life)); });
+        auto& lives = registry_.storage<Life>();
+        for (const entt::entity e : leavers_) {
+            lives.emplace(create(pos_.get(e), vel_.get(e)), Life{lifetime});
+        }
+        registry_.destroy(leavers_.begin(), leavers_.end());
+    }
+
+    Checksum checksum() {
+        Checksum sum;
+        sum.add(in_either_);
+        registry_.view<Pos, Vel, Health>().each(
+            [&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
+        registry_.view<Pos, Vel, Life>().each(
+            [&](const Pos& p, const Vel& v, const Life& life) { sum.add(p, v, life); });
+        return sum;
+    }
+
+private:
+    auto movers() {
+        if constexpr (Grouped) {
+            return registry_.group<Pos, Vel>();
+        } else {
+            return entt::basic_view{pos_, vel_};
+        }
+    }
+
+    entt::entity create(Pos p, Vel v) {
+        const entt::entity e = registry_.create();
+        pos_.emplace(e, p);
+        vel_.emplace(e, v);
+        return e;
+    }
+
+    entt::registry registry_;
+    entt::storage_for_t<Pos>& pos_ = registry_.storage<Pos>();
+    entt::storage_for_t<Vel>& vel_ = registry_.storage<Vel>();
+    HandleList<entt::entity> leavers_;
+    ListAlgebra<entt::entity> lists_;
+    std::size_t in_either_ = 0;
+};
+
+/// The default handle has 20 bits for the slot, which ten million entities do not fit.
+template <bool Grouped>
+Trial entt_trial(const Case& c) {
+    const bool fits = c.entities + c.entities / 25 < entt::entt_traits<entt::entity>::entity_mask;
+    return fits ? make_trial<EnttStore<Grouped>>(c) : Trial{};
+}
+
+} // namespace
+
+Trial entt_view_trial(const Case& c) {
+    return entt_trial<false>(c);
+}
+
+Trial entt_group_trial(const Case& c) {
+    return entt_trial<true>(c);
+}
+
+} // namespace bench

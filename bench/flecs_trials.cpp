@@ -1,0 +1,192 @@
+// flecs in its fastest form: cached queries, whole columns at a time, and entities created
+// straight in their table.
+
+#include "handle_list.hpp"
+#include "trial.hpp"
+
+#include <flecs.h>
+
+namespace bench {
+
+namespace {
+
+/// Calls `visit(count, entities, columns...)` for each table that a query matches.
+template <class... Ts, class Visit>
+void for_tables(const flecs::query<Ts...>& query, Visit visit) {
+    const ecs_query_t* const raw = query.c_ptr();
+    for (ecs_iter_t it = ecs_query_iter(raw->world, raw); ecs_query_next(&it);) {
+        [&]<std::size_t... I>(std::index_sequence<I...>) {
+            visit(static_cast<std::size_t>(it.count), it.entities,
+                  static_cast<Ts*>(ecs_field_w_size(&it, sizeof(Ts), I))...);
+        }(std::index_sequence_for<Ts...>{});
+    }
+}
+
+[[gnu::noinline]] void move_rows(std::size_t count, Pos* __restrict p, const Vel* __restrict v) {
+    for (std::size_t i = 0; i < count; ++i) {
+        move(p[i], v[i]);
+    }
+}
+
+class FlecsStore {
+public:
+    FlecsStore(const Case& /*unused*/, int threads) : threaded_(threads > 1) {
+        if (threaded_) {
+            world_.set_threads(threads);
+            world_.system<Pos, const Vel>().multi_threaded().run([](flecs::iter& it) {
+                while (it.next()) {
+                    move_rows(it.count(), &it.field<Pos>(0)[0], &it.field<const Vel>(1)[0]);
+                }
+            });
+        }
+    }
+
+    template <class Third>
+    void fill(std::size_t count, Third third) {
+        const Layout layout = layout_with<decltype(third(0))>();
+        for (std::size_t i = 0; i < count; ++i) {
+            create(layout, pos_of(i), vel_of(i), third(i));
+        }
+    }
+
+    // Not delete_with, which would free the table's memory too.
+    void clear() {
+        leavers_.reset(size());
+        for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health*) {
+            for (std::size_t i = count; i-- > 0;) {
+                leavers_.offer(e[i], true);
+            }
+        });
+        delete_leavers();
+    }
+
+    void move_all() {
+        if (threaded_) {
+            world_.progress(1);
+        } else {
+            for_tables(movers_, [](std::size_t count, const ecs_entity_t*, Pos* p, const Vel* v) {
+                move_rows(count, p, v);
+            });
+        }
+    }
+
+    void cull() {
+        leavers_.reset(size());
+        for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health* h) {
+            for (std::size_t i = 0; i < count; ++i) {
+                leavers_.offer(e[i], doomed(h[i]));
+            }
+        });
+        delete_leavers();
+    }
+
+    void sets() {
+        lists_.a.reset(size());
+        lists_.b.reset(size());
+        for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health* h) {
+            for (std::size_t i = 0; i < count; ++i) {
+                lists_.a.offer(e[i], wounded(h[i]));
+                lists_.b.offer(e[i], frail(h[i]));
+            }
+        });
+        lists_.combine(ecs_get_max_id(world_) + 1, [](ecs_entity_t e) { return std::uint32_t(e); });
+        in_either_ = lists_.either.size();
+        for (const ecs_entity_t e : lists_.both) {
+            nudge(get<Pos>(e, pos_));
+        }
+    }
+
+    void churn() {
+        move_all();
+        leavers_.reset(size());
+        for_tables(lives_, [&](std::size_t count, const ecs_entity_t* e, Life* life) {
+            for (std::size_t i = 0; i < count; ++i) {
+                leavers_.offer(e[i], age(life[i]));
+            }
+        });
+        const Layout layout = layout_with<Life>();
+        for (const ecs_entity_t e : leavers_) {
+            create(layout, get<Pos>(e, pos_), get<Vel>(e, vel_), Life{lifetime});
+        }
+        delete_leavers();
+    }
+
+    Checksum checksum() {
+        Checksum sum;
+        sum.add(in_either_);
+        world_.each([&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
+        world_.each([&](const Pos& p, const Vel& v, const Life& life) { sum.add(p, v, life); });
+        return sum;
+    }
+
+private:
+    struct Layout {
+        ecs_table_t* table;
+        int pos, vel, third;
+    };
+
+    template <class Third>
+    Layout layout_with() {
+        ecs_table_t* table = nullptr;
+        const ecs_id_t third = world_.component<Third>();
+        for (const ecs_id_t id : {pos_, vel_, third}) {
+            table = ecs_table_add_id(world_, table, id);
+        }
+        const auto column = [&](ecs_id_t id) {
+            return ecs_table_get_column_index(world_, table, id);
+        };
+        return {table, column(pos_), column(vel_), column(third)};
+    }
+
+    template <class Third>
+    void create(const Layout& layout, Pos p, Vel v, Third third) {
+        const int row = ecs_table_count(layout.table);
+        ecs_new_w_table(world_, layout.table);
+        *static_cast<Pos*>(ecs_table_get_column(layout.table, layout.pos, row)) = p;
+        *static_cast<Vel*>(ecs_table_get_column(layout.table, layout.vel, row)) = v;
+        *static_cast<Third*>(ecs_table_get_column(layout.table, layout.third, row)) = third;
+    }
+
+    template <class T>
+    T& get(ecs_entity_t e, ecs_id_t id) {
+        return *static_cast<T*>(ecs_get_mut_id(world_, e, id));
+    }
+
+    void delete_leavers() {
+        for (const ecs_entity_t e : leavers_) {
+            ecs_delete(world_, e);
+        }
+    }
+
+    [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(movers_.count()); }
+
+    template <class... Ts>
+    flecs::query<Ts...> cached() {
+        return world_.query_builder<Ts...>().cached().build();
+    }
+
+    flecs::world world_;
+    ecs_id_t pos_ = world_.component<Pos>();
+    ecs_id_t vel_ = world_.component<Vel>();
+    flecs::query<Pos, const Vel> movers_ = cached<Pos, const Vel>();
+    flecs::query<const Health> healths_ = cached<const Health>();
+    flecs::query<Life> lives_ = cached<Life>();
+    bool threaded_;
+    HandleList<ecs_entity_t> leavers_;
+    ListAlgebra<ecs_entity_t> lists_;
+    std::size_t in_either_ = 0;
+};
+
+} // namespace
+
+const char* flecs_version() {
+    return FLECS_VERSION;
+}
+
+Trial flecs_trial(const Case& c, int threads) {
+    // Only its systems use its threads.
+    const bool has_system = c.work == Work::move || c.work == Work::churn;
+    return threads == 1 || has_system ? make_trial<FlecsStore>(c, threads) : Trial{};
+}
+
+} // namespace bench

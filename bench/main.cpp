@@ -1,0 +1,95 @@
+#include "cli_checks.hpp"
+#include "report.hpp"
+
+#include <weft/limits.hpp>
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace bench {
+
+namespace {
+
+struct Options {
+    std::vector<std::string> cases;
+    int threads = tbb::info::default_concurrency();
+    int rounds = 11;
+    std::size_t shrink = 1;
+};
+
+std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
+    std::vector<Contender> contenders{
+        {Team::weft, [](const Case& c) { return weft_trial(c, std::nullopt); }},
+        {Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }},
+        {Team::plain, plain_trial},
+    };
+#ifdef WEFT_BENCH_ENTT
+    std::puts("EnTT " WEFT_BENCH_ENTT ": views and groups.");
+    contenders.push_back({Team::entt, entt_view_trial});
+    contenders.push_back({Team::entt, entt_group_trial});
+#else
+    std::puts("EnTT is absent: install it, and name its prefix in CMAKE_PREFIX_PATH.");
+#endif
+#ifdef WEFT_BENCH_FLECS
+    std::printf("flecs %s: with and without its threads.\n", flecs_version());
+    contenders.push_back({Team::flecs, [](const Case& c) { return flecs_trial(c, 1); }});
+    if (threads > 1) {
+        contenders.push_back({Team::flecs, [=](const Case& c) { return flecs_trial(c, threads); }});
+    }
+#else
+    std::puts("flecs is absent: install it, and name its prefix in CMAKE_PREFIX_PATH.");
+#endif
+    return contenders;
+}
+
+bool run(const std::vector<Case>& cases, const Options& options) {
+    std::printf("%d threads, the median sample of %d rounds.\n", options.threads, options.rounds);
+    if (options.shrink > 1) {
+        std::printf("The cases are shrunk %zu times, so the bars do not apply.\n", options.shrink);
+    }
+    const std::vector<Contender> contenders = find_contenders(options.threads);
+    print_heading();
+    bool same_state = true;
+    for (Case c : cases) {
+        if (options.cases.empty() || std::ranges::count(options.cases, c.name) > 0) {
+            c.entities = std::max<std::size_t>(c.entities / options.shrink, 1);
+            const Result result = measure(c, contenders, options.rounds);
+            print_row(c, result);
+            same_state &= result.same_state;
+        }
+    }
+    return same_state;
+}
+
+} // namespace
+
+} // namespace bench
+
+int main(int argc, char** argv) try {
+    const std::vector<bench::Case> cases = bench::all_cases();
+    std::vector<std::string> names(cases.size());
+    std::ranges::transform(cases, names.begin(), &bench::Case::name);
+
+    bench::Options options;
+    CLI::App app("Times Weft beside plain arrays, EnTT and flecs. Fails if their results differ.");
+    app.option_defaults()->always_capture_default();
+    app.add_option("cases", options.cases, "Only these cases")->check(CLI::IsMember(names));
+    app.add_option("--threads", options.threads, "Threads")
+        ->transform(cli::between(1, weft::max_threads));
+    app.add_option("--rounds", options.rounds, "Timed rounds")->transform(cli::between(1, 100'000));
+    app.add_option("--shrink", options.shrink, "Divide the number of entities by this")
+        ->transform(cli::between<std::size_t>(1));
+    CLI11_PARSE(app, argc, argv);
+
+    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                    static_cast<std::size_t>(options.threads));
+    return tbb::task_arena(options.threads).execute([&] { return bench::run(cases, options); }) ? 0
+                                                                                                : 1;
+} catch (const std::exception& error) {
+    std::fprintf(stderr, "weft-bench: %s\n", error.what());
+    return 1;
+}

@@ -1,0 +1,121 @@
+// Plain arrays, with no handles and no checks: the limit for loops, and a yardstick for the rest.
+
+#include "trial.hpp"
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace bench {
+
+namespace {
+
+/// Calls `body(i)` for 0 to `count` - 1; in parallel, unless one range of `grain` holds them all.
+template <class Body>
+void for_rows(std::size_t count, std::size_t grain, Body body) {
+    const auto run = [body](const tbb::blocked_range<std::size_t>& range) {
+        for (std::size_t i = range.begin(), end = range.end(); i < end; ++i) {
+            body(i);
+        }
+    };
+    const tbb::blocked_range<std::size_t> all(0, count, grain);
+    all.is_divisible() ? tbb::parallel_for(all, run) : run(all);
+}
+
+constexpr std::size_t light_grain = 16'384;
+
+class PlainStore {
+public:
+    explicit PlainStore(const Case& /*unused*/) {}
+
+    template <class Third>
+    void fill(std::size_t count, Third third) {
+        for (std::size_t i = 0; i < count; ++i) {
+            pos_.push_back(pos_of(i));
+            vel_.push_back(vel_of(i));
+            column(third(i)).push_back(third(i));
+        }
+    }
+
+    void clear() {
+        pos_.clear();
+        vel_.clear();
+        health_.clear();
+    }
+
+    void move_all() {
+        for_rows(pos_.size(), light_grain,
+                 [p = pos_.data(), v = vel_.data()](std::size_t i) { move(p[i], v[i]); });
+    }
+
+    void toil_all(std::size_t steps) {
+        for_rows(pos_.size(), 1, [p = pos_.data(), steps](std::size_t i) { toil(p[i], steps); });
+    }
+
+    void cull() {
+        for (std::size_t i = health_.size(); i-- > 0;) {
+            if (doomed(health_[i])) {
+                erase(i, pos_, vel_, health_);
+            }
+        }
+    }
+
+    void sets() {
+        flags_.resize(health_.size());
+        for_rows(flags_.size(), light_grain,
+                 [h = health_.data(), f = flags_.data()](std::size_t i) {
+                     f[i] = static_cast<std::uint8_t>(int{wounded(h[i])} + 2 * int{frail(h[i])});
+                 });
+        in_either_ = flags_.size() - std::size_t(std::count(flags_.begin(), flags_.end(), 0));
+        for_rows(flags_.size(), light_grain, [p = pos_.data(), f = flags_.data()](std::size_t i) {
+            if (f[i] == 3) {
+                nudge(p[i]);
+            }
+        });
+    }
+
+    /// With no handles to renew, a successor can simply take the row.
+    void churn() {
+        move_all();
+        for_rows(life_.size(), light_grain, [life = life_.data()](std::size_t i) {
+            Life next = life[i];
+            life[i] = age(next) ? Life{lifetime} : next;
+        });
+    }
+
+    [[nodiscard]] Checksum checksum() const {
+        Checksum sum;
+        sum.add(in_either_);
+        for (std::size_t i = 0; i < pos_.size(); ++i) {
+            life_.empty() ? sum.add(pos_[i], vel_[i], health_[i])
+                          : sum.add(pos_[i], vel_[i], life_[i]);
+        }
+        return sum;
+    }
+
+private:
+    std::vector<Health>& column(Health /*unused*/) { return health_; }
+    std::vector<Life>& column(Life /*unused*/) { return life_; }
+
+    template <class... Columns>
+    static void erase(std::size_t row, Columns&... columns) {
+        ((columns[row] = columns.back(), columns.pop_back()), ...);
+    }
+
+    std::vector<Pos> pos_;
+    std::vector<Vel> vel_;
+    std::vector<Health> health_;
+    std::vector<Life> life_;
+    std::vector<std::uint8_t> flags_;
+    std::size_t in_either_ = 0;
+};
+
+} // namespace
+
+Trial plain_trial(const Case& c) {
+    return make_trial<PlainStore>(c);
+}
+
+} // namespace bench

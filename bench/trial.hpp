@@ -1,0 +1,77 @@
+#pragma once
+
+#include "cases.hpp"
+#include "model.hpp"
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace bench {
+
+/// One contender's way of doing one case. Its closures own their state. Empty if it has none.
+struct Trial {
+    std::function<void()> run;
+    std::function<Checksum()> checksum;
+    std::function<void()> prepare = [] {}; ///< Before each sample, untimed.
+};
+
+/// Without `threads`, the world uses the current arena.
+Trial weft_trial(const Case& c, std::optional<int> threads);
+Trial plain_trial(const Case& c);
+Trial entt_view_trial(const Case& c);
+Trial entt_group_trial(const Case& c);
+Trial flecs_trial(const Case& c, int threads);
+const char* flecs_version();
+
+/// The cases, in terms of what every contender's `Store` can do.
+template <class Store, class... Options>
+Trial make_trial(const Case& c, Options... options) {
+    const auto store = std::make_shared<std::optional<Store>>(std::in_place, c, options...);
+    const auto step = [store](auto action) { return [store, action] { action(**store); }; };
+    const std::size_t n = c.entities;
+    const auto fill = [n](Store& s) {
+        s.clear();
+        s.fill(n, [](std::size_t i) { return health_of(i); });
+    };
+    const auto insert = [n](Store& s) { s.fill(n, [](std::size_t) { return flat_health; }); };
+
+    Trial trial;
+    trial.checksum = [store] { return (*store)->checksum(); };
+    switch (c.work) {
+    case Work::move:
+        fill(**store);
+        trial.run = step([](Store& s) { s.move_all(); });
+        break;
+    case Work::insert:
+    case Work::insert_parallel:
+        trial.prepare = step([](Store& s) { s.clear(); });
+        trial.run = step(insert);
+        break;
+    case Work::insert_cold:
+        trial.prepare = [=] { store->emplace(c, options...); };
+        trial.run = step(insert);
+        break;
+    case Work::cull:
+        trial.prepare = step(fill);
+        trial.run = step([](Store& s) { s.cull(); });
+        break;
+    case Work::sets:
+        fill(**store);
+        trial.run = step([](Store& s) { s.sets(); });
+        break;
+    case Work::churn:
+        (*store)->fill(n, [](std::size_t i) { return life_of(i); });
+        trial.run = step([](Store& s) { s.churn(); });
+        break;
+    case Work::heavy:
+        if constexpr (requires(Store s) { s.toil_all(c.steps); }) {
+            fill(**store);
+            trial.run = step([steps = c.steps](Store& s) { s.toil_all(steps); });
+        }
+        break;
+    }
+    return trial;
+}
+
+} // namespace bench

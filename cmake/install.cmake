@@ -1,0 +1,11 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
+install(TARGETS weft EXPORT weft-targets)
+install(DIRECTORY include/weft TYPE INCLUDE)
+install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${package_dir})
+
+# A program written against one release keeps working with every later one.
+write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
+    DESTINATION ${package_dir})

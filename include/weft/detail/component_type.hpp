@@ -1,0 +1,93 @@
+#pragma once
+
+#include <weft/entity.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <typeinfo>
+#include <utility>
+
+namespace weft::detail {
+
+/// All that the compiled core knows of a C++ type.
+struct ComponentType {
+    using Move = void (*)(std::byte* to, std::byte* from) noexcept;
+    using Destroy = void (*)(std::byte* value) noexcept;
+
+    const std::type_info* info;
+    std::size_t size; ///< 0 for a tag.
+    std::size_t alignment;
+    Move move;       ///< Null if copying the bytes will do.
+    Destroy destroy; ///< Null if there is nothing to run.
+    std::byte* tag;  ///< For a tag, the one object that stands for it on every entity.
+};
+
+using ComponentTypes = std::span<const ComponentType* const>;
+
+/// An empty type whose copies or destructor do something needs a row each, like any other.
+template <class T>
+inline constexpr bool is_tag = std::is_empty_v<T> && std::is_trivially_copyable_v<T>;
+
+template <class T>
+alignas(T) inline constinit std::array<std::byte, sizeof(T)> tag_object{};
+
+template <class T>
+T* typed(std::byte* bytes) {
+    return static_cast<T*>(static_cast<void*>(bytes));
+}
+
+template <class T>
+std::byte* bytes_of(T& value) {
+    return static_cast<std::byte*>(
+        const_cast<void*>(static_cast<const void*>(std::addressof(value))));
+}
+
+/// Builds a component at `to` from the `Source` (`T`, `T&` or `const T&`) at `from`.
+template <class Source>
+void construct(std::byte* to, std::byte* from) {
+    ::new (static_cast<void*>(to)) std::remove_cvref_t<Source>(
+        std::forward<Source>(*typed<std::remove_reference_t<Source>>(from)));
+}
+
+template <class T>
+constexpr ComponentType describe() {
+    constexpr bool plain = std::is_object_v<T> && !std::is_array_v<T> && !std::is_pointer_v<T> &&
+                           std::is_same_v<T, std::remove_cv_t<T>> && !std::is_same_v<T, Entity>;
+    static_assert(plain, "weft: name a component without const or &; wrap a pointer, an array or "
+                         "an Entity in a struct of its own");
+    static_assert(!plain || std::is_move_constructible_v<T>,
+                  "weft: a component must be movable; hold what is not in a std::unique_ptr");
+
+    ComponentType type{&typeid(T), sizeof(T), alignof(T), nullptr, nullptr, nullptr};
+    if constexpr (is_tag<T>) {
+        type.size = 0;
+        type.tag = tag_object<T>.data();
+    } else if constexpr (plain && std::is_move_constructible_v<T>) {
+        if constexpr (!std::is_trivially_copyable_v<T>) {
+            type.move = [](std::byte* to, std::byte* from) noexcept { construct<T>(to, from); };
+        }
+        if constexpr (!std::is_trivially_destructible_v<T>) {
+            type.destroy = [](std::byte* value) noexcept { typed<T>(value)->~T(); };
+        }
+    }
+    return type;
+}
+
+template <class T>
+inline constexpr ComponentType component_type = describe<T>();
+
+template <class... Ts>
+inline constexpr std::array<const ComponentType*, sizeof...(Ts)> component_types{
+    &component_type<Ts>...};
+
+template <class T, class... Ts>
+inline constexpr int occurrences = (0 + ... + int{std::is_same_v<T, Ts>});
+
+template <class... Ts>
+inline constexpr bool all_distinct = (... && (occurrences<Ts, Ts...> == 1));
+
+} // namespace weft::detail

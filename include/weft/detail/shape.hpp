@@ -1,0 +1,72 @@
+#pragma once
+
+#include <weft/detail/component_type.hpp>
+#include <weft/entity.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail {
+
+/// The component types of a new entity, in the order that the caller wrote them. Staging
+/// recognises a shape by its address.
+struct Shape {
+    ComponentTypes types;
+};
+
+template <class... Ts>
+constexpr Shape make_shape() {
+    static_assert(all_distinct<Ts...>, "weft: an entity holds one component of each type; give the "
+                                       "second one a type of its own");
+    return {component_types<Ts...>};
+}
+
+template <class... Ts>
+inline constexpr Shape shape_of = make_shape<Ts...>();
+
+/// A caller's argument, and the way to copy or move it into place.
+struct Value {
+    std::byte* source;
+    void (*construct)(std::byte* to, std::byte* from);
+};
+
+template <class Source>
+Value value_of(Source&& source) {
+    return {bytes_of(source), &construct<Source>};
+}
+
+/// Whether staging this argument runs no code of the user's, and so cannot throw or re-enter.
+template <class Source>
+inline constexpr bool is_bitwise =
+    std::is_trivially_constructible_v<std::remove_cvref_t<Source>, Source>;
+
+/// Room for one staged entity, which no other thread sees before `publish`.
+struct StagedRow {
+    std::byte* const* columns; ///< In the order of the shape.
+    std::atomic<std::uint32_t>* row_count;
+    std::uint32_t row;
+    Entity provisional;
+
+    template <class... Sources>
+    void fill(Sources&&... sources) const {
+        [[maybe_unused]] std::byte* const* column = columns;
+        (put(*column++, std::forward<Sources>(sources)), ...);
+    }
+
+    void publish() const {
+        // Pairs with the acquire load in Segment::published.
+        row_count->store(row + 1, std::memory_order_release);
+    }
+
+private:
+    template <class Source>
+    void put(std::byte* column, Source&& source) const {
+        using T = std::remove_cvref_t<Source>;
+        if constexpr (!is_tag<T>) {
+            ::new (static_cast<void*>(column + row * sizeof(T))) T(std::forward<Source>(source));
+        }
+    }
+};
+
+} // namespace weft::detail

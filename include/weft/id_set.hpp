@@ -1,0 +1,114 @@
+#pragma once
+
+#include <weft/entity.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <span>
+#include <utility>
+
+namespace weft {
+
+namespace detail {
+class SetState;
+} // namespace detail
+
+/// A set of entities of one world: what a pass captures, and what `World::remove` takes.
+///
+/// A set is a value and is cheap to copy. It stays correct for as long as it is held: removed
+/// members drop out, members that move stay in, and an entity that reuses a slot never gets in.
+///
+/// Many threads may read one set at once, in closures too. Every operation throws Error if its
+/// sets are of different worlds, or if a set still had members when its world was destroyed.
+class IdSet {
+public:
+    class Iterator;
+    using value_type = Entity;
+    using iterator = Iterator;
+    using const_iterator = Iterator;
+
+    /// An empty set, which fits any world.
+    IdSet() = default;
+
+    [[nodiscard]] std::size_t size() const;
+    [[nodiscard]] bool empty() const { return size() == 0; }
+    [[nodiscard]] bool contains(Entity entity) const;
+
+    /// Starts a walk over a copy of the handles, in storage order, so a loop may remove them.
+    [[nodiscard]] Iterator begin() const;
+    [[nodiscard]] Iterator end() const;
+
+    /// The entities that are in any of two or more sets.
+    template <std::convertible_to<const IdSet&>... More>
+    [[nodiscard]] static IdSet from_union(const IdSet& a, const IdSet& b, const More&... more) {
+        return ((a | b) | ... | more);
+    }
+
+    /// The entities that are in all of two or more sets.
+    template <std::convertible_to<const IdSet&>... More>
+    [[nodiscard]] static IdSet from_intersection(const IdSet& a, const IdSet& b,
+                                                 const More&... more) {
+        return ((a & b) & ... & more);
+    }
+
+    friend IdSet operator|(const IdSet& a, const IdSet& b); ///< Union.
+    friend IdSet operator&(const IdSet& a, const IdSet& b); ///< Intersection.
+    friend IdSet operator-(const IdSet& a, const IdSet& b); ///< Difference.
+    IdSet& operator|=(const IdSet& other) { return *this = *this | other; }
+    IdSet& operator&=(const IdSet& other) { return *this = *this & other; }
+    IdSet& operator-=(const IdSet& other) { return *this = *this - other; }
+
+    /// Whether both have the same members now.
+    friend bool operator==(const IdSet& a, const IdSet& b);
+
+private:
+    friend detail::SetState;
+
+    std::shared_ptr<detail::SetState> state_;
+};
+
+/// A forward iterator that shares in owning the handles it walks.
+class IdSet::Iterator {
+public:
+    using iterator_category = std::forward_iterator_tag;
+    using value_type = Entity;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const Entity*;
+    using reference = const Entity&;
+
+    Iterator() = default;
+
+    reference operator*() const { return rest_.front(); }
+    pointer operator->() const { return rest_.data(); }
+
+    Iterator& operator++() {
+        rest_ = rest_.subspan(1);
+        return *this;
+    }
+    Iterator operator++(int) {
+        Iterator before = *this;
+        ++*this;
+        return before;
+    }
+
+    friend bool operator==(const Iterator& a, const Iterator& b) {
+        return a.rest_.size() == b.rest_.size();
+    }
+
+private:
+    friend IdSet;
+
+    Iterator(std::shared_ptr<const void> owner, std::span<const Entity> handles)
+        : owner_(std::move(owner)), rest_(handles) {}
+
+    std::shared_ptr<const void> owner_;
+    std::span<const Entity> rest_;
+};
+
+inline IdSet::Iterator IdSet::end() const {
+    return {};
+}
+
+} // namespace weft

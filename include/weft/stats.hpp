@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+
+namespace weft {
+
+/// What a world holds, from `World::stats`.
+struct Stats {
+    std::size_t tables = 0;   ///< Combinations of components. Empty ones count until `shrink`.
+    std::size_t entities = 0; ///< Committed entities.
+    std::size_t bytes = 0;    ///< Memory allocated for tables, the entity index and staging.
+
+    friend bool operator==(const Stats&, const Stats&) = default;
+};
+
+} // namespace weft

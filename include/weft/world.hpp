@@ -1,0 +1,192 @@
+#pragma once
+
+#include <weft/detail/component_type.hpp>
+#include <weft/detail/pass.hpp>
+#include <weft/detail/shape.hpp>
+#include <weft/entity.hpp>
+#include <weft/error.hpp>
+#include <weft/id_set.hpp>
+#include <weft/key.hpp>
+#include <weft/stats.hpp>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// A store of entities and their components, made by a Builder. Any thread may call it at any
+/// time, except to move or destroy it. Its calls are of five kinds:
+///
+/// - **Staging** never waits for another thread, and works in closures.
+/// - A **pass** first claims what its closure reads and writes, and waits for those who conflict.
+/// - A **structural** call claims everything. If it throws, it has changed nothing.
+/// - A **glance** waits only while a structural call is changing the tables, and works in closures.
+/// - An **unclaimed** call is for a thread that knows that nobody else is changing the world.
+///
+/// Passes, structural calls and unclaimed calls throw Error inside a closure. Every call throws
+/// Error for a type that is not registered, and for a key or set of another world.
+class World {
+public:
+    World(World&& other) noexcept;
+    World& operator=(World&& other) noexcept;
+    World(const World&) = delete;
+    World& operator=(const World&) = delete;
+    ~World();
+
+    /// The key that holds these types. Never waits.
+    template <class... Ts>
+    [[nodiscard]] Key get_key_for() const {
+        return key_for(detail::component_types<Ts...>);
+    }
+
+    /// Staging: an entity with these components, in any order, for the next `insert_all`.
+    /// Returns a provisional handle; see `resolve`.
+    template <class... Components>
+    Entity insert(Components&&... components) const {
+        const detail::Shape& shape = detail::shape_of<std::remove_cvref_t<Components>...>;
+        if constexpr ((... && detail::is_bitwise<Components>)) {
+            const detail::StagedRow row = open_row(shape);
+            row.fill(std::forward<Components>(components)...);
+            row.publish();
+            return row.provisional;
+        } else {
+            return stage_values(
+                shape, std::array{detail::value_of(std::forward<Components>(components))...});
+        }
+    }
+
+    /// Structural: commits all that is staged, and returns the new entities.
+    IdSet insert_all();
+
+    /// Glance: the real handle for a provisional one, from the commit that creates the entity until
+    /// the next commit that has work. Null at any other time, and for any other handle.
+    [[nodiscard]] Entity resolve(Entity provisional) const;
+
+    /// Structural: creates one entity at once.
+    template <class... Components>
+    Entity spawn(Components... components) {
+        const std::array<detail::Value, sizeof...(Components)> values{
+            detail::value_of(std::move(components))...};
+        return spawn_values(detail::shape_of<Components...>, values);
+    }
+
+    /// Pass: calls `fn`, on TBB workers, for each entity that has the components it requires.
+    ///
+    /// `fn` takes `T&` to write, `const T&` to read, `T*` or `const T*` for a component that may be
+    /// absent, and `Entity` for the handle. If it returns `bool`, the pass returns the IdSet for
+    /// which that was true; for a pair, tuple or array of bools, an array of sets.
+    ///
+    /// If `fn` throws, the pass ends early and rethrows. Writes stay; what it staged is dropped.
+    template <class Fn>
+    auto iterate(Fn&& fn) {
+        return detail::iterate<false>(core(), {}, fn);
+    }
+
+    /// Pass: the same, over the entities that have all of `with` and none of `without`.
+    /// Throws Error if `with` lacks a component that `fn` requires.
+    template <class Fn>
+    auto iterate(const Key& with, const Key& without, Fn&& fn) {
+        return detail::iterate<false>(core(), {.with = &with, .without = &without}, fn);
+    }
+
+    /// Pass: the same, over members of `ids` only.
+    template <class Fn>
+    auto iterate_ids(const Key& with, const Key& without, const IdSet& ids, Fn&& fn) {
+        return detail::iterate<true>(core(), {.with = &with, .without = &without, .within = &ids},
+                                     fn);
+    }
+
+    /// Pass: the same, over the members of `ids` that have the components that `fn` requires.
+    template <class Fn>
+    auto iterate_ids(const IdSet& ids, Fn&& fn) {
+        return detail::iterate<true>(core(), {.within = &ids}, fn);
+    }
+
+    /// Structural: removes the members of `ids`, and returns how many there were.
+    std::size_t remove(const IdSet& ids);
+
+    /// Structural: removes one entity. Returns 1, or 0 if it was dead.
+    std::size_t remove(Entity entity);
+
+    /// Structural: gives back spare memory, and forgets empty tables.
+    void shrink();
+
+    /// Glance: the set of the living entities in a range of handles.
+    template <class Range = std::initializer_list<Entity>>
+    [[nodiscard]] IdSet select(Range&& handles) const {
+        if constexpr (std::is_convertible_v<Range&, std::span<const Entity>>) {
+            return select_handles(handles);
+        } else {
+            std::vector<Entity> copy;
+            for (const Entity entity : handles) {
+                copy.push_back(entity);
+            }
+            return select_handles(copy);
+        }
+    }
+
+    /// Glance: whether the entity is committed and not removed.
+    [[nodiscard]] bool alive(Entity entity) const;
+
+    /// Glance: whether the entity is alive and has a `T`.
+    template <class T>
+    [[nodiscard]] bool has(Entity entity) const {
+        return has_component(entity, detail::component_type<std::remove_const_t<T>>);
+    }
+
+    /// Glance: the number of committed entities.
+    [[nodiscard]] std::size_t size() const;
+
+    /// Glance: counts of tables, entities and bytes.
+    [[nodiscard]] Stats stats() const;
+
+    /// Unclaimed: the entity's `T`, good until the next structural call.
+    /// Throws Error if the entity is dead or lacks it.
+    template <class T>
+    [[nodiscard]] T& get(Entity entity) {
+        return *detail::typed<T>(require(entity, detail::component_type<std::remove_const_t<T>>));
+    }
+
+    /// \copydoc get
+    template <class T>
+    [[nodiscard]] const T& get(Entity entity) const {
+        return *detail::typed<T>(require(entity, detail::component_type<std::remove_const_t<T>>));
+    }
+
+    /// Unclaimed: the entity's `T`, or null if the entity is dead or lacks it.
+    template <class T>
+    [[nodiscard]] T* try_get(Entity entity) {
+        return detail::typed<T>(find(entity, detail::component_type<std::remove_const_t<T>>));
+    }
+
+    /// \copydoc try_get
+    template <class T>
+    [[nodiscard]] const T* try_get(Entity entity) const {
+        return detail::typed<T>(find(entity, detail::component_type<std::remove_const_t<T>>));
+    }
+
+private:
+    friend class Builder;
+    friend detail::Core;
+
+    explicit World(std::unique_ptr<detail::Core> core);
+
+    [[nodiscard]] detail::Core& core() const;
+    [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
+    [[nodiscard]] detail::StagedRow open_row(const detail::Shape& shape) const;
+    [[nodiscard]] Entity stage_values(const detail::Shape& shape,
+                                      std::span<const detail::Value> values) const;
+    Entity spawn_values(const detail::Shape& shape, std::span<const detail::Value> values);
+    [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
+    [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
+    [[nodiscard]] std::byte* find(Entity entity, const detail::ComponentType& type) const;
+    [[nodiscard]] std::byte* require(Entity entity, const detail::ComponentType& type) const;
+
+    std::unique_ptr<detail::Core> core_;
+};
+
+} // namespace weft

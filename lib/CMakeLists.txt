@@ -1,0 +1,63 @@
+add_library(weft
+    exec/bound_kernel.cpp
+    exec/claims.cpp
+    exec/itinerary.cpp
+    exec/pacer.cpp
+    exec/shake.cpp
+    exec/sweep.cpp
+    exec/workers.cpp
+    storage/column.cpp
+    storage/entity_index.cpp
+    storage/hole_filling.cpp
+    storage/registry.cpp
+    storage/row_block.cpp
+    storage/row_set.cpp
+    storage/storage.cpp
+    storage/table.cpp
+    storage/tables.cpp
+    storage/type_name.cpp
+    world/births.cpp
+    world/builder.cpp
+    world/commit.cpp
+    world/core.cpp
+    world/guards.cpp
+    world/held_sets.cpp
+    world/id_set.cpp
+    world/key.cpp
+    world/pass.cpp
+    world/removal.cpp
+    world/set_state.cpp
+    world/shrink.cpp
+    world/staging/block_pool.cpp
+    world/staging/inbox.cpp
+    world/staging/outbox.cpp
+    world/staging/segment.cpp
+    world/staging/stager.cpp
+    world/staging/writer.cpp
+    world/thread_state.cpp
+    world/world.cpp
+)
+add_library(weft::weft ALIAS weft)
+
+target_include_directories(weft
+    PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE .)
+target_compile_features(weft PUBLIC cxx_std_20)
+# No public header includes TBB, but programs that embed Weft set its limits and share its arenas.
+target_link_libraries(weft PUBLIC TBB::tbb Threads::Threads)
+weft_warnings(weft)
+
+# Position-independent, so that plug-ins can link the static library.
+set_target_properties(weft PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_options(weft PRIVATE -fno-semantic-interposition)
+
+# A vector loop and its tail fuse multiply-add differently, so with fusing on, results would depend
+# on where a pass was split.
+if(WEFT_EXPORT_FP_CONTRACT)
+    target_compile_options(weft PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+endif()

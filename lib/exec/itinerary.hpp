@@ -1,0 +1,73 @@
+#pragma once
+
+#include "exec/pacer.hpp"
+#include "storage/row_set.hpp"
+#include "storage/tables.hpp"
+#include "support/inline_vector.hpp"
+
+#include <span>
+#include <vector>
+
+namespace weft::detail {
+
+/// The entities that a pass visits, numbered in storage order, so that a Range can name any part.
+class Itinerary {
+public:
+    /// A whole table, or the members of one block of a set. Never empty.
+    struct Leg {
+        const Table* table;
+        const RowBlock* members; ///< Null for a whole table.
+        std::size_t begin;       ///< The number of its first entity.
+        std::size_t first_block; ///< Its place in `blank_blocks`.
+    };
+
+    /// Part of a leg: `count` of its entities, from its `skip`-th on.
+    struct Stretch {
+        const Leg* leg;
+        std::size_t skip;
+        std::size_t count;
+    };
+
+    /// `within` may be null; if not, it must outlive the itinerary.
+    Itinerary(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
+              const RowSet* within);
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+
+    /// The nearest place to cut, at or before `number`, that leaves each group of rows whole.
+    [[nodiscard]] std::size_t round_down(std::size_t number, std::size_t group_rows) const {
+        if (number == 0 || number == size_) {
+            return number;
+        }
+        const Leg& leg = *leg_at(number);
+        const bool dense = leg.members == nullptr || leg.members->count == block_rows;
+        return dense ? number - (number - leg.begin) % group_rows : number;
+    }
+
+    /// An empty block for each that the itinerary passes through.
+    [[nodiscard]] std::vector<RowBlock> blank_blocks() const;
+
+    /// Calls `visit(Stretch)` for each leg that the range meets.
+    template <class Visit>
+    void walk(Range range, Visit visit) const {
+        for (const Leg* leg = leg_at(range.begin); range.begin < range.end; ++leg) {
+            const std::size_t end = std::min(range.end, leg->begin + size_of(*leg));
+            visit(Stretch{leg, range.begin - leg->begin, end - range.begin});
+            range.begin = end;
+        }
+    }
+
+private:
+    static std::size_t size_of(const Leg& leg) {
+        return leg.members != nullptr ? leg.members->count : leg.table->size();
+    }
+
+    void add(const Table& table, const RowBlock* members);
+    [[nodiscard]] const Leg* leg_at(std::size_t number) const;
+
+    InlineVector<Leg, 32> legs_;
+    std::size_t size_ = 0;
+    std::size_t blocks_ = 0;
+};
+
+} // namespace weft::detail

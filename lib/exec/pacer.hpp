@@ -1,0 +1,55 @@
+#pragma once
+
+// Whether a pass is worth spreading depends on its closure far more than on its number of rows,
+// so the pacer measures, and remembers each closure's time per row. Results never depend on how
+// the rows were split, so a wrong guess costs time and nothing else.
+
+#include "exec/workers.hpp"
+
+#include <weft/detail/row_loop.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+
+namespace weft::detail {
+
+/// Some of the entities of a pass, by their place among all that it visits, in storage order.
+struct Range {
+    std::size_t begin;
+    std::size_t end;
+
+    [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+/// Splits passes into ranges, and runs those inline or on the workers.
+class Pacer {
+public:
+    using Body = FunctionRef<void(Range)>;
+
+    /// With a seed, every pass is shaken instead.
+    Pacer(const Workers& workers, std::optional<std::uint64_t> shake_seed)
+        : workers_(&workers), shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
+
+    /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
+    void run(const Kernel& kernel, std::size_t rows, Body body);
+
+private:
+    /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
+    struct Estimate {
+        std::atomic<const Kernel*> kernel = nullptr;
+        std::atomic<float> ns_per_row = 0; ///< 0 until measured.
+        std::atomic<int> untimed_runs_left = 0;
+    };
+
+    Estimate* estimate_for(const Kernel& kernel);
+    [[nodiscard]] double run_timed(std::size_t rows, double ns_per_row, Body body) const;
+    [[nodiscard]] double spread(Range rest, double ns_per_row, Body body) const;
+
+    const Workers* workers_;
+    bool shakes_;
+    std::atomic<std::uint64_t> next_seed_;
+    std::array<Estimate, 256> estimates_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,95 @@
+#include "exec/sweep.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace weft::detail {
+
+Sweep::Sweep(const BoundKernel& kernel, const Itinerary& itinerary)
+    : kernel_(&kernel), itinerary_(&itinerary) {
+    // A few costly entities must still spread, so a short pass does without indivisible groups.
+    uses_groups_ =
+        !kernel.kernel().indivisible_groups || itinerary.size() >= 4 * kernel.kernel().group_rows;
+    for (std::size_t n = 0; n < kernel.kernel().captures; ++n) {
+        captures_.push_back(itinerary.blank_blocks());
+    }
+}
+
+void Sweep::run(Range range) {
+    if (const Kernel& kernel = kernel_->kernel(); kernel.indivisible_groups && uses_groups_) {
+        range = {itinerary_->round_down(range.begin, kernel.group_rows),
+                 itinerary_->round_down(range.end, kernel.group_rows)};
+    }
+    BoundKernel::Columns columns;
+    itinerary_->walk(range, [&](const Itinerary::Stretch& stretch) {
+        kernel_->find_columns(*stretch.leg->table, columns);
+        if (stretch.leg->members != nullptr) {
+            run_members(stretch, columns.data());
+        } else if (captures_.empty()) {
+            kernel_->kernel().dense(kernel_->closure(),
+                                    dense_rows(columns.data(), stretch.skip, stretch.count));
+        } else {
+            run_rows(stretch, columns.data());
+        }
+    });
+}
+
+Rows Sweep::dense_rows(std::byte* const* columns, std::size_t first, std::size_t count) const {
+    return {columns, first, count, uses_groups_ ? count & ~(kernel_->kernel().group_rows - 1) : 0};
+}
+
+void Sweep::run_rows(const Itinerary::Stretch& stretch, std::byte* const* columns) {
+    const std::size_t end = stretch.skip + stretch.count;
+    for (std::size_t row = stretch.skip; row < end;) {
+        const std::size_t count = std::min(end - row, block_rows - row % block_rows);
+        const bool shared = count < block_rows && stretch.count < stretch.leg->table->size();
+        run_block(dense_rows(columns, row, count), stretch.leg->first_block + row / block_rows,
+                  shared);
+        row += count;
+    }
+}
+
+void Sweep::run_members(const Itinerary::Stretch& stretch, std::byte* const* columns) {
+    const RowBlock& members = *stretch.leg->members;
+    Rows rows = dense_rows(columns, index(members.first.row), stretch.count);
+    Picks picks;
+    if (members.count == block_rows) {
+        rows.first += stretch.skip;
+    } else {
+        rows.picks = members.list(picks).data() + stretch.skip;
+        kernel_->prefetch(rows, *stretch.leg->table);
+    }
+    run_block(rows, stretch.leg->first_block, stretch.count < members.count);
+}
+
+/// Runs rows that all lie in one block. It is `shared` if another range has rows there too.
+void Sweep::run_block(Rows rows, std::size_t block, bool shared) {
+    const Kernel::Loop loop =
+        rows.picks != nullptr ? kernel_->kernel().sparse : kernel_->kernel().dense;
+    if (captures_.empty()) {
+        return loop(kernel_->closure(), rows);
+    }
+
+    // The loop writes a byte for each row, which vectorises as setting bits would not.
+    InlineVector<std::uint8_t, 4 * block_rows> flags(captures_.size() * block_rows);
+    if (rows.count < block_rows) {
+        std::fill_n(flags.data(), flags.size(), 0);
+    }
+    rows.flags = flags.data() + rows.first % block_rows;
+    loop(kernel_->closure(), rows);
+
+    for (std::size_t n = 0; n < captures_.size(); ++n) {
+        auto& words = captures_[n][block].words;
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            const std::uint64_t bits = pack_flags(&flags[n * block_rows + i * 64]);
+            if (!shared) {
+                words[i] = bits;
+            } else if (bits != 0) {
+                // Pairs with nothing: the words are read only after the workers have been joined.
+                std::atomic_ref(words[i]).fetch_or(bits, std::memory_order_relaxed);
+            }
+        }
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,104 @@
+#include "exec/workers.hpp"
+
+#include "support/arithmetic.hpp"
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/partitioner.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+
+namespace weft::detail {
+
+namespace {
+
+/// Roughly what one thread moves in the time that it takes to wake another.
+constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
+
+} // namespace
+
+struct Workers::Arena {
+    explicit Arena(int count) : arena(count), threads(static_cast<std::size_t>(count)) {
+        // TBB would do this at first use, with every other caller spinning meanwhile.
+        if (count > 1) {
+            arena.initialize();
+        }
+    }
+
+    tbb::task_arena arena;
+    std::size_t threads;
+};
+
+Workers::Workers(std::optional<int> threads)
+    : arena_(threads ? std::make_unique<Arena>(*threads) : nullptr) {}
+
+Workers::~Workers() = default;
+
+std::size_t Workers::concurrency() const {
+    return arena_ ? arena_->threads
+                  : static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+}
+
+void Workers::spread(std::size_t count, Job job) const {
+    // A context of its own, or an exception in some unrelated task of the caller's would cancel
+    // these jobs in silence. It is made here, on the caller, to take the caller's rounding mode.
+    tbb::task_group_context context(tbb::task_group_context::isolated,
+                                    tbb::task_group_context::fp_settings);
+    const auto run_range = [&](const tbb::blocked_range<std::size_t>& range) {
+        for (std::size_t i = range.begin(); i < range.end(); ++i) {
+            job(i);
+        }
+    };
+    const auto run_all = [&] {
+        tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), run_range,
+                          tbb::simple_partitioner(), context);
+    };
+    // Isolated, or this thread could take up an unrelated task while it waits, and that task could
+    // ask for the claim that this thread holds. `execute` clears isolation, so it goes outside.
+    const auto run_isolated = [&] { tbb::this_task_arena::isolate(run_all); };
+    if (arena_) {
+        arena_->arena.execute(run_isolated);
+    } else {
+        run_isolated();
+    }
+}
+
+void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noexcept {
+    const std::size_t useful = std::min(count, bytes / bytes_per_thread);
+    const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;
+    if (threads == 1) {
+        for (std::size_t i = 0; i < count; ++i) {
+            job(i);
+        }
+        return;
+    }
+
+    const std::size_t batch = divide_up(count, 32 * threads);
+    std::atomic<std::size_t> next = 0;
+    const auto drain = [&](std::size_t /*thread*/) {
+        for (std::size_t first = 0; (first = next.fetch_add(batch)) < count;) {
+            for (std::size_t i = first; i < std::min(first + batch, count); ++i) {
+                job(i);
+            }
+        }
+    };
+    try {
+        spread(threads, drain);
+    } catch (...) {
+        // TBB had no memory for its tasks. Whatever they did not take is still there to take.
+        drain(0);
+    }
+}
+
+void Workers::copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept {
+    complete(divide_up(bytes, bytes_per_thread), bytes, [&](std::size_t piece) {
+        const std::size_t offset = piece * bytes_per_thread;
+        std::memcpy(to + offset, from + offset, std::min(bytes_per_thread, bytes - offset));
+    });
+}
+
+} // namespace weft::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "support/function_ref.hpp"
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+
+namespace weft::detail {
+
+/// The door to TBB's scheduler. Any thread may use it, and several at once.
+class Workers {
+public:
+    using Job = FunctionRef<void(std::size_t)>;
+
+    /// A private arena of that many threads, or else whichever arena the caller is in.
+    explicit Workers(std::optional<int> threads);
+    Workers(const Workers&) = delete;
+    Workers& operator=(const Workers&) = delete;
+    ~Workers();
+
+    /// The most threads that a call from this thread can use.
+    [[nodiscard]] std::size_t concurrency() const;
+
+    /// Runs jobs 0 to `count` - 1 in parallel. If one throws, the rest may be skipped, and this
+    /// rethrows.
+    void spread(std::size_t count, Job job) const;
+
+    /// Runs every job, whatever happens, for the part of a structural call that must not fail.
+    /// `bytes` is roughly how much memory they touch in all; if that is little, they run inline.
+    void complete(std::size_t count, std::size_t bytes, Job job) const noexcept;
+
+    /// A parallel memcpy.
+    void copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept;
+
+private:
+    struct Arena;
+
+    std::unique_ptr<Arena> arena_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "storage/handle.hpp"
+#include "storage/location.hpp"
+#include "support/buffer.hpp"
+
+#include <weft/limits.hpp>
+
+#include <span>
+
+namespace weft::detail {
+
+/// The handles for a batch of new entities: recycled slots first, then fresh ones.
+struct Grant {
+    std::span<const Entity> recycled;
+    Entity first_fresh;
+
+    /// Writes the handles from number `first` on.
+    void copy(std::size_t first, std::span<Entity> to) const;
+};
+
+/// Hands out handles, and knows where each living entity is.
+///
+/// Births and deaths come in batches, in three steps: a `reserve` call, which may throw and changes
+/// nothing; a call that does the batch's shared work; and one call for each entity, which several
+/// threads may make at once.
+class EntityIndex {
+public:
+    /// Lower limits let tests reach them.
+    struct Limits {
+        std::size_t entities = max_entities;
+        Generation generation = Generation{max_generations};
+    };
+
+    void set_limits(Limits limits) { limits_ = limits; }
+
+    [[nodiscard]] std::size_t size() const { return living_; }
+    [[nodiscard]] std::size_t bytes() const;
+
+    /// Null if the entity is dead.
+    [[nodiscard]] const Location* find(Entity entity) const {
+        if (index(slot_of(entity)) >= entries_.size()) {
+            return nullptr;
+        }
+        const Entry& entry = entries_[index(slot_of(entity))];
+        const bool alive =
+            entry.generation == generation_of(entity) && entry.location.table != TableId::none;
+        return alive ? &entry.location : nullptr;
+    }
+
+    /// Throws Error if that would pass the limit on entities.
+    void reserve_births(std::size_t count);
+    /// The handles that `begin_births` is going to take; good until the next other change.
+    [[nodiscard]] Grant next_handles(std::size_t count) const;
+    void begin_births(std::size_t count) noexcept;
+    /// Says where a new entity is, or where an old one has gone.
+    void place(Entity entity, Location location) noexcept {
+        entries_[index(slot_of(entity))] = {generation_of(entity), location};
+    }
+
+    void reserve_deaths(std::size_t count) { reserve_more(free_, count); }
+    /// Returns a place for each death, which `bury` fills.
+    std::span<Entity> begin_deaths(std::size_t count) noexcept;
+    /// Returns whether the slot is worn out, in which case `retire_worn_slots` must follow.
+    bool bury(Entity entity, Entity& grave) noexcept {
+        entries_[index(slot_of(entity))].location.table = TableId::none;
+        grave = make_handle(slot_of(entity), next(generation_of(entity)));
+        return generation_of(entity) == limits_.generation;
+    }
+    void retire_worn_slots() noexcept;
+
+    /// Forgets the free slots at the end, and gives back spare memory.
+    void shrink() noexcept;
+
+    /// Throws Error if the index contradicts itself.
+    void validate() const;
+
+private:
+    struct Entry {
+        Generation generation; ///< Of the slot's latest entity.
+        Location location;     ///< In no table once that entity is dead.
+    };
+
+    Buffer<Entry> entries_;
+    Buffer<Entity> free_; ///< The next handle of each free slot. Births take from the end.
+    std::size_t living_ = 0;
+    std::size_t retired_ = 0;
+    /// Above that of every entity in a slot that `shrink` forgot.
+    Generation fresh_generation_ = Generation::first;
+    Limits limits_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "support/arithmetic.hpp"
+
+#include <weft/detail/blueprint.hpp>
+#include <weft/detail/component_mask.hpp>
+
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace weft::detail {
+
+/// A component type as one world treats it. `destroy` is null under manual clean-up.
+struct Component : ComponentType {
+    ComponentId id;
+    std::string name; ///< For messages.
+
+    [[nodiscard]] bool is_tag() const { return size == 0; }
+
+    /// Whether values are only bytes. Any thread may then move or drop them, in any order.
+    [[nodiscard]] bool is_trivial() const { return move == nullptr; }
+
+    /// Moves `count` values to raw memory, and ends the lives of the originals.
+    void relocate(std::byte* to, std::byte* from, std::size_t count = 1) const noexcept {
+        if (is_trivial()) {
+            std::memcpy(to, from, count * size);
+            return;
+        }
+        for (std::size_t i = 0; i < count; ++i) {
+            move(to + i * size, from + i * size);
+            drop(from + i * size);
+        }
+    }
+
+    /// Ends the lives of `count` values.
+    void drop(std::byte* values, std::size_t count = 1) const noexcept {
+        for (std::size_t i = 0; destroy != nullptr && i < count; ++i) {
+            destroy(values + i * size);
+        }
+    }
+};
+
+/// A world's component types. It never changes once built, so any thread may read it.
+class Registry {
+public:
+    /// Throws Error for what `Builder::build` refuses.
+    explicit Registry(const Blueprint& blueprint);
+
+    [[nodiscard]] std::size_t size() const { return components_.size(); }
+    const Component& operator[](ComponentId id) const { return components_[index(id)]; }
+
+    /// Throws Error if the type is not registered.
+    [[nodiscard]] ComponentId id_of(const ComponentType& type) const {
+        const Bucket& bucket = by_address_[bucket_for(type)];
+        return bucket.type != nullptr ? bucket.id : id_by_name(type);
+    }
+
+    [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
+
+    /// For messages: "Health, Regen".
+    [[nodiscard]] std::string names(const ComponentMask& mask) const;
+
+private:
+    struct Bucket {
+        const ComponentType* type = nullptr;
+        ComponentId id{};
+    };
+
+    [[nodiscard]] std::size_t bucket_for(const ComponentType& type) const {
+        std::size_t at = hash_address(&type) & bucket_mask_;
+        while (by_address_[at].type != &type && by_address_[at].type != nullptr) {
+            at = (at + 1) & bucket_mask_;
+        }
+        return at;
+    }
+
+    void add(const Registration& registration);
+    [[nodiscard]] const Bucket* find_by_name(const ComponentType& type) const;
+    [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;
+
+    std::vector<Component> components_;
+    std::vector<Bucket> by_address_; ///< Open addressing, at most a quarter full.
+    std::size_t bucket_mask_;
+    std::unordered_multimap<std::string_view, Bucket> by_name_;
+};
+
+} // namespace weft::detail

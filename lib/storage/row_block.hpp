@@ -1,0 +1,47 @@
+#pragma once
+
+#include "storage/location.hpp"
+
+#include <weft/detail/row_loop.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail {
+
+/// Rows within one block, counted from its first row.
+using Picks = std::array<std::uint16_t, block_rows>;
+
+/// A bit for each of `block_rows` consecutive rows of one table.
+struct RowBlock {
+    static constexpr std::size_t word_count = block_rows / 64;
+
+    Location first; ///< Its row is a multiple of `block_rows`.
+    std::size_t count = 0;
+    std::array<std::uint64_t, word_count> words{};
+
+    /// Where the block that covers `location` starts.
+    static Location start_for(Location location) {
+        return {location.table, static_cast<Row>(index(location.row) / block_rows * block_rows)};
+    }
+
+    [[nodiscard]] bool has(Row row) const {
+        return (words[index(row) % block_rows / 64] >> (index(row) % 64) & 1) != 0;
+    }
+
+    /// Leaves `count` for `recount` to mend.
+    void add(Row row) {
+        words[index(row) % block_rows / 64] |= std::uint64_t{1} << (index(row) % 64);
+    }
+
+    void recount();
+
+    /// Lists the members in ascending order, in `buffer`.
+    std::span<const std::uint16_t> list(Picks& buffer) const;
+};
+
+/// Packs 64 bytes, each 0 or 1, into the bits of a word.
+std::uint64_t pack_flags(const std::uint8_t* flags);
+
+} // namespace weft::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "storage/row_block.hpp"
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace weft::detail {
+
+/// A set of rows: a bitmap of each table, of which only the blocks with members are stored, in
+/// storage order. It describes entities only until their rows move.
+class RowSet {
+public:
+    RowSet() = default;
+
+    /// Takes blocks in storage order. Counts their members, and drops those that have none.
+    explicit RowSet(std::vector<RowBlock> blocks);
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+    [[nodiscard]] std::span<const RowBlock> blocks() const { return blocks_; }
+    [[nodiscard]] std::span<const RowBlock> blocks_of(TableId table) const;
+    [[nodiscard]] bool contains(Location location) const;
+    [[nodiscard]] bool shares_table(const RowSet& other) const;
+
+    /// Calls `visit(TableId, std::span<const RowBlock>)` for each table that has members.
+    template <class Visit>
+    void for_each_table(Visit visit) const {
+        for (std::size_t at = 0; at < blocks_.size();) {
+            const std::span<const RowBlock> blocks = blocks_of(blocks_[at].first.table);
+            visit(blocks.front().first.table, blocks);
+            at += blocks.size();
+        }
+    }
+
+    friend RowSet operator|(const RowSet& a, const RowSet& b);
+    friend RowSet operator&(const RowSet& a, const RowSet& b);
+    friend RowSet operator-(const RowSet& a, const RowSet& b);
+    friend bool operator==(const RowSet& a, const RowSet& b);
+
+private:
+    std::vector<RowBlock> blocks_;
+    std::size_t size_ = 0;
+};
+
+/// Gathers rows in any order, and any number of times each.
+class RowSetBuilder {
+public:
+    void add(Location location) { block_for(location).add(location.row); }
+    void add_range(Location first, std::size_t count);
+    RowSet finish() &&;
+
+private:
+    RowBlock& block_for(Location location) {
+        const Location start = RowBlock::start_for(location);
+        return latest_ != nullptr && latest_->first == start ? *latest_ : switch_to(start);
+    }
+    RowBlock& switch_to(Location start);
+
+    std::vector<RowBlock> blocks_;
+    RowBlock* latest_ = nullptr;
+    /// Empty for as long as the blocks have come in storage order.
+    std::unordered_map<std::uint64_t, std::size_t> places_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,54 @@
+#include "storage/table.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
+             std::pmr::memory_resource& memory)
+    : mask_(mask), data_by_id_(registry.size()), columns_(make_columns(registry, mask)),
+      source_(&memory), id_(id) {
+    mask.for_each([&](ComponentId member) {
+        data_by_id_[index(member)] = registry[member].tag;
+        row_bytes_ += registry[member].size;
+        is_trivial_ &= registry[member].is_trivial();
+    });
+}
+
+Table::~Table() {
+    for (const Column& column : columns_) {
+        column.component->drop(column.data, size_);
+    }
+}
+
+std::size_t Table::bytes() const {
+    return sizeof(Table) + data_by_id_.capacity() * sizeof(std::byte*) +
+           columns_.capacity() * sizeof(Column) + memory_.bytes();
+}
+
+void Table::reserve_more(std::size_t more, CopyBytes copy) {
+    if (size_ + more > capacity_) {
+        reallocate(std::max(size_ + more, 2 * capacity_), copy);
+    }
+}
+
+void Table::reallocate(std::size_t capacity, CopyBytes copy) {
+    const ColumnLayout layout(columns_, capacity, capacity * sizeof(Entity));
+    Allocation memory(*source_, layout.bytes(), layout.alignment());
+    layout.place(columns_, memory.data());
+    if (size_ > 0) {
+        copy(memory.data(), memory_.data(), size_ * sizeof(Entity));
+    }
+    for (const auto& [component, data] : columns_) {
+        std::byte* const old = std::exchange(data_by_id_[index(component->id)], data);
+        if (component->is_trivial() && size_ > 0) {
+            copy(data, old, size_ * component->size);
+        } else if (!component->is_trivial()) {
+            component->relocate(data, old, size_);
+        }
+    }
+    memory_ = std::move(memory);
+    capacity_ = capacity;
+}
+
+} // namespace weft::detail

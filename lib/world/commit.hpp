@@ -1,0 +1,12 @@
+#pragma once
+
+#include <weft/id_set.hpp>
+
+namespace weft::detail {
+
+struct Core;
+
+/// Moves all that is staged into the tables, and returns the new entities. For a structural call.
+IdSet commit(Core& core);
+
+} // namespace weft::detail

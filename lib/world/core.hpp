@@ -1,0 +1,67 @@
+#pragma once
+
+#include "exec/claims.hpp"
+#include "exec/pacer.hpp"
+#include "exec/structure_lock.hpp"
+#include "storage/storage.hpp"
+#include "world/births.hpp"
+#include "world/held_sets.hpp"
+#include "world/thread_state.hpp"
+
+#include <weft/key.hpp>
+#include <weft/world.hpp>
+
+#include <memory>
+
+namespace weft::detail {
+
+/// The parts of a world. It stays where it is when its World moves.
+struct Core {
+    explicit Core(const Blueprint& blueprint);
+    Core(const Core&) = delete;
+    Core& operator=(const Core&) = delete;
+
+    /// Throws Error if the world has been moved from.
+    static Core& of(const World& world) { return world.core(); }
+
+    [[nodiscard]] const Component& component(const ComponentType& type) const {
+        return (*registry)[registry->id_of(type)];
+    }
+
+    [[nodiscard]] Key make_key(const ComponentMask& mask) const { return {id, mask}; }
+    [[nodiscard]] bool owns(const Key& key) const { return key.empty() || key.world_ == id; }
+    static const ComponentMask& mask_of(const Key& key) { return key.mask_; }
+
+    /// The way for storage to copy a column in parallel.
+    [[nodiscard]] auto parallel_copy() const {
+        return [this](std::byte* to, const std::byte* from, std::size_t bytes) {
+            workers.copy(to, from, bytes);
+        };
+    }
+
+    /// Destroys every value, committed or staged. Their destructors may still stage.
+    void destroy_values() noexcept;
+
+    // Never change.
+    const WorldId id;
+    const Threads threads;
+    const std::shared_ptr<const Registry> registry;
+    const std::shared_ptr<Inbox> inbox;
+    const std::shared_ptr<HeldSets> sets;
+    const std::shared_ptr<SetState> no_entities; ///< Shared by the empty sets.
+    const Workers workers;
+
+    // Change in structural calls, apart from the values of components.
+    Storage storage;
+    Births births;
+
+    // Change all the time, so each has cache lines of its own.
+    alignas(cache_line) Claims claims;
+    alignas(cache_line) mutable StructureLock structure;
+    alignas(cache_line) Pacer pacer;
+};
+
+/// Checks the whole of a world against its invariants. Throws Error, naming the one that fails.
+void validate(const World& world);
+
+} // namespace weft::detail

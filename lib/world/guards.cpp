@@ -1,0 +1,18 @@
+#include "world/guards.hpp"
+
+#include "exec/bound_kernel.hpp"
+
+namespace weft::detail {
+
+void refuse(const std::string& call, const Activity& activity) {
+    if (activity.closure == nullptr) {
+        throw Error("weft: " + call + " was called by a component that " +
+                    activity.structural_call +
+                    " was copying, moving or destroying; these may stage, and call nothing else");
+    }
+    throw Error("weft: " + call + " was called inside the closure " + describe(*activity.closure) +
+                ", which holds a claim. To change entities, stage the change for the next "
+                "insert_all (staging is lock-free); to read other entities, take a View");
+}
+
+} // namespace weft::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+// What each kind of call on a World does first.
+
+#include "world/core.hpp"
+
+#include <mutex>
+#include <shared_mutex>
+#include <string>
+
+namespace weft::detail {
+
+/// Throws the Error for making `call` during `activity`.
+[[noreturn]] void refuse(const std::string& call, const Activity& activity);
+
+/// Throws Error if the thread is in a closure, or in a component's move or destructor.
+inline ThreadState& require_outside(const Core& core, const char* call) {
+    ThreadState& thread = core.threads.current();
+    if (thread.activity != nullptr) {
+        refuse(call, *thread.activity);
+    }
+    return thread;
+}
+
+/// Has the world to itself, apart from staging.
+class StructuralCall {
+public:
+    StructuralCall(Core& core, const char* call)
+        : thread_(&require_outside(core, call)), claim_(core.claims), lock_(core.structure),
+          scope_(*thread_, {&core, nullptr, call}) {}
+
+    [[nodiscard]] ThreadState& thread() const { return *thread_; }
+
+private:
+    ThreadState* thread_;
+    Claim claim_;
+    std::lock_guard<StructureLock> lock_;
+    ActivityScope scope_;
+};
+
+/// Keeps rows from moving. In a closure of the same world, the pass's claim already does.
+class Glance {
+public:
+    Glance(const Core& core, const char* call) {
+        const Activity* const activity = core.threads.current().activity;
+        if (activity != nullptr && activity->closure == nullptr) {
+            refuse(call, *activity);
+        }
+        if (activity == nullptr || activity->world != &core) {
+            lock_ = std::shared_lock(core.structure);
+        }
+    }
+
+private:
+    std::shared_lock<StructureLock> lock_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,132 @@
+#include "world/set_state.hpp"
+
+#include "world/core.hpp"
+
+namespace weft::detail {
+
+namespace {
+
+/// `run(count, job)` must call `job` for 0 to `count` - 1.
+template <class Run>
+SetState::Handles copy_handles(const Storage& storage, const RowSet& rows, Run run) {
+    auto handles = std::make_shared<Buffer<Entity>>(rows.size());
+    std::vector<Entity*> starts;
+    starts.reserve(rows.blocks().size());
+    for (Entity* at = handles->data(); const RowBlock& block : rows.blocks()) {
+        starts.push_back(std::exchange(at, at + block.count));
+    }
+    run(starts.size(), [&](std::size_t i) { storage.copy_handles(rows.blocks()[i], starts[i]); });
+    return handles;
+}
+
+} // namespace
+
+SetState::SetState(std::shared_ptr<HeldSets> owner, RowSet rows)
+    : owner_(std::move(owner)), rows_(std::move(rows)) {
+    if (!rows_.empty()) {
+        owner_->watch(*this);
+    }
+}
+
+SetState::~SetState() {
+    owner_->release(*this);
+}
+
+IdSet SetState::make(const Core& core, RowSet rows) {
+    IdSet set;
+    set.state_ =
+        rows.empty() ? core.no_entities : std::make_shared<SetState>(core.sets, std::move(rows));
+    return set;
+}
+
+const Core* SetState::world() const {
+    if (orphaned_) {
+        throw Error("weft: this IdSet has members, but their world has been destroyed");
+    }
+    return owner_->world();
+}
+
+const RowSet& SetState::locate() {
+    const std::lock_guard lock(mutex_);
+    if (!located_) {
+        rows_ = world()->storage.rows_of(*handles_);
+        owner_->watch(*this);
+        located_ = true;
+    }
+    return rows_;
+}
+
+SetState::Handles SetState::handles() {
+    const RowSet& members = rows();
+    const std::lock_guard lock(mutex_);
+    if (!handles_in_order_) {
+        // Not in parallel: this thread may be a worker, and others may be waiting for the lock.
+        handles_ = copy_handles(world()->storage, members, [](std::size_t count, auto job) {
+            for (std::size_t i = 0; i < count; ++i) {
+                job(i);
+            }
+        });
+        handles_in_order_ = true;
+    }
+    return handles_;
+}
+
+bool SetState::contains(Entity entity) {
+    const Location* const location = world()->storage.entities.find(entity);
+    if (location == nullptr) {
+        return false;
+    }
+    if (located_) {
+        return rows_.contains(*location);
+    }
+    // Finding the rows would make a loop of `contains` and `remove` quadratic. A hash table of the
+    // handles outlasts any number of moves.
+    if (!hashed_) {
+        const std::lock_guard lock(mutex_);
+        if (!hashed_) {
+            hash_ = HandleTable(*handles_);
+            hashed_ = true;
+        }
+    }
+    return hash_.contains(entity);
+}
+
+/// For a structural call.
+void SetState::forget_rows(const Core& core) {
+    if (handles_ == nullptr || handles_->size() > 2 * rows_.size()) {
+        handles_ = copy_handles(core.storage, rows_, [&](std::size_t count, auto job) {
+            core.workers.complete(count, count * block_rows * sizeof(Entity), job);
+        });
+        hash_ = {};
+        hashed_ = false;
+    }
+    handles_in_order_ = false;
+    rows_ = {};
+    located_ = false;
+}
+
+/// For a structural call.
+void SetState::forget_members() noexcept {
+    rows_ = {};
+    handles_ = nullptr;
+    handles_in_order_ = false;
+    hash_ = {};
+    hashed_ = false;
+    located_ = true;
+}
+
+SetArgument::SetArgument(const Core& core, const IdSet& set, const char* call)
+    : state_(SetState::of(set)) {
+    const Core* const world = state_ != nullptr ? state_->world() : nullptr;
+    if (world == nullptr) {
+        state_ = core.no_entities;
+    } else if (world != &core) {
+        throw Error(std::string("weft: ") + call + " was given an IdSet of another world");
+    }
+}
+
+const RowSet& SetArgument::rows() const {
+    return state_->rows();
+}
+
+} // namespace weft::detail

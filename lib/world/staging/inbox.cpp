@@ -1,0 +1,105 @@
+#include "world/staging/inbox.hpp"
+
+#include <utility>
+
+namespace weft::detail {
+
+void Bundle::add(std::unique_ptr<Segment> segment) noexcept {
+    segment->next = newest_;
+    newest_ = segment.release();
+    if (oldest_ == nullptr) {
+        oldest_ = newest_;
+    }
+}
+
+Inbox::~Inbox() {
+    receive();
+    while (received_ != nullptr) {
+        delete std::exchange(received_, received_->next);
+    }
+}
+
+std::unique_ptr<Segment> Inbox::make_segment(const ComponentMask& mask, std::size_t rows) {
+    auto segment = std::make_unique<Segment>(*registry_, mask, rows, pool_);
+    segment->first_serial = Serial{serials_.fetch_add(segment->capacity)};
+    return segment;
+}
+
+void Inbox::post(Bundle bundle, Epoch epoch) noexcept {
+    for (Segment* segment = bundle.newest_; segment != nullptr; segment = segment->next) {
+        segment->epoch = epoch;
+    }
+    Segment*& below = bundle.oldest_->next;
+    below = posted_;
+    while (!posted_.compare_exchange_weak(below, bundle.newest_)) {
+    }
+}
+
+void Inbox::receive() noexcept {
+    Segment* const newest = posted_.exchange(nullptr);
+    if (newest == nullptr) {
+        return;
+    }
+    Segment* reversed = nullptr;
+    for (Segment* segment = newest; segment != nullptr;) {
+        Segment* const older = std::exchange(segment->next, reversed);
+        reversed = std::exchange(segment, older);
+    }
+    *received_end_ = reversed;
+    received_end_ = &newest->next;
+}
+
+/// Returns whether this reading differs from the last.
+bool Inbox::read_counts(Epoch due) noexcept {
+    receive();
+    bool changed = false;
+    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        if (segment->epoch <= due) {
+            const std::uint32_t count = segment->published();
+            changed |= std::exchange(segment->cut, count) != count;
+        }
+    }
+    return changed;
+}
+
+std::vector<Segment*> Inbox::cut() {
+    const Epoch due{epoch_++};
+    while (read_counts(due)) {
+    }
+    std::vector<Segment*> segments;
+    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        if (segment->cut > segment->taken) {
+            segments.push_back(segment);
+        }
+    }
+    return segments;
+}
+
+void Inbox::sweep() noexcept {
+    received_end_ = &received_;
+    while (Segment* const segment = *received_end_) {
+        if (segment->spent()) {
+            *received_end_ = segment->next;
+            delete segment;
+        } else {
+            received_end_ = &segment->next;
+        }
+    }
+}
+
+void Inbox::shrink() noexcept {
+    sweep();
+    pool_.release_spares();
+}
+
+bool Inbox::drop_rows() noexcept {
+    receive();
+    bool any = false;
+    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        any |= segment->taken < segment->published();
+        segment->drop_rows();
+    }
+    return any;
+}
+
+} // namespace weft::detail

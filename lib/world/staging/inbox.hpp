@@ -1,0 +1,85 @@
+#pragma once
+
+// Staged segments are posted to a lock-free stack. The order of posting is the order of commit.
+//
+// A commit must take a prefix of what each thread has staged, though one thread writes to several
+// segments and nobody waits for it. So the commit starts a new epoch, and reads the row counts of
+// the older segments until two readings agree. Counts only grow, and a row that it has seen makes
+// all earlier ones visible, so such a reading has no gaps. It comes soon, because a writer that
+// sees the new epoch moves on to new segments. One that is stalled in mid-row simply does not
+// change its count; its row goes into the next commit.
+
+#include "world/staging/segment.hpp"
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+namespace weft::detail {
+
+/// Segments that are posted as one, so that they land in one commit.
+class Bundle {
+public:
+    void add(std::unique_ptr<Segment> segment) noexcept;
+
+private:
+    friend class Inbox;
+
+    Segment* oldest_ = nullptr;
+    Segment* newest_ = nullptr;
+};
+
+/// What is staged for one world. Writers share in owning it, since they can outlive the world.
+class Inbox {
+public:
+    explicit Inbox(std::shared_ptr<const Registry> registry) : registry_(std::move(registry)) {}
+    Inbox(const Inbox&) = delete;
+    Inbox& operator=(const Inbox&) = delete;
+    ~Inbox();
+
+    // For any thread. Lock-free.
+
+    [[nodiscard]] const Registry& registry() const { return *registry_; }
+    [[nodiscard]] std::size_t bytes() const { return pool_.bytes(); }
+
+    [[nodiscard]] Epoch epoch() const {
+        // Pairs with nothing: a writer needs only to see a new epoch soon, and never an older one.
+        return Epoch{epoch_.load(std::memory_order_relaxed)};
+    }
+
+    [[nodiscard]] std::unique_ptr<Segment> make_segment(const ComponentMask& mask,
+                                                        std::size_t rows);
+    void post(Bundle bundle, Epoch epoch) noexcept;
+
+    // For the holder of a structural claim.
+
+    /// Sets `cut` in each segment, and lists in order those with rows to take. Nothing is taken
+    /// yet.
+    [[nodiscard]] std::vector<Segment*> cut();
+
+    /// Frees the segments that are spent.
+    void sweep() noexcept;
+
+    /// The same, and gives back spare memory.
+    void shrink() noexcept;
+
+    /// Destroys every staged value. Returns whether there was any: destructors can stage more.
+    bool drop_rows() noexcept;
+
+private:
+    void receive() noexcept;
+    bool read_counts(Epoch due) noexcept;
+
+    // Every insert reads the epoch, so it shares no cache line with what changes more often.
+    alignas(cache_line) std::atomic<std::uint64_t> epoch_ = 0;
+    std::shared_ptr<const Registry> registry_;
+
+    alignas(cache_line) std::atomic<Segment*> posted_ = nullptr; ///< Newest first.
+    std::atomic<std::uint64_t> serials_ = 0;
+    BlockPool pool_;
+
+    Segment* received_ = nullptr; ///< Oldest first.
+    Segment** received_end_ = &received_;
+};
+
+} // namespace weft::detail

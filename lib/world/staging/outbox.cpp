@@ -1,0 +1,71 @@
+#include "world/staging/outbox.hpp"
+
+#include "world/staging/stager.hpp"
+
+#include <utility>
+
+namespace weft::detail {
+
+struct Outbox::Letter {
+    std::shared_ptr<Inbox> inbox; // Before the segment, whose memory it owns.
+    std::unique_ptr<Segment> segment;
+    OrderTag tag;
+    Letter* next;
+};
+
+void Outbox::add(const std::shared_ptr<Inbox>& inbox, OrderTag tag,
+                 std::unique_ptr<Segment> segment) {
+    auto* const letter = new Letter{inbox, std::move(segment), tag, letters_};
+    while (!letters_.compare_exchange_weak(letter->next, letter)) {
+    }
+}
+
+/// By tag, then oldest first. A merge sort in place, since a failed pass may have no memory left.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the length.
+Outbox::Letter* Outbox::sorted(Letter* newest_first) noexcept {
+    if (newest_first == nullptr || newest_first->next == nullptr) {
+        return newest_first;
+    }
+    Letter* middle = newest_first;
+    for (const Letter* scout = middle->next; scout != nullptr && scout->next != nullptr;
+         scout = scout->next->next) {
+        middle = middle->next;
+    }
+    Letter* older = sorted(std::exchange(middle->next, nullptr));
+    Letter* newer = sorted(newest_first);
+
+    Letter* merged = nullptr;
+    Letter** end = &merged;
+    while (older != nullptr && newer != nullptr) {
+        Letter*& first = newer->tag < older->tag ? newer : older;
+        *end = std::exchange(first, first->next);
+        end = &(*end)->next;
+    }
+    *end = older != nullptr ? older : newer;
+    return merged;
+}
+
+void Outbox::post(Stager& caller) noexcept {
+    for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
+        const std::shared_ptr<Inbox> inbox = letters->inbox;
+        Bundle bundle;
+        for (Letter** link = &letters; *link != nullptr;) {
+            if ((*link)->inbox == inbox) {
+                bundle.add(std::move((*link)->segment));
+                delete std::exchange(*link, (*link)->next);
+            } else {
+                link = &(*link)->next;
+            }
+        }
+        caller.close(*inbox);
+        inbox->post(bundle, inbox->epoch());
+    }
+}
+
+void Outbox::drop() noexcept {
+    for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
+        delete std::exchange(letters, letters->next);
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "world/staging/inbox.hpp"
+
+#include <atomic>
+#include <memory>
+
+namespace weft::detail {
+
+class Stager;
+
+/// Where in a pass something was staged: the number of the first entity of the worker's range.
+/// Sorting by it gives serial order, however the pass was split.
+enum class OrderTag : std::size_t {};
+
+/// Holds what one pass stages, for any world, until the pass has succeeded. Unless it is posted,
+/// it is dropped.
+class Outbox {
+public:
+    Outbox() = default;
+    Outbox(const Outbox&) = delete;
+    Outbox& operator=(const Outbox&) = delete;
+    ~Outbox() {
+        if (!empty()) {
+            drop();
+        }
+    }
+
+    [[nodiscard]] bool empty() const { return letters_ == nullptr; }
+
+    /// For the pass's workers. Lock-free.
+    void add(const std::shared_ptr<Inbox>& inbox, OrderTag tag, std::unique_ptr<Segment> segment);
+
+    /// Once the workers are done: posts everything, in serial order, after all that `caller` has
+    /// staged so far and before all that it stages from now on.
+    void post(Stager& caller) noexcept;
+
+private:
+    struct Letter;
+
+    static Letter* sorted(Letter* newest_first) noexcept;
+    void drop() noexcept;
+
+    std::atomic<Letter*> letters_ = nullptr;
+};
+
+} // namespace weft::detail

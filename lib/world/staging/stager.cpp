@@ -1,0 +1,69 @@
+#include "world/staging/stager.hpp"
+
+#include "storage/construction.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+StagedRow Stager::open_row(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
+    return writer_for(inbox, shape).next_row();
+}
+
+Entity Stager::stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,
+                     std::span<const Value> values) {
+    const StagedRow row = open_row(inbox, shape);
+    // The writer is out of reach while the constructors run, so that whatever they stage gets
+    // another. It comes back only if they did not: its segments would now be out of order.
+    std::unique_ptr<Writer> writer = take(0);
+    const std::size_t changes = changes_;
+    construct_row(inbox->registry(), shape, values, Row{row.row},
+                  [&](std::size_t argument) { return row.columns[argument]; });
+    row.publish();
+    if (changes_ == changes) {
+        put_first(std::move(writer));
+    }
+    return row.provisional;
+}
+
+void Stager::close(const Inbox& inbox) noexcept {
+    ++changes_;
+    if (const std::size_t place = place_of(inbox); place < writers_.size()) {
+        take(place).reset();
+    }
+}
+
+Writer& Stager::writer_for(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
+    if (const std::size_t place = place_of(*inbox); place == writers_.size()) {
+        put_first(std::make_unique<Writer>(inbox, destination_));
+    } else if (place > 0) {
+        put_first(take(place));
+    }
+    if (!writers_[0]->ready_for(shape)) {
+        writers_[0]->prepare(shape);
+    }
+    return *writers_[0];
+}
+
+std::size_t Stager::place_of(const Inbox& inbox) const {
+    const auto* const found = std::find_if(writers_.begin(), writers_.end(), [&](const Writer* w) {
+        return w != nullptr && w->writes_to(inbox);
+    });
+    return static_cast<std::size_t>(found - writers_.begin());
+}
+
+std::unique_ptr<Writer> Stager::take(std::size_t place) noexcept {
+    std::unique_ptr<Writer> writer(writers_[place]);
+    std::copy(writers_.begin() + place + 1, writers_.end(), writers_.begin() + place);
+    writers_.back() = nullptr;
+    return writer;
+}
+
+void Stager::put_first(std::unique_ptr<Writer> writer) noexcept {
+    ++changes_;
+    const std::unique_ptr<Writer> evicted(writers_.back());
+    std::copy_backward(writers_.begin(), writers_.end() - 1, writers_.end());
+    writers_[0] = writer.release();
+}
+
+} // namespace weft::detail

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "world/staging/outbox.hpp"
+
+#include <weft/detail/shape.hpp>
+
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+namespace weft::detail {
+
+/// Where new segments go: to a pass's outbox, or, if that is null, straight to the world's inbox.
+struct Destination {
+    Outbox* outbox = nullptr;
+    OrderTag tag{};
+};
+
+/// One thread's open segments for one world. It seals them when it is destroyed.
+class Writer {
+public:
+    Writer(std::shared_ptr<Inbox> inbox, Destination destination);
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+    ~Writer() { seal_all(); }
+
+    [[nodiscard]] bool writes_to(const Inbox& inbox) const { return inbox_.get() == &inbox; }
+
+    /// Whether `next_row` can be called for this shape without `prepare`.
+    [[nodiscard]] bool ready_for(const Shape& shape) const {
+        return shape_ == &shape && rows_written() < segment_->capacity && inbox_->epoch() == epoch_;
+    }
+
+    /// Finds or makes room for a row. Throws Error if a type is not registered.
+    void prepare(const Shape& shape);
+
+    [[nodiscard]] StagedRow next_row() const {
+        const std::uint32_t row = rows_written();
+        return {columns_, &segment_->row_count, row,
+                make_provisional(segment_->first_serial + row)};
+    }
+
+private:
+    /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
+    struct Stream {
+        Segment* open = nullptr;
+        std::size_t next_capacity = 16;
+    };
+
+    struct Route {
+        ComponentMask mask;
+        Stream* stream;
+        std::vector<std::byte*> columns; ///< In the shape's order,
+        Serial columns_of;               ///< and in the segment that starts with this serial.
+    };
+
+    [[nodiscard]] std::uint32_t rows_written() const {
+        // Pairs with nothing: only this thread stores to it.
+        return segment_->row_count.load(std::memory_order_relaxed);
+    }
+
+    Route& route_for(const Shape& shape);
+    void open_segment(Stream& stream, const ComponentMask& mask);
+    void seal_all() noexcept;
+
+    const Shape* shape_ = nullptr; ///< The latest. The next two are its segment and columns.
+    Segment* segment_ = nullptr;
+    std::byte* const* columns_ = nullptr;
+    Epoch epoch_;
+    std::shared_ptr<Inbox> inbox_;
+    Destination destination_;
+    std::unordered_map<const Shape*, Route> routes_;
+    std::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
+};
+
+} // namespace weft::detail

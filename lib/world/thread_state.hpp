@@ -1,0 +1,81 @@
+#pragma once
+
+#include "world/staging/stager.hpp"
+
+#include <weft/detail/row_loop.hpp>
+
+namespace weft::detail {
+
+struct Core;
+
+/// Why a thread is running code of the user's on behalf of a world.
+struct Activity {
+    const Core* world;
+    const Kernel* closure;       ///< The pass whose closure it is in, or else
+    const char* structural_call; ///< the call that is copying, moving or destroying components.
+};
+
+/// All that Weft keeps for a thread.
+struct ThreadState {
+    const Activity* activity = nullptr;
+    Stager* range_stager = nullptr; ///< Takes what the thread stages while it is in a pass.
+    Stager own_stager;
+    bool closes_at_exit = false;
+
+    [[nodiscard]] Stager& stager() { return range_stager != nullptr ? *range_stager : own_stager; }
+};
+
+/// Finds the calling thread's state. A program and its plug-ins may each link a copy of Weft, with
+/// thread-local storage of its own, so a world keeps to the copy that built it.
+class Threads {
+public:
+    Threads();
+
+    [[nodiscard]] ThreadState& current() const { return current_(); }
+
+    /// The stager for the calling thread, which is sure to be closed some day.
+    [[nodiscard]] Stager& stager() const;
+
+private:
+    ThreadState& (*current_)() noexcept;
+    void (*close_at_exit_)(ThreadState&);
+};
+
+/// Sets a thread's activity for a while. They nest: a closure that waits for tasks of its own may
+/// be handed another range of its pass meanwhile.
+class ActivityScope {
+public:
+    ActivityScope(ThreadState& thread, Activity activity)
+        : thread_(&thread), activity_(activity),
+          outer_(std::exchange(thread.activity, &activity_)) {}
+    ActivityScope(const ActivityScope&) = delete;
+    ActivityScope& operator=(const ActivityScope&) = delete;
+    ~ActivityScope() { thread_->activity = outer_; }
+
+private:
+    ThreadState* thread_;
+    Activity activity_;
+    const Activity* outer_;
+};
+
+/// Diverts what a thread stages to a pass's outbox for a while.
+class StagingScope {
+public:
+    StagingScope(ThreadState& thread, Destination destination)
+        : thread_(&thread), stager_(destination),
+          outer_(std::exchange(thread.range_stager, &stager_)) {}
+    StagingScope(const StagingScope&) = delete;
+    StagingScope& operator=(const StagingScope&) = delete;
+
+    ~StagingScope() {
+        stager_.close_all();
+        thread_->range_stager = outer_;
+    }
+
+private:
+    ThreadState* thread_;
+    Stager stager_;
+    Stager* outer_;
+};
+
+} // namespace weft::detail

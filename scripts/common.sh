@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# For the other scripts to source: what each needs, and the way to get it.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# shellcheck disable=SC2034
+{
+    cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+    build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev)
+    demo_packages=("${build_packages[@]}" libsdl2-dev)
+    test_packages=("${demo_packages[@]}" catch2)
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "That needs root, and there is no sudo. As root, run: $*" >&2
+        return 1
+    fi
+}
+
+# need PACKAGE...: installs those that are missing. Without apt it lists them, and carries on in
+# case they are there under other names.
+need() {
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. Install your system's versions of: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        dpkg-query -W -f='${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed$' ||
+            missing+=("$package")
+    done
+    if [ ${#missing[@]} -gt 0 ]; then
+        echo "Installing ${missing[*]}" >&2
+        as_root apt-get update -qq >&2 || echo "Carrying on with the old package lists." >&2
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    fi
+}
+
+# The benchmark's peer EnTT is not in Debian 12. Takes it from conda-forge, if micromamba is there.
+fetch_entt() {
+    local prefix=$PWD/build/entt
+    if [ ! -d "$prefix/include/entt" ] && command -v micromamba >/dev/null; then
+        echo "Installing EnTT in $prefix" >&2
+        micromamba create -y -q -p "$prefix" -c conda-forge --no-deps entt=3.16 >&2 ||
+            echo "Carrying on without EnTT." >&2
+    fi
+    export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$prefix
+}
+
+# build PRESET [TARGET]
+build() {
+    cmake --preset "$1" --log-level=WARNING >/dev/null
+    cmake --build --preset "$1" --parallel "$cores" ${2:+--target "$2"} >&2
+}

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Usage: balls_cli.sh WEFT_BALLS. Checks the command line as another program would use it.
+set -euxo pipefail
+balls=$1
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+
+hash_of() {
+    "$balls" --headless --balls 100000 --frames 100 "$@" | tail -n 1 |
+        sed -En 's/^balls=100000 frames=100 ms_per_frame=[0-9.]+ hash=([0-9a-f]+)$/\1/p'
+}
+serial=$(hash_of --threads 1)
+[ -n "$serial" ]
+[ "$(hash_of --threads 2)" = "$serial" ]
+[ "$(hash_of --threads 8)" = "$serial" ]
+[ "$(hash_of --seed 2)" != "$serial" ]
+
+env -u DISPLAY -u WAYLAND_DISPLAY SDL_VIDEODRIVER=dummy "$balls" >out
+grep -q 'no display' out
+[ "$(head -c 2 weft-balls.bmp)" = BM ]
+
+for bad in '--balls -1' '--frames 1.5' '--threads 0' '--radius nan' '--screenshot none/a.bmp'; do
+    # shellcheck disable=SC2086
+    if "$balls" --headless $bad 2>errors; then exit 1; fi
+    grep -qF -- "${bad#* }" errors
+done

@@ -1,0 +1,157 @@
+#include "support/fixtures.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+
+#include <cfenv>
+#include <chrono>
+
+namespace test {
+
+namespace {
+
+/// For a costly closure. Its first call returns; each later one waits until two threads have
+/// called. So a pass that spreads needs no luck, and one that does not fails after a while.
+class Meeting {
+public:
+    void attend() {
+        std::thread::id host{};
+        if (host_.compare_exchange_strong(host, std::this_thread::get_id())) {
+            return toil();
+        }
+        if (host != std::this_thread::get_id()) {
+            met_ = true;
+        }
+        while (!met_ && std::chrono::steady_clock::now() < deadline_) {
+            std::this_thread::yield();
+        }
+    }
+
+    [[nodiscard]] bool met() const { return met_; }
+
+private:
+    std::atomic<std::thread::id> host_;
+    std::atomic<bool> met_ = false;
+    std::chrono::steady_clock::time_point deadline_ =
+        std::chrono::steady_clock::now() + std::chrono::seconds(20);
+};
+
+World parallel_world() {
+    return builder(std::max(2, thread_count())).build();
+}
+
+} // namespace
+
+TEST_CASE("a costly pass over few entities spreads, the first time too") {
+    World world = parallel_world();
+    const IdSet all = populate(world, 32);
+    Meeting whole;
+    world.iterate([&](const Number&) { whole.attend(); });
+    CHECK(whole.met());
+
+    Meeting some;
+    const IdSet odd = where(world, [](int n) { return n % 2 == 1; });
+    CHECK(world.iterate_ids(odd, [&] { return some.attend(), true; }) == odd);
+    CHECK(some.met());
+}
+
+TEST_CASE("a shaken pass spreads and runs out of order, however cheap it is") {
+    World alone = builder(1).shake(GENERATE(1U, 2U)).build();
+    populate(alone, 20);
+    std::vector<int> order;
+    alone.iterate([&](const Number& n) { order.push_back(n.value); });
+    CHECK(order != sequence(20));
+    CHECK(sorted(order) == sequence(20));
+
+    World pair = builder(2).shake().build();
+    populate(pair, 2);
+    std::atomic<int> inside = 0;
+    pair.iterate([&] { // Each call waits for the other.
+        for (++inside; inside < 2;) {
+            std::this_thread::yield();
+        }
+    });
+    CHECK(inside == 2);
+}
+
+TEST_CASE("a world with no arena of its own uses the caller's") {
+    World world = weft::Builder().with<Number>().build();
+    populate(world, 32);
+    Meeting meeting;
+    tbb::task_arena(3).execute([&] {
+        CHECK(world
+                  .iterate([&] {
+                      meeting.attend();
+                      return tbb::this_task_arena::max_concurrency() == 3;
+                  })
+                  .size() == 32);
+    });
+    CHECK(meeting.met());
+}
+
+TEST_CASE("a world of one thread runs every pass on the caller") {
+    World world = builder(1).build();
+    populate(world, 64);
+    const auto caller = std::this_thread::get_id();
+    CHECK(world.iterate([&] { return toil(), std::this_thread::get_id() != caller; }).empty());
+}
+
+TEST_CASE("a pass runs whole inside a task group that has been cancelled") {
+    World world = weft::Builder().with<Number>().build();
+    populate(world, 200);
+    std::size_t visited = 0;
+    tbb::task_arena(4).execute([&] {
+        tbb::task_group group;
+        group.run_and_wait([&] {
+            group.cancel();
+            visited = world.iterate([] { return toil(), true; }).size();
+        });
+    });
+    CHECK(visited == 200);
+}
+
+TEST_CASE("workers round as the caller does") {
+    World world = parallel_world();
+    populate(world, 32);
+    Meeting meeting;
+    std::fesetround(FE_UPWARD);
+    const IdSet upward = world.iterate([&] {
+        meeting.attend();
+        return std::fegetround() == FE_UPWARD;
+    });
+    std::fesetround(FE_TONEAREST);
+    CHECK(meeting.met());
+    CHECK(upward.size() == 32);
+}
+
+TEST_CASE("when two workers throw, the caller gets one original exception") {
+    struct Original {};
+    World world = parallel_world();
+    populate(world, 32);
+    Meeting meeting;
+    const auto fail = [&](const Number& n) {
+        meeting.attend();
+        if (n.value > 0) {
+            throw Original{};
+        }
+    };
+    CHECK_THROWS_AS(world.iterate(fail), Original);
+    CHECK(meeting.met());
+    CHECK(world.iterate([](Number&) { return toil(), true; }).size() == 32);
+}
+
+TEST_CASE("a closure may wait for parallel work of its own, and stage afterwards") {
+    World world = make_world();
+    populate(world, 64, Health{});
+    world.iterate([&](const Number& n, Health& h) {
+        std::atomic<int> sum = 0;
+        tbb::parallel_for(0, 8, [&](int i) { toil(), sum += i; });
+        h.now = sum;
+        world.insert(n);
+    });
+    CHECK(numbers(world, world.insert_all()) == sequence(64));
+    CHECK(world.iterate([](const Health& h) { return h.now == 28; }).size() == 64);
+}
+
+} // namespace test

@@ -1,0 +1,82 @@
+#include "storage/row_set.hpp"
+#include "support/catch.hpp"
+
+#include <algorithm>
+#include <random>
+#include <set>
+
+namespace weft::detail {
+
+namespace {
+
+std::vector<Location> members(const RowSet& rows) {
+    std::vector<Location> all;
+    for (const RowBlock& block : rows.blocks()) {
+        Picks picks;
+        for (const std::size_t offset : block.list(picks)) {
+            all.push_back({block.first.table, block.first.row + offset});
+        }
+    }
+    return all;
+}
+
+std::pair<RowSet, std::set<Location>> random_rows(int count, std::mt19937& random) {
+    RowSetBuilder builder;
+    std::set<Location> expected;
+    for (int i = 0; i < count; ++i) {
+        const Location location{TableId(random() % 3), Row(random() % 5000)};
+        builder.add(location);
+        expected.insert(location);
+    }
+    return {std::move(builder).finish(), expected};
+}
+
+} // namespace
+
+TEST_CASE("row sets combine as std::set does, at every density") {
+    std::mt19937 random(1);
+    const auto [a, in_a] = random_rows(GENERATE(0, 3, 100, 30'000), random);
+    const auto [b, in_b] = random_rows(GENERATE(0, 3, 100, 30'000), random);
+    std::vector<Location> either;
+    std::vector<Location> both;
+    std::vector<Location> only_a;
+    std::ranges::set_union(in_a, in_b, std::back_inserter(either));
+    std::ranges::set_intersection(in_a, in_b, std::back_inserter(both));
+    std::ranges::set_difference(in_a, in_b, std::back_inserter(only_a));
+
+    CHECK(members(a | b) == either);
+    CHECK(members(a & b) == both);
+    CHECK(members(a - b) == only_a);
+    CHECK((a | b).size() == either.size());
+    CHECK(std::ranges::count_if(either, [&rows = a](Location l) { return rows.contains(l); }) ==
+          std::ssize(in_a));
+}
+
+TEST_CASE("a range of rows can start and end anywhere") {
+    const auto first = GENERATE(0U, 1U, 63U, 64U, 1023U);
+    const auto count = GENERATE(1U, 63U, 64U, 65U, 2049U);
+    RowSetBuilder builder;
+    builder.add_range({TableId{1}, Row{first}}, count);
+    const std::vector<Location> rows = members(std::move(builder).finish());
+    REQUIRE(rows.size() == count);
+    CHECK(rows.front().row == Row{first});
+    CHECK(rows.back().row == Row{first + count - 1});
+}
+
+TEST_CASE("a sparse set stores only the blocks that have members") {
+    RowSetBuilder builder;
+    for (const std::uint32_t row : {9'999'999U, 0U, 5'000'000U}) {
+        builder.add({TableId{0}, Row{row}});
+    }
+    CHECK(std::move(builder).finish().blocks().size() == 3);
+}
+
+TEST_CASE("each flag packs into its own bit") {
+    for (std::size_t bit = 0; bit < 64; ++bit) {
+        std::array<std::uint8_t, 64> flags{};
+        flags[bit] = 1;
+        CHECK(pack_flags(flags.data()) == std::uint64_t{1} << bit);
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,173 @@
+#include "support/fixtures.hpp"
+
+#include <unordered_set>
+
+namespace test {
+
+static_assert(sizeof(Entity) == 8 && std::is_trivially_copyable_v<Entity>);
+static_assert(std::forward_iterator<IdSet::Iterator>);
+
+namespace {
+
+IdSet multiples(World& world, int k) {
+    return where(world, [k](int n) { return n % k == 0; });
+}
+
+} // namespace
+
+TEST_CASE("sets unite, intersect and subtract") {
+    World world = make_world();
+    populate(world, 10'000);
+    const IdSet two = multiples(world, 2);
+    const IdSet three = multiples(world, 3);
+    const IdSet five = multiples(world, 5);
+    CHECK(IdSet::from_intersection(two, three) == multiples(world, 6));
+    CHECK(IdSet::from_intersection(two, three, five) == multiples(world, 30));
+    CHECK(numbers(world, IdSet::from_union(two, three, five)) ==
+          sequence(10'000, [](int n) { return n % 2 == 0 || n % 3 == 0 || n % 5 == 0; }));
+    CHECK(numbers(world, two - three) ==
+          sequence(10'000, [](int n) { return n % 2 == 0 && n % 3 != 0; }));
+    CHECK(two != three);
+
+    IdSet changing = two;
+    ((changing |= three) &= five) -= two;
+    CHECK(changing == (three & five) - two);
+    CHECK(two.size() == 5000);
+}
+
+TEST_CASE("a default-built set is empty and fits any world") {
+    World world = make_world();
+    const IdSet all = populate(world, 5);
+    const IdSet none;
+    CHECK(none.empty());
+    CHECK(none.begin() == none.end());
+    CHECK_FALSE(none.contains(*all.begin()));
+    CHECK((none | all) == all);
+    CHECK((all & none) == none);
+    CHECK((all - none) == all);
+    CHECK(world.remove(none) == 0);
+    CHECK(world.iterate_ids(none, [] { return true; }).empty());
+}
+
+TEST_CASE("a held set loses removed members, follows moved ones, and takes in no newcomer") {
+    World world = make_world();
+    populate(world, 10'000);
+    const IdSet three = multiples(world, 3);
+    const std::vector<Entity> members = handles(three);
+    for (const int k : {2, 5, 7}) {
+        world.remove(multiples(world, k));
+        populate(world, 1000, Mortal{});
+        world.shrink();
+    }
+    const auto left = [](int n) { return n % 3 == 0 && n % 2 != 0 && n % 5 != 0 && n % 7 != 0; };
+    const auto contained = [&] {
+        return world.iterate([&](Entity e) { return three.contains(e); });
+    };
+    const IdSet before_use = contained();
+    CHECK(sorted(numbers(world, three)) == sequence(10'000, left));
+    CHECK(before_use == three);
+    CHECK(contained() == three);
+    CHECK(world.select(members) == three);
+    CHECK(three - multiples(world, 3) == IdSet{});
+    validate(world);
+}
+
+TEST_CASE("an old set leaves the entities that took its slots alone") {
+    World world = make_world();
+    const IdSet old = populate(world, 3000);
+    const IdSet twin = everyone(world);
+    CHECK(world.remove(old) == 3000);
+    const IdSet newcomers = populate(world, 3000);
+    for (const IdSet& set : {old, twin}) {
+        CHECK(world.iterate_ids(set, [] { return true; }).empty());
+        CHECK_FALSE(set.contains(*newcomers.begin()));
+        CHECK(world.remove(set) == 0);
+    }
+    CHECK(world.size() == 3000);
+}
+
+TEST_CASE("the body of a loop over a set may remove its members") {
+    World world = make_world();
+    const IdSet all = populate(world, 20'000);
+    std::size_t removed = 0;
+    for (const Entity e : all) {
+        removed += all.contains(e) ? world.remove(e) : 0;
+    }
+    CHECK(removed == 20'000);
+    CHECK(all.empty());
+}
+
+TEST_CASE("a set may live in a component that its own removal destroys") {
+    World world = builder().with<IdSet>().build();
+    const Entity holder = world.spawn(IdSet{});
+    populate(world, 10);
+    world.get<IdSet>(holder) = everyone(world);
+    CHECK(world.remove(world.get<IdSet>(holder)) == 11);
+}
+
+TEST_CASE("a set of another world is an error") {
+    World world = make_world();
+    World other = make_world();
+    const IdSet own = populate(world, 3);
+    const IdSet foreign = populate(other, GENERATE(0, 3));
+    for (const auto& call : std::initializer_list<std::function<void()>>{
+             [&] { world.remove(foreign); }, [&] { world.iterate_ids(foreign, [] {}); },
+             [&] { static_cast<void>(own | foreign); }, [&] { static_cast<void>(own & foreign); },
+             [&] { static_cast<void>(own - foreign); },
+             [&] { static_cast<void>(own == foreign); }}) {
+        check_error(call, {"another world"});
+    }
+}
+
+TEST_CASE("once its world is gone, only an empty set can be used") {
+    IdSet located;
+    IdSet moved;
+    IdSet emptied;
+    {
+        World world = make_world();
+        moved = populate(world, 10);
+        emptied = multiples(world, 4);
+        world.remove(multiples(world, 2));
+        located = everyone(world);
+    }
+    World world = make_world();
+    for (const IdSet& set : {located, moved}) {
+        check_error([&] { static_cast<void>(set.size()); }, {"destroyed"});
+        check_error([&] { static_cast<void>(set.begin()); }, {"destroyed"});
+        check_error([&] { static_cast<void>(set | IdSet{}); }, {"destroyed"});
+        check_error([&] { world.remove(set); }, {"destroyed"});
+    }
+    CHECK(emptied.empty());
+    CHECK(world.remove(emptied) == 0);
+}
+
+TEST_CASE("many threads read one set while another moves its rows") {
+    World world = make_world();
+    populate(world, 4000);
+    const IdSet even = multiples(world, 2);
+    const std::vector<Entity> odd = handles(everyone(world) - even);
+    const Entity member = *even.begin();
+    std::atomic<int> wrong = 0;
+    on_threads(5, [&](int t) {
+        for (std::size_t i = 0; i < 200; ++i) {
+            if (t == 0) {
+                world.remove(odd[i]);
+            } else if (!even.contains(member) || even.contains(odd[i]) || even.size() != 2000 ||
+                       handles(even).size() != 2000) {
+                ++wrong;
+            }
+        }
+    });
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("select takes any range of handles, and leaves out the dead") {
+    World world = make_world();
+    const std::vector<Entity> all = handles(populate(world, 5));
+    world.remove(all[1]);
+    const IdSet expected = world.select(std::vector{all[3], all[0], all[3], all[1], Entity{}});
+    CHECK(numbers(world, expected) == std::vector{0, 3});
+    CHECK(world.select(std::unordered_set{all[0], all[3]}) == expected);
+}
+
+} // namespace test

@@ -1,0 +1,178 @@
+#include "support/fixtures.hpp"
+
+#include <oneapi/tbb/parallel_for.h>
+
+namespace test {
+
+TEST_CASE("an insert shows only once it is committed") {
+    World world = make_world();
+    const Entity provisional = world.insert(Health{3}, Number{1});
+    CHECK(world.size() == 0);
+    CHECK(everyone(world).empty());
+    CHECK(world.resolve(provisional) == Entity{});
+
+    const IdSet born = world.insert_all();
+    const Entity real = world.resolve(provisional);
+    CHECK(handles(born) == std::vector{real});
+    CHECK(world.get<Health>(real).now == 3);
+    CHECK_FALSE(world.alive(provisional));
+    CHECK(world.resolve(real) == Entity{});
+
+    CHECK(world.insert_all().empty());
+    CHECK(world.resolve(provisional) == real);
+    populate(world, 1);
+    CHECK(world.resolve(provisional) == Entity{});
+}
+
+TEST_CASE("each provisional handle from a pass resolves to its own entity") {
+    World world = make_world();
+    populate(world, 60'000);
+    world.remove(where(world, [](int n) { return n >= 50'000; })); // Some slots are recycled.
+    std::vector<Entity> children(50'000);
+    world.iterate([&](const Number& n) {
+        children[std::size_t(n.value)] =
+            n.value % 3 == 0 ? world.insert(n) : world.insert(n, Mortal{});
+    });
+    world.insert_all();
+    std::vector<int> found;
+    for (const Entity child : children) {
+        found.push_back(world.get<Number>(world.resolve(child)).value);
+    }
+    CHECK(found == sequence(50'000));
+}
+
+TEST_CASE("components come in any order, and the entities keep theirs") {
+    World world = make_world();
+    for (int i = 0; i < 10'000; ++i) {
+        i % 3 == 0 ? world.insert(Number{i}, Health{-i}) : world.insert(Health{-i}, Number{i});
+    }
+    CHECK(numbers(world, world.insert_all()) == sequence(10'000));
+    CHECK(world.stats().tables == 1);
+    CHECK(
+        world.iterate([](const Number& n, const Health& h) { return n.value != -h.now; }).empty());
+}
+
+TEST_CASE("what a thread stages, itself or through passes, commits in serial order") {
+    World world = make_world();
+    World other = make_world();
+    populate(world, 50'000);
+    int next = 0;
+    const auto stage = [&](int n) {
+        world.insert(Number{n}, Mortal{});
+        other.insert(Number{n});
+    };
+    for (int round = 0; round < 3; ++round) {
+        stage(next++);
+        world.iterate([&](const Number& n) { stage(next + n.value); });
+        next += 50'000;
+    }
+    stage(next++);
+    CHECK(numbers(world, world.insert_all()) == sequence(next));
+    CHECK(numbers(other, other.insert_all()) == sequence(next));
+}
+
+TEST_CASE("a thread can stage to many worlds in turn") {
+    std::vector<World> worlds;
+    std::generate_n(std::back_inserter(worlds), 20, [] { return builder(1).build(); });
+    for (int i = 0; i < 100; ++i) {
+        for (const World& world : worlds) {
+            world.insert(Number{i});
+        }
+    }
+    for (World& world : worlds) {
+        CHECK(numbers(world, world.insert_all()) == sequence(100));
+    }
+}
+
+TEST_CASE("eight threads first insert one combination at once, and exit before the commit") {
+    World world = make_world();
+    on_threads(8, [&](int t) {
+        for (int i = 0; i < 3000; ++i) {
+            world.insert(Number{t * 3000 + i}, Speed{});
+        }
+    });
+    tbb::parallel_for(24'000, 30'000, [&](int i) { world.insert(Number{i}, Speed{}); });
+    CHECK(sorted(numbers(world, world.insert_all())) == sequence(30'000));
+}
+
+TEST_CASE("a commit takes a prefix of what a busy thread stages, and loses nothing") {
+    constexpr int count = 300'000;
+    World world = make_world();
+    const std::jthread loader([&] {
+        for (int i = 0; i < count; ++i) {
+            i % 2 == 0 ? world.insert(Number{i}) : world.insert(Number{i}, Mortal{});
+        }
+    });
+    bool prefixes = true;
+    for (int next = 0; next < count && prefixes;) {
+        for (const int n : sorted(numbers(world, world.insert_all()))) {
+            prefixes &= n == next++;
+        }
+    }
+    CHECK(prefixes);
+}
+
+TEST_CASE("a pass is never split between commits of another world") {
+    World world = make_world();
+    World other = make_world();
+    populate(world, 2);
+    Gate gate;
+    std::jthread passer([&] {
+        world.iterate([&](const Number& n) {
+            other.insert(n);
+            n.value == 1 ? gate.pass() : void();
+        });
+    });
+    gate.await_arrival();
+    CHECK(other.insert_all().empty());
+    gate.open();
+    passer.join();
+    CHECK(other.insert_all().size() == 2);
+}
+
+TEST_CASE("a constructor may stage in the middle of an insert") {
+    World world = make_world();
+    bool armed = true;
+    const auto stage_twin = [&] {
+        if (std::exchange(armed, false)) {
+            world.insert(Number{2}, Hooked({}, {}));
+        }
+    };
+    world.insert(Number{0}, Hooked({}, {}));
+    world.insert(Number{1}, Hooked(stage_twin, {}));
+    world.insert(Number{3}, Hooked({}, {}));
+    CHECK(numbers(world, world.insert_all()) == sequence(4));
+}
+
+TEST_CASE("what a move stages during a commit is for the next") {
+    World world = make_world();
+    bool armed = false;
+    world.insert(Hooked([&] { armed ? void(world.insert(Number{1})) : void(); }, {}));
+    armed = true;
+    CHECK(world.insert_all().size() == 1);
+    CHECK(numbers(world, world.insert_all()) == std::vector{1});
+}
+
+TEST_CASE("a thread's own destructors may stage as it exits") {
+    World world = make_world();
+    on_threads(1, [&](int) {
+        thread_local const Hooked last_words({}, [&] { world.insert(Number{1}); });
+        world.insert(Number{0});
+    });
+    CHECK(numbers(world, world.insert_all()) == sequence(2));
+}
+
+TEST_CASE("a thread may outlive a world that it staged to") {
+    Gate gate;
+    auto world = std::make_unique<World>(make_world());
+    const std::jthread loader([&] {
+        world->insert(Counted{});
+        gate.pass();
+    });
+    gate.await_arrival();
+    world.reset();
+    CHECK(Counted::living == 0);
+    gate.open();
+}
+
+} // namespace test
