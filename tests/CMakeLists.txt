@@ -37,6 +37,7 @@ weft_suite(exec
 weft_suite(world
     world/determinism_test.cpp
     world/id_set_test.cpp
+    world/limits_test.cpp
     world/pass_test.cpp
     world/staging_test.cpp
     world/world_test.cpp)
@@ -45,7 +46,60 @@ if(has_march_native)
     set_source_files_properties(world/determinism_test.cpp PROPERTIES
         COMPILE_OPTIONS "-O3;-march=native")
 endif()
+weft_test(world.long weft-test-world [long])
 
+weft_suite(model model/model.cpp model/model_test.cpp)
+
+weft_suite(faults
+    faults/failure_test.cpp
+    faults/flat_memory_test.cpp
+    faults/injection.cpp
+    faults/lock_freedom_test.cpp)
+weft_test(faults.long weft-test-faults [long])
+
+weft_program(weft-test-throwing-move faults/throwing_move.cpp)
+weft_test(faults.throwing_move weft-test-throwing-move)
+
+weft_program(weft-test-address-space-cap faults/address_space_cap.cpp)
+target_include_directories(weft-test-address-space-cap PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Sanitizers end the program when memory runs out.
+    weft_test(faults.address_space_cap weft-test-address-space-cap)
+endif()
+
+weft_program(weft-test-planted-race faults/planted_race.cpp)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+    weft_test(faults.planted_race weft-test-planted-race)
+    set_tests_properties(faults.planted_race PROPERTIES
+        PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race [^\n]*planted_race")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+        # The operator new in clang's static runtime would clash with ours.
+        execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+            OUTPUT_VARIABLE runtime_dir OUTPUT_STRIP_TRAILING_WHITESPACE)
+        target_link_options(weft-test-faults PRIVATE -shared-libsan LINKER:-rpath,${runtime_dir})
+    endif()
+endif()
+
+add_library(test_plugin MODULE plugin/plugin.cpp)
+set_target_properties(test_plugin PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(test_plugin PRIVATE .)
+target_link_libraries(test_plugin PRIVATE weft::weft)
+target_link_options(test_plugin PRIVATE LINKER:--exclude-libs,ALL)
+weft_warnings(test_plugin)
+weft_suite(plugin plugin/plugin_test.cpp)
+add_dependencies(weft-test-plugin test_plugin)
+target_link_libraries(weft-test-plugin PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(weft-test-plugin PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:test_plugin>")
+
+foreach(threads 1 2 8)
+    weft_test(stress.threads_${threads} weft-stress --seconds 4 --threads ${threads} --seed 1)
+endforeach()
+
+weft_test(compile_fail ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
+    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+
+add_library(vectorises OBJECT EXCLUDE_FROM_ALL exec/vectorises.cpp) # For clang-tidy's sake.
+target_link_libraries(vectorises PRIVATE weft::weft)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
     weft_test(exec.vectorises ${CMAKE_CURRENT_SOURCE_DIR}/exec/vectorises.sh
         ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)

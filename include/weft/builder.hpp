@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 
 namespace weft {
 
@@ -21,8 +20,8 @@ public:
 
     /// Registers `T` under a stable name, which messages then use.
     template <class T>
-    Builder& with(std::string name) {
-        return add(detail::component_type<T>, std::move(name));
+    Builder& with(const std::string& name) {
+        return add(detail::component_type<T>, name);
     }
 
     /// The world never runs `T`'s destructor: its user releases such values in a pass of their

@@ -68,7 +68,8 @@ TEST_CASE("a sparse set stores only the blocks that have members") {
     for (const std::uint32_t row : {9'999'999U, 0U, 5'000'000U}) {
         builder.add({TableId{0}, Row{row}});
     }
-    CHECK(std::move(builder).finish().blocks().size() == 3);
+    const RowSet rows = std::move(builder).finish();
+    CHECK(rows.blocks().size() == 3);
 }
 
 TEST_CASE("each flag packs into its own bit") {

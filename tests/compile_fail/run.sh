@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Usage: run.sh COMPILER INCLUDE_DIR. The first error for each misuse must be Weft's own message.
+set -euo pipefail
+cases=$(dirname "$0")/cases.txt
+compiler=("$1" -std=c++20 -fsyntax-only -I "$2" -x c++ -)
+
+compile_with() { # The line of a misuse, or 0 for none.
+    awk -v wanted="$1" '!/; \/\/ / || NR == wanted' "$cases" | "${compiler[@]}" 2>&1
+}
+
+compile_with 0
+count=0
+while IFS=: read -r line text; do
+    if output=$(compile_with "$line") ||
+        ! grep -m 1 'error' <<<"$output" | tr -d '\134' | grep 'weft: ' | grep -qF -- "${text##*; // }"; then
+        printf 'Line %s did not get its message:%s\n%s\n' "$line" "$text" "$output"
+        exit 1
+    fi
+    count=$((count + 1))
+done < <(grep -n '; // ' "$cases")
+echo "$count misuses were refused."
+[ "$count" -gt 0 ]

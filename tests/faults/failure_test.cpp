@@ -1,0 +1,168 @@
+#include "faults/injection.hpp"
+#include "support/fixtures.hpp"
+
+#include <cstdint>
+#include <new>
+
+namespace test {
+
+namespace {
+
+/// Its copies can fail.
+struct Fragile {
+    Fragile() = default;
+    Fragile(const Fragile& other) : counted(other.counted) { fault_point(); }
+    Fragile(Fragile&& other) noexcept : counted(other.counted) {}
+
+    Counted counted;
+};
+
+/// A world in mid-life: with free slots, an empty table, staged entities, and held sets in both
+/// of their forms.
+struct Scene {
+    explicit Scene(int size) : world(builder().with<Fragile>().build()) {
+        world.remove(populate(world, 3, Frozen{}));
+        populate(world, size, Health{});
+        populate(world, 20, Fragile{});
+        moved = where(world, [](int n) { return n % 3 == 0; });
+        world.remove(where(world, [](int n) { return n % 7 == 1; }));
+        located = where(world, [](int n) { return n % 2 == 0; });
+        single = *located.begin();
+        for (int i = 0; i < size; ++i) {
+            world.insert(Number{-i}, Health{});
+        }
+        world.insert(Number{-1}, Fragile{});
+        world.insert(Number{-2}, Speed{});
+    }
+
+    /// All that shows, after a commit if `and_staged`.
+    std::vector<std::uint64_t> state(bool and_staged) {
+        if (and_staged) {
+            world.insert_all();
+        }
+        validate(world);
+        std::vector<std::uint64_t> words{world.stats().tables,
+                                         std::uint64_t(Counted::living.load())};
+        for (const IdSet& set : {everyone(world), moved, located, result}) {
+            words.push_back(set.size());
+            for (const Entity e : set) {
+                const auto* health = world.try_get<Health>(e);
+                words.insert(words.end(), {e.bits(), std::uint64_t(world.get<Number>(e).value),
+                                           std::uint64_t(health != nullptr ? health->now : -1),
+                                           std::uint64_t{world.has<Fragile>(e)}});
+            }
+        }
+        return words;
+    }
+
+    World world;
+    const Fragile original;
+    IdSet moved;
+    IdSet located;
+    IdSet result;
+    Entity single;
+};
+
+/// Fails `call` at each of its fault points in turn. It must then have changed nothing, and a
+/// second try must give just what an undisturbed call gives.
+void check_every_failure(const std::function<void(Scene&)>& call) {
+    const int size = GENERATE(10, 30'000); // The larger takes the parallel paths.
+    const auto untouched = Scene(size).state(false);
+    const auto expected = [&] {
+        Scene scene(size);
+        call(scene);
+        return scene.state(true);
+    }();
+
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        const long allocations = live_allocations();
+        bool unchanged = true;
+        bool as_expected = false;
+        {
+            Scene scene(size);
+            bool threw = false;
+            reached = with_fault(
+                n, [] { throw std::bad_alloc(); },
+                [&] {
+                    try {
+                        call(scene);
+                    } catch (const std::bad_alloc&) {
+                        threw = true;
+                    }
+                });
+            if (threw) {
+                ++failures;
+                unchanged = scene.state(false) == untouched;
+                call(scene);
+            }
+            as_expected = scene.state(true) == expected;
+        }
+        const long leaked = live_allocations() - allocations;
+        CAPTURE(size, n);
+        REQUIRE(unchanged);
+        REQUIRE(as_expected);
+        REQUIRE(leaked == 0);
+        REQUIRE(Counted::living == 0);
+    }
+    CHECK(failures > 0);
+}
+
+} // namespace
+
+TEST_CASE("an insert can fail at any point") {
+    check_every_failure([](Scene& s) { s.world.insert(Number{1}, Mortal{}); });
+}
+
+TEST_CASE("an insert can fail in any copy") {
+    check_every_failure([](Scene& s) { s.world.insert(Counted{}, s.original, Number{1}); });
+}
+
+TEST_CASE("a spawn can fail at any point") {
+    check_every_failure([](Scene& s) { s.world.spawn(Counted{}, s.original, Number{1}); });
+}
+
+TEST_CASE("a commit can fail at any point") {
+    check_every_failure([](Scene& s) { s.result = s.world.insert_all(); });
+}
+
+TEST_CASE("a pass that captures and stages can fail at any point") {
+    check_every_failure([](Scene& s) {
+        s.result = s.world.iterate_ids(s.moved, [&](const Number& n) {
+            if (n.value % 10'000 < 4) {
+                s.world.insert(n, s.original);
+            }
+            return std::pair{n.value % 2 == 0, true};
+        })[0];
+    });
+}
+
+TEST_CASE("set operations can fail at any point") {
+    check_every_failure([](Scene& s) {
+        static_cast<void>(s.moved.contains(s.single));
+        s.result = (s.moved | s.located) - s.world.select(handles(s.moved & s.located));
+    });
+}
+
+TEST_CASE("a batch removal can fail at any point") {
+    check_every_failure([](Scene& s) { s.world.remove(s.moved); });
+}
+
+TEST_CASE("a single removal can fail at any point") {
+    check_every_failure([](Scene& s) { s.world.remove(s.single); });
+}
+
+TEST_CASE("shrink can fail at any point") {
+    check_every_failure([](Scene& s) { s.world.shrink(); });
+}
+
+TEST_CASE("a small pass allocates nothing") {
+    Scene scene(10);
+    const long before = total_allocations();
+    scene.world.iterate([](Number& n, const Health* h) { n.value += h != nullptr ? 1 : 0; });
+    scene.world.iterate_ids(scene.located, [](Number& n) { ++n.value; });
+    const long after = total_allocations();
+    CHECK(after == before);
+}
+
+} // namespace test

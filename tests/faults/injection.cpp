@@ -1,0 +1,79 @@
+#include "faults/injection.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+namespace test {
+
+namespace {
+
+std::atomic<long> points_left = -1;
+const std::function<void()>* armed_fault = nullptr;
+std::atomic<long> allocated = 0;
+std::atomic<long> deleted = 0;
+
+void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{16}) {
+    fault_point();
+    void* memory = nullptr;
+    if (posix_memalign(&memory, std::max(std::size_t(alignment), sizeof(void*)), bytes) != 0) {
+        throw std::bad_alloc();
+    }
+    ++allocated;
+    return memory;
+}
+
+void release(void* memory) {
+    deleted += memory != nullptr ? 1 : 0;
+    std::free(memory);
+}
+
+} // namespace
+
+void fault_point() {
+    if (points_left >= 0 && points_left-- == 0) {
+        (*armed_fault)();
+    }
+}
+
+bool with_fault(long n, const std::function<void()>& fault, const std::function<void()>& body) {
+    armed_fault = &fault;
+    points_left = n;
+    body();
+    return points_left.exchange(-1) < 0;
+}
+
+long live_allocations() {
+    return allocated - deleted;
+}
+
+long total_allocations() {
+    return allocated;
+}
+
+} // namespace test
+
+void* operator new(std::size_t bytes) {
+    return test::allocate(bytes);
+}
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+    return test::allocate(bytes, alignment);
+}
+void* operator new(std::size_t bytes, const std::nothrow_t& /*unused*/) noexcept try {
+    return test::allocate(bytes);
+} catch (const std::bad_alloc&) {
+    return nullptr;
+}
+void operator delete(void* memory) noexcept {
+    test::release(memory);
+}
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
+    test::release(memory);
+}
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+    test::release(memory);
+}
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+    test::release(memory);
+}

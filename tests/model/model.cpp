@@ -1,0 +1,236 @@
+#include "model/model.hpp"
+
+#include <algorithm>
+
+namespace test {
+
+namespace {
+
+World build_world(unsigned seed) {
+    weft::Builder b = builder().with<std::string>();
+    return seed % 3 == 0 ? b.shake(seed).build() : b.build();
+}
+
+/// Calls `create` with the record's components.
+template <class Record, class Create>
+Entity with_components(const Record& record, Create create) {
+    const auto add_tag = [&](auto... parts) {
+        return record.frozen ? create(Frozen{}, parts...) : create(parts...);
+    };
+    const auto add_name = [&](auto... parts) {
+        return record.name ? add_tag(parts..., *record.name) : add_tag(parts...);
+    };
+    const Number number{record.number};
+    return record.health ? add_name(Health{*record.health}, number) : add_name(number);
+}
+
+} // namespace
+
+Model::Model(unsigned seed) : random_(seed), world_(build_world(seed)) {}
+
+const char* Model::step() {
+    static constexpr std::array operations{
+        std::pair{"insert", &Model::insert},
+        std::pair{"insert_from_pass", &Model::insert_from_pass},
+        std::pair{"commit", &Model::commit},
+        std::pair{"spawn", &Model::spawn},
+        std::pair{"remove_one", &Model::remove_one},
+        std::pair{"remove_set", &Model::remove_set},
+        std::pair{"capture", &Model::capture},
+        std::pair{"select", &Model::select},
+        std::pair{"combine", &Model::combine},
+        std::pair{"write", &Model::write},
+        std::pair{"shrink", &Model::shrink},
+    };
+    const auto [name, operation] = operations[below(operations.size())];
+    (this->*operation)();
+    return name;
+}
+
+std::string Model::disagreement() {
+    validate(world_);
+    expect(world_.size() == records_.size(), "size");
+    for (const auto& [entity, record] : records_) {
+        expect(world_.try_get<Number>(entity) != nullptr && read(entity) == record, "values");
+    }
+    const Entity probe = any_entity();
+    expect(world_.alive(probe) == records_.contains(probe), "alive");
+
+    // One set only: looking at a set changes its form, and the others should grow stale.
+    const Set& set = any_set();
+    const std::set<Entity> members = living(set.members);
+    expect(set.real.contains(probe) == members.contains(probe), "contains");
+    if (below(2) == 0) {
+        expect(set.real.size() == members.size(), "a set's size");
+        expect(std::set(set.real.begin(), set.real.end()) == members, "a set's members");
+    }
+    return fault_;
+}
+
+void Model::insert() {
+    for (std::size_t count = below(below(12) == 0 ? 2500 : 40); count > 0; --count) {
+        const Record record = make_record(next_number_++);
+        staged_.push_back(
+            {with_components(record, [&](auto... parts) { return world_.insert(parts...); }),
+             record});
+    }
+}
+
+void Model::insert_from_pass() {
+    const Set& parents = any_set();
+    std::map<Entity, std::size_t> places;
+    std::vector<Staged> children;
+    for (const Entity parent : parents.real) {
+        if (records_.at(parent).number % 4 == 0) {
+            places[parent] = children.size();
+            children.push_back({{}, make_record(next_number_++)});
+        }
+    }
+    const std::size_t fatal = below(4 * children.size() + 1);
+    try {
+        world_.iterate_ids(parents.real, [&](Entity parent) {
+            if (const auto place = places.find(parent); place != places.end()) {
+                Staged& child = children[place->second];
+                child.provisional = with_components(
+                    child.record, [&](auto... parts) { return world_.insert(parts...); });
+                place->second == fatal ? throw std::domain_error("planted") : void();
+            }
+        });
+        staged_.insert(staged_.end(), children.begin(), children.end());
+        expect(fatal >= children.size(), "a pass must rethrow");
+    } catch (const std::domain_error&) {
+    }
+}
+
+void Model::commit() {
+    Set born{world_.insert_all(), {}};
+    for (const auto& [provisional, record] : std::exchange(staged_, {})) {
+        add(world_.resolve(provisional), record);
+        born.members.insert(world_.resolve(provisional));
+    }
+    any_set() = born;
+}
+
+void Model::spawn() {
+    const Record record = make_record(next_number_++);
+    add(with_components(record, [&](auto... parts) { return world_.spawn(parts...); }), record);
+}
+
+void Model::remove_one() {
+    const Entity entity = any_entity();
+    expect(world_.remove(entity) == records_.erase(entity), "the count from remove");
+}
+
+void Model::remove_set() {
+    const Set& set = any_set();
+    const std::size_t count = std::erase_if(
+        records_, [&](const auto& entry) { return set.members.contains(entry.first); });
+    expect(world_.remove(set.real) == count, "the count from remove");
+}
+
+void Model::capture() {
+    const auto chosen = [period = int(1 + below(9)), run = int(1 + below(3) * 300)](int n) {
+        return n / run % period == 0;
+    };
+    Set set{where(world_, chosen), {}};
+    for (const auto& [entity, record] : records_) {
+        if (chosen(record.number)) {
+            set.members.insert(entity);
+        }
+    }
+    any_set() = set;
+}
+
+void Model::select() {
+    std::vector<Entity> picked(below(30));
+    std::generate(picked.begin(), picked.end(), [&] { return any_entity(); });
+    any_set() = {world_.select(picked), {picked.begin(), picked.end()}};
+}
+
+void Model::combine() {
+    const Set& a = any_set();
+    const Set& b = any_set();
+    Set result;
+    const auto out = std::inserter(result.members, result.members.end());
+    switch (below(3)) {
+    case 0:
+        result.real = a.real | b.real;
+        std::ranges::set_union(a.members, b.members, out);
+        break;
+    case 1:
+        result.real = a.real & b.real;
+        std::ranges::set_intersection(a.members, b.members, out);
+        break;
+    default: result.real = a.real - b.real; std::ranges::set_difference(a.members, b.members, out);
+    }
+    expect((a.real == b.real) == (living(a.members) == living(b.members)), "==");
+    any_set() = result;
+}
+
+void Model::write() {
+    const Set& set = any_set();
+    world_.iterate_ids(world_.get_key_for<Health>(), world_.get_key_for<Frozen>(), set.real,
+                       [](Health& health, std::string* name) {
+                           ++health.now;
+                           name != nullptr ? name->push_back('!') : void();
+                       });
+    for (const Entity entity : living(set.members)) {
+        if (Record& record = records_.at(entity); record.health && !record.frozen) {
+            ++*record.health;
+            record.name ? record.name->push_back('!') : void();
+        }
+    }
+}
+
+void Model::shrink() {
+    const std::vector<int> order = numbers(world_);
+    world_.shrink();
+    expect(numbers(world_) == order, "shrink keeps the order");
+}
+
+/// Most are of one kind, so that one table spans several blocks.
+Model::Record Model::make_record(int number) {
+    Record record{number, number, std::nullopt, number % 13 == 0};
+    if (number % 11 == 0) {
+        record.health.reset();
+    }
+    if (number % 5 == 0) {
+        record.name = std::string(std::size_t(number % 40), 'n');
+    }
+    return record;
+}
+
+/// Alive or dead.
+Entity Model::any_entity() {
+    const std::size_t recent = std::min(issued_.size(), 2 * records_.size() + 1);
+    return issued_.empty() ? Entity{} : issued_[issued_.size() - 1 - below(recent)];
+}
+
+std::set<Entity> Model::living(const std::set<Entity>& entities) const {
+    std::set<Entity> alive = entities;
+    std::erase_if(alive, [&](Entity entity) { return !records_.contains(entity); });
+    return alive;
+}
+
+Model::Record Model::read(Entity entity) const {
+    const auto* const health = world_.try_get<Health>(entity);
+    const auto* const name = world_.try_get<std::string>(entity);
+    return {world_.get<Number>(entity).value,
+            health != nullptr ? std::optional(health->now) : std::nullopt,
+            name != nullptr ? std::optional(*name) : std::nullopt,
+            world_.try_get<Frozen>(entity) != nullptr};
+}
+
+void Model::add(Entity entity, const Record& record) {
+    expect(entity && ever_issued_.insert(entity).second, "a handle must be new");
+    issued_.push_back(entity);
+    records_[entity] = record;
+}
+
+void Model::expect(bool holds, const char* what) {
+    if (!holds && fault_.empty()) {
+        fault_ = what;
+    }
+}
+
+} // namespace test

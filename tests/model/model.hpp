@@ -1,0 +1,76 @@
+#pragma once
+
+#include "support/fixtures.hpp"
+
+#include <map>
+#include <optional>
+#include <random>
+#include <set>
+
+namespace test {
+
+/// A world beside a plain description of what it should hold.
+class Model {
+public:
+    explicit Model(unsigned seed);
+
+    /// Does one random operation to both, and returns its name.
+    const char* step();
+
+    /// Validates the world and compares the two. Empty if all is well.
+    std::string disagreement();
+
+private:
+    /// One entity. Each has a Number, which is unique.
+    struct Record {
+        int number = 0;
+        std::optional<int> health;
+        std::optional<std::string> name;
+        bool frozen = false;
+
+        friend bool operator==(const Record&, const Record&) = default;
+    };
+
+    struct Set {
+        IdSet real;
+        std::set<Entity> members; ///< The dead too.
+    };
+
+    struct Staged {
+        Entity provisional;
+        Record record;
+    };
+
+    void insert();
+    void insert_from_pass();
+    void commit();
+    void spawn();
+    void remove_one();
+    void remove_set();
+    void capture();
+    void select();
+    void combine();
+    void write();
+    void shrink();
+
+    std::size_t below(std::size_t limit) { return random_() % limit; }
+    static Record make_record(int number);
+    Entity any_entity();
+    Set& any_set() { return sets_[below(sets_.size())]; }
+    [[nodiscard]] std::set<Entity> living(const std::set<Entity>& entities) const;
+    [[nodiscard]] Record read(Entity entity) const;
+    void add(Entity entity, const Record& record);
+    void expect(bool holds, const char* what);
+
+    std::mt19937 random_;
+    World world_;
+    std::map<Entity, Record> records_;
+    std::vector<Entity> issued_;
+    std::set<Entity> ever_issued_;
+    std::vector<Staged> staged_;
+    std::array<Set, 6> sets_;
+    int next_number_ = 0;
+    std::string fault_;
+};
+
+} // namespace test

@@ -1,0 +1,77 @@
+#include "replay.hpp"
+
+#include "random.hpp"
+
+#include <weft/weft.hpp>
+
+#include <bit>
+
+namespace stress {
+
+namespace {
+
+struct Gene {
+    std::uint64_t bits;
+};
+struct Point {
+    float x, y;
+};
+struct Marked {};
+
+void step(weft::World& world, weft::IdSet& held, Random& random) {
+    const std::uint64_t salt = random.next();
+    const std::uint64_t fertility = 4 + random.below(20);
+    const auto [doomed, chosen] = world.iterate([&](Gene& gene, Point& p) {
+        gene.bits = mix(gene.bits + salt);
+        p = {0.8F * p.x - 0.6F * p.y, 0.6F * p.x + 0.8F * p.y};
+        if (gene.bits % fertility == 0) {
+            const Gene child{~gene.bits};
+            gene.bits % 3 == 0 ? world.insert(child, p, Marked{}) : world.insert(p, child);
+        }
+        return std::pair{gene.bits % 11 == 0, gene.bits % 5 == 0};
+    });
+    world.insert(Gene{salt}, Point{1, 2});
+    world.iterate_ids(held, [](Point& p) { p.x += 1; });
+    held = random.one_in(3) ? chosen : held | (chosen & doomed);
+    world.remove(doomed - held);
+    if (!random.one_in(4)) {
+        world.insert_all();
+    }
+    if (random.one_in(10)) {
+        world.shrink();
+    }
+}
+
+/// Of the handles and values, in storage order.
+std::uint64_t hash_after(Monitor& monitor, weft::Builder builder, std::uint64_t seed) {
+    Random random(seed);
+    weft::World world = builder.with<Gene>().with<Point>().with<Marked>().build();
+    for (std::uint32_t i = random.below(random.one_in(2) ? 50'000 : 500); i > 0; --i) {
+        world.insert(Gene{random.next()}, Point{static_cast<float>(i), 0.5F});
+    }
+    weft::IdSet held = world.insert_all();
+    for (int frame = 0; frame < 12; ++frame) {
+        step(world, held, random);
+        monitor.count_operation();
+    }
+    std::uint64_t hash = 0;
+    for (const weft::Entity e : world.iterate([] { return true; })) {
+        for (const std::uint64_t word : {e.bits(), world.get<Gene>(e).bits,
+                                         std::bit_cast<std::uint64_t>(world.get<Point>(e))}) {
+            hash = mix(hash + word);
+        }
+    }
+    return hash;
+}
+
+} // namespace
+
+void compare_replays(Monitor& monitor, int threads, std::uint64_t seed) {
+    const std::uint64_t serial = hash_after(monitor, weft::Builder().threads(1), seed);
+    monitor.check(hash_after(monitor, weft::Builder().threads(threads), seed) == serial,
+                  "determinism: the hash depends on the thread count");
+    monitor.check(hash_after(monitor, weft::Builder().threads(threads).shake(seed), seed) == serial,
+                  "determinism: the hash depends on where passes are split");
+}
+
+} // namespace stress
