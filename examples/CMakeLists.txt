@@ -1,6 +1,7 @@
 find_package(SDL2 REQUIRED)
 
 weft_program(weft-embedding embedding.cpp)
+weft_program(weft-physics-round-trip physics_round_trip.cpp)
 
 # The model is a library of its own so that the tests can check its physics.
 add_library(balls_model STATIC balls/model.cpp)

@@ -5,12 +5,17 @@ add_library(weft
     exec/pacer.cpp
     exec/shake.cpp
     exec/sweep.cpp
+    exec/tour.cpp
     exec/workers.cpp
+    storage/block_stamps.cpp
     storage/column.cpp
     storage/entity_index.cpp
+    storage/forest.cpp
     storage/hole_filling.cpp
     storage/registry.cpp
+    storage/resources.cpp
     storage/row_block.cpp
+    storage/row_moves.cpp
     storage/row_set.cpp
     storage/storage.cpp
     storage/table.cpp
@@ -18,22 +23,37 @@ add_library(weft
     storage/type_name.cpp
     world/births.cpp
     world/builder.cpp
-    world/commit.cpp
     world/core.cpp
+    world/extras/bulk.cpp
+    world/extras/changes.cpp
+    world/extras/get_or_create.cpp
+    world/extras/hierarchy.cpp
+    world/extras/lookup.cpp
     world/guards.cpp
     world/held_sets.cpp
     world/id_set.cpp
     world/key.cpp
+    world/observers.cpp
     world/pass.cpp
-    world/removal.cpp
+    world/query.cpp
     world/set_state.cpp
-    world/shrink.cpp
+    world/stage.cpp
     world/staging/block_pool.cpp
     world/staging/inbox.cpp
     world/staging/outbox.cpp
     world/staging/segment.cpp
     world/staging/stager.cpp
     world/staging/writer.cpp
+    world/structure/arrivals.cpp
+    world/structure/commit.cpp
+    world/structure/edits.cpp
+    world/structure/eviction.cpp
+    world/structure/notices.cpp
+    world/structure/removal.cpp
+    world/structure/reshaping.cpp
+    world/structure/shrink.cpp
+    world/structure/spawning.cpp
+    world/structure/transfers.cpp
     world/thread_state.cpp
     world/world.cpp
 )

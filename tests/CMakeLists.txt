@@ -35,11 +35,15 @@ weft_suite(exec
     exec/workers_test.cpp)
 
 weft_suite(world
+    world/commands_test.cpp
     world/determinism_test.cpp
     world/id_set_test.cpp
     world/limits_test.cpp
     world/pass_test.cpp
+    world/query_test.cpp
+    world/reshaping_test.cpp
     world/staging_test.cpp
+    world/view_test.cpp
     world/world_test.cpp)
 check_cxx_compiler_flag(-march=native has_march_native)
 if(has_march_native)
@@ -47,6 +51,12 @@ if(has_march_native)
         COMPILE_OPTIONS "-O3;-march=native")
 endif()
 weft_test(world.long weft-test-world [long])
+
+weft_suite(extras
+    extras/bulk_test.cpp
+    extras/changes_test.cpp
+    extras/hierarchy_test.cpp
+    extras/hooks_test.cpp)
 
 weft_suite(model model/model.cpp model/model_test.cpp)
 
@@ -117,4 +127,7 @@ if(WEFT_BUILD_EXAMPLES)
     weft_test(examples.embedding weft-embedding)
     set_tests_properties(examples.embedding PROPERTIES
         PASS_REGULAR_EXPRESSION "healed=45000 died=15000 open_channels=0")
+    weft_test(examples.physics_round_trip weft-physics-round-trip)
+    set_tests_properties(examples.physics_round_trip PROPERTIES
+        PASS_REGULAR_EXPRESSION "awake_height=94.375 asleep_height=100")
 endif()

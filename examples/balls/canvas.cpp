@@ -34,14 +34,14 @@ Canvas::Canvas(float radius)
 }
 
 void Canvas::draw(weft::World& world) {
-    sprites_.clear();
-    for (const weft::Entity ball : world.iterate([](const Screen&, const Look&) { return true; })) {
-        sprites_.push_back({world.get<Screen>(ball), world.get<Look>(ball)});
-    }
+    const std::vector<Sprite> sprites =
+        world.query().collect([](const Screen& centre, const Look& look) {
+            return Sprite{centre, look};
+        });
     tbb::parallel_for(tbb::blocked_range<int>(0, height, 40), [&](const auto& band) {
         std::fill(pixels_.begin() + band.begin() * width, pixels_.begin() + band.end() * width,
                   white);
-        for (const Sprite& sprite : sprites_) {
+        for (const Sprite& sprite : sprites) {
             stamp(sprite, band.begin(), band.end());
         }
     });

@@ -29,7 +29,6 @@ private:
 
     int reach_;                           ///< From a ball's centre to the edge of its square.
     std::vector<std::uint32_t> coverage_; ///< For each pixel of that square, from 0 to 256.
-    std::vector<Sprite> sprites_;
     std::vector<std::uint32_t> pixels_;
 };
 

@@ -95,13 +95,14 @@ std::uint64_t Model::hash() {
     const auto absorb = [&](std::uint64_t word) {
         hash = std::rotl((hash ^ word) * 0x9e37'79b9'7f4a'7c15, 31);
     };
-    for (const weft::Entity ball : world_.iterate([] { return true; })) {
+    world_.query().serial().each([&](weft::Entity ball, const Position& p, const Speed& v,
+                                     const Screen& screen, const Look& look) {
         absorb(ball.bits());
-        absorb(std::bit_cast<std::uint64_t>(world_.get<Position>(ball)));
-        absorb(std::bit_cast<std::uint64_t>(world_.get<Speed>(ball)));
-        absorb(std::bit_cast<std::uint64_t>(world_.get<Screen>(ball)));
-        absorb(std::bit_cast<std::uint32_t>(world_.get<Look>(ball)));
-    }
+        absorb(std::bit_cast<std::uint64_t>(p));
+        absorb(std::bit_cast<std::uint64_t>(v));
+        absorb(std::bit_cast<std::uint64_t>(screen));
+        absorb(std::bit_cast<std::uint32_t>(look));
+    });
     return hash;
 }
 

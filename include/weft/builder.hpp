@@ -4,7 +4,9 @@
 #include <weft/world.hpp>
 
 #include <cstdint>
+#include <memory_resource>
 #include <string>
+#include <utility>
 
 namespace weft {
 
@@ -32,6 +34,72 @@ public:
         return *this;
     }
 
+    /// Registers a resource: a singleton that closures reach through a Res. Each world that is
+    /// built gets a default-built one.
+    template <class R>
+    Builder& resource() {
+        blueprint_.resources.push_back(detail::default_source<R>());
+        return *this;
+    }
+
+    /// The same; each world gets a copy of `value`.
+    template <class R>
+    Builder& resource(const R& value) {
+        blueprint_.resources.push_back(detail::copied_source(value));
+        return *this;
+    }
+
+    /// The same; unless it is trivial to copy, `value` moves into the one world that can be built.
+    template <class R>
+        requires std::is_same_v<R, std::remove_cvref_t<R>>
+    Builder& resource(R&& value) {
+        blueprint_.resources.push_back(detail::moved_source<R>(std::forward<R>(value)));
+        return *this;
+    }
+
+    /// Declares members that hold handles: `refs(&Child::parent)`. Each is an Entity, or an array
+    /// or vector of them. In a staged value, the commit replaces a provisional handle there with
+    /// the real one, or with null if it creates no such entity.
+    template <class... Ts, class... Fields>
+    Builder& refs(Fields Ts::*... members) {
+        (blueprint_.references.push_back(detail::make_reference_field(members)), ...);
+        return *this;
+    }
+
+    /// Runs `hook` on each entity that has gained a `T`, at the end of the structural call.
+    ///
+    /// A hook takes parameters as a serial pass does, and skips an entity that lacks a component
+    /// it requires. It changes the world through a Stage parameter, for the next commit. Hooks run
+    /// on the calling thread, in a fixed order. Replacing a value runs none, and a commit runs them
+    /// for its net effect. If one throws, the call still finishes, and then rethrows.
+    template <class T, class Fn>
+    Builder& on_add(Fn hook) {
+        blueprint_.on_add.push_back(detail::make_hook<T>(std::move(hook)));
+        return *this;
+    }
+
+    /// The same for each entity that is about to lose its `T`, while all its components are still
+    /// there. That includes the destruction of the world, where an exception is ignored.
+    template <class T, class Fn>
+    Builder& on_remove(Fn hook) {
+        blueprint_.on_remove.push_back(detail::make_hook<T>(std::move(hook)));
+        return *this;
+    }
+
+    /// Records where `T` is written, for `Changes<T>`.
+    template <class T>
+    Builder& track() {
+        blueprint_.tracked.push_back(&detail::component_type<T>);
+        return *this;
+    }
+
+    /// Takes the tables' rows from `source`, which must outlive the world. A world calls it only
+    /// from structural calls, so from one thread at a time.
+    Builder& memory(std::pmr::memory_resource& source) {
+        blueprint_.memory = &source;
+        return *this;
+    }
+
     /// Gives the world a private TBB arena of `count` threads, the caller included. By default,
     /// work runs in the caller's current arena. TBB starts no more threads than there are cores
     /// unless the program allows it with `tbb::global_control`.
@@ -43,8 +111,8 @@ public:
     /// the world has grown. Results are otherwise the same. Each pass may take a few milliseconds.
     Builder& shake(std::uint64_t seed = 0);
 
-    /// Throws Error if a type or a name was registered twice, if a name is empty, or if there are
-    /// more than `max_types` types.
+    /// Throws Error if a type, a resource or a name was registered twice, if a name is empty, if
+    /// there are more than `max_types` types, or if an option names a type that is not registered.
     [[nodiscard]] World build() const;
 
 private:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/access_call.hpp>
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/pass.hpp>
 #include <weft/detail/shape.hpp>
@@ -7,11 +8,17 @@
 #include <weft/error.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
+#include <weft/query.hpp>
+#include <weft/resource.hpp>
+#include <weft/stage.hpp>
 #include <weft/stats.hpp>
+#include <weft/view.hpp>
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -23,7 +30,8 @@ namespace weft {
 ///
 /// - **Staging** never waits for another thread, and works in closures.
 /// - A **pass** first claims what its closure reads and writes, and waits for those who conflict.
-/// - A **structural** call claims everything. If it throws, it has changed nothing.
+/// - A **structural** call claims everything. Unless a hook throws, it either succeeds or changes
+/// nothing.
 /// - A **glance** waits only while a structural call is changing the tables, and works in closures.
 /// - An **unclaimed** call is for a thread that knows that nobody else is changing the world.
 ///
@@ -47,19 +55,17 @@ public:
     /// Returns a provisional handle; see `resolve`.
     template <class... Components>
     Entity insert(Components&&... components) const {
-        const detail::Shape& shape = detail::shape_of<std::remove_cvref_t<Components>...>;
-        if constexpr ((... && detail::is_bitwise<Components>)) {
-            const detail::StagedRow row = open_row(shape);
-            row.fill(std::forward<Components>(components)...);
-            row.publish();
-            return row.provisional;
-        } else {
-            return stage_values(
-                shape, std::array{detail::value_of(std::forward<Components>(components))...});
-        }
+        return stage().insert(std::forward<Components>(components)...);
     }
 
-    /// Structural: commits all that is staged, and returns the new entities.
+    /// Staging: the way to stage `attach`, `detach` and `remove` too.
+    [[nodiscard]] Stage stage() const { return Stage(&core()); }
+
+    /// Staging: a numbered batch, for one thread. Throws Error in a closure.
+    [[nodiscard]] Batch batch(std::uint64_t number) const { return {core(), number}; }
+
+    /// Structural: commits all that is staged, and returns the new entities that are alive after
+    /// it.
     IdSet insert_all();
 
     /// Glance: the real handle for a provisional one, from the commit that creates the entity until
@@ -74,36 +80,89 @@ public:
         return spawn_values(detail::shape_of<Components...>, values);
     }
 
+    /// Structural: adds a component, or replaces its value. Throws Error if the entity is dead.
+    template <class T>
+    void attach(Entity entity, T component) {
+        attach_value(entity, detail::component_type<T>, detail::value_of(std::move(component)));
+    }
+
+    /// Structural: the same, with a copy for each member of `ids`.
+    template <class T>
+    void attach(const IdSet& ids, T component) {
+        attach_value(ids, detail::component_type<T>, detail::value_of(std::as_const(component)));
+    }
+
+    /// Structural: takes a component off. No effect if the entity is dead or lacks it.
+    template <class T>
+    void detach(Entity entity) {
+        detach_type(entity, detail::component_type<T>, {});
+    }
+
+    /// Structural: the same for each member of `ids`.
+    template <class T>
+    void detach(const IdSet& ids) {
+        detach_type(ids, detail::component_type<T>);
+    }
+
+    /// Structural: detaches a component, and hands over its value if there was one.
+    template <class T>
+    std::optional<T> extract(Entity entity) {
+        std::optional<T> value;
+        const auto take = [](std::byte* to, std::byte* from) noexcept {
+            detail::typed<std::optional<T>>(to)->emplace(std::move(*detail::typed<T>(from)));
+        };
+        detach_type(entity, detail::component_type<T>, {detail::bytes_of(value), take});
+        return value;
+    }
+
     /// Pass: calls `fn`, on TBB workers, for each entity that has the components it requires.
     ///
     /// `fn` takes `T&` to write, `const T&` to read, `T*` or `const T*` for a component that may be
-    /// absent, and `Entity` for the handle. If it returns `bool`, the pass returns the IdSet for
-    /// which that was true; for a pair, tuple or array of bools, an array of sets.
+    /// absent, `Entity` for the handle, and any View, Res or Stage. If it returns `bool`, the pass
+    /// returns the IdSet for which that was true; for a pair, tuple or array of bools, an array of
+    /// sets.
     ///
     /// If `fn` throws, the pass ends early and rethrows. Writes stay; what it staged is dropped.
     template <class Fn>
     auto iterate(Fn&& fn) {
-        return detail::iterate<false>(core(), {}, fn);
+        return detail::iterate<detail::Threading::parallel, false>(core(), {}, fn);
     }
 
     /// Pass: the same, over the entities that have all of `with` and none of `without`.
     /// Throws Error if `with` lacks a component that `fn` requires.
     template <class Fn>
     auto iterate(const Key& with, const Key& without, Fn&& fn) {
-        return detail::iterate<false>(core(), {.with = &with, .without = &without}, fn);
+        return detail::iterate<detail::Threading::parallel, false>(
+            core(), {.with = &with, .without = &without, .with_is_complete = true}, fn);
     }
 
     /// Pass: the same, over members of `ids` only.
     template <class Fn>
     auto iterate_ids(const Key& with, const Key& without, const IdSet& ids, Fn&& fn) {
-        return detail::iterate<true>(core(), {.with = &with, .without = &without, .within = &ids},
-                                     fn);
+        return detail::iterate<detail::Threading::parallel, true>(
+            core(), {.with = &with, .without = &without, .within = &ids, .with_is_complete = true},
+            fn);
     }
 
     /// Pass: the same, over the members of `ids` that have the components that `fn` requires.
     template <class Fn>
     auto iterate_ids(const IdSet& ids, Fn&& fn) {
-        return detail::iterate<true>(core(), {.within = &ids}, fn);
+        return detail::iterate<detail::Threading::parallel, true>(core(), {.within = &ids}, fn);
+    }
+
+    /// The general form of a pass. Never waits.
+    [[nodiscard]] Query query() { return Query(detail::QueryTerms(*this)); }
+
+    /// Pass: claims what the View and Res parameters of `fn` name, calls it once on this thread,
+    /// and returns a copy of its result.
+    template <class Fn>
+    auto access(Fn&& fn) {
+        using Closure = std::decay_t<Fn>;
+        if constexpr (detail::check_parameters<Closure, detail::Form::anywhere>()) {
+            auto&& object = detail::as_object(fn);
+            return detail::call_once(core(), object,
+                                     typename detail::Signature<Closure>::Parameters{});
+        }
     }
 
     /// Structural: removes the members of `ids`, and returns how many there were.
@@ -148,25 +207,37 @@ public:
     /// Throws Error if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T& get(Entity entity) {
-        return *detail::typed<T>(require(entity, detail::component_type<std::remove_const_t<T>>));
+        return *detail::typed<T>(find(entity, detail::lookup_of<T>(true)));
     }
 
     /// \copydoc get
     template <class T>
     [[nodiscard]] const T& get(Entity entity) const {
-        return *detail::typed<T>(require(entity, detail::component_type<std::remove_const_t<T>>));
+        return *detail::typed<T>(find(entity, detail::lookup_of<const T>(true)));
     }
 
     /// Unclaimed: the entity's `T`, or null if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T* try_get(Entity entity) {
-        return detail::typed<T>(find(entity, detail::component_type<std::remove_const_t<T>>));
+        return detail::typed<T>(find(entity, detail::lookup_of<T>(false)));
     }
 
     /// \copydoc try_get
     template <class T>
     [[nodiscard]] const T* try_get(Entity entity) const {
-        return detail::typed<T>(find(entity, detail::component_type<std::remove_const_t<T>>));
+        return detail::typed<T>(find(entity, detail::lookup_of<const T>(false)));
+    }
+
+    /// Unclaimed: a resource. Throws Error if it is not registered.
+    template <class R>
+    [[nodiscard]] R& resource() {
+        return *detail::typed<R>(find_resource(detail::resource_type<std::remove_const_t<R>>));
+    }
+
+    /// \copydoc resource
+    template <class R>
+    [[nodiscard]] const R& resource() const {
+        return *detail::typed<R>(find_resource(detail::resource_type<std::remove_const_t<R>>));
     }
 
 private:
@@ -175,16 +246,24 @@ private:
 
     explicit World(std::unique_ptr<detail::Core> core);
 
-    [[nodiscard]] detail::Core& core() const;
+    [[nodiscard]] detail::Core& core() const {
+        if (core_ == nullptr) {
+            throw_moved_from();
+        }
+        return *core_;
+    }
+    [[noreturn]] static void throw_moved_from();
+
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
-    [[nodiscard]] detail::StagedRow open_row(const detail::Shape& shape) const;
-    [[nodiscard]] Entity stage_values(const detail::Shape& shape,
-                                      std::span<const detail::Value> values) const;
     Entity spawn_values(const detail::Shape& shape, std::span<const detail::Value> values);
+    void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value);
+    void attach_value(const IdSet& ids, const detail::ComponentType& type, detail::Value value);
+    void detach_type(Entity entity, const detail::ComponentType& type, detail::Receiver receiver);
+    void detach_type(const IdSet& ids, const detail::ComponentType& type);
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
-    [[nodiscard]] std::byte* find(Entity entity, const detail::ComponentType& type) const;
-    [[nodiscard]] std::byte* require(Entity entity, const detail::ComponentType& type) const;
+    [[nodiscard]] std::byte* find(Entity entity, detail::Lookup lookup) const;
+    [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type) const;
 
     std::unique_ptr<detail::Core> core_;
 };

@@ -2,24 +2,46 @@
 
 #include <weft/detail/component_mask.hpp>
 
+#include <optional>
+
 namespace weft::detail {
 
-/// What a pass touches: `reads` and `writes`, on the entities with all of `with` and none of
-/// `without`.
-struct Access {
+struct Usage {
     ComponentMask reads;
     ComponentMask writes;
+
+    void add(ComponentId id, bool write) { (write ? writes : reads).add(id); }
+
+    [[nodiscard]] bool clashes_with(const Usage& other) const {
+        return writes.intersects(other.reads | other.writes) || other.writes.intersects(reads);
+    }
+};
+
+/// What a pass touches.
+struct Access {
+    /// What it can reach whatever its keys.
+    struct Wide {
+        Usage components;
+        Usage resources;
+    };
+
+    Usage rows; ///< On the entities with all of `with` and none of `without`.
     ComponentMask with;
     ComponentMask without;
+    std::optional<Wide> wide;
 
-    [[nodiscard]] ComponentMask touches() const { return reads | writes; }
+    Wide& widen() { return wide ? *wide : wide.emplace(); }
 };
 
 /// Whether two passes must not run at once.
 inline bool conflict(const Access& a, const Access& b) {
-    const bool clash = a.writes.intersects(b.touches()) || b.writes.intersects(a.reads);
     const bool can_meet = !(a.with | b.with).intersects(a.without | b.without);
-    return clash && can_meet;
+    return (can_meet && a.rows.clashes_with(b.rows)) ||
+           (a.wide && a.wide->components.clashes_with(b.rows)) ||
+           (b.wide && b.wide->components.clashes_with(a.rows)) ||
+           (a.wide && b.wide &&
+            (a.wide->components.clashes_with(b.wide->components) ||
+             a.wide->resources.clashes_with(b.wide->resources)));
 }
 
 } // namespace weft::detail

@@ -4,32 +4,103 @@
 
 namespace weft::detail {
 
-BoundKernel::BoundKernel(const Registry& registry, const Kernel& kernel, std::byte* closure)
-    : kernel_(&kernel), closure_(closure) {
-    for (const Parameter& parameter : kernel.parameters) {
-        ids_.push_back(parameter.type != nullptr ? registry.id_of(*parameter.type) : ComponentId{});
+namespace {
+
+std::string name_with_const(const Parameter& parameter) {
+    return (parameter.writes ? "" : "const ") + type_name(*parameter.type);
+}
+
+template <class Name>
+std::string join(std::span<const Parameter> parameters, Name name) {
+    std::string list;
+    for (const Parameter& parameter : parameters) {
+        list += (list.empty() ? "" : ", ") + name(parameter);
+    }
+    return list;
+}
+
+std::string as_written(const Parameter& p) {
+    switch (p.role) {
+    case Role::entity: return "Entity";
+    case Role::required: return name_with_const(p) + "&";
+    case Role::optional: return name_with_const(p) + "*";
+    case Role::view: return "View<" + join({p.members, p.member_count}, name_with_const) + ">";
+    case Role::parent: return "Parent<" + type_name(*p.type) + ">";
+    case Role::resource: return "Res<" + name_with_const(p) + ">";
+    case Role::stage: break;
+    }
+    return "Stage";
+}
+
+} // namespace
+
+void declare(std::span<const Parameter> parameters, const Scope& scope, Access& access) {
+    for (const Parameter& p : parameters) {
+        if (p.role == Role::required || p.role == Role::optional) {
+            const ComponentId id = scope.components.id_of(*p.type);
+            access.rows.add(id, p.writes);
+            if (p.role == Role::required) {
+                access.with.add(id);
+            }
+        } else if (p.role == Role::resource) {
+            access.widen().resources.add(scope.resources.id_of(*p.type), p.writes);
+        } else if (p.role == Role::parent) {
+            access.widen().components.reads.add(scope.components.id_of(*p.type));
+        }
+        for (const Parameter& member : std::span(p.members, p.member_count)) {
+            access.widen().components.add(scope.components.id_of(*member.type), member.writes);
+        }
     }
 }
 
-void BoundKernel::declare(Access& access) const {
-    for (std::size_t i = 0; i < ids_.size(); ++i) {
-        const Parameter& parameter = kernel_->parameters[i];
-        if (parameter.role != Role::entity) {
-            (parameter.writes ? access.writes : access.reads).add(ids_[i]);
+BoundKernel::BoundKernel(const Scope& scope, Closure closure)
+    : closure_(closure), world_(scope.world), sources_(closure.kernel->parameters.size()) {
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        const Parameter& p = kernel().parameters[i];
+        Source& source = sources_[i];
+        source = {p.role, p.role == Role::required || p.role == Role::optional, {}, nullptr};
+        if (source.in_table || p.role == Role::parent) {
+            source.id = scope.components.id_of(*p.type);
+        } else if (p.role == Role::resource) {
+            source.fixed = scope.resources.value(scope.resources.id_of(*p.type));
+        } else if (p.role != Role::entity) {
+            source.fixed = bytes_of(world_);
         }
-        if (parameter.role == Role::required) {
-            access.with.add(ids_[i]);
+    }
+}
+
+void BoundKernel::find_parent(const Table& table, Row row, Columns& columns) const {
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        if (sources_[i].role == Role::parent && table.mask().has(sources_[i].id)) {
+            columns[i] =
+                table.data(sources_[i].id) + index(row) * kernel().parameters[i].type->size;
+        }
+    }
+}
+
+void BoundKernel::call_alone() const {
+    Columns columns;
+    for (const Source& source : sources_) {
+        columns.push_back(source.fixed);
+    }
+    kernel().dense(object(), {columns.data(), 0, 1});
+}
+
+void BoundKernel::stamp_writes(Table& table, Row first, std::size_t count, Tick now) const {
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        if (sources_[i].in_table && kernel().parameters[i].writes) {
+            table.stamps().touch(sources_[i].id, first, count, now);
         }
     }
 }
 
 void BoundKernel::prefetch(const Rows& rows, const Table& table) const {
     const std::size_t next_block = rows.first + block_rows;
-    for (std::size_t i = 0; i < ids_.size(); ++i) {
-        const ComponentType* const type = kernel_->parameters[i].type;
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        const ComponentType* const type = kernel().parameters[i].type;
         const std::size_t size = type != nullptr ? type->size : sizeof(Entity);
         const std::byte* const column = rows.columns[i];
-        if (column == nullptr || size == 0) {
+        if (sources_[i].fixed != nullptr || column == nullptr || size == 0) {
             continue;
         }
         const std::size_t lines = block_rows * size / cache_line;
@@ -47,17 +118,7 @@ void BoundKernel::prefetch(const Rows& rows, const Table& table) const {
 }
 
 std::string describe(const Kernel& kernel) {
-    std::string list;
-    for (const Parameter& parameter : kernel.parameters) {
-        list += list.empty() ? "" : ", ";
-        if (parameter.role == Role::entity) {
-            list += "Entity";
-        } else {
-            list += (parameter.writes ? "" : "const ") + type_name(*parameter.type) +
-                    (parameter.role == Role::optional ? "*" : "&");
-        }
-    }
-    return "(" + list + ")";
+    return '(' + join(kernel.parameters, as_written) + ')';
 }
 
 } // namespace weft::detail

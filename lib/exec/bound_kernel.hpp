@@ -1,43 +1,70 @@
 #pragma once
 
 #include "exec/access.hpp"
+#include "storage/resources.hpp"
 #include "storage/table.hpp"
 #include "support/inline_vector.hpp"
 
-#include <weft/detail/row_loop.hpp>
+#include <weft/detail/pass.hpp>
 
 namespace weft::detail {
+
+/// Where a closure's parameters are looked up.
+struct Scope {
+    const Registry& components;
+    const Resources& resources;
+    Core* world; ///< Only handed on, to a View or a Stage.
+};
+
+/// Adds what the parameters read and write, and puts what they require in the positive key.
+/// Throws Error if a type is not registered.
+void declare(std::span<const Parameter> parameters, const Scope& scope, Access& access);
 
 /// A closure whose parameters have been looked up in one world.
 class BoundKernel {
 public:
     using Columns = InlineVector<std::byte*, 16>;
 
-    /// Throws Error if a parameter's type is not registered.
-    BoundKernel(const Registry& registry, const Kernel& kernel, std::byte* closure);
+    /// Throws Error if a type is not registered.
+    BoundKernel(const Scope& scope, Closure closure);
 
-    [[nodiscard]] const Kernel& kernel() const { return *kernel_; }
-    [[nodiscard]] std::byte* closure() const { return closure_; }
+    [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
+    [[nodiscard]] std::byte* object() const { return closure_.object; }
 
-    /// Adds what the closure reads and writes, and puts what it requires in the positive key.
-    void declare(Access& access) const;
-
-    /// Finds each parameter's column.
+    /// Finds each parameter's column. That of a Parent is left null.
     void find_columns(const Table& table, Columns& columns) const {
-        columns.resize(ids_.size());
-        for (std::size_t i = 0; i < ids_.size(); ++i) {
-            columns[i] = kernel_->parameters[i].role == Role::entity ? bytes_of(*table.entities())
-                                                                     : table.data(ids_[i]);
+        columns.resize(sources_.size());
+        for (std::size_t i = 0; i < sources_.size(); ++i) {
+            const Source& source = sources_[i];
+            columns[i] = source.in_table               ? table.data(source.id)
+                         : source.role == Role::entity ? bytes_of(*table.entities())
+                                                       : source.fixed;
         }
     }
+
+    /// Sets the columns of the Parent parameters to the values in this row.
+    void find_parent(const Table& table, Row row, Columns& columns) const;
+
+    /// Calls the closure once. It must take nothing from a table.
+    void call_alone() const;
+
+    /// Records that the closure may write these rows.
+    void stamp_writes(Table& table, Row first, std::size_t count, Tick now) const;
 
     /// Asks for the picked rows all at once, so that the closure does not wait for each in turn.
     void prefetch(const Rows& rows, const Table& table) const;
 
 private:
-    const Kernel* kernel_;
-    std::byte* closure_;
-    InlineVector<ComponentId, 16> ids_;
+    struct Source {
+        Role role;
+        bool in_table;
+        ComponentId id;
+        std::byte* fixed;
+    };
+
+    Closure closure_;
+    Core* world_;
+    InlineVector<Source, 16> sources_;
 };
 
 /// For messages: "(Health&, const Regen&)".

@@ -24,7 +24,7 @@ Itinerary::Itinerary(const Tables& tables, const ComponentMask& with, const Comp
 }
 
 void Itinerary::add(const Table& table, const RowBlock* members) {
-    const Leg leg{&table, members, size_, blocks_};
+    const Leg leg{&table, members, size_, blocks_, 0};
     legs_.push_back(leg);
     size_ += size_of(leg);
     blocks_ += members != nullptr ? 1 : divide_up(table.size(), block_rows);
@@ -37,6 +37,37 @@ const Itinerary::Leg* Itinerary::leg_at(std::size_t number) const {
     return std::partition_point(legs_.begin(), legs_.end(),
                                 [&](const Leg& leg) { return leg.begin <= number; }) -
            1;
+}
+
+std::size_t Itinerary::number_pieces(std::size_t step) {
+    std::size_t pieces = 0;
+    for (std::size_t i = 0; i < legs_.size(); ++i) {
+        legs_[i].first_piece = pieces;
+        pieces += divide_up(size_of(legs_[i]), step);
+    }
+    return pieces;
+}
+
+RowSet Itinerary::rows() const {
+    RowSetBuilder rows;
+    for (const Leg& leg : legs_) {
+        leg.members != nullptr ? rows.add(std::span(leg.members, 1))
+                               : rows.add_range({leg.table->id(), Row{}}, leg.table->size());
+    }
+    return std::move(rows).finish();
+}
+
+std::vector<Location> Itinerary::locations() const {
+    std::vector<Location> all;
+    all.reserve(size_);
+    const RowSet members = rows();
+    Picks picks;
+    for (const RowBlock& block : members.blocks()) {
+        for (const std::size_t offset : block.list(picks)) {
+            all.push_back({block.first.table, block.first.row + offset});
+        }
+    }
+    return all;
 }
 
 std::vector<RowBlock> Itinerary::blank_blocks() const {

@@ -19,6 +19,7 @@ public:
         const RowBlock* members; ///< Null for a whole table.
         std::size_t begin;       ///< The number of its first entity.
         std::size_t first_block; ///< Its place in `blank_blocks`.
+        std::size_t first_piece; ///< Set by `number_pieces`.
     };
 
     /// Part of a leg: `count` of its entities, from its `skip`-th on.
@@ -34,15 +35,16 @@ public:
 
     [[nodiscard]] std::size_t size() const { return size_; }
 
-    /// The nearest place to cut, at or before `number`, that leaves each group of rows whole.
-    [[nodiscard]] std::size_t round_down(std::size_t number, std::size_t group_rows) const {
-        if (number == 0 || number == size_) {
-            return number;
-        }
-        const Leg& leg = *leg_at(number);
-        const bool dense = leg.members == nullptr || leg.members->count == block_rows;
-        return dense ? number - (number - leg.begin) % group_rows : number;
+    /// The nearest place to cut, at or before `number`, that is a multiple of `step` into its leg.
+    [[nodiscard]] std::size_t round_down(std::size_t number, std::size_t step) const {
+        return number == size_ ? number : number - (number - leg_at(number)->begin) % step;
     }
+
+    /// Numbers the pieces that cutting each leg at every `step` makes, and returns how many.
+    std::size_t number_pieces(std::size_t step);
+
+    [[nodiscard]] RowSet rows() const;
+    [[nodiscard]] std::vector<Location> locations() const;
 
     /// An empty block for each that the itinerary passes through.
     [[nodiscard]] std::vector<RowBlock> blank_blocks() const;

@@ -6,7 +6,7 @@
 
 #include "exec/workers.hpp"
 
-#include <weft/detail/row_loop.hpp>
+#include <weft/detail/kernel.hpp>
 
 #include <array>
 #include <atomic>

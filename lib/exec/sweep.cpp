@@ -2,31 +2,47 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 
 namespace weft::detail {
 
-Sweep::Sweep(const BoundKernel& kernel, const Itinerary& itinerary)
+Sweep::Sweep(const BoundKernel& kernel, Itinerary& itinerary)
     : kernel_(&kernel), itinerary_(&itinerary) {
-    // A few costly entities must still spread, so a short pass does without indivisible groups.
-    uses_groups_ =
-        !kernel.kernel().indivisible_groups || itinerary.size() >= 4 * kernel.kernel().group_rows;
+    // A few costly entities must still spread, so a short pass has no groups, and short pieces.
+    const Kernel& loops = kernel.kernel();
+    switch (loops.cuts) {
+    case Cuts::anywhere: break;
+    case Cuts::between_groups:
+        uses_groups_ = itinerary.size() >= 4 * loops.group_rows;
+        step_ = uses_groups_ ? loops.group_rows : 1;
+        break;
+    case Cuts::fixed_pieces:
+        step_ = std::clamp<std::size_t>(std::bit_floor(itinerary.size() / 32), 1, block_rows);
+        break;
+    case Cuts::fixed_blocks: step_ = block_rows; break;
+    }
+    if (loops.prepare != nullptr) {
+        loops.prepare(kernel.object(), itinerary.size(), itinerary.number_pieces(step_));
+    }
     for (std::size_t n = 0; n < kernel.kernel().captures; ++n) {
         captures_.push_back(itinerary.blank_blocks());
     }
 }
 
 void Sweep::run(Range range) {
-    if (const Kernel& kernel = kernel_->kernel(); kernel.indivisible_groups && uses_groups_) {
-        range = {itinerary_->round_down(range.begin, kernel.group_rows),
-                 itinerary_->round_down(range.end, kernel.group_rows)};
+    if (step_ > 1 && range.size() < itinerary_->size()) {
+        range = {itinerary_->round_down(range.begin, step_),
+                 itinerary_->round_down(range.end, step_)};
     }
     BoundKernel::Columns columns;
     itinerary_->walk(range, [&](const Itinerary::Stretch& stretch) {
         kernel_->find_columns(*stretch.leg->table, columns);
-        if (stretch.leg->members != nullptr) {
+        if (kernel_->kernel().prepare != nullptr) {
+            run_pieces(stretch, columns.data());
+        } else if (stretch.leg->members != nullptr) {
             run_members(stretch, columns.data());
         } else if (captures_.empty()) {
-            kernel_->kernel().dense(kernel_->closure(),
+            kernel_->kernel().dense(kernel_->object(),
                                     dense_rows(columns.data(), stretch.skip, stretch.count));
         } else {
             run_rows(stretch, columns.data());
@@ -49,6 +65,23 @@ void Sweep::run_rows(const Itinerary::Stretch& stretch, std::byte* const* column
     }
 }
 
+void Sweep::run_pieces(const Itinerary::Stretch& stretch, std::byte* const* columns) const {
+    const Itinerary::Leg& leg = *stretch.leg;
+    Picks picks;
+    const bool sparse = leg.members != nullptr && leg.members->count < block_rows;
+    const std::uint16_t* const members = sparse ? leg.members->list(picks).data() : nullptr;
+    const std::size_t first = leg.members != nullptr ? index(leg.members->first.row) : 0;
+    const std::size_t end = stretch.skip + stretch.count;
+    for (std::size_t at = stretch.skip; at < end; at += step_) {
+        kernel_->kernel().dense(kernel_->object(), {.columns = columns,
+                                                    .first = sparse ? first : first + at,
+                                                    .count = std::min(step_, end - at),
+                                                    .picks = sparse ? members + at : nullptr,
+                                                    .number = leg.begin + at,
+                                                    .piece = leg.first_piece + at / step_});
+    }
+}
+
 void Sweep::run_members(const Itinerary::Stretch& stretch, std::byte* const* columns) {
     const RowBlock& members = *stretch.leg->members;
     Rows rows = dense_rows(columns, index(members.first.row), stretch.count);
@@ -67,7 +100,7 @@ void Sweep::run_block(Rows rows, std::size_t block, bool shared) {
     const Kernel::Loop loop =
         rows.picks != nullptr ? kernel_->kernel().sparse : kernel_->kernel().dense;
     if (captures_.empty()) {
-        return loop(kernel_->closure(), rows);
+        return loop(kernel_->object(), rows);
     }
 
     // The loop writes a byte for each row, which vectorises as setting bits would not.
@@ -76,7 +109,7 @@ void Sweep::run_block(Rows rows, std::size_t block, bool shared) {
         std::fill_n(flags.data(), flags.size(), 0);
     }
     rows.flags = flags.data() + rows.first % block_rows;
-    loop(kernel_->closure(), rows);
+    loop(kernel_->object(), rows);
 
     for (std::size_t n = 0; n < captures_.size(); ++n) {
         auto& words = captures_[n][block].words;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "support/arithmetic.hpp"
 #include "support/function_ref.hpp"
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -29,6 +31,17 @@ public:
     /// Runs every job, whatever happens, for the part of a structural call that must not fail.
     /// `bytes` is roughly how much memory they touch in all; if that is little, they run inline.
     void complete(std::size_t count, std::size_t bytes, Job job) const noexcept;
+
+    /// The same for many small jobs, which each touch about `row_bytes`.
+    template <class RowJob>
+    void complete_rows(std::size_t count, std::size_t row_bytes, RowJob job) const noexcept {
+        constexpr std::size_t batch = 1024;
+        complete(divide_up(count, batch), count * row_bytes, [&](std::size_t n) {
+            for (std::size_t i = n * batch; i < std::min(count, (n + 1) * batch); ++i) {
+                job(i);
+            }
+        });
+    }
 
     /// A parallel memcpy.
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept;

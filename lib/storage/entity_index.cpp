@@ -26,7 +26,7 @@ std::size_t EntityIndex::bytes() const {
 
 void EntityIndex::reserve_births(std::size_t count) {
     const std::size_t fresh = count - std::min(count, free_.size());
-    if (entries_.size() + fresh > limits_.entities) {
+    if (fresh > limits_.entities - entries_.size()) {
         throw Error("weft: cannot add " + std::to_string(count) + " to the " +
                     std::to_string(living_) + " entities of this world: it holds at most " +
                     std::to_string(limits_.entities - retired_));
@@ -40,9 +40,11 @@ Grant EntityIndex::next_handles(std::size_t count) const {
 }
 
 void EntityIndex::begin_births(std::size_t count) noexcept {
-    const std::size_t recycled = std::min(count, free_.size());
-    free_.resize(free_.size() - recycled);
-    entries_.resize(entries_.size() + count - recycled);
+    entries_.resize(entries_.size() + count - std::min(count, free_.size()));
+}
+
+void EntityIndex::end_births(std::size_t count) noexcept {
+    free_.resize(free_.size() - std::min(count, free_.size()));
     living_ += count;
 }
 

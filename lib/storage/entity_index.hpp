@@ -15,6 +15,11 @@ struct Grant {
     std::span<const Entity> recycled;
     Entity first_fresh;
 
+    Entity operator[](std::size_t i) const {
+        return i < recycled.size() ? recycled[i]
+                                   : Entity::from_bits(first_fresh.bits() + i - recycled.size());
+    }
+
     /// Writes the handles from number `first` on.
     void copy(std::size_t first, std::span<Entity> to) const;
 };
@@ -48,11 +53,18 @@ public:
         return alive ? &entry.location : nullptr;
     }
 
+    void prefetch(Entity entity) const {
+        if (index(slot_of(entity)) < entries_.size()) {
+            __builtin_prefetch(&entries_[index(slot_of(entity))]);
+        }
+    }
+
     /// Throws Error if that would pass the limit on entities.
     void reserve_births(std::size_t count);
-    /// The handles that `begin_births` is going to take; good until the next other change.
+    /// The handles for the next births; good until `end_births`.
     [[nodiscard]] Grant next_handles(std::size_t count) const;
     void begin_births(std::size_t count) noexcept;
+    void end_births(std::size_t count) noexcept;
     /// Says where a new entity is, or where an old one has gone.
     void place(Entity entity, Location location) noexcept {
         entries_[index(slot_of(entity))] = {generation_of(entity), location};

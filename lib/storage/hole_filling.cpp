@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 namespace weft::detail {
 
@@ -69,21 +68,14 @@ Stayers stayers_from(std::span<const RowBlock> leavers, std::span<const std::siz
     return stayers;
 }
 
-template <std::size_t Size>
-void copy_sized(std::byte* to, const std::byte* from, std::span<const RowMove> moves) {
-    for (const RowMove move : moves) {
-        std::memcpy(to + index(move.to) * Size, from + index(move.from) * Size, Size);
-    }
-}
-
 } // namespace
 
-HoleFilling::HoleFilling(Table& table, std::span<const RowBlock> leavers)
+HoleFilling::HoleFilling(Table& table, std::size_t size, std::span<const RowBlock> leavers)
     : table_(&table), leavers_(leavers), ranks_(leavers.size() + 1) {
     for (std::size_t i = 0; i < leavers.size(); ++i) {
         ranks_[i + 1] = ranks_[i] + leavers[i].count;
     }
-    new_size_ = table.size() - ranks_.back();
+    new_size_ = size - ranks_.back();
 
     const auto at_mark = std::partition_point(leavers.begin(), leavers.end(), [&](const auto& b) {
         return index(b.first.row) + block_rows <= new_size_;
@@ -110,53 +102,6 @@ std::span<const RowMove> HoleFilling::moves(std::size_t block, std::span<const s
         buffer[count] = {.to = first + picks[count], .from = stayers.take()};
     }
     return {buffer.data(), count};
-}
-
-void copy_rows(const Column& to, const Column& from, std::span<const RowMove> moves) noexcept {
-    // A copy of known size is a load and a store; one of unknown size is a call.
-    switch (to.component->size) {
-    case 4: return copy_sized<4>(to.data, from.data, moves);
-    case 8: return copy_sized<8>(to.data, from.data, moves);
-    case 12: return copy_sized<12>(to.data, from.data, moves);
-    case 16: return copy_sized<16>(to.data, from.data, moves);
-    case 24: return copy_sized<24>(to.data, from.data, moves);
-    case 32: return copy_sized<32>(to.data, from.data, moves);
-    default:
-        for (const RowMove move : moves) {
-            std::memcpy(to.at(move.to), from.at(move.from), to.component->size);
-        }
-    }
-}
-
-void move_trivial(Table& table, EntityIndex& entities, std::span<const RowMove> moves) noexcept {
-    const TableId id = table.id();
-    Entity* const handles = table.entities();
-    for (const RowMove move : moves) {
-        const Entity mover = handles[index(move.from)];
-        handles[index(move.to)] = mover;
-        entities.place(mover, {id, move.to});
-    }
-    for (const Column& column : table.columns()) {
-        if (column.component->is_trivial()) {
-            copy_rows(column, column, moves);
-        }
-    }
-}
-
-void move_nontrivial(Table& table, std::span<const RowMove> moves) noexcept {
-    for (const Column& column : table.columns()) {
-        for (std::size_t i = 0; !column.component->is_trivial() && i < moves.size(); ++i) {
-            column.component->relocate(column.at(moves[i].to), column.at(moves[i].from));
-        }
-    }
-}
-
-void fill_hole(Table& table, EntityIndex& entities, Row hole) noexcept {
-    table.set_size(table.size() - 1);
-    if (const RowMove move{.to = hole, .from = table.end()}; move.to != move.from) {
-        move_trivial(table, entities, {&move, 1});
-        move_nontrivial(table, {&move, 1});
-    }
 }
 
 } // namespace weft::detail

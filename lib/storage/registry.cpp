@@ -26,10 +26,11 @@ void check_names(const Blueprint& blueprint) {
 
 } // namespace
 
-Registry::Registry(const Blueprint& blueprint)
+Registry::Registry(const Blueprint& blueprint, const char* registrar)
     : by_address_(
           std::bit_ceil(4 * (blueprint.components.size() + blueprint.manual_cleanup.size() + 1))),
-      bucket_mask_(by_address_.size() - 1) {
+      bucket_mask_(by_address_.size() - 1), tracks_any_(!blueprint.tracked.empty()),
+      registrar_(registrar) {
     check_names(blueprint);
     for (const Registration& registration : blueprint.components) {
         add(registration);
@@ -40,6 +41,8 @@ Registry::Registry(const Blueprint& blueprint)
         }
         components_[index(id_of(*type))].destroy = nullptr;
     }
+    tracked_ = mask_of(blueprint.tracked);
+    tracked_.for_each([&](ComponentId id) { components_[index(id)].tracked = true; });
 }
 
 void Registry::add(const Registration& registration) {
@@ -51,7 +54,7 @@ void Registry::add(const Registration& registration) {
     }
     if (size() == max_types) {
         throw Error("weft: cannot register " + name + ": a world holds at most " +
-                    std::to_string(max_types) + " component types");
+                    std::to_string(max_types) + " types");
     }
     const Bucket bucket{&type, static_cast<ComponentId>(size())};
     components_.push_back({type, bucket.id, name});
@@ -71,8 +74,8 @@ const Registry::Bucket* Registry::find_by_name(const ComponentType& type) const 
 ComponentId Registry::id_by_name(const ComponentType& type) const {
     const Bucket* bucket = find_by_name(type);
     if (bucket == nullptr) {
-        throw Error("weft: " + type_name(type) + " is not registered in this world; add .with<" +
-                    type_name(type) + ">() to its Builder");
+        throw Error("weft: " + type_name(type) + " is not registered in this world; add ." +
+                    registrar_ + "<" + type_name(type) + ">() to its Builder");
     }
     if (bucket->type->size != type.size || bucket->type->alignment != type.alignment) {
         throw Error("weft: " + type_name(type) + " has another size or alignment here than where " +

@@ -17,6 +17,7 @@ namespace weft::detail {
 struct Component : ComponentType {
     ComponentId id;
     std::string name; ///< For messages.
+    bool tracked = false;
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -35,6 +36,12 @@ struct Component : ComponentType {
         }
     }
 
+    /// Puts a caller's value, which lives on, in the place of another.
+    void replace(std::byte* old, std::byte* from) const noexcept {
+        drop(old);
+        is_trivial() ? relocate(old, from) : move(old, from);
+    }
+
     /// Ends the lives of `count` values.
     void drop(std::byte* values, std::size_t count = 1) const noexcept {
         for (std::size_t i = 0; destroy != nullptr && i < count; ++i) {
@@ -47,7 +54,8 @@ struct Component : ComponentType {
 class Registry {
 public:
     /// Throws Error for what `Builder::build` refuses.
-    explicit Registry(const Blueprint& blueprint);
+    /// `registrar` is the Builder's function that registers a type here, for messages.
+    explicit Registry(const Blueprint& blueprint, const char* registrar = "with");
 
     [[nodiscard]] std::size_t size() const { return components_.size(); }
     const Component& operator[](ComponentId id) const { return components_[index(id)]; }
@@ -59,6 +67,8 @@ public:
     }
 
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
+    [[nodiscard]] const ComponentMask& tracked() const { return tracked_; }
+    [[nodiscard]] bool tracks_any() const { return tracks_any_; }
 
     /// For messages: "Health, Regen".
     [[nodiscard]] std::string names(const ComponentMask& mask) const;
@@ -85,6 +95,9 @@ private:
     std::vector<Bucket> by_address_; ///< Open addressing, at most a quarter full.
     std::size_t bucket_mask_;
     std::unordered_multimap<std::string_view, Bucket> by_name_;
+    ComponentMask tracked_;
+    bool tracks_any_;
+    const char* registrar_;
 };
 
 } // namespace weft::detail

@@ -2,7 +2,7 @@
 
 #include "storage/location.hpp"
 
-#include <weft/detail/row_loop.hpp>
+#include <weft/detail/kernel.hpp>
 
 #include <array>
 #include <cstdint>

@@ -120,6 +120,15 @@ RowBlock& RowSetBuilder::switch_to(Location start) {
     return *latest_;
 }
 
+void RowSetBuilder::add(std::span<const RowBlock> blocks) {
+    for (const RowBlock& block : blocks) {
+        auto& words = block_for(block.first).words;
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            words[i] |= block.words[i];
+        }
+    }
+}
+
 void RowSetBuilder::add_range(Location first, std::size_t count) {
     const std::size_t end = index(first.row) + count;
     for (std::size_t row = index(first.row); row < end;) {

@@ -48,6 +48,7 @@ private:
 class RowSetBuilder {
 public:
     void add(Location location) { block_for(location).add(location.row); }
+    void add(std::span<const RowBlock> blocks);
     void add_range(Location first, std::size_t count);
     RowSet finish() &&;
 

@@ -31,7 +31,18 @@ void Storage::copy_handles(const RowBlock& block, Entity* to) const {
     }
 }
 
+void Storage::name_rows(Location first, std::size_t count, const Grant& grant,
+                        std::size_t number) noexcept {
+    const std::span<Entity> handles(&tables[first.table].entity(first.row), count);
+    grant.copy(number, handles);
+    for (const Entity entity : handles) {
+        entities.place(entity, first);
+        first.row = first.row + 1;
+    }
+}
+
 void Storage::validate() const {
+    forest.validate(entities);
     entities.validate();
     std::size_t rows = 0;
     for (std::size_t i = 0; i < tables.size(); ++i) {

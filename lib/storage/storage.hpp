@@ -1,8 +1,11 @@
 #pragma once
 
 #include "storage/entity_index.hpp"
+#include "storage/forest.hpp"
 #include "storage/row_set.hpp"
 #include "storage/tables.hpp"
+
+#include <atomic>
 
 namespace weft::detail {
 
@@ -30,11 +33,42 @@ struct Storage {
     /// Writes the handles of a block's members, in order.
     void copy_handles(const RowBlock& block, Entity* to) const;
 
+    /// Calls `visit(Entity)` for the members of some blocks, in order.
+    template <class Visit>
+    void for_each_entity(std::span<const RowBlock> blocks, Visit visit) const {
+        Picks picks;
+        for (const RowBlock& block : blocks) {
+            for (const std::size_t offset : block.list(picks)) {
+                visit(tables[block.first.table].entity(block.first.row + offset));
+            }
+        }
+    }
+
+    /// Gives `count` new rows the grant's handles from `number` on.
+    void name_rows(Location first, std::size_t count, const Grant& grant,
+                   std::size_t number) noexcept;
+
+    /// What a write is stamped with.
+    [[nodiscard]] Tick now() const { return Tick{clock_.load()}; }
+    /// Returns the tick that has just ended.
+    Tick advance_clock() { return Tick{clock_++}; }
+
+    /// Records a write to one value.
+    void touch(Location at, const Component& component) const noexcept {
+        if (component.tracked) {
+            tables[at.table].stamps().touch(component.id, at.row, 1, now());
+        }
+    }
+
     /// Throws Error if the tables and the index disagree.
     void validate() const;
 
     Tables tables;
     EntityIndex entities;
+    Forest forest;
+
+private:
+    std::atomic<std::uint64_t> clock_ = 1;
 };
 
 } // namespace weft::detail

@@ -7,7 +7,7 @@ namespace weft::detail {
 Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
              std::pmr::memory_resource& memory)
     : mask_(mask), data_by_id_(registry.size()), columns_(make_columns(registry, mask)),
-      source_(&memory), id_(id) {
+      stamps_(registry, mask), source_(&memory), id_(id) {
     mask.for_each([&](ComponentId member) {
         data_by_id_[index(member)] = registry[member].tag;
         row_bytes_ += registry[member].size;
@@ -23,7 +23,7 @@ Table::~Table() {
 
 std::size_t Table::bytes() const {
     return sizeof(Table) + data_by_id_.capacity() * sizeof(std::byte*) +
-           columns_.capacity() * sizeof(Column) + memory_.bytes();
+           columns_.capacity() * sizeof(Column) + stamps_.bytes() + memory_.bytes();
 }
 
 void Table::reserve_more(std::size_t more, CopyBytes copy) {
@@ -33,6 +33,7 @@ void Table::reserve_more(std::size_t more, CopyBytes copy) {
 }
 
 void Table::reallocate(std::size_t capacity, CopyBytes copy) {
+    stamps_.reserve_rows(capacity);
     const ColumnLayout layout(columns_, capacity, capacity * sizeof(Entity));
     Allocation memory(*source_, layout.bytes(), layout.alignment());
     layout.place(columns_, memory.data());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "storage/block_stamps.hpp"
 #include "storage/column.hpp"
 #include "support/function_ref.hpp"
 
@@ -42,6 +43,13 @@ public:
     /// Where the values of a component start: null if the table lacks it, one object for a tag.
     [[nodiscard]] std::byte* data(ComponentId id) const { return data_by_id_[index(id)]; }
 
+    [[nodiscard]] Column column(const Component& component) const {
+        return {&component, data(component.id)};
+    }
+
+    [[nodiscard]] BlockStamps& stamps() { return stamps_; }
+    [[nodiscard]] const BlockStamps& stamps() const { return stamps_; }
+
     /// Makes room for `more` rows. If that throws, nothing has moved.
     void reserve_more(std::size_t more, CopyBytes copy);
 
@@ -65,6 +73,7 @@ private:
     std::vector<std::byte*> data_by_id_;
     Allocation memory_;
     std::vector<Column> columns_;
+    BlockStamps stamps_;
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     std::pmr::memory_resource* source_;

@@ -19,16 +19,20 @@ void Births::record(std::vector<Run> runs, const Grant& grant, CopyBytes copy) n
     }
 }
 
-Entity Births::resolve(Entity provisional) const {
-    const Serial serial = serial_of(provisional);
+const Births::Run* Births::find(std::span<const Run> runs, Entity handle) {
+    const Serial serial = serial_of(handle);
     const auto run = std::partition_point(
-        runs_.begin(), runs_.end(), [&](const Run& r) { return r.serial + r.count <= serial; });
-    if (!is_provisional(provisional) || run == runs_.end() || serial < run->serial) {
-        return {};
-    }
-    Entity real;
-    grant().copy(run->number + index(serial) - index(run->serial), {&real, 1});
-    return real;
+        runs.begin(), runs.end(), [&](const Run& r) { return r.serial + r.count <= serial; });
+    return is_provisional(handle) && run != runs.end() && run->serial <= serial ? &*run : nullptr;
+}
+
+Entity Births::resolve(Entity provisional) const {
+    const Run* const run = find(runs_, provisional);
+    return run != nullptr ? grant()[run->number + run->offset_of(provisional)] : Entity{};
+}
+
+Entity settle(const Births& births, Entity entity) {
+    return is_provisional(entity) ? births.resolve(entity) : entity;
 }
 
 std::size_t Births::bytes() const {

@@ -15,7 +15,15 @@ public:
         Serial serial;
         std::size_t count;
         std::size_t number;
+        Location first; ///< Where they arrive; they may not stay there.
+
+        [[nodiscard]] std::size_t offset_of(Entity provisional) const {
+            return index(serial_of(provisional)) - index(serial);
+        }
     };
+
+    /// The run that has this handle, among runs in order of serial; or null.
+    static const Run* find(std::span<const Run> runs, Entity handle);
 
     /// Throws if there is no memory for a `record` of this grant.
     void reserve(const Grant& grant);

@@ -1,6 +1,7 @@
 #include "world/core.hpp"
 
 #include "world/guards.hpp"
+#include "world/structure/notices.hpp"
 
 #include <atomic>
 
@@ -15,19 +16,48 @@ WorldId next_world_id() {
     return WorldId{start + ++worlds};
 }
 
+void run_last_hooks(Core& core) noexcept try {
+    if (core.observers.on_remove.empty()) {
+        return;
+    }
+    Notices notices(core);
+    for (const Table* table : core.storage.tables.all()) {
+        for (Row row{}; row < table->end(); row = row + 1) {
+            notices.lose(table->entity(row), table->mask());
+        }
+    }
+    notices.tell_losses(nullptr);
+} catch (const std::bad_alloc&) { // A destructor has nobody to tell.
+}
+
 } // namespace
 
 Core::Core(const Blueprint& blueprint)
     : id(next_world_id()), registry(std::make_shared<const Registry>(blueprint)),
       inbox(std::make_shared<Inbox>(registry)), sets(std::make_shared<HeldSets>(*this)),
       no_entities(std::make_shared<SetState>(sets, RowSet{})), workers(blueprint.threads),
-      storage(*registry, *std::pmr::new_delete_resource()), pacer(workers, blueprint.shake_seed) {}
+      references(*registry, blueprint), storage(*registry, *blueprint.memory), resources(blueprint),
+      pacer(workers, blueprint.shake_seed) {
+    for (const auto* hooks : {&blueprint.on_add, &blueprint.on_remove}) {
+        for (const Hook& hook : *hooks) {
+            // Whatever is wrong with a hook must show before a resource is moved out of the
+            // Builder.
+            Access access;
+            access.with.add(registry->id_of(*hook.component));
+            declare(hook.kernel->parameters, scope(), access);
+        }
+    }
+    resources.take_values(blueprint);
+    observers.bind_hooks(scope(), blueprint);
+}
 
 void Core::destroy_values() noexcept {
     ThreadState& thread = threads.current();
     const ActivityScope scope(thread, {this, nullptr, "~World"});
+    run_last_hooks(*this);
     sets->abandon();
     storage.tables.clear();
+    resources.clear();
     while (inbox->drop_rows()) {
     }
     thread.stager().close(*inbox);

@@ -6,6 +6,8 @@
 #include "storage/storage.hpp"
 #include "world/births.hpp"
 #include "world/held_sets.hpp"
+#include "world/observers.hpp"
+#include "world/references.hpp"
 #include "world/thread_state.hpp"
 
 #include <weft/key.hpp>
@@ -27,6 +29,8 @@ struct Core {
     [[nodiscard]] const Component& component(const ComponentType& type) const {
         return (*registry)[registry->id_of(type)];
     }
+
+    [[nodiscard]] Scope scope() { return {*registry, resources, this}; }
 
     [[nodiscard]] Key make_key(const ComponentMask& mask) const { return {id, mask}; }
     [[nodiscard]] bool owns(const Key& key) const { return key.empty() || key.world_ == id; }
@@ -50,10 +54,13 @@ struct Core {
     const std::shared_ptr<HeldSets> sets;
     const std::shared_ptr<SetState> no_entities; ///< Shared by the empty sets.
     const Workers workers;
+    const References references;
 
-    // Change in structural calls, apart from the values of components.
+    // Change in structural calls, apart from the values of components and resources.
     Storage storage;
+    Resources resources;
     Births births;
+    Observers observers;
 
     // Change all the time, so each has cache lines of its own.
     alignas(cache_line) Claims claims;

@@ -43,7 +43,9 @@ class Glance {
 public:
     Glance(const Core& core, const char* call) {
         const Activity* const activity = core.threads.current().activity;
-        if (activity != nullptr && activity->closure == nullptr) {
+        // A hook holds its world's lock, so it must not wait for another's.
+        if (activity != nullptr && activity->structural_call != nullptr &&
+            (activity->closure == nullptr || activity->world != &core)) {
             refuse(call, *activity);
         }
         if (activity == nullptr || activity->world != &core) {

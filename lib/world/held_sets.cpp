@@ -53,16 +53,41 @@ void HeldSets::prepare_for_moves(FunctionRef<bool(const RowSet&)> affected,
             --set.patience_;
             continue;
         }
-        set.forget_rows(*world_);
-        unlink(set);
-        link(set, unlocated_);
+        set.write_down_handles(*world_);
+        unlocate(set);
     }
 }
 
-void HeldSets::clear(SetState& set) noexcept {
-    const std::lock_guard lock(mutex_);
+void HeldSets::unlocate(SetState& set) noexcept {
+    set.forget_rows();
     unlink(set);
-    set.forget_members();
+    link(set, unlocated_);
+}
+
+void HeldSets::end_interlude(const SetState* spared) noexcept {
+    const std::lock_guard lock(mutex_);
+    in_interlude_ = false;
+    for (SetState* next = located_; next != nullptr;) {
+        SetState& set = *std::exchange(next, next->next_);
+        if (&set != spared && set.handles_ != nullptr) {
+            unlocate(set);
+        }
+    }
+}
+
+void HeldSets::watch_unlocated(SetState& set) noexcept {
+    const std::lock_guard lock(mutex_);
+    unlocate(set);
+}
+
+void HeldSets::relocate(SetState& set, RowSet rows) noexcept {
+    if (rows.empty()) {
+        set.forget_members();
+    } else {
+        set.rows_ = std::move(rows);
+        set.handles_in_order_ = false;
+    }
+    watch(set);
 }
 
 void HeldSets::abandon() noexcept {

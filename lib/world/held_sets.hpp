@@ -11,10 +11,10 @@ namespace weft::detail {
 /// world.
 class HeldSets {
 public:
-    explicit HeldSets(const Core& world) : world_(&world) {}
+    explicit HeldSets(Core& world) : world_(&world) {}
 
     /// Null once the world is gone.
-    [[nodiscard]] const Core* world() const { return world_; }
+    [[nodiscard]] Core* world() const { return world_; }
 
     /// For a set that has just learnt its rows.
     void watch(SetState& set) noexcept;
@@ -27,8 +27,26 @@ public:
     /// whether any of the given rows might. If this throws, every set still has its members.
     void prepare_for_moves(FunctionRef<bool(const RowSet&)> affected, const SetState* spared);
 
-    /// All the members of this set have been removed.
-    void clear(SetState& set) noexcept;
+    /// The same, for moves in the tables of these rows, or in one table.
+    void prepare_for_moves(const RowSet& leavers, const SetState* spared) {
+        prepare_for_moves([&](const RowSet& held) { return held.shares_table(leavers); }, spared);
+    }
+    void prepare_for_moves(TableId table) {
+        prepare_for_moves([&](const RowSet& held) { return !held.blocks_of(table).empty(); },
+                          nullptr);
+    }
+
+    /// Hooks run between that and the moves, and may use sets. Each set that is made meanwhile
+    /// writes down its handles at once, so that the end can prepare them again without failing.
+    void begin_interlude() noexcept { in_interlude_ = true; }
+    void end_interlude(const SetState* spared) noexcept;
+    [[nodiscard]] bool in_interlude() const { return in_interlude_; }
+
+    /// For a set that starts with handles alone.
+    void watch_unlocated(SetState& set) noexcept;
+
+    /// The spared set's members are now in these rows; if none, they have all been removed.
+    void relocate(SetState& set, RowSet rows) noexcept;
 
     /// The world is being destroyed.
     void abandon() noexcept;
@@ -39,8 +57,10 @@ public:
 private:
     static void link(SetState& set, SetState*& list) noexcept;
     static void unlink(SetState& set) noexcept;
+    void unlocate(SetState& set) noexcept;
 
-    const Core* world_;
+    Core* world_;
+    bool in_interlude_ = false;
     std::mutex mutex_;
     SetState* located_ = nullptr;   ///< Those that know their rows, and have some.
     SetState* unlocated_ = nullptr; ///< Those that know only their handles.

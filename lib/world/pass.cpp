@@ -1,9 +1,10 @@
 #include "exec/sweep.hpp"
-#include "world/guards.hpp"
+#include "exec/tour.hpp"
+#include "world/running_pass.hpp"
 
 #include <weft/detail/pass.hpp>
-
-#include <optional>
+#include <weft/detail/sorter.hpp>
+#include <weft/view.hpp>
 
 namespace weft::detail {
 
@@ -21,54 +22,125 @@ void apply_keys(const Core& core, const Selection& selection, const Kernel& kern
                 Access& access) {
     if (selection.with != nullptr) {
         const ComponentMask& with = mask_of(core, *selection.with, kernel);
-        if (!with.matches(access.with, {})) {
+        if (selection.with_is_complete && !with.matches(access.with, {})) {
             throw Error("weft: the closure " + describe(kernel) + " requires " +
                         core.registry->names(access.with - with) +
                         ", which the positive key lacks; add it to the key, or take a pointer to "
                         "make it optional");
         }
-        access.with = with;
+        access.with = access.with | with;
     }
     if (selection.without != nullptr) {
         access.without = mask_of(core, *selection.without, kernel);
     }
 }
 
+/// The itinerary's rows, in the sorter's order.
+std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter& sorter) {
+    struct KeyReader final : Sorter::Visitor {
+        KeyReader(Core& world, Itinerary& rows) : core(&world), itinerary(&rows) {}
+
+        void visit(Closure closure) override {
+            const BoundKernel kernel(core->scope(), closure);
+            stamp_writes(*core, kernel, *itinerary);
+            Sweep(kernel, *itinerary).run({0, itinerary->size()});
+        }
+
+        Core* core;
+        Itinerary* itinerary;
+    };
+    KeyReader reader(core, itinerary);
+    const std::vector<Location> rows = itinerary.locations();
+    std::vector<Location> sorted;
+    sorted.reserve(rows.size());
+    for (const std::uint32_t place : sorter.order(reader)) {
+        sorted.push_back(rows[place]);
+    }
+    return sorted;
+}
+
+template <class Runner>
+void take_captures(const Core& core, Runner& runner, std::span<IdSet> captured) {
+    for (std::size_t n = 0; n < captured.size(); ++n) {
+        captured[n] = SetState::make(core, runner.take_capture(n));
+    }
+}
+
 } // namespace
 
-void run_pass(Core& core, const Selection& selection, const Kernel& kernel, std::byte* closure,
-              std::span<IdSet> captured) {
-    ThreadState& caller = core.threads.current();
-    if (caller.activity != nullptr) {
-        refuse("a pass over " + describe(kernel), *caller.activity);
+void stamp_writes(const Core& core, const BoundKernel& kernel, const Itinerary& itinerary) {
+    if (!core.registry->tracks_any()) {
+        return;
     }
-    const BoundKernel bound(*core.registry, kernel, closure);
-    Access access;
-    bound.declare(access);
-    apply_keys(core, selection, kernel, access);
+    itinerary.walk({0, itinerary.size()}, [&](const Itinerary::Stretch& stretch) {
+        const RowBlock* const members = stretch.leg->members;
+        kernel.stamp_writes(core.storage.tables[stretch.leg->table->id()],
+                            members != nullptr ? members->first.row : Row{},
+                            members != nullptr ? 1 : stretch.count, core.storage.now());
+    });
+}
+
+void run_pass(Core& core, const Selection& selection, Closure closure, std::span<IdSet> captured) {
+    RunningPass pass(core, closure);
+    if (selection.sorter != nullptr) {
+        declare(selection.sorter->parameters(), core.scope(), pass.access());
+    }
+    apply_keys(core, selection, *closure.kernel, pass.access());
     std::optional<SetArgument> within;
     if (selection.within != nullptr) {
         within.emplace(core, *selection.within, "a pass");
     }
 
-    Outbox outbox; // Before the claim: if it drops values, their destructors may call the world.
-    const Claim claim(core.claims, access);
-    const Itinerary itinerary(core.storage.tables, access.with, access.without,
-                              within ? &within->rows() : nullptr);
-    Sweep sweep(bound, itinerary);
-    core.pacer.run(kernel, itinerary.size(), [&](Range range) {
-        ThreadState& thread = core.threads.current();
-        const ActivityScope activity(thread, {&core, &kernel, nullptr});
-        const StagingScope staging(thread, {&outbox, OrderTag{range.begin}});
-        sweep.run(range);
-    });
+    pass.claim();
+    Itinerary itinerary(core.storage.tables, pass.access().with, pass.access().without,
+                        within ? &within->rows() : nullptr);
+    stamp_writes(core, pass.kernel(), itinerary);
+    const Range all{0, itinerary.size()};
+    if (selection.sorter != nullptr) {
+        pass.run_part(0, [&] {
+            const std::vector<Location> stops = sorted_rows(core, itinerary, *selection.sorter);
+            Tour tour(pass.kernel(), core.storage, stops);
+            tour.run(all);
+            take_captures(core, tour, captured);
+        });
+    } else {
+        Sweep sweep(pass.kernel(), itinerary);
+        if (selection.threading == Threading::serial) {
+            pass.run_part(0, [&] { sweep.run(all); });
+        } else {
+            pass.spread(all, [&](Range range) { sweep.run(range); });
+        }
+        take_captures(core, sweep, captured);
+    }
+    pass.finish();
+}
 
-    for (std::size_t n = 0; n < captured.size(); ++n) {
-        captured[n] = SetState::make(core, sweep.take_capture(n));
+void run_once(Core& core, Closure closure) {
+    RunningPass pass(core, closure);
+    pass.claim();
+    pass.run_part(0, [&] { pass.kernel().call_alone(); });
+    pass.finish();
+}
+
+void run_claimed(Core& core, Closure closure) {
+    const BoundKernel kernel(core.scope(), closure);
+    Access access;
+    declare(closure.kernel->parameters, core.scope(), access);
+    Itinerary itinerary(core.storage.tables, access.with, {}, nullptr);
+    stamp_writes(core, kernel, itinerary);
+    Sweep(kernel, itinerary).run({0, itinerary.size()});
+}
+
+std::byte* find_claimed(Core& core, Entity entity, Lookup lookup) {
+    const Component& component = core.component(*lookup.type);
+    std::byte* const value = core.storage.find(entity, component);
+    if (value == nullptr && lookup.required) {
+        core.storage.throw_not_found(entity, component);
     }
-    if (!outbox.empty()) {
-        outbox.post(caller.own_stager);
+    if (value != nullptr && lookup.writes && component.tracked) {
+        core.storage.touch(*core.storage.entities.find(entity), component);
     }
+    return value;
 }
 
 } // namespace weft::detail

@@ -36,6 +36,17 @@ IdSet SetState::make(const Core& core, RowSet rows) {
     IdSet set;
     set.state_ =
         rows.empty() ? core.no_entities : std::make_shared<SetState>(core.sets, std::move(rows));
+    if (core.sets->in_interlude()) {
+        set.state_->write_down_handles(core);
+    }
+    return set;
+}
+
+IdSet SetState::make(const Core& core, Buffer<Entity> handles) {
+    IdSet set;
+    set.state_ = std::make_shared<SetState>(core.sets, RowSet{});
+    set.state_->handles_ = std::make_shared<Buffer<Entity>>(std::move(handles));
+    core.sets->watch_unlocated(*set.state_);
     return set;
 }
 
@@ -92,7 +103,7 @@ bool SetState::contains(Entity entity) {
 }
 
 /// For a structural call.
-void SetState::forget_rows(const Core& core) {
+void SetState::write_down_handles(const Core& core) {
     if (handles_ == nullptr || handles_->size() > 2 * rows_.size()) {
         handles_ = copy_handles(core.storage, rows_, [&](std::size_t count, auto job) {
             core.workers.complete(count, count * block_rows * sizeof(Entity), job);
@@ -100,6 +111,10 @@ void SetState::forget_rows(const Core& core) {
         hash_ = {};
         hashed_ = false;
     }
+}
+
+/// For a structural call.
+void SetState::forget_rows() noexcept {
     handles_in_order_ = false;
     rows_ = {};
     located_ = false;

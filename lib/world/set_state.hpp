@@ -33,6 +33,9 @@ public:
 
     static IdSet make(const Core& core, RowSet rows);
 
+    /// For entities whose rows are not settled yet.
+    static IdSet make(const Core& core, Buffer<Entity> handles);
+
     /// Null for a default-built set.
     static const std::shared_ptr<SetState>& of(const IdSet& set) { return set.state_; }
 
@@ -54,7 +57,8 @@ private:
     friend HeldSets;
 
     const RowSet& locate();
-    void forget_rows(const Core& core);
+    void write_down_handles(const Core& core);
+    void forget_rows() noexcept;
     void forget_members() noexcept;
 
     const std::shared_ptr<HeldSets> owner_;

@@ -2,7 +2,7 @@
 
 #include "world/staging/stager.hpp"
 
-#include <weft/detail/row_loop.hpp>
+#include <weft/detail/kernel.hpp>
 
 namespace weft::detail {
 
@@ -11,8 +11,8 @@ struct Core;
 /// Why a thread is running code of the user's on behalf of a world.
 struct Activity {
     const Core* world;
-    const Kernel* closure;       ///< The pass whose closure it is in, or else
-    const char* structural_call; ///< the call that is copying, moving or destroying components.
+    const Kernel* closure;       ///< Null in a component's copy, move or destructor.
+    const char* structural_call; ///< Null in a pass.
 };
 
 /// All that Weft keeps for a thread.

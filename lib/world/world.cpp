@@ -1,34 +1,17 @@
 #include "storage/construction.hpp"
-#include "world/commit.hpp"
+#include "storage/type_name.hpp"
 #include "world/guards.hpp"
-#include "world/removal.hpp"
-#include "world/shrink.hpp"
+#include "world/structure/commit.hpp"
+#include "world/structure/removal.hpp"
+#include "world/structure/reshaping.hpp"
+#include "world/structure/shrink.hpp"
+#include "world/structure/spawning.hpp"
 
 #include <weft/world.hpp>
 
 namespace weft {
 
 using namespace detail;
-
-namespace {
-
-[[noreturn]] void throw_moved_from() {
-    throw Error("weft: this World has been moved from");
-}
-
-[[gnu::noinline]] StagedRow open_row_slowly(const Core& core, const Shape& shape) {
-    return core.threads.stager().open_row(core.inbox, shape);
-}
-
-std::byte* find_unclaimed(const Core& core, Entity entity, const Component& component,
-                          const char* call) {
-    if (const Activity* activity = core.threads.current().activity) {
-        refuse(call + ("<" + component.name + ">"), *activity);
-    }
-    return core.storage.find(entity, component);
-}
-
-} // namespace
 
 World::World(std::unique_ptr<Core> core) : core_(std::move(core)) {}
 
@@ -50,25 +33,12 @@ World::~World() {
     }
 }
 
-Core& World::core() const {
-    if (core_ == nullptr) {
-        throw_moved_from();
-    }
-    return *core_;
+void World::throw_moved_from() {
+    throw Error("weft: this World has been moved from");
 }
 
 Key World::key_for(ComponentTypes types) const {
     return core().make_key(core().registry->mask_of(types));
-}
-
-StagedRow World::open_row(const Shape& shape) const {
-    const Core& self = core();
-    const Writer* const writer = self.threads.current().stager().ready_writer(*self.inbox, shape);
-    return writer != nullptr ? writer->next_row() : open_row_slowly(self, shape);
-}
-
-Entity World::stage_values(const Shape& shape, std::span<const Value> values) const {
-    return core().threads.stager().stage(core().inbox, shape, values);
 }
 
 IdSet World::insert_all() {
@@ -85,23 +55,35 @@ Entity World::resolve(Entity provisional) const {
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
     const StructuralCall call(core(), "spawn");
     const Registry& registry = *core_->registry;
-    EntityIndex& entities = core_->storage.entities;
-
-    Tables::Transaction new_tables(core_->storage.tables);
-    Table& table = new_tables.table_for(registry.mask_of(shape.types));
-    entities.reserve_births(1);
-    table.reserve_more(1, core_->parallel_copy());
-    const Row row = table.end();
-    construct_row(registry, shape, values, row, [&](std::size_t argument) {
-        return table.data(registry.id_of(*shape.types[argument]));
+    Spawning spawning(*core_, registry.mask_of(shape.types), 1);
+    construct_row(registry, shape, values, spawning.table().end(), [&](std::size_t argument) {
+        return spawning.table().data(registry.id_of(*shape.types[argument]));
     });
+    const Entity entity = spawning.first_entity();
+    spawning.finish();
+    return entity;
+}
 
-    new_tables.keep();
-    entities.next_handles(1).copy(0, {&table.entity(row), 1});
-    entities.begin_births(1);
-    entities.place(table.entity(row), {table.id(), row});
-    table.set_size(table.size() + 1);
-    return table.entity(row);
+void World::attach_value(Entity entity, const ComponentType& type, Value value) {
+    const StructuralCall call(core(), "attach");
+    attach_to_entity(*core_, entity, core_->component(type), value);
+}
+
+void World::attach_value(const IdSet& ids, const ComponentType& type, Value value) {
+    const SetArgument set(core(), ids, "attach");
+    const StructuralCall call(*core_, "attach");
+    attach_to_set(*core_, *set.state(), core_->component(type), value);
+}
+
+void World::detach_type(Entity entity, const ComponentType& type, Receiver receiver) {
+    const StructuralCall call(core(), receiver.take != nullptr ? "extract" : "detach");
+    detach_from_entity(*core_, entity, core_->component(type), receiver);
+}
+
+void World::detach_type(const IdSet& ids, const ComponentType& type) {
+    const SetArgument set(core(), ids, "detach");
+    const StructuralCall call(*core_, "detach");
+    detach_from_set(*core_, *set.state(), core_->component(type));
 }
 
 std::size_t World::remove(const IdSet& ids) {
@@ -146,23 +128,22 @@ Stats World::stats() const {
     const Storage& storage = core_->storage;
     return {.tables = storage.tables.size(),
             .entities = storage.entities.size(),
-            .bytes = storage.tables.bytes() + storage.entities.bytes() + core_->births.bytes() +
-                     core_->inbox->bytes()};
+            .bytes = storage.tables.bytes() + storage.entities.bytes() + storage.forest.bytes() +
+                     core_->births.bytes() + core_->inbox->bytes()};
 }
 
-std::byte* World::find(Entity entity, const ComponentType& type) const {
-    const Core& self = core();
-    return find_unclaimed(self, entity, self.component(type), "try_get");
-}
-
-std::byte* World::require(Entity entity, const ComponentType& type) const {
-    const Core& self = core();
-    const Component& component = self.component(type);
-    std::byte* const value = find_unclaimed(self, entity, component, "get");
-    if (value == nullptr) {
-        self.storage.throw_not_found(entity, component);
+std::byte* World::find(Entity entity, Lookup lookup) const {
+    if (const Activity* activity = core().threads.current().activity) {
+        refuse((lookup.required ? "get<" : "try_get<") + type_name(*lookup.type) + ">", *activity);
     }
-    return value;
+    return find_claimed(*core_, entity, lookup);
+}
+
+std::byte* World::find_resource(const ComponentType& type) const {
+    if (const Activity* activity = core().threads.current().activity) {
+        refuse("resource<" + type_name(type) + ">", *activity);
+    }
+    return core_->resources.value(core_->resources.id_of(type));
 }
 
 } // namespace weft

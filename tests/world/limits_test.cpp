@@ -31,6 +31,7 @@ TEST_CASE("the real last generation does not wrap, or turn provisional") {
     EntityIndex entities;
     entities.reserve_births(1);
     entities.begin_births(1);
+    entities.end_births(1);
     const Entity veteran = make_handle(Slot{0}, Generation{weft::max_generations});
     entities.place(veteran, {});
     CHECK_FALSE(is_provisional(veteran));

@@ -16,6 +16,7 @@ enum class ComponentId : std::uint16_t {};
 class ComponentMask {
 public:
     constexpr void add(ComponentId id) { words_[word_of(id)] |= bit_of(id); }
+    constexpr void remove(ComponentId id) { words_[word_of(id)] &= ~bit_of(id); }
 
     [[nodiscard]] constexpr bool has(ComponentId id) const {
         return (words_[word_of(id)] & bit_of(id)) != 0;

@@ -25,16 +25,24 @@ constexpr Shape make_shape() {
 template <class... Ts>
 inline constexpr Shape shape_of = make_shape<Ts...>();
 
+using Construct = void (*)(std::byte* to, std::byte* from);
+
 /// A caller's argument, and the way to copy or move it into place.
 struct Value {
     std::byte* source;
-    void (*construct)(std::byte* to, std::byte* from);
+    Construct construct;
 };
 
 template <class Source>
 Value value_of(Source&& source) {
     return {bytes_of(source), &construct<Source>};
 }
+
+/// A caller's place for a value that leaves a table. Null if nobody wants it.
+struct Receiver {
+    std::byte* place = nullptr;
+    ComponentType::Move take = nullptr;
+};
 
 /// Whether staging this argument runs no code of the user's, and so cannot throw or re-enter.
 template <class Source>

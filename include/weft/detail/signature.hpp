@@ -1,5 +1,8 @@
 #pragma once
 
+// What a closure's type says, and what is wrong with it. Callers branch on the `check` functions,
+// so that a message is not buried under the errors that would follow from it.
+
 #include <weft/detail/parameter.hpp>
 
 #include <array>
@@ -10,9 +13,6 @@
 
 namespace weft::detail {
 
-template <class... Ts>
-struct TypeList {};
-
 template <bool Mutable, class R, class... Ps>
 struct KnownSignature {
     static constexpr bool known = true;
@@ -20,8 +20,13 @@ struct KnownSignature {
     using Result = std::remove_cvref_t<R>;
     using Parameters = TypeList<Ps...>;
 
-    static constexpr bool valid_parameters = (... && ParameterTraits<Ps>::valid);
-    static constexpr bool distinct_parameters = all_distinct<std::remove_cvref_t<ElementOf<Ps>>...>;
+    using Own = decltype((TypeList<>{} + ... + typename ParameterTraits<Ps>::Own{}));
+    using Viewed = decltype((TypeList<>{} + ... + typename ParameterTraits<Ps>::Viewed{}));
+    using Resources = decltype((TypeList<>{} + ... + typename ParameterTraits<Ps>::Resources{}));
+
+    static constexpr bool has([[maybe_unused]] Form form) {
+        return (... || (ParameterTraits<Ps>::form == form));
+    }
 };
 
 /// The result and parameters of a function pointer, or of a class with one call operator.
@@ -43,6 +48,9 @@ struct Signature<R (C::*)(Ps...) const noexcept(Noexcept)> : KnownSignature<fals
 template <class C, class R, class... Ps, bool Noexcept>
 struct Signature<R (C::*)(Ps...) noexcept(Noexcept)> : KnownSignature<true, R, Ps...> {};
 
+template <class Fn>
+using ResultOf = typename Signature<Fn>::Result;
+
 /// How many sets a closure that returns `R` captures; 0 if `R` is not made of bools.
 template <class R>
 inline constexpr std::size_t capture_count = 0;
@@ -56,38 +64,74 @@ template <class... Bools>
 inline constexpr std::size_t capture_count<std::tuple<Bools...>> =
     (... && std::is_same_v<Bools, bool>) ? sizeof...(Bools) : 0;
 
-/// Says what is wrong with the parameters of `Fn`. Callers branch on the answer, so that the
-/// message is not buried under the errors that would follow from it.
-template <class Fn>
+enum class Threading : std::uint8_t { parallel, serial };
+
+/// `Widest` says what the closure is called for: a row, a row with its parent, a span, or, for
+/// `anywhere`, no entity at all.
+template <class Fn, Form Widest>
 constexpr bool check_parameters() {
     using S = Signature<Fn>;
     static_assert(S::known, "weft: a closure must name the type of each parameter; write "
                             "'Pos& p' or 'const Pos& p', not 'auto'");
     if constexpr (S::known) {
-        static_assert(S::valid_parameters,
-                      "weft: take a component as 'const T&' to read it, 'T&' to write it or 'T*' "
-                      "if it is optional, not by value; take the Entity by value");
-        static_assert(S::distinct_parameters,
+        constexpr bool valid = !S::has(Form::invalid);
+        static_assert(valid, "weft: take a component as 'const T&' to read it, 'T&' to write it or "
+                             "'T*' if it is optional, not by value; take an Entity, View or Res by "
+                             "value; a tag has no span");
+        constexpr bool fitting =
+            (!S::has(Form::row) || Widest == Form::row || Widest == Form::parent) &&
+            (!S::has(Form::span) || Widest == Form::span) &&
+            (!S::has(Form::parent) || Widest == Form::parent);
+        static_assert(fitting,
+                      "weft: a parameter does not fit this call; 'spans' alone takes spans "
+                      "and no single components, 'propagate' alone takes a Parent, and "
+                      "'access' takes only View, Res and Stage");
+        constexpr bool distinct = S::Own::distinct && S::Viewed::distinct && S::Resources::distinct;
+        static_assert(distinct,
                       "weft: a closure names one component twice; keep only one parameter for it");
-        return S::valid_parameters && S::distinct_parameters;
+        return valid && fitting && distinct;
     }
     return false;
 }
 
-/// Says why `Fn` cannot be the closure of a parallel pass.
-template <class Fn>
+template <class Fn, Threading How, Form Widest = Form::row>
 constexpr bool check_closure() {
-    if constexpr (check_parameters<Fn>()) {
+    if constexpr (!check_parameters<Fn, Widest>()) {
+        return false;
+    } else if constexpr (How == Threading::parallel) {
         using S = Signature<Fn>;
-        constexpr bool valid_result =
-            std::is_void_v<typename S::Result> || capture_count<typename S::Result> > 0;
-        static_assert(valid_result, "weft: a closure must return void, bool, or a pair, tuple or "
-                                    "array of bools; write a comparison such as 'n != 0'");
         static_assert(!S::is_mutable, "weft: workers would race on a 'mutable' closure; remove "
-                                      "'mutable', and keep what changes in a component");
-        return valid_result && !S::is_mutable;
+                                      "'mutable', or use query().serial()");
+        static_assert(S::Resources::all_const, "weft: workers would race on this resource; take "
+                                               "'Res<const R>', or use query().serial()");
+        static_assert(S::Viewed::all_const, "weft: workers would race on this View; take "
+                                            "'View<const T>', or use query().serial()");
+        constexpr bool apart = !S::Own::template writes_any_of<typename S::Viewed>;
+        static_assert(apart, "weft: workers would race, reading through a View what the closure "
+                             "writes; write another component, or use query().serial()");
+        return !S::is_mutable && S::Resources::all_const && S::Viewed::all_const && apart;
     }
-    return false;
+    return true;
+}
+
+template <class Fn>
+constexpr bool check_captures() {
+    constexpr bool valid = std::is_void_v<ResultOf<Fn>> || capture_count<ResultOf<Fn>> > 0;
+    static_assert(valid, "weft: a closure must return void, bool, or a pair, tuple or array of "
+                         "bools; write a comparison such as 'n != 0', or use query().collect");
+    return valid;
+}
+
+template <class Fn>
+constexpr bool check_returns_nothing() {
+    static_assert(std::is_void_v<ResultOf<Fn>>, "weft: this closure must return void");
+    return std::is_void_v<ResultOf<Fn>>;
+}
+
+template <class Fn>
+constexpr bool check_returns_value() {
+    static_assert(!std::is_void_v<ResultOf<Fn>>, "weft: this closure must return a value");
+    return !std::is_void_v<ResultOf<Fn>>;
 }
 
 } // namespace weft::detail

@@ -96,8 +96,9 @@ bool Inbox::drop_rows() noexcept {
     receive();
     bool any = false;
     for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        any |= segment->taken < segment->published();
-        segment->drop_rows();
+        const std::uint32_t end = segment->published();
+        any |= segment->taken < end;
+        segment->drop_rows(end);
     }
     return any;
 }

@@ -49,6 +49,9 @@ public:
 
     [[nodiscard]] std::unique_ptr<Segment> make_segment(const ComponentMask& mask,
                                                         std::size_t rows);
+    [[nodiscard]] std::unique_ptr<Segment> make_command_segment(std::size_t bytes) {
+        return std::make_unique<Segment>(*registry_, bytes, pool_);
+    }
     void post(Bundle bundle, Epoch epoch) noexcept;
 
     // For the holder of a structural claim.

@@ -45,19 +45,22 @@ Outbox::Letter* Outbox::sorted(Letter* newest_first) noexcept {
     return merged;
 }
 
-void Outbox::post(Stager& caller) noexcept {
+void Outbox::post(Stager* caller, std::optional<BatchNumber> batch) noexcept {
     for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
         const std::shared_ptr<Inbox> inbox = letters->inbox;
         Bundle bundle;
         for (Letter** link = &letters; *link != nullptr;) {
             if ((*link)->inbox == inbox) {
+                (*link)->segment->batch = batch;
                 bundle.add(std::move((*link)->segment));
                 delete std::exchange(*link, (*link)->next);
             } else {
                 link = &(*link)->next;
             }
         }
-        caller.close(*inbox);
+        if (caller != nullptr) {
+            caller->close(*inbox);
+        }
         inbox->post(bundle, inbox->epoch());
     }
 }

@@ -13,7 +13,7 @@ class Stager;
 /// Sorting by it gives serial order, however the pass was split.
 enum class OrderTag : std::size_t {};
 
-/// Holds what one pass stages, for any world, until the pass has succeeded. Unless it is posted,
+/// Holds what one pass or batch stages, for any world, until it has succeeded. Unless it is posted,
 /// it is dropped.
 class Outbox {
 public:
@@ -33,12 +33,16 @@ public:
 
     /// Once the workers are done: posts everything, in serial order, after all that `caller` has
     /// staged so far and before all that it stages from now on.
-    void post(Stager& caller) noexcept;
+    void post_after(Stager& caller) noexcept { post(&caller, std::nullopt); }
+
+    /// For a batch: posts everything under its number.
+    void post_as(BatchNumber batch) noexcept { post(nullptr, batch); }
 
 private:
     struct Letter;
 
     static Letter* sorted(Letter* newest_first) noexcept;
+    void post(Stager* caller, std::optional<BatchNumber> batch) noexcept;
     void drop() noexcept;
 
     std::atomic<Letter*> letters_ = nullptr;

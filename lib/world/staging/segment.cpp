@@ -21,7 +21,7 @@ std::size_t rows_per_block(std::span<const Column> columns) {
 
 Segment::Segment(const Registry& registry, const ComponentMask& components, std::size_t rows,
                  BlockPool& pool)
-    : mask(components), columns(make_columns(registry, components)) {
+    : mask(components), columns(make_columns(registry, components)), registry_(&registry) {
     const std::size_t most = rows_per_block(columns);
     const bool whole_block = rows > most / 4;
     capacity = static_cast<std::uint32_t>(std::max(whole_block ? most : rows, std::size_t{1}));
@@ -34,9 +34,17 @@ Segment::Segment(const Registry& registry, const ComponentMask& components, std:
     }
 }
 
-void Segment::drop_rows() noexcept {
+Segment::Segment(const Registry& registry, std::size_t bytes, BlockPool& pool)
+    : registry_(&registry), memory_(pool, bytes, cache_line) {
+    commands = typed<Command>(memory_.data());
+}
+
+void Segment::drop_rows(std::uint32_t end) noexcept {
     // Row by row, so that the order does not depend on where segments end.
-    for (const std::uint32_t end = published(); taken < end; ++taken) {
+    for (; taken < end; ++taken) {
+        if (commands != nullptr && commands[taken].value != nullptr) {
+            (*registry_)[commands[taken].component].drop(commands[taken].value);
+        }
         for (const Column& column : columns) {
             column.component->drop(column.at(Row{taken}));
         }

@@ -3,9 +3,11 @@
 #include "storage/column.hpp"
 #include "storage/handle.hpp"
 #include "world/staging/block_pool.hpp"
+#include "world/staging/command.hpp"
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace weft::detail {
@@ -13,7 +15,10 @@ namespace weft::detail {
 /// Counts the commits that have begun.
 enum class Epoch : std::uint64_t {};
 
-/// Staged entities of one combination of components, column by column, like a small table.
+enum class BatchNumber : std::uint64_t {};
+
+/// Staged entities of one combination of components, column by column, like a small table. Or else
+/// staged commands, one to a row, with their values packed downwards from the end of the memory.
 ///
 /// One thread writes rows and publishes their number, while a commit may be taking the earlier
 /// ones. The writer seals the segment when it is done with it, and only then may it be freed.
@@ -23,9 +28,11 @@ struct Segment {
     /// Room for about `rows` rows, and at least one.
     Segment(const Registry& registry, const ComponentMask& components, std::size_t rows,
             BlockPool& pool);
+    /// Room for commands and their values, of `bytes` in all.
+    Segment(const Registry& registry, std::size_t bytes, BlockPool& pool);
     Segment(const Segment&) = delete;
     Segment& operator=(const Segment&) = delete;
-    ~Segment() { drop_rows(); }
+    ~Segment() { drop_rows(published()); }
 
     [[nodiscard]] std::uint32_t published() const {
         // Pairs with the release store in StagedRow::publish.
@@ -44,8 +51,12 @@ struct Segment {
         return sealed_.load(std::memory_order_acquire) && taken == published();
     }
 
-    /// Destroys the rows that no commit has taken.
-    void drop_rows() noexcept;
+    [[nodiscard]] std::span<Command> due_commands() const {
+        return {commands + taken, commands + cut};
+    }
+
+    /// Takes the rows up to `end` by destroying the values that they still hold.
+    void drop_rows(std::uint32_t end) noexcept;
 
     // The writer's.
     std::atomic<std::uint32_t> row_count = 0;
@@ -54,8 +65,10 @@ struct Segment {
     std::uint32_t capacity = 0;
     Serial first_serial{}; ///< That of row 0; the others follow.
     Epoch epoch{};
+    std::optional<BatchNumber> batch;
     ComponentMask mask;
     std::vector<Column> columns;
+    Command* commands = nullptr; ///< Null for a segment of entities.
 
     // The commit's.
     Segment* next = nullptr;
@@ -63,6 +76,7 @@ struct Segment {
     std::uint32_t cut = 0; ///< Where the running commit stops.
 
 private:
+    const Registry* registry_;
     std::atomic<bool> sealed_ = false;
     Allocation memory_;
 };

@@ -6,24 +6,55 @@
 
 namespace weft::detail {
 
+/// Runs the user's constructors for a row that the latest writer has opened. That writer is out of
+/// reach meanwhile, so that whatever they stage gets another. It comes back only if they neither
+/// staged nor threw: its segments would now be out of order.
+template <class Finish>
+void Stager::with_writer_aside(Finish finish) {
+    std::unique_ptr<Writer> writer = take(0);
+    const std::size_t changes = changes_;
+    finish();
+    if (changes_ == changes) {
+        put_first(std::move(writer));
+    }
+}
+
 StagedRow Stager::open_row(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
-    return writer_for(inbox, shape).next_row();
+    Writer& writer = writer_for(inbox);
+    if (!writer.ready_for(shape)) {
+        writer.prepare(shape);
+    }
+    return writer.next_row();
 }
 
 Entity Stager::stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,
                      std::span<const Value> values) {
     const StagedRow row = open_row(inbox, shape);
-    // The writer is out of reach while the constructors run, so that whatever they stage gets
-    // another. It comes back only if they did not: its segments would now be out of order.
-    std::unique_ptr<Writer> writer = take(0);
-    const std::size_t changes = changes_;
-    construct_row(inbox->registry(), shape, values, Row{row.row},
-                  [&](std::size_t argument) { return row.columns[argument]; });
-    row.publish();
-    if (changes_ == changes) {
-        put_first(std::move(writer));
-    }
+    with_writer_aside([&] {
+        construct_row(inbox->registry(), shape, values, Row{row.row},
+                      [&](std::size_t argument) { return row.columns[argument]; });
+        row.publish();
+    });
     return row.provisional;
+}
+
+void Stager::stage(const std::shared_ptr<Inbox>& inbox, const Command& command) {
+    Writer& writer = writer_for(inbox);
+    writer.open_command(command, nullptr);
+    writer.publish_command();
+}
+
+void Stager::stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
+                          const Component& component, Value value) {
+    Writer& writer = writer_for(inbox);
+    const Command& command =
+        writer.open_command({Command::Kind::attach, component.id, target}, &component);
+    with_writer_aside([&] {
+        if (command.value != nullptr) {
+            value.construct(command.value, value.source);
+        }
+        writer.publish_command();
+    });
 }
 
 void Stager::close(const Inbox& inbox) noexcept {
@@ -33,14 +64,11 @@ void Stager::close(const Inbox& inbox) noexcept {
     }
 }
 
-Writer& Stager::writer_for(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
+Writer& Stager::writer_for(const std::shared_ptr<Inbox>& inbox) {
     if (const std::size_t place = place_of(*inbox); place == writers_.size()) {
         put_first(std::make_unique<Writer>(inbox, destination_));
     } else if (place > 0) {
         put_first(take(place));
-    }
-    if (!writers_[0]->ready_for(shape)) {
-        writers_[0]->prepare(shape);
     }
     return *writers_[0];
 }

@@ -34,6 +34,11 @@ public:
     Entity stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,
                  std::span<const Value> values);
 
+    /// Stages a command that has no value.
+    void stage(const std::shared_ptr<Inbox>& inbox, const Command& command);
+    void stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
+                      const Component& component, Value value);
+
     void close(const Inbox& inbox) noexcept;
 
     void close_all() noexcept {
@@ -43,7 +48,9 @@ public:
     }
 
 private:
-    Writer& writer_for(const std::shared_ptr<Inbox>& inbox, const Shape& shape);
+    Writer& writer_for(const std::shared_ptr<Inbox>& inbox);
+    template <class Finish>
+    void with_writer_aside(Finish finish);
     [[nodiscard]] std::size_t place_of(const Inbox& inbox) const;
     std::unique_ptr<Writer> take(std::size_t place) noexcept;
     void put_first(std::unique_ptr<Writer> writer) noexcept;

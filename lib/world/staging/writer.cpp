@@ -9,14 +9,12 @@ Writer::Writer(std::shared_ptr<Inbox> inbox, Destination destination)
 
 void Writer::prepare(const Shape& shape) {
     shape_ = nullptr;
-    if (const Epoch now = inbox_->epoch(); now != epoch_) {
-        seal_all();
-        epoch_ = now;
-    }
+    catch_up();
     Route& route = route_for(shape);
     Stream& stream = *route.stream;
     if (stream.open == nullptr || stream.open->published() == stream.open->capacity) {
-        open_segment(stream, route.mask);
+        stream.open = enlist(inbox_->make_segment(route.mask, stream.next_capacity), stream.open);
+        stream.next_capacity = std::size_t{8} * stream.open->capacity;
     }
     segment_ = stream.open;
     if (route.columns_of != segment_->first_serial) {
@@ -43,8 +41,52 @@ Writer::Route& Writer::route_for(const Shape& shape) {
     return routes_.emplace(&shape, std::move(route)).first->second;
 }
 
-void Writer::open_segment(Stream& stream, const ComponentMask& mask) {
-    std::unique_ptr<Segment> owner = inbox_->make_segment(mask, stream.next_capacity);
+Command& Writer::open_command(const Command& command, const Component* component) {
+    catch_up();
+    const std::size_t size = component != nullptr ? component->size : 0;
+    const std::size_t alignment = size > 0 ? component->alignment : 1;
+    std::byte* value = place_for_value(size, alignment);
+    if (value == nullptr) {
+        const std::size_t usual =
+            std::clamp<std::size_t>(8 * command_bytes_, 1024, BlockPool::block_bytes);
+        const std::size_t bytes = std::max(usual, sizeof(Command) + size + alignment);
+        commands_ = enlist(inbox_->make_command_segment(bytes), commands_);
+        values_offset_ = command_bytes_ = bytes;
+        value = place_for_value(size, alignment);
+    }
+    values_offset_ = static_cast<std::size_t>(value - bytes_of(*commands_->commands));
+    auto* const placed = ::new (commands_->commands + commands_->published()) Command(command);
+    placed->value = size > 0 ? value : nullptr;
+    return *placed;
+}
+
+void Writer::publish_command() const {
+    StagedRow{nullptr, &commands_->row_count, commands_->published(), {}}.publish();
+}
+
+/// Null unless there is room for both the value and another command.
+std::byte* Writer::place_for_value(std::size_t size, std::size_t alignment) const {
+    if (commands_ == nullptr) {
+        return nullptr;
+    }
+    const std::size_t commands_end = (commands_->published() + std::size_t{1}) * sizeof(Command);
+    if (commands_end + size + alignment - 1 > values_offset_) {
+        return nullptr;
+    }
+    std::byte* const highest = bytes_of(*commands_->commands) + values_offset_ - size;
+    return highest - (reinterpret_cast<std::uintptr_t>(highest) & (alignment - 1));
+}
+
+/// Leaves the segments that a commit has begun on.
+void Writer::catch_up() noexcept {
+    if (const Epoch now = inbox_->epoch(); now != epoch_) {
+        seal_all();
+        epoch_ = now;
+    }
+}
+
+/// Sends a new segment on its way, and seals the one that it follows, if any.
+Segment* Writer::enlist(std::unique_ptr<Segment> owner, Segment* predecessor) {
     Segment* const segment = owner.get();
     if (destination_.outbox != nullptr) {
         destination_.outbox->add(inbox_, destination_.tag, std::move(owner));
@@ -53,13 +95,18 @@ void Writer::open_segment(Stream& stream, const ComponentMask& mask) {
         bundle.add(std::move(owner));
         inbox_->post(bundle, epoch_);
     }
-    if (stream.open != nullptr) {
-        stream.open->seal();
+    if (predecessor != nullptr) {
+        predecessor->seal();
     }
-    stream = {segment, std::size_t{8} * segment->capacity};
+    return segment;
 }
 
 void Writer::seal_all() noexcept {
+    shape_ = nullptr;
+    command_bytes_ = 0;
+    if (commands_ != nullptr) {
+        std::exchange(commands_, nullptr)->seal();
+    }
     for (auto& [mask, stream] : streams_) {
         if (stream.open != nullptr) {
             stream.open->seal();

@@ -40,6 +40,10 @@ public:
                 make_provisional(segment_->first_serial + row)};
     }
 
+    /// Writes a command, with raw memory for a value of `component` if that is not null.
+    Command& open_command(const Command& command, const Component* component);
+    void publish_command() const;
+
 private:
     /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
     struct Stream {
@@ -59,8 +63,10 @@ private:
         return segment_->row_count.load(std::memory_order_relaxed);
     }
 
+    void catch_up() noexcept;
+    Segment* enlist(std::unique_ptr<Segment> owner, Segment* predecessor);
+    [[nodiscard]] std::byte* place_for_value(std::size_t size, std::size_t alignment) const;
     Route& route_for(const Shape& shape);
-    void open_segment(Stream& stream, const ComponentMask& mask);
     void seal_all() noexcept;
 
     const Shape* shape_ = nullptr; ///< The latest. The next two are its segment and columns.
@@ -71,6 +77,10 @@ private:
     Destination destination_;
     std::unordered_map<const Shape*, Route> routes_;
     std::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
+
+    Segment* commands_ = nullptr;
+    std::size_t values_offset_ = 0; ///< Where its values start.
+    std::size_t command_bytes_ = 0; ///< Its size.
 };
 
 } // namespace weft::detail

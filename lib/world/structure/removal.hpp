@@ -1,5 +1,7 @@
 #pragma once
 
+// For structural calls. Each returns how many it removed.
+
 #include <weft/entity.hpp>
 
 #include <cstddef>
@@ -9,10 +11,9 @@ namespace weft::detail {
 struct Core;
 class SetState;
 
-/// Removes the members of a set, and returns how many there were. For a structural call.
 std::size_t remove_set(Core& core, SetState& set);
 
-/// The same for one entity, with one result but without a plan to allocate.
+/// The same result as for a set of one, but with no plan to allocate.
 std::size_t remove_entity(Core& core, Entity entity);
 
 } // namespace weft::detail

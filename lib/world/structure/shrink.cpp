@@ -1,4 +1,4 @@
-#include "world/shrink.hpp"
+#include "world/structure/shrink.hpp"
 
 #include "world/core.hpp"
 
@@ -40,6 +40,7 @@ void shrink(Core& core) {
     }
     drop_empty_tables(core);
     core.storage.entities.shrink();
+    core.storage.forest.shrink();
     core.births.shrink();
     core.inbox->shrink();
 }

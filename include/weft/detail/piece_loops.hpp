@@ -1,0 +1,154 @@
+#pragma once
+
+// The passes whose results could show where they were cut. They run in fixed pieces.
+
+#include <weft/detail/pass.hpp>
+
+#include <optional>
+#include <vector>
+
+namespace weft::detail {
+
+/// For a class with `prepare(rows, pieces)` and `run(rows)`.
+template <class Loop, class Fn, Cuts Where>
+struct PieceKernel {
+    static void run(std::byte* loop, const Rows& rows) { typed<Loop>(loop)->run(rows); }
+    static void prepare(std::byte* loop, std::size_t rows, std::size_t pieces) {
+        typed<Loop>(loop)->prepare(rows, pieces);
+    }
+
+    static constexpr Kernel kernel{
+        .parameters = Arguments<Fn>::parameters, .dense = &run, .cuts = Where, .prepare = &prepare};
+};
+
+template <class Fn>
+class CollectLoop {
+    using Result = ResultOf<Fn>;
+    // Workers need a place each that is there before its value, and is not a bit of a shared word.
+    static constexpr bool in_place = std::is_default_constructible_v<Result> &&
+                                     std::is_move_assignable_v<Result> &&
+                                     !std::is_same_v<Result, bool>;
+
+public:
+    explicit CollectLoop(Fn& fn) : fn_(&fn) {}
+
+    Closure closure() {
+        return {&PieceKernel<CollectLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
+    }
+
+    void prepare(std::size_t rows, std::size_t /*pieces*/) { places_ = Places(rows); }
+
+    void run(Rows rows) {
+        auto* const out = places_.data() + rows.number;
+        for (std::size_t i = 0; i < rows.count; ++i) {
+            if constexpr (in_place) {
+                out[i] = Arguments<Fn>::call_nth(*fn_, rows, i);
+            } else {
+                out[i].emplace(Arguments<Fn>::call_nth(*fn_, rows, i));
+            }
+        }
+    }
+
+    std::vector<Result> take() {
+        if constexpr (in_place) {
+            return std::move(places_);
+        } else {
+            std::vector<Result> results;
+            results.reserve(places_.size());
+            for (std::optional<Result>& place : places_) {
+                results.push_back(std::move(*place));
+            }
+            return results;
+        }
+    }
+
+private:
+    using Places = std::vector<std::conditional_t<in_place, Result, std::optional<Result>>>;
+
+    Fn* fn_;
+    Places places_;
+};
+
+template <class T, class Fn, class Combine>
+class ReduceLoop {
+public:
+    ReduceLoop(Fn& fn, const Combine& combine) : fn_(&fn), combine_(&combine) {}
+
+    Closure closure() {
+        return {&PieceKernel<ReduceLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
+    }
+
+    void prepare(std::size_t /*rows*/, std::size_t pieces) {
+        partials_ = std::vector<std::optional<T>>(pieces);
+    }
+
+    void run(Rows rows) {
+        const auto value = [&](std::size_t i) {
+            return static_cast<T>(Arguments<Fn>::call_nth(*fn_, rows, i));
+        };
+        T partial = value(0);
+        for (std::size_t i = 1; i < rows.count; ++i) {
+            partial = (*combine_)(std::move(partial), value(i));
+        }
+        partials_[rows.piece].emplace(std::move(partial));
+    }
+
+    T finish(T total) {
+        for (std::optional<T>& partial : partials_) {
+            total = (*combine_)(std::move(total), std::move(*partial));
+        }
+        return total;
+    }
+
+private:
+    Fn* fn_;
+    const Combine* combine_;
+    std::vector<std::optional<T>> partials_;
+};
+
+template <class Fn, class Parameters = typename Signature<Fn>::Parameters>
+class SpanLoop;
+
+template <class Fn, class... Ps>
+class SpanLoop<Fn, TypeList<Ps...>> {
+public:
+    explicit SpanLoop(Fn& fn) : fn_(&fn) {}
+
+    Closure closure() {
+        return {&PieceKernel<SpanLoop, Fn, Cuts::fixed_blocks>::kernel, bytes_of(*this)};
+    }
+
+    void prepare(std::size_t /*rows*/, std::size_t /*pieces*/) {}
+
+    void run(const Rows& rows) {
+        if (rows.picks == nullptr) {
+            return call(rows, rows.first, rows.count);
+        }
+        for (std::size_t begin = 0, end = 1; begin < rows.count; ++end) {
+            if (end == rows.count || rows.picks[end] != rows.picks[end - 1] + 1) {
+                call(rows, rows.first + rows.picks[begin], end - begin);
+                begin = end;
+            }
+        }
+    }
+
+private:
+    template <class P>
+    static auto argument(ElementOf<P>* column, std::size_t first, std::size_t count) {
+        if constexpr (ParameterTraits<P>::form == Form::span) {
+            return std::span(column + first, count);
+        } else {
+            return ParameterTraits<P>::at(column, first);
+        }
+    }
+
+    void call(const Rows& rows, std::size_t first, std::size_t count) {
+        Arguments<Fn>::with_columns(rows, [&](ElementOf<Ps>*... columns) {
+            (*fn_)(argument<Ps>(columns, first, count)...);
+        });
+    }
+
+    Fn* fn_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+namespace weft {
+class World;
+} // namespace weft
+
+namespace weft::detail {
+
+struct Core;
+class HeldSets;
+
+/// Refers to a world wherever it is moved, and knows when it is gone.
+class WorldLink {
+public:
+    /// Throws Error if the world has been moved from.
+    explicit WorldLink(const World& world);
+
+    /// Throws Error, which names `holder`, if the world has been destroyed.
+    [[nodiscard]] Core& core(const char* holder) const;
+
+private:
+    std::shared_ptr<const HeldSets> anchor_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,172 @@
+#pragma once
+
+#include <weft/detail/piece_loops.hpp>
+#include <weft/detail/sorter.hpp>
+#include <weft/detail/world_link.hpp>
+#include <weft/id_set.hpp>
+#include <weft/key.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace weft {
+
+namespace detail {
+
+/// What a query has been told.
+struct QueryTerms {
+    explicit QueryTerms(const World& owner) : world(owner) {}
+
+    [[nodiscard]] Core& core() const { return world.core("Query"); }
+    [[nodiscard]] Key key_for(ComponentTypes types) const;
+    [[nodiscard]] const Key& checked(const Key& key) const;
+    void confine_to(const IdSet& ids);
+
+    [[nodiscard]] Selection selection(Threading threading) const {
+        return {&with, &without, within ? &*within : nullptr, false, threading, sorter.get()};
+    }
+    [[nodiscard]] std::size_t count() const;
+    [[nodiscard]] IdSet ids() const;
+
+    WorldLink world;
+    Key with;
+    Key without;
+    std::optional<IdSet> within;
+    std::shared_ptr<const Sorter> sorter;
+};
+
+} // namespace detail
+
+template <detail::Threading How>
+class BasicQuery;
+
+/// The general form of a pass, from `World::query`. It runs on TBB workers.
+using Query = BasicQuery<detail::Threading::parallel>;
+
+/// A query that runs on the calling thread, in storage order unless it is sorted. Its closures may
+/// be `mutable`, and may write through a Res or a View.
+using SerialQuery = BasicQuery<detail::Threading::serial>;
+
+/// A query is a value: it owns copies of its sets, its modifiers return a new one, and many
+/// threads may use one at once. It visits the entities that have what `with` names and what the
+/// closure requires. Its calls throw Error once its world is gone.
+template <detail::Threading How>
+class BasicQuery {
+public:
+    /// Only entities that have all of these.
+    template <class... Ts>
+    [[nodiscard]] BasicQuery with() const {
+        return with(terms_.key_for(detail::component_types<std::remove_const_t<Ts>...>));
+    }
+    /// \copydoc with
+    [[nodiscard]] BasicQuery with(const Key& key) const {
+        BasicQuery result = *this;
+        result.terms_.with += terms_.checked(key);
+        return result;
+    }
+
+    /// Only entities that have none of these.
+    template <class... Ts>
+    [[nodiscard]] BasicQuery without() const {
+        return without(terms_.key_for(detail::component_types<std::remove_const_t<Ts>...>));
+    }
+    /// \copydoc without
+    [[nodiscard]] BasicQuery without(const Key& key) const {
+        BasicQuery result = *this;
+        result.terms_.without += terms_.checked(key);
+        return result;
+    }
+
+    /// Only members of `ids`, and of any set given before.
+    [[nodiscard]] BasicQuery in(const IdSet& ids) const {
+        BasicQuery result = *this;
+        result.terms_.confine_to(ids);
+        return result;
+    }
+
+    /// On the calling thread, in storage order.
+    [[nodiscard]] SerialQuery serial() const { return SerialQuery(terms_); }
+
+    /// On the calling thread, in ascending order of what `key` returns; ties in storage order, NaN
+    /// last. `key` takes parameters as a pass does, and is called first, once for each entity.
+    template <class Fn>
+    [[nodiscard]] SerialQuery sorted_by(Fn key) const {
+        SerialQuery result(terms_);
+        if constexpr (check_value_closure<Fn, detail::Threading::parallel>()) {
+            result.terms_.sorter = std::make_shared<detail::SorterOf<Fn>>(std::move(key));
+        }
+        return result;
+    }
+
+    /// Pass: as `World::iterate`.
+    template <class Fn>
+    auto each(Fn&& fn) const {
+        return detail::iterate<How, true>(terms_.core(), terms_.selection(How), fn);
+    }
+
+    /// Pass: a std::vector of what `fn` returns for each entity, in the query's order.
+    template <class Fn>
+    [[nodiscard]] auto collect(Fn fn) const {
+        if constexpr (check_value_closure<Fn, How>()) {
+            detail::CollectLoop<Fn> loop(fn);
+            run(loop.closure());
+            return loop.take();
+        }
+    }
+
+    /// Pass: folds `start` and what `fn` returns for each entity, as a `T`, with `combine`. That
+    /// should be associative, and need not be commutative. The grouping follows from the world
+    /// alone, so the bits are the same on any thread count.
+    template <class T, class Fn, class Combine>
+    [[nodiscard]] T reduce(T start, Fn fn, const Combine& combine) const {
+        if constexpr (check_value_closure<Fn, How>()) {
+            detail::ReduceLoop<T, Fn, Combine> loop(fn, combine);
+            run(loop.closure());
+            return loop.finish(std::move(start));
+        } else {
+            return start;
+        }
+    }
+
+    /// Pass: calls `fn` with a `std::span<T>` or `std::span<const T>` of each component, or of
+    /// `const Entity`, for runs of consecutive rows. Runs end at every 1,024th row of a table and
+    /// where a set leaves rows out, whatever the thread count.
+    template <class Fn>
+    void spans(Fn fn) const {
+        if constexpr (detail::check_closure<Fn, How, detail::Form::span>()) {
+            if constexpr (detail::check_returns_nothing<Fn>()) {
+                detail::SpanLoop<Fn> loop(fn);
+                run(loop.closure());
+            }
+        }
+    }
+
+    /// Glance: how many entities match.
+    [[nodiscard]] std::size_t count() const { return terms_.count(); }
+
+    /// Glance: the entities that match.
+    [[nodiscard]] IdSet ids() const { return terms_.ids(); }
+
+private:
+    friend class World;
+    friend Query;
+
+    explicit BasicQuery(detail::QueryTerms terms) : terms_(std::move(terms)) {}
+
+    template <class Fn, detail::Threading Checked>
+    static constexpr bool check_value_closure() {
+        if constexpr (detail::check_closure<Fn, Checked>()) {
+            return detail::check_returns_value<Fn>();
+        }
+        return false;
+    }
+
+    void run(detail::Closure closure) const {
+        detail::run_pass(terms_.core(), terms_.selection(How), closure);
+    }
+
+    detail::QueryTerms terms_;
+};
+
+} // namespace weft

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <weft/detail/parameter.hpp>
+#include <weft/detail/shape.hpp>
+#include <weft/entity.hpp>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+namespace weft {
+
+namespace detail {
+struct BatchState;
+} // namespace detail
+
+/// Stages changes for a world's next `insert_all`, from any thread and without ever waiting. It
+/// comes from `World::stage`, or as a parameter of a closure, and is good while the world lasts.
+///
+/// The commit gives the same entities and values as making the calls one by one, in order. A
+/// target can be a provisional handle of the same commit. A command on an entity that is dead by
+/// then is skipped. Each call throws Error for a type that is not registered.
+class Stage {
+public:
+    /// An entity with these components, in any order. Returns a provisional handle.
+    template <class... Components>
+    Entity insert(Components&&... components) const {
+        const detail::Shape& shape = detail::shape_of<std::remove_cvref_t<Components>...>;
+        if constexpr ((... && detail::is_bitwise<Components>)) {
+            const detail::StagedRow row = open_row(shape);
+            row.fill(std::forward<Components>(components)...);
+            row.publish();
+            return row.provisional;
+        } else {
+            return insert_values(
+                shape, std::array{detail::value_of(std::forward<Components>(components))...});
+        }
+    }
+
+    /// Adds the component, or replaces its value.
+    template <class T>
+    void attach(Entity entity, T&& component) const {
+        attach_value(entity, detail::component_type<std::remove_cvref_t<T>>,
+                     detail::value_of(std::forward<T>(component)));
+    }
+
+    /// Takes the component off, if the entity has it.
+    template <class T>
+    void detach(Entity entity) const {
+        detach_type(entity, detail::component_type<T>);
+    }
+
+    void remove(Entity entity) const;
+
+    /// As `Hierarchy::set_parent`, but skipped if the parent is dead or it would close a cycle.
+    void set_parent(Entity child, Entity parent) const;
+
+private:
+    friend class World;
+    friend class Batch;
+    friend detail::ParameterTraits<Stage>;
+    friend detail::BatchState;
+
+    explicit Stage(const detail::Core* core, detail::BatchState* batch = nullptr)
+        : core_(core), batch_(batch) {}
+
+    [[nodiscard]] detail::StagedRow open_row(const detail::Shape& shape) const;
+    [[nodiscard]] Entity insert_values(const detail::Shape& shape,
+                                       std::span<const detail::Value> values) const;
+    void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value) const;
+    void detach_type(Entity entity, const detail::ComponentType& type) const;
+
+    const detail::Core* core_; ///< Null for a batch, which can outlive its world.
+    detail::BatchState* batch_;
+};
+
+/// A numbered Stage of one thread's own, from `World::batch`. Its calls throw Error in a closure.
+///
+/// When it is destroyed, it is published whole; if an exception destroys it, it is dropped. Within
+/// a commit, batches come after all else, by number, so that several loaders give one result.
+class Batch : public Stage {
+public:
+    Batch(Batch&& other) noexcept;
+    Batch& operator=(Batch&& other) noexcept;
+    Batch(const Batch&) = delete;
+    Batch& operator=(const Batch&) = delete;
+    ~Batch();
+
+private:
+    friend class World;
+
+    Batch(const detail::Core& core, std::uint64_t number);
+};
+
+template <>
+struct detail::ParameterTraits<Stage> : ParameterOf<Form::anywhere, Core* const> {
+    static constexpr Parameter description{Role::stage};
+
+    static Stage at(Core* const* core, std::size_t /*row*/) { return Stage(*core); }
+};
+
+} // namespace weft

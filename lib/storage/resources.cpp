@@ -1,0 +1,42 @@
+#include "storage/resources.hpp"
+
+#include "storage/type_name.hpp"
+
+#include <weft/error.hpp>
+
+namespace weft::detail {
+
+namespace {
+
+Blueprint types_of(const std::vector<ResourceSource>& sources) {
+    Blueprint types;
+    for (const ResourceSource& source : sources) {
+        types.components.push_back({source.type, std::nullopt});
+    }
+    return types;
+}
+
+} // namespace
+
+Resources::Resources(const Blueprint& blueprint)
+    : types_(types_of(blueprint.resources), "resource") {}
+
+void Resources::take_values(const Blueprint& blueprint) {
+    values_.reserve(blueprint.resources.size());
+    for (const ResourceSource& source : blueprint.resources) {
+        values_.push_back(source.make(*source.original));
+        if (values_.back() == nullptr) {
+            throw Error("weft: the resource " + type_name(*source.type) +
+                        " was moved into an earlier world; to build several, give the Builder a "
+                        "value that it can copy, or none");
+        }
+    }
+}
+
+void Resources::clear() noexcept {
+    while (!values_.empty()) {
+        values_.pop_back();
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,61 @@
+#include "exec/itinerary.hpp"
+#include "world/guards.hpp"
+
+#include <weft/query.hpp>
+
+namespace weft::detail {
+
+namespace {
+
+/// Calls `use` with the itinerary of the entities that match.
+template <class Use>
+auto with_matches(const QueryTerms& terms, const char* call, Use use) {
+    Core& core = terms.core();
+    Access access;
+    if (terms.sorter != nullptr) {
+        declare(terms.sorter->parameters(), core.scope(), access);
+    }
+    const SetArgument within(core, terms.within.value_or(IdSet{}), call);
+    const Glance glance(core, call);
+    return use(Itinerary(core.storage.tables, access.with | Core::mask_of(terms.with),
+                         Core::mask_of(terms.without), terms.within ? &within.rows() : nullptr));
+}
+
+} // namespace
+
+WorldLink::WorldLink(const World& world) : anchor_(Core::of(world).sets) {}
+
+Core& WorldLink::core(const char* holder) const {
+    if (anchor_ == nullptr || anchor_->world() == nullptr) {
+        throw Error(std::string("weft: this ") + holder +
+                    (anchor_ == nullptr ? " has been moved from" : "'s world has been destroyed"));
+    }
+    return *anchor_->world();
+}
+
+Key QueryTerms::key_for(ComponentTypes types) const {
+    return core().make_key(core().registry->mask_of(types));
+}
+
+const Key& QueryTerms::checked(const Key& key) const {
+    if (!core().owns(key)) {
+        throw Error("weft: a Query was given a Key of another world");
+    }
+    return key;
+}
+
+void QueryTerms::confine_to(const IdSet& ids) {
+    const SetArgument checked_set(core(), ids, "a Query");
+    within = within ? *within & ids : ids;
+}
+
+std::size_t QueryTerms::count() const {
+    return with_matches(*this, "Query::count", [](const Itinerary& rows) { return rows.size(); });
+}
+
+IdSet QueryTerms::ids() const {
+    return with_matches(*this, "Query::ids",
+                        [&](const Itinerary& rows) { return SetState::make(core(), rows.rows()); });
+}
+
+} // namespace weft::detail

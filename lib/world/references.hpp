@@ -1,0 +1,31 @@
+#pragma once
+
+#include "storage/registry.hpp"
+
+#include <vector>
+
+namespace weft::detail {
+
+/// The members that `Builder::refs` declared.
+class References {
+public:
+    /// Throws Error if a type is not registered.
+    References(const Registry& registry, const Blueprint& blueprint) : fields_(registry.size()) {
+        for (const ReferenceField& field : blueprint.references) {
+            fields_[index(registry.id_of(*field.component))].push_back(field);
+        }
+    }
+
+    /// Replaces the provisional handles in values that have just been committed.
+    void settle(const Component& component, std::byte* values, std::size_t count,
+                const Births& births) const noexcept {
+        for (const ReferenceField& field : fields_[index(component.id)]) {
+            field.settle_all(field, values, count, births);
+        }
+    }
+
+private:
+    std::vector<std::vector<ReferenceField>> fields_; ///< By component.
+};
+
+} // namespace weft::detail

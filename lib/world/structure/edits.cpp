@@ -1,0 +1,188 @@
+#include "world/structure/edits.hpp"
+
+#include "world/core.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace weft::detail {
+
+using Kind = Command::Kind;
+
+Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arrivals,
+             Growth& growth, Notices& notices)
+    : core_(&core) {
+    std::size_t count = 0;
+    for (Segment* segment : segments) {
+        if (segment->commands != nullptr) {
+            segments_.push_back(segment);
+            count += segment->cut - segment->taken;
+        }
+    }
+    if (count == 0) {
+        return;
+    }
+    std::vector<Step> steps;
+    steps.reserve(count);
+    for (Segment* segment : segments_) {
+        for (Command& command : segment->due_commands()) {
+            if (const std::optional<Arrivals::Target> target = arrivals.find(command.target)) {
+                steps.push_back({*target, &command});
+            }
+        }
+    }
+    plan_links(steps, arrivals);
+
+    // What one pass stages for its own entities is in this order already.
+    const auto by_row = [](const Step& a, const Step& b) {
+        return a.target.location < b.target.location;
+    };
+    if (!std::is_sorted(steps.begin(), steps.end(), by_row)) {
+        std::stable_sort(steps.begin(), steps.end(), by_row);
+    }
+    Journeys journeys;
+    for (auto begin = steps.begin(); begin != steps.end();) {
+        const Location from = begin->target.location;
+        const auto end = std::find_if(
+            begin, steps.end(), [&](const Step& step) { return step.target.location != from; });
+        if (const TableId to = fold({begin, end}, growth, notices); to != from.table) {
+            journeys[{from.table, to}].add(from);
+        }
+        begin = end;
+    }
+    plan_journeys(std::move(journeys), growth);
+}
+
+/// Whether a link closes a cycle depends on all that came before it, removals too, so the hierarchy
+/// alone is changed in the order of staging.
+void Edits::plan_links(std::span<const Step> steps, const Arrivals& arrivals) {
+    if (std::ranges::none_of(steps, [](auto& s) { return s.command->kind == Kind::set_parent; })) {
+        return;
+    }
+    std::unordered_set<Entity> removed;
+    for (const auto& [target, command] : steps) {
+        if (command->kind == Kind::remove && removed.insert(target.entity).second) {
+            links_.push_back({target.entity, std::nullopt});
+        } else if (command->kind == Kind::set_parent && !removed.contains(target.entity)) {
+            const std::optional<Arrivals::Target> parent = arrivals.find(command->parent);
+            if (!command->parent || (parent && !removed.contains(parent->entity))) {
+                links_.push_back({target.entity, parent ? parent->entity : Entity{}});
+                core_->storage.forest.reserve(target.entity);
+                core_->storage.forest.reserve(*links_.back().parent);
+            }
+        }
+    }
+}
+
+/// Takes one entity's commands, in order, and returns the table that it ends in.
+TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notices) {
+    const Entity entity = steps.front().target.entity;
+    const bool is_new = is_provisional(steps.front().command->target);
+    const Table& from = core_->storage.tables[steps.front().target.location.table];
+    const auto first_placement = std::ssize(placements_);
+
+    ComponentMask mask = from.mask();
+    ComponentMask kept = from.mask(); // Those that it never goes without.
+    for (const Step& step : steps) {
+        Command& command = *step.command;
+        if (command.kind == Kind::remove) {
+            placements_.erase(placements_.begin() + first_placement, placements_.end());
+            notices.lose(entity, is_new ? ComponentMask{} : from.mask());
+            return TableId::none;
+        }
+        if (command.kind == Kind::set_parent) {
+            continue;
+        }
+        const ComponentId id = command.component;
+        placements_.erase(
+            std::remove_if(placements_.begin() + first_placement, placements_.end(),
+                           [&](const Placement& p) { return p.command->component == id; }),
+            placements_.end());
+        if (command.kind == Kind::attach) {
+            mask.add(id);
+            placements_.push_back({entity, &command, from.mask().has(id)});
+        } else {
+            mask.remove(id);
+            kept.remove(id);
+        }
+    }
+    if (!is_new) {
+        notices.lose(entity, from.mask() - kept);
+        notices.gain(entity, mask - kept);
+    }
+    return mask == from.mask() ? from.id() : growth.table_for(mask).id();
+}
+
+void Edits::plan_journeys(Journeys journeys, Growth& growth) {
+    Tables& tables = core_->storage.tables;
+    RowSetBuilder doomed;
+    RowSetBuilder leavers;
+    travellers_.reserve(journeys.size());
+    for (auto& [journey, builder] : journeys) {
+        const auto [from, to] = journey;
+        const RowSet& rows = travellers_.emplace_back(std::move(builder).finish());
+        leavers.add(rows.blocks());
+        if (to == TableId::none) {
+            doomed.add(rows.blocks());
+        } else {
+            transfers_.add(tables[to], tables[from], rows.blocks(), growth);
+        }
+    }
+    doomed_ = std::move(doomed).finish();
+    leavers_ = std::move(leavers).finish();
+    eviction_.emplace(*core_, leavers_, doomed_, growth);
+}
+
+void Edits::apply() noexcept {
+    if (!eviction_) {
+        return;
+    }
+    apply_links();
+    transfers_.apply(*core_);
+
+    // Before the eviction, which may move these rows again, and needs them whole.
+    const auto is_trivial = [&](const Placement& placement) {
+        return (*core_->registry)[placement.command->component].is_trivial();
+    };
+    core_->workers.complete_rows(placements_.size(), 2 * cache_line, [&](std::size_t i) {
+        if (is_trivial(placements_[i])) {
+            place(placements_[i]);
+        }
+    });
+    for (const Placement& placement : placements_) {
+        if (!is_trivial(placement)) {
+            place(placement);
+        }
+    }
+
+    eviction_->apply();
+    for (Segment* segment : segments_) {
+        segment->drop_rows(segment->cut);
+    }
+}
+
+void Edits::apply_links() const noexcept {
+    Forest& forest = core_->storage.forest;
+    for (const auto& [child, parent] : links_) {
+        if (!parent) {
+            forest.forget(child);
+        } else if (!forest.would_close_cycle(child, *parent)) {
+            forest.link(child, *parent);
+        }
+    }
+}
+
+void Edits::place(const Placement& placement) const noexcept {
+    Storage& storage = core_->storage;
+    const Component& component = (*core_->registry)[placement.command->component];
+    const Location at = *storage.entities.find(placement.entity);
+    storage.touch(at, component);
+    if (!component.is_tag()) {
+        std::byte* const value = storage.tables[at.table].column(component).at(at.row);
+        component.drop(value, placement.replaces ? 1 : 0);
+        component.relocate(value, std::exchange(placement.command->value, nullptr));
+        core_->references.settle(component, value, 1, core_->births);
+    }
+}
+
+} // namespace weft::detail

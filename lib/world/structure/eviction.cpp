@@ -1,0 +1,94 @@
+#include "world/structure/eviction.hpp"
+
+#include "world/core.hpp"
+
+#include <atomic>
+
+namespace weft::detail {
+
+Eviction::Eviction(Core& core, const RowSet& leavers, const RowSet& doomed, const Growth& growth)
+    : core_(&core), doomed_(&doomed) {
+    jobs_.reserve(leavers.blocks().size());
+    std::span<const RowBlock> dying = doomed.blocks();
+    std::size_t graves = 0;
+    leavers.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        Table& table = core.storage.tables[id];
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            Job& job = jobs_.emplace_back(Job{fillings_.size(), i, nullptr, graves});
+            if (!dying.empty() && dying.front().first == blocks[i].first) {
+                job.doomed = &dying.front();
+                graves += job.doomed->count;
+                dying = dying.subspan(1);
+            }
+            bytes_ += bytes_touched(table, blocks[i]);
+        }
+        fillings_.emplace_back(table, growth.size_of(table), blocks);
+    });
+    core.storage.entities.reserve_deaths(graves);
+}
+
+void Eviction::apply() noexcept {
+    Storage& storage = core_->storage;
+    if (storage.forest.in_use()) {
+        storage.for_each_entity(doomed_->blocks(), [&](Entity e) { storage.forest.forget(e); });
+    }
+    const std::span<Entity> graves = storage.entities.begin_deaths(doomed_->size());
+    std::atomic<bool> any_worn = false;
+    core_->workers.complete(jobs_.size(), bytes_, [&](std::size_t i) {
+        if (evict_trivial(jobs_[i], graves)) {
+            any_worn = true;
+        }
+    });
+    if (any_worn) {
+        storage.entities.retire_worn_slots();
+    }
+    for (const Job& job : jobs_) {
+        if (has_rest(fillings_[job.table].table())) {
+            evict_rest(job);
+        }
+    }
+    for (const HoleFilling& filling : fillings_) {
+        filling.table().set_size(filling.new_size());
+    }
+}
+
+/// Returns whether that wore out a slot.
+bool Eviction::evict_trivial(const Job& job, std::span<Entity> graves) const noexcept {
+    const HoleFilling& filling = fillings_[job.table];
+    const Table& table = filling.table();
+    const RowBlock& block = filling.leavers()[job.block];
+    EntityIndex& entities = core_->storage.entities;
+
+    Picks picks;
+    std::span<const std::uint16_t> rows;
+    bool worn = false;
+    if (job.doomed != nullptr) {
+        rows = job.doomed->list(picks);
+        const Entity* const handles = &table.entity(block.first.row);
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            worn |= entities.bury(handles[rows[i]], graves[job.first_grave + i]);
+        }
+    }
+    if (rows.size() < block.count) {
+        rows = block.list(picks);
+    }
+    RowMoves moves;
+    move_trivial(table, table, entities, filling.moves(job.block, rows, moves));
+    return worn;
+}
+
+void Eviction::evict_rest(const Job& job) const noexcept {
+    const HoleFilling& filling = fillings_[job.table];
+    Table& table = filling.table();
+    Picks picks;
+    if (job.doomed != nullptr) {
+        for (const std::size_t offset : job.doomed->list(picks)) {
+            table.drop_values(job.doomed->first.row + offset);
+        }
+    }
+    RowMoves moves;
+    move_rest(table, table,
+              filling.moves(job.block, filling.leavers()[job.block].list(picks), moves));
+}
+
+} // namespace weft::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "storage/tables.hpp"
+#include "world/structure/notices.hpp"
+
+#include <weft/id_set.hpp>
+
+namespace weft::detail {
+
+/// Creates entities of one table at once, for a structural call. The constructor makes room, the
+/// caller builds the values there, and `finish` brings them to life. Until then nothing shows.
+class Spawning {
+public:
+    Spawning(Core& core, const ComponentMask& mask, std::size_t count);
+
+    /// The new rows start at its `end()`.
+    [[nodiscard]] const Table& table() const { return *table_; }
+
+    /// The entities that `finish` is going to create.
+    [[nodiscard]] Entity first_entity() const;
+    [[nodiscard]] IdSet entities() const;
+
+    /// Throws only what a hook throws.
+    void finish();
+
+private:
+    Core* core_;
+    std::size_t count_;
+    Tables::Transaction new_tables_;
+    Table* table_;
+    Notices notices_;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,208 @@
+#include "support/fixtures.hpp"
+
+#include <memory>
+#include <stdexcept>
+
+namespace test {
+
+namespace {
+
+struct Child {
+    Entity parent;
+    std::array<Entity, 2> siblings{};
+};
+struct Team {
+    std::vector<Entity> members;
+};
+
+World family_world() {
+    return builder()
+        .with<Child>()
+        .with<Team>()
+        .refs(&Child::parent, &Child::siblings, &Team::members)
+        .build();
+}
+
+} // namespace
+
+TEST_CASE("a staged removal wins over an attach in either order") {
+    World world = make_world();
+    const std::vector<Entity> e = handles(populate(world, 2, Counted{}));
+    world.stage().attach(e[0], Counted{});
+    world.stage().remove(e[0]);
+    world.stage().remove(e[1]);
+    world.stage().attach(e[1], Counted{});
+    world.stage().remove(e[1]);
+    world.stage().attach(Entity{}, Counted{});
+    CHECK(world.size() == 2);
+    CHECK(world.insert_all().empty());
+    CHECK(world.size() == 0);
+    CHECK(Counted::living == 0);
+}
+
+TEST_CASE("staged attaches and detaches of one type act as if one by one") {
+    World world = make_world();
+    const std::vector<Entity> e = handles(populate(world, 3, Counted{1}));
+    const weft::Stage stage = world.stage();
+    stage.detach<Counted>(e[0]);
+    stage.attach(e[1], Counted{3});
+    stage.attach(e[2], Counted{4});
+    stage.attach(e[0], Counted{2});
+    stage.detach<Counted>(e[1]);
+    stage.attach(e[2], Counted{5});
+    world.insert_all();
+    CHECK(world.get<Counted>(e[0]).value == 2);
+    CHECK_FALSE(world.has<Counted>(e[1]));
+    CHECK(world.get<Counted>(e[2]).value == 5);
+    CHECK(Counted::living == 2);
+}
+
+TEST_CASE("when workers stage for one entity, the last in serial order wins") {
+    World world = make_world();
+    const Entity target = world.spawn();
+    populate(world, 100'000);
+    world.iterate([&](Entity e, const Number& n, weft::Stage stage) {
+        stage.attach(target, Health{n.value});
+        n.value % 2 == 0 ? stage.remove(e) : stage.attach(e, Health{-n.value});
+    });
+    world.insert_all();
+    validate(world);
+    CHECK(world.get<Health>(target).now == 99'999);
+    CHECK(world.size() == 50'001);
+    CHECK(
+        world.iterate([](const Number& n, const Health& h) { return h.now == -n.value; }).size() ==
+        50'000);
+}
+
+TEST_CASE("a provisional handle is a target within its commit, and dead after it") {
+    World world = make_world();
+    const Entity kept = world.insert(Number{1}, Frozen{});
+    const Entity dropped = world.insert(Number{2}, Counted{});
+    world.stage().attach(kept, Health{3});
+    world.stage().detach<Frozen>(kept);
+    world.stage().remove(dropped);
+    CHECK(numbers(world, world.insert_all()) == std::vector{1});
+    const Entity real = world.resolve(kept);
+    CHECK(world.get<Health>(real).now == 3);
+    CHECK_FALSE(world.has<Frozen>(real));
+    CHECK(Counted::living == 0);
+
+    world.stage().remove(kept);
+    world.insert_all();
+    CHECK(world.alive(real));
+    CHECK(world.resolve(kept) == Entity{});
+}
+
+TEST_CASE("a worker stages a parent, then a child that refers to it") {
+    World world = family_world();
+    const Entity stale = world.insert(Mortal{});
+    const Entity real = *populate(world, 40'000).begin();
+    world.iterate([&](Entity e, const Number& n) {
+        const Entity parent = world.insert(Health{n.value});
+        const Entity child = world.insert(n, Child{parent, {real, stale}});
+        world.stage().attach(e, Team{{parent, child}});
+    });
+    world.insert_all();
+    using Everything = weft::View<const Health, const Child>;
+    const IdSet children = world.iterate([&](const Number& n, const Child& c, Everything view) {
+        return view.get<Health>(c.parent).now == n.value &&
+               c.siblings == std::array{real, Entity{}};
+    });
+    const IdSet teams = world.iterate([](const Team& team, Everything view) {
+        return view.get<Child>(team.members.at(1)).parent == team.members.at(0);
+    });
+    CHECK(children.size() == 40'000);
+    CHECK(teams.size() == 40'000);
+}
+
+TEST_CASE("staged values of any size and alignment arrive whole") {
+    struct alignas(256) Wide {
+        int value;
+    };
+    using Huge = std::array<int, 300'000>;
+    World world = builder().with<Wide>().with<Huge>().build();
+    const std::vector<Entity> all = handles(populate(world, 500));
+    const auto huge = std::make_unique<Huge>();
+    huge->back() = 7;
+    for (int i = 0; const Entity e : all) {
+        world.stage().attach(e, Health{i});
+        world.stage().attach(e, Wide{i});
+        if (i++ % 200 == 0) {
+            world.stage().attach(e, *huge);
+        }
+    }
+    world.insert_all();
+    const IdSet whole =
+        world.iterate([](const Number& n, const Health& h, const Wide& w, const Huge* big) {
+            return h.now == n.value && w.value == n.value && (big == nullptr || big->back() == 7);
+        });
+    CHECK(whole.size() == 500);
+    CHECK(world.query().with<Huge>().count() == 3);
+}
+
+TEST_CASE("commands are dropped with a pass that throws, and with their world") {
+    {
+        World world = make_world();
+        const Entity e = world.spawn(Number{});
+        const auto fail = [&](Entity self) {
+            world.stage().attach(self, Counted{});
+            world.stage().remove(self);
+            throw std::range_error("planted");
+        };
+        CHECK_THROWS_AS(world.iterate(fail), std::range_error);
+        CHECK(Counted::living == 0);
+        world.insert_all();
+        CHECK(world.alive(e));
+        world.stage().attach(e, Counted{});
+        check_error([&] { world.stage().attach(e, Stranger{}); }, {"Stranger"});
+        check_error([&] { world.stage().detach<Stranger>(e); }, {"Stranger"});
+    }
+    CHECK(Counted::living == 0);
+}
+
+TEST_CASE("batches commit after the rest, by number, whichever thread finishes first") {
+    World world = make_world();
+    const Entity target = world.spawn();
+    on_threads(6, [&](int t) {
+        auto batch = world.batch(std::uint64_t(10 - t));
+        for (int i = 0; i < 5000; ++i) {
+            batch.insert(Number{1 + (5 - t) * 5000 + i});
+        }
+        batch.attach(target, Health{t});
+    });
+    world.insert(Number{0});
+    world.stage().attach(target, Health{-1});
+    CHECK(numbers(world, world.insert_all()) == sequence(30'001));
+    CHECK(world.get<Health>(target).now == 0);
+}
+
+TEST_CASE("a batch is published whole when it is destroyed, unless by an exception") {
+    World world = make_world();
+    {
+        auto first = world.batch(1);
+        const Entity e = first.insert(Number{1});
+        CHECK(world.insert_all().empty());
+        weft::Batch second = std::move(first);
+        second.attach(e, Frozen{});
+        // NOLINTNEXTLINE(bugprone-use-after-move): that is the test.
+        check_error([&] { first.remove(e); }, {"moved from"});
+    }
+    try {
+        auto doomed = world.batch(2);
+        doomed.insert(Counted{});
+        throw std::range_error("planted");
+    } catch (const std::range_error&) {
+    }
+    CHECK(Counted::living == 0);
+    world.insert_all();
+    CHECK(world.query().with<Frozen>().count() == 1);
+    CHECK(world.size() == 1);
+
+    auto outer = world.batch(3);
+    check_error([&] { world.iterate([&] { static_cast<void>(world.batch(4)); }); }, {"Batch"});
+    check_error([&] { world.iterate([&] { outer.insert(); }); }, {"Batch"});
+    outer.insert(Counted{});
+    world = make_world(); // The batch outlives its world.
+}
+
+} // namespace test

@@ -1,0 +1,120 @@
+#include "support/fixtures.hpp"
+
+#include <memory>
+
+namespace test {
+
+using weft::Res;
+using weft::View;
+
+namespace {
+
+struct Score {
+    int points = 3;
+};
+
+} // namespace
+
+TEST_CASE("a view reads any other entity") {
+    World world = make_world();
+    const std::vector<Entity> all = handles(populate(world, 300, Health{}));
+    const Entity dead = world.spawn(Number{});
+    world.remove(dead);
+    const Entity bare = world.spawn();
+    world.iterate([&](Health& h, const Number& n, View<const Number> view) {
+        h.now = view.get<Number>(all[std::size_t(299 - n.value)]).value + n.value;
+        view.each([&](const Number& other) { h.now += other.value == n.value ? 1 : 0; });
+        h.now +=
+            view.try_get<Number>(dead) == nullptr && view.try_get<Number>(bare) == nullptr ? 0 : 1;
+    });
+    CHECK(world.iterate([](const Health& h) { return h.now == 300; }).size() == 300);
+    check_error(
+        [&] { world.access([&](const View<const Number>& v) { return v.get<Number>(dead); }); },
+        {"Number", "dead"});
+    check_error([&] { world.iterate([](View<const Stranger>) {}); }, {"Stranger"});
+}
+
+TEST_CASE("a serial pass may write through a view what it also takes by reference") {
+    World world = make_world();
+    const std::vector<Entity> all = handles(populate(world, 100));
+    world.query().serial().each([&](Entity e, Number& n, View<Number> view) {
+        n.value = 1;
+        view.get<Number>(e).value += 1;
+        n.value *= 2;
+    });
+    world.access([](View<Number> view) { view.each([](Number& n) { ++n.value; }); });
+    CHECK(numbers(world) == std::vector(100, 5));
+}
+
+TEST_CASE("resources are reached through Res, access and resource") {
+    World world = builder()
+                      .resource<Score>()
+                      .resource(std::make_unique<int>(4))
+                      .resource<Number>({9})
+                      .build();
+    populate(world, 10);
+    world.query().serial().each(
+        [](const Number& n, Res<Score> score) { score->points += n.value; });
+    CHECK(world.resource<Score>().points == 48);
+    CHECK(world
+              .iterate(
+                  [](const Number& n, Res<const Number> limit) { return n.value < limit->value; })
+              .size() == 9);
+
+    const auto caller = std::this_thread::get_id();
+    CHECK(world.access([&](Res<std::unique_ptr<int>> owner, View<const Number>) {
+        world.insert();
+        return std::this_thread::get_id() == caller ? ++**owner : 0;
+    }) == 5);
+    CHECK(world.insert_all().size() == 1);
+
+    check_error([&] { static_cast<void>(world.resource<Stranger>()); }, {"Stranger", ".resource<"});
+    check_error([&] { world.access([](Res<const Health>) {}); }, {"Health", "not registered"});
+    check_error([&] { world.access([&] { static_cast<void>(world.resource<Score>()); }); },
+                {"Score", "Res"});
+    check_error([&] { world.access([&](Res<Score>) { world.access([] {}); }); },
+                {"Res<", "Score>"});
+}
+
+TEST_CASE("each world gets its own resources, and a moved value serves one") {
+    const std::string text = "copied";
+    const weft::Builder many =
+        builder().resource(text).resource(Score{5}).resource<std::atomic<int>>();
+    World first = many.build();
+    first.resource<std::string>().clear();
+    CHECK(many.build().resource<std::string>() == text);
+
+    weft::Builder once = builder().resource(std::make_unique<int>(1));
+    check_error([&] { static_cast<void>(weft::Builder(once).track<Stranger>().build()); },
+                {"Stranger"});
+    CHECK(*once.build().resource<std::unique_ptr<int>>() == 1);
+    check_error([&] { static_cast<void>(once.build()); }, {"unique_ptr", "earlier world"});
+    check_error([&] { static_cast<void>(builder().resource<Score>().resource<Score>().build()); },
+                {"Score", "twice"});
+}
+
+TEST_CASE("keys excuse no conflict with a view or a resource") {
+    World world = builder().resource<Score>().build();
+    world.spawn(Number{}, Health{}, Frozen{});
+    world.spawn(Number{}, Health{});
+    const weft::SerialQuery others = world.query().without<Frozen>().serial();
+    const std::vector<std::function<void()>> calls{
+        [&] { others.each([](View<const Health>) {}); }, [&] { others.each([](Number&) {}); },
+        [&] { others.each([](Res<Score>) {}); }, [&] { world.access([](View<Number>) {}); },
+        [&] { others.sorted_by([](View<const Health>) { return 0; }).each([] {}); }};
+    for (const auto& call : calls) {
+        std::jthread waiter;
+        std::atomic<bool> done = false;
+        world.query().with<Frozen>().serial().each(
+            [&](Health&, View<const Number>, Res<const Score>) {
+                std::jthread([&] {
+                    others.each([](Health&, View<const Number>, Res<const Score>) {});
+                }).join();
+                waiter = std::jthread([&] { call(), done = true; });
+                await_waiting_claims(world, 1);
+                CHECK_FALSE(done);
+            });
+    }
+}
+
+} // namespace test
