@@ -36,14 +36,20 @@ std::vector<Case> all_cases() {
         {"move_10k", Work::move, 10'000, 20, 50, 0.9},
         {"move_1m", Work::move, million, 30, 1, 1},
         {"move_10m", Work::move, 10 * million, 3, 1, 1},
+        {"fragmented", Work::move, million, 30, 1, 0.9, 1024},
+        {"fragmented_26", Work::move, 26 * 20, 20, 200, 0.9, 26},
         {"insert", Work::insert, million, 1, 1, 1.5},
         {"insert_parallel", Work::insert_parallel, million, 1, 1, 1.8},
         {"insert_cold", Work::insert_cold, million, 1, 1, 1.2},
         {"cull", Work::cull, million, 1, 1, 2},
         {"sets", Work::sets, million, 20, 1, 10},
         {"churn", Work::churn, million, 10, 1, 5},
-        {"heavy_1000", Work::heavy, 1000, 10, 1, 0, steps_in(2)},
-        {"heavy_32", Work::heavy, 32, 2, 1, 0, steps_in(1000)},
+        {"retag", Work::retag, million, 3, 1, 0.8},
+        {"staged", Work::staged, million, 1, 1, 0},
+        {"lookup", Work::lookup, million, 2, 1, 1},
+        {"lookup_singly", Work::lookup_singly, million, 2, 1, 0},
+        {"heavy_1000", Work::heavy, 1000, 10, 1, 0, 1, steps_in(2)},
+        {"heavy_32", Work::heavy, 32, 2, 1, 0, 1, steps_in(1000)},
     };
 }
 

@@ -42,7 +42,7 @@ public:
             lists_.b.offer(e, frail(h));
         });
         lists_.combine(pos_.size(), [](entt::entity e) { return entt::to_entity(e); });
-        in_either_ = lists_.either.size();
+        tally_ = lists_.either.size();
         for (const entt::entity e : lists_.both) {
             nudge(pos_.get(e));
         }
@@ -60,9 +60,40 @@ public:
         registry_.destroy(leavers_.begin(), leavers_.end());
     }
 
+    void fragment(std::size_t tables) {
+        for_each_tag([&]<class T>(T, std::size_t n) {
+            for (const auto& [e, p] : pos_.each()) {
+                has_tag(p, tables, n) ? registry_.emplace<T>(e) : void();
+            }
+        });
+    }
+
+    void retag() {
+        kindle();
+        registry_.storage<Burn>().erase(leavers_.begin(), leavers_.end());
+    }
+
+    void kindle_and_cull() {
+        kindle();
+        cull();
+    }
+
+    std::vector<entt::entity> handles() {
+        const entt::sparse_set& all = pos_;
+        return {all.rbegin(), all.rend()};
+    }
+
+    void look_up(const std::vector<entt::entity>& handles) {
+        std::size_t sum = 0;
+        for (const entt::entity e : handles) {
+            sum += number_of(pos_.get(e));
+        }
+        tally_ = sum;
+    }
+
     Checksum checksum() {
         Checksum sum;
-        sum.add(in_either_);
+        sum.add(tally_);
         registry_.view<Pos, Vel, Health>().each(
             [&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
         registry_.view<Pos, Vel, Life>().each(
@@ -71,6 +102,14 @@ public:
     }
 
 private:
+    void kindle() {
+        leavers_.reset(pos_.size());
+        registry_.view<const Health>().each(
+            [&](entt::entity e, const Health& h) { leavers_.offer(e, kindled(h)); });
+        registry_.storage<Burn>().insert(leavers_.begin(), leavers_.end(), Burn{1});
+        tally_ = registry_.storage<Burn>().size();
+    }
+
     auto movers() {
         if constexpr (Grouped) {
             return registry_.group<Pos, Vel>();
@@ -91,7 +130,7 @@ private:
     entt::storage_for_t<Vel>& vel_ = registry_.storage<Vel>();
     HandleList<entt::entity> leavers_;
     ListAlgebra<entt::entity> lists_;
-    std::size_t in_either_ = 0;
+    std::size_t tally_ = 0;
 };
 
 /// The default handle has 20 bits for the slot, which ten million entities do not fit.

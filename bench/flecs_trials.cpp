@@ -90,7 +90,7 @@ public:
             }
         });
         lists_.combine(ecs_get_max_id(world_) + 1, [](ecs_entity_t e) { return std::uint32_t(e); });
-        in_either_ = lists_.either.size();
+        tally_ = lists_.either.size();
         for (const ecs_entity_t e : lists_.both) {
             nudge(get<Pos>(e, pos_));
         }
@@ -111,15 +111,68 @@ public:
         delete_leavers();
     }
 
+    void fragment(std::size_t tables) {
+        for (const ecs_entity_t e : tables > 1 ? handles() : std::vector<ecs_entity_t>{}) {
+            for_each_tag([&]<class T>(T, std::size_t n) {
+                if (has_tag(get<Pos>(e, pos_), tables, n)) {
+                    ecs_add_id(world_, e, world_.component<T>());
+                }
+            });
+        }
+    }
+
+    void retag() {
+        kindle();
+        for (const ecs_entity_t e : leavers_) {
+            ecs_remove_id(world_, e, burn_);
+        }
+    }
+
+    // At once, which is faster than its deferred commands.
+    void kindle_and_cull() {
+        kindle();
+        cull();
+    }
+
+    std::vector<ecs_entity_t> handles() {
+        std::vector<ecs_entity_t> all;
+        for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health*) {
+            all.insert(all.end(), e, e + count);
+        });
+        return all;
+    }
+
+    void look_up(const std::vector<ecs_entity_t>& handles) {
+        std::size_t sum = 0;
+        for (const ecs_entity_t e : handles) {
+            sum += number_of(*static_cast<const Pos*>(ecs_get_id(world_, e, pos_)));
+        }
+        tally_ = sum;
+    }
+
     Checksum checksum() {
         Checksum sum;
-        sum.add(in_either_);
+        sum.add(tally_);
         world_.each([&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
         world_.each([&](const Pos& p, const Vel& v, const Life& life) { sum.add(p, v, life); });
         return sum;
     }
 
 private:
+    void kindle() {
+        leavers_.reset(size());
+        for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health* h) {
+            for (std::size_t i = 0; i < count; ++i) {
+                leavers_.offer(e[i], kindled(h[i]));
+            }
+        });
+        const Burn burn{1};
+        for (const ecs_entity_t e : leavers_) {
+            ecs_set_id(world_, e, burn_, sizeof burn, &burn);
+        }
+        tally_ = static_cast<std::size_t>(ecs_count_id(world_, burn_));
+    }
+
     struct Layout {
         ecs_table_t* table;
         int pos, vel, third;
@@ -168,13 +221,14 @@ private:
     flecs::world world_;
     ecs_id_t pos_ = world_.component<Pos>();
     ecs_id_t vel_ = world_.component<Vel>();
+    ecs_id_t burn_ = world_.component<Burn>();
     flecs::query<Pos, const Vel> movers_ = cached<Pos, const Vel>();
     flecs::query<const Health> healths_ = cached<const Health>();
     flecs::query<Life> lives_ = cached<Life>();
     bool threaded_;
     HandleList<ecs_entity_t> leavers_;
     ListAlgebra<ecs_entity_t> lists_;
-    std::size_t in_either_ = 0;
+    std::size_t tally_ = 0;
 };
 
 } // namespace

@@ -2,11 +2,14 @@
 
 // The data and the arithmetic that every contender shares.
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <random>
+#include <utility>
+#include <vector>
 
 namespace bench {
 
@@ -22,6 +25,28 @@ struct Health {
 struct Life {
     float left;
 };
+struct Burn {
+    float left;
+};
+template <std::size_t N>
+struct Tag {};
+
+/// Calls `visit(Tag<N>{}, N)` for each of the ten tags that split entities among 1,024 tables.
+template <class Visit>
+void for_each_tag(Visit visit) {
+    [&]<std::size_t... N>(std::index_sequence<N...>) {
+        (visit(Tag<N>{}, N), ...);
+    }(std::make_index_sequence<10>{});
+}
+
+/// The number of an entity that has not moved yet.
+inline std::size_t number_of(const Pos& p) {
+    return static_cast<std::size_t>(p.x);
+}
+
+inline bool has_tag(const Pos& p, std::size_t tables, std::size_t tag) {
+    return (number_of(p) % tables >> tag & 1) != 0;
+}
 
 inline constexpr float lifetime = 50; // So 2% expire in each frame.
 
@@ -39,6 +64,9 @@ inline bool age(Life& life) {
 
 inline bool doomed(const Health& h) {
     return h.now < 0.1F;
+}
+inline bool kindled(const Health& h) {
+    return h.now >= 0.9F;
 }
 inline bool wounded(const Health& h) {
     return h.now < 0.3F;
@@ -82,6 +110,13 @@ inline Health health_of(std::size_t i) {
 inline constexpr Health flat_health{1, 1};
 inline Life life_of(std::size_t i) {
     return {uniform(i, 2) * lifetime};
+}
+
+/// The same shuffle for every contender.
+template <class Handle>
+std::vector<Handle> shuffled(std::vector<Handle> handles) {
+    std::shuffle(handles.begin(), handles.end(), std::mt19937(1));
+    return handles;
 }
 
 /// Sums a hash of each entity, so that contenders may store theirs in any order.

@@ -6,6 +6,7 @@
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 namespace bench {
@@ -68,7 +69,7 @@ public:
                  [h = health_.data(), f = flags_.data()](std::size_t i) {
                      f[i] = static_cast<std::uint8_t>(int{wounded(h[i])} + 2 * int{frail(h[i])});
                  });
-        in_either_ = flags_.size() - std::size_t(std::count(flags_.begin(), flags_.end(), 0));
+        tally_ = flags_.size() - std::size_t(std::count(flags_.begin(), flags_.end(), 0));
         for_rows(flags_.size(), light_grain, [p = pos_.data(), f = flags_.data()](std::size_t i) {
             if (f[i] == 3) {
                 nudge(p[i]);
@@ -85,9 +86,36 @@ public:
         });
     }
 
+    void fragment(std::size_t /*tables*/) {}
+
+    /// A component that comes and goes is a flag here.
+    void retag() {
+        kindle();
+        std::fill(flags_.begin(), flags_.end(), 0);
+    }
+
+    void kindle_and_cull() {
+        cull();
+        kindle();
+    }
+
+    [[nodiscard]] std::vector<std::uint32_t> handles() const {
+        std::vector<std::uint32_t> rows(pos_.size());
+        std::iota(rows.begin(), rows.end(), 0);
+        return rows;
+    }
+
+    void look_up(const std::vector<std::uint32_t>& rows) {
+        std::size_t sum = 0;
+        for (const std::uint32_t row : rows) {
+            sum += number_of(pos_[row]);
+        }
+        tally_ = sum;
+    }
+
     [[nodiscard]] Checksum checksum() const {
         Checksum sum;
-        sum.add(in_either_);
+        sum.add(tally_);
         for (std::size_t i = 0; i < pos_.size(); ++i) {
             life_.empty() ? sum.add(pos_[i], vel_[i], health_[i])
                           : sum.add(pos_[i], vel_[i], life_[i]);
@@ -96,6 +124,12 @@ public:
     }
 
 private:
+    void kindle() {
+        flags_.resize(health_.size());
+        std::transform(health_.begin(), health_.end(), flags_.begin(), kindled);
+        tally_ = std::size_t(std::count(flags_.begin(), flags_.end(), 1));
+    }
+
     std::vector<Health>& column(Health /*unused*/) { return health_; }
     std::vector<Life>& column(Life /*unused*/) { return life_; }
 
@@ -109,7 +143,7 @@ private:
     std::vector<Health> health_;
     std::vector<Life> life_;
     std::vector<std::uint8_t> flags_;
-    std::size_t in_either_ = 0;
+    std::size_t tally_ = 0;
 };
 
 } // namespace

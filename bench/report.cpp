@@ -46,7 +46,10 @@ void print_row(const Case& c, const Result& result) {
     const std::optional<double> flecs = time_of(result, Team::flecs);
     if (const std::optional<double> peer =
             entt && flecs ? std::min(entt, flecs) : std::max(entt, flecs)) {
-        std::printf(" %7.2f %5.1f%s", *peer / weft, c.must, *peer / weft < c.must ? " missed" : "");
+        std::printf(" %7.2f", *peer / weft);
+        if (c.must > 0) {
+            std::printf(" %5.1f%s", c.must, *peer / weft < c.must ? " missed" : "");
+        }
     }
     std::printf("%s\n", result.same_state ? "" : "  THE CONTENDERS END IN DIFFERENT STATES");
     std::fflush(stdout);

@@ -41,6 +41,7 @@ Trial make_trial(const Case& c, Options... options) {
     switch (c.work) {
     case Work::move:
         fill(**store);
+        (*store)->fragment(c.tables);
         trial.run = step([](Store& s) { s.move_all(); });
         break;
     case Work::insert:
@@ -63,6 +64,20 @@ Trial make_trial(const Case& c, Options... options) {
     case Work::churn:
         (*store)->fill(n, [](std::size_t i) { return life_of(i); });
         trial.run = step([](Store& s) { s.churn(); });
+        break;
+    case Work::retag:
+        fill(**store);
+        trial.run = step([](Store& s) { s.retag(); });
+        break;
+    case Work::staged:
+        trial.prepare = step(fill);
+        trial.run = step([](Store& s) { s.kindle_and_cull(); });
+        break;
+    case Work::lookup:
+    case Work::lookup_singly:
+        fill(**store);
+        trial.run =
+            step([handles = shuffled((*store)->handles())](Store& s) { s.look_up(handles); });
         break;
     case Work::heavy:
         if constexpr (requires(Store s) { s.toil_all(c.steps); }) {

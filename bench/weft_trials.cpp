@@ -1,5 +1,6 @@
 #include "trial.hpp"
 
+#include <weft/lookup.hpp>
 #include <weft/weft.hpp>
 
 namespace bench {
@@ -13,14 +14,16 @@ struct Seed {
 
 weft::World build_world(std::optional<int> threads) {
     weft::Builder builder;
-    builder.with<Pos>().with<Vel>().with<Health>().with<Life>().with<Seed>();
+    builder.with<Pos>().with<Vel>().with<Health>().with<Life>().with<Burn>().with<Seed>();
+    for_each_tag([&]<class T>(T, std::size_t) { builder.with<T>(); });
     return threads ? builder.threads(*threads).build() : builder.build();
 }
 
 class WeftStore {
 public:
     WeftStore(const Case& c, std::optional<int> threads)
-        : world_(build_world(threads)), from_pass_(c.work == Work::insert_parallel) {
+        : world_(build_world(threads)), from_pass_(c.work == Work::insert_parallel),
+          singly_(c.work == Work::lookup_singly) {
         for (std::uint32_t i = 0; from_pass_ && i < c.entities; ++i) {
             world_.spawn(Seed{i});
         }
@@ -60,7 +63,7 @@ public:
         const auto [a, b] = world_.iterate([](const Health& h) {
             return std::pair{wounded(h), frail(h)};
         });
-        in_either_ = (a | b).size();
+        tally_ = (a | b).size();
         world_.iterate_ids(a & b, [](Pos& p) { nudge(p); });
     }
 
@@ -73,9 +76,52 @@ public:
         world_.insert_all();
     }
 
+    void fragment(std::size_t tables) {
+        for_each_tag([&](auto tag, std::size_t n) {
+            world_.attach(world_.iterate([=](const Pos& p) { return has_tag(p, tables, n); }), tag);
+        });
+    }
+
+    void retag() {
+        const weft::IdSet chosen = world_.iterate([](const Health& h) { return kindled(h); });
+        world_.attach(chosen, Burn{1});
+        tally_ = world_.query().with<Burn>().count();
+        world_.detach<Burn>(chosen);
+    }
+
+    void kindle_and_cull() {
+        const auto [burning, dying] = world_.iterate([](const Health& h) {
+            return std::pair{kindled(h), doomed(h)};
+        });
+        world_.iterate_ids(burning, [](weft::Entity e, weft::Stage s) { s.attach(e, Burn{1}); });
+        world_.iterate_ids(dying, [](weft::Entity e, weft::Stage s) { s.remove(e); });
+        world_.insert_all();
+        tally_ = world_.query().with<Burn>().count();
+    }
+
+    std::vector<weft::Entity> handles() {
+        return world_.query().collect([](weft::Entity e) { return e; });
+    }
+
+    void look_up(const std::vector<weft::Entity>& handles) {
+        std::size_t sum = 0;
+        if (singly_) {
+            for (const weft::Entity e : handles) {
+                sum += number_of(world_.get<const Pos>(e));
+            }
+        } else {
+            found_.resize(handles.size());
+            weft::lookup(world_, handles, found_);
+            for (const Pos& p : found_) {
+                sum += number_of(p);
+            }
+        }
+        tally_ = sum;
+    }
+
     Checksum checksum() {
         Checksum sum;
-        sum.add(in_either_);
+        sum.add(tally_);
         for (const weft::Entity e : world_.iterate([](const Pos&) { return true; })) {
             if (const auto* life = world_.try_get<Life>(e)) {
                 sum.add(world_.get<Pos>(e), world_.get<Vel>(e), *life);
@@ -89,7 +135,9 @@ public:
 private:
     weft::World world_;
     bool from_pass_;
-    std::size_t in_either_ = 0;
+    bool singly_;
+    std::vector<Pos> found_;
+    std::size_t tally_ = 0;
 };
 
 } // namespace

@@ -58,7 +58,7 @@ weft_suite(extras
     extras/hierarchy_test.cpp
     extras/hooks_test.cpp)
 
-weft_suite(model model/model.cpp model/model_test.cpp)
+weft_suite(model model/model.cpp model/model_edits.cpp model/model_test.cpp)
 
 weft_suite(faults
     faults/failure_test.cpp

@@ -48,15 +48,20 @@ TEST_CASE("passes that do not conflict overlap") {
 TEST_CASE("a call that conflicts waits") {
     World world = two_entities();
     const IdSet all = everyone(world);
-    const std::vector<std::function<void()>> calls{[&] { world.iterate([](const Health&) {}); },
-                                                   [&] { world.iterate([](const Health*) {}); },
-                                                   [&] { world.iterate([](Number&) {}); },
-                                                   [&] { world.iterate_ids(all, [](Health&) {}); },
-                                                   [&] { world.insert_all(); },
-                                                   [&] { world.spawn(); },
-                                                   [&] { world.shrink(); },
-                                                   [&] { world.remove(Entity{}); },
-                                                   [&] { world.remove(IdSet{}); }};
+    const std::vector<std::function<void()>> calls{
+        [&] { world.iterate([](const Health&) {}); },
+        [&] { world.iterate([](const Health*) {}); },
+        [&] { world.iterate([](Number&) {}); },
+        [&] { world.iterate_ids(all, [](Health&) {}); },
+        [&] { world.insert_all(); },
+        [&] { world.spawn(); },
+        [&] { world.attach(all, Mortal{}); },
+        [&] { world.detach<Mortal>(all); },
+        [&] { world.extract<Mortal>(Entity{}); },
+        [&] { world.query().serial().each([](Health&) {}); },
+        [&] { world.shrink(); },
+        [&] { world.remove(Entity{}); },
+        [&] { world.remove(IdSet{}); }};
     for (const auto& call : calls) {
         std::atomic<bool> done = false;
         HeldPass held(world);
@@ -143,6 +148,10 @@ TEST_CASE("a closure cannot start what could wait, in any world, on any worker")
         [&] { world.insert_all(); },
         [&] { other.insert_all(); },
         [&] { world.spawn(); },
+        [&] { world.attach(all, Mortal{}); },
+        [&] { world.detach<Mortal>(all); },
+        [&] { world.extract<Mortal>(Entity{}); },
+        [&] { world.query().serial().each([](Health&) {}); },
         [&] { world.remove(all); },
         [&] { world.remove(e); },
         [&] { world.shrink(); },

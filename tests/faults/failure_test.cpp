@@ -1,6 +1,10 @@
 #include "faults/injection.hpp"
 #include "support/fixtures.hpp"
 
+#include <weft/bulk.hpp>
+#include <weft/changes.hpp>
+#include <weft/hierarchy.hpp>
+
 #include <cstdint>
 #include <new>
 
@@ -17,10 +21,16 @@ struct Fragile {
     Counted counted;
 };
 
-/// A world in mid-life: with free slots, an empty table, staged entities, and held sets in both
-/// of their forms.
+/// A world in mid-life: with free slots, an empty table, observers, a hierarchy, staged entities
+/// and commands, and held sets in both of their forms.
 struct Scene {
-    explicit Scene(int size) : world(builder().with<Fragile>().build()) {
+    explicit Scene(int size)
+        : world(builder()
+                    .with<Fragile>()
+                    .track<Health>()
+                    .on_add<Number>([this] { ++hook_calls; })
+                    .on_remove<Health>([this] { hook_calls += 1000; })
+                    .build()) {
         world.remove(populate(world, 3, Frozen{}));
         populate(world, size, Health{});
         populate(world, 20, Fragile{});
@@ -33,6 +43,14 @@ struct Scene {
         }
         world.insert(Number{-1}, Fragile{});
         world.insert(Number{-2}, Speed{});
+        const weft::Stage stage = world.stage();
+        world.iterate_ids(moved, [&](Entity e, const Number& n) {
+            n.value % 4 == 0 ? stage.remove(e)
+            : n.value < 20   ? stage.attach(e, original)
+                             : stage.detach<Health>(e);
+        });
+        stage.set_parent(stage.insert(Number{-3}), *std::next(located.begin()));
+        tree.set_parent(*std::next(moved.begin()), single);
     }
 
     /// All that shows, after a commit if `and_staged`.
@@ -41,21 +59,27 @@ struct Scene {
             world.insert_all();
         }
         validate(world);
-        std::vector<std::uint64_t> words{world.stats().tables,
+        std::vector<std::uint64_t> words{world.stats().tables, hook_calls,
+                                         removals_seen += removals.take().size(),
                                          std::uint64_t(Counted::living.load())};
         for (const IdSet& set : {everyone(world), moved, located, result}) {
             words.push_back(set.size());
             for (const Entity e : set) {
                 const auto* health = world.try_get<Health>(e);
-                words.insert(words.end(), {e.bits(), std::uint64_t(world.get<Number>(e).value),
-                                           std::uint64_t(health != nullptr ? health->now : -1),
-                                           std::uint64_t{world.has<Fragile>(e)}});
+                words.insert(words.end(),
+                             {e.bits(), std::uint64_t(world.get<Number>(e).value),
+                              std::uint64_t(health != nullptr ? health->now : -1),
+                              std::uint64_t{world.has<Fragile>(e)}, tree.parent(e).bits()});
             }
         }
         return words;
     }
 
+    std::uint64_t hook_calls = 0;
+    std::uint64_t removals_seen = 0;
     World world;
+    weft::Hierarchy tree{world};
+    weft::Removals<Health> removals{world};
     const Fragile original;
     IdSet moved;
     IdSet located;
@@ -66,7 +90,7 @@ struct Scene {
 /// Fails `call` at each of its fault points in turn. It must then have changed nothing, and a
 /// second try must give just what an undisturbed call gives.
 void check_every_failure(const std::function<void(Scene&)>& call) {
-    const int size = GENERATE(10, 30'000); // The larger takes the parallel paths.
+    const int size = GENERATE(10, 10'000); // A commit of the larger runs in parallel.
     const auto untouched = Scene(size).state(false);
     const auto expected = [&] {
         Scene scene(size);
@@ -150,6 +174,54 @@ TEST_CASE("a batch removal can fail at any point") {
 
 TEST_CASE("a single removal can fail at any point") {
     check_every_failure([](Scene& s) { s.world.remove(s.single); });
+}
+
+TEST_CASE("attach can fail at any point") {
+    SECTION("on an entity") {
+        check_every_failure([](Scene& s) { s.world.attach(s.single, s.original); });
+    }
+    SECTION("on a set") {
+        check_every_failure([](Scene& s) { s.world.attach(s.moved, s.original); });
+    }
+    SECTION("staged") {
+        check_every_failure([](Scene& s) { s.world.stage().attach(s.single, s.original); });
+    }
+}
+
+TEST_CASE("detach can fail at any point") {
+    SECTION("on an entity") {
+        check_every_failure([](Scene& s) { s.world.extract<Health>(s.single); });
+    }
+    SECTION("on a set") {
+        check_every_failure([](Scene& s) { s.world.detach<Health>(s.moved); });
+    }
+}
+
+TEST_CASE("a batch can fail at any point") {
+    check_every_failure([](Scene& s) {
+        auto batch = s.world.batch(1);
+        batch.attach(batch.insert(Number{1}), s.original);
+    });
+}
+
+TEST_CASE("bulk creation can fail at any point") {
+    SECTION("from a generator") {
+        check_every_failure([](Scene& s) {
+            s.result = weft::spawn_n(s.world, 3, [&](std::size_t) {
+                return std::pair{Number{1}, s.original};
+            });
+        });
+    }
+    SECTION("from a template") {
+        check_every_failure([](Scene& s) {
+            s.result =
+                weft::clone<Fragile>(s.world, *s.world.query().with<Fragile>().ids().begin(), 3);
+        });
+    }
+}
+
+TEST_CASE("removing subtrees can fail at any point") {
+    check_every_failure([](Scene& s) { s.tree.remove_subtrees(s.located); });
 }
 
 TEST_CASE("shrink can fail at any point") {

@@ -1,15 +1,12 @@
 #include "model/model.hpp"
 
+#include <weft/hierarchy.hpp>
+
 #include <algorithm>
 
 namespace test {
 
 namespace {
-
-World build_world(unsigned seed) {
-    weft::Builder b = builder().with<std::string>();
-    return seed % 3 == 0 ? b.shake(seed).build() : b.build();
-}
 
 /// Calls `create` with the record's components.
 template <class Record, class Create>
@@ -28,6 +25,13 @@ Entity with_components(const Record& record, Create create) {
 
 Model::Model(unsigned seed) : random_(seed), world_(build_world(seed)) {}
 
+World Model::build_world(unsigned seed) {
+    weft::Builder b = builder().with<std::string>().track<Health>();
+    b.on_add<std::string>([this](Entity e) { expect(named_.insert(e).second, "on_add"); });
+    b.on_remove<std::string>([this](Entity e) { expect(named_.erase(e) == 1, "on_remove"); });
+    return seed % 3 == 0 ? b.shake(seed).build() : b.build();
+}
+
 const char* Model::step() {
     static constexpr std::array operations{
         std::pair{"insert", &Model::insert},
@@ -41,6 +45,15 @@ const char* Model::step() {
         std::pair{"combine", &Model::combine},
         std::pair{"write", &Model::write},
         std::pair{"shrink", &Model::shrink},
+        std::pair{"insert", &Model::insert},
+        std::pair{"commit", &Model::commit},
+        std::pair{"edit_entities", &Model::edit_entities},
+        std::pair{"edit_set", &Model::edit_set},
+        std::pair{"stage_edits", &Model::stage_edits},
+        std::pair{"stage_edits", &Model::stage_edits},
+        std::pair{"remove_subtree", &Model::remove_subtree},
+        std::pair{"clone", &Model::clone},
+        std::pair{"look_for_changes", &Model::look_for_changes},
     };
     const auto [name, operation] = operations[below(operations.size())];
     (this->*operation)();
@@ -50,8 +63,12 @@ const char* Model::step() {
 std::string Model::disagreement() {
     validate(world_);
     expect(world_.size() == records_.size(), "size");
+    expect(named_.size() == world_.query().with<std::string>().count(), "hooks");
+    const weft::Hierarchy tree(world_);
     for (const auto& [entity, record] : records_) {
         expect(world_.try_get<Number>(entity) != nullptr && read(entity) == record, "values");
+        expect(named_.contains(entity) == record.name.has_value(), "hooks");
+        expect(tree.parent(entity) == parent_of(entity), "parents");
     }
     const Entity probe = any_entity();
     expect(world_.alive(probe) == records_.contains(probe), "alive");
@@ -108,6 +125,7 @@ void Model::commit() {
         add(world_.resolve(provisional), record);
         born.members.insert(world_.resolve(provisional));
     }
+    commit_edits();
     any_set() = born;
 }
 
@@ -177,6 +195,7 @@ void Model::write() {
     for (const Entity entity : living(set.members)) {
         if (Record& record = records_.at(entity); record.health && !record.frozen) {
             ++*record.health;
+            unseen_writes_.insert(entity);
             record.name ? record.name->push_back('!') : void();
         }
     }
@@ -224,6 +243,7 @@ Model::Record Model::read(Entity entity) const {
 void Model::add(Entity entity, const Record& record) {
     expect(entity && ever_issued_.insert(entity).second, "a handle must be new");
     issued_.push_back(entity);
+    unseen_writes_.insert(entity);
     records_[entity] = record;
 }
 

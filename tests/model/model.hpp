@@ -2,6 +2,8 @@
 
 #include "support/fixtures.hpp"
 
+#include <weft/changes.hpp>
+
 #include <map>
 #include <optional>
 #include <random>
@@ -21,7 +23,7 @@ public:
     std::string disagreement();
 
 private:
-    /// One entity. Each has a Number, which is unique.
+    /// One entity. Each has a Number.
     struct Record {
         int number = 0;
         std::optional<int> health;
@@ -41,6 +43,24 @@ private:
         Record record;
     };
 
+    struct Edit {
+        enum Kind : std::uint8_t {
+            attach_health,
+            attach_name,
+            attach_frozen,
+            detach_health,
+            detach_name,
+            detach_frozen,
+            remove,
+            set_parent, // And any value after it.
+        };
+
+        Kind kind;
+        Entity target;
+        Entity parent;
+        int value;
+    };
+
     void insert();
     void insert_from_pass();
     void commit();
@@ -52,6 +72,20 @@ private:
     void combine();
     void write();
     void shrink();
+    void edit_entities();
+    void edit_set();
+    void stage_edits();
+    void remove_subtree();
+    void clone();
+    void look_for_changes();
+
+    Edit random_edit();
+    template <class To, class Target>
+    static void issue(const Edit& edit, To& to, const Target& target);
+    bool apply(const Edit& edit);
+    void commit_edits();
+    [[nodiscard]] Entity parent_of(Entity child) const;
+    World build_world(unsigned seed);
 
     std::size_t below(std::size_t limit) { return random_() % limit; }
     static Record make_record(int number);
@@ -63,14 +97,21 @@ private:
     void expect(bool holds, const char* what);
 
     std::mt19937 random_;
+    std::string fault_;
+    std::set<Entity> named_; ///< Kept by hooks.
     World world_;
+    weft::Changes<Health> changes_{world_};
+    weft::Removals<Health> removals_{world_};
+    std::set<Entity> unseen_writes_;
+    std::vector<Entity> had_health_;
+    std::map<Entity, Entity> parents_;
+    std::map<std::optional<std::uint64_t>, std::vector<Edit>> staged_edits_; ///< By batch.
     std::map<Entity, Record> records_;
     std::vector<Entity> issued_;
     std::set<Entity> ever_issued_;
     std::vector<Staged> staged_;
     std::array<Set, 6> sets_;
     int next_number_ = 0;
-    std::string fault_;
 };
 
 } // namespace test

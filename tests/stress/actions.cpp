@@ -12,14 +12,6 @@ namespace {
 using weft::Entity;
 using weft::IdSet;
 
-/// Picks one token in `period`, differently for each `salt`.
-struct Choice {
-    std::uint64_t salt;
-    std::uint64_t period;
-
-    bool operator()(const Token& token) const { return mix(token.number + salt) % period == 0; }
-};
-
 void stage_token(const Episode& episode, std::uint32_t number) {
     const Token token(number);
     switch (number % 4) {
@@ -203,24 +195,12 @@ void shrink(const Episode& episode, Actor& /*actor*/) {
     episode.monitor.check(episode.world.stats().entities >= pillar_count, "conservation: stats");
 }
 
-constexpr std::array actions{insert,
-                             insert,
-                             insert_and_exit,
-                             insert_from_pass,
-                             spawn,
-                             commit,
-                             commit,
-                             write,
-                             write,
-                             read,
-                             read,
-                             visit_pillars,
-                             hold_set,
-                             combine_sets,
-                             visit_pillars_when_cancelled,
-                             remove,
-                             shrink,
-                             throw_from_pass};
+// clang-format off
+constexpr std::array actions{
+    insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
+    write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
+    hold_set, combine_sets, remove, shrink, reshape, reshape, reshape, reshape, reshape};
+// clang-format on
 
 } // namespace
 

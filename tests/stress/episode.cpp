@@ -12,7 +12,10 @@ namespace {
 weft::World build_world(int threads, Random& random) {
     weft::Builder builder;
     builder.with<Token>().with<Fate>().with<Left>().with<Right>().with<Owner>().with<Red>();
-    builder.with<Pillar>();
+    builder.with<Pillar>().with<Badge>().with<Link>().refs(&Link::self).track<Link>();
+    builder.resource<BadgeCount>();
+    builder.on_add<Badge>([](weft::Res<BadgeCount> count) { ++count->value; });
+    builder.on_remove<Badge>([](weft::Res<BadgeCount> count) { --count->value; });
     if (random.one_in(2)) {
         builder.threads(1 + static_cast<int>(random.below(static_cast<std::uint32_t>(threads))));
     }
@@ -27,7 +30,7 @@ weft::World build_world(int threads, Random& random) {
 }
 
 void play(const Episode& episode, std::uint64_t seed, int actions) {
-    Actor actor{Random(seed), {}};
+    Actor actor{Random(seed), {}, weft::Changes<Link>(episode.world)};
     for (int i = 0; i < actions; ++i) {
         try {
             act(episode, actor);

@@ -7,6 +7,7 @@
 #include "monitor.hpp"
 #include "random.hpp"
 
+#include <weft/changes.hpp>
 #include <weft/weft.hpp>
 
 #include <array>
@@ -48,6 +49,21 @@ struct Owner {
 };
 
 struct Red {};
+
+/// Comes and goes. It holds a copy of the token's number.
+struct Badge {
+    std::uint32_t number;
+};
+
+/// Staged with the provisional handle of its own entity.
+struct Link {
+    weft::Entity self;
+};
+
+/// A resource, kept by hooks.
+struct BadgeCount {
+    std::size_t value = 0;
+};
 
 /// A few entities that are there throughout, and costly enough to spread.
 struct Pillar {
@@ -92,7 +108,19 @@ struct Actor {
 
     Random random;
     HeldSet held;
+    weft::Changes<Link> link_changes;
 };
+
+/// Picks one token in `period`, differently for each `salt`.
+struct Choice {
+    std::uint64_t salt;
+    std::uint64_t period;
+
+    bool operator()(const Token& token) const { return mix(token.number + salt) % period == 0; }
+};
+
+/// Does one random thing with shapes, views, batches or the hierarchy.
+void reshape(const Episode& episode, Actor& actor);
 
 /// Does one random thing, and checks what it can.
 void act(const Episode& episode, Actor& actor);

@@ -2,9 +2,11 @@
 
 #include "random.hpp"
 
+#include <weft/hierarchy.hpp>
 #include <weft/weft.hpp>
 
 #include <bit>
+#include <functional>
 
 namespace stress {
 
@@ -30,7 +32,25 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
         }
         return std::pair{gene.bits % 11 == 0, gene.bits % 5 == 0};
     });
-    world.insert(Gene{salt}, Point{1, 2});
+    // Many workers aim commands at the same few entities.
+    const std::vector<weft::Entity> targets =
+        world.query().in(doomed).collect([](weft::Entity e) { return e; });
+    world.iterate_ids(chosen, [&](weft::Entity e, const Gene& gene, weft::Stage stage) {
+        const weft::Entity target = targets.empty() ? e : targets[gene.bits / 8 % targets.size()];
+        switch (gene.bits / 16 % 5) {
+        case 0: return stage.attach(target, Gene{gene.bits + 1});
+        case 1: return stage.attach(e, Marked{});
+        case 2: return stage.detach<Marked>(e);
+        case 3: return stage.set_parent(e, target);
+        default: return gene.bits % 7 == 0 ? stage.remove(target) : void();
+        }
+    });
+    weft::Hierarchy(world).propagate(
+        [](Gene& gene, weft::Parent<Gene> parent) { gene.bits += parent ? parent->bits : 0; });
+    random.one_in(2) ? world.attach(chosen - held, Marked{}) : world.detach<Marked>(chosen);
+    const float sum = world.query().reduce(
+        0.0F, [](const Point& p) { return p.y; }, std::plus{});
+    world.insert(Gene{salt + std::bit_cast<std::uint32_t>(sum)}, Point{1, 2});
     world.iterate_ids(held, [](Point& p) { p.x += 1; });
     held = random.one_in(3) ? chosen : held | (chosen & doomed);
     world.remove(doomed - held);

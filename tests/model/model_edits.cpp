@@ -1,0 +1,158 @@
+// The model's operations that change an entity's shape or its parent, at once or staged.
+
+#include "model/model.hpp"
+
+#include <weft/bulk.hpp>
+#include <weft/hierarchy.hpp>
+
+#include <algorithm>
+
+namespace test {
+
+Model::Edit Model::random_edit() {
+    // A few targets get most of the edits, so that commands pile up on one entity.
+    const auto pick = [&] {
+        if (!staged_.empty() && below(3) == 0) {
+            return staged_[below(std::min<std::size_t>(staged_.size(), 5))].provisional;
+        }
+        return below(2) == 0 && records_.size() > 8
+                   ? std::next(records_.begin(), long(below(8)))->first
+                   : any_entity();
+    };
+    return {static_cast<Edit::Kind>(below(10)), pick(), pick(), int(below(1000))};
+}
+
+/// `to` is a World or a Stage, and `target` an Entity or an IdSet.
+template <class To, class Target>
+void Model::issue(const Edit& edit, To& to, const Target& target) {
+    switch (edit.kind) {
+    case Edit::attach_health: return to.attach(target, Health{edit.value});
+    case Edit::attach_name:
+        return to.attach(target, std::string(std::size_t(edit.value % 50), 'e'));
+    case Edit::attach_frozen: return to.attach(target, Frozen{});
+    case Edit::detach_health: return to.template detach<Health>(target);
+    case Edit::detach_name: return to.template detach<std::string>(target);
+    case Edit::detach_frozen: return to.template detach<Frozen>(target);
+    case Edit::remove: return void(to.remove(target));
+    default:
+        if constexpr (std::is_same_v<To, World>) {
+            weft::Hierarchy(to).set_parent(edit.target, edit.parent);
+        } else {
+            to.set_parent(edit.target, edit.parent);
+        }
+    }
+}
+
+/// Returns false if the world would refuse it, or skip it.
+bool Model::apply(const Edit& edit) {
+    const auto found = records_.find(edit.target);
+    if (found == records_.end()) {
+        return edit.kind >= Edit::detach_health && edit.kind <= Edit::remove;
+    }
+    Record& record = found->second;
+    switch (edit.kind) {
+    case Edit::attach_health: record.health = edit.value, unseen_writes_.insert(edit.target); break;
+    case Edit::attach_name: record.name = std::string(std::size_t(edit.value % 50), 'e'); break;
+    case Edit::attach_frozen: record.frozen = true; break;
+    case Edit::detach_health: record.health.reset(); break;
+    case Edit::detach_name: record.name.reset(); break;
+    case Edit::detach_frozen: record.frozen = false; break;
+    case Edit::remove: records_.erase(found); break;
+    default:
+        for (Entity above = edit.parent; above; above = parent_of(above)) {
+            if (above == edit.target || !records_.contains(above)) {
+                return false;
+            }
+        }
+        parents_[edit.target] = edit.parent;
+    }
+    return true;
+}
+
+Entity Model::parent_of(Entity child) const {
+    const auto link = parents_.find(child);
+    return link != parents_.end() && records_.contains(link->second) ? link->second : Entity{};
+}
+
+void Model::edit_entities() {
+    for (std::size_t count = below(20); count > 0; --count) {
+        const Edit edit = random_edit();
+        const bool refused = !error_from([&] { issue(edit, world_, edit.target); }).empty();
+        expect(refused != apply(edit), "an edit is refused if and only if it is wrong");
+    }
+}
+
+void Model::edit_set() {
+    const Set& set = any_set();
+    Edit edit{static_cast<Edit::Kind>(below(Edit::remove)), {}, {}, int(below(1000))};
+    issue(edit, world_, set.real);
+    for (const Entity member : set.members) {
+        edit.target = member;
+        apply(edit);
+    }
+}
+
+void Model::stage_edits() {
+    const std::optional<std::uint64_t> number =
+        below(3) == 0 ? std::optional(below(4)) : std::nullopt;
+    std::optional<weft::Batch> batch;
+    const weft::Stage stage = number ? batch.emplace(world_.batch(*number)) : world_.stage();
+    for (std::size_t count = below(below(8) == 0 ? 1500 : 30); count > 0; --count) {
+        const Edit edit = random_edit();
+        issue(edit, stage, edit.target);
+        staged_edits_[number].push_back(edit);
+    }
+}
+
+/// One by one, which is what a commit must be equal to.
+void Model::commit_edits() {
+    const auto settled = [&](Entity e) { return world_.resolve(e) ? world_.resolve(e) : e; };
+    for (const auto& [batch, edits] : std::exchange(staged_edits_, {})) {
+        for (const Edit& edit : edits) {
+            apply({edit.kind, settled(edit.target), settled(edit.parent), edit.value});
+        }
+    }
+}
+
+void Model::remove_subtree() {
+    const Entity root = random_edit().target;
+    std::vector<Entity> doomed;
+    for (const auto& [entity, record] : records_) {
+        Entity above = entity;
+        while (above && above != root) {
+            above = parent_of(above);
+        }
+        above ? doomed.push_back(entity) : void();
+    }
+    expect(weft::Hierarchy(world_).remove_subtrees(world_.select({root})) == doomed.size(),
+           "subtree");
+    for (const Entity entity : doomed) {
+        records_.erase(entity);
+    }
+}
+
+void Model::clone() {
+    if (const Entity original = any_entity(); records_.contains(original)) {
+        for (const Entity copy : weft::clone<std::string>(world_, original, below(50))) {
+            add(copy, records_.at(original));
+        }
+    }
+}
+
+void Model::look_for_changes() {
+    const IdSet changed = changes_.take();
+    for (const Entity entity : living(std::exchange(unseen_writes_, {}))) {
+        expect(changed.contains(entity) == records_.at(entity).health.has_value(),
+               "a change is seen");
+    }
+    expect(changes_.take().empty(), "a change is seen once");
+
+    const std::vector<Entity> removals = removals_.take();
+    const std::set<Entity> reported(removals.begin(), removals.end());
+    const std::vector<Entity> holders = handles(world_.query().with<Health>().ids());
+    for (const Entity entity : std::exchange(had_health_, holders)) {
+        expect(world_.has<Health>(entity) || reported.contains(entity), "a removal is seen");
+    }
+}
+
+} // namespace test
