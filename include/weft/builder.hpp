@@ -66,6 +66,13 @@ public:
         return *this;
     }
 
+    /// The same for a member that `T` inherits: `refs<Child>(&Child::parent)`.
+    template <class T, class Field, class Base>
+        requires(std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>)
+    Builder& refs(Field Base::*member) {
+        return refs(static_cast<Field T::*>(member));
+    }
+
     /// Runs `hook` on each entity that has gained a `T`, at the end of the structural call.
     ///
     /// A hook takes parameters as a serial pass does, and skips an entity that lacks a component

@@ -121,12 +121,10 @@ public:
     template <class T, class Fn, class Combine>
     [[nodiscard]] T reduce(T start, Fn fn, const Combine& combine) const {
         if constexpr (check_value_closure<Fn, How>()) {
-            detail::ReduceLoop<T, Fn, Combine> loop(fn, combine);
+            detail::ReduceLoop<T, Fn, Combine> loop(start, fn, combine);
             run(loop.closure());
-            return loop.finish(std::move(start));
-        } else {
-            return start;
         }
+        return start;
     }
 
     /// Pass: calls `fn` with a `std::span<T>` or `std::span<const T>` of each component, or of

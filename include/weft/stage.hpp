@@ -11,18 +11,24 @@
 
 namespace weft {
 
+class Batch;
+
 namespace detail {
 struct BatchState;
 } // namespace detail
 
 /// Stages changes for a world's next `insert_all`, from any thread and without ever waiting. It
-/// comes from `World::stage`, or as a parameter of a closure, and is good while the world lasts.
+/// comes from `World::stage`, or as a parameter of a closure, and is good while the world lasts. It
+/// stands for the world, so tasks that a closure starts may not use it.
 ///
 /// The commit gives the same entities and values as making the calls one by one, in order. A
-/// target can be a provisional handle of the same commit. A command on an entity that is dead by
-/// then is skipped. Each call throws Error for a type that is not registered.
+/// target can be a provisional handle of the same commit, from any thread or batch. A command on an
+/// entity that is dead by then is skipped. Each call throws Error for a type that is not
+/// registered.
 class Stage {
 public:
+    Stage(Batch&&) = delete; ///< It would outlive the batch.
+
     /// An entity with these components, in any order. Returns a provisional handle.
     template <class... Components>
     Entity insert(Components&&... components) const {
@@ -43,6 +49,12 @@ public:
     void attach(Entity entity, T&& component) const {
         attach_value(entity, detail::component_type<std::remove_cvref_t<T>>,
                      detail::value_of(std::forward<T>(component)));
+    }
+
+    /// \copydoc attach
+    template <class T>
+    void attach(Entity entity, const T& component) const {
+        attach_value(entity, detail::component_type<T>, detail::value_of(component));
     }
 
     /// Takes the component off, if the entity has it.

@@ -67,6 +67,15 @@ void Workers::spread(std::size_t count, Job job) const {
     }
 }
 
+void Workers::isolate(FunctionRef<void()> body) {
+    // A thread that TBB has never seen has no tasks to take, and would pay for an arena.
+    if (tbb::this_task_arena::current_thread_index() == tbb::task_arena::not_initialized) {
+        body();
+    } else {
+        tbb::this_task_arena::isolate(body);
+    }
+}
+
 void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noexcept {
     const std::size_t useful = std::min(count, bytes / bytes_per_thread);
     const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;

@@ -43,6 +43,9 @@ public:
         });
     }
 
+    /// Runs `body` on this thread. If it waits for TBB tasks, it takes up none but its own.
+    static void isolate(FunctionRef<void()> body);
+
     /// A parallel memcpy.
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept;
 

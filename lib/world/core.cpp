@@ -54,12 +54,16 @@ Core::Core(const Blueprint& blueprint)
 void Core::destroy_values() noexcept {
     ThreadState& thread = threads.current();
     const ActivityScope scope(thread, {this, nullptr, "~World"});
+    const auto drop_staged = [&] {
+        while (inbox->drop_rows()) {
+        }
+    };
     run_last_hooks(*this);
     sets->abandon();
     storage.tables.clear();
+    drop_staged(); // Before the resources, which their destructors may use.
     resources.clear();
-    while (inbox->drop_rows()) {
-    }
+    drop_staged();
     thread.stager().close(*inbox);
     inbox->shrink();
 }

@@ -22,6 +22,15 @@ inline ThreadState& require_outside(const Core& core, const char* call) {
     return thread;
 }
 
+/// Runs part of a closure's work on this thread. It is isolated even when it runs inline: if the
+/// closure waited for tasks of its own, an unrelated one would otherwise count as part of it.
+inline void run_as_closure(Activity activity, Destination destination, FunctionRef<void()> body) {
+    ThreadState& thread = activity.world->threads.current();
+    const ActivityScope scope(thread, activity);
+    const StagingScope staging(thread, destination);
+    Workers::isolate(body);
+}
+
 /// Has the world to itself, apart from staging.
 class StructuralCall {
 public:

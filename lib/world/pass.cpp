@@ -44,6 +44,7 @@ std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter
             const BoundKernel kernel(core->scope(), closure);
             stamp_writes(*core, kernel, *itinerary);
             Sweep(kernel, *itinerary).run({0, itinerary->size()});
+            closure.kernel->finish(closure.object);
         }
 
         Core* core;
@@ -111,6 +112,9 @@ void run_pass(Core& core, const Selection& selection, Closure closure, std::span
             pass.spread(all, [&](Range range) { sweep.run(range); });
         }
         take_captures(core, sweep, captured);
+    }
+    if (closure.kernel->finish != nullptr) {
+        pass.run_part(all.end, [&] { closure.kernel->finish(closure.object); });
     }
     pass.finish();
 }

@@ -2,6 +2,8 @@
 
 #include "storage/registry.hpp"
 
+#include <weft/error.hpp>
+
 #include <vector>
 
 namespace weft::detail {
@@ -12,7 +14,12 @@ public:
     /// Throws Error if a type is not registered.
     References(const Registry& registry, const Blueprint& blueprint) : fields_(registry.size()) {
         for (const ReferenceField& field : blueprint.references) {
-            fields_[index(registry.id_of(*field.component))].push_back(field);
+            try {
+                fields_[index(registry.id_of(*field.component))].push_back(field);
+            } catch (const Error& error) {
+                throw Error(error.what() + std::string(", or if a component inherits the member "
+                                                       "given to refs, write refs<Component>"));
+            }
         }
     }
 

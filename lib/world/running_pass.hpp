@@ -27,12 +27,8 @@ public:
     void claim() { claim_.emplace(core_->claims, access_); }
 
     /// Runs `body` as the part of the pass that starts at its `first` entity, on any thread.
-    template <class Body>
-    void run_part(std::size_t first, Body body) {
-        ThreadState& thread = core_->threads.current();
-        const ActivityScope activity(thread, {core_, &kernel_.kernel(), nullptr});
-        const StagingScope staging(thread, {&outbox_, OrderTag{first}});
-        body();
+    void run_part(std::size_t first, FunctionRef<void()> body) {
+        run_as_closure({core_, &kernel_.kernel(), nullptr}, {&outbox_, OrderTag{first}}, body);
     }
 
     /// Calls `body(Range)` for parts of `whole`, on the workers if that pays.

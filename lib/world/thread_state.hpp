@@ -41,8 +41,7 @@ private:
     void (*close_at_exit_)(ThreadState&);
 };
 
-/// Sets a thread's activity for a while. They nest: a closure that waits for tasks of its own may
-/// be handed another range of its pass meanwhile.
+/// Sets a thread's activity for a while. They nest: a hook runs within a structural call.
 class ActivityScope {
 public:
     ActivityScope(ThreadState& thread, Activity activity)

@@ -141,6 +141,36 @@ TEST_CASE("when two workers throw, the caller gets one original exception") {
     CHECK(world.iterate([](Number&) { return toil(), true; }).size() == 32);
 }
 
+TEST_CASE("an inline closure that waits for its own tasks takes up no unrelated one") {
+    std::function<void()> wait_for_own;
+    World world = builder().on_add<Health>([&] { wait_for_own(); }).build();
+    const Entity e = world.spawn(Number{});
+    const std::vector<std::function<void()>> calls{[&] { world.iterate(wait_for_own); },
+                                                   [&] { world.access(wait_for_own); },
+                                                   [&] { world.attach(e, Health{}); }};
+    for (const auto& call : calls) {
+        std::string error;
+        tbb::task_arena(1).execute([&] {
+            tbb::task_group unrelated;
+            unrelated.run([&] { error = error_from([&] { world.iterate([] {}); }); });
+            // Its own task finishes on another thread, so this one has time to look for work.
+            wait_for_own = [] {
+                tbb::task_group own;
+                const std::jthread helper([task = own.defer([] {})]() mutable {
+                    for (int i = 0; i < 100; ++i) {
+                        toil();
+                    }
+                    task = {};
+                });
+                own.wait();
+            };
+            call();
+            unrelated.wait();
+        });
+        CHECK(error.empty());
+    }
+}
+
 TEST_CASE("a closure may wait for parallel work of its own, and stage afterwards") {
     World world = make_world();
     populate(world, 64, Health{});

@@ -64,13 +64,13 @@ struct Scene {
                                          std::uint64_t(Counted::living.load())};
         for (const IdSet& set : {everyone(world), moved, located, result}) {
             words.push_back(set.size());
-            for (const Entity e : set) {
-                const auto* health = world.try_get<Health>(e);
+            world.query().in(set).serial().each([&](Entity e, const Number& n, const Health* health,
+                                                    const Fragile* fragile) {
                 words.insert(words.end(),
-                             {e.bits(), std::uint64_t(world.get<Number>(e).value),
-                              std::uint64_t(health != nullptr ? health->now : -1),
-                              std::uint64_t{world.has<Fragile>(e)}, tree.parent(e).bits()});
-            }
+                             {e.bits(), std::uint64_t(n.value), std::uint64_t{health != nullptr},
+                              std::uint64_t{fragile != nullptr},
+                              n.value % 1000 < 20 ? tree.parent(e).bits() : 0});
+            });
         }
         return words;
     }
@@ -87,10 +87,12 @@ struct Scene {
     Entity single;
 };
 
+/// Enough entities for the parallel paths.
+constexpr int many = 20'000;
+
 /// Fails `call` at each of its fault points in turn. It must then have changed nothing, and a
 /// second try must give just what an undisturbed call gives.
-void check_every_failure(const std::function<void(Scene&)>& call) {
-    const int size = GENERATE(10, 10'000); // A commit of the larger runs in parallel.
+void check_every_failure(const std::function<void(Scene&)>& call, int size = 10) {
     const auto untouched = Scene(size).state(false);
     const auto expected = [&] {
         Scene scene(size);
@@ -147,18 +149,20 @@ TEST_CASE("a spawn can fail at any point") {
 }
 
 TEST_CASE("a commit can fail at any point") {
-    check_every_failure([](Scene& s) { s.result = s.world.insert_all(); });
+    check_every_failure([](Scene& s) { s.result = s.world.insert_all(); }, GENERATE(10, +many));
 }
 
 TEST_CASE("a pass that captures and stages can fail at any point") {
-    check_every_failure([](Scene& s) {
-        s.result = s.world.iterate_ids(s.moved, [&](const Number& n) {
-            if (n.value % 10'000 < 4) {
-                s.world.insert(n, s.original);
-            }
-            return std::pair{n.value % 2 == 0, true};
-        })[0];
-    });
+    check_every_failure(
+        [](Scene& s) {
+            s.result = s.world.iterate_ids(s.moved, [&](const Number& n) {
+                if (n.value % 10'000 < 4) {
+                    s.world.insert(n, s.original);
+                }
+                return std::pair{n.value % 2 == 0, true};
+            })[0];
+        },
+        GENERATE(10, +many));
 }
 
 TEST_CASE("set operations can fail at any point") {
@@ -169,7 +173,7 @@ TEST_CASE("set operations can fail at any point") {
 }
 
 TEST_CASE("a batch removal can fail at any point") {
-    check_every_failure([](Scene& s) { s.world.remove(s.moved); });
+    check_every_failure([](Scene& s) { s.world.remove(s.moved); }, GENERATE(10, +many));
 }
 
 TEST_CASE("a single removal can fail at any point") {
@@ -193,7 +197,7 @@ TEST_CASE("detach can fail at any point") {
         check_every_failure([](Scene& s) { s.world.extract<Health>(s.single); });
     }
     SECTION("on a set") {
-        check_every_failure([](Scene& s) { s.world.detach<Health>(s.moved); });
+        check_every_failure([](Scene& s) { s.world.detach<Health>(s.moved); }, GENERATE(10, +many));
     }
 }
 

@@ -113,6 +113,36 @@ TEST_CASE("components that cannot be copied as bytes survive every move") {
         [](const Constant& c, int i) { return c.value == i && c.text == "text"; });
 }
 
+TEST_CASE("a closure may write a component through its pointer to itself") {
+    struct Cursor {
+        Cursor() = default;
+        Cursor(Cursor&& other) noexcept : value(other.value) {}
+
+        float value = 1;
+        float* current = &value;
+    };
+    World world = builder().with<Cursor>().build();
+    for (int i = 0; i < 100; ++i) {
+        world.spawn(Cursor{}, Speed{});
+    }
+    world.iterate([](Cursor& cursor, Speed& out) {
+        cursor.value += 1;
+        *cursor.current *= 10;
+        out.value = cursor.value;
+    });
+    CHECK(world.iterate([](const Speed& out) { return out.value == 20; }).size() == 100);
+}
+
+TEST_CASE("resources outlive every component, staged ones too") {
+    std::string order;
+    {
+        World world = builder().resource(Hooked({}, [&] { order += 'r'; })).build();
+        world.insert(Hooked({}, [&] { order += 's'; }));
+        world.spawn(Hooked({}, [&] { order += 'c'; }));
+    }
+    CHECK(order == "csr");
+}
+
 TEST_CASE("removing the first of three owners frees only its resource") {
     World world = builder().with<std::shared_ptr<int>>().build();
     std::vector<std::weak_ptr<int>> resources;

@@ -7,6 +7,8 @@ namespace test {
 
 namespace {
 
+static_assert(!std::is_convertible_v<weft::Batch, weft::Stage>);
+
 struct Child {
     Entity parent;
     std::array<Entity, 2> siblings{};
@@ -113,6 +115,19 @@ TEST_CASE("a worker stages a parent, then a child that refers to it") {
     });
     CHECK(children.size() == 40'000);
     CHECK(teams.size() == 40'000);
+}
+
+TEST_CASE("refs takes an inherited member once it is told the component") {
+    struct Heir : Child {};
+    weft::Builder heirs = builder().with<Heir>();
+    check_error([&] { static_cast<void>(weft::Builder(heirs).refs(&Heir::parent).build()); },
+                {"refs<"});
+    World world = heirs.refs<Heir>(&Heir::parent).build();
+    const Entity e = world.insert();
+    const Heir heir{{e}};
+    world.stage().attach<Heir>(e, heir);
+    world.insert_all();
+    CHECK(world.get<Heir>(world.resolve(e)).parent == world.resolve(e));
 }
 
 TEST_CASE("staged values of any size and alignment arrive whole") {

@@ -129,6 +129,16 @@ TEST_CASE("reduce gives the same bits on any thread count, and keeps the order")
     CHECK(sums(builder().shake()) == serial);
 }
 
+TEST_CASE("if combine throws at the very end, what the pass staged is dropped") {
+    World world = make_world();
+    populate(world, 1);
+    const auto stage_one = [&](const Number&) { return world.insert(), 1; };
+    CHECK_THROWS_AS(
+        world.query().reduce(0, stage_one, [](int, int) -> int { throw std::exception(); }),
+        std::exception);
+    CHECK(world.insert_all().empty());
+}
+
 TEST_CASE("spans cover the matching rows once, cut at the same places on any thread count") {
     const auto lengths = [](const weft::Builder& b) {
         World world = b.build();

@@ -16,6 +16,10 @@ struct Hook {
 template <class T, class Fn>
 Hook make_hook(Fn fn) {
     if constexpr (check_closure<Fn, Threading::serial>()) {
+        static_assert(
+            !Signature<Fn>::is_mutable,
+            "weft: all of a Builder's worlds share a hook, so it cannot be 'mutable'; keep "
+            "its state in a resource");
         if constexpr (check_returns_nothing<Fn>()) {
             return {&component_type<T>, &kernel_of<Fn, Threading::serial, false>,
                     std::make_shared<Fn>(std::move(fn))};

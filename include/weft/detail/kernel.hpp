@@ -46,6 +46,8 @@ struct Kernel {
     std::size_t group_rows = 1; ///< The vector loop takes this many at a time: a power of two.
     /// For fixed cuts: called first, with the size of the pass.
     void (*prepare)(std::byte* closure, std::size_t rows, std::size_t pieces) = nullptr;
+    /// For fixed cuts: called last, on the caller, while the pass can still fail.
+    void (*finish)(std::byte* closure) = nullptr;
 };
 
 // g++ 12 fuses multiply-add in some vector loops, such as a 2-D rotation, even under

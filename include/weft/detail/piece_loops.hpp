@@ -9,16 +9,20 @@
 
 namespace weft::detail {
 
-/// For a class with `prepare(rows, pieces)` and `run(rows)`.
+/// For a class with `prepare(rows, pieces)`, `run(rows)` and `finish()`.
 template <class Loop, class Fn, Cuts Where>
 struct PieceKernel {
     static void run(std::byte* loop, const Rows& rows) { typed<Loop>(loop)->run(rows); }
     static void prepare(std::byte* loop, std::size_t rows, std::size_t pieces) {
         typed<Loop>(loop)->prepare(rows, pieces);
     }
+    static void finish(std::byte* loop) { typed<Loop>(loop)->finish(); }
 
-    static constexpr Kernel kernel{
-        .parameters = Arguments<Fn>::parameters, .dense = &run, .cuts = Where, .prepare = &prepare};
+    static constexpr Kernel kernel{.parameters = Arguments<Fn>::parameters,
+                                   .dense = &run,
+                                   .cuts = Where,
+                                   .prepare = &prepare,
+                                   .finish = &finish};
 };
 
 template <class Fn>
@@ -49,30 +53,32 @@ public:
         }
     }
 
-    std::vector<Result> take() {
+    void finish() {
         if constexpr (in_place) {
-            return std::move(places_);
+            results_ = std::move(places_);
         } else {
-            std::vector<Result> results;
-            results.reserve(places_.size());
+            results_.reserve(places_.size());
             for (std::optional<Result>& place : places_) {
-                results.push_back(std::move(*place));
+                results_.push_back(std::move(*place));
             }
-            return results;
         }
     }
+
+    std::vector<Result> take() { return std::move(results_); }
 
 private:
     using Places = std::vector<std::conditional_t<in_place, Result, std::optional<Result>>>;
 
     Fn* fn_;
     Places places_;
+    std::vector<Result> results_;
 };
 
 template <class T, class Fn, class Combine>
 class ReduceLoop {
 public:
-    ReduceLoop(Fn& fn, const Combine& combine) : fn_(&fn), combine_(&combine) {}
+    ReduceLoop(T& total, Fn& fn, const Combine& combine)
+        : total_(&total), fn_(&fn), combine_(&combine) {}
 
     Closure closure() {
         return {&PieceKernel<ReduceLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
@@ -93,14 +99,14 @@ public:
         partials_[rows.piece].emplace(std::move(partial));
     }
 
-    T finish(T total) {
+    void finish() {
         for (std::optional<T>& partial : partials_) {
-            total = (*combine_)(std::move(total), std::move(*partial));
+            *total_ = (*combine_)(std::move(*total_), std::move(*partial));
         }
-        return total;
     }
 
 private:
+    T* total_;
     Fn* fn_;
     const Combine* combine_;
     std::vector<std::optional<T>> partials_;
@@ -119,6 +125,7 @@ public:
     }
 
     void prepare(std::size_t /*rows*/, std::size_t /*pieces*/) {}
+    void finish() {}
 
     void run(const Rows& rows) {
         if (rows.picks == nullptr) {

@@ -6,6 +6,19 @@
 
 namespace weft::detail {
 
+/// A column that the loop reaches through this pointer alone, unless its values point to
+/// themselves.
+template <class T, bool = std::is_trivially_copyable_v<T>>
+struct ColumnPointer {
+    using Type = T*;
+};
+template <class T>
+struct ColumnPointer<T, true> {
+    using Type = T* __restrict;
+};
+template <class T>
+using Unaliased = typename ColumnPointer<T>::Type;
+
 template <class Fn, class Parameters = typename Signature<Fn>::Parameters>
 class RowLoop;
 
@@ -38,7 +51,7 @@ class RowLoop<Fn, TypeList<Ps...>> {
     // g++ forgets `__restrict` when it inlines, and at -O2 it vectorises only a loop that leaves
     // no rows over: hence `noinline`, and the groups.
     [[gnu::noinline]] static void run(Fn& fn, const Rows& rows, std::uint8_t* __restrict flags,
-                                      ElementOf<Ps>* __restrict... columns) {
+                                      Unaliased<ElementOf<Ps>>... columns) {
         const std::size_t first = rows.first;
         const std::size_t count = rows.count;
         const std::size_t grouped = rows.grouped;

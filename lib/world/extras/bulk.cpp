@@ -95,10 +95,8 @@ IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closu
     }
 
     const auto as_closure = [&](Range range, auto body) {
-        ThreadState& thread = core.threads.current();
-        const ActivityScope activity(thread, {&core, generator.kernel, "spawn_n"});
-        const StagingScope staging(thread, {&outbox, OrderTag{range.begin}});
-        body();
+        run_as_closure({&core, generator.kernel, "spawn_n"}, {&outbox, OrderTag{range.begin}},
+                       body);
     };
     const auto generate = [&](std::size_t first, std::size_t rows) {
         generator.kernel->dense(generator.object, {columns.data(), first, rows});

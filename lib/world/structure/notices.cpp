@@ -94,8 +94,10 @@ void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
                 Table& table = storage.tables[at->table];
                 hook.kernel.stamp_writes(table, at->row, 1, storage.now());
                 hook.kernel.find_columns(table, columns);
-                hook.kernel.kernel().dense(hook.kernel.object(),
-                                           {columns.data(), index(at->row), 1});
+                Workers::isolate([&] {
+                    hook.kernel.kernel().dense(hook.kernel.object(),
+                                               {columns.data(), index(at->row), 1});
+                });
             } catch (...) {
                 error_ = error_ ? error_ : std::current_exception();
             }
