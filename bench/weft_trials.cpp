@@ -106,9 +106,11 @@ public:
     void look_up(const std::vector<weft::Entity>& handles) {
         std::size_t sum = 0;
         if (singly_) {
-            for (const weft::Entity e : handles) {
-                sum += number_of(world_.get<const Pos>(e));
-            }
+            world_.access([&](weft::View<const Pos> view) {
+                for (const weft::Entity e : handles) {
+                    sum += number_of(view.get<Pos>(e));
+                }
+            });
         } else {
             found_.resize(handles.size());
             weft::lookup(world_, handles, found_);

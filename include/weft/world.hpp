@@ -207,25 +207,25 @@ public:
     /// Throws Error if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T& get(Entity entity) {
-        return *detail::typed<T>(find(entity, detail::lookup_of<T>(true)));
+        return *detail::typed<T>(find(entity, detail::lookup_of<T, true>));
     }
 
     /// \copydoc get
     template <class T>
     [[nodiscard]] const T& get(Entity entity) const {
-        return *detail::typed<T>(find(entity, detail::lookup_of<const T>(true)));
+        return *detail::typed<T>(find(entity, detail::lookup_of<const T, true>));
     }
 
     /// Unclaimed: the entity's `T`, or null if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T* try_get(Entity entity) {
-        return detail::typed<T>(find(entity, detail::lookup_of<T>(false)));
+        return detail::typed<T>(find(entity, detail::lookup_of<T, false>));
     }
 
     /// \copydoc try_get
     template <class T>
     [[nodiscard]] const T* try_get(Entity entity) const {
-        return detail::typed<T>(find(entity, detail::lookup_of<const T>(false)));
+        return detail::typed<T>(find(entity, detail::lookup_of<const T, false>));
     }
 
     /// Unclaimed: a resource. Throws Error if it is not registered.
@@ -262,7 +262,7 @@ private:
     void detach_type(const IdSet& ids, const detail::ComponentType& type);
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
-    [[nodiscard]] std::byte* find(Entity entity, detail::Lookup lookup) const;
+    [[nodiscard]] std::byte* find(Entity entity, const detail::Lookup& lookup) const;
     [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type) const;
 
     std::unique_ptr<detail::Core> core_;

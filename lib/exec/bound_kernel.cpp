@@ -63,8 +63,28 @@ BoundKernel::BoundKernel(const Scope& scope, Closure closure)
             source.id = scope.components.id_of(*p.type);
         } else if (p.role == Role::resource) {
             source.fixed = scope.resources.value(scope.resources.id_of(*p.type));
-        } else if (p.role != Role::entity) {
+        } else if (p.role == Role::stage) {
             source.fixed = bytes_of(world_);
+        } else if (p.role == Role::view) {
+            views_.push_back({world_, &scope.directory, nullptr});
+            for (const Parameter& member : std::span(p.members, p.member_count)) {
+                viewed_ids_.push_back(scope.components.id_of(*member.type));
+            }
+        }
+    }
+    if (views_.size() > 0) {
+        point_at_views();
+    }
+}
+
+/// Only now, since their vectors may have moved as they grew.
+void BoundKernel::point_at_views() {
+    ViewBinding* view = views_.data();
+    const ComponentId* ids = viewed_ids_.data();
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        if (sources_[i].role == Role::view) {
+            view->ids = std::exchange(ids, ids + kernel().parameters[i].member_count);
+            sources_[i].fixed = bytes_of(*view++);
         }
     }
 }

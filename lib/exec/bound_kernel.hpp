@@ -6,6 +6,7 @@
 #include "support/inline_vector.hpp"
 
 #include <weft/detail/pass.hpp>
+#include <weft/view.hpp>
 
 namespace weft::detail {
 
@@ -13,6 +14,7 @@ namespace weft::detail {
 struct Scope {
     const Registry& components;
     const Resources& resources;
+    const Directory& directory;
     Core* world; ///< Only handed on, to a View or a Stage.
 };
 
@@ -62,9 +64,13 @@ private:
         std::byte* fixed;
     };
 
+    void point_at_views();
+
     Closure closure_;
     Core* world_;
     InlineVector<Source, 16> sources_;
+    InlineVector<ViewBinding, 2> views_;
+    InlineVector<ComponentId, 16> viewed_ids_;
 };
 
 /// For messages: "(Health&, const Regen&)".

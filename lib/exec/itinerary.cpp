@@ -41,9 +41,9 @@ const Itinerary::Leg* Itinerary::leg_at(std::size_t number) const {
 
 std::size_t Itinerary::number_pieces(std::size_t step) {
     std::size_t pieces = 0;
-    for (std::size_t i = 0; i < legs_.size(); ++i) {
-        legs_[i].first_piece = pieces;
-        pieces += divide_up(size_of(legs_[i]), step);
+    for (Leg& leg : std::span(legs_.data(), legs_.size())) {
+        leg.first_piece = pieces;
+        pieces += divide_up(size_of(leg), step);
     }
     return pieces;
 }

@@ -21,7 +21,7 @@ void Grant::copy(std::size_t first, std::span<Entity> to) const {
 }
 
 std::size_t EntityIndex::bytes() const {
-    return entries_.capacity() * sizeof(Entry) + free_.capacity() * sizeof(Entity);
+    return entries_.capacity() * sizeof(IndexEntry) + free_.capacity() * sizeof(Entity);
 }
 
 void EntityIndex::reserve_births(std::size_t count) {
@@ -32,6 +32,7 @@ void EntityIndex::reserve_births(std::size_t count) {
                     std::to_string(limits_.entities - retired_));
     }
     reserve_more(entries_, fresh);
+    directory_->entries = entries_;
 }
 
 Grant EntityIndex::next_handles(std::size_t count) const {
@@ -41,6 +42,7 @@ Grant EntityIndex::next_handles(std::size_t count) const {
 
 void EntityIndex::begin_births(std::size_t count) noexcept {
     entries_.resize(entries_.size() + count - std::min(count, free_.size()));
+    directory_->entries = entries_;
 }
 
 void EntityIndex::end_births(std::size_t count) noexcept {
@@ -61,7 +63,7 @@ void EntityIndex::retire_worn_slots() noexcept {
 
 void EntityIndex::shrink() noexcept {
     // A slot past half of its life is kept: every fresh slot would inherit its age.
-    const auto can_forget = [&](const Entry& entry) {
+    const auto can_forget = [&](const IndexEntry& entry) {
         return entry.location.table == TableId::none &&
                index(entry.generation) < index(limits_.generation) / 2;
     };
@@ -71,13 +73,18 @@ void EntityIndex::shrink() noexcept {
     }
     std::erase_if(free_, [&](Entity handle) { return index(slot_of(handle)) >= entries_.size(); });
     try_shrink(entries_);
+    directory_->entries = entries_;
     try_shrink(free_);
 }
 
 void EntityIndex::validate() const {
-    const auto occupied = std::count_if(entries_.begin(), entries_.end(), [](const Entry& entry) {
-        return entry.location.table != TableId::none;
-    });
+    require_invariant(directory_->entries.data() == entries_.data() &&
+                          directory_->entries.size() == entries_.size(),
+                      "the directory is up to date");
+    const auto occupied =
+        std::count_if(entries_.begin(), entries_.end(), [](const IndexEntry& entry) {
+            return entry.location.table != TableId::none;
+        });
     require_invariant(static_cast<std::size_t>(occupied) == living_,
                       "each living entity has one slot");
     require_invariant(living_ + free_.size() + retired_ == entries_.size(),

@@ -37,21 +37,15 @@ public:
         Generation generation = Generation{max_generations};
     };
 
+    explicit EntityIndex(Directory& directory) : directory_(&directory) {}
+
     void set_limits(Limits limits) { limits_ = limits; }
 
     [[nodiscard]] std::size_t size() const { return living_; }
     [[nodiscard]] std::size_t bytes() const;
 
     /// Null if the entity is dead.
-    [[nodiscard]] const Location* find(Entity entity) const {
-        if (index(slot_of(entity)) >= entries_.size()) {
-            return nullptr;
-        }
-        const Entry& entry = entries_[index(slot_of(entity))];
-        const bool alive =
-            entry.generation == generation_of(entity) && entry.location.table != TableId::none;
-        return alive ? &entry.location : nullptr;
-    }
+    [[nodiscard]] const Location* find(Entity entity) const { return locate(entries_, entity); }
 
     void prefetch(Entity entity) const {
         if (index(slot_of(entity)) < entries_.size()) {
@@ -88,12 +82,8 @@ public:
     void validate() const;
 
 private:
-    struct Entry {
-        Generation generation; ///< Of the slot's latest entity.
-        Location location;     ///< In no table once that entity is dead.
-    };
-
-    Buffer<Entry> entries_;
+    Directory* directory_;
+    Buffer<IndexEntry> entries_;
     Buffer<Entity> free_; ///< The next handle of each free slot. Births take from the end.
     std::size_t living_ = 0;
     std::size_t retired_ = 0;

@@ -8,15 +8,12 @@
 // A provisional handle reads as a generation that no slot ever reaches, so it is dead to the
 // entity index without a test of its own. So is null, whose generation is 0.
 
-#include <weft/entity.hpp>
+#include <weft/detail/directory.hpp>
 
 #include <cstdint>
 #include <string>
 
 namespace weft::detail {
-
-enum class Slot : std::uint32_t {};
-enum class Generation : std::uint32_t { first = 1 };
 
 /// Numbers the entities staged in a world. One is never used twice.
 enum class Serial : std::uint64_t {};
@@ -24,12 +21,6 @@ enum class Serial : std::uint64_t {};
 constexpr Entity make_handle(Slot slot, Generation generation) {
     return Entity::from_bits(static_cast<std::uint64_t>(generation) << 32 |
                              static_cast<std::uint64_t>(slot));
-}
-constexpr Slot slot_of(Entity entity) {
-    return static_cast<Slot>(entity.bits() & 0xffff'ffff);
-}
-constexpr Generation generation_of(Entity entity) {
-    return static_cast<Generation>(entity.bits() >> 32);
 }
 constexpr Generation next(Generation generation) {
     return static_cast<Generation>(static_cast<std::uint32_t>(generation) + 1);

@@ -66,6 +66,12 @@ public:
         return bucket.type != nullptr ? bucket.id : id_by_name(type);
     }
 
+    /// Null unless this very description was registered.
+    [[nodiscard]] const Component* find_quickly(const ComponentType& type) const {
+        const Bucket& bucket = by_address_[bucket_for(type)];
+        return bucket.type != nullptr ? &(*this)[bucket.id] : nullptr;
+    }
+
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
     [[nodiscard]] const ComponentMask& tracked() const { return tracked_; }
     [[nodiscard]] bool tracks_any() const { return tracks_any_; }

@@ -48,6 +48,7 @@ void Storage::validate() const {
     for (std::size_t i = 0; i < tables.size(); ++i) {
         const Table& table = *tables.all()[i];
         require_invariant(index(table.id()) == i, "a table's id is its place");
+        require_invariant(directory.columns[i] == table.all_data(), "the directory is up to date");
         require_invariant(table.size() <= table.capacity(), "a table has room for its rows");
         const std::span<Table* const> listed = tables.candidates(table.mask());
         require_invariant(

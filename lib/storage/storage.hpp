@@ -12,16 +12,11 @@ namespace weft::detail {
 /// The committed entities: their rows, and the index that leads from a handle to its row.
 struct Storage {
     Storage(const Registry& registry, std::pmr::memory_resource& memory)
-        : tables(registry, memory) {}
+        : tables(registry, memory, directory), entities(directory) {}
 
     /// The entity's value of a component, or null if the entity is dead or lacks it.
     [[nodiscard]] std::byte* find(Entity entity, const Component& component) const {
-        const Location* location = entities.find(entity);
-        if (location == nullptr) {
-            return nullptr;
-        }
-        std::byte* const column = tables[location->table].data(component.id);
-        return column == nullptr ? nullptr : column + index(location->row) * component.size;
+        return directory.find(entity, component.id, component.size);
     }
 
     /// Throws the Error that says why `find` gave null.
@@ -63,6 +58,7 @@ struct Storage {
     /// Throws Error if the tables and the index disagree.
     void validate() const;
 
+    Directory directory{}; ///< The tables and the index each keep their part of it up to date.
     Tables tables;
     EntityIndex entities;
     Forest forest;

@@ -43,6 +43,9 @@ public:
     /// Where the values of a component start: null if the table lacks it, one object for a tag.
     [[nodiscard]] std::byte* data(ComponentId id) const { return data_by_id_[index(id)]; }
 
+    /// `data` for every component. The array itself never moves.
+    [[nodiscard]] std::byte* const* all_data() const { return data_by_id_.data(); }
+
     [[nodiscard]] Column column(const Component& component) const {
         return {&component, data(component.id)};
     }

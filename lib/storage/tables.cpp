@@ -4,8 +4,9 @@
 
 namespace weft::detail {
 
-Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory)
-    : registry_(&registry), memory_(&memory), by_component_(registry.size()) {}
+Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory)
+    : registry_(&registry), memory_(&memory), directory_(&directory),
+      by_component_(registry.size()) {}
 
 std::span<Table* const> Tables::candidates(const ComponentMask& with) const {
     const std::vector<Table*>* shortest = &all_;
@@ -22,11 +23,14 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
         return *found->second;
     }
     reserve_more(all_, 1);
+    reserve_more(data_, 1);
+    directory_->columns = data_.data();
     mask.for_each([&](ComponentId id) { reserve_more(by_component_[index(id)], 1); });
     auto owner = std::make_unique<Table>(static_cast<TableId>(size()), mask, *registry_, *memory_);
     Table* const table = by_mask_.emplace(mask, std::move(owner)).first->second.get();
 
     all_.push_back(table);
+    data_.push_back(table->all_data());
     mask.for_each([&](ComponentId id) { by_component_[index(id)].push_back(table); });
     return *table;
 }
@@ -34,6 +38,7 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
 void Tables::drop_last() noexcept {
     const ComponentMask mask = all_.back()->mask();
     all_.pop_back();
+    data_.pop_back();
     mask.for_each([&](ComponentId id) { by_component_[index(id)].pop_back(); });
     by_mask_.erase(mask);
 }
@@ -52,7 +57,11 @@ void Tables::drop_empty() noexcept {
     }
     for (std::size_t i = 0; i < size(); ++i) {
         all_[i]->set_id(static_cast<TableId>(i));
+        data_[i] = all_[i]->all_data();
     }
+    data_.resize(size());
+    try_shrink(data_);
+    directory_->columns = data_.data();
 }
 
 void Tables::clear() noexcept {
@@ -60,6 +69,7 @@ void Tables::clear() noexcept {
         by_mask_.erase(by_mask_.find(table->mask()));
     }
     all_.clear();
+    data_.clear();
     for (std::vector<Table*>& list : by_component_) {
         list.clear();
     }

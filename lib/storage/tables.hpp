@@ -13,7 +13,7 @@ class Tables {
 public:
     class Transaction;
 
-    Tables(const Registry& registry, std::pmr::memory_resource& memory);
+    Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory);
 
     [[nodiscard]] std::size_t size() const { return all_.size(); }
     [[nodiscard]] std::span<Table* const> all() const { return all_; }
@@ -36,7 +36,9 @@ private:
 
     const Registry* registry_;
     std::pmr::memory_resource* memory_;
+    Directory* directory_;
     std::vector<Table*> all_;
+    std::vector<std::byte* const*> data_; ///< Each table's `all_data`.
     std::vector<std::vector<Table*>> by_component_;
     std::unordered_map<ComponentMask, std::unique_ptr<Table>, ComponentMask::Hash> by_mask_;
 };

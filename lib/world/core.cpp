@@ -2,6 +2,7 @@
 
 #include "world/guards.hpp"
 #include "world/structure/notices.hpp"
+#include "world/validate.hpp"
 
 #include <atomic>
 

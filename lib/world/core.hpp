@@ -30,7 +30,7 @@ struct Core {
         return (*registry)[registry->id_of(type)];
     }
 
-    [[nodiscard]] Scope scope() { return {*registry, resources, this}; }
+    [[nodiscard]] Scope scope() { return {*registry, resources, storage.directory, this}; }
 
     [[nodiscard]] Key make_key(const ComponentMask& mask) const { return {id, mask}; }
     [[nodiscard]] bool owns(const Key& key) const { return key.empty() || key.world_ == id; }
@@ -67,8 +67,5 @@ struct Core {
     alignas(cache_line) mutable StructureLock structure;
     alignas(cache_line) Pacer pacer;
 };
-
-/// Checks the whole of a world against its invariants. Throws Error, naming the one that fails.
-void validate(const World& world);
 
 } // namespace weft::detail

@@ -135,7 +135,7 @@ void run_claimed(Core& core, Closure closure) {
     Sweep(kernel, itinerary).run({0, itinerary.size()});
 }
 
-std::byte* find_claimed(Core& core, Entity entity, Lookup lookup) {
+std::byte* find_claimed(Core& core, Entity entity, const Lookup& lookup) {
     const Component& component = core.component(*lookup.type);
     std::byte* const value = core.storage.find(entity, component);
     if (value == nullptr && lookup.required) {

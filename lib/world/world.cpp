@@ -13,6 +13,15 @@ namespace weft {
 
 using namespace detail;
 
+namespace {
+
+[[noreturn, gnu::noinline]] void refuse_unclaimed(const char* call, const ComponentType& type,
+                                                  const Activity& activity) {
+    refuse(call + ('<' + type_name(type) + '>'), activity);
+}
+
+} // namespace
+
 World::World(std::unique_ptr<Core> core) : core_(std::move(core)) {}
 
 World::World(World&& other) noexcept = default;
@@ -132,16 +141,23 @@ Stats World::stats() const {
                      core_->births.bytes() + core_->inbox->bytes()};
 }
 
-std::byte* World::find(Entity entity, Lookup lookup) const {
+std::byte* World::find(Entity entity, const Lookup& lookup) const {
     if (const Activity* activity = core().threads.current().activity) {
-        refuse((lookup.required ? "get<" : "try_get<") + type_name(*lookup.type) + ">", *activity);
+        refuse_unclaimed(lookup.required ? "get" : "try_get", *lookup.type, *activity);
+    }
+    // A short way for the usual case: see directory.hpp.
+    if (const Component* const component = core_->registry->find_quickly(*lookup.type);
+        component != nullptr && !component->tracked) {
+        if (std::byte* const value = core_->storage.find(entity, *component)) {
+            return value;
+        }
     }
     return find_claimed(*core_, entity, lookup);
 }
 
 std::byte* World::find_resource(const ComponentType& type) const {
     if (const Activity* activity = core().threads.current().activity) {
-        refuse("resource<" + type_name(type) + ">", *activity);
+        refuse_unclaimed("resource", type, *activity);
     }
     return core_->resources.value(core_->resources.id_of(type));
 }

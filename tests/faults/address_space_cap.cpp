@@ -1,7 +1,7 @@
 // Runs a world out of real memory. Each way of growing must end in std::bad_alloc, with the world
 // whole, and fit to go on once there is room again.
 
-#include "world/core.hpp"
+#include "world/validate.hpp"
 
 #include <weft/weft.hpp>
 

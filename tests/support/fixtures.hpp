@@ -2,6 +2,7 @@
 
 #include "support/catch.hpp"
 #include "support/threads.hpp"
+#include "world/validate.hpp"
 
 #include <weft/weft.hpp>
 
@@ -9,10 +10,6 @@
 #include <functional>
 #include <string>
 #include <vector>
-
-namespace weft::detail {
-void validate(const World& world);
-} // namespace weft::detail
 
 namespace test {
 

@@ -28,7 +28,8 @@ TEST_CASE("a slot is retired at its last generation, so old handles stay dead") 
 
 TEST_CASE("the real last generation does not wrap, or turn provisional") {
     using namespace weft::detail;
-    EntityIndex entities;
+    Directory directory{};
+    EntityIndex entities(directory);
     entities.reserve_births(1);
     entities.begin_births(1);
     entities.end_births(1);

@@ -9,6 +9,32 @@ namespace weft::detail {
 
 using Kind = Command::Kind;
 
+namespace {
+
+/// How far ahead to ask for entries of the index, which are scattered.
+constexpr std::size_t look_ahead = 32;
+
+/// A stable sort that merges the runs which are in order already. What one pass stages for its own
+/// entities is such a run.
+template <class T, class Less>
+void merge_runs(std::vector<T>& items, Less less) {
+    std::vector<typename std::vector<T>::iterator> cuts{items.begin()};
+    while (cuts.back() != items.end()) {
+        cuts.push_back(std::is_sorted_until(cuts.back(), items.end(), less));
+        if (cuts.size() > 64) {
+            return std::stable_sort(items.begin(), items.end(), less);
+        }
+    }
+    const std::size_t runs = cuts.size() - 1;
+    for (std::size_t width = 1; width < runs; width *= 2) {
+        for (std::size_t i = 0; i + width < runs; i += 2 * width) {
+            std::inplace_merge(cuts[i], cuts[i + width], cuts[std::min(i + 2 * width, runs)], less);
+        }
+    }
+}
+
+} // namespace
+
 Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arrivals,
              Growth& growth, Notices& notices)
     : core_(&core) {
@@ -24,22 +50,23 @@ Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arr
     }
     std::vector<Step> steps;
     steps.reserve(count);
+    const EntityIndex& entities = core.storage.entities;
     for (Segment* segment : segments_) {
-        for (Command& command : segment->due_commands()) {
-            if (const std::optional<Arrivals::Target> target = arrivals.find(command.target)) {
-                steps.push_back({*target, &command});
+        const std::span<Command> commands = segment->due_commands();
+        for (std::size_t i = 0; i < commands.size(); ++i) {
+            entities.prefetch(commands[std::min(i + look_ahead, commands.size() - 1)].target);
+            const Entity handle = commands[i].target;
+            if (const Location* const location = entities.find(handle)) {
+                steps.push_back({{handle, *location}, &commands[i]});
+            } else if (const std::optional<Arrivals::Target> newcomer = arrivals.find(handle)) {
+                steps.push_back({*newcomer, &commands[i]});
             }
         }
     }
     plan_links(steps, arrivals);
 
-    // What one pass stages for its own entities is in this order already.
-    const auto by_row = [](const Step& a, const Step& b) {
-        return a.target.location < b.target.location;
-    };
-    if (!std::is_sorted(steps.begin(), steps.end(), by_row)) {
-        std::stable_sort(steps.begin(), steps.end(), by_row);
-    }
+    merge_runs(steps,
+               [](const Step& a, const Step& b) { return a.target.location < b.target.location; });
     Journeys journeys;
     for (auto begin = steps.begin(); begin != steps.end();) {
         const Location from = begin->target.location;
@@ -50,7 +77,7 @@ Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arr
         }
         begin = end;
     }
-    plan_journeys(std::move(journeys), growth);
+    plan_journeys(journeys, growth);
 }
 
 /// Whether a link closes a cycle depends on all that came before it, removals too, so the hierarchy
@@ -87,7 +114,9 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
         Command& command = *step.command;
         if (command.kind == Kind::remove) {
             placements_.erase(placements_.begin() + first_placement, placements_.end());
-            notices.lose(entity, is_new ? ComponentMask{} : from.mask());
+            if (!is_new) {
+                notices.lose(entity, from.mask());
+            }
             return TableId::none;
         }
         if (command.kind == Kind::set_parent) {
@@ -113,7 +142,7 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
     return mask == from.mask() ? from.id() : growth.table_for(mask).id();
 }
 
-void Edits::plan_journeys(Journeys journeys, Growth& growth) {
+void Edits::plan_journeys(Journeys& journeys, Growth& growth) {
     Tables& tables = core_->storage.tables;
     RowSetBuilder doomed;
     RowSetBuilder leavers;
@@ -145,6 +174,8 @@ void Edits::apply() noexcept {
         return (*core_->registry)[placement.command->component].is_trivial();
     };
     core_->workers.complete_rows(placements_.size(), 2 * cache_line, [&](std::size_t i) {
+        core_->storage.entities.prefetch(
+            placements_[std::min(i + look_ahead, placements_.size() - 1)].entity);
         if (is_trivial(placements_[i])) {
             place(placements_[i]);
         }

@@ -51,7 +51,7 @@ private:
 
     void plan_links(std::span<const Step> steps, const Arrivals& arrivals);
     TableId fold(std::span<const Step> steps, Growth& growth, Notices& notices);
-    void plan_journeys(Journeys journeys, Growth& growth);
+    void plan_journeys(Journeys& journeys, Growth& growth);
     void apply_links() const noexcept;
     void place(const Placement& placement) const noexcept;
 
