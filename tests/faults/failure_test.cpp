@@ -49,7 +49,9 @@ struct Scene {
             : n.value < 20   ? stage.attach(e, original)
                              : stage.detach<Health>(e);
         });
-        stage.set_parent(stage.insert(Number{-3}), *std::next(located.begin()));
+        if (size < 100) { // With a link staged, each staged removal is one more allocation to fail.
+            stage.set_parent(stage.insert(Number{-3}), *std::next(located.begin()));
+        }
         tree.set_parent(*std::next(moved.begin()), single);
     }
 

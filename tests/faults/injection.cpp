@@ -77,3 +77,15 @@ void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
     test::release(memory);
 }
+
+// Weft never uses these, but TBB's workers do while they start each other, at moments of their own.
+void* operator new[](std::size_t bytes) {
+    void* const memory = std::malloc(bytes);
+    return memory != nullptr ? memory : throw std::bad_alloc();
+}
+void operator delete[](void* memory) noexcept {
+    std::free(memory);
+}
+void operator delete[](void* memory, std::size_t /*bytes*/) noexcept {
+    std::free(memory);
+}
