@@ -2,7 +2,7 @@ find_package(EnTT CONFIG QUIET)
 find_package(flecs CONFIG QUIET)
 
 weft_program(weft-bench main.cpp cases.cpp harness.cpp report.cpp plain_trials.cpp weft_trials.cpp)
-target_link_libraries(weft-bench PRIVATE cli_checks)
+target_link_libraries(weft-bench PRIVATE example_common)
 
 if(EnTT_FOUND)
     target_sources(weft-bench PRIVATE entt_trials.cpp)

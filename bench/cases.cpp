@@ -48,6 +48,10 @@ std::vector<Case> all_cases() {
         {"staged", Work::staged, million, 1, 1, 0},
         {"lookup", Work::lookup, million, 2, 1, 1},
         {"lookup_singly", Work::lookup_singly, million, 2, 1, 0},
+        {"seven_1k", Work::seven, 1000, 20, 100, 1},
+        {"seven_1m", Work::seven, million, 10, 1, 1.3},
+        {"seven_10m", Work::seven, 10 * million, 2, 1, 1.5},
+        {"overlap", Work::overlap, 1000, 10, 1, 0, 1, steps_in(2)},
         {"heavy_1000", Work::heavy, 1000, 10, 1, 0, 1, steps_in(2)},
         {"heavy_32", Work::heavy, 32, 2, 1, 0, 1, steps_in(1000)},
     };

@@ -18,7 +18,9 @@ enum class Work {
     staged,
     lookup,
     lookup_singly,
-    heavy
+    heavy,
+    seven,
+    overlap
 };
 
 struct Case {

@@ -133,14 +133,57 @@ private:
     std::size_t tally_ = 0;
 };
 
+/// One group owns all six components, so that each system walks them side by side.
+class EnttFrame {
+public:
+    explicit EnttFrame(const Case& c) {
+        static_cast<void>(group());
+        for (std::size_t i = 0; i < c.entities; ++i) {
+            with_seven_components(i, [&, e = registry_.create()]<class... Ts>(Ts... all) {
+                (registry_.emplace<Ts>(e, all), ...);
+            });
+        }
+    }
+
+    void run() {
+        for_seven_systems([&]<class Fn>(const char*, Fn fn) {
+            with_components(&Fn::operator(), [&]<class... Ts>() {
+                group().each([&](Pos& p, auto&... rest) {
+                    fn(std::get<std::remove_const_t<Ts>&>(std::tie(p, rest...))...);
+                });
+            });
+        });
+    }
+
+    Checksum checksum() {
+        Checksum sum;
+        group().each([&](const Pos& p, const auto&... rest) { sum.add(p, rest...); });
+        return sum;
+    }
+
+private:
+    using Group = decltype(entt::registry().group<Pos, Vel, Acc, Health, Life, Screen>());
+
+    Group group() { return registry_.group<Pos, Vel, Acc, Health, Life, Screen>(); }
+
+    entt::registry registry_;
+};
+
 /// The default handle has 20 bits for the slot, which ten million entities do not fit.
+bool fits(const Case& c) {
+    return c.entities + c.entities / 25 < entt::entt_traits<entt::entity>::entity_mask;
+}
+
 template <bool Grouped>
 Trial entt_trial(const Case& c) {
-    const bool fits = c.entities + c.entities / 25 < entt::entt_traits<entt::entity>::entity_mask;
-    return fits ? make_trial<EnttStore<Grouped>>(c) : Trial{};
+    return fits(c) ? make_trial<EnttStore<Grouped>>(c) : Trial{};
 }
 
 } // namespace
+
+Trial entt_frame_trial(const Case& c) {
+    return c.work == Work::seven && fits(c) ? make_frame_trial<EnttFrame>(c) : Trial{};
+}
 
 Trial entt_view_trial(const Case& c) {
     return entt_trial<false>(c);

@@ -22,10 +22,8 @@ void for_tables(const flecs::query<Ts...>& query, Visit visit) {
     }
 }
 
-[[gnu::noinline]] void move_rows(std::size_t count, Pos* __restrict p, const Vel* __restrict v) {
-    for (std::size_t i = 0; i < count; ++i) {
-        move(p[i], v[i]);
-    }
+void move_rows(std::size_t count, Pos* positions, const Vel* velocities) {
+    run_rows([](Pos& p, const Vel& v) { move(p, v); }, count, positions, velocities);
 }
 
 class FlecsStore {
@@ -231,7 +229,66 @@ private:
     std::size_t tally_ = 0;
 };
 
+/// With threads, seven systems in its pipeline. Without, their queries alone, which is faster.
+class FlecsFrame {
+public:
+    FlecsFrame(const Case& c, int threads) {
+        for (std::size_t i = 0; i < c.entities; ++i) {
+            with_seven_components(i, [e = world_.entity()](auto... all) { (e.set(all), ...); });
+        }
+        if (threads > 1) {
+            world_.set_threads(threads);
+            steps_.emplace_back([this] { world_.progress(dt); });
+        }
+        for_seven_systems([&]<class Fn>(const char*, Fn fn) {
+            with_components(&Fn::operator(), [&]<class... Ts>() {
+                threads > 1 ? add_system<Ts...>(fn, std::index_sequence_for<Ts...>{})
+                            : add_query<Ts...>(fn);
+            });
+        });
+    }
+
+    void run() {
+        for (const std::function<void()>& step : steps_) {
+            step();
+        }
+    }
+
+    Checksum checksum() {
+        Checksum sum;
+        world_.each([&](const Pos& p, const Vel& v, const Acc& a, const Health& h, const Life& life,
+                        const Screen& s) { sum.add(p, v, a, h, life, s); });
+        return sum;
+    }
+
+private:
+    template <class... Ts, class Fn, std::size_t... I>
+    void add_system(Fn fn, std::index_sequence<I...> /*fields*/) {
+        world_.system<Ts...>().multi_threaded().run([fn](flecs::iter& it) {
+            while (it.next()) {
+                run_rows(fn, it.count(), &it.field<Ts>(I)[0]...);
+            }
+        });
+    }
+
+    template <class... Ts, class Fn>
+    void add_query(Fn fn) {
+        steps_.emplace_back([fn, query = world_.query_builder<Ts...>().cached().build()] {
+            for_tables(query, [&](std::size_t count, const ecs_entity_t*, Ts*... columns) {
+                run_rows(fn, count, columns...);
+            });
+        });
+    }
+
+    flecs::world world_;
+    std::vector<std::function<void()>> steps_;
+};
+
 } // namespace
+
+Trial flecs_frame_trial(const Case& c, int threads) {
+    return c.work == Work::seven ? make_frame_trial<FlecsFrame>(c, threads) : Trial{};
+}
 
 const char* flecs_version() {
     return FLECS_VERSION;

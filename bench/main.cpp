@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 
 namespace bench {
 
@@ -26,19 +27,24 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
         {Team::weft, [](const Case& c) { return weft_trial(c, std::nullopt); }},
         {Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }},
         {Team::plain, plain_trial},
+        {Team::weft, [](const Case& c) { return weft_frame_trial(c, std::nullopt); }},
+        {Team::weft_alone, [](const Case& c) { return weft_frame_trial(c, 1); }},
+        {Team::plain, plain_frame_trial},
     };
 #ifdef WEFT_BENCH_ENTT
     std::puts("EnTT " WEFT_BENCH_ENTT ": views and groups.");
     contenders.push_back({Team::entt, entt_view_trial});
     contenders.push_back({Team::entt, entt_group_trial});
+    contenders.push_back({Team::entt, entt_frame_trial});
 #else
     std::puts("EnTT is absent: install it, and name its prefix in CMAKE_PREFIX_PATH.");
 #endif
 #ifdef WEFT_BENCH_FLECS
     std::printf("flecs %s: with and without its threads.\n", flecs_version());
-    contenders.push_back({Team::flecs, [](const Case& c) { return flecs_trial(c, 1); }});
-    if (threads > 1) {
-        contenders.push_back({Team::flecs, [=](const Case& c) { return flecs_trial(c, threads); }});
+    for (const int count : std::set{1, threads}) {
+        for (const auto trial : {flecs_trial, flecs_frame_trial}) {
+            contenders.push_back({Team::flecs, [=](const Case& c) { return trial(c, count); }});
+        }
     }
 #else
     std::puts("flecs is absent: install it, and name its prefix in CMAKE_PREFIX_PATH.");

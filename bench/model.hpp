@@ -28,6 +28,13 @@ struct Life {
 struct Burn {
     float left;
 };
+struct Acc {
+    float x, y, z;
+};
+struct Screen {
+    float x, y;
+};
+
 template <std::size_t N>
 struct Tag {};
 
@@ -50,8 +57,9 @@ inline bool has_tag(const Pos& p, std::size_t tables, std::size_t tag) {
 
 inline constexpr float lifetime = 50; // So 2% expire in each frame.
 
+inline constexpr float dt = 1.0F / 60;
+
 inline void move(Pos& p, const Vel& v) {
-    constexpr float dt = 1.0F / 60;
     p.x += v.x * dt;
     p.y += v.y * dt;
     p.z += v.z * dt;
@@ -76,6 +84,37 @@ inline bool frail(const Health& h) {
 }
 inline void nudge(Pos& p) {
     p.x += 1;
+}
+
+/// Calls `visit(name, closure)` for each of the seven systems, in order.
+template <class Visit>
+void for_seven_systems(Visit visit) {
+    visit("pull", [](Acc& a, const Pos& p) { a = {-0.1F * p.x, -0.1F * p.y, -0.1F * p.z}; });
+    visit("accelerate", [](Vel& v, const Acc& a) {
+        v = {v.x + a.x * dt, v.y + a.y * dt, v.z + a.z * dt};
+    });
+    visit("drag", [](Vel& v) { v = {v.x * 0.9999F, v.y * 0.9999F, v.z * 0.9999F}; });
+    visit("move", [](Pos& p, const Vel& v) { move(p, v); });
+    visit("age", [](Life& life) { life.left += dt; });
+    visit("heal", [](Health& h, const Life& life) {
+        const float healed = h.now + 0.001F * life.left;
+        h.now = healed < h.max ? healed : h.max;
+    });
+    visit("project", [](Screen& s, const Pos& p) { s = {400 + 2 * p.x, 300 - 2 * p.y}; });
+}
+
+/// Calls `use.operator()<Ts...>()` with the components that a closure takes, const if it reads.
+template <class Fn, class... Ts, class Use>
+auto with_components(void (Fn::* /*call*/)(Ts&...) const, Use use) {
+    return use.template operator()<Ts...>();
+}
+
+/// The fastest loop that a peer with columns can have.
+template <class Fn, class... Ts>
+[[gnu::noinline]] void run_rows(Fn fn, std::size_t count, Ts* __restrict... columns) {
+    for (std::size_t i = 0; i < count; ++i) {
+        fn(columns[i]...);
+    }
 }
 
 /// A chain of dependent steps, which no compiler can shorten.
@@ -110,6 +149,12 @@ inline Health health_of(std::size_t i) {
 inline constexpr Health flat_health{1, 1};
 inline Life life_of(std::size_t i) {
     return {uniform(i, 2) * lifetime};
+}
+
+/// Calls `use` with all that entity number `i` has in the `seven` cases.
+template <class Use>
+void with_seven_components(std::size_t i, Use use) {
+    use(pos_of(i), vel_of(i), Acc{}, health_of(i), life_of(i), Screen{});
 }
 
 /// The same shuffle for every contender.

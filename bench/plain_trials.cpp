@@ -146,7 +146,59 @@ private:
     std::size_t tally_ = 0;
 };
 
+/// The seven loops take turns on each block, as one would fuse them by hand.
+class PlainFrame {
+public:
+    explicit PlainFrame(const Case& c) : size_(c.entities), steps_(c.steps) {
+        for (std::size_t i = 0; i < size_; ++i) {
+            with_seven_components(
+                i, [&]<class... Ts>(Ts... all) { (column<Ts>().push_back(all), ...); });
+        }
+    }
+
+    void run() {
+        if (steps_ > 0) {
+            return for_rows(size_, 1, [&](std::size_t i) { toil(column<Pos>()[i], steps_); });
+        }
+        constexpr std::size_t block = 256;
+        for_rows((size_ + block - 1) / block, light_grain / block, [&](std::size_t n) {
+            for_seven_systems([&]<class Fn>(const char*, Fn fn) {
+                with_components(&Fn::operator(), [&]<class... Ts>() {
+                    run_rows<Fn, Ts...>(fn, std::min(block, size_ - n * block),
+                                        &column<Ts>()[n * block]...);
+                });
+            });
+        });
+    }
+
+    [[nodiscard]] Checksum checksum() const {
+        Checksum sum;
+        for (std::size_t i = 0; i < size_; ++i) {
+            std::apply([&](const auto&... all) { sum.add(all[i]...); }, columns_);
+        }
+        return sum;
+    }
+
+private:
+    template <class... Ts>
+    using Columns = std::tuple<std::vector<Ts>...>;
+
+    template <class T>
+    std::vector<std::remove_const_t<T>>& column() {
+        return std::get<std::vector<std::remove_const_t<T>>>(columns_);
+    }
+
+    std::size_t size_;
+    std::size_t steps_;
+    Columns<Pos, Vel, Acc, Health, Life, Screen> columns_;
+};
+
 } // namespace
+
+Trial plain_frame_trial(const Case& c) {
+    const bool entered = c.work == Work::seven || c.work == Work::overlap;
+    return entered ? make_frame_trial<PlainFrame>(c) : Trial{};
+}
 
 Trial plain_trial(const Case& c) {
     return make_trial<PlainStore>(c);

@@ -24,6 +24,19 @@ Trial entt_group_trial(const Case& c);
 Trial flecs_trial(const Case& c, int threads);
 const char* flecs_version();
 
+// The same, for the cases that run a schedule.
+Trial weft_frame_trial(const Case& c, std::optional<int> threads);
+Trial plain_frame_trial(const Case& c);
+Trial entt_frame_trial(const Case& c);
+Trial flecs_frame_trial(const Case& c, int threads);
+
+/// For a class with `run()` and `checksum()`.
+template <class Frame, class... Options>
+Trial make_frame_trial(Options... options) {
+    const auto frame = std::make_shared<Frame>(options...);
+    return {[frame] { frame->run(); }, [frame] { return frame->checksum(); }};
+}
+
 /// The cases, in terms of what every contender's `Store` can do.
 template <class Store, class... Options>
 Trial make_trial(const Case& c, Options... options) {
@@ -85,6 +98,8 @@ Trial make_trial(const Case& c, Options... options) {
             trial.run = step([steps = c.steps](Store& s) { s.toil_all(steps); });
         }
         break;
+    case Work::seven:
+    case Work::overlap: return {}; // These have trials of their own.
     }
     return trial;
 }

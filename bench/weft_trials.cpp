@@ -1,7 +1,7 @@
 #include "trial.hpp"
 
 #include <weft/lookup.hpp>
-#include <weft/weft.hpp>
+#include <weft/schedule.hpp>
 
 namespace bench {
 
@@ -15,6 +15,7 @@ struct Seed {
 weft::World build_world(std::optional<int> threads) {
     weft::Builder builder;
     builder.with<Pos>().with<Vel>().with<Health>().with<Life>().with<Burn>().with<Seed>();
+    builder.with<Acc>().with<Screen>();
     for_each_tag([&]<class T>(T, std::size_t) { builder.with<T>(); });
     return threads ? builder.threads(*threads).build() : builder.build();
 }
@@ -142,7 +143,44 @@ private:
     std::size_t tally_ = 0;
 };
 
+class WeftFrame {
+public:
+    WeftFrame(const Case& c, std::optional<int> threads) : world_(build_world(threads)) {
+        for (std::size_t i = 0; i < c.entities; ++i) {
+            with_seven_components(i, [&](auto... all) { world_.insert(all...); });
+        }
+        world_.insert_all();
+        if (c.work == Work::seven) {
+            for_seven_systems([&](const char* name, auto fn) { schedule_.system(name, fn); });
+            return;
+        }
+        world_.attach(world_.iterate([](const Pos& p) { return has_tag(p, 2, 0); }), Tag<0>{});
+        const auto work = [steps = c.steps](Pos& p) { toil(p, steps); };
+        schedule_.system("tagged", work).with<Tag<0>>().serial();
+        schedule_.system("untagged", work).without<Tag<0>>().serial();
+    }
+
+    void run() { schedule_.run(dt); }
+
+    Checksum checksum() {
+        Checksum sum;
+        world_.query().serial().each([&](const Pos& p, const Vel& v, const Acc& a, const Health& h,
+                                         const Life& life,
+                                         const Screen& s) { sum.add(p, v, a, h, life, s); });
+        return sum;
+    }
+
+private:
+    weft::World world_;
+    weft::Schedule schedule_{world_};
+};
+
 } // namespace
+
+Trial weft_frame_trial(const Case& c, std::optional<int> threads) {
+    const bool entered = c.work == Work::seven || c.work == Work::overlap;
+    return entered ? make_frame_trial<WeftFrame>(c, threads) : Trial{};
+}
 
 Trial weft_trial(const Case& c, std::optional<int> threads) {
     return make_trial<WeftStore>(c, threads);

@@ -2,11 +2,22 @@
 function(weft_warnings target)
     target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
         $<$<BOOL:${WEFT_WARNINGS_AS_ERRORS}>:-Werror>)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+        # It sees overlapping copies in std::string's operator+ where there are none.
+        target_compile_options(${target} PRIVATE -Wno-restrict)
+    endif()
 endfunction()
 
 # weft_program(<name> <source>...): a program of this project.
 function(weft_program name)
     add_executable(${name} ${ARGN})
     target_link_libraries(${name} PRIVATE weft::weft)
+    weft_warnings(${name})
+endfunction()
+
+# weft_library(<name> <source>...): code that several of them share.
+function(weft_library name)
+    add_library(${name} STATIC ${ARGN})
+    target_link_libraries(${name} PUBLIC weft::weft)
     weft_warnings(${name})
 endfunction()

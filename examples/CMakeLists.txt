@@ -1,13 +1,22 @@
-find_package(SDL2 REQUIRED)
+find_package(SDL2 2.0.18 REQUIRED)
+find_path(IMGUI_INCLUDE_DIR imgui.h PATH_SUFFIXES imgui REQUIRED)
+find_library(IMGUI_LIBRARY imgui REQUIRED)
+find_library(STB_LIBRARY stb) # Debian builds ImGui without its own copy.
 
 weft_program(weft-embedding embedding.cpp)
 weft_program(weft-physics-round-trip physics_round_trip.cpp)
+weft_program(weft-heavy-entities heavy_entities.cpp)
+weft_program(weft-rooms rooms.cpp)
 
-# The model is a library of its own so that the tests can check its physics.
-add_library(balls_model STATIC balls/model.cpp)
-target_include_directories(balls_model PUBLIC .)
-target_link_libraries(balls_model PUBLIC weft::weft)
-weft_warnings(balls_model)
+weft_library(example_window common/window.cpp)
+target_link_libraries(example_window PUBLIC SDL2::SDL2 example_common)
 
-weft_program(weft-balls balls/main.cpp balls/options.cpp balls/canvas.cpp balls/window.cpp)
-target_link_libraries(weft-balls PRIVATE balls_model SDL2::SDL2 cli_checks)
+# A model is a library of its own so that the tests can check it.
+weft_library(balls_model balls/model.cpp)
+target_link_libraries(balls_model PUBLIC example_common)
+
+weft_program(weft-balls
+    balls/canvas.cpp balls/game.cpp balls/main.cpp balls/options.cpp balls/overlay.cpp)
+target_include_directories(weft-balls SYSTEM PRIVATE ${IMGUI_INCLUDE_DIR})
+target_link_libraries(weft-balls PRIVATE balls_model example_window
+    ${IMGUI_LIBRARY} $<$<BOOL:${STB_LIBRARY}>:${STB_LIBRARY}>)

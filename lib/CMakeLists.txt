@@ -5,8 +5,28 @@ add_library(weft
     exec/pacer.cpp
     exec/shake.cpp
     exec/sweep.cpp
+    exec/task_graph.cpp
     exec/tour.cpp
     exec/workers.cpp
+    schedule/agenda.cpp
+    schedule/agenda_visit.cpp
+    schedule/bound_step.cpp
+    schedule/bound_step_run.cpp
+    schedule/capture.cpp
+    schedule/captured_sets.cpp
+    schedule/dot.cpp
+    schedule/plan.cpp
+    schedule/plan_run.cpp
+    schedule/quoting.cpp
+    schedule/schedule.cpp
+    schedule/standing_pass.cpp
+    schedule/state_stack.cpp
+    schedule/step.cpp
+    schedule/step_list.cpp
+    schedule/strand.cpp
+    schedule/trace.cpp
+    schedule/weave.cpp
+    sim/rng.cpp
     storage/block_stamps.cpp
     storage/column.cpp
     storage/entity_index.cpp

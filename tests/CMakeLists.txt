@@ -58,11 +58,24 @@ weft_suite(extras
     extras/hierarchy_test.cpp
     extras/hooks_test.cpp)
 
+weft_suite(schedule
+    schedule/frame_test.cpp
+    schedule/group_test.cpp
+    schedule/object_test.cpp
+    schedule/overlap_test.cpp
+    schedule/report_test.cpp
+    schedule/state_stack_test.cpp)
+target_link_libraries(weft-test-schedule PRIVATE random_schedule)
+weft_program(weft-test-odd-names schedule/odd_names.cpp)
+weft_test(schedule.odd_names ${CMAKE_CURRENT_SOURCE_DIR}/schedule/odd_names.py
+    $<TARGET_FILE:weft-test-odd-names>)
+
 weft_suite(model model/model.cpp model/model_edits.cpp model/model_test.cpp)
 
 weft_suite(faults
     faults/failure_test.cpp
     faults/flat_memory_test.cpp
+    faults/frame_test.cpp
     faults/injection.cpp
     faults/lock_freedom_test.cpp)
 weft_test(faults.long weft-test-faults [long])
@@ -127,6 +140,12 @@ if(WEFT_BUILD_EXAMPLES)
     weft_test(examples.embedding weft-embedding)
     set_tests_properties(examples.embedding PROPERTIES
         PASS_REGULAR_EXPRESSION "healed=45000 died=15000 open_channels=0")
+    weft_test(examples.heavy_entities weft-heavy-entities)
+    set_tests_properties(examples.heavy_entities PROPERTIES
+        PASS_REGULAR_EXPRESSION "@ fired 10800.*characters=1 bullets=[1-9][0-9][0-9][0-9]\n")
+    weft_test(examples.rooms weft-rooms)
+    set_tests_properties(examples.rooms PROPERTIES
+        PASS_REGULAR_EXPRESSION "rooms=6 same_as_in_turn=yes")
     weft_test(examples.physics_round_trip weft-physics-round-trip)
     set_tests_properties(examples.physics_round_trip PROPERTIES
         PASS_REGULAR_EXPRESSION "awake_height=94.375 asleep_height=100")

@@ -1,6 +1,5 @@
 #include "balls/canvas.hpp"
 
-#include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 
 #include <algorithm>
@@ -23,45 +22,56 @@ std::uint32_t blend(std::uint32_t under, std::uint32_t over, std::uint32_t weigh
 } // namespace
 
 Canvas::Canvas(float radius)
-    : reach_(static_cast<int>(std::ceil(radius - 0.5F))),
+    : side_(2 * static_cast<int>(std::ceil(radius))), bands_(height / band_height),
       pixels_(std::size_t{width} * height, white) {
-    for (int y = -reach_; y <= reach_; ++y) {
-        for (int x = -reach_; x <= reach_; ++x) {
-            const float inside = radius + 0.5F - std::sqrt(static_cast<float>(x * x + y * y));
-            coverage_.push_back(static_cast<std::uint32_t>(256 * std::clamp(inside, 0.0F, 1.0F)));
+    const float centre = static_cast<float>(side_ - 1) / 2;
+    for (int y = 0; y < side_; ++y) {
+        for (int x = 0; x < side_; ++x) {
+            const float distance =
+                std::hypot(static_cast<float>(x) - centre, static_cast<float>(y) - centre);
+            const float inside = std::clamp(std::max(radius, 0.5F) + 0.5F - distance, 0.0F, 1.0F);
+            coverage_.push_back(static_cast<std::uint16_t>(256 * inside));
         }
     }
 }
 
-void Canvas::draw(weft::World& world) {
-    const std::vector<Sprite> sprites =
-        world.query().collect([](const Screen& centre, const Look& look) {
-            return Sprite{centre, look};
-        });
-    tbb::parallel_for(tbb::blocked_range<int>(0, height, 40), [&](const auto& band) {
-        std::fill(pixels_.begin() + band.begin() * width, pixels_.begin() + band.end() * width,
-                  white);
-        for (const Sprite& sprite : sprites) {
-            stamp(sprite, band.begin(), band.end());
+void Canvas::draw(weft::View<const Screen, const Look> balls) {
+    balls.each([bands = bands_.data(), side = side_](const Screen& centre, const Look& look) {
+        const int left = std::clamp(centre.x - side / 2, 0, width - side);
+        const int top = centre.y - side / 2;
+        const int bottom = std::min(top + side, height);
+        for (int band = std::max(top, 0) / band_height; band * band_height < bottom; ++band) {
+            bands[band].push_back(
+                {static_cast<std::int16_t>(left), static_cast<std::int16_t>(top), look});
         }
+    });
+    tbb::parallel_for(0, height / band_height, [this](int band) {
+        // For a swarm it pays to let the compiler know how short the loops are.
+        side_ == 2 ? draw_band(band, std::integral_constant<int, 2>()) : draw_band(band, side_);
     });
 }
 
-/// Draws the part of a ball that lies between two rows of pixels.
-void Canvas::stamp(const Sprite& sprite, int top, int bottom) {
-    const auto [centre, look] = sprite;
-    const auto colour = static_cast<std::uint32_t>(look.red << 16 | look.green << 8 | look.blue);
-    const int left = std::max(centre.x - reach_, 0);
-    const int count = std::min(centre.x + reach_ + 1, width) - left;
-    const int last = std::min(centre.y + reach_, bottom - 1);
-    for (int y = std::max(centre.y - reach_, top); y <= last; ++y) {
-        const int in_square = (y - centre.y + reach_) * (2 * reach_ + 1) + left - centre.x + reach_;
-        const auto coverage = coverage_.begin() + in_square;
-        const auto row = pixels_.begin() + (y * width + left);
-        for (int x = 0; x < count; ++x) {
-            row[x] = blend(row[x], colour, coverage[x] * look.alpha >> 8);
+template <class Side>
+void Canvas::draw_band(int band, Side side) {
+    const int band_top = band * band_height;
+    std::fill_n(pixels_.begin() + band_top * width, band_height * width, white);
+
+    std::vector<Sprite>& sprites = bands_[static_cast<std::size_t>(band)];
+    for (const auto [left, top, look] : sprites) {
+        const auto colour =
+            static_cast<std::uint32_t>(look.red << 16 | look.green << 8 | look.blue);
+        for (int y = 0; y < side; ++y) {
+            if (top + y < band_top || top + y >= band_top + band_height) {
+                continue;
+            }
+            const auto coverage = coverage_.begin() + y * side;
+            const auto row = pixels_.begin() + ((top + y) * width + left);
+            for (int x = 0; x < side; ++x) {
+                row[x] = blend(row[x], colour, std::uint32_t{coverage[x]} * look.alpha >> 8);
+            }
         }
     }
+    sprites.clear();
 }
 
 } // namespace balls

@@ -14,21 +14,25 @@ class Canvas {
 public:
     explicit Canvas(float radius);
 
-    void draw(weft::World& world);
+    void draw(weft::View<const Screen, const Look> balls);
 
     /// `width` by `height`, from the top left, as 0x00RRGGBB.
     [[nodiscard]] std::span<const std::uint32_t> pixels() const { return pixels_; }
 
 private:
+    static constexpr int band_height = 20;
+
     struct Sprite {
-        Screen centre;
+        std::int16_t left, top;
         Look look;
     };
 
-    void stamp(const Sprite& sprite, int top, int bottom);
+    template <class Side>
+    void draw_band(int band, Side side);
 
-    int reach_;                           ///< From a ball's centre to the edge of its square.
-    std::vector<std::uint32_t> coverage_; ///< For each pixel of that square, from 0 to 256.
+    int side_;                            ///< Of the square that a ball is drawn in.
+    std::vector<std::uint16_t> coverage_; ///< For each pixel of that square, from 0 to 256.
+    std::vector<std::vector<Sprite>> bands_;
     std::vector<std::uint32_t> pixels_;
 };
 

@@ -1,14 +1,23 @@
 #include "balls/model.hpp"
 
+#include "state_hash.hpp"
+
+#include <weft/sim/rng.hpp>
+
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace balls {
 
+using weft::Res;
+
 namespace {
 
 constexpr float eraser_reach = 60;
+
+Screen to_screen(Position p) {
+    return {static_cast<int>(p.x), height - static_cast<int>(p.y)};
+}
 
 void fall(Position& p, Speed& v, float dt) {
     p.x += v.x * dt;
@@ -16,19 +25,60 @@ void fall(Position& p, Speed& v, float dt) {
     v.y -= gravity * dt;
 }
 
-void bounce(Position& p, Speed& v, float radius) {
+/// Returns whether it met a wall or the ground.
+bool bounce(Position& p, Speed& v, float radius) {
     const float right = width - radius;
-    if (p.x < radius || p.x > right) {
+    const bool at_wall = p.x < radius || p.x > right;
+    const bool at_ground = p.y < radius;
+    if (at_wall) {
         const float wall = std::clamp(p.x, radius, right);
         v.x = std::copysign(v.x, wall - p.x);
         p.x = std::clamp(2 * wall - p.x, radius, right);
     }
-    if (p.y < radius) {
+    if (at_ground) {
         // The speed at the moment of contact, without what the ball gained below the ground.
         const float impact = std::sqrt(std::max(0.0F, v.y * v.y - 2 * gravity * (radius - p.y)));
         v.y = ground_restitution * impact;
         p.y = radius;
     }
+    return at_wall || at_ground;
+}
+
+Speed random_speed(weft::Rng& rng) {
+    return {rng.uniform(-250.0F, 250.0F), rng.uniform(-150.0F, 150.0F)};
+}
+
+Look random_look(weft::Rng& rng) {
+    const auto byte = [&](std::uint8_t low, std::uint8_t high) { return rng.integer(low, high); };
+    return {byte(0, 255), byte(0, 255), byte(0, 255), byte(100, 220)};
+}
+
+/// A shared counter would let timing decide who divides near the cap, so a job decides first.
+void add_division(const weft::StepList& steps, weft::World& world, const weft::Capture& bounced) {
+    const weft::Capture parents =
+        steps.system("may divide", [] { return true; }).with<Dividing>().in(bounced).capture();
+
+    steps.job(
+        "ration", parents,
+        [all = world.query()](const weft::IdSet& ids, Res<const Rules> rules, Res<Quota> quota) {
+            std::vector<weft::Entity> sorted(ids.begin(), ids.end());
+            std::ranges::sort(sorted);
+            const std::size_t room = rules->cap - std::min(rules->cap, all.count());
+            quota->first_refused = room < sorted.size() ? sorted[room] : weft::Entity{};
+        });
+
+    steps
+        .system("divide",
+                [](weft::Entity ball, const Position& p, const Look& look, weft::Stage stage,
+                   Res<const Quota> quota, Res<const Rules> rules, Res<const weft::Time> time) {
+                    if (!quota->first_refused || ball < quota->first_refused) {
+                        weft::Rng rng(rules->seed, time->tick, ball);
+                        const Speed speed = random_speed(rng);
+                        stage.insert(p, Speed{speed.x, 2 * std::abs(speed.y)}, look, Screen{},
+                                     Dividing{});
+                    }
+                })
+        .in(parents);
 }
 
 } // namespace
@@ -37,78 +87,76 @@ Position to_world(Screen point) {
     return {static_cast<float>(point.x), static_cast<float>(height - point.y)};
 }
 
-Model::Model(std::uint64_t seed, int threads, float radius)
-    : world_(weft::Builder()
-                 .with<Position>()
-                 .with<Speed>()
-                 .with<Screen>()
-                 .with<Look>()
-                 .threads(threads)
-                 .build()),
-      random_(seed), radius_(radius) {}
+weft::World build_world(weft::Builder builder, const Rules& rules) {
+    builder.with<Position>().with<Speed>().with<Screen>().with<Look>();
+    builder.with<Fixed>().with<Dividing>().with<Transient>();
+    return builder.resource(rules).resource<Added>().resource<Erasers>().resource<Quota>().build();
+}
 
-void Model::add_at(Position place, std::size_t count) {
-    const auto byte = [&](float low, float high) {
-        return static_cast<std::uint8_t>(uniform(low, high));
-    };
-    const Position inside{std::clamp(place.x, radius_, width - radius_),
-                          std::max(place.y, radius_)};
-    for (std::size_t i = 0; i < count; ++i) {
-        // Named, since the order in which arguments are evaluated differs between compilers.
-        const Speed speed{uniform(-250, 250), uniform(-150, 150)};
-        const Look look{byte(0, 255), byte(0, 255), byte(0, 255), byte(100, 220)};
-        world_.insert(inside, speed, look, Screen{});
+void add_ball(weft::Stage stage, const Rules& rules, Added& added, Kind kind,
+              const Position* place) {
+    weft::Rng rng(rules.seed, 0, added.count++);
+    const float r = rules.radius;
+    const Position p = place != nullptr
+                           ? Position{std::clamp(place->x, r, width - r), std::max(place->y, r)}
+                           : Position{rng.uniform(r, width - r), rng.uniform(r, height - r)};
+    const Speed v = random_speed(rng);
+    const Look look = random_look(rng);
+    const Screen s = to_screen(p);
+    switch (kind) {
+    case Kind::plain: stage.insert(p, v, look, s); break;
+    case Kind::fixed: stage.insert(p, Speed{}, look, s, Fixed{}); break;
+    case Kind::dividing: stage.insert(p, v, look, s, Dividing{}); break;
+    case Kind::transient: stage.insert(p, v, look, s, Transient{rng.uniform(2.0F, 5.0F)}); break;
     }
 }
 
-void Model::scatter(std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-        add_at({uniform(radius_, width - radius_), uniform(radius_, height - radius_)}, 1);
-    }
-}
-
-std::size_t Model::erase_near(Position place) {
-    const float reach = std::max(eraser_reach, radius_);
-    const weft::IdSet near = world_.iterate([=](const Position& p) {
-        const float dx = p.x - place.x;
-        const float dy = p.y - place.y;
-        return dx * dx + dy * dy <= reach * reach;
-    });
-    return world_.remove(near);
-}
-
-void Model::physics(float dt) {
-    world_.iterate([dt, radius = radius_](Position& p, Speed& v) {
-        fall(p, v, dt);
-        bounce(p, v, radius);
-    });
-}
-
-void Model::project() {
-    world_.iterate([](const Position& p, Screen& s) {
-        s = {static_cast<int>(p.x), height - static_cast<int>(p.y)};
-    });
-}
-
-std::uint64_t Model::hash() {
-    std::uint64_t hash = 1;
-    const auto absorb = [&](std::uint64_t word) {
-        hash = std::rotl((hash ^ word) * 0x9e37'79b9'7f4a'7c15, 31);
+void add_eraser(const weft::StepList& steps) {
+    const weft::Group eraser =
+        steps.group("eraser").when([](Res<const Erasers> e) { return !e->places.empty(); });
+    const auto is_near = [](const Position& p, Res<const Erasers> erasers, Res<const Rules> rules) {
+        const float reach = std::max(eraser_reach, rules->radius);
+        return std::ranges::any_of(erasers->places, [&](Position at) {
+            return (p.x - at.x) * (p.x - at.x) + (p.y - at.y) * (p.y - at.y) <= reach * reach;
+        });
     };
-    world_.query().serial().each([&](weft::Entity ball, const Position& p, const Speed& v,
-                                     const Screen& screen, const Look& look) {
-        absorb(ball.bits());
-        absorb(std::bit_cast<std::uint64_t>(p));
-        absorb(std::bit_cast<std::uint64_t>(v));
-        absorb(std::bit_cast<std::uint64_t>(screen));
-        absorb(std::bit_cast<std::uint32_t>(look));
-    });
-    return hash;
+    eraser.remove_entities(eraser.system("near pointer", is_near).capture());
 }
 
-/// The standard distributions differ between standard libraries; this does not.
-float Model::uniform(float low, float high) {
-    return low + (high - low) * static_cast<float>(random_() >> 40) * 0x1p-24F;
+void add_physics(const weft::StepList& steps, weft::World& world, double step) {
+    const weft::Group physics = steps.fixed_step("physics", step, 3);
+    const auto dt = static_cast<float>(step);
+
+    physics.system("fall", [dt](Position& p, Speed& v) { fall(p, v, dt); }).without<Fixed>();
+    const weft::System bouncing =
+        physics
+            .system("bounce", [](Position& p, Speed& v,
+                                 Res<const Rules> rules) { return bounce(p, v, rules->radius); })
+            .without<Fixed>();
+    const weft::System ageing = physics.system("age", [dt](Transient& life, Look& look) {
+        life.left -= dt;
+        look.alpha = static_cast<std::uint8_t>(std::clamp<float>(255 * life.left, 0, look.alpha));
+        return life.left <= 0;
+    });
+    add_division(physics, world, bouncing.capture());
+    physics.remove_entities(ageing.capture());
+}
+
+void add_projection(const weft::StepList& steps) {
+    // Between the last two physics steps, so that motion is smooth at any frame rate.
+    steps.system("project",
+                 [](const Position& p, const Speed& v, Screen& s, Res<const weft::Time> time) {
+                     const auto back = static_cast<float>((1 - time->fraction) * physics_step);
+                     s = to_screen({p.x - v.x * back, p.y - v.y * back});
+                 });
+}
+
+std::uint64_t hash(weft::World& world) {
+    example::StateHash hash;
+    world.query().serial().each([&](weft::Entity ball, const Position& p, const Speed& v,
+                                    const Screen& screen,
+                                    const Look& look) { hash.add(ball, p, v, screen, look); });
+    return hash.value();
 }
 
 } // namespace balls

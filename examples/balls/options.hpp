@@ -1,7 +1,9 @@
 #pragma once
 
+#include "balls/model.hpp"
+
 #include <cstddef>
-#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -9,13 +11,16 @@
 namespace balls {
 
 struct Options {
-    std::size_t balls = 20;
+    std::map<Kind, std::size_t> balls{{Kind::plain, 20}};
+    Rules rules;
     std::optional<std::size_t> frames;
-    std::uint64_t seed = 1;
     int threads = 1;
-    float radius = 20;
     bool headless = false;
+    bool draw = false;
+    bool overlay = false;
     std::string screenshot;
+    std::string trace;
+    std::string graph;
 };
 
 /// The options, or else the exit status, once help or an error has been printed.

@@ -15,5 +15,6 @@
 #include <weft/resource.hpp>
 #include <weft/stage.hpp>
 #include <weft/stats.hpp>
+#include <weft/time.hpp>
 #include <weft/view.hpp>
 #include <weft/world.hpp>

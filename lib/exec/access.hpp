@@ -12,9 +12,11 @@ struct Usage {
 
     void add(ComponentId id, bool write) { (write ? writes : reads).add(id); }
 
-    [[nodiscard]] bool clashes_with(const Usage& other) const {
-        return writes.intersects(other.reads | other.writes) || other.writes.intersects(reads);
+    /// What one of the two writes, and the other touches.
+    [[nodiscard]] ComponentMask contested(const Usage& other) const {
+        return (writes & (other.reads | other.writes)) | (other.writes & reads);
     }
+    [[nodiscard]] bool clashes_with(const Usage& other) const { return !contested(other).empty(); }
 };
 
 /// What a pass touches.
@@ -33,15 +35,38 @@ struct Access {
     Wide& widen() { return wide ? *wide : wide.emplace(); }
 };
 
-/// Whether two passes must not run at once.
-inline bool conflict(const Access& a, const Access& b) {
-    const bool can_meet = !(a.with | b.with).intersects(a.without | b.without);
-    return (can_meet && a.rows.clashes_with(b.rows)) ||
-           (a.wide && a.wide->components.clashes_with(b.rows)) ||
+/// Whether one entity can match both.
+inline bool can_meet(const Access& a, const Access& b) {
+    return !(a.with | b.with).intersects(a.without | b.without);
+}
+
+/// Whether one writes what the other reaches from any row.
+inline bool conflict_beyond_rows(const Access& a, const Access& b) {
+    return (a.wide && a.wide->components.clashes_with(b.rows)) ||
            (b.wide && b.wide->components.clashes_with(a.rows)) ||
            (a.wide && b.wide &&
             (a.wide->components.clashes_with(b.wide->components) ||
              a.wide->resources.clashes_with(b.wide->resources)));
+}
+
+/// Whether two passes must not run at once.
+inline bool conflict(const Access& a, const Access& b) {
+    return (can_meet(a, b) && a.rows.clashes_with(b.rows)) || conflict_beyond_rows(a, b);
+}
+
+/// What a conflict is about.
+struct Clash {
+    ComponentMask components;
+    ComponentMask resources;
+};
+
+inline Clash clash_between(const Access& a, const Access& b) {
+    const Access::Wide wide_a = a.wide.value_or(Access::Wide{});
+    const Access::Wide wide_b = b.wide.value_or(Access::Wide{});
+    return {(can_meet(a, b) ? a.rows.contested(b.rows) : ComponentMask{}) |
+                wide_a.components.contested(b.rows) | wide_b.components.contested(a.rows) |
+                wide_a.components.contested(wide_b.components),
+            wide_a.resources.contested(wide_b.resources)};
 }
 
 } // namespace weft::detail

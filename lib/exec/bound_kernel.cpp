@@ -98,12 +98,14 @@ void BoundKernel::find_parent(const Table& table, Row row, Columns& columns) con
     }
 }
 
-void BoundKernel::call_alone() const {
+bool BoundKernel::call_alone(Entity entity) const {
     Columns columns;
     for (const Source& source : sources_) {
-        columns.push_back(source.fixed);
+        columns.push_back(source.role == Role::entity ? bytes_of(entity) : source.fixed);
     }
-    kernel().dense(object(), {columns.data(), 0, 1});
+    std::uint8_t flag = 0;
+    kernel().dense(object(), {.columns = columns.data(), .first = 0, .count = 1, .flags = &flag});
+    return flag != 0;
 }
 
 void BoundKernel::stamp_writes(Table& table, Row first, std::size_t count, Tick now) const {

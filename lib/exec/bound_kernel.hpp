@@ -47,8 +47,8 @@ public:
     /// Sets the columns of the Parent parameters to the values in this row.
     void find_parent(const Table& table, Row row, Columns& columns) const;
 
-    /// Calls the closure once. It must take nothing from a table.
-    void call_alone() const;
+    /// Calls the closure once, and returns its bool if it has one. It must take no component.
+    bool call_alone(Entity entity = {}) const;
 
     /// Records that the closure may write these rows.
     void stamp_writes(Table& table, Row first, std::size_t count, Tick now) const;

@@ -32,17 +32,13 @@ private:
 /// Waits for a claim, and holds it until it is destroyed.
 class Claim {
 public:
-    /// Claims everything.
-    explicit Claim(Claims& line) : Claim(line, nullptr) {}
-    /// `access` must outlive the claim.
-    Claim(Claims& line, const Access& access) : Claim(line, &access) {}
+    /// `access` must outlive the claim. Null claims everything.
+    Claim(Claims& line, const Access* access);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;
     ~Claim();
 
 private:
-    Claim(Claims& line, const Access* access);
-
     [[nodiscard]] bool conflicts_with(const Claim& other) const;
 
     Claims* line_;

@@ -4,8 +4,15 @@
 
 namespace weft::detail {
 
-Itinerary::Itinerary(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
-                     const RowSet* within) {
+void Itinerary::clear() {
+    legs_.resize(0);
+    size_ = 0;
+    blocks_ = 0;
+}
+
+void Itinerary::assign(const Tables& tables, const ComponentMask& with,
+                       const ComponentMask& without, const RowSet* within) {
+    clear();
     if (within == nullptr) {
         for (const Table* table : tables.candidates(with)) {
             if (table->size() > 0 && table->mask().matches(with, without)) {
@@ -21,6 +28,35 @@ Itinerary::Itinerary(const Tables& tables, const ComponentMask& with, const Comp
             }
         }
     });
+}
+
+void Itinerary::assign_union(std::span<const Itinerary* const> others) {
+    clear();
+    InlineVector<const Leg*, 16> cursors;
+    for (const Itinerary* other : others) {
+        cursors.push_back(other->legs_.begin());
+    }
+    for (const Table* latest = nullptr;; add(*latest, nullptr)) {
+        const Table* next = nullptr;
+        for (std::size_t i = 0; i < others.size(); ++i) {
+            const Leg*& leg = cursors[i];
+            const Leg* const end = others[i]->legs_.end();
+            leg += leg != end && leg->table == latest ? 1 : 0;
+            if (leg != end && (next == nullptr || leg->table->id() < next->id())) {
+                next = leg->table;
+            }
+        }
+        if (next == nullptr) {
+            return;
+        }
+        latest = next;
+    }
+}
+
+const Itinerary::Leg* Itinerary::leg_for(const Table& table) const {
+    const Leg* const leg = std::partition_point(
+        legs_.begin(), legs_.end(), [&](const Leg& l) { return l.table->id() < table.id(); });
+    return leg != legs_.end() && leg->table == &table ? leg : nullptr;
 }
 
 void Itinerary::add(const Table& table, const RowBlock* members) {
@@ -70,8 +106,8 @@ std::vector<Location> Itinerary::locations() const {
     return all;
 }
 
-std::vector<RowBlock> Itinerary::blank_blocks() const {
-    std::vector<RowBlock> blocks;
+void Itinerary::blank_blocks(std::vector<RowBlock>& blocks) const {
+    blocks.clear();
     blocks.reserve(blocks_);
     for (const Leg& leg : legs_) {
         if (leg.members != nullptr) {
@@ -82,7 +118,6 @@ std::vector<RowBlock> Itinerary::blank_blocks() const {
             blocks.push_back({.first = {leg.table->id(), static_cast<Row>(row)}});
         }
     }
-    return blocks;
 }
 
 } // namespace weft::detail

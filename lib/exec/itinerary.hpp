@@ -29,9 +29,22 @@ public:
         std::size_t count;
     };
 
+    Itinerary() = default;
     /// `within` may be null; if not, it must outlive the itinerary.
     Itinerary(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
-              const RowSet* within);
+              const RowSet* within) {
+        assign(tables, with, without, within);
+    }
+
+    /// The same again, in the memory that it has.
+    void assign(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
+                const RowSet* within);
+
+    /// The whole tables that are on any of these, which must have only whole tables.
+    void assign_union(std::span<const Itinerary* const> others);
+
+    /// For an itinerary of whole tables. Null if this one is not on it.
+    [[nodiscard]] const Leg* leg_for(const Table& table) const;
 
     [[nodiscard]] std::size_t size() const { return size_; }
 
@@ -46,8 +59,8 @@ public:
     [[nodiscard]] RowSet rows() const;
     [[nodiscard]] std::vector<Location> locations() const;
 
-    /// An empty block for each that the itinerary passes through.
-    [[nodiscard]] std::vector<RowBlock> blank_blocks() const;
+    /// Sets `blocks` to an empty one for each that the itinerary passes through.
+    void blank_blocks(std::vector<RowBlock>& blocks) const;
 
     /// Calls `visit(Stretch)` for each leg that the range meets.
     template <class Visit>
@@ -64,6 +77,7 @@ private:
         return leg.members != nullptr ? leg.members->count : leg.table->size();
     }
 
+    void clear();
     void add(const Table& table, const RowBlock* members);
     [[nodiscard]] const Leg* leg_at(std::size_t number) const;
 

@@ -2,10 +2,10 @@
 
 #include "exec/shake.hpp"
 #include "support/arithmetic.hpp"
+#include "support/stopwatch.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 
 namespace weft::detail {
 
@@ -22,26 +22,62 @@ constexpr int untimed_runs = 31;
 constexpr std::size_t ranges_per_thread = 32;
 
 double time_ns(Pacer::Body body, Range range) {
-    const auto start = std::chrono::steady_clock::now();
-    body(range);
-    const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
-    return std::max(took.count(), 1.0);
+    return std::max(static_cast<double>(time_of([&] { body(range); }).count()), 1.0);
 }
 
 std::size_t rows_in(double ns, double ns_per_row) {
     return static_cast<std::size_t>(ns / ns_per_row) + 1;
 }
 
+/// Returns the sum of the ranges' times, which unlike the time on the wall does not depend on how
+/// many workers came.
+double spread(const Workers& workers, Range rest, double ns_per_row, Pacer::Body body) {
+    std::size_t grain = std::max(rows_in(2 * ns_worth_timing, ns_per_row),
+                                 rest.size() / (ranges_per_thread * workers.concurrency()));
+    // Cut at whole blocks or words where the ranges are long enough: vector loops stay aligned,
+    // and workers share no bitmap word.
+    grain = round_up(grain, std::min(std::bit_floor(divide_up(grain, 4)), block_rows));
+    const std::size_t skipped = rest.begin / grain;
+
+    std::atomic<std::uint64_t> spent = 0;
+    workers.spread(divide_up(rest.end, grain) - skipped, [&](std::size_t i) {
+        const std::size_t begin = (skipped + i) * grain;
+        const Range range{std::max(begin, rest.begin), std::min(begin + grain, rest.end)};
+        spent += static_cast<std::uint64_t>(time_ns(body, range));
+    });
+    return static_cast<double>(spent);
+}
+
+/// Runs inline in growing steps until the rest looks worth spreading. Returns the work's total
+/// time.
+double run_timed(const Workers& workers, std::size_t rows, double ns_per_row, Pacer::Body body) {
+    double spent = 0;
+    Range step{0, ns_per_row > 0 ? std::bit_floor(rows_in(ns_worth_timing, ns_per_row)) : 1};
+    while (step.begin < rows) {
+        const Range rest{step.begin, rows};
+        if (ns_per_row * static_cast<double>(rest.size()) >= ns_worth_spreading) {
+            return spent + spread(workers, rest, ns_per_row, body);
+        }
+        step.end = std::min(step.end, rows);
+        const double took = time_ns(body, step);
+        spent += took;
+        if (took >= ns_worth_timing) {
+            ns_per_row = took / static_cast<double>(step.size());
+        }
+        step = {step.end, 4 * step.end};
+    }
+    return spent;
+}
+
 } // namespace
 
-void Pacer::run(const Kernel& kernel, std::size_t rows, Body body) {
+void Pacer::run(const Workers& workers, Estimate* estimate, std::size_t rows, Body body) {
     if (rows <= 1) {
         return rows == 1 ? body({0, 1}) : void();
     }
     if (shakes_) {
-        return shake(*workers_, rows, next_seed_++, body);
+        return shake(workers, rows, next_seed_++, body);
     }
-    Estimate* const estimate = estimate_for(kernel);
     const double ns_per_row = estimate != nullptr ? estimate->ns_per_row.load(relaxed) : 0;
     if (ns_per_row > 0 && ns_per_row * static_cast<double>(rows) < ns_worth_timing) {
         if (const int left = estimate->untimed_runs_left.load(relaxed); left > 0) {
@@ -49,10 +85,10 @@ void Pacer::run(const Kernel& kernel, std::size_t rows, Body body) {
             return body({0, rows});
         }
     }
-    if (workers_->concurrency() == 1) {
+    if (workers.concurrency() == 1) {
         return body({0, rows});
     }
-    const double ns = run_timed(rows, ns_per_row, body);
+    const double ns = run_timed(workers, rows, ns_per_row, body);
     if (estimate != nullptr) {
         estimate->ns_per_row.store(static_cast<float>(ns / static_cast<double>(rows)), relaxed);
         estimate->untimed_runs_left.store(untimed_runs, relaxed);
@@ -71,46 +107,6 @@ Pacer::Estimate* Pacer::estimate_for(const Kernel& kernel) {
         }
     }
     return nullptr;
-}
-
-/// Runs inline in growing steps until the rest looks worth spreading. Returns the work's total
-/// time.
-double Pacer::run_timed(std::size_t rows, double ns_per_row, Body body) const {
-    double spent = 0;
-    Range step{0, ns_per_row > 0 ? std::bit_floor(rows_in(ns_worth_timing, ns_per_row)) : 1};
-    while (step.begin < rows) {
-        const Range rest{step.begin, rows};
-        if (ns_per_row * static_cast<double>(rest.size()) >= ns_worth_spreading) {
-            return spent + spread(rest, ns_per_row, body);
-        }
-        step.end = std::min(step.end, rows);
-        const double took = time_ns(body, step);
-        spent += took;
-        if (took >= ns_worth_timing) {
-            ns_per_row = took / static_cast<double>(step.size());
-        }
-        step = {step.end, 4 * step.end};
-    }
-    return spent;
-}
-
-/// Returns the sum of the ranges' times, which unlike the time on the wall does not depend on how
-/// many workers came.
-double Pacer::spread(Range rest, double ns_per_row, Body body) const {
-    std::size_t grain = std::max(rows_in(2 * ns_worth_timing, ns_per_row),
-                                 rest.size() / (ranges_per_thread * workers_->concurrency()));
-    // Cut at whole blocks or words where the ranges are long enough: vector loops stay aligned,
-    // and workers share no bitmap word.
-    grain = round_up(grain, std::min(std::bit_floor(divide_up(grain, 4)), block_rows));
-    const std::size_t skipped = rest.begin / grain;
-
-    std::atomic<std::uint64_t> spent = 0;
-    workers_->spread(divide_up(rest.end, grain) - skipped, [&](std::size_t i) {
-        const std::size_t begin = (skipped + i) * grain;
-        const Range range{std::max(begin, rest.begin), std::min(begin + grain, rest.end)};
-        spent += static_cast<std::uint64_t>(time_ns(body, range));
-    });
-    return static_cast<double>(spent);
 }
 
 } // namespace weft::detail

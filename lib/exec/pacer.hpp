@@ -27,14 +27,6 @@ class Pacer {
 public:
     using Body = FunctionRef<void(Range)>;
 
-    /// With a seed, every pass is shaken instead.
-    Pacer(const Workers& workers, std::optional<std::uint64_t> shake_seed)
-        : workers_(&workers), shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
-
-    /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
-    void run(const Kernel& kernel, std::size_t rows, Body body);
-
-private:
     /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
     struct Estimate {
         std::atomic<const Kernel*> kernel = nullptr;
@@ -42,9 +34,22 @@ private:
         std::atomic<int> untimed_runs_left = 0;
     };
 
+    /// With a seed, every pass is shaken instead.
+    Pacer(const Workers& workers, std::optional<std::uint64_t> shake_seed)
+        : workers_(&workers), shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
+
+    [[nodiscard]] bool shakes() const { return shakes_; }
+
+    /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
+    void run(const Kernel& kernel, std::size_t rows, Body body) {
+        run(*workers_, estimate_for(kernel), rows, body);
+    }
+
+    /// The same, for a caller that keeps the estimate, if there is one.
+    void run(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
+
+private:
     Estimate* estimate_for(const Kernel& kernel);
-    [[nodiscard]] double run_timed(std::size_t rows, double ns_per_row, Body body) const;
-    [[nodiscard]] double spread(Range rest, double ns_per_row, Body body) const;
 
     const Workers* workers_;
     bool shakes_;

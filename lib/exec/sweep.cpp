@@ -6,10 +6,10 @@
 
 namespace weft::detail {
 
-Sweep::Sweep(const BoundKernel& kernel, Itinerary& itinerary)
-    : kernel_(&kernel), itinerary_(&itinerary) {
+void Sweep::restart() {
+    Itinerary& itinerary = *itinerary_;
     // A few costly entities must still spread, so a short pass has no groups, and short pieces.
-    const Kernel& loops = kernel.kernel();
+    const Kernel& loops = kernel_->kernel();
     switch (loops.cuts) {
     case Cuts::anywhere: break;
     case Cuts::between_groups:
@@ -22,10 +22,10 @@ Sweep::Sweep(const BoundKernel& kernel, Itinerary& itinerary)
     case Cuts::fixed_blocks: step_ = block_rows; break;
     }
     if (loops.prepare != nullptr) {
-        loops.prepare(kernel.object(), itinerary.size(), itinerary.number_pieces(step_));
+        loops.prepare(kernel_->object(), itinerary.size(), itinerary.number_pieces(step_));
     }
-    for (std::size_t n = 0; n < kernel.kernel().captures; ++n) {
-        captures_.push_back(itinerary.blank_blocks());
+    for (std::vector<RowBlock>& blocks : captures_) {
+        itinerary.blank_blocks(blocks);
     }
 }
 
@@ -37,17 +37,21 @@ void Sweep::run(Range range) {
     BoundKernel::Columns columns;
     itinerary_->walk(range, [&](const Itinerary::Stretch& stretch) {
         kernel_->find_columns(*stretch.leg->table, columns);
-        if (kernel_->kernel().prepare != nullptr) {
-            run_pieces(stretch, columns.data());
-        } else if (stretch.leg->members != nullptr) {
-            run_members(stretch, columns.data());
-        } else if (captures_.empty()) {
-            kernel_->kernel().dense(kernel_->object(),
-                                    dense_rows(columns.data(), stretch.skip, stretch.count));
-        } else {
-            run_rows(stretch, columns.data());
-        }
+        run(stretch, columns.data());
     });
+}
+
+void Sweep::run(const Itinerary::Stretch& stretch, std::byte* const* columns) {
+    if (kernel_->kernel().prepare != nullptr) {
+        run_pieces(stretch, columns);
+    } else if (stretch.leg->members != nullptr) {
+        run_members(stretch, columns);
+    } else if (captures_.empty()) {
+        kernel_->kernel().dense(kernel_->object(),
+                                dense_rows(columns, stretch.skip, stretch.count));
+    } else {
+        run_rows(stretch, columns);
+    }
 }
 
 Rows Sweep::dense_rows(std::byte* const* columns, std::size_t first, std::size_t count) const {

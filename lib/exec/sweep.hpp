@@ -10,13 +10,30 @@ namespace weft::detail {
 /// Runs a closure along an itinerary, range by range, and gathers what it captures.
 class Sweep {
 public:
-    Sweep(const BoundKernel& kernel, Itinerary& itinerary);
+    Sweep(const BoundKernel& kernel, Itinerary& itinerary)
+        : kernel_(&kernel), itinerary_(&itinerary), captures_(kernel.kernel().captures) {
+        restart();
+    }
 
-    /// Several threads may call this at once, with ranges that do not overlap.
+    /// For another sweep, after the itinerary has been assigned again.
+    void restart();
+
+    /// Each leg is cut only at multiples of this, which is a power of two.
+    [[nodiscard]] std::size_t step() const { return step_; }
+
+    /// Several threads may call these at once, for rows that do not overlap.
     void run(Range range);
+    /// The stretch must be cut at steps, and the columns be those of its table.
+    void run(const Itinerary::Stretch& stretch, std::byte* const* columns);
 
     /// Once every range has run: the rows for which the closure's `n`-th bool was true.
     RowSet take_capture(std::size_t n) { return RowSet(std::move(captures_[n])); }
+    /// Offers memory for that capture in the next sweep.
+    void recycle(std::size_t n, std::vector<RowBlock> blocks) noexcept {
+        if (blocks.capacity() > captures_[n].capacity()) {
+            captures_[n] = std::move(blocks);
+        }
+    }
 
 private:
     [[nodiscard]] Rows dense_rows(std::byte* const* columns, std::size_t first,
@@ -27,10 +44,10 @@ private:
     void run_block(Rows rows, std::size_t block, bool shared);
 
     const BoundKernel* kernel_;
-    const Itinerary* itinerary_;
+    Itinerary* itinerary_;
     std::vector<std::vector<RowBlock>> captures_;
     bool uses_groups_ = true;
-    std::size_t step_ = 1; ///< Each leg is cut only at multiples of this.
+    std::size_t step_ = 1;
 };
 
 } // namespace weft::detail

@@ -36,7 +36,14 @@ struct Workers::Arena {
 Workers::Workers(std::optional<int> threads)
     : arena_(threads ? std::make_unique<Arena>(*threads) : nullptr) {}
 
+Workers::Workers() : nested_(true) {}
+
 Workers::~Workers() = default;
+
+const Workers& Workers::nested() {
+    static const Workers workers;
+    return workers;
+}
 
 std::size_t Workers::concurrency() const {
     return arena_ ? arena_->threads
@@ -57,9 +64,13 @@ void Workers::spread(std::size_t count, Job job) const {
         tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), run_range,
                           tbb::simple_partitioner(), context);
     };
+    nested_ ? run_all() : enter(run_all);
+}
+
+void Workers::enter(FunctionRef<void()> body) const {
     // Isolated, or this thread could take up an unrelated task while it waits, and that task could
     // ask for the claim that this thread holds. `execute` clears isolation, so it goes outside.
-    const auto run_isolated = [&] { tbb::this_task_arena::isolate(run_all); };
+    const auto run_isolated = [&] { tbb::this_task_arena::isolate(body); };
     if (arena_) {
         arena_->arena.execute(run_isolated);
     } else {

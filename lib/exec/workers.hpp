@@ -21,6 +21,10 @@ public:
     Workers& operator=(const Workers&) = delete;
     ~Workers();
 
+    /// For a task that was spawned within `enter`. What it spreads stays in that isolated region,
+    /// so that the thread which waits there can help.
+    static const Workers& nested();
+
     /// The most threads that a call from this thread can use.
     [[nodiscard]] std::size_t concurrency() const;
 
@@ -43,6 +47,9 @@ public:
         });
     }
 
+    /// Runs `body` in the arena, isolated. If a private arena is full, another thread runs it.
+    void enter(FunctionRef<void()> body) const;
+
     /// Runs `body` on this thread. If it waits for TBB tasks, it takes up none but its own.
     static void isolate(FunctionRef<void()> body);
 
@@ -52,7 +59,10 @@ public:
 private:
     struct Arena;
 
+    Workers();
+
     std::unique_ptr<Arena> arena_;
+    bool nested_ = false;
 };
 
 } // namespace weft::detail

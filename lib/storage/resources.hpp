@@ -18,6 +18,7 @@ public:
     /// Throws Error if the type is not registered.
     [[nodiscard]] ComponentId id_of(const ComponentType& type) const { return types_.id_of(type); }
 
+    [[nodiscard]] const Registry& types() const { return types_; }
     [[nodiscard]] std::byte* value(ComponentId id) const {
         return static_cast<std::byte*>(values_[index(id)].get());
     }

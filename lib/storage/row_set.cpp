@@ -59,7 +59,8 @@ RowSet::RowSet(std::vector<RowBlock> blocks) : blocks_(std::move(blocks)) {
         size_ += block.count;
     }
     std::erase_if(blocks_, [](const RowBlock& block) { return block.count == 0; });
-    if (blocks_.size() < blocks_.capacity() / 2) {
+    constexpr std::size_t tolerated_spares = 16; // So that a small frame can reuse its captures.
+    if (2 * blocks_.size() + tolerated_spares < blocks_.capacity()) {
         blocks_.shrink_to_fit();
     }
 }

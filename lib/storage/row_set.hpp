@@ -4,6 +4,7 @@
 
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace weft::detail {
@@ -16,6 +17,12 @@ public:
 
     /// Takes blocks in storage order. Counts their members, and drops those that have none.
     explicit RowSet(std::vector<RowBlock> blocks);
+
+    /// Becomes empty, and hands over its memory.
+    [[nodiscard]] std::vector<RowBlock> release() noexcept {
+        size_ = 0;
+        return std::exchange(blocks_, {});
+    }
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] bool empty() const { return size_ == 0; }

@@ -1,6 +1,10 @@
+#include "storage/type_name.hpp"
 #include "world/core.hpp"
 
 #include <weft/builder.hpp>
+#include <weft/time.hpp>
+
+#include <algorithm>
 
 namespace weft {
 
@@ -24,7 +28,13 @@ Builder& Builder::shake(std::uint64_t seed) {
 }
 
 World Builder::build() const {
-    return World(std::make_unique<detail::Core>(blueprint_));
+    detail::Blueprint blueprint = blueprint_;
+    if (std::ranges::none_of(blueprint.resources, [](const detail::ResourceSource& source) {
+            return detail::same_type(*source.type, detail::resource_type<Time>);
+        })) {
+        blueprint.resources.insert(blueprint.resources.begin(), detail::default_source<Time>());
+    }
+    return World(std::make_unique<detail::Core>(blueprint));
 }
 
 } // namespace weft

@@ -5,6 +5,7 @@
 #include "exec/structure_lock.hpp"
 #include "storage/storage.hpp"
 #include "world/births.hpp"
+#include "world/clocks.hpp"
 #include "world/held_sets.hpp"
 #include "world/observers.hpp"
 #include "world/references.hpp"
@@ -61,9 +62,12 @@ struct Core {
     Resources resources;
     Births births;
     Observers observers;
+    Clocks clocks;
+    World* front = nullptr; ///< Wherever that has been moved.
 
     // Change all the time, so each has cache lines of its own.
     alignas(cache_line) Claims claims;
+    std::atomic<bool> frame_waits = false; ///< For a claim on another world.
     alignas(cache_line) mutable StructureLock structure;
     alignas(cache_line) Pacer pacer;
 };

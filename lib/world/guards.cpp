@@ -19,4 +19,20 @@ void refuse(const std::string& call, const Activity& activity) {
                 "View or a Res");
 }
 
+// A job that has its World is the one place where a thread waits while it holds a claim. Of any
+// such jobs that would wait in a circle, the last to raise its flag sees that of the next.
+void WorldClaim::claim_from_frame(Core& core, Core& held, const Access* access) {
+    held.frame_waits = true;
+    const bool might_be_circle = core.frame_waits;
+    if (!might_be_circle) {
+        claim_.emplace(core.claims, access);
+    }
+    held.frame_waits = false;
+    if (might_be_circle) {
+        throw Error("weft: a job made a call on another world while a job of that world was "
+                    "waiting to make one too, which could deadlock; stage the change instead, or "
+                    "make the call between frames");
+    }
+}
+
 } // namespace weft::detail

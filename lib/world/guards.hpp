@@ -5,6 +5,7 @@
 #include "world/core.hpp"
 
 #include <mutex>
+#include <optional>
 #include <shared_mutex>
 #include <string>
 
@@ -31,18 +32,36 @@ inline void run_as_closure(Activity activity, Destination destination, FunctionR
     Workers::isolate(body);
 }
 
+/// A claim, unless the thread's frame has claimed all of this world already.
+class WorldClaim {
+public:
+    /// Null claims everything. Throws Error if two frames might otherwise wait for each other.
+    WorldClaim(Core& core, const ThreadState& thread, const Access* access) {
+        if (thread.frame == nullptr) {
+            claim_.emplace(core.claims, access);
+        } else if (thread.frame != &core) {
+            claim_from_frame(core, *thread.frame, access);
+        }
+    }
+
+private:
+    void claim_from_frame(Core& core, Core& held, const Access* access);
+
+    std::optional<Claim> claim_;
+};
+
 /// Has the world to itself, apart from staging.
 class StructuralCall {
 public:
     StructuralCall(Core& core, const char* call)
-        : thread_(&require_outside(core, call)), claim_(core.claims), lock_(core.structure),
-          scope_(*thread_, {&core, nullptr, call}) {}
+        : thread_(&require_outside(core, call)), claim_(core, *thread_, nullptr),
+          lock_(core.structure), scope_(*thread_, {&core, nullptr, call}) {}
 
     [[nodiscard]] ThreadState& thread() const { return *thread_; }
 
 private:
     ThreadState* thread_;
-    Claim claim_;
+    WorldClaim claim_;
     std::lock_guard<StructureLock> lock_;
     ActivityScope scope_;
 };

@@ -35,7 +35,15 @@ void apply_keys(const Core& core, const Selection& selection, const Kernel& kern
     }
 }
 
-/// The itinerary's rows, in the sorter's order.
+template <class Runner>
+void take_captures(const Core& core, Runner& runner, std::span<IdSet> captured) {
+    for (std::size_t n = 0; n < captured.size(); ++n) {
+        captured[n] = SetState::make(core, runner.take_capture(n));
+    }
+}
+
+} // namespace
+
 std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter& sorter) {
     struct KeyReader final : Sorter::Visitor {
         KeyReader(Core& world, Itinerary& rows) : core(&world), itinerary(&rows) {}
@@ -59,15 +67,6 @@ std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter
     }
     return sorted;
 }
-
-template <class Runner>
-void take_captures(const Core& core, Runner& runner, std::span<IdSet> captured) {
-    for (std::size_t n = 0; n < captured.size(); ++n) {
-        captured[n] = SetState::make(core, runner.take_capture(n));
-    }
-}
-
-} // namespace
 
 void stamp_writes(const Core& core, const BoundKernel& kernel, const Itinerary& itinerary) {
     if (!core.registry->tracks_any()) {

@@ -25,6 +25,10 @@ auto with_matches(const QueryTerms& terms, const char* call, Use use) {
 
 WorldLink::WorldLink(const World& world) : anchor_(Core::of(world).sets) {}
 
+Core* WorldLink::find() const {
+    return anchor_ != nullptr ? anchor_->world() : nullptr;
+}
+
 Core& WorldLink::core(const char* holder) const {
     if (anchor_ == nullptr || anchor_->world() == nullptr) {
         throw Error(std::string("weft: this ") + holder +

@@ -24,7 +24,7 @@ public:
     /// May be changed until `claim`.
     Access& access() { return access_; }
 
-    void claim() { claim_.emplace(core_->claims, access_); }
+    void claim() { claim_.emplace(*core_, *caller_, &access_); }
 
     /// Runs `body` as the part of the pass that starts at its `first` entity, on any thread.
     void run_part(std::size_t first, FunctionRef<void()> body) {
@@ -40,11 +40,7 @@ public:
         });
     }
 
-    void finish() noexcept {
-        if (!outbox_.empty()) {
-            outbox_.post_after(caller_->own_stager);
-        }
-    }
+    void finish() noexcept { outbox_.post_after(caller_->stager()); }
 
 private:
     static ThreadState& check_caller(const Core& core, const Kernel& kernel) {
@@ -60,8 +56,11 @@ private:
     BoundKernel kernel_;
     Access access_;
     Outbox outbox_; // Before the claim: if it drops values, their destructors may call the world.
-    std::optional<Claim> claim_;
+    std::optional<WorldClaim> claim_;
 };
+
+/// For a closure's thread: the itinerary's rows, in the sorter's order.
+std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter& sorter);
 
 /// Records, for change detection, that the closure may write every row of the itinerary.
 void stamp_writes(const Core& core, const BoundKernel& kernel, const Itinerary& itinerary);

@@ -50,6 +50,28 @@ IdSet SetState::make(const Core& core, Buffer<Entity> handles) {
     return set;
 }
 
+IdSet SetState::make_refillable(const Core& core) {
+    IdSet set;
+    set.state_ = std::make_shared<SetState>(core.sets, RowSet{});
+    return set;
+}
+
+void SetState::refill(RowSet rows) noexcept {
+    rows_ = std::move(rows);
+    if (!rows_.empty()) {
+        owner_->watch(*this);
+    }
+}
+
+std::vector<RowBlock> SetState::drain() noexcept {
+    if (!rows_.empty() || !located_) {
+        owner_->release(*this);
+    }
+    std::vector<RowBlock> blocks = rows_.release();
+    forget_members();
+    return blocks;
+}
+
 const Core* SetState::world() const {
     if (orphaned_) {
         throw Error("weft: this IdSet has members, but their world has been destroyed");

@@ -36,6 +36,13 @@ public:
     /// For entities whose rows are not settled yet.
     static IdSet make(const Core& core, Buffer<Entity> handles);
 
+    /// An empty set with a state of its own, for `refill`.
+    static IdSet make_refillable(const Core& core);
+    /// For the only holder of an empty set.
+    void refill(RowSet rows) noexcept;
+    /// For the only holder of a set: empties it, and returns the memory of its rows.
+    std::vector<RowBlock> drain() noexcept;
+
     /// Null for a default-built set.
     static const std::shared_ptr<SetState>& of(const IdSet& set) { return set.state_; }
 

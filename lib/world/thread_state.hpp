@@ -18,7 +18,8 @@ struct Activity {
 /// All that Weft keeps for a thread.
 struct ThreadState {
     const Activity* activity = nullptr;
-    Stager* range_stager = nullptr; ///< Takes what the thread stages while it is in a pass.
+    Core* frame = nullptr; ///< The world whose frame it is the main thread of, and has claimed.
+    Stager* range_stager = nullptr; ///< Takes what the thread stages in a pass or a frame.
     Stager own_stager;
     bool closes_at_exit = false;
 
@@ -57,24 +58,32 @@ private:
     const Activity* outer_;
 };
 
+/// Makes a thread use another stager for a while; its own, if that is null.
+class StagerScope {
+public:
+    StagerScope(ThreadState& thread, Stager* stager)
+        : thread_(&thread), outer_(std::exchange(thread.range_stager, stager)) {}
+    StagerScope(const StagerScope&) = delete;
+    StagerScope& operator=(const StagerScope&) = delete;
+    ~StagerScope() { thread_->range_stager = outer_; }
+
+private:
+    ThreadState* thread_;
+    Stager* outer_;
+};
+
 /// Diverts what a thread stages to a pass's outbox for a while.
 class StagingScope {
 public:
     StagingScope(ThreadState& thread, Destination destination)
-        : thread_(&thread), stager_(destination),
-          outer_(std::exchange(thread.range_stager, &stager_)) {}
+        : stager_(destination), scope_(thread, &stager_) {}
     StagingScope(const StagingScope&) = delete;
     StagingScope& operator=(const StagingScope&) = delete;
-
-    ~StagingScope() {
-        stager_.close_all();
-        thread_->range_stager = outer_;
-    }
+    ~StagingScope() { stager_.close_all(); }
 
 private:
-    ThreadState* thread_;
     Stager stager_;
-    Stager* outer_;
+    StagerScope scope_;
 };
 
 } // namespace weft::detail

@@ -22,9 +22,13 @@ namespace {
 
 } // namespace
 
-World::World(std::unique_ptr<Core> core) : core_(std::move(core)) {}
+World::World(std::unique_ptr<Core> core) : core_(std::move(core)) {
+    if (core_ != nullptr) {
+        core_->front = this;
+    }
+}
 
-World::World(World&& other) noexcept = default;
+World::World(World&& other) noexcept : World(std::move(other.core_)) {}
 
 World& World::operator=(World&& other) noexcept {
     // `other` may be this world, or live in one of its components.
@@ -33,6 +37,9 @@ World& World::operator=(World&& other) noexcept {
         core_->destroy_values();
     }
     core_ = std::move(incoming);
+    if (core_ != nullptr) {
+        core_->front = this;
+    }
     return *this;
 }
 
@@ -52,7 +59,14 @@ Key World::key_for(ComponentTypes types) const {
 
 IdSet World::insert_all() {
     const StructuralCall call(core(), "insert_all");
-    call.thread().own_stager.close(*core_->inbox); // So that its segments can be freed at once.
+    ThreadState& thread = call.thread();
+    if (Stager* const frames = thread.range_stager) {
+        // A frame holds back what its steps stage, in case a later one throws.
+        frames->close_all();
+        frames->destination().outbox->post_after(thread.own_stager);
+    }
+    const StagerScope hooks_stage_for_good(thread, nullptr);
+    thread.own_stager.close(*core_->inbox); // So that its segments can be freed at once.
     return commit(*core_);
 }
 

@@ -15,11 +15,24 @@ serial=$(hash_of --threads 1)
 [ "$(hash_of --threads 8)" = "$serial" ]
 [ "$(hash_of --seed 2)" != "$serial" ]
 
+mixed() {
+    "$balls" --headless --fixed 5 --dividing 50 --transient 500 --cap 800 --frames 400 "$@" |
+        tail -n 1 | sed 's/ms_per_frame=[0-9.]* //'
+}
+[ "$(mixed --threads 1)" = "$(mixed --threads 8 --trace trace.json --graph graph.dot)" ]
+mixed | grep -q '^balls=800 '
+python3 -m json.tool trace.json | grep '"name": "divide"' >/dev/null
+dot -Tsvg graph.dot | grep 'fused run' >/dev/null
+"$balls" --headless --draw --overlay --frames 2 --screenshot overlay.bmp
+"$balls" --headless --frames 2 --screenshot bare.bmp
+if cmp -s overlay.bmp bare.bmp; then exit 1; fi
+
 env -u DISPLAY -u WAYLAND_DISPLAY SDL_VIDEODRIVER=dummy "$balls" >out
 grep -q 'no display' out
 [ "$(head -c 2 weft-balls.bmp)" = BM ]
 
-for bad in '--balls -1' '--frames 1.5' '--threads 0' '--radius nan' '--screenshot none/a.bmp'; do
+for bad in '--balls -1' '--frames 1.5' '--threads 0' '--radius nan' '--screenshot none/a.bmp' \
+    '--trace none/a.json'; do
     # shellcheck disable=SC2086
     if "$balls" --headless $bad 2>errors; then exit 1; fi
     grep -qF -- "${bad#* }" errors

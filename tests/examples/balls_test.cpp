@@ -1,4 +1,5 @@
 #include "balls/model.hpp"
+
 #include "support/fixtures.hpp"
 
 #include <cmath>
@@ -7,50 +8,78 @@ namespace balls {
 
 namespace {
 
-struct OneBall {
-    OneBall(Position p, Speed v) : ball(model.world().spawn(p, v, Screen{}, Look{})) {}
+struct Playground {
+    explicit Playground(double dt = physics_step, const Rules& rules = {})
+        : step(dt), world(build_world(weft::Builder().threads(test::thread_count()), rules)) {
+        add_eraser(frame);
+        add_physics(frame, world, step);
+        add_projection(frame);
+    }
 
-    Position& position() { return model.world().get<Position>(ball); }
-    Speed& speed() { return model.world().get<Speed>(ball); }
+    void add(Kind kind, int count, const Position* place = nullptr) {
+        for (int i = 0; i < count; ++i) {
+            add_ball(world.stage(), world.resource<Rules>(), world.resource<Added>(), kind, place);
+        }
+        world.insert_all();
+    }
+    void run(int steps = 1) {
+        for (int i = 0; i < steps; ++i) {
+            frame.run(step);
+        }
+    }
 
-    Model model{1, test::thread_count(), 20};
+    double step;
+    weft::World world;
+    weft::Schedule frame{world};
+};
+
+struct OneBall : Playground {
+    OneBall(Position p, Speed v, double dt)
+        : Playground(dt), ball(world.spawn(p, v, Screen{}, Look{})) {}
+
+    Position& position() { return world.get<Position>(ball); }
+    Speed& speed() { return world.get<Speed>(ball); }
+
     weft::Entity ball;
 };
 
 } // namespace
 
-TEST_CASE("a ball falls 100 units in its first second, and the screen's origin is at the top") {
-    OneBall one({400, 500}, {0, 0});
-    one.model.physics(0.5F);
-    one.model.physics(0.5F);
-    one.model.project();
+TEST_CASE("a ball falls 100 units in its first second") {
+    OneBall one({400, 500}, {0, 0}, 0.5);
+    one.run(2);
     CHECK(one.position().y == 400);
     CHECK(one.speed().y == -200);
-    CHECK(one.model.world().get<Screen>(one.ball).y == 200);
+}
+
+TEST_CASE("the screen's origin is at the top, and it shows a ball between two steps") {
+    OneBall one({400, 500}, {600, 0}, physics_step);
+    one.frame.run(1.45 * physics_step);
+    CHECK(one.position().x == 410);
+    CHECK(one.world.get<Screen>(one.ball).x == 404);
+    CHECK(std::abs(one.world.get<Screen>(one.ball).y - 100) <= 1);
 }
 
 TEST_CASE("the walls reflect fully") {
     const float direction = GENERATE(-1.0F, 1.0F);
-    OneBall one({400 + 375 * direction, 500}, {100 * direction, 0});
-    one.model.physics(0.125F);
+    OneBall one({400 + 375 * direction, 500}, {100 * direction, 0}, 0.125);
+    one.run();
     CHECK(one.speed().x == -100 * direction);
     CHECK(one.position().x == 400 + 372.5F * direction);
 }
 
 TEST_CASE("the ground keeps 0.98 of the speed, whatever the step") {
-    OneBall one({400, 120}, {0, 0}); // It lands at 200 units a second.
-    const float dt = GENERATE(0.003F, 1.0F / 60, 0.047F);
+    OneBall one({400, 120}, {0, 0}, GENERATE(0.003, 1.0 / 60, 0.047)); // It lands at 200 a second.
     while (one.speed().y <= 0) {
-        one.model.physics(dt);
+        one.run();
     }
     CHECK(std::abs(one.speed().y - 196) < 0.05F);
 }
 
 TEST_CASE("new balls are translucent, and their speeds span the range") {
-    Model model(7, test::thread_count(), 20);
-    model.scatter(2000);
-    model.world().insert_all();
-    const auto [wrong, fast, steep] = model.world().iterate([](const Speed& v, const Look& look) {
+    Playground ground;
+    ground.add(Kind::plain, 2000);
+    const auto [wrong, fast, steep] = ground.world.iterate([](const Speed& v, const Look& look) {
         return std::array{std::abs(v.x) > 250 || std::abs(v.y) > 150 || look.alpha == 255,
                           v.x > 240, v.y < -140};
     });
@@ -60,12 +89,41 @@ TEST_CASE("new balls are translucent, and their speeds span the range") {
 }
 
 TEST_CASE("the eraser removes only the balls near it") {
-    Model model(1, test::thread_count(), 20);
-    model.add_at(to_world({100, 100}), 10);
-    model.add_at(to_world({300, 100}), 1);
-    model.world().insert_all();
-    CHECK(model.erase_near({120, 480}) == 10);
-    CHECK(model.world().size() == 1);
+    Playground ground;
+    const std::array places{to_world({100, 100}), to_world({300, 100})};
+    ground.add(Kind::plain, 10, &places[0]);
+    ground.add(Kind::plain, 1, &places[1]);
+    ground.world.resource<Erasers>().places = {{120, 480}};
+    ground.run();
+    CHECK(ground.world.size() == 1);
+}
+
+TEST_CASE("fixed balls stay, and transient ones last from two to five seconds") {
+    Playground ground;
+    const Position place{100, 300};
+    ground.add(Kind::fixed, 1, &place);
+    ground.add(Kind::transient, 200);
+    ground.run(119);
+    CHECK(ground.world.size() == 201);
+    ground.run(182);
+    CHECK(ground.world.query().collect([](const Position& p) { return p.y; }) ==
+          std::vector{300.0F});
+}
+
+TEST_CASE("a dividing ball adds one at each bounce, up to the cap exactly") {
+    Playground ground(physics_step, {.cap = 50});
+    ground.world.spawn(Position{400, 21}, Speed{0, -300}, Screen{}, Look{}, Dividing{});
+    ground.world.spawn(Position{400, 21}, Speed{0, -300}, Screen{}, Look{});
+    ground.run();
+    CHECK(ground.world.size() == 3);
+
+    for (int i = 0; i < 40; ++i) {
+        ground.world.spawn(Position{400, 21}, Speed{0, -300}, Screen{}, Look{}, Dividing{});
+    }
+    ground.run();
+    CHECK(ground.world.size() == 50);
+    ground.run(300);
+    CHECK(ground.world.size() == 50);
 }
 
 } // namespace balls

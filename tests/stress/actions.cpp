@@ -1,5 +1,7 @@
 #include "episode.hpp"
 
+#include <weft/schedule.hpp>
+
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
@@ -190,6 +192,28 @@ void remove(const Episode& episode, Actor& actor) {
     episode.monitor.check(condemned.empty(), "sets: a removed set still has members");
 }
 
+/// Raises Left and Right in separate systems, which only the frame's claim keeps others from
+/// seeing.
+void run_frame(const Episode& episode, Actor& actor) {
+    const Choice chosen{actor.random.next(), 100};
+    const auto raise = [](std::uint32_t& value, const Fate& fate) {
+        return !fate.condemned && ++value > 0;
+    };
+    weft::Schedule frame(episode.world);
+    const weft::Capture raised =
+        frame.system("left", [=](Left& l, const Fate& f) { return raise(l.value, f); }).capture();
+    const auto right = [=](Right& r, const Fate& f) { raise(r.value, f); };
+    frame.system("red right", right).with<Red>().serial();
+    frame.system("other right", right).without<Red>();
+    frame
+        .job("count", raised,
+             [&](const IdSet& ids) { episode.ledger.raises.fetch_add(ids.size(), relaxed); })
+        .on_main_thread();
+    frame.system("breed", [&](const Token&) { stage_tokens(episode, 1); }).filter(chosen);
+    frame.job("read", [&](weft::World&) { read(episode, actor); });
+    frame.run(1);
+}
+
 void shrink(const Episode& episode, Actor& /*actor*/) {
     episode.world.shrink();
     episode.monitor.check(episode.world.stats().entities >= pillar_count, "conservation: stats");
@@ -199,7 +223,7 @@ void shrink(const Episode& episode, Actor& /*actor*/) {
 constexpr std::array actions{
     insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
     write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
-    hold_set, combine_sets, remove, shrink, reshape, reshape, reshape, reshape, reshape};
+    hold_set, combine_sets, remove, shrink, run_frame, reshape, reshape, reshape, reshape, reshape};
 // clang-format on
 
 } // namespace

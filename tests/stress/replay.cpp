@@ -1,6 +1,7 @@
 #include "replay.hpp"
 
 #include "random.hpp"
+#include "random_schedule.hpp"
 
 #include <weft/hierarchy.hpp>
 #include <weft/weft.hpp>
@@ -92,6 +93,16 @@ void compare_replays(Monitor& monitor, int threads, std::uint64_t seed) {
                   "determinism: the hash depends on the thread count");
     monitor.check(hash_after(monitor, weft::Builder().threads(threads).shake(seed), seed) == serial,
                   "determinism: the hash depends on where passes are split");
+
+    for (std::uint64_t variant = seed; variant != seed + 8; ++variant) {
+        weft::Builder parallel = weft::Builder().threads(threads);
+        monitor.check(
+            play_random_steps(variant % 4 == 0 ? parallel.shake(variant) : parallel, variant,
+                              Manner::scheduled) ==
+                play_random_steps(weft::Builder().threads(1), variant, Manner::one_by_one),
+            "determinism: a schedule differs from its steps called one by one");
+        monitor.count_operation();
+    }
 }
 
 } // namespace stress

@@ -20,6 +20,9 @@ public:
     /// Throws Error, which names `holder`, if the world has been destroyed.
     [[nodiscard]] Core& core(const char* holder) const;
 
+    /// Null if the world has been destroyed.
+    [[nodiscard]] Core* find() const;
+
 private:
     std::shared_ptr<const HeldSets> anchor_;
 };

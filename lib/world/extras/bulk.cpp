@@ -109,7 +109,7 @@ IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closu
         as_closure({0, count},
                    [&] { build_in_order(table, count, [&](std::size_t i) { generate(i, 1); }); });
     }
-    outbox.post_after(call.thread().own_stager);
+    outbox.post_after(call.thread().stager());
     spawning.finish();
     return born;
 }

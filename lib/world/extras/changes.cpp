@@ -1,3 +1,5 @@
+#include "world/extras/changes.hpp"
+
 #include "world/guards.hpp"
 
 #include <weft/changes.hpp>
@@ -11,24 +13,30 @@ void require_tracked(const Core& core, const ComponentType& type) {
     }
 }
 
-IdSet take_changes(Core& core, const ComponentType& type, Tick& last_look) {
-    require_outside(core, "Changes::take");
-    const ComponentId id = core.registry->id_of(type);
-    Access access;
-    access.rows.reads.add(id);
-    access.with.add(id);
-    const Claim claim(core.claims, access);
-
+RowSet changed_rows(const Storage& storage, ComponentId id, Tick since) {
+    ComponentMask with;
+    with.add(id);
     RowSetBuilder rows;
-    for (const Table* table : core.storage.tables.candidates(access.with)) {
+    for (const Table* table : storage.tables.candidates(with)) {
         for (Row row{}; table->mask().has(id) && row < table->end(); row = row + block_rows) {
-            if (table->stamps().latest(id, row) > last_look) {
+            if (table->stamps().latest(id, row) > since) {
                 rows.add_range({table->id(), row},
                                std::min(block_rows, table->size() - index(row)));
             }
         }
     }
-    IdSet changed = SetState::make(core, std::move(rows).finish());
+    return std::move(rows).finish();
+}
+
+IdSet take_changes(Core& core, const ComponentType& type, Tick& last_look) {
+    const ThreadState& thread = require_outside(core, "Changes::take");
+    const ComponentId id = core.registry->id_of(type);
+    Access access;
+    access.rows.reads.add(id);
+    access.with.add(id);
+    const WorldClaim claim(core, thread, &access);
+
+    IdSet changed = SetState::make(core, changed_rows(core.storage, id, last_look));
     // The claim keeps writers out until the clock has moved on, so their stamps will be later.
     last_look = core.storage.advance_clock();
     return changed;

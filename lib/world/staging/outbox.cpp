@@ -15,7 +15,11 @@ struct Outbox::Letter {
 
 void Outbox::add(const std::shared_ptr<Inbox>& inbox, OrderTag tag,
                  std::unique_ptr<Segment> segment) {
-    auto* const letter = new Letter{inbox, std::move(segment), tag, letters_};
+    push(new Letter{inbox, std::move(segment), tag, nullptr});
+}
+
+void Outbox::push(Letter* letter) noexcept {
+    letter->next = letters_;
     while (!letters_.compare_exchange_weak(letter->next, letter)) {
     }
 }
@@ -43,6 +47,26 @@ Outbox::Letter* Outbox::sorted(Letter* newest_first) noexcept {
     }
     *end = older != nullptr ? older : newer;
     return merged;
+}
+
+void Outbox::post_after(Stager& caller) noexcept {
+    if (empty()) {
+        return;
+    }
+    if (const auto [outbox, tag] = caller.destination(); outbox != nullptr) {
+        caller.close_all();
+        forward(*outbox, tag);
+    } else {
+        post(&caller, std::nullopt);
+    }
+}
+
+void Outbox::forward(Outbox& other, OrderTag tag) noexcept {
+    for (Letter* letters = empty() ? nullptr : sorted(letters_.exchange(nullptr));
+         letters != nullptr;) {
+        letters->tag = tag;
+        other.push(std::exchange(letters, letters->next));
+    }
 }
 
 void Outbox::post(Stager* caller, std::optional<BatchNumber> batch) noexcept {

@@ -31,9 +31,12 @@ public:
     /// For the pass's workers. Lock-free.
     void add(const std::shared_ptr<Inbox>& inbox, OrderTag tag, std::unique_ptr<Segment> segment);
 
-    /// Once the workers are done: posts everything, in serial order, after all that `caller` has
-    /// staged so far and before all that it stages from now on.
-    void post_after(Stager& caller) noexcept { post(&caller, std::nullopt); }
+    /// Once the workers are done: passes everything on, in serial order, to where `caller` stages;
+    /// after all that it has staged so far, and before all that it stages from now on.
+    void post_after(Stager& caller) noexcept;
+
+    /// The same, after all that `other` holds under that tag.
+    void forward(Outbox& other, OrderTag tag = {}) noexcept;
 
     /// For a batch: posts everything under its number.
     void post_as(BatchNumber batch) noexcept { post(nullptr, batch); }
@@ -42,6 +45,7 @@ private:
     struct Letter;
 
     static Letter* sorted(Letter* newest_first) noexcept;
+    void push(Letter* letter) noexcept;
     void post(Stager* caller, std::optional<BatchNumber> batch) noexcept;
     void drop() noexcept;
 

@@ -20,6 +20,8 @@ public:
     Stager(const Stager&) = delete;
     Stager& operator=(const Stager&) = delete;
 
+    [[nodiscard]] Destination destination() const { return destination_; }
+
     /// The writer that can take a row of this shape at once, if there is one.
     [[nodiscard]] const Writer* ready_writer(const Inbox& inbox, const Shape& shape) const {
         const Writer* const latest = writers_[0];

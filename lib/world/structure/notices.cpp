@@ -71,9 +71,7 @@ void Notices::tell_gains() {
     if (!gains_.empty()) {
         run_hooks(observers_->on_add, gains_);
     }
-    if (error_) {
-        std::rethrow_exception(error_);
-    }
+    error_.rethrow();
 }
 
 void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
@@ -89,7 +87,7 @@ void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
                 !storage.tables[at->table].mask().matches(hook.requires_all, {})) {
                 continue;
             }
-            try {
+            error_.attempt([&] {
                 const ActivityScope activity(thread, {core_, &hook.kernel.kernel(), call});
                 Table& table = storage.tables[at->table];
                 hook.kernel.stamp_writes(table, at->row, 1, storage.now());
@@ -98,9 +96,7 @@ void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
                     hook.kernel.kernel().dense(hook.kernel.object(),
                                                {columns.data(), index(at->row), 1});
                 });
-            } catch (...) {
-                error_ = error_ ? error_ : std::current_exception();
-            }
+            });
         }
     }
 }

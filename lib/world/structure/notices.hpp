@@ -1,9 +1,9 @@
 #pragma once
 
 #include "storage/row_block.hpp"
+#include "support/first_error.hpp"
 #include "world/observers.hpp"
 
-#include <exception>
 #include <vector>
 
 namespace weft::detail {
@@ -48,7 +48,7 @@ private:
     std::vector<Notice> losses_;
     std::vector<Notice> gains_;
     std::vector<std::shared_ptr<RemovalLog>> logs_;
-    std::exception_ptr error_;
+    FirstError error_;
 };
 
 } // namespace weft::detail

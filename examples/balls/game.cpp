@@ -1,0 +1,99 @@
+#include "balls/game.hpp"
+
+namespace balls {
+
+using example::Button;
+using weft::Res;
+
+Game::Game(const Options& options, example::Window& window)
+    : window_(&window), canvas_(options.rules.radius), overlay_(window.renderer()),
+      draws_(window.is_open() || options.draw), shows_overlay_(window.is_open() || options.overlay),
+      world_(build_world(weft::Builder(), options.rules)) {
+    for (const auto& [kind, count] : options.balls) {
+        for (std::size_t i = 0; i < count; ++i) {
+            add_ball(world_.stage(), options.rules, world_.resource<Added>(), kind, nullptr);
+        }
+    }
+    world_.insert_all();
+
+    add_input(playing_);
+    add_physics(playing_, world_);
+    add_drawing(playing_);
+    playing_.time_steps(shows_overlay_);
+
+    add_input(paused_);
+    paused_.commit(); // So that balls added during the pause show.
+    add_drawing(paused_);
+    paused_.time_steps(shows_overlay_);
+
+    states_.push(playing_);
+}
+
+void Game::add_input(weft::Schedule& state) {
+    const auto read = [this](weft::Stage stage, Res<const Rules> rules, Res<Added> added,
+                             Res<Erasers> erasers) {
+        const example::Input input = example::Window::poll();
+        for (const char key : input.keys) {
+            handle_key(key);
+        }
+        erasers->places.clear();
+        for (const auto [button, x, y] : input.clicks) {
+            const Position place = to_world({x, y});
+            if (button == Button::middle) {
+                erasers->places.push_back(place);
+                continue;
+            }
+            for (int i = 0; i < (button == Button::left ? 1 : 10); ++i) {
+                add_ball(stage, *rules, *added, brush_, &place);
+            }
+        }
+        for (int left = wants_pause_ ? 2 : 1; input.quit && left > 0; --left) {
+            states_.pop();
+        }
+    };
+    state.job("input", read).on_main_thread();
+    add_eraser(state);
+}
+
+void Game::handle_key(char key) {
+    if (key >= '1' && key <= '4') {
+        brush_ = static_cast<Kind>(key - '1');
+    } else if (key == 'h') {
+        shows_overlay_ = !shows_overlay_;
+    } else if (key == ' ' || key == 'p') {
+        std::exchange(wants_pause_, !wants_pause_) ? states_.pop() : states_.push(paused_);
+    }
+}
+
+void Game::add_drawing(weft::Schedule& state) {
+    add_projection(state);
+    const weft::Group drawing = state.group("drawing").on_main_thread();
+    drawing.job("paint", [this](weft::View<const Screen, const Look> all) { canvas_.draw(all); });
+    drawing.job("show", [this] {
+        compose();
+        window_->present();
+    });
+    drawing.enable(draws_);
+}
+
+void Game::compose() {
+    window_->draw(canvas_.pixels());
+    if (shows_overlay_) {
+        overlay_.draw({world_.size(), brush_, wants_pause_});
+    }
+}
+
+void Game::run_frame(double dt) {
+    states_.run(dt);
+    if (shows_overlay_) {
+        overlay_.measure(wants_pause_ ? paused_ : playing_);
+    }
+}
+
+void Game::save_screenshot(const std::string& path) {
+    world_.access([this](weft::View<const Screen, const Look> all) { canvas_.draw(all); });
+    compose();
+    window_->save_bmp(path);
+}
+
+} // namespace balls

@@ -1,0 +1,141 @@
+#pragma once
+
+// The user's code in a schedule, with its types erased.
+
+#include <weft/world.hpp>
+
+#include <functional>
+#include <memory>
+
+namespace weft::detail {
+
+/// A closure that a schedule owns. Whether it runs in parallel is settled later, so it brings the
+/// loops for both.
+struct Routine {
+    const Kernel* serial = nullptr;
+    const Kernel* parallel = nullptr; ///< Null if workers would race on it.
+    const char* race = nullptr;       ///< Why they would.
+    std::shared_ptr<void> closure;
+
+    explicit operator bool() const { return serial != nullptr; }
+};
+
+/// Code that runs while no step does.
+using Errand = std::function<void(World&)>;
+
+template <class Fn>
+inline constexpr bool takes_world =
+    requires { requires std::is_same_v<typename Signature<Fn>::Parameters, TypeList<World&>>; };
+
+template <class Fn>
+constexpr const char* race_in(bool is_mutable) {
+    using S = Signature<Fn>;
+    if (is_mutable) {
+        return "it is mutable, or a member function that is not const";
+    }
+    if (!S::Resources::all_const) {
+        return "it writes a resource";
+    }
+    if (!S::Viewed::all_const) {
+        return "it writes through a View";
+    }
+    return S::Own::template writes_any_of<typename S::Viewed>
+               ? "it reads through a View what it writes"
+               : nullptr;
+}
+
+/// For a closure that is called for each entity.
+template <class Fn, bool Mutable = false>
+Routine row_routine(Fn fn) {
+    if constexpr (check_closure<Fn, Threading::serial>()) {
+        if constexpr (check_captures<Fn>()) {
+            constexpr const char* race = race_in<Fn>(Mutable || Signature<Fn>::is_mutable);
+            Routine routine{&kernel_of<Fn, Threading::serial>, nullptr, race,
+                            std::make_shared<Fn>(std::move(fn))};
+            if constexpr (race == nullptr) {
+                routine.parallel = &kernel_of<Fn, Threading::parallel>;
+            }
+            return routine;
+        }
+    }
+    return {};
+}
+
+template <class Fn>
+constexpr bool check_returns_bool() {
+    constexpr bool valid = std::is_same_v<ResultOf<Fn>, bool>;
+    static_assert(valid, "weft: a filter or a condition must return bool");
+    return valid;
+}
+
+template <class Fn, bool Mutable = false>
+Routine filter_routine(Fn fn) {
+    if constexpr (check_closure<Fn, Threading::serial>()) {
+        if constexpr (check_returns_bool<Fn>()) {
+            return row_routine<Fn, Mutable>(std::move(fn));
+        }
+    }
+    return {};
+}
+
+/// For a closure that runs on one thread, takes what fits `Widest`, and returns `Result`.
+template <Form Widest, class Result, class Fn>
+Routine serial_routine(Fn fn) {
+    if constexpr (check_parameters<Fn, Widest>()) {
+        if constexpr (std::is_void_v<Result> ? std::is_void_v<ResultOf<Fn>>
+                                             : std::is_same_v<ResultOf<Fn>, bool>) {
+            return {.serial = &kernel_of<Fn, Threading::serial, false>,
+                    .closure = std::make_shared<Fn>(std::move(fn))};
+        } else if constexpr (std::is_void_v<Result>) {
+            check_returns_nothing<Fn>();
+        } else {
+            check_returns_bool<Fn>();
+        }
+    }
+    return {};
+}
+
+/// For a closure that takes a World, or what `World::access` allows.
+template <class Fn>
+Errand make_errand(Fn fn) {
+    return [shared = std::make_shared<Fn>(std::move(fn))](World& world) {
+        if constexpr (takes_world<Fn>) {
+            (*shared)(world);
+        } else {
+            world.access(*shared);
+        }
+    };
+}
+
+/// One of the two.
+struct JobBody {
+    Routine routine;
+    Errand errand;
+};
+
+template <class Fn>
+JobBody make_job(Fn fn) {
+    if constexpr (takes_world<Fn>) {
+        return {{}, make_errand(std::move(fn))};
+    } else {
+        return {serial_routine<Form::anywhere, void>(std::move(fn)), {}};
+    }
+}
+
+/// A closure whose first parameter is a set, as one without it.
+template <class Fn, class Parameters = typename Signature<Fn>::Parameters>
+struct GivenSet {
+    static_assert(!std::is_same_v<Fn, Fn>,
+                  "weft: a job that is given a Capture takes 'const weft::IdSet&' first");
+};
+
+template <class Fn, class Set, class... Ps>
+    requires std::is_same_v<std::remove_cvref_t<Set>, IdSet>
+struct GivenSet<Fn, TypeList<Set, Ps...>> {
+    auto operator()(Ps... arguments) { return fn(*ids, arguments...); }
+
+    Fn fn;
+    const IdSet* ids;
+};
+
+} // namespace weft::detail

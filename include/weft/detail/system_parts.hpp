@@ -1,0 +1,108 @@
+#pragma once
+
+// Takes a system apart. A closure is a system that has only an `update`.
+
+#include <weft/detail/routine.hpp>
+
+namespace weft::detail {
+
+struct SystemParts {
+    Routine update;
+    Routine filter;
+    Routine pre_update;
+    Routine post_update;
+    Routine on_add;
+    Routine on_remove;
+    Errand init;
+    Errand on_attach;
+    Errand on_detach;
+};
+
+/// A member function and its object, as a closure.
+template <class Object, auto Member,
+          class Parameters = typename Signature<decltype(Member)>::Parameters>
+struct Method;
+
+template <class Object, auto Member, class... Ps>
+struct Method<Object, Member, TypeList<Ps...>> {
+    static constexpr bool is_mutable = Signature<decltype(Member)>::is_mutable;
+
+    auto operator()(Ps... arguments) const {
+        if constexpr (std::is_member_function_pointer_v<decltype(Member)>) {
+            return (object.get()->*Member)(arguments...);
+        } else {
+            return Member(arguments...);
+        }
+    }
+
+    std::shared_ptr<Object> object;
+};
+
+/// A class that derives from this and from an object finds a name ambiguous if the object has it,
+/// in any form. So a member that Weft cannot call is an error, and not passed over in silence.
+struct PartNames {
+    int update, filter, pre_update, post_update, on_add, on_remove, init, on_attach, on_detach;
+};
+template <class Object>
+struct NameProbe : Object, PartNames {};
+
+template <class Object>
+using Probe = std::conditional_t<std::is_class_v<Object> && !std::is_final_v<Object>,
+                                 NameProbe<std::remove_const_t<Object>>, PartNames>;
+
+template <class T>
+concept SystemObject = (requires { &T::update; }) || (!requires { &Probe<T>::update; });
+
+template <class Fn>
+Routine departure_routine(Fn fn) {
+    static_assert(std::is_same_v<typename Signature<Fn>::Own, TypeList<>>,
+                  "weft: a system's on_remove cannot take components, since the entity may be "
+                  "dead; take the Entity, and a View if you need one");
+    return serial_routine<Form::row, void>(std::move(fn));
+}
+
+// Only a macro can look a member up by its name.
+#define WEFT_TAKE_PART(name, ...)                                                                  \
+    if constexpr (requires { requires Signature<decltype(&Object::name)>::known; }) {              \
+        using Part = Method<Object, &Object::name>;                                                \
+        parts.name = __VA_ARGS__(Part{object});                                                    \
+    } else {                                                                                       \
+        static_assert(                                                                             \
+            requires { &Probe<Object>::name; },                                                    \
+            "weft: a system's '" #name "' must be one public function, and no template");          \
+    }
+
+template <class Object>
+SystemParts parts_of_object(const std::shared_ptr<Object>& object) {
+    SystemParts parts;
+    WEFT_TAKE_PART(update, row_routine<Part, Part::is_mutable>)
+    WEFT_TAKE_PART(filter, filter_routine<Part, Part::is_mutable>)
+    WEFT_TAKE_PART(pre_update, serial_routine<Form::anywhere, void>)
+    WEFT_TAKE_PART(post_update, serial_routine<Form::anywhere, void>)
+    WEFT_TAKE_PART(on_add, serial_routine<Form::row, void>)
+    WEFT_TAKE_PART(on_remove, departure_routine)
+    WEFT_TAKE_PART(init, make_errand)
+    WEFT_TAKE_PART(on_attach, make_errand)
+    WEFT_TAKE_PART(on_detach, make_errand)
+    return parts;
+}
+
+#undef WEFT_TAKE_PART
+
+template <class T>
+SystemParts parts_of(T system) {
+    if constexpr (SystemObject<T>) {
+        return parts_of_object(std::make_shared<T>(std::move(system)));
+    } else {
+        SystemParts parts;
+        parts.update = row_routine(std::move(system));
+        return parts;
+    }
+}
+
+template <SystemObject Object>
+SystemParts parts_of(std::reference_wrapper<Object> borrowed) {
+    return parts_of_object(std::shared_ptr<Object>(std::shared_ptr<void>(), &borrowed.get()));
+}
+
+} // namespace weft::detail

@@ -1,0 +1,95 @@
+#pragma once
+
+/// \file
+/// The scheduler. Write the steps of a frame in the order you mean. Weft reads from their
+/// signatures which may overlap or fuse, and the result is that of running them one by one.
+
+#include <weft/capture.hpp>
+#include <weft/state_stack.hpp>
+#include <weft/step.hpp>
+#include <weft/step_list.hpp>
+#include <weft/time.hpp>
+#include <weft/weft.hpp>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+/// What one step has cost, from `Schedule::timings`.
+struct StepTiming {
+    std::string name;
+    std::size_t depth = 0;  ///< How many groups it lies in.
+    bool is_group = false;  ///< If so, its time includes that of its steps.
+    std::uint64_t runs = 0; ///< How often it has run.
+    double seconds = 0;     ///< In all those runs, and summed over the threads.
+};
+
+/// The steps of a frame, for one world, which it follows if that is moved. Any thread may call it
+/// at any time, except to move or destroy it.
+class Schedule : public StepList {
+public:
+    explicit Schedule(World& world);
+    Schedule(Schedule&&) noexcept = default;
+    Schedule& operator=(Schedule&&) noexcept = default;
+    Schedule(const Schedule&) = delete;
+    Schedule& operator=(const Schedule&) = delete;
+    ~Schedule() = default;
+
+    /// Structural: advances `Time` by `dt`, runs the steps, and commits. The caller is the frame's
+    /// main thread.
+    ///
+    /// Throws Error, before anything has run, if `dt` is negative or not finite, or if a system
+    /// would race. If a step throws, this rethrows; any step may then have run in part, and what
+    /// the steps staged since the last commit is dropped.
+    void run(double dt);
+
+    /// For a StateStack: `fn` is called when this schedule is pushed. It takes what a job takes.
+    template <class Fn>
+    Schedule& on_enter(Fn fn) {
+        return on(detail::Transition::enter, detail::make_errand(std::move(fn)));
+    }
+    /// The same, when it is popped or replaced.
+    template <class Fn>
+    Schedule& on_exit(Fn fn) {
+        return on(detail::Transition::exit, detail::make_errand(std::move(fn)));
+    }
+    /// The same, when another is pushed on top of it.
+    template <class Fn>
+    Schedule& on_pause(Fn fn) {
+        return on(detail::Transition::pause, detail::make_errand(std::move(fn)));
+    }
+    /// The same, when it is on top again.
+    template <class Fn>
+    Schedule& on_resume(Fn fn) {
+        return on(detail::Transition::resume, detail::make_errand(std::move(fn)));
+    }
+
+    /// The steps and what orders them, in Graphviz's DOT language. Edges that others imply are
+    /// left out. Throws Error if a system would race.
+    [[nodiscard]] std::string graph() const;
+
+    /// Starts or stops timing the steps, from the next frame on.
+    void time_steps(bool on = true);
+    /// For each step, in order, the totals of all the frames that have been timed.
+    [[nodiscard]] std::vector<StepTiming> timings() const;
+
+    /// Starts a new trace, and times the steps while it lasts. It keeps the first `most_events`.
+    /// Throws Error while the schedule is running.
+    void start_trace(std::size_t most_events = 1'000'000);
+    /// Ends the trace, and returns it in Chrome's JSON format, which Perfetto opens.
+    /// Throws Error while the schedule is running, or if there is no trace.
+    [[nodiscard]] std::string finish_trace();
+
+private:
+    friend StateStack;
+
+    explicit Schedule(std::shared_ptr<detail::Agenda> agenda);
+    [[nodiscard]] const std::shared_ptr<detail::Agenda>& agenda() const;
+    Schedule& on(detail::Transition transition, detail::Errand errand);
+
+    std::shared_ptr<detail::Agenda> agenda_;
+};
+
+} // namespace weft

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <weft/entity.hpp>
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace weft {
+
+namespace detail {
+
+__extension__ using Wide = unsigned __int128;
+
+using PhiloxBlock = std::array<std::uint64_t, 4>;
+
+/// Philox4x64-10, by Salmon, Moraes, Dror and Shaw (2011).
+constexpr PhiloxBlock philox(PhiloxBlock x, std::array<std::uint64_t, 2> key) {
+    for (int round = 0; round < 10; ++round) {
+        const Wide a = Wide{x[0]} * 0xd2e7'470e'e14c'6c93;
+        const Wide b = Wide{x[2]} * 0xca5a'8263'9512'1157;
+        x = {static_cast<std::uint64_t>(b >> 64) ^ x[1] ^ key[0], static_cast<std::uint64_t>(b),
+             static_cast<std::uint64_t>(a >> 64) ^ x[3] ^ key[1], static_cast<std::uint64_t>(a)};
+        key = {key[0] + 0x9e37'79b9'7f4a'7c15, key[1] + 0xbb67'ae85'84ca'a73b};
+    }
+    return x;
+}
+
+/// From arithmetic alone, since `std::log` differs in its last bit between C libraries.
+double portable_log(double x);
+
+[[noreturn]] void throw_empty_range(const char* draw);
+
+} // namespace detail
+
+/// Random numbers that depend only on what the generator is made from. It is nearly free to make,
+/// so a closure makes one for each entity, and the draws are the same on any thread count.
+///
+/// Its own draws give the same bits with any compiler and library. It also serves the distributions
+/// of `<random>`, whose results differ between standard libraries.
+class Rng {
+public:
+    using result_type = std::uint64_t;
+
+    /// Generators that differ in any argument are independent. Two that agree in all give the same
+    /// numbers, so give each system that draws for the same entities a `stream` of its own.
+    constexpr Rng(std::uint64_t seed, std::uint64_t tick, std::uint64_t key,
+                  std::uint64_t stream = 0)
+        : counter_{0, tick, key, stream}, seed_(seed) {}
+    /// \copydoc Rng
+    constexpr Rng(std::uint64_t seed, std::uint64_t tick, Entity key, std::uint64_t stream = 0)
+        : Rng(seed, tick, key.bits(), stream) {}
+
+    static constexpr result_type min() { return 0; }
+    static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
+
+    /// 64 random bits.
+    constexpr result_type operator()() {
+        if (used_ == block_.size()) {
+            block_ = detail::philox(counter_, {seed_, 0});
+            ++counter_[0];
+            used_ = 0;
+        }
+        return block_[used_++];
+    }
+
+    /// From 0 up to, but not including, 1.
+    constexpr double uniform() { return static_cast<double>((*this)() >> 11) * 0x1p-53; }
+
+    /// From `low` up to, but not including, `high`; or `low` if they are equal.
+    /// Throws Error if `high` is lower, or the distance is not finite.
+    template <std::floating_point T>
+    constexpr T uniform(T low, T high) {
+        if (!(low <= high && high - low <= std::numeric_limits<T>::max())) {
+            detail::throw_empty_range("uniform");
+        }
+        const auto value = static_cast<T>(low + (high - low) * uniform());
+        return value < high ? value : low;
+    }
+
+    /// From 0 to `count` - 1, each equally likely. Throws Error if `count` is 0.
+    constexpr std::uint64_t below(std::uint64_t count) {
+        if (count == 0) {
+            detail::throw_empty_range("below");
+        }
+        // Lemire's method: the high word of a product, unless the low word shows a bias.
+        detail::Wide product = detail::Wide{(*this)()} * count;
+        while (static_cast<std::uint64_t>(product) < count &&
+               static_cast<std::uint64_t>(product) < -count % count) {
+            product = detail::Wide{(*this)()} * count;
+        }
+        return static_cast<std::uint64_t>(product >> 64);
+    }
+
+    /// From `low` to `high`, both included. Throws Error if `high` is lower.
+    template <std::integral T>
+    constexpr T integer(T low, T high) {
+        if (high < low) {
+            detail::throw_empty_range("integer");
+        }
+        const auto first = static_cast<std::uint64_t>(low); // NOLINT(bugprone-signed-char-misuse)
+        const std::uint64_t count = static_cast<std::uint64_t>(high) - first + 1;
+        return static_cast<T>(first + (count != 0 ? below(count) : (*this)()));
+    }
+
+    /// True with this probability.
+    constexpr bool chance(double probability) { return uniform() < probability; }
+
+    /// From a normal distribution.
+    double normal(double mean = 0, double deviation = 1);
+
+private:
+    detail::PhiloxBlock counter_;
+    std::uint64_t seed_;
+    detail::PhiloxBlock block_{};
+    std::size_t used_ = block_.size();
+};
+
+} // namespace weft

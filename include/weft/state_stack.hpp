@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace weft {
+
+class Schedule;
+
+namespace detail {
+class States;
+enum class Transition : std::uint8_t { enter, exit, pause, resume };
+} // namespace detail
+
+/// A game's states: a stack of schedules, of which only the top one runs. It shares in owning
+/// them, and one can be on it more than once. Any thread may call it at any time, except to move
+/// or destroy it. Destroying it calls no callback.
+///
+/// A change is made at once, with its callbacks (see `Schedule::on_enter`), unless it is asked for
+/// during a frame or from a callback. Then it is made when that has ended, in the order of asking.
+/// If a callback throws, its change still stands, and the first exception is rethrown after the
+/// other changes.
+class StateStack {
+public:
+    StateStack();
+    StateStack(StateStack&& other) noexcept;
+    StateStack& operator=(StateStack&& other) noexcept;
+    StateStack(const StateStack&) = delete;
+    StateStack& operator=(const StateStack&) = delete;
+    ~StateStack();
+
+    /// Pauses the top state, and enters this one.
+    void push(const Schedule& state);
+    /// Exits the top state, and resumes the one below. Throws Error if there would be none to exit.
+    void pop();
+    /// Exits the top state, if there is one, and enters this one in its place.
+    void replace(const Schedule& state);
+
+    /// Runs a frame of the top state, if there is one, and then makes the changes asked for, also
+    /// if the frame throws. Throws Error if a frame or a callback of this stack is under way.
+    void run(double dt);
+
+    [[nodiscard]] std::size_t size() const;
+    [[nodiscard]] bool empty() const { return size() == 0; }
+    [[nodiscard]] bool is_top(const Schedule& state) const;
+
+private:
+    [[nodiscard]] detail::States& states() const;
+
+    std::unique_ptr<detail::States> states_;
+};
+
+} // namespace weft

@@ -1,0 +1,165 @@
+#pragma once
+
+#include <weft/capture.hpp>
+#include <weft/detail/routine.hpp>
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace weft {
+
+/// A handle to one step of a schedule: a system, a job, a commit, a removal or a group.
+///
+/// Its modifiers change the step, and return the handle. They throw Error while the schedule is
+/// running. Every call throws Error once the step has been removed or its schedule destroyed.
+class Step {
+public:
+    /// A handle to no step, to be assigned later.
+    Step() = default;
+
+    /// Starts only when `earlier` has ended: for a conflict that the signatures do not show.
+    /// Throws Error unless that is an earlier step of the same schedule.
+    Step after(const Step& earlier) const;
+
+    /// Runs only if `condition` returns true at the step's turn. It takes parameters as a job does.
+    template <class Fn>
+    Step when(Fn condition) const {
+        add_condition(detail::serial_routine<detail::Form::anywhere, bool>(std::move(condition)));
+        return *this;
+    }
+
+    /// Runs only when `Time::tick` is a multiple of `frames`, or has passed one since the step's
+    /// last turn. Throws Error for 0.
+    Step every(std::uint64_t frames) const;
+
+    /// Runs on the thread that calls `run`. Such steps keep their order among themselves.
+    Step on_main_thread() const;
+
+    /// Runs on one thread, which may be any. A system then visits its entities in storage order,
+    /// and may do what would race in parallel.
+    Step serial() const;
+
+    // These work at any time, from any thread. During a frame, they take effect after it.
+
+    void enable(bool on = true) const;
+    void disable() const { enable(false); }
+    [[nodiscard]] bool enabled() const;
+    /// Takes the step out of its schedule for good, and a group's steps with it.
+    void remove() const;
+
+    [[nodiscard]] std::string name() const;
+
+protected:
+    explicit Step(detail::StepLink link) : link_(std::move(link)) {}
+    [[nodiscard]] const detail::StepLink& link() const { return link_; }
+
+private:
+    friend class StepList;
+
+    void add_condition(detail::Routine condition) const;
+
+    detail::StepLink link_;
+};
+
+namespace detail {
+
+/// Lets a kind of Step keep its type through the common modifiers.
+template <class Self>
+class StepOf : public Step {
+public:
+    StepOf() = default;
+
+    Self after(const Step& earlier) const { return self(Step::after(earlier)); }
+    template <class Fn>
+    Self when(Fn condition) const {
+        return self(Step::when(std::move(condition)));
+    }
+    Self every(std::uint64_t frames) const { return self(Step::every(frames)); }
+    Self on_main_thread() const { return self(Step::on_main_thread()); }
+    Self serial() const { return self(Step::serial()); }
+
+protected:
+    explicit StepOf(StepLink link) : Step(std::move(link)) {}
+
+private:
+    Self self(const Step& /*modified*/) const { return static_cast<const Self&>(*this); }
+};
+
+} // namespace detail
+
+/// A handle to a system. It visits the entities that have what its functions require, and that
+/// pass all that is said here.
+class System : public detail::StepOf<System> {
+public:
+    System() = default;
+
+    /// Only entities that have all of these.
+    template <class... Ts>
+    System with() const {
+        return with(key_for(detail::component_types<std::remove_const_t<Ts>...>));
+    }
+    /// \copydoc with
+    System with(const Key& key) const;
+
+    /// Only entities that have none of these.
+    template <class... Ts>
+    System without() const {
+        return without(key_for(detail::component_types<std::remove_const_t<Ts>...>));
+    }
+    /// \copydoc without
+    System without(const Key& key) const;
+
+    /// Only members of `ids`. Throws Error unless it comes from earlier steps of this schedule.
+    System in(const Capture& ids) const;
+
+    /// Only entities for which `predicate` is true. It takes parameters as a system does, and is
+    /// called for all of them first.
+    template <class Fn>
+    System filter(Fn predicate) const {
+        return add_filter(detail::filter_routine(std::move(predicate)));
+    }
+
+    /// Only the blocks of rows, as for `Changes<T>`, in which others have written or added a `T`
+    /// since this system last ran. Throws Error unless `T` is tracked.
+    template <class T>
+    System changed() const {
+        return watch(detail::component_type<T>);
+    }
+
+    /// On one thread, in the order of `Query::sorted_by`.
+    template <class Fn>
+    System sorted_by(Fn key) const {
+        if constexpr (detail::check_closure<Fn, detail::Threading::parallel>()) {
+            if constexpr (detail::check_returns_value<Fn>()) {
+                set_sorter(std::make_shared<detail::SorterOf<Fn>>(std::move(key)));
+            }
+        }
+        return *this;
+    }
+
+    /// The entities for which the system returns true, or true as its bool of that `number`.
+    /// Throws Error if it returns no such bool.
+    [[nodiscard]] Capture capture(std::size_t number = 0) const;
+
+    /// The first `N` of those.
+    template <std::size_t N>
+    [[nodiscard]] std::array<Capture, N> captures() const {
+        std::array<Capture, N> all;
+        for (std::size_t n = 0; n < N; ++n) {
+            all[n] = capture(n);
+        }
+        return all;
+    }
+
+private:
+    friend class StepList;
+
+    explicit System(detail::StepLink link) : StepOf(std::move(link)) {}
+    [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
+    System add_filter(detail::Routine predicate) const;
+    System watch(const detail::ComponentType& type) const;
+    void set_sorter(std::shared_ptr<const detail::Sorter> sorter) const;
+};
+
+} // namespace weft

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <weft/detail/system_parts.hpp>
+#include <weft/step.hpp>
+
+#include <string>
+
+namespace weft {
+
+class Group;
+
+/// What a Schedule and a Group share: each call adds a step at the end. They throw Error while the
+/// schedule is running, and for a type that is not registered.
+class StepList {
+public:
+    /// A pass with a name. `system` is a closure as for `World::iterate`, or an object, or a
+    /// `std::ref` to an object that outlives the step. An object has an `update` of that form, and
+    /// any of these, in the order they are called:
+    ///
+    /// | Member | Is called | Takes |
+    /// |---|---|---|
+    /// | `on_attach` | now | what a job takes |
+    /// | `init` | before the first step of the next frame | the same |
+    /// | `pre_update` | first, each time that the system runs | Res, View, Stage |
+    /// | `filter` | as for `System::filter` | what `update` may |
+    /// | `on_remove` | for each entity that no longer matches | Entity, Res, View, Stage |
+    /// | `on_add` | for each that has begun to match | what `update` may |
+    /// | `post_update` | after `update` | Res, View, Stage |
+    /// | `on_detach` | when the system is removed, or its schedule destroyed | what a job takes |
+    template <class T>
+    System system(std::string name, T system) const {
+        return add_system(std::move(name), detail::parts_of(std::move(system)));
+    }
+
+    /// Calls `fn` once a frame. It takes Res, View and Stage parameters. Or else it takes a
+    /// `World&`: then it runs alone on the main thread, and may make any call but `run`.
+    template <class Fn>
+    Step job(std::string name, Fn fn) const {
+        return add_job(std::move(name), detail::make_job(std::move(fn)));
+    }
+
+    /// The same; `fn` takes the members of `ids` first, as a `const IdSet&`.
+    template <class Fn>
+    Step job(std::string name, const Capture& ids, Fn fn) const {
+        auto argument = std::make_shared<IdSet>();
+        return add_job(std::move(name),
+                       detail::make_job(detail::GivenSet<Fn>{std::move(fn), argument.get()}), &ids,
+                       argument);
+    }
+
+    /// Removes the members of `ids` at this point.
+    Step remove_entities(const Capture& ids) const;
+
+    /// An `insert_all` at this point.
+    Step commit() const;
+
+    /// A place for steps that are switched, ordered and timed together.
+    [[nodiscard]] Group group(std::string name) const;
+
+    /// A group that runs once for each `step` of time that has passed, and commits each time. If
+    /// more than `most_steps` are due in one frame, the time for the rest is dropped. Its clock
+    /// belongs to the world, under its name.
+    ///
+    /// Throws Error unless both numbers are positive, or if this list lies in such a group, or its
+    /// schedule has one of that name.
+    [[nodiscard]] Group fixed_step(std::string name, double step, int most_steps = 8) const;
+
+protected:
+    StepList() = default;
+    explicit StepList(detail::StepLink end) : group_(std::move(end)) {}
+
+private:
+    System add_system(std::string name, detail::SystemParts parts) const;
+    Step add_job(std::string name, detail::JobBody body, const Capture* ids = nullptr,
+                 std::shared_ptr<IdSet> argument = nullptr) const;
+
+    detail::StepLink group_; ///< With no id, the schedule itself.
+};
+
+/// A handle to a group. Its steps run at its place in the schedule, whenever they were added. What
+/// is said of the group holds for each of them; its conditions are asked once.
+class Group : public detail::StepOf<Group>, public StepList {
+public:
+    Group() = default;
+
+private:
+    friend StepList;
+
+    explicit Group(const detail::StepLink& link) : StepOf(link), StepList(link) {}
+};
+
+} // namespace weft

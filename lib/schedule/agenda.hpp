@@ -1,0 +1,108 @@
+#pragma once
+
+#include "schedule/step_record.hpp"
+
+#include <weft/state_stack.hpp>
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace weft::detail {
+
+class Plan;
+class Trace;
+
+/// The state of a Schedule, which its handles and any StateStack refer to.
+///
+/// The mutex is held only for moments, and never while the user's code runs. A frame needs none:
+/// while `running_` is set, all changes to the steps are refused or put off.
+class Agenda {
+public:
+    using Steps = std::vector<std::unique_ptr<StepRecord>>;
+    class Visit;
+
+    explicit Agenda(const World& world);
+    Agenda(const Agenda&) = delete;
+    Agenda& operator=(const Agenda&) = delete;
+    ~Agenda();
+
+    /// Throws Error if the world has been destroyed.
+    [[nodiscard]] Core& core() const { return world_.core("Schedule"); }
+
+    void run(double dt);
+
+    void add_callback(Transition transition, Errand errand);
+    void call_back(Transition transition);
+
+private:
+    class Running;
+
+    /// Tells the systems among these that they have left, and rethrows the first exception.
+    void bid_farewell(const Steps& leavers) const;
+    /// Under the mutex, between frames.
+    Steps take_leavers();
+    Plan& plan();
+
+    WorldLink world_;
+    std::mutex mutex_;
+    Steps steps_; ///< In serial order, so each group is followed by its steps.
+    StepRecord closing_{StepKind::commit, "end of frame"};
+    StepId latest_id_ = StepId::none;
+    std::unique_ptr<Plan> plan_; ///< Null after a change.
+    std::unique_ptr<Trace> trace_;
+    std::array<std::vector<Errand>, 4> callbacks_; ///< By transition.
+    bool timing_ = false;
+    bool running_ = false;
+    bool any_leaving_ = false;
+};
+
+/// Holds an agenda's mutex, on behalf of a handle.
+class Agenda::Visit {
+public:
+    /// Throws Error if the schedule, or the step if the link names one, is gone.
+    explicit Visit(const StepLink& link);
+    explicit Visit(const std::shared_ptr<Agenda>& agenda) : Visit(StepLink{agenda}) {}
+
+    [[nodiscard]] Core& core() const { return agenda_->core(); }
+    [[nodiscard]] const Steps& steps() const { return agenda_->steps_; }
+    [[nodiscard]] const StepRecord& closing() const { return agenda_->closing_; }
+    /// Null for the schedule itself.
+    [[nodiscard]] StepRecord* step() const { return step_; }
+    /// Throws Error if a system would race.
+    [[nodiscard]] const Plan& plan() const { return agenda_->plan(); }
+
+    /// Throws Error while a frame runs.
+    void require_idle() const;
+    /// The same, and returns the step for changing.
+    [[nodiscard]] StepRecord& edit() const;
+
+    /// Adds a step at the end of the visited group or schedule.
+    [[nodiscard]] StepLink append(std::unique_ptr<StepRecord>& step) const;
+    /// Ends the visit.
+    void remove_step();
+
+    /// Throws Error unless the link names a step of this schedule.
+    [[nodiscard]] const StepRecord& find(const StepLink& link, const StepRecord& asker) const;
+    /// Whether `earlier` ends before the visited step begins.
+    [[nodiscard]] bool follows(const StepRecord& earlier) const;
+    /// Whether `earlier` ends before a step that was appended now would begin.
+    [[nodiscard]] bool would_follow(const StepRecord& earlier) const;
+    /// Throws Error unless the capture comes from steps that pass `is_earlier`.
+    void confine(StepRecord& step, const Capture& ids,
+                 bool (Visit::*is_earlier)(const StepRecord&) const) const;
+
+    void set_timing(bool on) const { agenda_->timing_ = on; }
+    [[nodiscard]] std::unique_ptr<Trace>& trace() const { return agenda_->trace_; }
+
+private:
+    [[nodiscard]] std::size_t place_of(StepId id) const;
+    [[nodiscard]] std::size_t end_of_group() const;
+
+    std::shared_ptr<Agenda> agenda_;
+    std::unique_lock<std::mutex> lock_;
+    StepRecord* step_ = nullptr;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "schedule/captured_sets.hpp"
+#include "schedule/standing_pass.hpp"
+
+#include <deque>
+#include <optional>
+
+namespace weft::detail {
+
+/// Throws Error if a parameter's type is not registered.
+void require_registered(Core& core, std::span<const Parameter> parameters);
+
+/// All that a step and its conditions touch. Throws Error if a type is not registered.
+Access access_of(Core& core, const StepRecord& step);
+
+/// A step, looked up in its world and ready to run.
+class BoundStep {
+public:
+    /// `group` is null at the top level. Throws Error if the step would race.
+    BoundStep(Core& core, StepRecord& record, const BoundStep* group);
+
+    // What it is.
+
+    [[nodiscard]] StepRecord& record() const { return *record_; }
+    [[nodiscard]] const Access& access() const { return access_; }
+    [[nodiscard]] bool on_main_thread() const { return on_main_thread_; }
+    /// Whether nothing may overlap it.
+    [[nodiscard]] bool runs_alone() const;
+    /// A group has a turn of its own only if there is something to ask or to wait for.
+    [[nodiscard]] bool has_turn() const;
+    /// Whether it is one parallel pass over whole tables, and nothing else.
+    [[nodiscard]] bool can_fuse() const;
+
+    /// Whether it must wait for an earlier step, and some of the reasons.
+    [[nodiscard]] bool depends_on(const BoundStep& earlier) const;
+    [[nodiscard]] bool is_told_to_follow(const BoundStep& earlier) const;
+    [[nodiscard]] bool uses_capture_of(const BoundStep& earlier) const;
+
+    [[nodiscard]] std::deque<Yield>& yields() { return yields_; }
+    [[nodiscard]] Input& input() { return input_; }
+
+    // In a frame, in this order.
+
+    /// Under the agenda's mutex.
+    void read_switch() { enabled_ = record_->enabled && !record_->leaving; }
+    /// After its group's.
+    void read_clock(std::uint64_t tick);
+    /// At its turn: asks its conditions, and returns whether it is to run.
+    bool admit(const Frame& frame);
+    /// For a step that has been admitted, and does not run alone.
+    void run(const Frame& frame);
+    /// For a job: runs `body` while the job can see its input.
+    void with_input(const IdSet& ids, FunctionRef<void()> body) const;
+
+    /// In place of `run`, for a fused run, which sweeps the pass in between.
+    StandingPass& begin_update(const Frame& frame, const RowSet* within = nullptr);
+    void finish_update();
+
+    /// Also after a failure: passes on what it has staged.
+    void post_after(Stager& frames) noexcept;
+
+private:
+    void run_system(const Frame& frame);
+    [[nodiscard]] std::optional<IdSet> confinement(const Frame& frame);
+    void follow_members(const Frame& frame, const RowSet* within);
+    void run_sorted(const Frame& frame, const RowSet* within);
+    void run_whole(const Frame& frame, StandingPass& pass);
+    void as_closure(const Frame& frame, const BoundKernel& kernel, FunctionRef<void()> body);
+    bool call(const Frame& frame, const BoundKernel& kernel);
+
+    StepRecord* record_;
+    const BoundStep* group_;
+    Access access_;
+    bool on_main_thread_;
+
+    std::deque<BoundKernel> conditions_;
+    std::optional<BoundKernel> job_, pre_update_, post_update_, on_remove_;
+    std::deque<StandingPass> filters_;
+    std::optional<StandingPass> on_add_, update_;
+    Input input_;
+    std::deque<Yield> yields_;
+    Outbox outbox_; ///< In the order of adding.
+
+    bool enabled_ = false;
+    bool due_ = false;
+    bool admitted_ = false;
+};
+
+} // namespace weft::detail

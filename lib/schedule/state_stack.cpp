@@ -1,0 +1,163 @@
+#include "schedule/agenda.hpp"
+#include "support/first_error.hpp"
+
+#include <weft/schedule.hpp>
+
+#include <list>
+
+namespace weft {
+
+using namespace detail;
+
+/// One thread at a time is busy, with a frame or with changes. The others only leave requests.
+class detail::States {
+public:
+    using State = std::shared_ptr<Agenda>;
+
+    struct Change {
+        bool exits;     ///< Whether the top state goes, if there is one.
+        State incoming; ///< May be null.
+    };
+
+    void request(Change change) {
+        std::unique_lock lock(mutex_);
+        if (change.incoming == nullptr && size_after_changes() == 0) {
+            throw Error("weft: StateStack::pop was called with no state left to pop");
+        }
+        changes_.push_back(std::move(change));
+        if (!std::exchange(busy_, true)) {
+            lock.unlock();
+            FirstError error;
+            settle(error);
+        }
+    }
+
+    void run(double dt) {
+        std::unique_lock lock(mutex_);
+        if (std::exchange(busy_, true)) {
+            throw Error("weft: StateStack::run was called during one of its frames or callbacks");
+        }
+        lock.unlock();
+        FirstError error;
+        if (!stack_.empty()) {
+            error.attempt([&] { stack_.back()->run(dt); });
+        }
+        settle(error);
+    }
+
+    [[nodiscard]] std::size_t size() {
+        const std::lock_guard lock(mutex_);
+        return stack_.size();
+    }
+
+    [[nodiscard]] bool is_top(const State& state) {
+        const std::lock_guard lock(mutex_);
+        return !stack_.empty() && stack_.back() == state;
+    }
+
+private:
+    /// Callbacks that keep asking for changes would otherwise never let the frame end.
+    static constexpr std::size_t most_chained_changes = 1000;
+
+    [[nodiscard]] std::size_t size_after_changes() const {
+        std::size_t size = planned_size_;
+        for (const Change& change : changes_) {
+            size = size_after(change, size);
+        }
+        return size;
+    }
+
+    static std::size_t size_after(const Change& change, std::size_t size) {
+        return size - (change.exits && size > 0 ? 1 : 0) + (change.incoming != nullptr ? 1 : 0);
+    }
+
+    /// Makes the changes, and ends being busy.
+    void settle(FirstError& error) {
+        std::list<Change> dropped; // Outside the lock, since that can destroy schedules.
+        std::unique_lock lock(mutex_);
+        for (std::size_t left = changes_.size() + most_chained_changes; !changes_.empty(); --left) {
+            if (left == 0) {
+                dropped.swap(changes_);
+                error.attempt([] {
+                    throw Error("weft: the callbacks of a StateStack keep asking for changes; " +
+                                std::to_string(most_chained_changes) + " were made in a row");
+                });
+                break;
+            }
+            Change change = std::move(changes_.front());
+            changes_.pop_front();
+            planned_size_ = size_after(change, planned_size_);
+            lock.unlock();
+            error.attempt([&] { make(std::exchange(change, {}), error); });
+            lock.lock();
+            planned_size_ = stack_.size();
+        }
+        busy_ = false;
+        lock.unlock();
+        error.rethrow();
+    }
+
+    void make(const Change& change, FirstError& error) {
+        const auto tell_top = [&](Transition transition) {
+            if (!stack_.empty()) {
+                error.attempt([&] { stack_.back()->call_back(transition); });
+            }
+        };
+        tell_top(change.exits ? Transition::exit : Transition::pause);
+        const State outgoing = stack_.empty() ? nullptr : stack_.back();
+        {
+            const std::lock_guard lock(mutex_);
+            if (change.exits && !stack_.empty()) {
+                stack_.pop_back();
+            }
+            if (change.incoming != nullptr) {
+                stack_.push_back(change.incoming);
+            }
+        }
+        tell_top(change.incoming != nullptr ? Transition::enter : Transition::resume);
+    }
+
+    std::mutex mutex_;
+    std::vector<State> stack_; ///< Only the busy thread changes it, so that one reads it unlocked.
+    std::list<Change> changes_;
+    std::size_t planned_size_ = 0; ///< After the change that is being made.
+    bool busy_ = false;
+};
+
+StateStack::StateStack() : states_(std::make_unique<States>()) {}
+StateStack::StateStack(StateStack&& other) noexcept = default;
+StateStack& StateStack::operator=(StateStack&& other) noexcept = default;
+StateStack::~StateStack() = default;
+
+States& StateStack::states() const {
+    if (states_ == nullptr) {
+        throw Error("weft: this StateStack has been moved from");
+    }
+    return *states_;
+}
+
+void StateStack::push(const Schedule& state) {
+    states().request({.exits = false, .incoming = state.agenda()});
+}
+
+void StateStack::pop() {
+    states().request({.exits = true, .incoming = nullptr});
+}
+
+void StateStack::replace(const Schedule& state) {
+    states().request({.exits = true, .incoming = state.agenda()});
+}
+
+void StateStack::run(double dt) {
+    states().run(dt);
+}
+
+std::size_t StateStack::size() const {
+    return states().size();
+}
+
+bool StateStack::is_top(const Schedule& state) const {
+    return states().is_top(state.agenda_);
+}
+
+} // namespace weft

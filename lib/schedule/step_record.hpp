@@ -1,0 +1,86 @@
+#pragma once
+
+#include "storage/block_stamps.hpp"
+
+#include <weft/capture.hpp>
+#include <weft/detail/system_parts.hpp>
+
+#include <atomic>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft::detail {
+
+enum class StepKind : std::uint8_t { system, job, world_job, commit, removal, group, fixed_group };
+
+/// What a schedule knows of one step. It outlasts the plans that are made from it.
+struct StepRecord {
+    StepRecord(StepKind step_kind, std::string step_name)
+        : kind(step_kind), name(std::move(step_name)) {}
+
+    [[nodiscard]] bool is_group() const {
+        return kind == StepKind::group || kind == StepKind::fixed_group;
+    }
+
+    /// The nearest of this step and its groups that passes `test`, or null.
+    template <class Test>
+    [[nodiscard]] const StepRecord* find_upwards(Test test) const {
+        const StepRecord* step = this;
+        while (step != nullptr && !std::invoke(test, *step)) {
+            step = step->group;
+        }
+        return step;
+    }
+    [[nodiscard]] bool is_or_lies_in(StepId other) const {
+        return find_upwards([&](const StepRecord& step) { return step.id == other; }) != nullptr;
+    }
+    /// The fixed-step group that it lies in, or null.
+    [[nodiscard]] const StepRecord* loop() const {
+        const auto is_fixed = [](const StepRecord& s) { return s.kind == StepKind::fixed_group; };
+        return group != nullptr ? group->find_upwards(is_fixed) : nullptr;
+    }
+
+    /// For messages: "the system 'gravity'".
+    [[nodiscard]] std::string title() const {
+        const char* const noun = kind == StepKind::system ? "system"
+                                 : is_group()             ? "group"
+                                                          : "step";
+        return std::string("the ") + noun + " '" + name + "'";
+    }
+
+    // What it has been told. This changes only between frames.
+    const StepKind kind;
+    const std::string name;
+    StepId id = StepId::none;
+    const StepRecord* group = nullptr;
+    SystemParts parts;
+    JobBody job;
+    std::vector<Routine> conditions;
+    std::vector<Routine> filters;
+    std::shared_ptr<const Sorter> sorter;
+    ComponentMask with;
+    ComponentMask without;
+    ComponentMask watched;
+    std::vector<CaptureTerm> input;     ///< Empty if it has none.
+    std::shared_ptr<IdSet> input_place; ///< Where a job expects it.
+    std::vector<StepId> after;
+    std::uint64_t period = 1;
+    bool serial = false;
+    bool on_main_thread = false;
+    double fixed_dt = 0;
+    int most_fixed_steps = 0;
+
+    // What may be asked for during a frame, under the agenda's mutex.
+    bool enabled = true;
+    bool leaving = false;
+
+    // What frames remember.
+    std::optional<std::uint64_t> last_turn; ///< Its tick.
+    Tick last_look{};                       ///< For `watched`.
+    std::vector<Entity> members;            ///< Those that `on_add` has been told of.
+    std::atomic<std::uint64_t> timed_runs = 0;
+    std::atomic<std::int64_t> timed_ns = 0;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,133 @@
+#include "schedule/strand.hpp"
+
+#include "support/fixed_vector.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+constexpr std::size_t fused_rows = block_rows;
+
+} // namespace
+
+/// One system's part in one range. It has a stager of its own for the whole range, so that what it
+/// stages stays together and in serial order.
+class Strand::Seat {
+public:
+    Seat(const Frame& frame, Rider rider, OrderTag tag)
+        : pass_(rider.pass), activity_{frame.core, &pass_->kernel().kernel(), nullptr},
+          stager_({&pass_->outbox(), tag}) {}
+    Seat(const Seat&) = delete;
+    Seat& operator=(const Seat&) = delete;
+    ~Seat() { stager_.close_all(); }
+
+    void enter(const Table& table) {
+        leg_ = pass_->itinerary().leg_for(table);
+        if (leg_ != nullptr) {
+            pass_->kernel().find_columns(table, columns_);
+        }
+    }
+
+    void run(ThreadState& thread, std::size_t first, std::size_t count) {
+        if (leg_ != nullptr) {
+            const ActivityScope activity(thread, activity_);
+            const StagerScope staging(thread, &stager_);
+            pass_->sweep().run({leg_, first, count}, columns_.data());
+        }
+    }
+
+    Nanoseconds spent{};
+
+private:
+    StandingPass* pass_;
+    Activity activity_;
+    Stager stager_;
+    const Itinerary::Leg* leg_ = nullptr;
+    BoundKernel::Columns columns_;
+};
+
+bool Strand::try_fuse(BoundStep& next) {
+    const auto reaches_across = [&](const BoundStep* step) {
+        return conflict_beyond_rows(step->access(), next.access());
+    };
+    // Systems that can share no table gain nothing from it, and are left free to overlap.
+    const auto meets = [&](const BoundStep* step) {
+        return can_meet(step->access(), next.access());
+    };
+    const bool fuses = steps_.size() < most_steps && steps_[0]->can_fuse() && next.can_fuse() &&
+                       next.record().after.empty() && std::ranges::any_of(steps_, meets) &&
+                       std::ranges::none_of(steps_, reaches_across);
+    if (fuses) {
+        steps_.push_back(&next);
+    }
+    return fuses;
+}
+
+bool Strand::run(const Frame& frame) {
+    if (steps_.size() == 1) {
+        const bool admitted = steps_[0]->admit(frame);
+        if (admitted) {
+            steps_[0]->run(frame);
+        }
+        return admitted;
+    }
+
+    InlineVector<const Itinerary*, most_steps> itineraries;
+    riders_.resize(0);
+    step_ = 1;
+    for (BoundStep* step : steps_) {
+        if (step->admit(frame)) {
+            StandingPass& pass = step->begin_update(frame);
+            riders_.push_back({step, &pass});
+            itineraries.push_back(&pass.itinerary());
+            step_ = std::max(step_, pass.sweep().step());
+        }
+    }
+    itinerary_.assign_union({itineraries.begin(), itineraries.end()});
+    frame.core->pacer.run(*frame.workers, &estimate_, itinerary_.size(),
+                          [&](Range range) { Workers::isolate([&] { run_range(frame, range); }); });
+    for (const Rider rider : riders_) {
+        rider.step->finish_update();
+    }
+    return riders_.size() > 0;
+}
+
+void Strand::run_range(const Frame& frame, Range range) const {
+    range = {itinerary_.round_down(range.begin, step_), itinerary_.round_down(range.end, step_)};
+    ThreadState& thread = frame.core->threads.current();
+    FixedVector<Seat, most_steps> seats;
+    for (const Rider rider : riders_) {
+        seats.emplace_back(frame, rider, OrderTag{range.begin});
+    }
+
+    const Instant start = frame.timed ? now() : Instant{};
+    Instant latest = start;
+    itinerary_.walk(range, [&](const Itinerary::Stretch& stretch) {
+        for (Seat& seat : seats) {
+            seat.enter(*stretch.leg->table);
+        }
+        const std::size_t end = stretch.skip + stretch.count;
+        for (std::size_t first = stretch.skip; first < end;) {
+            const std::size_t count = std::min(end - first, fused_rows - first % fused_rows);
+            for (Seat& seat : seats) {
+                seat.run(thread, first, count);
+                if (frame.timed) {
+                    const Instant before = std::exchange(latest, now());
+                    seat.spent += latest - before;
+                }
+            }
+            first += count;
+        }
+    });
+
+    // A trace shows each system's share of the range in one piece.
+    latest = start;
+    for (std::size_t i = 0; frame.timed && i < riders_.size(); ++i) {
+        frame.charge(riders_[i].step->record(), latest, seats[i].spent, Slice::fused);
+        latest += seats[i].spent;
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "schedule/step_record.hpp"
+#include "support/buffer.hpp"
+#include "support/stopwatch.hpp"
+
+#include <atomic>
+#include <map>
+#include <span>
+#include <string>
+#include <thread>
+
+namespace weft::detail {
+
+enum class Slice : std::uint8_t { frame, step, fused };
+
+/// Which thread worked on which step, and when.
+class Trace {
+public:
+    explicit Trace(std::size_t most_events) : events_(most_events) {}
+
+    /// For any thread. Lock-free.
+    void add(Slice slice, StepId step, Instant start, Nanoseconds length) {
+        if (const std::size_t place = count_++; place < events_.size()) {
+            events_[place] = {start - origin_, length, std::this_thread::get_id(), step, slice};
+        }
+    }
+
+    /// Steps can be removed before the trace ends.
+    void learn_names(std::span<const std::unique_ptr<StepRecord>> steps);
+
+    /// `closing` is the name of the step that has no id.
+    [[nodiscard]] std::string to_json(const std::string& closing) const;
+
+private:
+    struct Event {
+        Nanoseconds start;
+        Nanoseconds length;
+        std::thread::id thread;
+        StepId step;
+        Slice slice;
+    };
+
+    Instant origin_ = now();
+    Buffer<Event> events_;
+    std::atomic<std::size_t> count_ = 0;
+    std::map<StepId, std::string> names_;
+};
+
+} // namespace weft::detail

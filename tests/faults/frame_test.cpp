@@ -1,0 +1,65 @@
+#include "faults/injection.hpp"
+#include "schedule/support.hpp"
+
+#include <new>
+
+namespace test {
+
+TEST_CASE_METHOD(Scene, "a small frame allocates nothing") {
+    populate(world, 100, Health{}, Speed{});
+    const weft::Group physics = frame.fixed_step("a name too long to be stored in place", 1);
+    physics.system("one", [](Number& n, Res<const Time> t) { n.value += int(t->dt); });
+    const Capture odd =
+        physics.system("odd", [](const Number& n) { return n.value % 2 == 1; }).capture();
+    physics.system("some", [](Health& h) { ++h.now; }).in(odd);
+    frame.remove_entities(
+        frame.system("none", [](const Health& h) { return h.now < 0; }).capture());
+    frame.system("serial", [](Speed& s) { ++s.value; }).serial();
+    frame.job("main", [](weft::View<const Health>) {}).on_main_thread().when([] { return true; });
+    frame.job("alone", [](World&) {});
+    weft::StateStack stack;
+    stack.push(frame);
+    stack.run(1);
+
+    const long before = total_allocations();
+    for (int i = 0; i < 100; ++i) {
+        stack.run(1);
+    }
+    CHECK(total_allocations() == before);
+    CHECK(world.iterate([](const Health& h) { return h.now >= 50; }).size() == 100);
+}
+
+TEST_CASE("a frame that fails at any allocation leaves a whole world, and the next one runs") {
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        Scene scene;
+        populate(scene.world, 10, Counted{});
+        Schedule& frame = scene.frame;
+        const Capture old =
+            frame.system("old", [](const Number& v) { return v.value >= 0; }).capture();
+        frame.system("idle", [](const Counted&, weft::Stage s) { s.remove({}); });
+        frame.job("apart", [] {});
+        frame
+            .system("heir",
+                    [](Entity e, weft::Stage s) { s.insert(Number{-1}, Counted{}), s.remove(e); })
+            .in(old | old);
+
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    frame.run(1);
+                } catch (const std::bad_alloc&) {
+                    ++failures;
+                }
+            })};
+        validate(scene.world);
+        scene.world.insert_all(); // If the closing commit failed, all is still staged.
+        frame.run(1);
+        REQUIRE(numbers(scene.world) == std::vector(10, -1));
+        REQUIRE(Counted::living == 10);
+    }
+    CHECK(failures > 20);
+}
+
+} // namespace test
