@@ -1,15 +1,10 @@
-#include "cli_checks.hpp"
+#include "program.hpp"
 #include "report.hpp"
-
-#include <weft/limits.hpp>
-
-#include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <set>
+#include <stdexcept>
 
 namespace bench {
 
@@ -17,7 +12,7 @@ namespace {
 
 struct Options {
     std::vector<std::string> cases;
-    int threads = tbb::info::default_concurrency();
+    int threads = 1;
     int rounds = 11;
     std::size_t shrink = 1;
 };
@@ -75,27 +70,21 @@ bool run(const std::vector<Case>& cases, const Options& options) {
 
 } // namespace bench
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
     std::vector<std::string> names(cases.size());
     std::ranges::transform(cases, names.begin(), &bench::Case::name);
 
     bench::Options options;
-    CLI::App app("Times Weft beside plain arrays, EnTT and flecs. Fails if their results differ.");
-    app.option_defaults()->always_capture_default();
-    app.add_option("cases", options.cases, "Only these cases")->check(CLI::IsMember(names));
-    app.add_option("--threads", options.threads, "Threads")
-        ->transform(cli::between(1, weft::max_threads));
-    app.add_option("--rounds", options.rounds, "Timed rounds")->transform(cli::between(1, 100'000));
-    app.add_option("--shrink", options.shrink, "Divide the number of entities by this")
-        ->transform(cli::between<std::size_t>(1));
-    CLI11_PARSE(app, argc, argv);
-
-    const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
-                                    static_cast<std::size_t>(options.threads));
-    return tbb::task_arena(options.threads).execute([&] { return bench::run(cases, options); }) ? 0
-                                                                                                : 1;
-} catch (const std::exception& error) {
-    std::fprintf(stderr, "weft-bench: %s\n", error.what());
-    return 1;
+    example::Program program("weft-bench", "Times Weft beside plain arrays, EnTT and flecs. Fails "
+                                           "if their results differ.");
+    program.words("cases", options.cases, names, "Only these cases");
+    program.number("--rounds", options.rounds, "Timed rounds", 1, 100'000);
+    program.number("--shrink", options.shrink, "Divide the number of entities by this", 1);
+    return program.run(argc, argv, [&] {
+        options.threads = program.threads();
+        if (!bench::run(cases, options)) {
+            throw std::logic_error("the contenders end in different states");
+        }
+    });
 }

@@ -20,3 +20,18 @@ weft_program(weft-balls
 target_include_directories(weft-balls SYSTEM PRIVATE ${IMGUI_INCLUDE_DIR})
 target_link_libraries(weft-balls PRIVATE balls_model example_window
     ${IMGUI_LIBRARY} $<$<BOOL:${STB_LIBRARY}>:${STB_LIBRARY}>)
+
+weft_library(life_model life/model.cpp life/rle.cpp)
+target_link_libraries(life_model PUBLIC example_common)
+weft_program(weft-life life/main.cpp)
+target_link_libraries(weft-life PRIVATE life_model)
+
+weft_program(weft-melt melt/main.cpp melt/model.cpp)
+weft_program(weft-epidemic epidemic.cpp)
+weft_program(weft-wolves wolves/main.cpp wolves/model.cpp)
+foreach(program weft-melt weft-epidemic weft-wolves)
+    target_link_libraries(${program} PRIVATE example_common)
+endforeach()
+
+weft_program(weft-flock flock/main.cpp flock/model.cpp)
+target_link_libraries(weft-flock PRIVATE example_window)

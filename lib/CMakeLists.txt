@@ -26,7 +26,13 @@ add_library(weft
     schedule/strand.cpp
     schedule/trace.cpp
     schedule/weave.cpp
+    sim/buckets.cpp
+    sim/cells.cpp
+    sim/postbox.cpp
+    sim/reorder.cpp
     sim/rng.cpp
+    sim/sieve.cpp
+    sim/sift.cpp
     storage/block_stamps.cpp
     storage/column.cpp
     storage/entity_index.cpp

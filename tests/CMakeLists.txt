@@ -70,6 +70,15 @@ weft_program(weft-test-odd-names schedule/odd_names.cpp)
 weft_test(schedule.odd_names ${CMAKE_CURRENT_SOURCE_DIR}/schedule/odd_names.py
     $<TARGET_FILE:weft-test-odd-names>)
 
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+weft_suite(sim
+    sim/channels_test.cpp
+    sim/grid_test.cpp
+    sim/group_by_test.cpp
+    sim/reorder_test.cpp
+    sim/rng_test.cpp)
+target_include_directories(weft-test-sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+
 weft_suite(model model/model.cpp model/model_edits.cpp model/model_test.cpp)
 
 weft_suite(faults
@@ -133,8 +142,12 @@ weft_test(package.install ${CMAKE_CURRENT_SOURCE_DIR}/package/install.sh ${PROJE
     "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}" -DTBB_DIR=${TBB_DIR})
 
 if(WEFT_BUILD_EXAMPLES)
-    weft_suite(balls examples/balls_test.cpp)
-    target_link_libraries(weft-test-balls PRIVATE balls_model)
+    weft_suite(examples examples/balls_test.cpp examples/rle_test.cpp)
+    target_link_libraries(weft-test-examples PRIVATE balls_model life_model)
+    foreach(check published_answers command_lines)
+        weft_test(examples.${check} ${CMAKE_CURRENT_SOURCE_DIR}/examples/${check}.sh
+            $<TARGET_FILE_DIR:weft-life>)
+    endforeach()
     weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
         $<TARGET_FILE:weft-balls>)
     weft_test(examples.embedding weft-embedding)

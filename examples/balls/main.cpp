@@ -1,9 +1,7 @@
 #include "balls/game.hpp"
-#include "on_threads.hpp"
 #include "text_file.hpp"
 
 #include <chrono>
-#include <cinttypes>
 #include <cstdio>
 #include <thread>
 
@@ -15,9 +13,8 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 constexpr Seconds frame_time{physics_step};
-constexpr std::size_t headless_frames = 600;
 
-void run(Options options) {
+void run(Options options, bool frames_were_given) {
     const example::TextFile graph(options.graph);
     const example::TextFile trace(options.trace);
     example::Window window("Weft balls", width, height, !options.headless);
@@ -25,9 +22,7 @@ void run(Options options) {
         options.screenshot = options.screenshot.empty() ? "weft-balls.bmp" : options.screenshot;
         std::puts("There is no display, so this runs headless and saves a picture.");
     }
-    if (!window.is_open() && !options.frames) {
-        options.frames = headless_frames;
-    }
+    const bool endless = window.is_open() && !frames_were_given;
 
     Game game(options, window);
     graph.write(game.playing().graph());
@@ -37,7 +32,8 @@ void run(Options options) {
 
     std::size_t frames = 0;
     Seconds busy{};
-    for (Seconds dt = frame_time; frames != options.frames && !game.is_over(); ++frames) {
+    for (Seconds dt = frame_time; (endless || frames < options.frames) && !game.is_over();
+         ++frames) {
         const Clock::time_point start = Clock::now();
         game.run_frame(dt.count());
         busy += Clock::now() - start;
@@ -57,24 +53,21 @@ void run(Options options) {
     if (!window.is_open() && !options.draw) {
         std::puts("The time leaves out drawing; --draw includes it.");
     }
-    std::printf("balls=%zu frames=%zu ms_per_frame=%.4f hash=%016" PRIx64 "\n", game.world().size(),
-                frames, frames > 0 ? 1e3 * busy.count() / static_cast<double>(frames) : 0.0,
-                hash(game.world()));
+    std::printf("balls=%zu frames=%zu ms_per_frame=%.4f hash=%s\n", game.world().size(), frames,
+                frames > 0 ? 1e3 * busy.count() / static_cast<double>(frames) : 0.0,
+                hash(game.world()).c_str());
 }
 
 } // namespace
 
 } // namespace balls
 
-int main(int argc, char** argv) try {
-    const std::variant<balls::Options, int> parsed = balls::parse_options(argc, argv);
-    if (const int* status = std::get_if<int>(&parsed)) {
-        return *status;
-    }
-    const auto& options = std::get<balls::Options>(parsed);
-    example::on_threads(options.threads, [&] { balls::run(options); });
-    return 0;
-} catch (const std::exception& error) {
-    std::fprintf(stderr, "weft-balls: %s\n", error.what());
-    return 1;
+int main(int argc, char** argv) {
+    example::Program program(
+        "weft-balls", "Bouncing balls. A left click adds one and a right click ten, of the kind "
+                      "chosen with 1 to 4; the middle button removes those near the pointer. Space "
+                      "pauses, H hides the overlay, and Escape quits.");
+    balls::Options options;
+    options.offer_to(program);
+    return program.run(argc, argv, [&] { balls::run(options, program.was_given("--frames")); });
 }

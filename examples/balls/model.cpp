@@ -151,12 +151,12 @@ void add_projection(const weft::StepList& steps) {
                  });
 }
 
-std::uint64_t hash(weft::World& world) {
+std::string hash(weft::World& world) {
     example::StateHash hash;
     world.query().serial().each([&](weft::Entity ball, const Position& p, const Speed& v,
                                     const Screen& screen,
                                     const Look& look) { hash.add(ball, p, v, screen, look); });
-    return hash.value();
+    return hash.text();
 }
 
 } // namespace balls

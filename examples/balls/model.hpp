@@ -74,6 +74,6 @@ void add_physics(const weft::StepList& steps, weft::World& world, double step = 
 void add_projection(const weft::StepList& steps);
 
 /// Covers every ball's handle and values, in storage order.
-std::uint64_t hash(weft::World& world);
+std::string hash(weft::World& world);
 
 } // namespace balls

@@ -1,20 +1,21 @@
 #pragma once
 
 #include "balls/model.hpp"
+#include "program.hpp"
 
 #include <cstddef>
 #include <map>
-#include <optional>
 #include <string>
-#include <variant>
 
 namespace balls {
 
 struct Options {
+    /// Lets the program's arguments set the members.
+    void offer_to(example::Program& program);
+
     std::map<Kind, std::size_t> balls{{Kind::plain, 20}};
     Rules rules;
-    std::optional<std::size_t> frames;
-    int threads = 1;
+    std::size_t frames = 600;
     bool headless = false;
     bool draw = false;
     bool overlay = false;
@@ -22,8 +23,5 @@ struct Options {
     std::string trace;
     std::string graph;
 };
-
-/// The options, or else the exit status, once help or an error has been printed.
-std::variant<Options, int> parse_options(int argc, char** argv);
 
 } // namespace balls

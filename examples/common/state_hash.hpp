@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <string>
 
 namespace example {
 
@@ -14,7 +15,14 @@ public:
         (add_words(std::bit_cast<std::array<std::uint32_t, sizeof(Values) / 4>>(values)), ...);
     }
 
-    [[nodiscard]] std::uint64_t value() const { return value_; }
+    /// Sixteen hexadecimal digits.
+    [[nodiscard]] std::string text() const {
+        std::string digits;
+        for (int shift = 60; shift >= 0; shift -= 4) {
+            digits += "0123456789abcdef"[value_ >> shift & 15];
+        }
+        return digits;
+    }
 
 private:
     template <class Words>

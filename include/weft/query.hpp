@@ -18,6 +18,11 @@ namespace detail {
 struct QueryTerms {
     explicit QueryTerms(const World& owner) : world(owner) {}
 
+    template <class AnyQuery>
+    static const QueryTerms& of(const AnyQuery& query) {
+        return query.terms_;
+    }
+
     [[nodiscard]] Core& core() const { return world.core("Query"); }
     [[nodiscard]] Key key_for(ComponentTypes types) const;
     [[nodiscard]] const Key& checked(const Key& key) const;
@@ -109,9 +114,20 @@ public:
     template <class Fn>
     [[nodiscard]] auto collect(Fn fn) const {
         if constexpr (check_value_closure<Fn, How>()) {
-            detail::CollectLoop<Fn> loop(fn);
+            std::vector<detail::ResultOf<Fn>> results;
+            collect_into(results, std::move(fn));
+            return results;
+        }
+    }
+
+    /// Pass: the same, in the memory of a vector whose contents it replaces.
+    template <class Result, class Fn>
+    void collect_into(std::vector<Result>& results, Fn fn) const {
+        if constexpr (check_value_closure<Fn, How>()) {
+            static_assert(std::is_same_v<Result, detail::ResultOf<Fn>>,
+                          "weft: collect_into needs a vector of what the closure returns");
+            detail::CollectLoop<Fn> loop(fn, results);
             run(loop.closure());
-            return loop.take();
         }
     }
 
@@ -149,6 +165,7 @@ public:
 private:
     friend class World;
     friend Query;
+    friend detail::QueryTerms;
 
     explicit BasicQuery(detail::QueryTerms terms) : terms_(std::move(terms)) {}
 

@@ -17,10 +17,10 @@ enum class Transition : std::uint8_t { enter, exit, pause, resume };
 /// them, and one can be on it more than once. Any thread may call it at any time, except to move
 /// or destroy it. Destroying it calls no callback.
 ///
-/// A change is made at once, with its callbacks (see `Schedule::on_enter`), unless it is asked for
-/// during a frame or from a callback. Then it is made when that has ended, in the order of asking.
-/// If a callback throws, its change still stands, and the first exception is rethrown after the
-/// other changes.
+/// A change is made at once, with its callbacks (see `Schedule::on_enter`). But one that is asked
+/// for while the stack runs a frame or a callback is made when that has ended, and one from any
+/// other step or closure at the next `run`; always in the order of asking. If a callback throws,
+/// its change still stands, and the first exception is rethrown after the other changes.
 class StateStack {
 public:
     StateStack();
@@ -38,7 +38,7 @@ public:
     void replace(const Schedule& state);
 
     /// Runs a frame of the top state, if there is one, and then makes the changes asked for, also
-    /// if the frame throws. Throws Error if a frame or a callback of this stack is under way.
+    /// if the frame throws. Throws Error in a step, a closure or a callback.
     void run(double dt);
 
     [[nodiscard]] std::size_t size() const;

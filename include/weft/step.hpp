@@ -45,7 +45,8 @@ public:
     void enable(bool on = true) const;
     void disable() const { enable(false); }
     [[nodiscard]] bool enabled() const;
-    /// Takes the step out of its schedule for good, and a group's steps with it.
+    /// Takes the step out of its schedule for good, and a group's steps with it. From a closure or
+    /// another schedule's step, this switches it off, and it leaves after its next frame.
     void remove() const;
 
     [[nodiscard]] std::string name() const;
@@ -124,7 +125,7 @@ public:
     /// since this system last ran. Throws Error unless `T` is tracked.
     template <class T>
     System changed() const {
-        return watch(detail::component_type<T>);
+        return watch(detail::component_type<std::remove_const_t<T>>);
     }
 
     /// On one thread, in the order of `Query::sorted_by`.

@@ -13,7 +13,7 @@ class Group;
 /// schedule is running, and for a type that is not registered.
 class StepList {
 public:
-    /// A pass with a name. `system` is a closure as for `World::iterate`, or an object, or a
+    /// A pass with a name. `body` is a closure as for `World::iterate`, or an object, or a
     /// `std::ref` to an object that outlives the step. An object has an `update` of that form, and
     /// any of these, in the order they are called:
     ///
@@ -28,8 +28,8 @@ public:
     /// | `post_update` | after `update` | Res, View, Stage |
     /// | `on_detach` | when the system is removed, or its schedule destroyed | what a job takes |
     template <class T>
-    System system(std::string name, T system) const {
-        return add_system(std::move(name), detail::parts_of(std::move(system)));
+    System system(std::string name, T body) const {
+        return add_system(std::move(name), detail::parts_of(std::move(body)));
     }
 
     /// Calls `fn` once a frame. It takes Res, View and Stage parameters. Or else it takes a

@@ -19,11 +19,11 @@ template <class T, bool Required>
 inline constexpr Lookup lookup_of{&component_type<std::remove_const_t<T>>, !std::is_const_v<T>,
                                   Required};
 
-/// What a View is made from.
+/// What a View or a Sender is made from.
 struct ViewBinding {
     Core* core;
     const Directory* directory;
-    const ComponentId* ids; ///< Of its components, in order.
+    const ComponentId* ids; ///< Of its components, in order; or of its resource.
 };
 
 template <class T, class... Ts>

@@ -27,6 +27,7 @@ std::string as_written(const Parameter& p) {
     case Role::view: return "View<" + join({p.members, p.member_count}, name_with_const) + ">";
     case Role::parent: return "Parent<" + type_name(*p.type) + ">";
     case Role::resource: return "Res<" + name_with_const(p) + ">";
+    case Role::sender: return "Sender<" + type_name(*p.type) + ">";
     case Role::stage: break;
     }
     return "Stage";
@@ -42,7 +43,7 @@ void declare(std::span<const Parameter> parameters, const Scope& scope, Access& 
             if (p.role == Role::required) {
                 access.with.add(id);
             }
-        } else if (p.role == Role::resource) {
+        } else if (p.role == Role::resource || p.role == Role::sender) {
             access.widen().resources.add(scope.resources.id_of(*p.type), p.writes);
         } else if (p.role == Role::parent) {
             access.widen().components.reads.add(scope.components.id_of(*p.type));
@@ -65,6 +66,9 @@ BoundKernel::BoundKernel(const Scope& scope, Closure closure)
             source.fixed = scope.resources.value(scope.resources.id_of(*p.type));
         } else if (p.role == Role::stage) {
             source.fixed = bytes_of(world_);
+        } else if (p.role == Role::sender) {
+            views_.push_back({world_, nullptr, nullptr});
+            viewed_ids_.push_back(scope.resources.id_of(*p.type));
         } else if (p.role == Role::view) {
             views_.push_back({world_, &scope.directory, nullptr});
             for (const Parameter& member : std::span(p.members, p.member_count)) {
@@ -82,8 +86,9 @@ void BoundKernel::point_at_views() {
     ViewBinding* view = views_.data();
     const ComponentId* ids = viewed_ids_.data();
     for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (sources_[i].role == Role::view) {
-            view->ids = std::exchange(ids, ids + kernel().parameters[i].member_count);
+        if (const Role role = sources_[i].role; role == Role::view || role == Role::sender) {
+            view->ids = ids;
+            ids += role == Role::view ? kernel().parameters[i].member_count : 1;
             sources_[i].fixed = bytes_of(*view++);
         }
     }

@@ -41,11 +41,9 @@ Agenda::Agenda(const World& world) : world_(world) {}
 
 Agenda::~Agenda() {
     plan_.reset();
-    if (world_.find() != nullptr) {
-        try {
-            bid_farewell(steps_);
-        } catch (...) { // A destructor has nobody to tell.
-        }
+    try {
+        bid_farewell(steps_);
+    } catch (...) { // A destructor has nobody to tell.
     }
 }
 
@@ -103,7 +101,7 @@ Agenda::Steps Agenda::take_leavers() {
 
 void Agenda::bid_farewell(const Steps& leavers) const {
     FirstError error;
-    for (auto at = leavers.rbegin(); at != leavers.rend(); ++at) {
+    for (auto at = leavers.rbegin(); at != leavers.rend() && world_.find() != nullptr; ++at) {
         const StepRecord& step = **at;
         if (step.parts.on_remove) {
             error.attempt([&] {

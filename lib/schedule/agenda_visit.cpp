@@ -62,15 +62,11 @@ StepLink Agenda::Visit::append(std::unique_ptr<StepRecord>& step) const {
 void Agenda::Visit::remove_step() {
     const auto leavers = std::span(steps()).first(end_of_group()).subspan(place_of(step_->id));
     for (const auto& step : leavers) {
-        if (!agenda_->running_ && (step->parts.on_remove || step->parts.on_detach)) {
-            require_outside(core(), "Step::remove");
-        }
-    }
-    for (const auto& step : leavers) {
         step->leaving = true;
     }
     agenda_->any_leaving_ = true;
-    if (!agenda_->running_) {
+    const Core* const world = agenda_->world_.find();
+    if (!agenda_->running_ && (world == nullptr || !world->threads.current().holds_claim())) {
         const Steps taken = agenda_->take_leavers();
         lock_.unlock();
         agenda_->bid_farewell(taken);

@@ -140,14 +140,19 @@ bool BoundStep::admit(const Frame& frame) {
 
 void BoundStep::post_after(Stager& frames) noexcept {
     outbox_.post_after(frames);
-    // These hold anything only after a failure.
+}
+
+void BoundStep::abandon(Stager& frames) noexcept {
+    const auto clear = [&](Outbox& outbox) {
+        outbox.drop_parcels();
+        outbox.post_after(frames);
+    };
+    clear(outbox_);
     for (StandingPass& filter : filters_) {
-        filter.outbox().post_after(frames);
+        clear(filter.outbox());
     }
-    for (std::optional<StandingPass>* pass : {&on_add_, &update_}) {
-        if (*pass) {
-            (*pass)->outbox().post_after(frames);
-        }
+    if (update_) {
+        clear(update_->outbox());
     }
 }
 

@@ -55,18 +55,25 @@ public:
 
     /// In place of `run`, for a fused run, which sweeps the pass in between.
     StandingPass& begin_update(const Frame& frame, const RowSet* within = nullptr);
-    void finish_update();
+    void finish_update(const Frame& frame);
 
-    /// Also after a failure: passes on what it has staged.
+    /// Passes on what it has staged.
     void post_after(Stager& frames) noexcept;
+    /// After a failure: the same for its unfinished parts too, and drops what those have sent.
+    void abandon(Stager& frames) noexcept;
 
 private:
+    /// Nothing if the system is confined to no set.
+    using Confinement = std::optional<IdSet>;
+
     void run_system(const Frame& frame);
-    [[nodiscard]] std::optional<IdSet> confinement(const Frame& frame);
+    static const RowSet* rows_of(const Frame& frame, const Confinement& ids);
+    void keep_changed(const Frame& frame, Confinement& ids) const;
+    void apply_filters(const Frame& frame, Confinement& ids);
     void follow_members(const Frame& frame, const RowSet* within);
     void run_sorted(const Frame& frame, const RowSet* within);
-    void run_whole(const Frame& frame, StandingPass& pass);
     void as_closure(const Frame& frame, const BoundKernel& kernel, FunctionRef<void()> body);
+    void deliver(const Frame& frame, Outbox& outbox) const;
     bool call(const Frame& frame, const BoundKernel& kernel);
 
     StepRecord* record_;

@@ -31,18 +31,25 @@ void BoundStep::run_system(const Frame& frame) {
         call(frame, *pre_update_);
     }
 
-    const std::optional<IdSet> confined = confinement(frame);
-    std::optional<SetArgument> set;
-    const RowSet* const within =
-        confined ? &set.emplace(*frame.core, *confined, "a system").rows() : nullptr;
-    if (on_add_ || on_remove_) {
-        follow_members(frame, within);
+    Confinement ids;
+    if (!input_.empty()) {
+        ids = input_.evaluate();
     }
+    if (on_add_ || on_remove_) {
+        apply_filters(frame, ids);
+        follow_members(frame, rows_of(frame, ids));
+        keep_changed(frame, ids); // An entity that has not changed still matches.
+    } else {
+        keep_changed(frame, ids);
+        apply_filters(frame, ids);
+    }
+
+    const RowSet* const within = rows_of(frame, ids);
     if (record_->sorter != nullptr) {
         run_sorted(frame, within);
     } else {
         begin_update(frame, within).run(frame, *record_);
-        finish_update();
+        finish_update(frame);
     }
 
     if (post_update_) {
@@ -54,25 +61,27 @@ void BoundStep::run_system(const Frame& frame) {
     }
 }
 
-/// What its captures, watched components and filters leave; nothing if it has none of them.
-std::optional<IdSet> BoundStep::confinement(const Frame& frame) {
-    const Core& core = *frame.core;
-    std::optional<IdSet> ids;
-    if (!input_.empty()) {
-        ids = input_.evaluate();
-    }
+/// Good while `ids` is left alone.
+const RowSet* BoundStep::rows_of(const Frame& frame, const Confinement& ids) {
+    return ids ? &SetArgument(*frame.core, *ids, "a system").rows() : nullptr;
+}
+
+void BoundStep::keep_changed(const Frame& frame, Confinement& ids) const {
     record_->watched.for_each([&](ComponentId id) {
         const IdSet changed =
-            SetState::make(core, changed_rows(core.storage, id, record_->last_look));
+            SetState::make(*frame.core, changed_rows(frame.core->storage, id, record_->last_look));
         ids = ids ? *ids & changed : changed;
     });
+}
+
+void BoundStep::apply_filters(const Frame& frame, Confinement& ids) {
     for (StandingPass& filter : filters_) {
-        const SetArgument set(core, ids.value_or(IdSet{}), "a system");
-        filter.begin(core, access_, ids ? &set.rows() : nullptr);
-        run_whole(frame, filter);
-        ids = SetState::make(core, filter.sweep().take_capture(0));
+        filter.begin(*frame.core, access_, rows_of(frame, ids));
+        filter.run(frame, *record_);
+        deliver(frame, filter.outbox());
+        filter.outbox().forward(outbox_);
+        ids = SetState::make(*frame.core, filter.sweep().take_capture(0));
     }
-    return ids;
 }
 
 /// Compares the entities that match with those that did last time.
@@ -140,16 +149,12 @@ StandingPass& BoundStep::begin_update(const Frame& frame, const RowSet* within) 
     return *update_;
 }
 
-void BoundStep::finish_update() {
+void BoundStep::finish_update(const Frame& frame) {
+    deliver(frame, update_->outbox());
     update_->outbox().forward(outbox_);
     for (std::size_t n = 0; n < yields_.size(); ++n) {
         yields_[n].fill(update_->sweep().take_capture(n));
     }
-}
-
-void BoundStep::run_whole(const Frame& frame, StandingPass& pass) {
-    pass.run(frame, *record_);
-    pass.outbox().forward(outbox_);
 }
 
 void BoundStep::as_closure(const Frame& frame, const BoundKernel& kernel,
@@ -157,6 +162,13 @@ void BoundStep::as_closure(const Frame& frame, const BoundKernel& kernel,
     frame.meter(*record_, [&] {
         run_as_closure({frame.core, &kernel.kernel(), nullptr}, {&outbox_}, body);
     });
+    deliver(frame, outbox_);
+}
+
+void BoundStep::deliver(const Frame& frame, Outbox& outbox) const {
+    if (outbox.has_parcels()) {
+        frame.meter(*record_, [&] { outbox.deliver(*frame.core); });
+    }
 }
 
 bool BoundStep::call(const Frame& frame, const BoundKernel& kernel) {

@@ -46,7 +46,7 @@ public:
     void clean_up_after_failure() noexcept {
         release_captures();
         for (BoundStep& step : plan_->steps_) {
-            step.post_after(thread_->stager());
+            step.abandon(thread_->stager());
         }
     }
 

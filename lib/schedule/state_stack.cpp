@@ -1,9 +1,12 @@
 #include "schedule/agenda.hpp"
 #include "support/first_error.hpp"
+#include "world/thread_state.hpp"
 
 #include <weft/schedule.hpp>
 
+#include <condition_variable>
 #include <list>
+#include <thread>
 
 namespace weft {
 
@@ -25,24 +28,30 @@ public:
             throw Error("weft: StateStack::pop was called with no state left to pop");
         }
         changes_.push_back(std::move(change));
-        if (!std::exchange(busy_, true)) {
-            lock.unlock();
+        if (busy_ == std::thread::id() && !threads_.current().holds_claim()) {
+            busy_ = std::this_thread::get_id();
             FirstError error;
-            settle(error);
+            settle(lock, error);
+            finish(lock, error);
         }
     }
 
     void run(double dt) {
         std::unique_lock lock(mutex_);
-        if (std::exchange(busy_, true)) {
-            throw Error("weft: StateStack::run was called during one of its frames or callbacks");
+        if (busy_ == std::this_thread::get_id() || threads_.current().holds_claim()) {
+            throw Error("weft: StateStack::run was called from a step, a closure or a callback");
         }
-        lock.unlock();
+        idle_.wait(lock, [&] { return busy_ == std::thread::id(); });
+        busy_ = std::this_thread::get_id();
         FirstError error;
+        settle(lock, error);
         if (!stack_.empty()) {
+            lock.unlock();
             error.attempt([&] { stack_.back()->run(dt); });
+            lock.lock();
         }
-        settle(error);
+        settle(lock, error);
+        finish(lock, error);
     }
 
     [[nodiscard]] std::size_t size() {
@@ -71,13 +80,14 @@ private:
         return size - (change.exits && size > 0 ? 1 : 0) + (change.incoming != nullptr ? 1 : 0);
     }
 
-    /// Makes the changes, and ends being busy.
-    void settle(FirstError& error) {
-        std::list<Change> dropped; // Outside the lock, since that can destroy schedules.
-        std::unique_lock lock(mutex_);
+    /// Makes the changes. It unlocks for the user's code, which destroying a state runs too.
+    void settle(std::unique_lock<std::mutex>& lock, FirstError& error) {
         for (std::size_t left = changes_.size() + most_chained_changes; !changes_.empty(); --left) {
             if (left == 0) {
-                dropped.swap(changes_);
+                std::list<Change> dropped = std::exchange(changes_, {});
+                lock.unlock();
+                dropped.clear();
+                lock.lock();
                 error.attempt([] {
                     throw Error("weft: the callbacks of a StateStack keep asking for changes; " +
                                 std::to_string(most_chained_changes) + " were made in a row");
@@ -92,7 +102,11 @@ private:
             lock.lock();
             planned_size_ = stack_.size();
         }
-        busy_ = false;
+    }
+
+    void finish(std::unique_lock<std::mutex>& lock, const FirstError& error) {
+        busy_ = {};
+        idle_.notify_all();
         lock.unlock();
         error.rethrow();
     }
@@ -121,7 +135,9 @@ private:
     std::vector<State> stack_; ///< Only the busy thread changes it, so that one reads it unlocked.
     std::list<Change> changes_;
     std::size_t planned_size_ = 0; ///< After the change that is being made.
-    bool busy_ = false;
+    std::thread::id busy_;         ///< Nobody's while it is idle.
+    std::condition_variable idle_;
+    const Threads threads_;
 };
 
 StateStack::StateStack() : states_(std::make_unique<States>()) {}

@@ -89,7 +89,7 @@ bool Strand::run(const Frame& frame) {
     frame.core->pacer.run(*frame.workers, &estimate_, itinerary_.size(),
                           [&](Range range) { Workers::isolate([&] { run_range(frame, range); }); });
     for (const Rider rider : riders_) {
-        rider.step->finish_update();
+        rider.step->finish_update(frame);
     }
     return riders_.size() > 0;
 }

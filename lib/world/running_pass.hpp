@@ -40,7 +40,10 @@ public:
         });
     }
 
-    void finish() noexcept { outbox_.post_after(caller_->stager()); }
+    void finish() {
+        outbox_.deliver(*core_);
+        outbox_.post_after(caller_->stager());
+    }
 
 private:
     static ThreadState& check_caller(const Core& core, const Kernel& kernel) {

@@ -23,6 +23,9 @@ struct ThreadState {
     Stager own_stager;
     bool closes_at_exit = false;
 
+    /// Whether it is in a closure or a frame, and so may not wait for another thread.
+    [[nodiscard]] bool holds_claim() const { return activity != nullptr || frame != nullptr; }
+
     [[nodiscard]] Stager& stager() { return range_stager != nullptr ? *range_stager : own_stager; }
 };
 

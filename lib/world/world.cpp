@@ -63,7 +63,9 @@ IdSet World::insert_all() {
     if (Stager* const frames = thread.range_stager) {
         // A frame holds back what its steps stage, in case a later one throws.
         frames->close_all();
-        frames->destination().outbox->post_after(thread.own_stager);
+        Outbox& held = *frames->destination().outbox;
+        thread.frame == core_.get() ? held.post_after(thread.own_stager)
+                                    : held.post_only(*core_->inbox, thread.own_stager);
     }
     const StagerScope hooks_stage_for_good(thread, nullptr);
     thread.own_stager.close(*core_->inbox); // So that its segments can be freed at once.

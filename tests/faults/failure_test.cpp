@@ -4,6 +4,7 @@
 #include <weft/bulk.hpp>
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
+#include <weft/sim/reorder.hpp>
 
 #include <cstdint>
 #include <new>
@@ -144,6 +145,11 @@ TEST_CASE("an insert can fail at any point") {
 
 TEST_CASE("an insert can fail in any copy") {
     check_every_failure([](Scene& s) { s.world.insert(Counted{}, s.original, Number{1}); });
+}
+
+TEST_CASE("a reordering can fail at any point") {
+    check_every_failure(
+        [](Scene& s) { weft::reorder(s.world, [](const Number& n) { return n.value % 5; }); });
 }
 
 TEST_CASE("a spawn can fail at any point") {

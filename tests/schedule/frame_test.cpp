@@ -161,6 +161,16 @@ TEST_CASE_METHOD(Scene, "a step that throws drops what was staged since the last
     CHECK(numbers(world).empty());
 }
 
+TEST_CASE_METHOD(Scene, "a commit of another world takes only what was staged for that one") {
+    World other = make_world();
+    frame.job("stage", [&] { world.insert(Number{}), other.insert(Number{}); });
+    frame.job("commit", [&](const World&) { other.insert_all(); });
+    frame.job("throws", [] { throw std::out_of_range("planted"); });
+    CHECK_THROWS_AS(run(), std::out_of_range);
+    CHECK(other.size() == 1);
+    CHECK(world.insert_all().empty());
+}
+
 TEST_CASE("what a hook stages in a frame's commit outlasts a later failure") {
     World world = builder().on_add<Number>([](weft::Stage s) { s.insert(Health{}); }).build();
     Schedule frame(world);

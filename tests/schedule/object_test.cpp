@@ -80,6 +80,20 @@ TEST_CASE_METHOD(Scene, "a system removed during a frame is told after it") {
     CHECK(run() == "attach init pre 0 post last detach ");
 }
 
+TEST_CASE_METHOD(Scene, "a system removed from a closure is told after its next frame") {
+    const weft::System system = frame.system("chatty", Chatty{}).serial();
+    run();
+    world.access([&] { system.remove(); });
+    CHECK(run() == "detach ");
+}
+
+TEST_CASE_METHOD(Scene, "an entity that has not changed still matches") {
+    populate(world, 2, Health{});
+    frame.system("chatty", Chatty{}).serial().changed<const Health>();
+    CHECK(run() == "attach init pre +0 +1 2 post ");
+    CHECK(run() == "pre 0 post ");
+}
+
 TEST_CASE_METHOD(Scene, "an object with a const update runs in parallel, and can capture") {
     populate(world, 5000);
     frame.remove_entities(frame.system("scale", Scale{std::make_unique<int>(3)}).capture());

@@ -4,6 +4,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <cfenv>
 #include <latch>
 
 namespace test {
@@ -69,6 +70,17 @@ TEST_CASE("steps keep to their threads and to the order they were given") {
     }
     CHECK(main_steps == std::vector(510, std::this_thread::get_id()));
     CHECK(copied == 55);
+}
+
+TEST_CASE_METHOD(Scene, "steps that overlap have the caller's rounding mode") {
+    std::array<int, 3> modes{};
+    frame.job("one", [&] { modes[0] = std::fegetround(); });
+    frame.job("two", [&] { modes[1] = std::fegetround(); });
+    frame.job("main", [&] { modes[2] = std::fegetround(); }).on_main_thread();
+    std::fesetround(FE_DOWNWARD);
+    run();
+    std::fesetround(FE_TONEAREST);
+    CHECK(modes == std::array{FE_DOWNWARD, FE_DOWNWARD, FE_DOWNWARD});
 }
 
 TEST_CASE("more parallel systems than workers finish 1,000 frames") {

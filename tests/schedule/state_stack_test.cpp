@@ -61,10 +61,16 @@ TEST_CASE_METHOD(Game, "a change that a callback asks for comes after the one un
     a.job("leave", [&] {
         stack.pop();
         check_error([&] { stack.pop(); }, {"no state left"});
-        check_error([&] { stack.run(1); }, {"during one of its frames"});
+        check_error([&] { stack.run(1); }, {"from a step"});
     });
     stack.push(a);
     CHECK(play() == "enter-a a exit-a enter-b ");
+}
+
+TEST_CASE_METHOD(Game, "a change that another schedule asks for is made at the next run") {
+    frame.job("escape", [&] { stack.push(a); });
+    CHECK(run().empty());
+    CHECK(play() == "enter-a a ");
 }
 
 TEST_CASE_METHOD(Game, "callbacks that never stop asking get an error") {
@@ -104,7 +110,7 @@ TEST_CASE_METHOD(Game, "other threads can ask for changes while frames run") {
     on_threads(4, [&](int) {
         for (int i = 0; i < 50; ++i) {
             stack.push(b);
-            error_from([&] { stack.run(1); });
+            stack.run(1);
             stack.pop();
         }
     });

@@ -1,6 +1,7 @@
 #include "episode.hpp"
 
 #include <weft/schedule.hpp>
+#include <weft/sim/reorder.hpp>
 
 #include <oneapi/tbb/task_group.h>
 
@@ -214,6 +215,12 @@ void run_frame(const Episode& episode, Actor& actor) {
     frame.run(1);
 }
 
+void reorder(const Episode& episode, Actor& actor) {
+    weft::reorder(episode.world, [salt = actor.random.next()](const Token& token) {
+        return mix(token.number + salt) % 100;
+    });
+}
+
 void shrink(const Episode& episode, Actor& /*actor*/) {
     episode.world.shrink();
     episode.monitor.check(episode.world.stats().entities >= pillar_count, "conservation: stats");
@@ -223,7 +230,8 @@ void shrink(const Episode& episode, Actor& /*actor*/) {
 constexpr std::array actions{
     insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
     write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
-    hold_set, combine_sets, remove, shrink, run_frame, reshape, reshape, reshape, reshape, reshape};
+    hold_set, combine_sets, remove, shrink, run_frame, reorder,
+    reshape, reshape, reshape, reshape, reshape};
 // clang-format on
 
 } // namespace

@@ -3,6 +3,7 @@
 #include "random.hpp"
 
 #include <weft/schedule.hpp>
+#include <weft/sim/mailbox.hpp>
 
 #include <bit>
 #include <chrono>
@@ -32,6 +33,7 @@ struct Point {
 struct Friend {
     Entity other;
 };
+using Mail = weft::Mailbox<std::uint64_t>;
 struct Red {};
 struct Blue {};
 
@@ -60,7 +62,7 @@ struct Spec {
 };
 
 constexpr std::uint32_t capturing_closures = 2;
-constexpr std::uint32_t parallel_closures = 9;
+constexpr std::uint32_t parallel_closures = 11;
 
 template <class Use>
 void with_closure(const Spec& spec, Use use) {
@@ -91,6 +93,16 @@ void with_closure(const Spec& spec, Use use) {
             case 2: return stage.detach<Red>(e);
             case 3: return stage.remove(f.other);
             default: return;
+            }
+        });
+    case 9:
+        return use([](const A& a, const Friend& f, weft::Sender<Mail> mail) {
+            a.bits % 4 == 0 ? mail.send({f.other, a.bits}) : void();
+        });
+    case 10:
+        return use([](Entity e, A& a, Res<const Mail> mail) {
+            for (const std::uint64_t message : (*mail)[e]) {
+                a.bits = mix(a.bits + message);
             }
         });
     default: return use([](const A& a, Res<Log> log) { log->bits = mix(log->bits + a.bits); });
@@ -247,6 +259,7 @@ void play_one_by_one(weft::World& world, const std::vector<Spec>& specs) {
 std::uint64_t play_random_steps(weft::Builder builder, std::uint64_t seed, Manner manner) {
     builder.with<A>().with<B>().with<C>().with<Point>().with<Friend>().with<Red>().with<Blue>();
     builder.on_remove<C>([](const C& c, weft::Stage stage) { stage.insert(B{c.bits}); });
+    builder.resource<Mail>();
     weft::World world = builder.refs(&Friend::other).resource<Sum>().resource<Log>().build();
 
     Random random(seed);

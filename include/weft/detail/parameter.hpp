@@ -11,7 +11,16 @@ namespace weft::detail {
 
 struct Core;
 
-enum class Role : std::uint8_t { entity, required, optional, view, parent, resource, stage };
+enum class Role : std::uint8_t {
+    entity,
+    required,
+    optional,
+    view,
+    parent,
+    resource,
+    sender,
+    stage
+};
 
 /// What one parameter of a closure asks for.
 struct Parameter {

@@ -34,45 +34,57 @@ class CollectLoop {
                                      !std::is_same_v<Result, bool>;
 
 public:
-    explicit CollectLoop(Fn& fn) : fn_(&fn) {}
+    CollectLoop(Fn& fn, std::vector<Result>& results) : fn_(&fn), results_(&results) {}
 
     Closure closure() {
         return {&PieceKernel<CollectLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
     }
 
-    void prepare(std::size_t rows, std::size_t /*pieces*/) { places_ = Places(rows); }
+    void prepare(std::size_t rows, std::size_t /*pieces*/) {
+        if constexpr (in_place) {
+            results_->resize(rows);
+        } else {
+            places_ = Places(rows);
+        }
+    }
 
     void run(Rows rows) {
-        auto* const out = places_.data() + rows.number;
         for (std::size_t i = 0; i < rows.count; ++i) {
             if constexpr (in_place) {
-                out[i] = Arguments<Fn>::call_nth(*fn_, rows, i);
+                (*results_)[rows.number + i] = Arguments<Fn>::call_nth(*fn_, rows, i);
             } else {
-                out[i].emplace(Arguments<Fn>::call_nth(*fn_, rows, i));
+                places_[rows.number + i].emplace(Arguments<Fn>::call_nth(*fn_, rows, i));
             }
         }
     }
 
     void finish() {
-        if constexpr (in_place) {
-            results_ = std::move(places_);
-        } else {
-            results_.reserve(places_.size());
+        if constexpr (!in_place) {
+            results_->clear();
+            results_->reserve(places_.size());
             for (std::optional<Result>& place : places_) {
-                results_.push_back(std::move(*place));
+                results_->push_back(std::move(*place));
             }
         }
     }
 
-    std::vector<Result> take() { return std::move(results_); }
-
 private:
-    using Places = std::vector<std::conditional_t<in_place, Result, std::optional<Result>>>;
+    using Places = std::vector<std::optional<Result>>;
 
     Fn* fn_;
+    std::vector<Result>* results_;
     Places places_;
-    std::vector<Result> results_;
 };
+
+/// A closure like `fn`, whose result is converted to `To`.
+template <class To, Threading How, class Fn>
+auto converted(Fn& fn) {
+    if constexpr (check_closure<Fn, How>()) {
+        return [&fn]<class... Ps>(TypeList<Ps...> /*parameters*/) {
+            return [&fn](Ps... arguments) -> To { return fn(arguments...); };
+        }(typename Signature<Fn>::Parameters{});
+    }
+}
 
 template <class T, class Fn, class Combine>
 class ReduceLoop {

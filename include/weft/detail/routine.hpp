@@ -24,8 +24,15 @@ struct Routine {
 using Errand = std::function<void(World&)>;
 
 template <class Fn>
-inline constexpr bool takes_world =
-    requires { requires std::is_same_v<typename Signature<Fn>::Parameters, TypeList<World&>>; };
+concept TakesWorld = std::is_same_v<typename Signature<Fn>::Parameters, TypeList<World&>> ||
+                     std::is_same_v<typename Signature<Fn>::Parameters, TypeList<const World&>>;
+
+template <class Fn>
+constexpr bool check_no_world() {
+    constexpr bool named = requires { requires Signature<Fn>::Own::template has<World>; };
+    static_assert(!named, "weft: only a job can take the World, and then it takes nothing else");
+    return !named;
+}
 
 template <class Fn>
 constexpr const char* race_in(bool is_mutable) {
@@ -81,7 +88,9 @@ Routine filter_routine(Fn fn) {
 /// For a closure that runs on one thread, takes what fits `Widest`, and returns `Result`.
 template <Form Widest, class Result, class Fn>
 Routine serial_routine(Fn fn) {
-    if constexpr (check_parameters<Fn, Widest>()) {
+    if constexpr (!check_no_world<Fn>()) {
+        return {};
+    } else if constexpr (check_parameters<Fn, Widest>()) {
         if constexpr (std::is_void_v<Result> ? std::is_void_v<ResultOf<Fn>>
                                              : std::is_same_v<ResultOf<Fn>, bool>) {
             return {.serial = &kernel_of<Fn, Threading::serial, false>,
@@ -99,7 +108,7 @@ Routine serial_routine(Fn fn) {
 template <class Fn>
 Errand make_errand(Fn fn) {
     return [shared = std::make_shared<Fn>(std::move(fn))](World& world) {
-        if constexpr (takes_world<Fn>) {
+        if constexpr (TakesWorld<Fn>) {
             (*shared)(world);
         } else {
             world.access(*shared);
@@ -115,7 +124,7 @@ struct JobBody {
 
 template <class Fn>
 JobBody make_job(Fn fn) {
-    if constexpr (takes_world<Fn>) {
+    if constexpr (TakesWorld<Fn>) {
         return {{}, make_errand(std::move(fn))};
     } else {
         return {serial_routine<Form::anywhere, void>(std::move(fn)), {}};

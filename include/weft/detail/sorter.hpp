@@ -47,9 +47,9 @@ public:
     }
 
     [[nodiscard]] std::vector<std::uint32_t> order(Visitor& entities) const override {
-        CollectLoop<Fn> loop(as_object(key_));
+        std::vector<ResultOf<Fn>> keys;
+        CollectLoop<Fn> loop(as_object(key_), keys);
         entities.visit(loop.closure());
-        const auto keys = loop.take();
 
         std::vector<std::uint32_t> places(keys.size());
         for (std::uint32_t next = 0; std::uint32_t & place : places) {

@@ -53,6 +53,12 @@ using Probe = std::conditional_t<std::is_class_v<Object> && !std::is_final_v<Obj
 template <class T>
 concept SystemObject = (requires { &T::update; }) || (!requires { &Probe<T>::update; });
 
+template <class Probed>
+inline constexpr bool has_no_parts = requires {
+    std::array{&Probed::filter,    &Probed::pre_update, &Probed::post_update, &Probed::on_add,
+               &Probed::on_remove, &Probed::init,       &Probed::on_attach,   &Probed::on_detach};
+};
+
 template <class Fn>
 Routine departure_routine(Fn fn) {
     static_assert(std::is_same_v<typename Signature<Fn>::Own, TypeList<>>,
@@ -94,6 +100,11 @@ SystemParts parts_of(T system) {
     if constexpr (SystemObject<T>) {
         return parts_of_object(std::make_shared<T>(std::move(system)));
     } else {
+        static_assert(Signature<T>::known,
+                      "weft: a system is a closure that names its parameters' types (not 'auto'), "
+                      "an object with 'update', or std::ref of such an object");
+        static_assert(has_no_parts<Probe<T>>,
+                      "weft: an object with parts such as 'pre_update' needs an 'update' too");
         SystemParts parts;
         parts.update = row_routine(std::move(system));
         return parts;

@@ -2,6 +2,7 @@
 
 #include "world/staging/stager.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace weft::detail {
@@ -22,6 +23,29 @@ void Outbox::push(Letter* letter) noexcept {
     letter->next = letters_;
     while (!letters_.compare_exchange_weak(letter->next, letter)) {
     }
+}
+
+void Outbox::add(Parcel* parcel) noexcept {
+    parcel->next_of_pass = parcels_;
+    while (!parcels_.compare_exchange_weak(parcel->next_of_pass, parcel)) {
+    }
+}
+
+void Outbox::deliver_parcels(const Core& core) {
+    std::vector<Parcel*> all;
+    for (Parcel* parcel = parcels_; parcel != nullptr; parcel = parcel->next_of_pass) {
+        all.push_back(parcel);
+    }
+    std::ranges::reverse(all);
+    std::ranges::stable_sort(all, {},
+                             [](const Parcel* p) { return std::pair(p->channel, p->tag); });
+    for (auto begin = all.begin(); begin != all.end();) {
+        const auto end =
+            std::ranges::upper_bound(begin, all.end(), (*begin)->channel, {}, &Parcel::channel);
+        (*begin)->deliver(core, {begin, end});
+        begin = end;
+    }
+    drop_parcels();
 }
 
 /// By tag, then oldest first. A merge sort in place, since a failed pass may have no memory left.
@@ -59,6 +83,15 @@ void Outbox::post_after(Stager& caller) noexcept {
     } else {
         post(&caller, std::nullopt);
     }
+}
+
+void Outbox::post_only(const Inbox& inbox, Stager& caller) noexcept {
+    Outbox chosen;
+    for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
+        Outbox& to = letters->inbox.get() == &inbox ? chosen : *this;
+        to.push(std::exchange(letters, letters->next));
+    }
+    chosen.post(&caller, std::nullopt);
 }
 
 void Outbox::forward(Outbox& other, OrderTag tag) noexcept {

@@ -57,6 +57,21 @@ void Stager::stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
     });
 }
 
+Parcel& Stager::parcel_for(std::byte* channel, Parcel* (*make)()) {
+    Parcel* parcel = parcels_;
+    while (parcel != nullptr && parcel->channel != channel) {
+        parcel = parcel->next_of_range;
+    }
+    if (parcel == nullptr) {
+        parcel = make();
+        parcel->channel = channel;
+        parcel->tag = index(destination_.tag);
+        parcel->next_of_range = std::exchange(parcels_, parcel);
+        destination_.outbox->add(parcel);
+    }
+    return *parcel;
+}
+
 void Stager::close(const Inbox& inbox) noexcept {
     ++changes_;
     if (const std::size_t place = place_of(inbox); place < writers_.size()) {

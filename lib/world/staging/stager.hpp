@@ -41,6 +41,9 @@ public:
     void stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
                       const Component& component, Value value);
 
+    /// For a range of a pass: its parcel for this channel, which is made if it has none.
+    Parcel& parcel_for(std::byte* channel, Parcel* (*make)());
+
     void close(const Inbox& inbox) noexcept;
 
     void close_all() noexcept {
@@ -59,6 +62,7 @@ private:
 
     std::array<Writer*, 8> writers_{}; ///< Owned. The latest first, nulls last.
     std::size_t changes_ = 0;
+    Parcel* parcels_ = nullptr; ///< The outbox owns them.
     Destination destination_;
 };
 

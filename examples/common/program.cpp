@@ -1,0 +1,85 @@
+#include "program.hpp"
+
+#include <weft/limits.hpp>
+
+#include <CLI/CLI.hpp>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <charconv>
+#include <cstdio>
+#include <sstream>
+
+namespace example {
+
+Program::Program(const std::string& name, const std::string& description)
+    : app_(std::make_unique<CLI::App>(description, name)),
+      threads_(tbb::info::default_concurrency()) {
+    app_->option_defaults()->always_capture_default();
+    number("--threads", threads_, "Threads", 1, weft::max_threads);
+}
+
+Program::~Program() = default;
+
+// CLI11's own checks let NaN through, and read -1 as a huge unsigned number.
+template <class Number>
+void Program::number(const std::string& name, Number& value, const std::string& meaning,
+                     std::type_identity_t<Number> low, std::type_identity_t<Number> high) {
+    const auto check = [=](std::string& text) -> std::string {
+        Number given{};
+        const char* const end = text.data() + text.size();
+        const auto [stop, error] = std::from_chars(text.data(), end, given);
+        if (error != std::errc{} || stop != end || !(given >= low && given <= high)) {
+            std::ostringstream message;
+            message << "'" << text << "' is not a " << (std::is_integral_v<Number> ? "whole " : "")
+                    << "number from " << low << " to " << high;
+            return message.str();
+        }
+        if constexpr (std::is_integral_v<Number>) {
+            text = std::to_string(given); // CLI11 would read a leading zero as octal.
+        }
+        return {};
+    };
+    app_->add_option(name, value, meaning)->transform(CLI::Validator(check, ""));
+}
+
+using Text = const std::string&;
+template void Program::number(Text, int&, Text, int, int);
+template void Program::number(Text, std::size_t&, Text, std::size_t, std::size_t);
+template void Program::number(Text, float&, Text, float, float);
+template void Program::number(Text, double&, Text, double, double);
+
+void Program::file(const std::string& name, std::string& path, const std::string& meaning) {
+    app_->add_option(name, path, meaning)->type_name("FILE");
+}
+
+void Program::flag(const std::string& name, bool& value, const std::string& meaning) {
+    app_->add_flag(name, value, meaning);
+}
+
+void Program::words(const std::string& name, std::vector<std::string>& values,
+                    const std::vector<std::string>& allowed, const std::string& meaning) {
+    app_->add_option(name, values, meaning)->check(CLI::IsMember(allowed));
+}
+
+bool Program::was_given(const std::string& name) const {
+    return app_->count(name) > 0;
+}
+
+int Program::run(int argc, char** argv, const std::function<void()>& body) {
+    try {
+        app_->parse(argc, argv);
+        const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                        static_cast<std::size_t>(threads_));
+        tbb::task_arena(threads_).execute(body);
+        return 0;
+    } catch (const CLI::ParseError& error) {
+        return app_->exit(error);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s: %s\n", app_->get_name().c_str(), error.what());
+        return 1;
+    }
+}
+
+} // namespace example

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+namespace CLI { // NOLINT(readability-identifier-naming)
+class App;
+} // namespace CLI
+
+namespace example {
+
+/// The command line of one of this project's programs, and its way of running and failing. Each has
+/// `--threads`. An option's variable holds its default, and must last until `run`.
+class Program {
+public:
+    Program(const std::string& name, const std::string& description);
+    Program(const Program&) = delete;
+    Program& operator=(const Program&) = delete;
+    ~Program();
+
+    /// Takes only a plain decimal number in the range. For int, std::size_t, float and double.
+    template <class Number>
+    void number(const std::string& name, Number& value, const std::string& meaning,
+                std::type_identity_t<Number> low = 0,
+                std::type_identity_t<Number> high = std::numeric_limits<Number>::max());
+    void file(const std::string& name, std::string& path, const std::string& meaning);
+    void flag(const std::string& name, bool& value, const std::string& meaning);
+    /// The arguments that are no options. Each must be one of `allowed`.
+    void words(const std::string& name, std::vector<std::string>& values,
+               const std::vector<std::string>& allowed, const std::string& meaning);
+
+    /// Reads the arguments, and calls `body` on this thread, with as many threads for TBB as were
+    /// asked for, even on fewer cores. Returns the exit status, once any error has been printed.
+    int run(int argc, char** argv, const std::function<void()>& body);
+
+    // For the body.
+
+    [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] bool was_given(const std::string& name) const;
+
+private:
+    std::unique_ptr<CLI::App> app_;
+    int threads_;
+};
+
+} // namespace example

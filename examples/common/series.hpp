@@ -1,0 +1,32 @@
+#pragma once
+
+#include "text_file.hpp"
+
+#include <chrono>
+#include <initializer_list>
+#include <string>
+
+namespace example {
+
+/// Follows a run step by step: writes its time series as CSV, and shows how far it has come.
+class Series {
+public:
+    /// With an empty path it writes no file. `steps` is 0 if the end is open.
+    Series(const std::string& csv_path, const std::string& heading, std::size_t steps);
+
+    [[nodiscard]] bool is_written() const { return static_cast<bool>(file_); }
+
+    /// A line of the file, which starts with the step's number.
+    void add(std::size_t step, std::initializer_list<double> values);
+
+    [[nodiscard]] double seconds() const;
+
+private:
+    TextFile file_;
+    std::size_t steps_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    double next_report_ = 1;
+    bool on_terminal_;
+};
+
+} // namespace example

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <weft/detail/sieve.hpp>
+#include <weft/entity.hpp>
+#include <weft/sim/box.hpp>
+
+#include <algorithm>
+
+namespace weft::detail {
+
+/// The geometry of a Grid: the checks, the periodic edges, and the way into its Sieve. It is
+/// compiled for two and three dimensions, in float and double.
+template <std::size_t D, class Real>
+class Cells {
+public:
+    using Point = weft::Point<D, Real>;
+
+    struct Site {
+        Point point;
+        Entity entity;
+    };
+    /// Sites that lie `stride` bytes apart.
+    struct Sites {
+        const Site* first;
+        std::size_t stride;
+        std::size_t count;
+    };
+
+    class Search;
+
+    /// Throws Error for a box with no volume, or a radius that does not fit.
+    Cells(const Box<D, Real>& box, Real radius);
+
+    [[nodiscard]] const Box<D, Real>& box() const { return box_; }
+    [[nodiscard]] Real radius() const { return radius_; }
+    [[nodiscard]] std::size_t size() const { return std::min(size_, sites_.size()); }
+    [[nodiscard]] Entity entity(std::size_t place) const { return sites_[place].entity; }
+    [[nodiscard]] std::uint32_t cell_of(const Point& point) const;
+
+    /// Returns the number of the site at each place. Throws Error, and changes nothing, if a point
+    /// is not finite. After any other failure it is empty.
+    std::span<const std::uint32_t> build(const Core& core, Sites sites);
+    void clear() noexcept { size_ = 0; }
+
+private:
+    using UnitPoint = typename Sieve<D>::Point;
+
+    void check_radius(Real radius) const;
+    void lay_out(std::size_t sites);
+    [[nodiscard]] float in_units(Real length) const;
+    [[nodiscard]] UnitPoint in_units(const Point& point) const;
+
+    Box<D, Real> box_;
+    Real radius_;
+    double scale_ = 0; ///< Makes the longest side 1.
+    Sieve<D> sieve_;
+    std::vector<UnitPoint> unsorted_;
+    std::vector<Site> sites_; ///< By place, and wrapped.
+    std::size_t size_ = 0;
+};
+
+/// The neighbours of a place, column by column, so that the loop which uses them can vectorise.
+template <std::size_t D, class Real>
+class Cells<D, Real>::Search {
+public:
+    /// Throws Error for a centre that is not finite, or a radius that does not fit.
+    Search(const Cells& cells, const Point& centre, Real radius, Entity skipped);
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] const std::uint32_t* places() const { return places_.data(); }
+    [[nodiscard]] const Real* offsets(std::size_t axis) const { return columns_ + axis * room_; }
+    [[nodiscard]] const Real* squares() const { return offsets(D); }
+
+private:
+    static constexpr std::size_t local_room = 168; // No power of two, which caches dislike.
+
+    Real measure(const Cells& cells, Point centre, std::size_t end);
+    void drop_beyond(Real limit);
+    void move(std::size_t from, std::size_t to);
+
+    Places places_;
+    alignas(32) std::array<Real, (D + 1) * local_room> local_;
+    std::vector<Real> heap_;
+    Real* columns_ = local_.data();
+    std::size_t room_ = local_room;
+    std::size_t size_ = 0;
+};
+
+} // namespace weft::detail

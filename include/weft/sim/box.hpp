@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+
+namespace weft {
+
+/// A place or an offset in `D` dimensions.
+template <std::size_t D, std::floating_point Real = float>
+using Point = std::array<Real, D>;
+
+/// The space of a simulation, from `low` up to `high`. Along a periodic axis, its two ends are one.
+template <std::size_t D, std::floating_point Real = float>
+struct Box {
+    using Point = weft::Point<D, Real>;
+
+    /// Periodic along no axis.
+    static Box bounded(Point low, Point high) { return {low, high, {}}; }
+    /// Periodic along every axis.
+    static Box periodic(Point low, Point high) {
+        Box box{low, high, {}};
+        box.wraps.fill(true);
+        return box;
+    }
+
+    [[nodiscard]] Real side(std::size_t axis) const { return high[axis] - low[axis]; }
+
+    /// The same place, inside the box along each periodic axis.
+    [[nodiscard]] Point wrap(Point point) const {
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            if (Real& x = point[axis]; wraps[axis] && (x < low[axis] || x >= high[axis])) {
+                x -= side(axis) * std::floor((x - low[axis]) / side(axis));
+                x = x < low[axis] || x >= high[axis] ? low[axis] : x; // By rounding.
+            }
+        }
+        return point;
+    }
+
+    /// The shortest way from one place to another, with the same bits as a Grid gives.
+    [[nodiscard]] Point offset(Point from, Point to) const {
+        from = wrap(from);
+        to = wrap(to);
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            const Real direct = to[axis] - from[axis];
+            const bool around = wraps[axis] && std::abs(direct) > side(axis) / 2;
+            to[axis] =
+                around ? to[axis] - (from[axis] + std::copysign(side(axis), direct)) : direct;
+        }
+        return to;
+    }
+
+    Point low{};
+    Point high{};
+    std::array<bool, D> wraps{}; ///< Whether each axis is periodic.
+};
+
+} // namespace weft

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <weft/detail/indexed_channel.hpp>
+
+namespace weft {
+
+/// An entity's claim to a target.
+template <class Target, class Priority = double>
+struct Bid {
+    Target target;
+    Entity bidder;
+    Priority priority{};
+};
+
+namespace detail {
+
+template <class Target, class Priority, class Hash>
+struct BidIndex {
+    void build(const Core* core, const std::vector<Bid<Target, Priority>>& bids) {
+        best.resize(bids.size());
+        targets.build(
+            core, bids.size(), [&](std::size_t i) -> const Target& { return bids[i].target; },
+            [&](std::size_t to, std::size_t from) { best[to] = static_cast<std::uint32_t>(from); });
+        targets.for_each(core, [&](const Target& /*target*/, auto group) {
+            std::uint32_t& leader = best[group.begin];
+            for (const std::uint32_t rival :
+                 std::span(best).subspan(group.begin + 1, group.size - 1)) {
+                leader = beats(bids[rival].priority, bids[leader].priority) ? rival : leader;
+            }
+        });
+    }
+
+    static bool beats(const Priority& rival, const Priority& leader) {
+        if constexpr (std::is_floating_point_v<Priority>) {
+            return leader < rival || (__builtin_isnan(leader) && !__builtin_isnan(rival));
+        } else {
+            return leader < rival;
+        }
+    }
+
+    KeyIndex<Target, Hash> targets;
+    std::vector<std::uint32_t> best; ///< At the start of each group, the number of its best bid.
+};
+
+} // namespace detail
+
+/// A resource to which entities send bids for targets, such as cells or prey. For each target the
+/// highest priority wins; among equals, the first in serial order. NaN loses to any number. Bids
+/// stay until it is cleared. A target is a key as for GroupBy.
+template <class Target, class Priority = double, class Hash = detail::DefaultHash<Target>>
+class Contest : public detail::IndexedChannel<Bid<Target, Priority>,
+                                              detail::BidIndex<Target, Priority, Hash>> {
+public:
+    /// Null if nobody has bid for it. Good until the next send or clear.
+    [[nodiscard]] const Bid<Target, Priority>* winning_bid(const Target& target) const {
+        if (this->empty()) {
+            return nullptr;
+        }
+        const auto& index = this->index();
+        const auto group = index.targets.find(target);
+        return group.size > 0 ? &this->begin()[index.best[group.begin]] : nullptr;
+    }
+
+    /// Null if nobody has bid for it.
+    [[nodiscard]] Entity winner(const Target& target) const {
+        const auto* const bid = winning_bid(target);
+        return bid != nullptr ? bid->bidder : Entity{};
+    }
+};
+
+} // namespace weft

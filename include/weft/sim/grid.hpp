@@ -1,0 +1,130 @@
+#pragma once
+
+#include <weft/detail/cells.hpp>
+#include <weft/query.hpp>
+#include <weft/sim/box.hpp>
+
+#include <variant>
+#include <vector>
+
+namespace weft {
+
+/// Finds the entities near a place. It holds a copy of each one's position and of a `Value`, so a
+/// pass can read its neighbours while it writes itself. It does not follow the world; build it
+/// again for that. Many threads may read it at once, while nobody builds it.
+///
+/// Along a periodic axis, positions are wrapped into the box. Along a bounded one, those outside
+/// are still found, though many of them make searches slow.
+template <std::size_t D, class Value = std::monostate, std::floating_point Real = float>
+class Grid {
+    static_assert((D == 2 || D == 3) &&
+                      (std::is_same_v<Real, float> || std::is_same_v<Real, double>),
+                  "weft: a Grid has two or three dimensions, of float or double");
+    static_assert(std::is_trivially_copyable_v<Value>,
+                  "weft: a Grid's values must be trivially copyable; reach others through a View");
+
+public:
+    using Point = weft::Point<D, Real>;
+
+    struct Neighbour {
+        Entity entity;
+        const Value& value;
+        Point offset; ///< From the centre to it, by the shortest way.
+        Real distance_squared;
+    };
+
+    /// `radius` is that of a usual search. Throws Error unless the box has a finite volume, and as
+    /// a search does for its radius.
+    Grid(const Box<D, Real>& box, Real radius) : cells_(box, radius) {}
+
+    /// Pass: `fn` takes parameters as any closure does, and returns a pair of a Point and a Value,
+    /// or just the Point if there are no values.
+    ///
+    /// Throws Error, which names the entity, if a position is NaN or infinite. Then, and if `fn`
+    /// throws, the old contents stay.
+    template <detail::Threading How, class Fn>
+    void build(const BasicQuery<How>& query, Fn fn) {
+        if constexpr (detail::check_closure<Fn, How>()) {
+            query.collect_into(samples_, sampler(fn, typename detail::Signature<Fn>::Parameters{}));
+            const detail::Core& core = detail::QueryTerms::of(query).core();
+            values_.resize(std::max(values_.size(), samples_.size()));
+            const std::span<const std::uint32_t> order =
+                cells_.build(core, {samples_.empty() ? nullptr : &samples_[0].site, sizeof(Sample),
+                                    samples_.size()});
+            try {
+                detail::for_indices(&core, order.size(), [&](std::size_t i) {
+                    values_[i] = {samples_[order[i]].value};
+                });
+            } catch (...) {
+                cells_.clear();
+                throw;
+            }
+        }
+    }
+
+    /// Calls `visit(const Neighbour&)` for each entity at most `radius` from `centre`, apart from
+    /// `skipped`, which may be null. The order follows from the positions and the query's order.
+    ///
+    /// Throws Error if the centre is not finite, or if the radius is negative, not finite, or not
+    /// less than half of a periodic side.
+    template <class Visit>
+    [[gnu::always_inline]] void for_each_near(const Point& centre, Real radius, Entity skipped,
+                                              Visit visit) const {
+        // Inlined, so that the sums that `visit` keeps can stay in registers.
+        const typename detail::Cells<D, Real>::Search found(cells_, centre, radius, skipped);
+        for (std::size_t i = 0, count = found.size(); i < count; ++i) {
+            Point offset{found.offsets(0)[i], found.offsets(1)[i]};
+            offset[D - 1] = found.offsets(D - 1)[i];
+            const std::size_t place = found.places()[i];
+            visit(
+                Neighbour{cells_.entity(place), values_[place].value, offset, found.squares()[i]});
+        }
+    }
+
+    /// The same, skipping none.
+    template <class Visit>
+    [[gnu::always_inline]] void for_each_near(const Point& centre, Real radius, Visit visit) const {
+        for_each_near(centre, radius, Entity{}, std::move(visit));
+    }
+
+    /// The same for the neighbours of an entity, within the grid's own radius.
+    template <class Visit>
+    [[gnu::always_inline]] void for_each_neighbour(Entity self, const Point& at,
+                                                   Visit visit) const {
+        for_each_near(at, cells_.radius(), self, std::move(visit));
+    }
+
+    /// The number of a place's cell in the latest build: a key for `reorder`.
+    [[nodiscard]] std::uint32_t cell_of(const Point& point) const { return cells_.cell_of(point); }
+
+    [[nodiscard]] const Box<D, Real>& box() const { return cells_.box(); }
+    [[nodiscard]] std::size_t size() const { return cells_.size(); }
+
+private:
+    struct Sample {
+        typename detail::Cells<D, Real>::Site site;
+        [[no_unique_address]] Value value;
+    };
+    struct Record { // So that a bool is no bit of a shared word.
+        Value value;
+    };
+
+    template <class Fn, class... Ps>
+    static auto sampler(Fn& fn, detail::TypeList<Ps...> /*parameters*/) {
+        return [&fn](Entity entity, Ps... arguments) {
+            if constexpr (std::is_convertible_v<detail::ResultOf<Fn>, Point>) {
+                static_assert(std::is_empty_v<Value>, "weft: return a pair of a Point and a Value");
+                return Sample{{fn(arguments...), entity}, {}};
+            } else {
+                const std::pair<Point, Value> result = fn(arguments...);
+                return Sample{{result.first, entity}, result.second};
+            }
+        };
+    }
+
+    detail::Cells<D, Real> cells_;
+    std::vector<Sample> samples_; ///< In the query's order.
+    std::vector<Record> values_;  ///< In the cells' order.
+};
+
+} // namespace weft

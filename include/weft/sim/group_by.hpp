@@ -1,0 +1,66 @@
+#pragma once
+
+#include <weft/detail/key_index.hpp>
+#include <weft/query.hpp>
+
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace weft {
+
+/// A copy of one value for each entity of a query, grouped by a key: a cell of a sparse or
+/// unbounded space, a team, an owner. It does not follow the world; build it again for that.
+///
+/// Many threads may read it at once, while nobody builds it. Keys and values need a default
+/// constructor, and keys `==`.
+template <class K, class Value = Entity, class Hash = detail::DefaultHash<K>>
+class GroupBy {
+    static_assert(!std::is_same_v<Value, bool>, "weft: a GroupBy cannot hold bools; use a struct");
+
+public:
+    /// Pass: `fn` takes parameters as any closure does, and returns a pair of a key and a value.
+    /// If `fn` throws, the old contents stay.
+    template <detail::Threading How, class Fn>
+    void build(const BasicQuery<How>& query, Fn fn) {
+        query.collect_into(pairs_, detail::converted<std::pair<K, Value>, How>(fn));
+        index_.clear();
+        values_.resize(pairs_.size());
+        index_.build(
+            &detail::QueryTerms::of(query).core(), pairs_.size(),
+            [&](std::size_t i) -> const K& { return pairs_[i].first; },
+            [&](std::size_t to, std::size_t from) {
+                values_[to] = std::move(pairs_[from].second);
+            });
+    }
+
+    /// The values with this key, in the query's order. Good until the next build.
+    [[nodiscard]] std::span<const Value> operator[](const K& key) const {
+        return values_of(index_.find(key));
+    }
+
+    [[nodiscard]] bool contains(const K& key) const { return index_.find(key).size > 0; }
+
+    /// The number of values.
+    [[nodiscard]] std::size_t size() const { return index_.size(); }
+
+    /// Calls `visit(key, values)` for each group, on this thread. The order follows from the keys
+    /// and their hashes, not from the thread count.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        index_.for_each(nullptr, [&](const K& key, Group group) { visit(key, values_of(group)); });
+    }
+
+private:
+    using Group = typename detail::KeyIndex<K, Hash>::Group;
+
+    [[nodiscard]] std::span<const Value> values_of(Group group) const {
+        return std::span(values_).subspan(group.begin, group.size);
+    }
+
+    std::vector<std::pair<K, Value>> pairs_;
+    detail::KeyIndex<K, Hash> index_;
+    std::vector<Value> values_;
+};
+
+} // namespace weft

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <weft/detail/parcel.hpp>
+#include <weft/resource.hpp>
+#include <weft/view.hpp>
+
+#include <vector>
+
+namespace weft {
+
+namespace detail {
+
+/// The private side of Events, Mailbox and Contest.
+struct ChannelAccess {
+    template <class Channel>
+    static auto& items(Channel& channel) {
+        return channel.items_;
+    }
+    template <class Channel>
+    static void received(Channel& channel, const Core& core, std::size_t count) {
+        channel.received(core, count);
+    }
+};
+
+template <class Channel>
+class ParcelOf final : public Parcel {
+public:
+    static Parcel* make() { return new ParcelOf; }
+
+    void deliver(const Core& core, std::span<Parcel* const> parcels) const override {
+        Channel& to = *typed<Channel>(channel);
+        auto& all = ChannelAccess::items(to);
+        std::size_t count = 0;
+        for (Parcel* parcel : parcels) {
+            count += static_cast<ParcelOf*>(parcel)->items.size();
+        }
+        if (all.size() + count > all.capacity()) {
+            all.reserve(2 * all.size() + count);
+        }
+        for (Parcel* parcel : parcels) {
+            for (auto& item : static_cast<ParcelOf*>(parcel)->items) {
+                all.push_back(std::move(item));
+            }
+        }
+        ChannelAccess::received(to, core, count);
+    }
+
+    std::vector<typename Channel::Item> items;
+};
+
+} // namespace detail
+
+/// A closure's way to send to a resource that is an Events, a Mailbox or a Contest, or derives from
+/// one. It works in parallel passes, and claims the resource as a write would.
+///
+/// What a pass sends arrives when the pass ends, in the order that a serial run would have sent it.
+/// If the pass throws, it is dropped. Tasks that the closure starts may not use the Sender.
+template <class Channel>
+class Sender {
+public:
+    using Item = typename Channel::Item;
+
+    void send(Item item) const {
+        using Parcel = detail::ParcelOf<Channel>;
+        const auto [parcel, channel] = detail::find_postbox(*binding_, &Parcel::make);
+        if (parcel != nullptr) {
+            static_cast<Parcel*>(parcel)->items.push_back(std::move(item));
+        } else {
+            detail::typed<Channel>(channel)->send(std::move(item));
+        }
+    }
+
+private:
+    friend detail::ParameterTraits<Sender>;
+
+    explicit Sender(const detail::ViewBinding* binding) : binding_(binding) {}
+
+    const detail::ViewBinding* binding_;
+};
+
+template <class Channel>
+struct detail::ParameterTraits<Sender<Channel>> : ParameterOf<Form::anywhere, const ViewBinding> {
+    static constexpr Parameter description{Role::sender, true, &resource_type<Channel>};
+    static Sender<Channel> at(const ViewBinding* binding, std::size_t /*row*/) {
+        return Sender<Channel>(binding);
+    }
+};
+
+} // namespace weft

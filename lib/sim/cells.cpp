@@ -1,0 +1,254 @@
+#include "storage/handle.hpp"
+
+#include <weft/detail/cells.hpp>
+#include <weft/error.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+namespace weft::detail {
+
+namespace {
+
+template <class Real>
+std::string text_of(Real x) {
+    std::array<char, 32> buffer{};
+    return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), x).ptr};
+}
+
+template <class Real, std::size_t D>
+std::string text_of(const std::array<Real, D>& point) {
+    std::string text;
+    for (const Real x : point) {
+        text += (text.empty() ? "(" : ", ") + text_of(x);
+    }
+    return text + ')';
+}
+
+template <class Real>
+struct PairOf {
+    using Type [[gnu::vector_size(2 * sizeof(Real))]] = Real;
+};
+
+template <class Point>
+bool is_finite(const Point& point) {
+    return std::ranges::all_of(point, [](auto x) { return std::isfinite(x); });
+}
+
+} // namespace
+
+template <std::size_t D, class Real>
+Cells<D, Real>::Cells(const Box<D, Real>& box, Real radius) : box_(box), radius_(radius) {
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        if (!std::isnormal(box.side(axis)) || box.side(axis) < 0) {
+            throw Error("weft: a Grid needs a finite box whose high corner is above its low one, "
+                        "not one from " +
+                        text_of(box.low) + " to " + text_of(box.high));
+        }
+        scale_ = axis == 0 ? 1.0 / box.side(0) : std::min(scale_, 1.0 / box.side(axis));
+    }
+    check_radius(radius);
+    lay_out(0);
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::check_radius(Real radius) const {
+    if (!(radius >= 0 && std::isfinite(radius))) {
+        throw Error("weft: a Grid needs a finite radius of 0 or more, not " + text_of(radius));
+    }
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        if (box_.wraps[axis] && radius >= box_.side(axis) / 2) {
+            throw Error("weft: a radius of " + text_of(radius) + " could meet a neighbour twice " +
+                        "in a periodic box of side " + text_of(box_.side(axis)) +
+                        "; it must be less than half of that");
+        }
+    }
+}
+
+/// No two points of the unit cube, or its images, are farther apart than this limit.
+template <std::size_t D, class Real>
+float Cells<D, Real>::in_units(Real length) const {
+    return static_cast<float>(std::min(length * scale_, 4.0));
+}
+
+/// A point beyond a bounded side moves to that side, which takes it no farther from any other.
+template <std::size_t D, class Real>
+auto Cells<D, Real>::in_units(const Point& point) const -> UnitPoint {
+    UnitPoint unit{};
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const double x = box_.wraps[axis]
+                             ? point[axis]
+                             : std::clamp(point[axis], box_.low[axis], box_.high[axis]);
+        unit[axis] = static_cast<float>((x - box_.low[axis]) * scale_);
+    }
+    return unit;
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::lay_out(std::size_t sites) {
+    UnitPoint extent{};
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        extent[axis] = std::max(in_units(box_.side(axis)), 1e-6F);
+    }
+    sieve_.lay_out(extent, std::max(in_units(radius_), 1e-6F), sites);
+}
+
+template <std::size_t D, class Real>
+std::uint32_t Cells<D, Real>::cell_of(const Point& point) const {
+    return sieve_.cell_of(in_units(box_.wrap(point)));
+}
+
+template <std::size_t D, class Real>
+std::span<const std::uint32_t> Cells<D, Real>::build(const Core& core, Sites sites) {
+    const auto site = [&](std::size_t i) -> const Site& {
+        return *reinterpret_cast<const Site*>(reinterpret_cast<const std::byte*>(sites.first) +
+                                              i * sites.stride);
+    };
+    std::atomic<bool> all_finite = true;
+    unsorted_.resize(sites.count);
+    for_indices(&core, sites.count, [&](std::size_t i) {
+        if (!is_finite(site(i).point)) {
+            all_finite = false;
+        }
+        unsorted_[i] = in_units(box_.wrap(site(i).point));
+    });
+    for (std::size_t i = 0; !all_finite; ++i) {
+        if (!is_finite(site(i).point)) {
+            throw Error("weft: a Grid cannot hold " + name_of(site(i).entity) + ", which is at " +
+                        text_of(site(i).point));
+        }
+    }
+
+    clear();
+    lay_out(sites.count);
+    const std::span<const std::uint32_t> order = sieve_.sort(core, unsorted_);
+    sites_.resize(sites.count);
+    for_indices(&core, sites.count, [&](std::size_t i) {
+        sites_[i] = {box_.wrap(site(order[i]).point), site(order[i]).entity};
+    });
+    size_ = sites.count;
+    return order;
+}
+
+template <std::size_t D, class Real>
+Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real radius,
+                               Entity skipped) {
+    const Box<D, Real>& box = cells.box_;
+    if (radius != cells.radius_) {
+        cells.check_radius(radius);
+    }
+    if (!is_finite(centre)) {
+        throw Error("weft: a Grid cannot search around " + text_of(centre));
+    }
+    if (cells.size() == 0) {
+        return;
+    }
+
+    const Point inside = box.wrap(centre);
+    Point beyond = inside;
+    unsigned crossed = 0; // A bit for each axis.
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const double to_low = double{inside[axis]} - box.low[axis];
+        const double to_high = double{box.high[axis]} - inside[axis];
+        // An image is rounded, and may come out nearer than it is.
+        const double blur = 4 * std::numeric_limits<Real>::epsilon() *
+                            (std::abs(box.low[axis]) + std::abs(box.high[axis]));
+        if (box.wraps[axis] && std::min(to_low, to_high) <= radius + blur) {
+            beyond[axis] += to_low < to_high ? box.side(axis) : -box.side(axis);
+            crossed |= 1U << axis;
+        }
+    }
+
+    struct Image {
+        Point centre;
+        std::size_t end; ///< Of its candidates.
+    };
+    std::array<Image, std::size_t{1} << D> images;
+    std::size_t count = 0;
+    unsigned axes = 0;
+    do {
+        Point image = inside;
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            image[axis] = (axes >> axis & 1) != 0 ? beyond[axis] : inside[axis];
+        }
+        cells.sieve_.search(cells.in_units(image), cells.in_units(radius), places_);
+        images[count++] = {image, places_.size()};
+        axes = (axes - crossed) & crossed; // The next subset.
+    } while (axes != 0);
+
+    if (places_.size() >= room_) {
+        room_ = places_.size() + 1;
+        heap_.resize((D + 1) * room_);
+        columns_ = heap_.data();
+    }
+    Real farthest = 0;
+    for (const Image& image : std::span(images).first(count)) {
+        farthest = std::max(farthest, measure(cells, image.centre, image.end));
+    }
+    if (farthest > radius * radius) {
+        drop_beyond(radius * radius);
+    }
+    const std::span found(places_.data(), skipped ? size_ : 0);
+    const auto self = std::ranges::find(found, skipped, [&](auto at) { return cells.entity(at); });
+    if (self != found.end()) {
+        move(--size_, static_cast<std::size_t>(self - found.begin()));
+    }
+}
+
+/// Fills the columns up to `end`, two rows at a time, and returns the largest square.
+template <std::size_t D, class Real>
+Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, std::size_t end) {
+    using Pair = typename PairOf<Real>::Type;
+    Pair farthest{};
+    const auto fill = [&, sites = cells.sites_.data(), places = places_.data(), columns = columns_,
+                       room = room_](std::size_t row, std::size_t next) {
+        const Point& a = sites[places[row]].point;
+        const Point& b = sites[places[next]].point;
+        std::array<Pair, D + 1> values{};
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            values[axis] = Pair{a[axis], b[axis]} - centre[axis];
+            values[D] = axis == 0 ? values[0] * values[0] : values[D] + values[axis] * values[axis];
+        }
+        farthest = farthest > values[D] ? farthest : values[D];
+        for (std::size_t column = 0; column <= D; ++column) {
+            std::memcpy(columns + column * room + row, &values[column], sizeof(Pair));
+        }
+    };
+
+    if (std::size_t row = std::exchange(size_, end); row < end) {
+        for (; row + 2 < end; row += 2) {
+            fill(row, row + 1);
+        }
+        fill(row, end - 1); // If one is left, it fills a spare row too.
+    }
+    return std::max(farthest[0], farthest[1]);
+}
+
+/// The sieve seldom lets one through that is too far, so this is kept out of the loop above.
+template <std::size_t D, class Real>
+void Cells<D, Real>::Search::drop_beyond(Real limit) {
+    for (std::size_t row = 0, end = std::exchange(size_, 0); row < end; ++row) {
+        if (squares()[row] <= limit) {
+            move(row, size_++);
+        }
+    }
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::Search::move(std::size_t from, std::size_t to) {
+    for (std::size_t column = 0; column <= D; ++column) {
+        columns_[column * room_ + to] = columns_[column * room_ + from];
+    }
+    places_.data()[to] = places_.data()[from];
+}
+
+template class Cells<2, float>;
+template class Cells<3, float>;
+template class Cells<2, double>;
+template class Cells<3, double>;
+
+} // namespace weft::detail

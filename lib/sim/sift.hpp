@@ -1,0 +1,38 @@
+#pragma once
+
+// The inner loop of a neighbour search: several points at a time, with no branch on the data.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace weft::detail {
+
+/// A sift reads and writes this far beyond what it needs.
+inline constexpr std::size_t sift_margin = 8;
+
+/// Consecutive places.
+struct PlaceRun {
+    std::uint32_t begin;
+    std::uint32_t end;
+};
+
+template <std::size_t D>
+struct SiftTask {
+    std::array<const float*, D> coordinates;
+    std::array<float, D> centre;
+    float limit; ///< For the square of the distance.
+};
+
+/// Writes the places of the runs that are within the limit, and returns the end. For a point very
+/// near the limit, the answer can differ between processors.
+template <std::size_t D>
+std::uint32_t* sift(const SiftTask<D>& task, std::span<const PlaceRun> runs, std::uint32_t* out);
+
+/// What `sift` falls back on, on a processor without AVX2.
+template <std::size_t D>
+std::uint32_t* sift_portably(const SiftTask<D>& task, std::span<const PlaceRun> runs,
+                             std::uint32_t* out);
+
+} // namespace weft::detail

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Usage: command_lines.sh BIN_DIR. Checks what all the simulations promise, on small runs.
+set -euxo pipefail
+PATH=$1:$PATH
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+
+hash_of() {
+    "$@" | tail -n 1 | sed -En 's/^([a-z0-9_]+=[^ ]+ )+hash=([0-9a-f]{16})$/\2/p'
+}
+
+fails_with() {
+    if "${@:2}" 2>errors; then exit 1; fi
+    grep -qF -- "$1" errors
+}
+
+check() { # LINES_OF_CSV COMMAND...
+    local serial
+    serial=$(hash_of "${@:2}" --threads 1 --csv serial.csv)
+    [ -n "$serial" ]
+    [ "$(hash_of "${@:2}" --threads 2)" = "$serial" ]
+    [ "$(hash_of "${@:2}" --threads 8 --csv parallel.csv)" = "$serial" ]
+    cmp serial.csv parallel.csv
+    [ "$(wc -l <serial.csv)" -ge "$1" ]
+    [ "$2" = weft-life ] || [ "$(hash_of "${@:2}" --seed 2)" != "$serial" ]
+    fails_with none/a.csv "${@:2}" --csv none/a.csv
+}
+
+check 202 weft-life --generations 200
+check 24 weft-melt --cells 5 --steps 22
+check 10 weft-epidemic --people 20000
+check 32 weft-wolves --size 60 --steps 30
+check 21 weft-flock --headless --birds 500 --steps 20
+
+printf 'x = 3, y = 3\r\nbo$2bo$3o!\r\n' >glider.rle
+weft-life --pattern glider.rle --generations 400 | grep -q ' population=5 '
+printf '#C\nbo$2q!' >bad.rle
+fails_with 'bad.rle, line 2' weft-life --pattern bad.rle
+fails_with 'none.rle' weft-life --pattern none.rle
+fails_with "'99'" weft-epidemic --people 99
