@@ -20,6 +20,18 @@ include(cmake/targets.cmake)
 find_package(TBB 2021.5 REQUIRED)
 find_package(Threads REQUIRED)
 
+find_package(cereal QUIET)
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH)
+    set(WEFT_BUILD_IO ON)
+elseif(NOT DEFINED WEFT_BUILD_IO AND cereal_FOUND AND XXHASH_INCLUDE_DIR)
+    set(WEFT_BUILD_IO ON)
+endif()
+if(WEFT_BUILD_IO AND NOT (cereal_FOUND AND XXHASH_INCLUDE_DIR))
+    message(FATAL_ERROR "weft::io, which the tests, examples and benchmark use, needs cereal and "
+        "xxHash (on Debian: libcereal-dev libxxhash-dev)")
+endif()
+
 add_subdirectory(lib)
 include(cmake/install.cmake)
 

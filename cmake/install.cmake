@@ -4,6 +4,10 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
 install(TARGETS weft EXPORT weft-targets)
 install(DIRECTORY include/weft TYPE INCLUDE)
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${package_dir})
+if(WEFT_BUILD_IO)
+    install(TARGETS weft_io EXPORT weft-io-targets)
+    install(EXPORT weft-io-targets NAMESPACE weft:: DESTINATION ${package_dir})
+endif()
 
 # A program written against one release keeps working with every later one.
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -8,6 +8,16 @@ function(weft_warnings target)
     endif()
 endfunction()
 
+# For a library that is installed. It is position-independent, so that plug-ins can link it.
+function(weft_module target)
+    set_target_properties(${target} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON
+        VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    weft_warnings(${target})
+endfunction()
+
 # weft_program(<name> <source>...): a program of this project.
 function(weft_program name)
     add_executable(${name} ${ARGN})

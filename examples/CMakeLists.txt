@@ -18,7 +18,7 @@ target_link_libraries(balls_model PUBLIC example_common)
 weft_program(weft-balls
     balls/canvas.cpp balls/game.cpp balls/main.cpp balls/options.cpp balls/overlay.cpp)
 target_include_directories(weft-balls SYSTEM PRIVATE ${IMGUI_INCLUDE_DIR})
-target_link_libraries(weft-balls PRIVATE balls_model example_window
+target_link_libraries(weft-balls PRIVATE balls_model example_window weft::io
     ${IMGUI_LIBRARY} $<$<BOOL:${STB_LIBRARY}>:${STB_LIBRARY}>)
 
 weft_library(life_model life/model.cpp life/rle.cpp)
@@ -32,6 +32,7 @@ weft_program(weft-wolves wolves/main.cpp wolves/model.cpp)
 foreach(program weft-melt weft-epidemic weft-wolves)
     target_link_libraries(${program} PRIVATE example_common)
 endforeach()
+target_link_libraries(weft-melt PRIVATE weft::io)
 
 weft_program(weft-flock flock/main.cpp flock/model.cpp)
 target_link_libraries(weft-flock PRIVATE example_window)

@@ -93,17 +93,14 @@ target_include_directories(weft
 target_compile_features(weft PUBLIC cxx_std_20)
 # No public header includes TBB, but programs that embed Weft set its limits and share its arenas.
 target_link_libraries(weft PUBLIC TBB::tbb Threads::Threads)
-weft_warnings(weft)
-
-# Position-independent, so that plug-ins can link the static library.
-set_target_properties(weft PROPERTIES
-    POSITION_INDEPENDENT_CODE ON
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_options(weft PRIVATE -fno-semantic-interposition)
+weft_module(weft)
 
 # A vector loop and its tail fuse multiply-add differently, so with fusing on, results would depend
 # on where a pass was split.
 if(WEFT_EXPORT_FP_CONTRACT)
     target_compile_options(weft PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+endif()
+
+if(WEFT_BUILD_IO)
+    add_subdirectory(io)
 endif()

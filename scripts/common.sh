@@ -6,9 +6,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 # shellcheck disable=SC2034
 {
     cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-    build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev)
+    build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev libcereal-dev libxxhash-dev)
     demo_packages=("${build_packages[@]}" libsdl2-dev libimgui-dev libstb-dev)
-    test_packages=("${demo_packages[@]}" catch2 librandom123-dev graphviz python3)
+    test_packages=("${demo_packages[@]}" catch2 librandom123-dev graphviz python3-numpy)
 }
 
 as_root() {

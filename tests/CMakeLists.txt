@@ -17,6 +17,8 @@ endfunction()
 function(weft_suite name)
     weft_program(weft-test-${name} ${ARGN})
     target_link_libraries(weft-test-${name} PRIVATE test_support)
+    # As one unit, so that Catch2 and Weft's headers are compiled once.
+    set_target_properties(weft-test-${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     foreach(threads 1 2 8)
         weft_test(${name}.threads_${threads} weft-test-${name})
         set_tests_properties(${name}.threads_${threads} PROPERTIES
@@ -29,6 +31,9 @@ weft_suite(storage
     storage/private_type.cpp
     storage/registry_test.cpp
     storage/row_set_test.cpp)
+
+set_source_files_properties(storage/private_type.cpp faults/injection.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON)
 
 weft_suite(exec
     exec/claims_test.cpp
@@ -48,7 +53,7 @@ weft_suite(world
 check_cxx_compiler_flag(-march=native has_march_native)
 if(has_march_native)
     set_source_files_properties(world/determinism_test.cpp PROPERTIES
-        COMPILE_OPTIONS "-O3;-march=native")
+        COMPILE_OPTIONS "-O3;-march=native" SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 weft_test(world.long weft-test-world [long])
 
@@ -79,6 +84,25 @@ weft_suite(sim
     sim/rng_test.cpp)
 target_include_directories(weft-test-sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
+weft_library(io_sample io/sample.cpp)
+target_include_directories(io_sample PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(io_sample PUBLIC weft::io)
+weft_suite(io io/damage.cpp io/file_test.cpp io/pack_test.cpp io/snapshot_test.cpp)
+target_link_libraries(weft-test-io PRIVATE io_sample)
+target_compile_definitions(weft-test-io PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+# The system's first: that is the one that its package manager gave NumPy.
+find_program(PYTHON_WITH_NUMPY python3 HINTS /usr/bin REQUIRED)
+weft_program(weft-test-exporter io/exporter.cpp)
+target_link_libraries(weft-test-exporter PRIVATE io_sample)
+weft_test(io.export ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/exporter.py
+    $<TARGET_FILE:weft-test-exporter>)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    weft_program(weft-fuzz io/damage.cpp)
+    target_link_libraries(weft-fuzz PRIVATE io_sample -fsanitize=fuzzer)
+endif()
+
 weft_suite(model model/model.cpp model/model_edits.cpp model/model_test.cpp)
 
 weft_suite(faults
@@ -86,7 +110,9 @@ weft_suite(faults
     faults/flat_memory_test.cpp
     faults/frame_test.cpp
     faults/injection.cpp
+    faults/io_test.cpp
     faults/lock_freedom_test.cpp)
+target_link_libraries(weft-test-faults PRIVATE io_sample)
 weft_test(faults.long weft-test-faults [long])
 
 weft_program(weft-test-throwing-move faults/throwing_move.cpp)
@@ -150,6 +176,8 @@ if(WEFT_BUILD_EXAMPLES)
     endforeach()
     weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
         $<TARGET_FILE:weft-balls>)
+    weft_test(examples.melt_resumes ${CMAKE_CURRENT_SOURCE_DIR}/examples/melt_resumes.sh
+        $<TARGET_FILE:weft-melt>)
     weft_test(examples.embedding weft-embedding)
     set_tests_properties(examples.embedding PROPERTIES
         PASS_REGULAR_EXPRESSION "healed=45000 died=15000 open_channels=0")

@@ -18,6 +18,7 @@ Game::Game(const Options& options, example::Window& window)
 
     add_input(playing_);
     add_physics(playing_, world_);
+    playing_.job("record", [this](weft::World&) { record(); }).enable(window.is_open());
     add_drawing(playing_);
     playing_.time_steps(shows_overlay_);
 
@@ -26,6 +27,11 @@ Game::Game(const Options& options, example::Window& window)
     add_drawing(paused_);
     paused_.time_steps(shows_overlay_);
 
+    add_input(rewinding_);
+    rewinding_.job("rewind", [this](weft::World&) { rewind(); });
+    add_drawing(rewinding_);
+    rewinding_.time_steps(shows_overlay_);
+
     states_.push(playing_);
 }
 
@@ -33,9 +39,7 @@ void Game::add_input(weft::Schedule& state) {
     const auto read = [this](weft::Stage stage, Res<const Rules> rules, Res<Added> added,
                              Res<Erasers> erasers) {
         const example::Input input = example::Window::poll();
-        for (const char key : input.keys) {
-            handle_key(key);
-        }
+        handle_keys(input);
         erasers->places.clear();
         for (const auto [button, x, y] : input.clicks) {
             const Position place = to_world({x, y});
@@ -47,21 +51,39 @@ void Game::add_input(weft::Schedule& state) {
                 add_ball(stage, *rules, *added, brush_, &place);
             }
         }
-        for (int left = wants_pause_ ? 2 : 1; input.quit && left > 0; --left) {
-            states_.pop();
-        }
     };
     state.job("input", read).on_main_thread();
     add_eraser(state);
 }
 
-void Game::handle_key(char key) {
-    if (key >= '1' && key <= '4') {
-        brush_ = static_cast<Kind>(key - '1');
-    } else if (key == 'h') {
-        shows_overlay_ = !shows_overlay_;
-    } else if (key == ' ' || key == 'p') {
-        std::exchange(wants_pause_, !wants_pause_) ? states_.pop() : states_.push(paused_);
+void Game::handle_keys(const example::Input& input) {
+    for (const char key : input.keys) {
+        if (key >= '1' && key <= '4') {
+            brush_ = static_cast<Kind>(key - '1');
+        } else if (key == 'h') {
+            shows_overlay_ = !shows_overlay_;
+        } else if (key == 'r' && !std::exchange(wants_rewind_, true)) {
+            states_.push(rewinding_);
+        } else if ((key == ' ' || key == 'p') && !wants_rewind_) {
+            std::exchange(wants_pause_, !wants_pause_) ? states_.pop() : states_.push(paused_);
+        }
+    }
+    if (input.released.find('r') != std::string::npos && std::exchange(wants_rewind_, false)) {
+        states_.pop();
+    }
+    for (int left = 1 + int{wants_pause_} + int{wants_rewind_}; input.quit && left > 0; --left) {
+        states_.pop();
+    }
+}
+
+void Game::record() {
+    constexpr std::size_t most_recorded_balls = 10'000; // 600 frames of those take about 300 MB.
+    world_.size() <= most_recorded_balls ? history_.record(world_) : history_.clear();
+}
+
+void Game::rewind() {
+    if (history_.size() > 0) {
+        history_.rewind(world_, history_.size() > 1 ? 1 : 0);
     }
 }
 
@@ -79,14 +101,17 @@ void Game::add_drawing(weft::Schedule& state) {
 void Game::compose() {
     window_->draw(canvas_.pixels());
     if (shows_overlay_) {
-        overlay_.draw({world_.size(), brush_, wants_pause_});
+        overlay_.draw({world_.size(), brush_,
+                       wants_rewind_  ? "REWIND"
+                       : wants_pause_ ? "PAUSED"
+                                      : ""});
     }
 }
 
 void Game::run_frame(double dt) {
     states_.run(dt);
     if (shows_overlay_) {
-        overlay_.measure(wants_pause_ ? paused_ : playing_);
+        overlay_.measure(wants_rewind_ ? rewinding_ : wants_pause_ ? paused_ : playing_);
     }
 }
 

@@ -4,9 +4,11 @@
 #include "balls/options.hpp"
 #include "balls/overlay.hpp"
 
+#include <weft/io/snapshot.hpp>
+
 namespace balls {
 
-/// The demo's two states, playing and paused, on one world.
+/// The demo's states, on one world: playing, paused, and rewinding.
 class Game {
 public:
     Game(const Options& options, example::Window& window);
@@ -21,7 +23,9 @@ public:
 private:
     void add_input(weft::Schedule& state);
     void add_drawing(weft::Schedule& state);
-    void handle_key(char key);
+    void handle_keys(const example::Input& input);
+    void record();
+    void rewind();
     void compose();
 
     example::Window* window_;
@@ -30,12 +34,15 @@ private:
     bool draws_;
     bool shows_overlay_;
     bool wants_pause_ = false;
+    bool wants_rewind_ = false;
     Kind brush_ = Kind::plain;
 
     weft::World world_;
     weft::Schedule playing_{world_};
     weft::Schedule paused_{world_};
+    weft::Schedule rewinding_{world_};
     weft::StateStack states_;
+    weft::RollbackRing history_{600};
 };
 
 } // namespace balls

@@ -90,7 +90,11 @@ Position to_world(Screen point) {
 weft::World build_world(weft::Builder builder, const Rules& rules) {
     builder.with<Position>().with<Speed>().with<Screen>().with<Look>();
     builder.with<Fixed>().with<Dividing>().with<Transient>();
-    return builder.resource(rules).resource<Added>().resource<Erasers>().resource<Quota>().build();
+    return builder.resource(rules)
+        .resource<Added>()
+        .resource<Erasers>("erasers", weft::transient)
+        .resource<Quota>()
+        .build();
 }
 
 void add_ball(weft::Stage stage, const Rules& rules, Added& added, Kind kind,

@@ -91,10 +91,8 @@ void Overlay::lay_out(const Status& status) const {
                  ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize);
 
     ImGui::Text("%zu balls, %.0f frames/s", status.balls, frames_per_second_);
-    if (status.paused) {
-        ImGui::SameLine();
-        ImGui::TextColored(highlight, "PAUSED");
-    }
+    ImGui::SameLine();
+    ImGui::TextColored(highlight, "%s", status.state);
     ImGui::Separator();
     ImGui::TextUnformatted("Click: left 1, right 10, middle erases");
     constexpr std::array kinds{"1 plain", "2 fixed", "3 dividing", "4 transient"};
@@ -103,7 +101,7 @@ void Overlay::lay_out(const Status& status) const {
         ImGui::TextColored(chosen ? highlight : ImVec4{1, 1, 1, 1}, "%s", kinds[i]);
         i + 1 < kinds.size() ? ImGui::SameLine() : void();
     }
-    ImGui::TextUnformatted("Space pauses, H hides this, Esc quits");
+    ImGui::TextUnformatted("Space pauses, holding R rewinds\nH hides this, Esc quits");
     ImGui::Separator();
 
     double longest = 1e-9;

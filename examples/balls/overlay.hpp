@@ -14,7 +14,7 @@ public:
     struct Status {
         std::size_t balls;
         Kind brush;
-        bool paused;
+        const char* state;
     };
 
     explicit Overlay(SDL_Renderer* renderer);

@@ -3,13 +3,36 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
+#include <fstream>
 #include <unistd.h>
 
 namespace example {
 
-Series::Series(const std::string& csv_path, const std::string& heading, std::size_t steps)
+namespace {
+
+std::string opening_of(const std::string& path, const std::string& heading, std::size_t start) {
+    std::string kept = heading + '\n';
+    std::ifstream old(start > 0 ? path : "");
+    if (std::string line; std::getline(old, line) && line == heading) {
+        // A kill may have cut the last line short.
+        while (std::getline(old, line) && !old.eof() &&
+               std::strtoull(line.c_str(), nullptr, 10) < start) {
+            kept += line + '\n';
+        }
+    }
+    return kept;
+}
+
+} // namespace
+
+Series::Series(const std::string& csv_path, const std::string& heading, std::size_t steps,
+               std::size_t start)
+    : Series(opening_of(csv_path, heading, start), steps, csv_path) {}
+
+Series::Series(const std::string& opening, std::size_t steps, const std::string& csv_path)
     : file_(csv_path), steps_(steps), on_terminal_(isatty(STDERR_FILENO) != 0) {
-    file_.write(heading + '\n');
+    file_.write(opening);
 }
 
 void Series::add(std::size_t step, std::initializer_list<double> values) {

@@ -82,6 +82,8 @@ Input Window::poll() {
             add_click(event.button, input);
         } else if (key >= ' ' && key <= '~') {
             input.keys += static_cast<char>(key);
+        } else if (event.type == SDL_KEYUP && event.key.keysym.sym <= '~') {
+            input.released += static_cast<char>(event.key.keysym.sym);
         }
     }
     return input;

@@ -31,7 +31,8 @@ struct Click {
 struct Input {
     bool quit = false;
     std::vector<Click> clicks;
-    std::string keys; ///< Those that went down, as lower-case characters.
+    std::string keys;     ///< Those that went down, as lower-case characters,
+    std::string released; ///< and those that came up.
 };
 
 /// Keeps SDL running, and draws in a window or in memory. Its functions throw if SDL fails.

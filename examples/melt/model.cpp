@@ -1,6 +1,7 @@
 #include "melt/model.hpp"
 
 #include <weft/bulk.hpp>
+#include <weft/io/file.hpp>
 #include <weft/sim/reorder.hpp>
 #include <weft/sim/rng.hpp>
 
@@ -60,18 +61,25 @@ void set_temperature(weft::World& world) {
     world.iterate([&](Velocity& v) { v.v = plus({}, v.v, scale); });
 }
 
+Neighbours make_grid(double side) {
+    return {weft::Box<3, double>::periodic({}, {side, side, side}), cutoff};
+}
+
+/// The grid is built afresh in each step, so a checkpoint leaves it out.
+weft::World empty_world(double side) {
+    return weft::Builder()
+        .with<Position>("position", weft::plain)
+        .with<Velocity>("velocity", weft::plain)
+        .with<Force>("force", weft::plain)
+        .resource(Start{side, 0}, "start", weft::plain)
+        .resource(make_grid(side), "neighbours", weft::transient)
+        .build();
+}
+
 } // namespace
 
 weft::World build_world(std::size_t cells, std::uint64_t seed) {
-    const double side = static_cast<double>(cells) * lattice_constant;
-    weft::World world =
-        weft::Builder()
-            .with<Position>()
-            .with<Velocity>()
-            .with<Force>()
-            .resource(Neighbours(weft::Box<3, double>::periodic({}, {side, side, side}), cutoff))
-            .build();
-
+    weft::World world = empty_world(static_cast<double>(cells) * lattice_constant);
     weft::spawn_n(world, 4 * cells * cells * cells, [=](std::size_t atom) {
         weft::Rng rng(seed, 0, atom);
         return std::tuple{Position{lattice_site(atom, cells)},
@@ -80,7 +88,20 @@ weft::World build_world(std::size_t cells, std::uint64_t seed) {
     set_temperature(world);
     find_neighbours(world);
     world.iterate(feel_forces);
+    world.resource<Start>().pair_energy = measure(world).pair;
     return world;
+}
+
+weft::World load_world(const std::string& path) {
+    weft::World world = empty_world(3 * cutoff);
+    weft::load(world, path);
+    world.resource<Neighbours>() = make_grid(world.resource<Start>().side);
+    return world;
+}
+
+std::size_t steps_taken(const weft::World& world) {
+    const auto& time = world.resource<weft::Time>();
+    return time.elapsed > 0 ? time.tick + 1 : 0;
 }
 
 void add_dynamics(const weft::StepList& steps) {

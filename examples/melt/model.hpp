@@ -27,7 +27,12 @@ struct Force {
     double energy; ///< Half of that of each of the atom's pairs.
 };
 
-/// A resource.
+// Resources.
+
+struct Start {
+    double side; ///< Of the box.
+    double pair_energy;
+};
 using Neighbours = weft::Grid<3, std::monostate, double>;
 
 /// For each atom.
@@ -39,6 +44,11 @@ struct Energies {
 
 /// Atoms on a face-centred cubic lattice of `cells` cubed, with their forces.
 weft::World build_world(std::size_t cells, std::uint64_t seed);
+
+/// From a file that `weft::save` wrote.
+weft::World load_world(const std::string& path);
+
+std::size_t steps_taken(const weft::World& world);
 
 /// One step of velocity Verlet.
 void add_dynamics(const weft::StepList& steps);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/blueprint.hpp>
+#include <weft/stored.hpp>
 #include <weft/world.hpp>
 
 #include <cstdint>
@@ -17,13 +18,19 @@ public:
     /// Registers `T`, which can be any movable type. An empty type is a tag and takes no storage.
     template <class T>
     Builder& with() {
-        return add(detail::component_type<T>, std::nullopt);
+        return add({&detail::component_type<T>, std::nullopt, detail::unstated_codec<T>});
     }
 
     /// Registers `T` under a stable name, which messages then use.
     template <class T>
     Builder& with(const std::string& name) {
-        return add(detail::component_type<T>, name);
+        return add({&detail::component_type<T>, name, detail::unstated_codec<T>});
+    }
+
+    /// The same, and says how `<weft/io.hpp>` stores it: `plain`, `serialized` or `transient`.
+    template <class T, detail::StorageWord How>
+    Builder& with(const std::string& name, How /*how*/) {
+        return add({&detail::component_type<T>, name, detail::codec_of<T, How, false>()});
     }
 
     /// The world never runs `T`'s destructor: its user releases such values in a pass of their
@@ -55,6 +62,24 @@ public:
     Builder& resource(R&& value) {
         blueprint_.resources.push_back(detail::moved_source<R>(std::forward<R>(value)));
         return *this;
+    }
+
+    /// Any of those, with a stable name, and a word on how it is stored, as for `with`.
+    template <class R, detail::StorageWord How>
+    Builder& resource(const std::string& name, How /*how*/) {
+        return resource<R>().name_resource(name, detail::codec_of<R, How, true>());
+    }
+    /// \copydoc resource(const std::string&, How)
+    template <class R, detail::StorageWord How>
+    Builder& resource(const R& value, const std::string& name, How /*how*/) {
+        return resource(value).name_resource(name, detail::codec_of<R, How, true>());
+    }
+    /// \copydoc resource(const std::string&, How)
+    template <class R, detail::StorageWord How>
+        requires std::is_same_v<R, std::remove_cvref_t<R>>
+    Builder& resource(R&& value, const std::string& name, How /*how*/) {
+        return resource(std::forward<R>(value))
+            .name_resource(name, detail::codec_of<R, How, true>());
     }
 
     /// Declares members that hold handles: `refs(&Child::parent)`. Each is an Entity, or an array
@@ -123,7 +148,8 @@ public:
     [[nodiscard]] World build() const;
 
 private:
-    Builder& add(const detail::ComponentType& type, std::optional<std::string> name);
+    Builder& add(detail::Registration registration);
+    Builder& name_resource(const std::string& name, const detail::Codec& codec);
 
     detail::Blueprint blueprint_;
 };

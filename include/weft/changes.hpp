@@ -7,7 +7,6 @@
 #include <weft/detail/world_link.hpp>
 #include <weft/world.hpp>
 
-#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -15,15 +14,14 @@ namespace weft {
 
 namespace detail {
 
-/// Counts the times that any reader has looked for changes.
-enum class Tick : std::uint64_t {};
-
-struct RemovalLog;
+struct Bookmark;
 
 void require_tracked(const Core& core, const ComponentType& type);
-IdSet take_changes(Core& core, const ComponentType& type, Tick& last_look);
-std::shared_ptr<RemovalLog> open_removal_log(Core& core, const ComponentType& type);
-std::vector<Entity> take_removals(const Core& core, RemovalLog& log);
+std::shared_ptr<Bookmark> follow_changes(Core& core, const ComponentType& type);
+std::shared_ptr<Bookmark> copy_place(const WorldLink& world, const Bookmark* place);
+IdSet take_changes(Core& core, const ComponentType& type, Bookmark& place);
+std::shared_ptr<Bookmark> follow_removals(Core& core, const ComponentType& type);
+std::vector<Entity> take_removals(const Core& core, Bookmark& place);
 
 } // namespace detail
 
@@ -35,19 +33,26 @@ template <class T>
 class Changes {
 public:
     /// Throws Error if `T` is not tracked.
-    explicit Changes(const World& world) : world_(world) {
-        detail::require_tracked(world_.core("Changes"), detail::component_type<T>);
-    }
+    explicit Changes(const World& world)
+        : world_(world),
+          place_(detail::follow_changes(world_.core("Changes"), detail::component_type<T>)) {}
+    /// Glance: a reader of its own, from the same place.
+    Changes(const Changes& other)
+        : world_(other.world_), place_(detail::copy_place(world_, other.place_.get())) {}
+    Changes& operator=(const Changes& other) { return *this = Changes(other); }
+    Changes(Changes&&) noexcept = default;
+    Changes& operator=(Changes&&) noexcept = default;
 
     /// Pass, reading `T`: the entities in the blocks that changed since the last call, for
     /// `Query::in`. The first call gives all that have a `T`.
     [[nodiscard]] IdSet take() {
-        return detail::take_changes(world_.core("Changes"), detail::component_type<T>, last_look_);
+        detail::Core& core = world_.core("Changes");
+        return detail::take_changes(core, detail::component_type<T>, *place_);
     }
 
 private:
     detail::WorldLink world_;
-    detail::Tick last_look_{};
+    std::shared_ptr<detail::Bookmark> place_;
 };
 
 /// Lists the entities that lose their `T`, by being removed or by having it detached. The list
@@ -58,19 +63,19 @@ public:
     /// Structural: starts listing.
     explicit Removals(World& world)
         : world_(world),
-          log_(detail::open_removal_log(world_.core("Removals"), detail::component_type<T>)) {}
+          place_(detail::follow_removals(world_.core("Removals"), detail::component_type<T>)) {}
     Removals(Removals&&) noexcept = default;
     Removals& operator=(Removals&&) noexcept = default;
 
     /// Glance: those since the last call, in the order it happened.
     [[nodiscard]] std::vector<Entity> take() {
         const detail::Core& core = world_.core("Removals");
-        return detail::take_removals(core, *log_);
+        return detail::take_removals(core, *place_);
     }
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::RemovalLog> log_;
+    std::shared_ptr<detail::Bookmark> place_;
 };
 
 } // namespace weft

@@ -37,21 +37,19 @@ struct TaskGraph::Task {
     std::atomic<std::size_t> unfinished_predecessors = 0;
 };
 
+/// Made afresh for each run, for the reasons given in `Workers::spread`.
+struct FreshGroup {
+    ~FreshGroup() noexcept {} // NOLINT(modernize-use-equals-default): TBB throws if nobody waited.
+
+    tbb::task_group_context context{tbb::task_group_context::isolated,
+                                    tbb::task_group_context::fp_settings |
+                                        tbb::task_group_context::concurrent_wait};
+    tbb::task_group tasks{context};
+};
+
 struct TaskGraph::Lane {
-    /// Made afresh for each run, for the reasons given in `Workers::spread`.
-    struct Group {
-        tbb::task_group_context context{tbb::task_group_context::isolated,
-                                        tbb::task_group_context::fp_settings |
-                                            tbb::task_group_context::concurrent_wait};
-        tbb::task_group tasks{context};
-    };
-
-    Lane() {} // NOLINT(modernize-use-equals-default): Group is not complete enough for that yet.
-    // TBB throws only if nobody has waited for the group.
-    ~Lane() noexcept {} // NOLINT(modernize-use-equals-default)
-
     std::optional<std::size_t> callers_node;
-    std::optional<Group> group;
+    std::optional<FreshGroup> group;
 };
 
 class TaskGraph::Run {

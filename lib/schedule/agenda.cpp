@@ -103,12 +103,12 @@ void Agenda::bid_farewell(const Steps& leavers) const {
     FirstError error;
     for (auto at = leavers.rbegin(); at != leavers.rend() && world_.find() != nullptr; ++at) {
         const StepRecord& step = **at;
-        if (step.parts.on_remove) {
+        if (step.parts.on_remove && step.bookmark != nullptr) {
             error.attempt([&] {
                 RunningPass pass(core(), serial_closure(step.parts.on_remove));
                 pass.claim();
                 pass.run_part(0, [&] {
-                    for (const Entity member : step.members) {
+                    for (const Entity member : step.bookmark->entities) {
                         pass.kernel().call_alone(member);
                     }
                 });

@@ -56,6 +56,10 @@ BoundStep::BoundStep(Core& core, StepRecord& record, const BoundStep* group)
         conditions_.emplace_back(core.scope(), serial_closure(condition));
     }
     bind(job_, record.job.routine);
+    if (record.bookmark == nullptr && (record.period > 1 || !record.watched.empty() ||
+                                       record.parts.on_add || record.parts.on_remove)) {
+        record.bookmark = core.bookmarks.add();
+    }
     if (record.kind != StepKind::system) {
         return;
     }
@@ -118,7 +122,7 @@ void BoundStep::read_clock(std::uint64_t tick) {
     due_ = enabled_ && (group_ == nullptr || group_->due_);
     if (const std::uint64_t period = record_->period; period > 1) {
         // Other schedules advance the tick too, so this one may never see the multiples.
-        const std::uint64_t last = std::exchange(record_->last_turn, tick).value_or(tick);
+        const std::uint64_t last = std::exchange(record_->bookmark->last_turn, tick).value_or(tick);
         due_ &= tick % period == 0 || last / period < tick / period;
     }
 }

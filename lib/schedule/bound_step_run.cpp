@@ -57,7 +57,7 @@ void BoundStep::run_system(const Frame& frame) {
     }
     if (!record_->watched.empty()) {
         // Only now, so that it does not see its own writes, and misses nothing if it throws.
-        record_->last_look = frame.core->storage.advance_clock();
+        record_->bookmark->last_look = frame.core->storage.advance_clock();
     }
 }
 
@@ -68,8 +68,8 @@ const RowSet* BoundStep::rows_of(const Frame& frame, const Confinement& ids) {
 
 void BoundStep::keep_changed(const Frame& frame, Confinement& ids) const {
     record_->watched.for_each([&](ComponentId id) {
-        const IdSet changed =
-            SetState::make(*frame.core, changed_rows(frame.core->storage, id, record_->last_look));
+        const IdSet changed = SetState::make(
+            *frame.core, changed_rows(frame.core->storage, id, record_->bookmark->last_look));
         ids = ids ? *ids & changed : changed;
     });
 }
@@ -87,7 +87,7 @@ void BoundStep::apply_filters(const Frame& frame, Confinement& ids) {
 /// Compares the entities that match with those that did last time.
 void BoundStep::follow_members(const Frame& frame, const RowSet* within) {
     const Storage& storage = frame.core->storage;
-    std::vector<Entity>& members = record_->members;
+    std::vector<Entity>& members = record_->bookmark->entities;
     const RowSet matches = Itinerary(storage.tables, access_.with, access_.without, within).rows();
 
     auto known = members.begin();

@@ -22,7 +22,7 @@ std::string reasons(const Core& core, const BoundStep& later, const BoundStep& e
     const Clash clash = clash_between(earlier.access(), later.access());
     clash.components.for_each([&](ComponentId id) { add_line(text, (*core.registry)[id].name); });
     clash.resources.for_each(
-        [&](ComponentId id) { add_line(text, core.resources.types()[id].name); });
+        [&](ComponentId id) { add_line(text, (*core.resources.types())[id].name); });
     if (later.uses_capture_of(earlier)) {
         add_line(text, "capture");
     }

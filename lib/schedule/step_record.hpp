@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/block_stamps.hpp"
+#include "world/bookmarks.hpp"
 
 #include <weft/capture.hpp>
 #include <weft/detail/system_parts.hpp>
@@ -76,9 +76,7 @@ struct StepRecord {
     bool leaving = false;
 
     // What frames remember.
-    std::optional<std::uint64_t> last_turn; ///< Its tick.
-    Tick last_look{};                       ///< For `watched`.
-    std::vector<Entity> members;            ///< Those that `on_add` has been told of.
+    std::shared_ptr<Bookmark> bookmark; ///< Null until it needs one.
     std::atomic<std::uint64_t> timed_runs = 0;
     std::atomic<std::int64_t> timed_ns = 0;
 };

@@ -10,7 +10,7 @@ Postbox find_postbox(const ViewBinding& binding, Parcel* (*make_parcel)()) {
     const Activity* const activity = thread.activity;
     std::byte* const channel = core.resources.value(*binding.ids);
     if (activity == nullptr || activity->world != &core) {
-        throw Error("weft: a Sender to " + core.resources.types()[*binding.ids].name +
+        throw Error("weft: a Sender to " + (*core.resources.types())[*binding.ids].name +
                     " was used outside its closure; tasks that the closure starts may not use it");
     }
     return {activity->structural_call == nullptr ? &thread.stager().parcel_for(channel, make_parcel)

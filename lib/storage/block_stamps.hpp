@@ -5,11 +5,13 @@
 
 #include <weft/detail/kernel.hpp>
 
+#include <algorithm>
 #include <vector>
 
 namespace weft::detail {
 
-enum class Tick : std::uint64_t;
+/// Counts the times that any reader has looked for changes.
+enum class Tick : std::uint64_t {};
 
 /// For each tracked component of a table, and each block of rows: a tick no earlier than the last
 /// write to any row that is there now. So a row that moves takes its stamp along.
@@ -35,6 +37,15 @@ public:
 
     [[nodiscard]] Tick latest(ComponentId id, Row row) const {
         return ticks_[place(column_of(id), row)];
+    }
+
+    // For snapshots.
+    [[nodiscard]] const std::vector<Tick>& ticks() const { return ticks_; }
+    void reserve_like(const std::vector<Tick>& ticks) {
+        ticks_.resize(std::max(ticks_.size(), ticks.size()));
+    }
+    void assign(const std::vector<Tick>& ticks) noexcept {
+        std::fill(std::ranges::copy(ticks, ticks_.begin()).out, ticks_.end(), Tick{});
     }
 
 private:

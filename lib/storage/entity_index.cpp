@@ -21,44 +21,45 @@ void Grant::copy(std::size_t first, std::span<Entity> to) const {
 }
 
 std::size_t EntityIndex::bytes() const {
-    return entries_.capacity() * sizeof(IndexEntry) + free_.capacity() * sizeof(Entity);
+    return slots_.entries.capacity() * sizeof(IndexEntry) + slots_.free.capacity() * sizeof(Entity);
 }
 
 void EntityIndex::reserve_births(std::size_t count) {
-    const std::size_t fresh = count - std::min(count, free_.size());
-    if (fresh > limits_.entities - entries_.size()) {
+    const std::size_t fresh = count - std::min(count, slots_.free.size());
+    if (fresh > limits_.entities - slots_.entries.size()) {
         throw Error("weft: cannot add " + std::to_string(count) + " to the " +
-                    std::to_string(living_) + " entities of this world: it holds at most " +
-                    std::to_string(limits_.entities - retired_));
+                    std::to_string(slots_.counts.living) +
+                    " entities of this world: it holds at most " +
+                    std::to_string(limits_.entities - slots_.counts.retired));
     }
-    reserve_more(entries_, fresh);
-    directory_->entries = entries_;
+    reserve_more(slots_.entries, fresh);
+    directory_->entries = slots_.entries;
 }
 
 Grant EntityIndex::next_handles(std::size_t count) const {
-    return {std::span(free_).last(std::min(count, free_.size())),
-            make_handle(static_cast<Slot>(entries_.size()), fresh_generation_)};
+    return {std::span(slots_.free).last(std::min(count, slots_.free.size())),
+            make_handle(static_cast<Slot>(slots_.entries.size()), slots_.counts.fresh_generation)};
 }
 
 void EntityIndex::begin_births(std::size_t count) noexcept {
-    entries_.resize(entries_.size() + count - std::min(count, free_.size()));
-    directory_->entries = entries_;
+    slots_.entries.resize(slots_.entries.size() + count - std::min(count, slots_.free.size()));
+    directory_->entries = slots_.entries;
 }
 
 void EntityIndex::end_births(std::size_t count) noexcept {
-    free_.resize(free_.size() - std::min(count, free_.size()));
-    living_ += count;
+    slots_.free.resize(slots_.free.size() - std::min(count, slots_.free.size()));
+    slots_.counts.living += count;
 }
 
 std::span<Entity> EntityIndex::begin_deaths(std::size_t count) noexcept {
-    free_.resize(free_.size() + count);
-    living_ -= count;
-    return std::span(free_).last(count);
+    slots_.free.resize(slots_.free.size() + count);
+    slots_.counts.living -= count;
+    return std::span(slots_.free).last(count);
 }
 
 void EntityIndex::retire_worn_slots() noexcept {
-    retired_ += std::erase_if(
-        free_, [&](Entity handle) { return generation_of(handle) > limits_.generation; });
+    slots_.counts.retired += std::erase_if(
+        slots_.free, [&](Entity handle) { return generation_of(handle) > limits_.generation; });
 }
 
 void EntityIndex::shrink() noexcept {
@@ -67,35 +68,77 @@ void EntityIndex::shrink() noexcept {
         return entry.location.table == TableId::none &&
                index(entry.generation) < index(limits_.generation) / 2;
     };
-    while (!entries_.empty() && can_forget(entries_.back())) {
-        fresh_generation_ = std::max(fresh_generation_, next(entries_.back().generation));
-        entries_.pop_back();
+    while (!slots_.entries.empty() && can_forget(slots_.entries.back())) {
+        slots_.counts.fresh_generation =
+            std::max(slots_.counts.fresh_generation, next(slots_.entries.back().generation));
+        slots_.entries.pop_back();
     }
-    std::erase_if(free_, [&](Entity handle) { return index(slot_of(handle)) >= entries_.size(); });
-    try_shrink(entries_);
-    directory_->entries = entries_;
-    try_shrink(free_);
+    std::erase_if(slots_.free,
+                  [&](Entity handle) { return index(slot_of(handle)) >= slots_.entries.size(); });
+    try_shrink(slots_.entries);
+    directory_->entries = slots_.entries;
+    try_shrink(slots_.free);
+}
+
+std::vector<Entity> EntityIndex::retired() const {
+    std::vector<Entity> handles;
+    if (slots_.counts.retired > 0) {
+        std::vector<bool> is_free(slots_.entries.size());
+        for (const Entity handle : slots_.free) {
+            is_free[index(slot_of(handle))] = true;
+        }
+        for (std::size_t slot = 0; slot < is_free.size(); ++slot) {
+            if (const IndexEntry& entry = slots_.entries[slot];
+                entry.location.table == TableId::none && !is_free[slot]) {
+                handles.push_back(make_handle(static_cast<Slot>(slot), entry.generation));
+            }
+        }
+    }
+    return handles;
+}
+
+EntityIndex::Slots EntityIndex::adopt(Slots slots) noexcept {
+    std::swap(slots_, slots);
+    directory_->entries = slots_.entries;
+    return slots;
+}
+
+std::pair<IndexEntry*, Entity*> EntityIndex::reserve_like(const Slots& other) {
+    slots_.free.reserve(other.free.size());
+    slots_.entries.reserve(other.entries.size());
+    directory_->entries = slots_.entries;
+    return {slots_.entries.data(), slots_.free.data()};
+}
+
+void EntityIndex::resize_like(const Slots& other) noexcept {
+    slots_.entries.resize(other.entries.size());
+    slots_.free.resize(other.free.size());
+    slots_.counts = other.counts;
+    directory_->entries = slots_.entries;
 }
 
 void EntityIndex::validate() const {
-    require_invariant(directory_->entries.data() == entries_.data() &&
-                          directory_->entries.size() == entries_.size(),
+    require_invariant(directory_->entries.data() == slots_.entries.data() &&
+                          directory_->entries.size() == slots_.entries.size(),
                       "the directory is up to date");
     const auto occupied =
-        std::count_if(entries_.begin(), entries_.end(), [](const IndexEntry& entry) {
+        std::count_if(slots_.entries.begin(), slots_.entries.end(), [](const IndexEntry& entry) {
             return entry.location.table != TableId::none;
         });
-    require_invariant(static_cast<std::size_t>(occupied) == living_,
+    require_invariant(static_cast<std::size_t>(occupied) == slots_.counts.living,
                       "each living entity has one slot");
-    require_invariant(living_ + free_.size() + retired_ == entries_.size(),
+    require_invariant(slots_.counts.living + slots_.free.size() + slots_.counts.retired ==
+                          slots_.entries.size(),
                       "each slot is occupied, free or retired");
 
-    std::vector<bool> listed(entries_.size());
-    for (const Entity handle : free_) {
+    std::vector<bool> listed(slots_.entries.size());
+    for (const Entity handle : slots_.free) {
         const std::size_t slot = index(slot_of(handle));
-        require_invariant(slot < entries_.size() && !listed[slot], "a free slot is listed once");
-        require_invariant(entries_[slot].location.table == TableId::none, "a free slot is empty");
-        require_invariant(generation_of(handle) == next(entries_[slot].generation) &&
+        require_invariant(slot < slots_.entries.size() && !listed[slot],
+                          "a free slot is listed once");
+        require_invariant(slots_.entries[slot].location.table == TableId::none,
+                          "a free slot is empty");
+        require_invariant(generation_of(handle) == next(slots_.entries[slot].generation) &&
                               generation_of(handle) <= limits_.generation,
                           "a free slot's next handle is new");
         listed[slot] = true;

@@ -37,19 +37,35 @@ public:
         Generation generation = Generation{max_generations};
     };
 
+    /// All that the index knows.
+    struct Slots {
+        struct Counts {
+            std::size_t living = 0;
+            std::size_t retired = 0;
+            /// Above that of every entity in a slot that `shrink` forgot.
+            Generation fresh_generation = Generation::first;
+        };
+
+        Buffer<IndexEntry> entries;
+        Buffer<Entity> free; ///< The next handle of each free slot. Births take from the end.
+        Counts counts;
+    };
+
     explicit EntityIndex(Directory& directory) : directory_(&directory) {}
 
     void set_limits(Limits limits) { limits_ = limits; }
 
-    [[nodiscard]] std::size_t size() const { return living_; }
+    [[nodiscard]] std::size_t size() const { return slots_.counts.living; }
     [[nodiscard]] std::size_t bytes() const;
 
     /// Null if the entity is dead.
-    [[nodiscard]] const Location* find(Entity entity) const { return locate(entries_, entity); }
+    [[nodiscard]] const Location* find(Entity entity) const {
+        return locate(slots_.entries, entity);
+    }
 
     void prefetch(Entity entity) const {
-        if (index(slot_of(entity)) < entries_.size()) {
-            __builtin_prefetch(&entries_[index(slot_of(entity))]);
+        if (index(slot_of(entity)) < slots_.entries.size()) {
+            __builtin_prefetch(&slots_.entries[index(slot_of(entity))]);
         }
     }
 
@@ -61,15 +77,15 @@ public:
     void end_births(std::size_t count) noexcept;
     /// Says where a new entity is, or where an old one has gone.
     void place(Entity entity, Location location) noexcept {
-        entries_[index(slot_of(entity))] = {generation_of(entity), location};
+        slots_.entries[index(slot_of(entity))] = {generation_of(entity), location};
     }
 
-    void reserve_deaths(std::size_t count) { reserve_more(free_, count); }
+    void reserve_deaths(std::size_t count) { reserve_more(slots_.free, count); }
     /// Returns a place for each death, which `bury` fills.
     std::span<Entity> begin_deaths(std::size_t count) noexcept;
     /// Returns whether the slot is worn out, in which case `retire_worn_slots` must follow.
     bool bury(Entity entity, Entity& grave) noexcept {
-        entries_[index(slot_of(entity))].location.table = TableId::none;
+        slots_.entries[index(slot_of(entity))].location.table = TableId::none;
         grave = make_handle(slot_of(entity), next(generation_of(entity)));
         return generation_of(entity) == limits_.generation;
     }
@@ -78,17 +94,24 @@ public:
     /// Forgets the free slots at the end, and gives back spare memory.
     void shrink() noexcept;
 
+    // For snapshots and files.
+
+    [[nodiscard]] const Slots& slots() const { return slots_; }
+    /// The last handle of each retired slot.
+    [[nodiscard]] std::vector<Entity> retired() const;
+    /// Returns what it had.
+    Slots adopt(Slots slots) noexcept;
+    /// Makes room for a copy of these, and returns where its entries and free handles go.
+    std::pair<IndexEntry*, Entity*> reserve_like(const Slots& other);
+    /// Takes their sizes and counts. The caller copies the rest.
+    void resize_like(const Slots& other) noexcept;
+
     /// Throws Error if the index contradicts itself.
     void validate() const;
 
 private:
     Directory* directory_;
-    Buffer<IndexEntry> entries_;
-    Buffer<Entity> free_; ///< The next handle of each free slot. Births take from the end.
-    std::size_t living_ = 0;
-    std::size_t retired_ = 0;
-    /// Above that of every entity in a slot that `shrink` forgot.
-    Generation fresh_generation_ = Generation::first;
+    Slots slots_;
     Limits limits_;
 };
 

@@ -27,6 +27,9 @@ public:
     /// Makes room for `link` on this entity.
     void reserve(Entity entity);
 
+    /// Makes room, so that assigning `other` cannot fail.
+    void reserve_like(const Forest& other) { nodes_.reserve(other.nodes_.size()); }
+
     /// A null parent makes the child a root. It must not close a cycle.
     void link(Entity child, Entity parent) noexcept;
 

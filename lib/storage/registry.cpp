@@ -13,7 +13,7 @@ namespace {
 
 void check_names(const Blueprint& blueprint) {
     std::set<std::string_view> taken;
-    for (const auto& [type, name] : blueprint.components) {
+    for (const auto& [type, name, codec] : blueprint.components) {
         if (name && name->empty()) {
             throw Error("weft: the name given to " + type_name(*type) + " is empty");
         }
@@ -37,7 +37,9 @@ Registry::Registry(const Blueprint& blueprint, const char* registrar)
     }
     for (const ComponentType* type : blueprint.manual_cleanup) {
         if (find_by_name(*type) == nullptr) {
-            add({type, std::nullopt});
+            add({type,
+                 std::nullopt,
+                 {type->size == 0 ? Keeping::tag : Keeping::unstated, type->move == nullptr}});
         }
         components_[index(id_of(*type))].destroy = nullptr;
     }
@@ -57,7 +59,8 @@ void Registry::add(const Registration& registration) {
                     std::to_string(max_types) + " types");
     }
     const Bucket bucket{&type, static_cast<ComponentId>(size())};
-    components_.push_back({type, bucket.id, name});
+    components_.push_back(
+        {type, bucket.id, false, name, registration.name.value_or(""), registration.codec});
     by_address_[bucket_for(type)] = bucket;
     by_name_.emplace(type.info->name(), bucket);
 }

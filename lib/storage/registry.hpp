@@ -16,8 +16,10 @@ namespace weft::detail {
 /// A component type as one world treats it. `destroy` is null under manual clean-up.
 struct Component : ComponentType {
     ComponentId id;
-    std::string name; ///< For messages.
     bool tracked = false;
+    std::string name;        ///< For messages.
+    std::string stable_name; ///< Empty if it was given none.
+    Codec codec;
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -58,6 +60,7 @@ public:
     explicit Registry(const Blueprint& blueprint, const char* registrar = "with");
 
     [[nodiscard]] std::size_t size() const { return components_.size(); }
+    [[nodiscard]] std::span<const Component> all() const { return components_; }
     const Component& operator[](ComponentId id) const { return components_[index(id)]; }
 
     /// Throws Error if the type is not registered.

@@ -11,7 +11,7 @@ namespace {
 Blueprint types_of(const std::vector<ResourceSource>& sources) {
     Blueprint types;
     for (const ResourceSource& source : sources) {
-        types.components.push_back({source.type, std::nullopt});
+        types.components.push_back({source.type, source.name, source.codec});
     }
     return types;
 }
@@ -19,7 +19,7 @@ Blueprint types_of(const std::vector<ResourceSource>& sources) {
 } // namespace
 
 Resources::Resources(const Blueprint& blueprint)
-    : types_(types_of(blueprint.resources), "resource") {}
+    : types_(std::make_shared<const Registry>(types_of(blueprint.resources), "resource")) {}
 
 void Resources::take_values(const Blueprint& blueprint) {
     values_.reserve(blueprint.resources.size());

@@ -16,9 +16,9 @@ public:
     void take_values(const Blueprint& blueprint);
 
     /// Throws Error if the type is not registered.
-    [[nodiscard]] ComponentId id_of(const ComponentType& type) const { return types_.id_of(type); }
+    [[nodiscard]] ComponentId id_of(const ComponentType& type) const { return types_->id_of(type); }
 
-    [[nodiscard]] const Registry& types() const { return types_; }
+    [[nodiscard]] const std::shared_ptr<const Registry>& types() const { return types_; }
     [[nodiscard]] std::byte* value(ComponentId id) const {
         return static_cast<std::byte*>(values_[index(id)].get());
     }
@@ -27,7 +27,7 @@ public:
     void clear() noexcept;
 
 private:
-    Registry types_;
+    std::shared_ptr<const Registry> types_;
     std::vector<std::shared_ptr<void>> values_;
 };
 

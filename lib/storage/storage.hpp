@@ -48,6 +48,15 @@ struct Storage {
     /// Returns the tick that has just ended.
     Tick advance_clock() { return Tick{clock_++}; }
 
+    void set_clock(Tick tick) noexcept { clock_ = index(tick); }
+
+    /// All but the clock.
+    void swap_contents(Storage& other) noexcept {
+        tables.swap(other.tables);
+        other.entities.adopt(entities.adopt(other.entities.adopt({})));
+        std::swap(forest, other.forest);
+    }
+
     /// Records a write to one value.
     void touch(Location at, const Component& component) const noexcept {
         if (component.tracked) {

@@ -15,10 +15,11 @@ Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
     });
 }
 
-Table::~Table() {
+void Table::clear() noexcept {
     for (const Column& column : columns_) {
         column.component->drop(column.data, size_);
     }
+    size_ = 0;
 }
 
 std::size_t Table::bytes() const {

@@ -23,7 +23,7 @@ public:
           std::pmr::memory_resource& memory);
     Table(const Table&) = delete;
     Table& operator=(const Table&) = delete;
-    ~Table();
+    ~Table() { clear(); }
 
     [[nodiscard]] TableId id() const { return id_; }
     [[nodiscard]] const ComponentMask& mask() const { return mask_; }
@@ -58,6 +58,9 @@ public:
 
     /// Moves to memory for exactly `capacity` rows. If that throws, nothing has moved.
     void reallocate(std::size_t capacity, CopyBytes copy);
+
+    /// Destroys every value, and keeps the memory.
+    void clear() noexcept;
 
     /// Leaves a row as raw memory.
     void drop_values(Row row) const noexcept {

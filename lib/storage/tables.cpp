@@ -64,6 +64,38 @@ void Tables::drop_empty() noexcept {
     directory_->columns = data_.data();
 }
 
+void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
+    for (Table* table : all_) {
+        table->clear();
+    }
+    if (std::ranges::equal(kept, all_)) {
+        return;
+    }
+    for (Table* table : all_) {
+        table->set_id(TableId::none);
+    }
+    all_.assign(kept.begin(), kept.end());
+    data_.resize(size());
+    for (std::vector<Table*>& list : by_component_) {
+        list.clear();
+    }
+    for (std::size_t i = 0; i < size(); ++i) {
+        all_[i]->set_id(static_cast<TableId>(i));
+        data_[i] = all_[i]->all_data();
+        all_[i]->mask().for_each(
+            [&](ComponentId id) { by_component_[index(id)].push_back(all_[i]); });
+    }
+    std::erase_if(by_mask_, [](const auto& entry) { return entry.second->id() == TableId::none; });
+}
+
+void Tables::swap(Tables& other) noexcept {
+    all_.swap(other.all_);
+    data_.swap(other.data_);
+    by_component_.swap(other.by_component_);
+    by_mask_.swap(other.by_mask_);
+    std::swap(directory_->columns, other.directory_->columns);
+}
+
 void Tables::clear() noexcept {
     for (const Table* table : all_) {
         by_mask_.erase(by_mask_.find(table->mask()));

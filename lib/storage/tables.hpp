@@ -25,6 +25,14 @@ public:
     /// Drops the empty tables. The others keep their order, but not their ids.
     void drop_empty() noexcept;
 
+    /// Destroys every value, in storage order, and keeps only these tables, in this order.
+    void empty_and_keep(std::span<Table* const> kept) noexcept;
+
+    /// Both must be of one registry and memory.
+    void swap(Tables& other) noexcept;
+
+    [[nodiscard]] std::pmr::memory_resource& memory() const { return *memory_; }
+
     /// Destroys every value, in storage order.
     void clear() noexcept;
 

@@ -32,7 +32,7 @@ std::string type_name(const ComponentType& type) {
 }
 
 bool same_type(const ComponentType& a, const ComponentType& b) {
-    return &a == &b || (*a.info == *b.info && !is_private(a));
+    return a.info == b.info || (*a.info == *b.info && !is_private(a));
 }
 
 } // namespace weft::detail

@@ -31,10 +31,6 @@ Entity Births::resolve(Entity provisional) const {
     return run != nullptr ? grant()[run->number + run->offset_of(provisional)] : Entity{};
 }
 
-Entity settle(const Births& births, Entity entity) {
-    return is_provisional(entity) ? births.resolve(entity) : entity;
-}
-
 std::size_t Births::bytes() const {
     return runs_.capacity() * sizeof(Run) + recycled_.capacity() * sizeof(Entity);
 }

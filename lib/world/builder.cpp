@@ -8,8 +8,14 @@
 
 namespace weft {
 
-Builder& Builder::add(const detail::ComponentType& type, std::optional<std::string> name) {
-    blueprint_.components.push_back({&type, std::move(name)});
+Builder& Builder::add(detail::Registration registration) {
+    blueprint_.components.push_back(std::move(registration));
+    return *this;
+}
+
+Builder& Builder::name_resource(const std::string& name, const detail::Codec& codec) {
+    blueprint_.resources.back().name = name;
+    blueprint_.resources.back().codec = codec;
     return *this;
 }
 
@@ -29,11 +35,15 @@ Builder& Builder::shake(std::uint64_t seed) {
 
 World Builder::build() const {
     detail::Blueprint blueprint = blueprint_;
-    if (std::ranges::none_of(blueprint.resources, [](const detail::ResourceSource& source) {
-            return detail::same_type(*source.type, detail::resource_type<Time>);
-        })) {
-        blueprint.resources.insert(blueprint.resources.begin(), detail::default_source<Time>());
+    auto time = std::ranges::find_if(blueprint.resources, [](const detail::ResourceSource& source) {
+        return detail::same_type(*source.type, detail::resource_type<Time>);
+    });
+    if (time == blueprint.resources.end()) {
+        time =
+            blueprint.resources.insert(blueprint.resources.begin(), detail::default_source<Time>());
     }
+    time->name = "weft.time";
+    time->codec = Plain::codec<Time, true>();
     return World(std::make_unique<detail::Core>(blueprint));
 }
 

@@ -24,6 +24,8 @@ struct FixedClock {
     /// Returns the time of the next step.
     Time advance(double step) { return {step, elapsed += step, steps++}; }
 
+    friend bool operator==(const FixedClock&, const FixedClock&) = default;
+
     double remainder = 0; ///< Time that has passed, and that no step has covered.
     double elapsed = 0;
     std::uint64_t steps = 0;

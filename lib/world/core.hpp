@@ -5,6 +5,7 @@
 #include "exec/structure_lock.hpp"
 #include "storage/storage.hpp"
 #include "world/births.hpp"
+#include "world/bookmarks.hpp"
 #include "world/clocks.hpp"
 #include "world/held_sets.hpp"
 #include "world/observers.hpp"
@@ -63,6 +64,7 @@ struct Core {
     Births births;
     Observers observers;
     Clocks clocks;
+    Bookmarks bookmarks;
     World* front = nullptr; ///< Wherever that has been moved.
 
     // Change all the time, so each has cache lines of its own.

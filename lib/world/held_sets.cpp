@@ -90,14 +90,25 @@ void HeldSets::relocate(SetState& set, RowSet rows) noexcept {
     watch(set);
 }
 
+void HeldSets::expire_all() noexcept {
+    const std::lock_guard lock(mutex_);
+    while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
+        unlink(*set);
+        set->forget_members();
+        set->forget_rows(); // So that a call which is already waiting for its claim throws too.
+        set->fate_ = SetState::Fate::expired;
+    }
+}
+
 void HeldSets::abandon() noexcept {
     const std::lock_guard lock(mutex_);
     const auto alive = [&](Entity entity) {
         return world_->storage.entities.find(entity) != nullptr;
     };
     while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
-        set->orphaned_ =
-            set->located_ || std::any_of(set->handles_->begin(), set->handles_->end(), alive);
+        if (set->located_ || std::any_of(set->handles_->begin(), set->handles_->end(), alive)) {
+            set->fate_ = SetState::Fate::orphaned;
+        }
         unlink(*set);
         set->forget_members();
     }

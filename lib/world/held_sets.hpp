@@ -48,6 +48,9 @@ public:
     /// The spared set's members are now in these rows; if none, they have all been removed.
     void relocate(SetState& set, RowSet rows) noexcept;
 
+    /// Handles are about to mean other entities.
+    void expire_all() noexcept;
+
     /// The world is being destroyed.
     void abandon() noexcept;
 

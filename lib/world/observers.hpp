@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/bound_kernel.hpp"
+#include "world/bookmarks.hpp"
 
 #include <deque>
 #include <memory>
@@ -8,10 +9,10 @@
 
 namespace weft::detail {
 
-/// What one `Removals` has not taken yet.
+/// The way to one `Removals`.
 struct RemovalLog {
     ComponentId component;
-    std::vector<Entity> entities;
+    std::weak_ptr<Bookmark> place;
 };
 
 /// Who wants to know when entities gain or lose components.
@@ -30,7 +31,7 @@ struct Observers {
 
     std::deque<BoundHook> on_add;
     std::deque<BoundHook> on_remove;
-    std::vector<std::weak_ptr<RemovalLog>> logs;
+    std::vector<RemovalLog> logs;
 
     ComponentMask gains_watched;
     ComponentMask losses_watched;

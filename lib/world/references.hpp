@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/registry.hpp"
+#include "world/births.hpp"
 
 #include <weft/error.hpp>
 
@@ -23,12 +24,19 @@ public:
         }
     }
 
+    /// Replaces each handle in these values with what `map` gives for it.
+    void rename(const Component& component, std::byte* values, std::size_t count,
+                HandleMap map) const noexcept {
+        for (const ReferenceField& field : fields_[index(component.id)]) {
+            field.rename_all(field, values, count, map);
+        }
+    }
+
     /// Replaces the provisional handles in values that have just been committed.
     void settle(const Component& component, std::byte* values, std::size_t count,
                 const Births& births) const noexcept {
-        for (const ReferenceField& field : fields_[index(component.id)]) {
-            field.settle_all(field, values, count, births);
-        }
+        const auto real = [&](Entity e) { return is_provisional(e) ? births.resolve(e) : e; };
+        rename(component, values, count, HandleMap(real));
     }
 
 private:

@@ -67,14 +67,19 @@ std::vector<RowBlock> SetState::drain() noexcept {
     if (!rows_.empty() || !located_) {
         owner_->release(*this);
     }
+    if (fate_ != Fate::usable) {
+        fate_ = Fate::usable;
+    }
     std::vector<RowBlock> blocks = rows_.release();
     forget_members();
     return blocks;
 }
 
 const Core* SetState::world() const {
-    if (orphaned_) {
-        throw Error("weft: this IdSet has members, but their world has been destroyed");
+    if (const Fate fate = fate_; fate != Fate::usable) {
+        throw Error(fate == Fate::orphaned
+                        ? "weft: this IdSet has members, but their world has been destroyed"
+                        : "weft: this IdSet is from before a restore or load; capture it again");
     }
     return owner_->world();
 }
@@ -82,7 +87,8 @@ const Core* SetState::world() const {
 const RowSet& SetState::locate() {
     const std::lock_guard lock(mutex_);
     if (!located_) {
-        rows_ = world()->storage.rows_of(*handles_);
+        const Core& core = *world();
+        rows_ = core.storage.rows_of(*handles_);
         owner_->watch(*this);
         located_ = true;
     }

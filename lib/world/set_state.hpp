@@ -63,6 +63,8 @@ public:
 private:
     friend HeldSets;
 
+    enum class Fate : std::uint8_t { usable, orphaned, expired };
+
     const RowSet& locate();
     void write_down_handles(const Core& core);
     void forget_rows() noexcept;
@@ -82,7 +84,7 @@ private:
     SetState* next_ = nullptr;
     SetState** link_ = nullptr; ///< What points to this; null if it is in no list.
     std::size_t patience_ = 0;
-    bool orphaned_ = false;
+    std::atomic<Fate> fate_ = Fate::usable;
 };
 
 /// A set as an argument of a call on `core`. It shares the state, since the call may well move or

@@ -55,6 +55,16 @@ const ExitHook& exit_hook() {
 
 } // namespace
 
+void ThreadState::release_staged(const Core& world, const Inbox& inbox) noexcept {
+    if (range_stager != nullptr) {
+        // A frame holds back what its steps stage, in case a later one throws.
+        range_stager->close_all();
+        Outbox& held = *range_stager->destination().outbox;
+        frame == &world ? held.post_after(own_stager) : held.post_only(inbox, own_stager);
+    }
+    own_stager.close(inbox);
+}
+
 Threads::Threads()
     : current_(&current_state),
       close_at_exit_([](ThreadState& thread) { exit_hook().arm(thread); }) {

@@ -26,6 +26,10 @@ struct ThreadState {
     /// Whether it is in a closure or a frame, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return activity != nullptr || frame != nullptr; }
 
+    /// For a structural call on that world: puts all that this thread has staged for it in its
+    /// inbox, in segments that can be freed at once.
+    void release_staged(const Core& world, const Inbox& inbox) noexcept;
+
     [[nodiscard]] Stager& stager() { return range_stager != nullptr ? *range_stager : own_stager; }
 };
 

@@ -60,15 +60,8 @@ Key World::key_for(ComponentTypes types) const {
 IdSet World::insert_all() {
     const StructuralCall call(core(), "insert_all");
     ThreadState& thread = call.thread();
-    if (Stager* const frames = thread.range_stager) {
-        // A frame holds back what its steps stage, in case a later one throws.
-        frames->close_all();
-        Outbox& held = *frames->destination().outbox;
-        thread.frame == core_.get() ? held.post_after(thread.own_stager)
-                                    : held.post_only(*core_->inbox, thread.own_stager);
-    }
+    thread.release_staged(*core_, *core_->inbox);
     const StagerScope hooks_stage_for_good(thread, nullptr);
-    thread.own_stager.close(*core_->inbox); // So that its segments can be freed at once.
     return commit(*core_);
 }
 

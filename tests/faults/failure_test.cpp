@@ -24,8 +24,8 @@ struct Fragile {
 
 /// A world in mid-life: with free slots, an empty table, observers, a hierarchy, staged entities
 /// and commands, and held sets in both of their forms.
-struct Scene {
-    explicit Scene(int size)
+struct MidLife {
+    explicit MidLife(int size)
         : world(builder()
                     .with<Fragile>()
                     .track<Health>()
@@ -95,10 +95,10 @@ constexpr int many = 20'000;
 
 /// Fails `call` at each of its fault points in turn. It must then have changed nothing, and a
 /// second try must give just what an undisturbed call gives.
-void check_every_failure(const std::function<void(Scene&)>& call, int size = 10) {
-    const auto untouched = Scene(size).state(false);
+void check_every_failure(const std::function<void(MidLife&)>& call, int size = 10) {
+    const auto untouched = MidLife(size).state(false);
     const auto expected = [&] {
-        Scene scene(size);
+        MidLife scene(size);
         call(scene);
         return scene.state(true);
     }();
@@ -109,7 +109,7 @@ void check_every_failure(const std::function<void(Scene&)>& call, int size = 10)
         bool unchanged = true;
         bool as_expected = false;
         {
-            Scene scene(size);
+            MidLife scene(size);
             bool threw = false;
             reached = with_fault(
                 n, [] { throw std::bad_alloc(); },
@@ -140,29 +140,29 @@ void check_every_failure(const std::function<void(Scene&)>& call, int size = 10)
 } // namespace
 
 TEST_CASE("an insert can fail at any point") {
-    check_every_failure([](Scene& s) { s.world.insert(Number{1}, Mortal{}); });
+    check_every_failure([](MidLife& s) { s.world.insert(Number{1}, Mortal{}); });
 }
 
 TEST_CASE("an insert can fail in any copy") {
-    check_every_failure([](Scene& s) { s.world.insert(Counted{}, s.original, Number{1}); });
+    check_every_failure([](MidLife& s) { s.world.insert(Counted{}, s.original, Number{1}); });
 }
 
 TEST_CASE("a reordering can fail at any point") {
     check_every_failure(
-        [](Scene& s) { weft::reorder(s.world, [](const Number& n) { return n.value % 5; }); });
+        [](MidLife& s) { weft::reorder(s.world, [](const Number& n) { return n.value % 5; }); });
 }
 
 TEST_CASE("a spawn can fail at any point") {
-    check_every_failure([](Scene& s) { s.world.spawn(Counted{}, s.original, Number{1}); });
+    check_every_failure([](MidLife& s) { s.world.spawn(Counted{}, s.original, Number{1}); });
 }
 
 TEST_CASE("a commit can fail at any point") {
-    check_every_failure([](Scene& s) { s.result = s.world.insert_all(); }, GENERATE(10, +many));
+    check_every_failure([](MidLife& s) { s.result = s.world.insert_all(); }, GENERATE(10, +many));
 }
 
 TEST_CASE("a pass that captures and stages can fail at any point") {
     check_every_failure(
-        [](Scene& s) {
+        [](MidLife& s) {
             s.result = s.world.iterate_ids(s.moved, [&](const Number& n) {
                 if (n.value % 10'000 < 4) {
                     s.world.insert(n, s.original);
@@ -174,43 +174,44 @@ TEST_CASE("a pass that captures and stages can fail at any point") {
 }
 
 TEST_CASE("set operations can fail at any point") {
-    check_every_failure([](Scene& s) {
+    check_every_failure([](MidLife& s) {
         static_cast<void>(s.moved.contains(s.single));
         s.result = (s.moved | s.located) - s.world.select(handles(s.moved & s.located));
     });
 }
 
 TEST_CASE("a batch removal can fail at any point") {
-    check_every_failure([](Scene& s) { s.world.remove(s.moved); }, GENERATE(10, +many));
+    check_every_failure([](MidLife& s) { s.world.remove(s.moved); }, GENERATE(10, +many));
 }
 
 TEST_CASE("a single removal can fail at any point") {
-    check_every_failure([](Scene& s) { s.world.remove(s.single); });
+    check_every_failure([](MidLife& s) { s.world.remove(s.single); });
 }
 
 TEST_CASE("attach can fail at any point") {
     SECTION("on an entity") {
-        check_every_failure([](Scene& s) { s.world.attach(s.single, s.original); });
+        check_every_failure([](MidLife& s) { s.world.attach(s.single, s.original); });
     }
     SECTION("on a set") {
-        check_every_failure([](Scene& s) { s.world.attach(s.moved, s.original); });
+        check_every_failure([](MidLife& s) { s.world.attach(s.moved, s.original); });
     }
     SECTION("staged") {
-        check_every_failure([](Scene& s) { s.world.stage().attach(s.single, s.original); });
+        check_every_failure([](MidLife& s) { s.world.stage().attach(s.single, s.original); });
     }
 }
 
 TEST_CASE("detach can fail at any point") {
     SECTION("on an entity") {
-        check_every_failure([](Scene& s) { s.world.extract<Health>(s.single); });
+        check_every_failure([](MidLife& s) { s.world.extract<Health>(s.single); });
     }
     SECTION("on a set") {
-        check_every_failure([](Scene& s) { s.world.detach<Health>(s.moved); }, GENERATE(10, +many));
+        check_every_failure([](MidLife& s) { s.world.detach<Health>(s.moved); },
+                            GENERATE(10, +many));
     }
 }
 
 TEST_CASE("a batch can fail at any point") {
-    check_every_failure([](Scene& s) {
+    check_every_failure([](MidLife& s) {
         auto batch = s.world.batch(1);
         batch.attach(batch.insert(Number{1}), s.original);
     });
@@ -218,14 +219,14 @@ TEST_CASE("a batch can fail at any point") {
 
 TEST_CASE("bulk creation can fail at any point") {
     SECTION("from a generator") {
-        check_every_failure([](Scene& s) {
+        check_every_failure([](MidLife& s) {
             s.result = weft::spawn_n(s.world, 3, [&](std::size_t) {
                 return std::pair{Number{1}, s.original};
             });
         });
     }
     SECTION("from a template") {
-        check_every_failure([](Scene& s) {
+        check_every_failure([](MidLife& s) {
             s.result =
                 weft::clone<Fragile>(s.world, *s.world.query().with<Fragile>().ids().begin(), 3);
         });
@@ -233,15 +234,15 @@ TEST_CASE("bulk creation can fail at any point") {
 }
 
 TEST_CASE("removing subtrees can fail at any point") {
-    check_every_failure([](Scene& s) { s.tree.remove_subtrees(s.located); });
+    check_every_failure([](MidLife& s) { s.tree.remove_subtrees(s.located); });
 }
 
 TEST_CASE("shrink can fail at any point") {
-    check_every_failure([](Scene& s) { s.world.shrink(); });
+    check_every_failure([](MidLife& s) { s.world.shrink(); });
 }
 
 TEST_CASE("a small pass allocates nothing") {
-    Scene scene(10);
+    MidLife scene(10);
     const long before = total_allocations();
     scene.world.iterate([](Number& n, const Health* h) { n.value += h != nullptr ? 1 : 0; });
     scene.world.iterate_ids(scene.located, [](Number& n) { ++n.value; });

@@ -227,7 +227,7 @@ void shrink(const Episode& episode, Actor& /*actor*/) {
 }
 
 // clang-format off
-constexpr std::array actions{
+constexpr std::array all_actions{
     insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
     write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
     hold_set, combine_sets, remove, shrink, run_frame, reorder,
@@ -237,7 +237,7 @@ constexpr std::array actions{
 } // namespace
 
 void act(const Episode& episode, Actor& actor) {
-    actions[actor.random.below(actions.size())](episode, actor);
+    all_actions[actor.random.below(all_actions.size())](episode, actor);
 }
 
 } // namespace stress

@@ -105,13 +105,13 @@ void look_up(const Episode& episode, Actor& /*actor*/) {
     }
 }
 
-constexpr std::array actions{stage_badges,       retag,     load_batch,       spawn_many,
-                             read_through_views, propagate, look_for_changes, look_up};
+constexpr std::array reshapings{stage_badges,       retag,     load_batch,       spawn_many,
+                                read_through_views, propagate, look_for_changes, look_up};
 
 } // namespace
 
 void reshape(const Episode& episode, Actor& actor) {
-    actions[actor.random.below(actions.size())](episode, actor);
+    reshapings[actor.random.below(reshapings.size())](episode, actor);
 }
 
 } // namespace stress

@@ -16,6 +16,7 @@ namespace weft::detail {
 struct Registration {
     const ComponentType* type;
     std::optional<std::string> name;
+    Codec codec;
 };
 
 /// What a Builder has been told.

@@ -19,9 +19,12 @@ public:
 
     IndexedChannel() = default;
     IndexedChannel(const IndexedChannel& other) : items_(other.items_) {}
-    IndexedChannel& operator=(const IndexedChannel& other) {
+    IndexedChannel(IndexedChannel&& other) noexcept : items_(std::move(other.items_)) {
+        other.clear();
+    }
+    IndexedChannel& operator=(IndexedChannel other) noexcept {
         indexed_ = 0;
-        items_ = other.items_;
+        items_ = std::move(other.items_);
         return *this;
     }
     ~IndexedChannel() = default;
@@ -38,6 +41,13 @@ public:
     [[nodiscard]] auto end() const { return items_.end(); }
     [[nodiscard]] std::size_t size() const { return items_.size(); }
     [[nodiscard]] bool empty() const { return items_.empty(); }
+
+    /// For `weft::serialized`.
+    template <class Archive>
+    void serialize(Archive& archive) {
+        indexed_ = 0;
+        archive(items_);
+    }
 
 protected:
     /// For a channel that is not empty.

@@ -18,20 +18,22 @@ struct SystemParts {
     Errand on_detach;
 };
 
-/// A member function and its object, as a closure.
-template <class Object, auto Member,
-          class Parameters = typename Signature<decltype(Member)>::Parameters>
+/// A member function and its object, as a closure. `Find{}()` gives the function's address, which
+/// g++ does not always take as a template argument.
+template <class Object, class Find,
+          class Parameters = typename Signature<decltype(Find{}())>::Parameters>
 struct Method;
 
-template <class Object, auto Member, class... Ps>
-struct Method<Object, Member, TypeList<Ps...>> {
-    static constexpr bool is_mutable = Signature<decltype(Member)>::is_mutable;
+template <class Object, class Find, class... Ps>
+struct Method<Object, Find, TypeList<Ps...>> {
+    static constexpr bool is_mutable = Signature<decltype(Find{}())>::is_mutable;
 
     auto operator()(Ps... arguments) const {
-        if constexpr (std::is_member_function_pointer_v<decltype(Member)>) {
-            return (object.get()->*Member)(arguments...);
+        constexpr auto member = Find{}();
+        if constexpr (std::is_member_function_pointer_v<decltype(member)>) {
+            return (object.get()->*member)(arguments...);
         } else {
-            return Member(arguments...);
+            return member(arguments...);
         }
     }
 
@@ -70,7 +72,8 @@ Routine departure_routine(Fn fn) {
 // Only a macro can look a member up by its name.
 #define WEFT_TAKE_PART(name, ...)                                                                  \
     if constexpr (requires { requires Signature<decltype(&Object::name)>::known; }) {              \
-        using Part = Method<Object, &Object::name>;                                                \
+        const auto find = [] { return &Object::name; };                                            \
+        using Part = Method<Object, std::remove_const_t<decltype(find)>>;                          \
         parts.name = __VA_ARGS__(Part{object});                                                    \
     } else {                                                                                       \
         static_assert(                                                                             \

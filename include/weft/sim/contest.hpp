@@ -10,6 +10,12 @@ struct Bid {
     Target target;
     Entity bidder;
     Priority priority{};
+
+    /// For `weft::serialized`.
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(target, bidder, priority);
+    }
 };
 
 namespace detail {

@@ -22,6 +22,12 @@ public:
     [[nodiscard]] std::size_t size() const { return items_.size(); }
     [[nodiscard]] bool empty() const { return items_.empty(); }
 
+    /// For `weft::serialized`.
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(items_);
+    }
+
 private:
     friend detail::ChannelAccess;
 

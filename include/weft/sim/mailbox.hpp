@@ -9,6 +9,12 @@ template <class Message>
 struct Letter {
     Entity target;
     Message message;
+
+    /// For `weft::serialized`.
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(target, message);
+    }
 };
 
 namespace detail {

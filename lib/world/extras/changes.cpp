@@ -28,7 +28,20 @@ RowSet changed_rows(const Storage& storage, ComponentId id, Tick since) {
     return std::move(rows).finish();
 }
 
-IdSet take_changes(Core& core, const ComponentType& type, Tick& last_look) {
+std::shared_ptr<Bookmark> follow_changes(Core& core, const ComponentType& type) {
+    require_tracked(core, type);
+    return core.bookmarks.add();
+}
+
+std::shared_ptr<Bookmark> copy_place(const WorldLink& world, const Bookmark* place) {
+    Core& core = world.core("Changes");
+    const Glance glance(core, "a copy of Changes");
+    std::shared_ptr<Bookmark> copy = core.bookmarks.add();
+    *copy = *place;
+    return copy;
+}
+
+IdSet take_changes(Core& core, const ComponentType& type, Bookmark& place) {
     const ThreadState& thread = require_outside(core, "Changes::take");
     const ComponentId id = core.registry->id_of(type);
     Access access;
@@ -36,24 +49,25 @@ IdSet take_changes(Core& core, const ComponentType& type, Tick& last_look) {
     access.with.add(id);
     const WorldClaim claim(core, thread, &access);
 
-    IdSet changed = SetState::make(core, changed_rows(core.storage, id, last_look));
+    IdSet changed = SetState::make(core, changed_rows(core.storage, id, place.last_look));
     // The claim keeps writers out until the clock has moved on, so their stamps will be later.
-    last_look = core.storage.advance_clock();
+    place.last_look = core.storage.advance_clock();
     return changed;
 }
 
-std::shared_ptr<RemovalLog> open_removal_log(Core& core, const ComponentType& type) {
+std::shared_ptr<Bookmark> follow_removals(Core& core, const ComponentType& type) {
     const StructuralCall call(core, "Removals");
-    auto log = std::make_shared<RemovalLog>(RemovalLog{core.registry->id_of(type), {}});
-    std::erase_if(core.observers.logs, [](const auto& reader) { return reader.expired(); });
-    core.observers.logs.push_back(log);
-    core.observers.losses_watched.add(log->component);
-    return log;
+    const ComponentId id = core.registry->id_of(type);
+    std::shared_ptr<Bookmark> place = core.bookmarks.add();
+    std::erase_if(core.observers.logs, [](const RemovalLog& log) { return log.place.expired(); });
+    core.observers.logs.push_back({id, place});
+    core.observers.losses_watched.add(id);
+    return place;
 }
 
-std::vector<Entity> take_removals(const Core& core, RemovalLog& log) {
+std::vector<Entity> take_removals(const Core& core, Bookmark& place) {
     const Glance glance(core, "Removals::take");
-    return std::exchange(log.entities, {});
+    return std::exchange(place.entities, {});
 }
 
 } // namespace weft::detail

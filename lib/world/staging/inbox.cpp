@@ -62,10 +62,22 @@ bool Inbox::read_counts(Epoch due) noexcept {
     return changed;
 }
 
-std::vector<Segment*> Inbox::cut() {
+void Inbox::settle_counts() noexcept {
     const Epoch due{epoch_++};
     while (read_counts(due)) {
     }
+}
+
+void Inbox::discard() noexcept {
+    settle_counts();
+    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        segment->drop_rows(segment->cut);
+    }
+    sweep();
+}
+
+std::vector<Segment*> Inbox::cut() {
+    settle_counts();
     std::vector<Segment*> segments;
     for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
         if (segment->cut > segment->taken) {

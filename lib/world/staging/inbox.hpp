@@ -60,6 +60,9 @@ public:
     /// yet.
     [[nodiscard]] std::vector<Segment*> cut();
 
+    /// Destroys what a commit would take.
+    void discard() noexcept;
+
     /// Frees the segments that are spent.
     void sweep() noexcept;
 
@@ -71,6 +74,7 @@ public:
 
 private:
     void receive() noexcept;
+    void settle_counts() noexcept;
     bool read_counts(Epoch due) noexcept;
 
     // Every insert reads the epoch, so it shares no cache line with what changes more often.

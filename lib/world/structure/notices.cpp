@@ -40,11 +40,11 @@ void Notices::reserve() {
     if (losses_.empty()) {
         return;
     }
-    for (const std::weak_ptr<RemovalLog>& reader : observers_->logs) {
-        if (const std::shared_ptr<RemovalLog> log = reader.lock()) {
-            const auto count = std::ranges::count(losses_, log->component, &Notice::component);
+    for (const auto& [component, reader] : observers_->logs) {
+        if (const std::shared_ptr<Bookmark> log = reader.lock()) {
+            const auto count = std::ranges::count(losses_, component, &Notice::component);
             reserve_more(log->entities, static_cast<std::size_t>(count));
-            logs_.push_back(log);
+            logs_.emplace_back(component, log);
         }
     }
 }
@@ -53,9 +53,9 @@ void Notices::tell_losses(const SetState* spared) noexcept {
     if (losses_.empty()) {
         return;
     }
-    for (const std::shared_ptr<RemovalLog>& log : logs_) {
+    for (const auto& [component, log] : logs_) {
         for (const Notice& notice : losses_) {
-            if (notice.component == log->component) {
+            if (notice.component == component) {
                 log->entities.push_back(notice.entity);
             }
         }

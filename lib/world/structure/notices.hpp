@@ -47,7 +47,7 @@ private:
     Observers* observers_;
     std::vector<Notice> losses_;
     std::vector<Notice> gains_;
-    std::vector<std::shared_ptr<RemovalLog>> logs_;
+    std::vector<std::pair<ComponentId, std::shared_ptr<Bookmark>>> logs_;
     FirstError error_;
 };
 

@@ -1,0 +1,120 @@
+// Times snapshots beside memcpy, and files beside raw reads and writes of as many bytes.
+
+#include "model.hpp"
+#include "program.hpp"
+
+#include <weft/bulk.hpp>
+#include <weft/io.hpp>
+
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <fcntl.h>
+#include <functional>
+#include <unistd.h>
+
+namespace bench {
+
+namespace {
+
+using Action = std::function<void()>;
+
+/// Runs the two in turn, and prints their median times.
+void compare(const char* what, const char* yardstick, int rounds, const Action& ours,
+             const Action& theirs) {
+    std::array<std::vector<double>, 2> times;
+    for (int round = -1; round < rounds; ++round) {
+        for (std::size_t side = 0; side < 2; ++side) {
+            const auto start = std::chrono::steady_clock::now();
+            (side == 0 ? ours : theirs)();
+            const std::chrono::duration<double, std::milli> took =
+                std::chrono::steady_clock::now() - start;
+            round >= 0 ? times[side].push_back(took.count()) : void();
+        }
+    }
+    const auto median = [](std::vector<double>& all) {
+        std::ranges::sort(all);
+        return all[all.size() / 2];
+    };
+    std::printf("  %-9s %9.4f ms   %-28s %9.4f ms   ratio %.2f\n", what, median(times[0]),
+                yardstick, median(times[1]), median(times[0]) / median(times[1]));
+}
+
+void require(bool succeeded, const std::string& path) {
+    if (!succeeded) {
+        throw std::system_error(errno, std::generic_category(), path);
+    }
+}
+
+void transfer_raw(const std::string& path, std::span<std::byte> bytes, bool writes) {
+    const int file = writes ? open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666)
+                            : open(path.c_str(), O_RDONLY);
+    require(file >= 0, path);
+    const ssize_t done =
+        writes ? write(file, bytes.data(), bytes.size()) : read(file, bytes.data(), bytes.size());
+    require(done == std::ssize(bytes) && (!writes || fsync(file) == 0) && close(file) == 0, path);
+}
+
+void run(std::size_t entities, int rounds, const std::string& path) {
+    weft::Builder builder;
+    builder.with<Pos>("pos", weft::plain)
+        .with<Vel>("vel", weft::plain)
+        .with<Health>("health", weft::plain);
+    weft::World world = builder.build();
+    weft::spawn_n(world, entities, [](std::size_t i) {
+        return std::tuple{pos_of(i), vel_of(i), health_of(i)};
+    });
+    const std::uint64_t hash = weft::hash(world);
+
+    weft::Snapshot snapshot = weft::snapshot(world);
+    std::vector<std::byte> from(snapshot.bytes(), std::byte{1});
+    std::vector<std::byte> to(from.size());
+    const Action copy = [&] { std::memcpy(to.data(), from.data(), from.size()); };
+    weft::save(world, path);
+    const std::span raw =
+        std::span(from).first(std::min(from.size(), std::filesystem::file_size(path)));
+
+    std::printf("%zu entities: a snapshot of %zu bytes, a file of %zu\n", entities, from.size(),
+                raw.size());
+    compare(
+        "snapshot", "memcpy", 10 * rounds, [&] { weft::snapshot(world, snapshot); }, copy);
+    compare(
+        "restore", "memcpy", 10 * rounds, [&] { weft::restore(world, snapshot); }, copy);
+    compare(
+        "hash", "memcpy", 10 * rounds, [&] { static_cast<void>(weft::hash(world)); }, copy);
+    compare(
+        "save", "write and fsync", rounds, [&] { weft::save(world, path); },
+        [&] { transfer_raw(path + ".raw", raw, true); });
+    const Action load = [&] { weft::load(world, path); };
+    compare("load", "read into new memory", rounds, load, [&] {
+        const std::unique_ptr<void, void (*)(void*)> memory(std::malloc(raw.size()), std::free);
+        transfer_raw(path + ".raw", {static_cast<std::byte*>(memory.get()), raw.size()}, false);
+    });
+    compare("load", "read into memory used before", rounds, load,
+            [&] { transfer_raw(path + ".raw", raw, false); });
+
+    std::filesystem::remove(path);
+    std::filesystem::remove(path + ".raw");
+    if (weft::hash(world) != hash) {
+        throw std::logic_error("the world did not come back as it was");
+    }
+}
+
+} // namespace
+
+} // namespace bench
+
+int main(int argc, char** argv) {
+    int rounds = 11;
+    std::size_t entities = 1'000'000;
+    example::Program program("weft-bench-io", "Times snapshots and files, in the current folder. A "
+                                              "ratio is Weft's time over the yardstick's.");
+    program.number("--rounds", rounds, "Timed rounds", 1, 10'000);
+    program.number("--entities", entities, "In the large world; the small one has a hundredth",
+                   10'000, 30'000'000);
+    return program.run(argc, argv, [&] {
+        for (const std::size_t count : {entities / 100, entities}) {
+            bench::run(count, rounds, "weft-bench-io." + std::to_string(getpid()));
+        }
+    });
+}

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <weft/detail/component_type.hpp>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace weft::detail {
+
+/// The numbers are those of the file format.
+enum class Keeping : std::uint8_t { tag, plain, serialized, transient, unstated };
+
+/// How the values of a type get into a snapshot or a file, and out again.
+struct Codec {
+    using Bytes = std::vector<std::byte>;
+
+    Keeping keeping = Keeping::unstated;
+    bool is_trivial = false; ///< Whether a copy of its bytes is a copy of it.
+
+    // For those that need them.
+    const ComponentType* type = nullptr;
+    void (*construct)(std::byte* place) = nullptr; ///< By default.
+    /// Appends to `out`, and sets the length of each value.
+    void (*write)(std::span<std::byte* const> values, std::uint64_t* lengths, Bytes& out) = nullptr;
+    /// Into values that are default-built. The lengths add up to the size of `in`.
+    void (*read)(std::byte* values, std::span<const std::uint64_t> lengths,
+                 std::span<const std::byte> in) = nullptr;
+};
+
+template <class T>
+inline constexpr Codec unstated_codec{is_tag<T> ? Keeping::tag : Keeping::unstated,
+                                      std::is_trivially_copyable_v<T>};
+
+template <class T>
+constexpr Codec default_building_codec(Keeping keeping) {
+    static_assert(
+        std::is_default_constructible_v<T>,
+        "weft: a serialized type, and a transient component, needs a default constructor");
+    return {keeping, std::is_trivially_copyable_v<T>, &component_type<T>, [](std::byte* place) {
+                if constexpr (std::is_default_constructible_v<T>) {
+                    ::new (static_cast<void*>(place)) T();
+                }
+            }};
+}
+
+} // namespace weft::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+/// \file
+/// Telling worlds apart. Each function is a structural call, and throws Error, naming the type, if
+/// one with data does not say how it is stored. Types count by their names, not by the order of
+/// registration, and transient values do not count.
+
+#include <weft/world.hpp>
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace weft {
+
+namespace detail {
+std::uint64_t hash_component(const World& world, const ComponentType& type);
+} // namespace detail
+
+/// Of all that `save` would write, so also of storage order, free slots and time.
+[[nodiscard]] std::uint64_t hash(const World& world);
+
+/// Of the handles and values of one component, in storage order.
+template <class T>
+[[nodiscard]] std::uint64_t hash(const World& world) {
+    return detail::hash_component(world, detail::component_type<T>);
+}
+
+/// The same for each component, by its name.
+[[nodiscard]] std::map<std::string, std::uint64_t> component_hashes(const World& world);
+
+/// Where two worlds differ.
+struct Difference {
+    Entity entity;         ///< Null if it is no entity's.
+    std::string component; ///< Or resource. Empty if it is neither's.
+    std::string message;   ///< All of it, in words.
+};
+
+/// The first difference, or nothing if the hashes would agree. It looks at the entities in the
+/// storage order of `first`, then at the hierarchy, the resources, and the rest.
+[[nodiscard]] std::optional<Difference> diff(const World& first, const World& second);
+
+} // namespace weft

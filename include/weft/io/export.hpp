@@ -1,0 +1,132 @@
+#pragma once
+
+/// \file
+/// A query's values, for analysis tools. Each function is a pass, and writes one row for each
+/// entity, in the query's order. Its closure returns a field, or a pair, tuple or array of them. A
+/// field is a number, a bool, an enum or an Entity; in CSV it can be text too. Files are replaced
+/// as by `save`. Each throws Error if the system refuses, or unless there is one name for each
+/// field.
+
+#include <weft/query.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace weft {
+
+namespace detail {
+
+using Field = std::variant<bool, std::int64_t, std::uint64_t, float, double, std::string_view>;
+
+/// As NumPy writes it: 'b', 'i', 'u' or 'f', and the bytes. Text has neither.
+struct FieldType {
+    char kind;
+    std::size_t size;
+
+    friend bool operator==(FieldType, FieldType) = default;
+};
+
+struct Sheet {
+    std::vector<FieldType> types;
+    bool is_one_field; ///< Not even a tuple of one.
+    std::size_t rows;
+    std::function<void(std::size_t row, Field* fields)> read;
+};
+
+void write_npy(const std::filesystem::path& path, const Sheet& sheet,
+               const std::vector<std::string>* names);
+void write_csv(const std::filesystem::path& path, const Sheet& sheet,
+               const std::vector<std::string>& names);
+
+template <class T>
+auto field_of(const T& value) {
+    if constexpr (std::is_same_v<T, Entity>) {
+        return value.bits();
+    } else if constexpr (std::is_enum_v<T>) {
+        return static_cast<std::underlying_type_t<T>>(value);
+    } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+        if constexpr (std::is_pointer_v<T>) {
+            return std::string_view(value != nullptr ? value : "");
+        } else {
+            return std::string_view(value);
+        }
+    } else {
+        static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8,
+                      "weft: export takes numbers, bools, enums, entities and text, alone or in a "
+                      "pair, tuple or array; take a struct apart");
+        return value;
+    }
+}
+
+template <class T>
+constexpr FieldType type_of_field() {
+    using F = decltype(field_of(std::declval<T>()));
+    return !std::is_arithmetic_v<F>      ? FieldType{}
+           : std::is_same_v<F, bool>     ? FieldType{'b', 1}
+           : std::is_floating_point_v<F> ? FieldType{'f', sizeof(F)}
+                                         : FieldType{std::is_signed_v<F> ? 'i' : 'u', sizeof(F)};
+}
+
+template <class F>
+Field widened_field(F field) {
+    if constexpr (std::is_integral_v<F> && !std::is_same_v<F, bool>) {
+        return static_cast<std::conditional_t<std::is_signed_v<F>, std::int64_t, std::uint64_t>>(
+            field);
+    } else {
+        return field;
+    }
+}
+
+/// Keeps the values, and shows them as fields.
+template <class Row>
+Sheet sheet_of(std::vector<Row> rows) {
+    constexpr bool is_tuple = requires { std::tuple_size<Row>::value; };
+    constexpr auto with_parts = [](const Row& row, auto use) {
+        if constexpr (is_tuple) {
+            return std::apply(use, row);
+        } else {
+            return use(row);
+        }
+    };
+    const auto list = []<class... Ts>(const Ts&...) { return TypeList<Ts...>{}; };
+    const auto types = []<class... Ts>(TypeList<Ts...>) {
+        return std::vector{type_of_field<Ts>()...};
+    };
+    const std::size_t count = rows.size();
+    return {types(decltype(with_parts(rows[0], list)){}), !is_tuple, count,
+            [with_parts, all = std::move(rows)](std::size_t row, Field* fields) {
+                with_parts(all[row], [&](const auto&... parts) {
+                    ((*fields++ = widened_field(field_of(parts))), ...);
+                });
+            }};
+}
+
+} // namespace detail
+
+/// NumPy's format: an array of one dimension, or of two if there are several fields, which must
+/// then be of one type.
+template <detail::Threading How, class Fn>
+void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path, Fn fn) {
+    detail::write_npy(path, detail::sheet_of(query.collect(std::move(fn))), nullptr);
+}
+
+/// The same, as an array of records with these names.
+template <detail::Threading How, class Fn>
+void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path,
+                const std::vector<std::string>& names, Fn fn) {
+    detail::write_npy(path, detail::sheet_of(query.collect(std::move(fn))), &names);
+}
+
+/// CSV with a line of names. Numbers are written so that they read back exactly. Text is quoted,
+/// and gets a leading apostrophe if a spreadsheet would take it for a formula.
+template <detail::Threading How, class Fn>
+void export_csv(const BasicQuery<How>& query, const std::filesystem::path& path,
+                const std::vector<std::string>& names, Fn fn) {
+    detail::write_csv(path, detail::sheet_of(query.collect(std::move(fn))), names);
+}
+
+} // namespace weft

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <weft/io/migrations.hpp>
+#include <weft/world.hpp>
+
+#include <filesystem>
+
+namespace weft {
+
+/// Structural: writes all that is committed. The file is replaced in one step, once the new bytes
+/// are on the disk, so a failure or a kill leaves the old one whole.
+///
+/// Throws Error if a type with data does not say how it is stored, or if the system refuses.
+void save(const World& world, const std::filesystem::path& path);
+
+/// Structural: as `restore`, from a file. Types are matched by name. A resource that the file lacks
+/// keeps its value, and change readers find everything changed.
+///
+/// Throws Error, which names the cause, if the file cannot be read, is cut short, corrupt or of a
+/// newer format, or has a type that this world lacks or stores otherwise. Nothing has then changed.
+void load(World& world, const std::filesystem::path& path, const Migrations& migrations = {});
+
+} // namespace weft

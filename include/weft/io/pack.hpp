@@ -1,0 +1,31 @@
+#pragma once
+
+#include <weft/io/migrations.hpp>
+#include <weft/world.hpp>
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace weft {
+
+/// Structural: the members of `ids`, with their components and the hierarchy among them, as bytes
+/// in the file format. Throws Error if one has a type with data that does not say how it is stored.
+[[nodiscard]] std::vector<std::byte> pack(const World& world, const IdSet& ids);
+
+/// An entity's handle where it was packed, and where it has been merged.
+struct Renaming {
+    Entity before;
+    Entity after;
+};
+
+/// Structural: adds packed entities to a world, under new handles, and returns them. In the fields
+/// declared with `Builder::refs`, a handle of a packed entity becomes its new one, and any other
+/// becomes null. Hooks run as for any new entity. Throws as `load` does, and then adds nothing.
+IdSet merge(World& world, std::span<const std::byte> packed, const Migrations& migrations = {});
+
+/// The same, and lists the new handles, in the order of packing.
+IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
+            const Migrations& migrations = {});
+
+} // namespace weft

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <weft/world.hpp>
+
+#include <memory>
+#include <vector>
+
+namespace weft {
+
+namespace detail {
+struct Image;
+} // namespace detail
+
+/// A world's committed state, in memory. Many threads may restore from one at once.
+class Snapshot {
+public:
+    /// Holds nothing yet.
+    Snapshot();
+    Snapshot(Snapshot&& other) noexcept;
+    Snapshot& operator=(Snapshot&& other) noexcept;
+    Snapshot(const Snapshot& other);
+    Snapshot& operator=(const Snapshot& other);
+    ~Snapshot();
+
+    [[nodiscard]] bool empty() const;
+    /// How much it copied.
+    [[nodiscard]] std::size_t bytes() const;
+
+private:
+    friend detail::Image;
+
+    std::unique_ptr<detail::Image> image_;
+};
+
+/// Structural: copies all that is committed: entities, free slots, the hierarchy, resources, time,
+/// and the places of change readers and of schedules' steps.
+/// Throws Error, naming it, if a type is not trivially copyable and does not say how it is stored.
+[[nodiscard]] Snapshot snapshot(const World& world);
+
+/// The same, in the memory of an old snapshot, which is empty if this throws.
+void snapshot(const World& world, Snapshot& into);
+
+/// Structural: from here the world goes on exactly as it did, or would have, from the snapshot.
+/// What is staged is dropped, and no hook runs. Handles issued since mean nothing, and any IdSet
+/// that has members is an error to use.
+///
+/// Throws Error if the snapshot is empty, or of a world that registered other types or another
+/// order. If it throws, nothing has changed.
+void restore(World& world, const Snapshot& from);
+
+/// Snapshots of the last few frames, whose memory is used again and again. For one thread at a
+/// time.
+class RollbackRing {
+public:
+    /// Throws Error for 0.
+    explicit RollbackRing(std::size_t capacity);
+
+    /// Takes a snapshot. If the ring is full, it forgets the oldest, unless this throws.
+    void record(const World& world);
+
+    /// Restores the snapshot that is `back` before the newest, and forgets those after it.
+    /// Throws Error unless `back` is less than `size()`.
+    void rewind(World& world, std::size_t back);
+
+    void clear() noexcept { size_ = 0; }
+    [[nodiscard]] std::size_t size() const { return slots_.empty() ? 0 : size_; }
+    [[nodiscard]] std::size_t capacity() const { return capacity_; }
+
+private:
+    std::size_t capacity_;
+    std::vector<Snapshot> slots_; ///< One more than the capacity, so that one is always free.
+    std::size_t next_ = 0;
+    std::size_t size_ = 0;
+};
+
+} // namespace weft

@@ -1,0 +1,23 @@
+add_library(weft_io
+    compare.cpp
+    decoding.cpp
+    encoding.cpp
+    export.cpp
+    file.cpp
+    files.cpp
+    manifest.cpp
+    pack.cpp
+    rewind.cpp
+    rollback_ring.cpp
+    snapshot.cpp
+    values.cpp
+)
+add_library(weft::io ALIAS weft_io)
+weft_module(weft_io)
+set_target_properties(weft_io PROPERTIES EXPORT_NAME io)
+
+target_include_directories(weft_io PRIVATE ..)
+target_link_libraries(weft_io PUBLIC weft::weft cereal::cereal)
+# Compiled in from its header, so that users have nothing more to link.
+target_include_directories(weft_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(weft_io PRIVATE XXH_INLINE_ALL)

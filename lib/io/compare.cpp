@@ -1,0 +1,216 @@
+#include "io/encoding.hpp"
+#include "world/guards.hpp"
+
+#include <weft/io/compare.hpp>
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace weft {
+
+using namespace detail;
+
+namespace {
+
+using Found = std::optional<Difference>;
+using Value = std::span<const std::byte>;
+
+/// A copy of one world, so that only one is ever claimed at a time.
+class Side {
+public:
+    Side(const World& world, const char* title) : name(title), encoding_(copy_of(Core::of(world))) {
+        for (const StoredTable& table : manifest().tables) {
+            std::vector<ColumnValues>& columns = tables_.emplace_back();
+            for (const StoredColumn& column : table.columns) {
+                columns.emplace_back(manifest().components[column.type], column.values,
+                                     table.rows());
+            }
+            for (std::size_t row = 0; const Entity entity : items<Entity>(table.handles)) {
+                places_[entity] = {tables_.size() - 1, row++};
+                entities.push_back(entity);
+            }
+        }
+        for (const auto [child, parent] : items<StoredLink>(manifest().links)) {
+            parents[child] = parent;
+        }
+    }
+
+    [[nodiscard]] const Manifest& manifest() const { return encoding_.manifest(); }
+    [[nodiscard]] std::uint64_t hash() const { return encoding_.hash(); }
+    [[nodiscard]] bool has(Entity entity) const { return places_.contains(entity); }
+
+    /// By name.
+    [[nodiscard]] std::map<std::string_view, Value> components_of(Entity entity) const {
+        const auto [table, row] = places_.at(entity);
+        std::map<std::string_view, Value> values;
+        for (const ColumnValues& column : tables_[table]) {
+            values[column.type->name] = column.at(row);
+        }
+        return values;
+    }
+
+    [[nodiscard]] std::map<std::string_view, Value> resources() const {
+        std::map<std::string_view, Value> values;
+        for (const StoredResource& resource : manifest().resources) {
+            values[resource.type.name] = resource.value.bytes();
+        }
+        return values;
+    }
+
+    const char* name;
+    std::vector<Entity> entities; ///< In storage order.
+    std::unordered_map<Entity, Entity> parents;
+
+private:
+    struct ColumnValues {
+        ColumnValues(const StoredType& stored, const Section& section, std::size_t rows)
+            : type(&stored), bytes(section.bytes()) {
+            if (stored.keeping == Keeping::serialized) {
+                const SerializedSection parts(bytes, rows);
+                bytes = parts.values;
+                starts.push_back(0);
+                for (const std::uint64_t length : parts.lengths) {
+                    starts.push_back(starts.back() + length);
+                }
+            }
+        }
+
+        [[nodiscard]] Value at(std::size_t row) const {
+            return starts.empty() ? bytes.subspan(row * type->size, type->size)
+                                  : bytes.subspan(starts[row], starts[row + 1] - starts[row]);
+        }
+
+        const StoredType* type;
+        Value bytes;
+        std::vector<std::size_t> starts;
+    };
+
+    static Encoding copy_of(Core& core) {
+        const StructuralCall call(core, "diff");
+        Encoding encoding = Encoding::of_world(core, "diff");
+        encoding.detach();
+        return encoding;
+    }
+
+    template <class T>
+    static std::span<const T> items(const Section& section) {
+        return {reinterpret_cast<const T*>(section.data), section.length / sizeof(T)};
+    }
+
+    Encoding encoding_;
+    std::vector<std::vector<ColumnValues>> tables_;
+    std::unordered_map<Entity, std::pair<std::size_t, std::size_t>> places_;
+};
+
+/// Of one entity's components, or with a null entity of the resources.
+Found compare_values(Entity entity, const std::map<std::string_view, Value>& first,
+                     const std::map<std::string_view, Value>& second) {
+    const auto found = [&](std::string_view name, const std::string& what) {
+        const std::string type(name);
+        return Difference{entity, type,
+                          (entity ? type + " of " + name_of(entity) : "the resource " + type) +
+                              what};
+    };
+    for (const auto& [name, value] : first) {
+        if (!second.contains(name)) {
+            return found(name, " is only in the first world");
+        }
+        const Value other = second.at(name);
+        if (const auto [at, other_at] = std::ranges::mismatch(value, other);
+            at != value.end() || other_at != other.end()) {
+            return found(name, " differs, from byte " + std::to_string(at - value.begin()));
+        }
+    }
+    for (const auto& [name, value] : second) {
+        if (!first.contains(name)) {
+            return found(name, " is only in the second world");
+        }
+    }
+    return std::nullopt;
+}
+
+Found compare_entities(Side& a, Side& b) {
+    for (const Side* side : {&a, &b}) {
+        for (const Entity entity : side->entities) {
+            if (!a.has(entity) || !b.has(entity)) {
+                return Difference{entity, "",
+                                  name_of(entity) + " is only in the " + side->name + " world"};
+            }
+            if (Found found = side == &a ? compare_values(entity, a.components_of(entity),
+                                                          b.components_of(entity))
+                                         : std::nullopt) {
+                return found;
+            }
+        }
+    }
+    for (const Entity entity : a.entities) {
+        if (a.parents[entity] != b.parents[entity]) {
+            return Difference{entity, "", name_of(entity) + " has another parent"};
+        }
+    }
+    return std::nullopt;
+}
+
+/// When all the values agree.
+Difference compare_arrangement(const Side& a, const Side& b) {
+    if (const auto at = std::ranges::mismatch(a.entities, b.entities).in1; at != a.entities.end()) {
+        return {*at, "", name_of(*at) + " has another place in storage order"};
+    }
+    const Manifest& x = a.manifest();
+    const Manifest& y = b.manifest();
+    const bool same_slots = x.free.checksum == y.free.checksum &&
+                            x.retired.checksum == y.retired.checksum &&
+                            x.fresh_generation == y.fresh_generation;
+    const auto encoded = [](const Clocks& clocks) {
+        Manifest only;
+        only.clocks = clocks;
+        return only.encode();
+    };
+    return {{},
+            "",
+            x.links.checksum != y.links.checksum ? "children are in another order"
+            : !same_slots ? "the free slots differ, so new entities would get other handles"
+            : encoded(x.clocks) != encoded(y.clocks)
+                ? "the clocks of the schedules differ"
+                : "the empty tables differ, or the way that a type is stored"};
+}
+
+} // namespace
+
+std::uint64_t hash(const World& world) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "hash");
+    return Encoding::of_world(core, "hash").hash();
+}
+
+std::uint64_t detail::hash_component(const World& world, const ComponentType& type) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "hash");
+    return Encoding::of_component(core, core.component(type), "hash").hash();
+}
+
+std::map<std::string, std::uint64_t> component_hashes(const World& world) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "component_hashes");
+    std::map<std::string, std::uint64_t> hashes;
+    for (const Component& type : core.registry->all()) {
+        hashes[stored_name(type)] += Encoding::of_component(core, type, "component_hashes").hash();
+    }
+    return hashes;
+}
+
+std::optional<Difference> diff(const World& first, const World& second) {
+    if (hash(first) == hash(second)) {
+        return std::nullopt;
+    }
+    Side a(first, "first");
+    Side b(second, "second");
+    if (a.hash() == b.hash()) { // Another thread has changed one.
+        return std::nullopt;
+    }
+    Found found = compare_entities(a, b);
+    found = found ? found : compare_values({}, a.resources(), b.resources());
+    return found ? found : compare_arrangement(a, b);
+}
+
+} // namespace weft

@@ -1,0 +1,311 @@
+#include "io/decoding.hpp"
+
+#include "io/encoding.hpp"
+#include "storage/type_name.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+Manifest read_manifest(const Source& source, Contents expected, Checksums checksums) {
+    Bytes front(std::min<std::uint64_t>(header_bytes, source.size()));
+    source.read(0, front);
+    front.resize(header_bytes + Manifest::check_header(front, source.size(), expected));
+    source.read(header_bytes, std::span(front).subspan(header_bytes));
+    return Manifest::decode(front, source.size(), checksums);
+}
+
+std::string way_of(const StoredType& type) {
+    switch (type.keeping) {
+    case Keeping::tag: return "a tag";
+    case Keeping::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
+    case Keeping::serialized: return "serialized";
+    case Keeping::transient: return "transient";
+    case Keeping::unstated: break;
+    }
+    return "registered with no word on how it is stored";
+}
+
+/// What becomes of one stored type.
+struct Route {
+    const Component* target = nullptr; ///< Null if it is dropped.
+    const Migration* migration = nullptr;
+};
+
+Route route_for(const StoredType& stored, const Registry& registry, const char* noun,
+                const std::vector<Migration>& migrations) {
+    const std::string title = std::string("the ") + noun + " '" + stored.name + "'";
+    const auto named = std::ranges::find(registry.all(), stored.name, stored_name);
+    const bool fits = named != registry.all().end() && stored_type(*named) == stored;
+
+    for (const Migration& migration : migrations) {
+        if (migration.name != stored.name) {
+            continue;
+        }
+        if (migration.new_type == nullptr) {
+            return {};
+        }
+        const Keeping keeping = migration.old_codec.keeping;
+        if (keeping != stored.keeping ||
+            (keeping == Keeping::plain && migration.old_type->size != stored.size)) {
+            continue;
+        }
+        const auto target = std::ranges::find_if(registry.all(), [&](const Component& type) {
+            return same_type(type, *migration.new_type);
+        });
+        if (target == registry.all().end()) {
+            throw Error("the conversion of " + title + " returns " +
+                        type_name(*migration.new_type) + ", which is no " + noun +
+                        " of this world");
+        }
+        if (fits && named == target) {
+            throw Error(title +
+                        " is stored just as it is now, so its conversion would be applied " +
+                        "to new files too; register the new type under another name");
+        }
+        return {&*target, &migration};
+    }
+
+    if (named == registry.all().end()) {
+        throw Error("it has " + title +
+                    ", which is unknown to this world; register it under that " +
+                    "name, or convert or drop it with Migrations");
+    }
+    if (!fits && named->codec.keeping != Keeping::transient) {
+        throw Error(title + " was " + way_of(stored) + ", and here it is " +
+                    way_of(stored_type(*named)) + "; convert it with Migrations");
+    }
+    return {&*named, nullptr};
+}
+
+} // namespace
+
+/// Says where each section goes, reads them all at once, and then builds the values that are not
+/// just bytes.
+class Decoding::Plan {
+public:
+    Plan(Core& core, Decoding& decoding, const std::vector<Migration>& migrations)
+        : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest) {
+        std::vector<Route> routes;
+        for (const StoredType& type : manifest_->components) {
+            routes.push_back(route_for(type, *core.registry, "component", migrations));
+        }
+        plan_tables(routes);
+        for (const auto& [type, section] : manifest_->resources) {
+            plan_resource(route_for(type, *core.resources.types(), "resource", migrations), type,
+                          section);
+        }
+        plan_list(manifest_->links, decoding.links, "the hierarchy");
+        plan_list(manifest_->free, decoding.free, "the free slots");
+        plan_list(manifest_->retired, decoding.retired, "the retired slots");
+    }
+
+    void read(const Source& source, Checksums checksums) const {
+        struct Piece {
+            std::uint64_t offset;
+            std::span<std::byte> to;
+        };
+        std::vector<Piece> pieces;
+        for (const auto& [section, to, title] : reads_) {
+            for (std::size_t at = 0; at < section->length; at += checksum_piece) {
+                pieces.push_back({section->offset + at,
+                                  {to + at, std::min(checksum_piece, section->length - at)}});
+            }
+        }
+        std::vector<std::uint64_t> hashes(pieces.size());
+        const auto read_piece = [&](std::size_t i) {
+            source.read(pieces[i].offset, pieces[i].to);
+            hashes[i] = hash_bytes(pieces[i].to);
+        };
+        if (source.size() > 2 * checksum_piece) {
+            core_->workers.spread(pieces.size(), read_piece);
+        } else {
+            for (std::size_t i = 0; i < pieces.size(); ++i) {
+                read_piece(i);
+            }
+        }
+
+        std::span<const std::uint64_t> rest = hashes;
+        for (const auto& [section, to, title] : reads_) {
+            const std::size_t count = divide_up(section->length, checksum_piece);
+            if (checksums == Checksums::checked &&
+                section->checksum != hash_bytes(std::as_bytes(rest.first(count)))) {
+                throw Error("it is corrupt: the checksum of " + std::string(title) + " is wrong");
+            }
+            rest = rest.subspan(count);
+        }
+    }
+
+    void build() {
+        std::vector<std::pair<std::byte*, Values>> columns;
+        for (const Detour& detour : detours_) {
+            Values values = build_values(detour);
+            if (detour.column != nullptr) {
+                columns.emplace_back(detour.column, std::move(values));
+            } else {
+                decoding_->resources.emplace_back(detour.route.target->id, std::move(values));
+            }
+        }
+        // Only now do the tables own their values.
+        for (auto& [place, values] : columns) {
+            values.move_to(place);
+        }
+        for (Table* table : decoding_->storage.tables.all()) {
+            table->set_size(sizes_[index(table->id())]);
+        }
+    }
+
+private:
+    struct Read {
+        const Section* section;
+        std::byte* to;
+        std::string_view title;
+    };
+    /// Values that cannot be read straight into place.
+    struct Detour {
+        Route route;
+        const StoredType* type;
+        Buffer<std::byte> bytes;
+        std::size_t count;
+        std::byte* column; ///< Null for a resource.
+    };
+
+    void plan_tables(std::span<const Route> routes) {
+        // Dropping a component can make one table of two.
+        Tables::Transaction tables(decoding_->storage.tables);
+        std::vector<std::pair<Table*, Row>> places;
+        for (const StoredTable& stored : manifest_->tables) {
+            ComponentMask mask;
+            for (const StoredColumn& column : stored.columns) {
+                if (const Component* const target = routes[column.type].target) {
+                    if (mask.has(target->id)) {
+                        throw Error("it would give an entity two of " + target->name);
+                    }
+                    mask.add(target->id);
+                }
+            }
+            Table& table = tables.table_for(mask);
+            sizes_.resize(decoding_->storage.tables.size());
+            std::size_t& size = sizes_[index(table.id())];
+            places.emplace_back(&table,
+                                static_cast<Row>(std::exchange(size, size + stored.rows())));
+        }
+        tables.keep();
+        for (Table* table : decoding_->storage.tables.all()) {
+            if (sizes_[index(table->id())] > max_entities) {
+                throw Error("it has more entities than a world can hold");
+            }
+            table->reserve_more(sizes_[index(table->id())], core_->parallel_copy());
+        }
+
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            const StoredTable& stored = manifest_->tables[i];
+            const auto [table, first] = places[i];
+            if (stored.rows() > 0) {
+                reads_.push_back({&stored.handles, bytes_of(table->entity(first)), "its handles"});
+                for (const auto& [type, section] : stored.columns) {
+                    plan_column(routes[type], manifest_->components[type], section, stored.rows(),
+                                *table, first);
+                }
+            }
+        }
+    }
+
+    void plan_column(Route route, const StoredType& type, const Section& section, std::size_t rows,
+                     const Table& table, Row first) {
+        if (route.target == nullptr || route.target->is_tag()) {
+            return;
+        }
+        std::byte* const column = table.column(*route.target).at(first);
+        if (route.migration == nullptr && route.target->codec.keeping == Keeping::plain) {
+            reads_.push_back({&section, column, type.name});
+        } else {
+            plan_detour({route, &type, {}, rows, column}, section);
+        }
+    }
+
+    void plan_resource(Route route, const StoredType& type, const Section& section) {
+        const Keeping keeping =
+            route.target != nullptr ? route.target->codec.keeping : Keeping::tag;
+        if (keeping != Keeping::tag && keeping != Keeping::transient) {
+            plan_detour({route, &type, {}, 1, nullptr}, section);
+        }
+    }
+
+    void plan_detour(Detour detour, const Section& section) {
+        detour.bytes.resize(section.length);
+        reads_.push_back({&section, detour.bytes.data(), detour.type->name});
+        detours_.push_back(std::move(detour));
+    }
+
+    template <class T>
+    void plan_list(const Section& section, Buffer<T>& list, std::string_view title) {
+        list.resize(section.length / sizeof(T));
+        reads_.push_back({&section, reinterpret_cast<std::byte*>(list.data()), title});
+    }
+
+    static Values decode(const ComponentType& type, const Codec& codec, const Detour& detour) {
+        if (codec.keeping == Keeping::serialized || codec.keeping == Keeping::transient) {
+            const bool has_bytes = codec.keeping == Keeping::serialized;
+            return Values::decode(
+                type, codec, detour.count,
+                std::span(detour.bytes.data(), has_bytes ? detour.bytes.size() : 0));
+        }
+        Values values(type, detour.count);
+        std::ranges::copy(detour.bytes, values.at(0));
+        return values;
+    }
+
+    static Values build_values(const Detour& detour) try {
+        const auto [target, migration] = detour.route;
+        if (migration == nullptr) {
+            return decode(detour.column != nullptr ? *target : movable_type(*target), target->codec,
+                          detour);
+        }
+        const Values old = decode(*migration->old_type, migration->old_codec, detour);
+        Values values(detour.column != nullptr ? *target : *migration->new_type, detour.count);
+        values.build([&, convert = &migration->convert](std::byte* place, std::size_t i) {
+            (*convert)(place, old.at(i));
+        });
+        return values;
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception& error) {
+        throw Error("'" + detour.type->name + "' is corrupt or has changed: " + error.what());
+    }
+
+    Core* core_;
+    Decoding* decoding_;
+    const Manifest* manifest_;
+    std::vector<std::size_t> sizes_; ///< By table.
+    std::vector<Read> reads_;
+    std::deque<Detour> detours_;
+};
+
+Decoding::Decoding(Core& core, const Source& source, Contents expected,
+                   const Migrations& migrations, Checksums checksums)
+    : manifest(read_manifest(source, expected, checksums)),
+      storage(*core.registry, core.storage.tables.memory()) {
+    Plan plan(core, *this, migrations_of(migrations));
+    plan.read(source, checksums);
+    plan.build();
+}
+
+void link_all(std::span<const StoredLink> links, Forest& forest,
+              FunctionRef<Entity(Entity)> rename) {
+    for (const StoredLink link : links) {
+        const Entity child = rename(link.child);
+        const Entity parent = rename(link.parent);
+        if (!child || !parent || forest.parent(child) || forest.would_close_cycle(child, parent)) {
+            throw Error("it is corrupt: " + name_of(link.child) + " cannot be a child of " +
+                        name_of(link.parent));
+        }
+        forest.reserve(child);
+        forest.reserve(parent);
+        forest.link(child, parent);
+    }
+}
+
+} // namespace weft::detail

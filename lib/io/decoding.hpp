@@ -1,0 +1,58 @@
+#pragma once
+
+#include "io/files.hpp"
+#include "io/manifest.hpp"
+#include "world/core.hpp"
+
+#include <weft/io/pack.hpp>
+
+#include <deque>
+
+namespace weft::detail {
+
+/// A file or a pack, read into tables of its own, so that nothing in the world has changed yet.
+/// The handles are those that were stored, and have not been checked.
+class Decoding {
+public:
+    /// For a structural call. Throws Error, with no prefix, for anything wrong with the bytes.
+    Decoding(Core& core, const Source& source, Contents expected, const Migrations& migrations,
+             Checksums checksums);
+    Decoding(const Decoding&) = delete;
+    Decoding& operator=(const Decoding&) = delete;
+    ~Decoding() { storage.tables.clear(); }
+
+    Manifest manifest;
+    Storage storage; ///< Only its tables are filled.
+    Buffer<StoredLink> links;
+    Buffer<Entity> free;
+    Buffer<Entity> retired;
+    std::vector<std::pair<ComponentId, Values>> resources;
+
+private:
+    class Plan;
+};
+
+/// Makes the links, between the handles that `rename` gives. Throws Error if one of those is null,
+/// or if the links are no forest.
+void link_all(std::span<const StoredLink> links, Forest& forest,
+              FunctionRef<Entity(Entity)> rename);
+
+/// Calls `body`, and says in any Error from it what could not be read.
+template <class Body>
+auto while_reading(const std::string& what, Body body) {
+    try {
+        return body();
+    } catch (const Error& error) {
+        throw Error("weft: cannot " + what + ": " + error.what());
+    } catch (const std::system_error& error) {
+        throw Error("weft: cannot " + what + ": " + error.what());
+    }
+}
+
+/// `load` and `merge`, with the choices that tests need.
+void load_from(World& world, const Source& source, const std::string& title,
+               const Migrations& migrations, Checksums checksums);
+IdSet merge_from(World& world, std::span<const std::byte> packed, std::vector<Renaming>* renamings,
+                 const Migrations& migrations, Checksums checksums);
+
+} // namespace weft::detail

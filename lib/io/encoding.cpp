@@ -1,0 +1,234 @@
+#include "io/encoding.hpp"
+
+#include "storage/type_name.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+template <class T>
+Section view_of(std::span<T> items) {
+    return {.length = items.size_bytes(), .data = reinterpret_cast<const std::byte*>(items.data())};
+}
+
+/// By name. Throws Error if two have one, which only types with no name of their own can.
+void sort_by_name(std::vector<const Component*>& types, const char* call) {
+    const auto name_of = [](const Component* type) { return stored_name(*type); };
+    std::ranges::sort(types, {}, name_of);
+    if (const auto twin = std::ranges::adjacent_find(types, {}, name_of); twin != types.end()) {
+        throw Error(std::string("weft: ") + call + " found two types called " + name_of(*twin) +
+                    "; register each under a name of its own");
+    }
+}
+
+} // namespace
+
+std::string stored_name(const Component& type) {
+    return type.stable_name.empty() ? type_name(type) : type.stable_name;
+}
+
+StoredType stored_type(const Component& type) {
+    const Keeping keeping = type.codec.keeping;
+    return {stored_name(type), keeping, keeping == Keeping::plain ? type.size : 0};
+}
+
+Encoding Encoding::of_world(const Core& core, const char* call) {
+    for (const Component& type : core.registry->all()) {
+        require_stated(type, false, call);
+    }
+    const Storage& storage = core.storage;
+    Encoding encoding;
+    ComponentMask used;
+    for (const Table* table : storage.tables.all()) {
+        used = used | table->mask();
+    }
+    encoding.list_components(core, used, call);
+    encoding.add_resources(core, call);
+    for (const Table* table : storage.tables.all()) {
+        encoding.add_table(core, *table, nullptr);
+    }
+    encoding.add_links(core, nullptr);
+
+    Manifest& manifest = encoding.manifest_;
+    manifest.free = view_of(std::span(storage.entities.slots().free));
+    manifest.retired = encoding.keep(storage.entities.retired());
+    manifest.fresh_generation =
+        static_cast<std::uint32_t>(storage.entities.slots().counts.fresh_generation);
+    manifest.clocks = core.clocks;
+    encoding.add_checksums(core.workers);
+    return encoding;
+}
+
+Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* call) {
+    const Tables& tables = core.storage.tables;
+    Encoding encoding;
+    encoding.manifest_.contents = Contents::pack;
+    ComponentMask used;
+    rows.for_each_table(
+        [&](TableId id, std::span<const RowBlock>) { used = used | tables[id].mask(); });
+    encoding.list_components(core, used, call);
+    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        encoding.add_table(core, tables[id], &blocks);
+    });
+    encoding.add_links(core, &rows);
+    encoding.add_checksums(core.workers);
+    return encoding;
+}
+
+Encoding Encoding::of_component(const Core& core, const Component& component, const char* call) {
+    Encoding encoding;
+    ComponentMask only;
+    only.add(component.id);
+    encoding.list_components(core, only, call);
+    for (const Table* table : core.storage.tables.candidates(only)) {
+        if (table->size() > 0 && table->mask().has(component.id)) {
+            encoding.add_table(core, *table, nullptr);
+        }
+    }
+    encoding.add_checksums(core.workers);
+    return encoding;
+}
+
+void Encoding::list_components(const Core& core, const ComponentMask& used, const char* call) {
+    used.for_each([&](ComponentId id) { components_.push_back(&(*core.registry)[id]); });
+    sort_by_name(components_, call);
+    for (const Component* type : components_) {
+        require_stated(*type, false, call);
+        manifest_.components.push_back(stored_type(*type));
+    }
+}
+
+void Encoding::add_table(const Core& core, const Table& table,
+                         const std::span<const RowBlock>* blocks) {
+    std::vector<Row> rows;
+    Picks picks;
+    for (const RowBlock& block : blocks != nullptr ? *blocks : std::span<const RowBlock>()) {
+        for (const std::size_t offset : block.list(picks)) {
+            rows.push_back(block.first.row + offset);
+        }
+    }
+    const auto plain = [&](const std::byte* data, std::size_t size) {
+        if (blocks == nullptr) {
+            return view_of(std::span(data, table.size() * size));
+        }
+        Bytes picked(rows.size() * size);
+        core.workers.complete_rows(rows.size(), size + cache_line, [&](std::size_t i) {
+            std::memcpy(&picked[i * size], data + index(rows[i]) * size, size);
+        });
+        return keep_bytes(std::move(picked));
+    };
+    const auto serialized = [&](const Column& column) {
+        std::vector<std::byte*> values(blocks != nullptr ? rows.size() : table.size());
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            values[i] = column.at(blocks != nullptr ? rows[i] : static_cast<Row>(i));
+        }
+        Bytes bytes;
+        serialize_values(column.component->codec, values, bytes);
+        return keep_bytes(std::move(bytes));
+    };
+
+    StoredTable& stored = manifest_.tables.emplace_back();
+    stored.handles = plain(reinterpret_cast<const std::byte*>(table.entities()), sizeof(Entity));
+    for (std::uint32_t place = 0; place < components_.size(); ++place) {
+        const Component& type = *components_[place];
+        if (table.mask().has(type.id)) {
+            const Keeping keeping = type.codec.keeping;
+            stored.columns.push_back(
+                {place, keeping == Keeping::plain        ? plain(table.data(type.id), type.size)
+                        : keeping == Keeping::serialized ? serialized(table.column(type))
+                                                         : Section{}});
+        }
+    }
+}
+
+/// Parent by parent in storage order, and each one's children in their order.
+void Encoding::add_links(const Core& core, const RowSet* rows) {
+    const Storage& storage = core.storage;
+    if (!storage.forest.in_use()) {
+        return;
+    }
+    std::vector<StoredLink> links;
+    for (const StoredTable& table : manifest_.tables) {
+        for (const Entity parent :
+             std::span(reinterpret_cast<const Entity*>(table.handles.data), table.rows())) {
+            for (Entity child = storage.forest.first_child(parent); child;
+                 child = storage.forest.next_sibling(child)) {
+                if (rows == nullptr || rows->contains(*storage.entities.find(child))) {
+                    links.push_back({child, parent});
+                }
+            }
+        }
+    }
+    manifest_.links = keep(links);
+}
+
+void Encoding::add_resources(const Core& core, const char* call) {
+    std::vector<const Component*> kept;
+    for (const Component& type : core.resources.types()->all()) {
+        require_stated(type, true, call);
+        if (type.codec.keeping == Keeping::plain || type.codec.keeping == Keeping::serialized) {
+            kept.push_back(&type);
+        }
+    }
+    sort_by_name(kept, call);
+    for (const Component* type : kept) {
+        std::byte* const value = core.resources.value(type->id);
+        Section section = view_of(std::span(value, type->size));
+        if (type->codec.keeping == Keeping::serialized) {
+            Bytes bytes;
+            serialize_values(type->codec, value, 1, bytes);
+            section = keep_bytes(std::move(bytes));
+        }
+        manifest_.resources.push_back({stored_type(*type), section});
+    }
+}
+
+void Encoding::add_checksums(const Workers& workers) {
+    std::vector<std::span<const std::byte>> pieces;
+    std::size_t total = 0;
+    Manifest::for_each_section(manifest_, [&](const Section& section) {
+        for (std::size_t at = 0; at < section.length; at += checksum_piece) {
+            pieces.push_back(
+                section.bytes().subspan(at, std::min(checksum_piece, section.length - at)));
+        }
+        total += section.length;
+    });
+    std::vector<std::uint64_t> hashes(pieces.size());
+    workers.complete(pieces.size(), total,
+                     [&](std::size_t i) { hashes[i] = hash_bytes(pieces[i]); });
+
+    std::span<const std::uint64_t> rest = hashes;
+    Manifest::for_each_section(manifest_, [&](Section& section) {
+        const std::size_t count = divide_up(section.length, checksum_piece);
+        section.checksum = hash_bytes(std::as_bytes(rest.first(count)));
+        rest = rest.subspan(count);
+    });
+}
+
+void Encoding::write(FunctionRef<void(std::span<const std::byte>)> write) const {
+    write(manifest_.encode());
+    Manifest::for_each_section(manifest_, [&](const Section& section) { write(section.bytes()); });
+}
+
+void Encoding::detach() {
+    std::deque<Bytes> copies;
+    Manifest::for_each_section(manifest_, [&](Section& section) {
+        section.data = copies.emplace_back(section.bytes().begin(), section.bytes().end()).data();
+    });
+    owned_ = std::move(copies);
+    components_.clear();
+}
+
+template <class T>
+Section Encoding::keep(const std::vector<T>& items) {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
+    return keep_bytes({bytes.begin(), bytes.end()});
+}
+
+Section Encoding::keep_bytes(Bytes bytes) {
+    return view_of(std::span(owned_.emplace_back(std::move(bytes))));
+}
+
+} // namespace weft::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+// The values of a type that is not just bytes, on their way out of a world or into one.
+
+#include "storage/column.hpp"
+
+#include <span>
+
+namespace weft::detail {
+
+using Bytes = Codec::Bytes;
+
+/// Throws Error unless the type says how it is stored.
+void require_stated(const Component& type, bool is_resource, const char* call);
+
+/// In the form of a serialized section: the length of each value, and then the values.
+void serialize_values(const Codec& codec, std::span<std::byte* const> values, Bytes& out);
+void serialize_values(const Codec& codec, std::byte* first, std::size_t count, Bytes& out);
+
+/// A serialized section, taken apart. Throws Error if its lengths do not add up.
+struct SerializedSection {
+    SerializedSection(std::span<const std::byte> section, std::size_t count);
+
+    std::vector<std::uint64_t> lengths;
+    std::span<const std::byte> values;
+};
+
+/// Values that have been built while that could still fail, to be moved into place afterwards.
+class Values {
+public:
+    Values(const ComponentType& type, std::size_t count);
+    Values(Values&& other) noexcept;
+    Values& operator=(Values&&) = delete;
+    ~Values();
+
+    /// Default-built values, into which a serialized type's `section` is then read.
+    static Values decode(const ComponentType& type, const Codec& codec, std::size_t count,
+                         std::span<const std::byte> section);
+
+    [[nodiscard]] std::byte* at(std::size_t i) const { return memory_.data() + i * type_.size; }
+
+    /// Calls `build(place, i)` for each.
+    template <class Build>
+    void build(Build build) {
+        for (; built_ < count_; ++built_) {
+            build(at(built_), built_);
+        }
+    }
+
+    /// To raw memory.
+    void move_to(std::byte* place) noexcept;
+    /// For a resource: in the place of its value.
+    void replace(std::byte* old) noexcept;
+
+private:
+    Component type_;
+    Allocation memory_;
+    std::size_t count_;
+    std::size_t built_ = 0;
+};
+
+/// A resource's own description cannot move or destroy it.
+inline const ComponentType& movable_type(const Component& resource) {
+    return resource.codec.type != nullptr ? *resource.codec.type : resource;
+}
+
+} // namespace weft::detail

@@ -1,0 +1,52 @@
+#include "faults/injection.hpp"
+#include "io/support.hpp"
+
+#include <new>
+
+namespace test {
+
+TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
+    World source = make_sample(1, 12, 3);
+    weft::save(source, file);
+    const weft::Snapshot saved = weft::snapshot(source);
+    const std::vector<std::byte> packed = weft::pack(source, everyone(source));
+    const std::array<std::function<void(World&)>, 3> calls{
+        [&](World& w) { weft::restore(w, saved); }, [&](World& w) { weft::load(w, file); },
+        [&](World& w) { weft::merge(w, packed); }};
+    const auto& call = calls[GENERATE(0U, 1U, 2U)];
+    World undisturbed = make_sample(1, 3, 0);
+    const std::uint64_t before = weft::hash(undisturbed);
+    call(undisturbed);
+
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        const long allocations = live_allocations();
+        bool sound = true;
+        {
+            World world = make_sample(1, 3, 0);
+            bool threw = false;
+            reached = long{with_fault(
+                n, [] { throw std::bad_alloc(); },
+                [&] {
+                    try {
+                        call(world);
+                    } catch (const std::bad_alloc&) {
+                        threw = true;
+                    }
+                })};
+            validate(world);
+            if (threw) {
+                ++failures;
+                sound = weft::hash(world) == before;
+                call(world);
+            }
+            sound &= weft::hash(world) == weft::hash(undisturbed);
+        }
+        const long leaked = live_allocations() - allocations;
+        CAPTURE(n, sound, leaked);
+        REQUIRE((sound && leaked == 0));
+    }
+    CHECK(failures > 10);
+}
+
+} // namespace test

@@ -1,0 +1,55 @@
+#include "io/damage.hpp"
+
+#include "io/decoding.hpp"
+#include "io/sample.hpp"
+#include "world/validate.hpp"
+
+#include <cstdint>
+#include <stdexcept>
+
+namespace test {
+
+bool read_damaged(std::span<const std::byte> bytes) {
+    using namespace weft::detail;
+    static const weft::Snapshot start = weft::snapshot(sample::make_sample(1, 4, 1));
+    static weft::World world = sample::builder(1).build();
+    static const weft::Migrations migrations =
+        weft::Migrations().drop("gone").convert("poinu", [](double) { return sample::Point{}; });
+    weft::restore(world, start);
+    static const std::uint64_t hash = weft::hash(world);
+
+    const auto takes = [](auto read) {
+        try {
+            read();
+            return true;
+        } catch (const weft::Error&) {
+            return false;
+        }
+    };
+    const bool taken =
+        takes([&] { load_from(world, Source(bytes), "load", migrations, Checksums::ignored); }) ||
+        takes([&] { merge_from(world, bytes, nullptr, migrations, Checksums::ignored); });
+
+    const bool sound = takes([&] {
+        validate(world);
+        if (weft::hash(world) != hash && !taken) {
+            throw std::logic_error("refused bytes changed the world");
+        }
+        world.remove(world.spawn(sample::Flag{}));
+        world.remove(world.query().with<sample::Point>().ids());
+        validate(world);
+    });
+    if (!sound) {
+        throw std::logic_error("damaged bytes made an unsound world");
+    }
+    return taken;
+}
+
+} // namespace test
+
+/// For libFuzzer: see scripts/fuzz.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+    test::read_damaged(std::as_bytes(std::span(data, size)));
+    return 0;
+}

@@ -1,0 +1,189 @@
+#include "io/support.hpp"
+#include "world/core.hpp"
+
+#include <weft/changes.hpp>
+
+#include <csignal>
+#include <sys/resource.h>
+
+namespace test {
+
+namespace {
+
+struct Point3 {
+    float x, y, z;
+};
+struct Label {
+    std::size_t length;
+};
+
+/// Leaves out Point, Name and Score.
+weft::Builder later_release() {
+    weft::Builder b;
+    b.with<Target>("target", weft::plain).with<Cache>("cache", weft::transient).with<Flag>();
+    return b.resource<Mail>("mail", weft::serialized);
+}
+
+} // namespace
+
+TEST_CASE_METHOD(Folder, "a loaded world goes on as the saved one, in any order of registration") {
+    World world = make_sample(thread_count(), GENERATE(0, 50, 40'000), 3);
+    weft::save(world, file);
+
+    World other = sample::builder(thread_count(), true).build();
+    other.spawn(Name{"overwritten", {}}, Flag{});
+    other.insert(Flag{});
+    const IdSet before = everyone(other);
+    weft::Changes<Point> changes(other);
+    static_cast<void>(changes.take());
+    weft::load(other, file);
+
+    CHECK(weft::hash(other) == weft::hash(world));
+    CHECK(changes.take() == other.query().with<Point>().ids());
+    CHECK((future_of(other, 4) == future_of(world, 4)));
+    check_error([&] { other.remove(before); }, {"before a restore or load"});
+    CHECK(file_count() == 1);
+}
+
+TEST_CASE_METHOD(Folder, "retired and forgotten slots come back as they were") {
+    World world = sample::builder(1).build();
+    weft::detail::Core::of(world).storage.entities.set_limits({100, weft::detail::Generation{6}});
+    for (int i = 0; i < 8; ++i) {
+        world.remove(world.spawn(Flag{}));
+    }
+    world.shrink();
+    weft::save(world, file);
+    World other = sample::builder(1).build();
+    weft::load(other, file);
+    validate(other);
+    const Entity next = world.spawn(Flag{});
+    CHECK(other.spawn(Flag{}) == next);
+    CHECK(weft::detail::name_of(next) == "entity 1v3");
+}
+
+// Written once, by a g++ build. Every release must open it, so it is never written again.
+TEST_CASE("the first format opens, whole") {
+    World world = sample::builder(thread_count()).build();
+    weft::load(world, WEFT_TEST_DIR "/io/format-1.weft");
+    World fresh = make_sample(1, 12, 3);
+    CHECK_FALSE(weft::diff(world, fresh));
+    CHECK(future_of(world) == future_of(fresh));
+}
+
+TEST_CASE_METHOD(Folder, "a file that is cut or changed anywhere is refused, and changes nothing") {
+    weft::save(make_sample(1, 12, 3), file);
+    const std::string whole = contents();
+    World world = make_sample(thread_count(), 5, 1);
+    const IdSet held = everyone(world);
+    world.insert(Flag{});
+    const std::uint64_t hash = weft::hash(world);
+
+    const auto refuses = [&](const std::string& bytes, std::initializer_list<const char*> causes) {
+        overwrite(bytes);
+        const std::string message = error_from([&] { weft::load(world, file); });
+        const auto has = [&](const char* part) { return message.find(part) != std::string::npos; };
+        return has("world.weft") && std::ranges::any_of(causes, has);
+    };
+    std::vector<std::size_t> missed;
+    for (std::size_t at = 0; at < whole.size(); ++at) {
+        std::string changed = whole;
+        changed[at] ^= 0x10;
+        if (!refuses(whole.substr(0, at), {at > 0 ? "truncated" : "empty"}) ||
+            !refuses(changed, {"corrupt", at < 24 ? "truncated" : "corrupt",
+                               at < 12 ? "version" : "corrupt"})) {
+            missed.push_back(at);
+        }
+    }
+    CHECK(missed.empty());
+    CHECK(refuses(whole + 'x', {"longer than"}));
+    CHECK(refuses(std::string(whole).replace(8, 1, "\2"), {"format version 2"}));
+    CHECK(refuses("x,y\n1,2\n", {"not in Weft's format"}));
+    check_error([&] { weft::load(world, path / "none"); }, {"none", "No such file"});
+    check_error([&] { weft::load(world, path); }, {"directory"});
+
+    CHECK(weft::hash(world) == hash);
+    CHECK(held.size() == world.size());
+    CHECK(world.insert_all().size() == 1);
+}
+
+TEST_CASE_METHOD(Folder, "a type that is unknown or has changed is named, and can be migrated") {
+    World old = make_sample(1, 12, 3);
+    weft::save(old, file);
+    World world = later_release()
+                      .with<Point3>("point", weft::plain)
+                      .with<Label>("label", weft::plain)
+                      .resource(0.0, "real score", weft::plain)
+                      .build();
+    weft::Migrations migrations;
+    const auto load = [&] { weft::load(world, file, migrations); };
+
+    check_error(load, {"'name'", "unknown"});
+    migrations.convert(
+        "name", [](const Name& name) { return Label{name.text.size()}; }, weft::serialized);
+    check_error(load, {"'point'", "size of 8", "size of 12"});
+    migrations.convert("point", [](Point p) { return Point3{p.x, p.y, -1}; });
+    check_error(load, {"resource 'score'", "unknown"});
+    migrations.convert("score", [](Score score) { return double(score.points); });
+    migrations.drop("cache").drop("target"); // Two tables become one.
+    load();
+
+    validate(world);
+    CHECK(world.size() == old.size());
+    CHECK(world.query().with<Target>().count() == 0);
+    CHECK(world.resource<double>() == double(old.resource<Score>().points));
+    for (const Entity e : old.query().with<Point, Name>().ids()) {
+        CHECK(world.get<Point3>(e).y == old.get<Point>(e).y);
+        CHECK(world.get<Label>(e).length == old.get<Name>(e).text.size());
+    }
+
+    weft::save(world, file); // A new file needs no conversion, and gets none.
+    const std::uint64_t hash = weft::hash(world);
+    load();
+    CHECK(weft::hash(world) == hash);
+    migrations.convert("label", [](Label label) { return label; });
+    check_error(load, {"'label'", "another name"});
+}
+
+TEST_CASE_METHOD(Folder, "a serialize function that has changed is noticed") {
+    weft::save(make_sample(1, 0, 0), file);
+    World world = later_release().with<std::string>("name", weft::serialized).build();
+    check_error([&] { weft::load(world, file, weft::Migrations().drop("score")); },
+                {"'name'", "longer than its serialize"});
+}
+
+TEST_CASE_METHOD(Folder, "a save that fails leaves the old file whole, and nothing else") {
+    weft::save(make_sample(1, 5, 0), file);
+    const std::string old = contents();
+    const World large = make_sample(1, 20'000, 0);
+
+    // To the writer, a limit on a file's size is as a full disk.
+    rlimit limit{};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    const rlimit lowered{100'000, limit.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &lowered);
+    const std::string message = error_from([&] { weft::save(large, file); });
+    setrlimit(RLIMIT_FSIZE, &limit);
+    std::signal(SIGXFSZ, handler);
+
+    CHECK(message.find("world.weft: File too large") != std::string::npos);
+    check_error([&] { weft::save(make_world(), file); }, {"save", "Number"});
+    check_error([&] { weft::save(large, path / "none" / "a"); }, {"none/a", "No such file"});
+    check_error([&] { weft::save(large, path); }, {"directory"});
+    CHECK(contents() == old);
+    CHECK(file_count() == 1);
+}
+
+TEST_CASE_METHOD(Folder, "a save keeps a link, and the old file's permissions") {
+    namespace fs = std::filesystem;
+    overwrite("old");
+    const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
+    fs::permissions(file, mode);
+    fs::create_symlink(file, path / "link");
+    weft::save(make_sample(1, 0, 0), path / "link");
+    CHECK(fs::is_symlink(path / "link"));
+    CHECK(contents().substr(1, 4) == "WEFT");
+    CHECK(fs::status(file).permissions() == mode);
+}
+
+} // namespace test

@@ -1,0 +1,73 @@
+#include "io/sample.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace sample {
+
+using weft::Entity;
+using weft::Res;
+
+weft::Builder builder(int threads, bool backwards) {
+    weft::Builder b;
+    std::vector<std::function<void()>> registrations{
+        [&] { b.with<Point>("point", weft::plain); },
+        [&] { b.with<Name>("name", weft::serialized); },
+        [&] { b.with<Target>("target", weft::plain); },
+        [&] { b.with<Cache>("cache", weft::transient); },
+        [&] { b.with<Flag>(); },
+        [&] { b.resource(Score{}, "score", weft::plain); },
+        [&] { b.resource(Window{}, "window", weft::transient); },
+        [&] { b.resource<Mail>("mail", weft::serialized); },
+    };
+    if (backwards) {
+        std::ranges::reverse(registrations);
+    }
+    std::ranges::for_each(registrations, [](const auto& add) { add(); });
+    return b.refs(&Target::entity, &Name::friends).track<Point>().threads(threads);
+}
+
+weft::Schedule make_life(weft::World& world) {
+    weft::Schedule life(world);
+    const auto read_mail = [](Res<Mail> mail, Res<Score> score) {
+        for (const auto& [target, message] : *mail) {
+            score->points += std::ssize((*mail)[target]) + std::ssize(message);
+        }
+        mail->clear();
+    };
+    life.job("read mail", read_mail);
+
+    const weft::Group steps = life.fixed_step("steps", 0.25);
+    const weft::Capture old =
+        steps.system("age", [](Point& p) { return (p.x += 1) > 12; }).capture();
+    const auto bequeath = [](Entity e, const Point& p, const Target* target, weft::Stage stage,
+                             weft::Sender<Mail> mail) {
+        const Entity heir = stage.insert(Point{float(e.bits() % 5), p.y + 1}, Target{e}, Cache{});
+        if (target != nullptr) {
+            stage.set_parent(heir, target->entity);
+            stage.attach(heir, Name{"heir of " + std::to_string(e.bits()), {heir, target->entity}});
+            mail.send({target->entity, "goodbye"});
+        }
+    };
+    steps.system("bequeath", bequeath).in(old).filter([](Entity e) { return e.bits() % 7 != 0; });
+    steps.remove_entities(old);
+    return life;
+}
+
+weft::World make_sample(int threads, int entities, int frames) {
+    weft::World world = builder(threads).build();
+    const Entity root = world.spawn(Flag{}, Name{"root", {}});
+    world.remove(world.spawn(Cache{})); // It leaves an empty table.
+    for (int i = 0; i < entities; ++i) {
+        const Point p{float(i % 13), float(i)};
+        i % 2 == 0 ? world.insert(p, Target{root}) : world.insert(p);
+    }
+    world.insert_all();
+    weft::Schedule life = make_life(world);
+    for (int i = 0; i < frames; ++i) {
+        life.run(frame_time);
+    }
+    return world;
+}
+
+} // namespace sample

@@ -1,0 +1,55 @@
+#pragma once
+
+// A world with one of everything that a file can hold. The file format-1.weft was written from
+// `make_sample`, so these types and their names must stay as they are.
+
+#include <weft/hierarchy.hpp>
+#include <weft/io.hpp>
+#include <weft/schedule.hpp>
+#include <weft/sim/mailbox.hpp>
+
+#include <string>
+#include <vector>
+
+namespace sample {
+
+struct Point {
+    float x, y;
+};
+struct Name {
+    std::string text;
+    std::vector<weft::Entity> friends;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(text, CEREAL_NVP(friends));
+    }
+};
+struct Target {
+    weft::Entity entity;
+};
+struct Cache {
+    int value = 7;
+};
+struct Flag {};
+
+struct Score {
+    std::int64_t points = 0;
+};
+struct Window {
+    int number = 0;
+};
+using Mail = weft::Mailbox<std::string>;
+
+/// `backwards` registers the types in the other order.
+weft::Builder builder(int threads, bool backwards = false);
+
+/// Steps that add, change, link and remove entities, with a fixed step and mail that waits a frame.
+weft::Schedule make_life(weft::World& world);
+
+/// After `frames` of that.
+weft::World make_sample(int threads, int entities, int frames);
+
+inline constexpr double frame_time = 0.375;
+
+} // namespace sample
