@@ -28,24 +28,23 @@ public:
     /// | `post_update` | after `update` | Res, View, Stage |
     /// | `on_detach` | when the system is removed, or its schedule destroyed | what a job takes |
     template <class T>
-    System system(std::string name, T body) const {
-        return add_system(std::move(name), detail::parts_of(std::move(body)));
+    System system(const std::string& name, T body) const {
+        return add_system(name, detail::parts_of(std::move(body)));
     }
 
     /// Calls `fn` once a frame. It takes Res, View and Stage parameters. Or else it takes a
     /// `World&`: then it runs alone on the main thread, and may make any call but `run`.
     template <class Fn>
-    Step job(std::string name, Fn fn) const {
-        return add_job(std::move(name), detail::make_job(std::move(fn)));
+    Step job(const std::string& name, Fn fn) const {
+        return add_job(name, detail::make_job(std::move(fn)));
     }
 
     /// The same; `fn` takes the members of `ids` first, as a `const IdSet&`.
     template <class Fn>
-    Step job(std::string name, const Capture& ids, Fn fn) const {
+    Step job(const std::string& name, const Capture& ids, Fn fn) const {
         auto argument = std::make_shared<IdSet>();
-        return add_job(std::move(name),
-                       detail::make_job(detail::GivenSet<Fn>{std::move(fn), argument.get()}), &ids,
-                       argument);
+        return add_job(name, detail::make_job(detail::GivenSet<Fn>{std::move(fn), argument.get()}),
+                       &ids, argument);
     }
 
     /// Removes the members of `ids` at this point.

@@ -91,7 +91,7 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
         });
     });
     const Clocks clocks = std::move(decoded->manifest.clocks);
-    Rewind rewind(core, clocks, {});
+    Rewind rewind(core, clocks, {}, {});
 
     // Nothing fails from here on.
     core.storage.tables.clear();

@@ -71,7 +71,7 @@ struct Manifest {
 
     /// Checks the header of a source of this length, and returns how long the manifest is.
     /// Throws Error, with no prefix, as `decode` does.
-    static std::size_t check_header(std::span<const std::byte> header, std::uint64_t source_length,
+    static std::size_t check_header(std::span<const std::byte> start, std::uint64_t source_length,
                                     Contents expected);
     /// From the header and the manifest. Every section then lies within the source.
     static Manifest decode(std::span<const std::byte> front, std::uint64_t source_length,

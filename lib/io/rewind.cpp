@@ -4,8 +4,9 @@
 
 namespace weft::detail {
 
-Rewind::Rewind(Core& core, const Clocks& clocks, std::span<const SavedBookmark> bookmarks)
-    : core_(&core), clocks_(&clocks) {
+Rewind::Rewind(Core& core, const Clocks& clocks, std::span<const SavedBookmark> bookmarks,
+               Births births)
+    : core_(&core), clocks_(&clocks), births_(std::move(births)) {
     for (const auto& [name, clock] : clocks.fixed) {
         core.clocks.fixed.try_emplace(name);
     }
@@ -23,9 +24,12 @@ Rewind::Rewind(Core& core, const Clocks& clocks, std::span<const SavedBookmark> 
 
 void Rewind::finish() noexcept {
     core_->sets->expire_all();
-    core_->threads.current().release_staged(*core_, *core_->inbox);
-    core_->inbox->discard();
-    core_->births = {};
+    ThreadState& thread = core_->threads.current();
+    do { // The destructors of what is dropped may stage more.
+        thread.release_staged(*core_, *core_->inbox);
+        core_->inbox->discard();
+    } while (thread.stager().has_writer_for(*core_->inbox));
+    core_->births = std::move(births_);
     for (auto& [bookmark, place] : bookmarks_) {
         *bookmark = std::move(place);
     }

@@ -16,7 +16,8 @@ class Rewind {
 public:
     /// Does all that can fail, and changes nothing that shows. A bookmark that is not among those
     /// saved starts afresh.
-    Rewind(Core& core, const Clocks& clocks, std::span<const SavedBookmark> bookmarks);
+    Rewind(Core& core, const Clocks& clocks, std::span<const SavedBookmark> bookmarks,
+           Births births);
 
     /// After the old values have been destroyed, since their destructors may stage.
     void finish() noexcept;
@@ -24,6 +25,7 @@ public:
 private:
     Core* core_;
     const Clocks* clocks_;
+    Births births_;
     std::vector<std::pair<std::shared_ptr<Bookmark>, Bookmark>> bookmarks_;
 };
 

@@ -64,7 +64,7 @@ T* resize_afresh(Buffer<T>& buffer, std::size_t size) {
 }
 
 bool same_types(const Registry& a, const Registry& b) {
-    bool same = a.size() == b.size();
+    bool same = a.size() == b.size() && a.tracked() == b.tracked();
     for (std::size_t i = 0; same && i < a.size(); ++i) {
         const auto id = static_cast<ComponentId>(i);
         same = same_type(a[id], b[id]);
@@ -105,6 +105,8 @@ struct detail::Image {
     std::vector<Stored> resources;
     Clocks clocks;
     std::vector<SavedBookmark> bookmarks;
+    Births births;
+    WorldId world{}; ///< Provisional handles mean nothing in another.
 };
 
 void Image::take(Core& core) {
@@ -146,6 +148,8 @@ void Image::take(Core& core) {
     forest = storage.forest;
     clock = storage.now();
     clocks = core.clocks;
+    births = core.births;
+    world = core.id;
     bookmarks.clear();
     for (const std::shared_ptr<Bookmark>& bookmark : core.bookmarks.living()) {
         bookmarks.push_back({bookmark, *bookmark});
@@ -193,7 +197,7 @@ void Image::put_back(Core& core) const {
     copies.add_all(entries, slots.entries);
     copies.add_all(free, slots.free);
     storage.forest.reserve_like(forest);
-    Rewind rewind(core, clocks, bookmarks);
+    Rewind rewind(core, clocks, bookmarks, core.id == world ? births : Births{});
 
     // Nothing fails from here on.
     new_tables.keep();
@@ -267,7 +271,8 @@ void restore(World& world, const Snapshot& from) {
     if (image.component_types != core.registry &&
         !(same_types(*image.component_types, *core.registry) &&
           same_types(*image.resource_types, *core.resources.types()))) {
-        throw Error("weft: restore was given a Snapshot of a world that registered other types, or "
+        throw Error("weft: restore was given a Snapshot of a world that registered or tracks other "
+                    "types, or "
                     "another order; save and load match types by name");
     }
     const StructuralCall call(core, "restore");

@@ -52,7 +52,7 @@ Cells<D, Real>::Cells(const Box<D, Real>& box, Real radius) : box_(box), radius_
         scale_ = axis == 0 ? 1.0 / box.side(0) : std::min(scale_, 1.0 / box.side(axis));
     }
     check_radius(radius);
-    lay_out(0);
+    lay_out(finest_, std::numeric_limits<std::size_t>::max());
 }
 
 template <std::size_t D, class Real>
@@ -89,17 +89,17 @@ auto Cells<D, Real>::in_units(const Point& point) const -> UnitPoint {
 }
 
 template <std::size_t D, class Real>
-void Cells<D, Real>::lay_out(std::size_t sites) {
+void Cells<D, Real>::lay_out(Sieve<D>& sieve, std::size_t sites) const {
     UnitPoint extent{};
     for (std::size_t axis = 0; axis < D; ++axis) {
         extent[axis] = std::max(in_units(box_.side(axis)), 1e-6F);
     }
-    sieve_.lay_out(extent, std::max(in_units(radius_), 1e-6F), sites);
+    sieve.lay_out(extent, std::max(in_units(radius_), 1e-6F), sites);
 }
 
 template <std::size_t D, class Real>
 std::uint32_t Cells<D, Real>::cell_of(const Point& point) const {
-    return sieve_.cell_of(in_units(box_.wrap(point)));
+    return finest_.cell_of(in_units(box_.wrap(point)));
 }
 
 template <std::size_t D, class Real>
@@ -124,7 +124,7 @@ std::span<const std::uint32_t> Cells<D, Real>::build(const Core& core, Sites sit
     }
 
     clear();
-    lay_out(sites.count);
+    lay_out(sieve_, sites.count);
     const std::span<const std::uint32_t> order = sieve_.sort(core, unsorted_);
     sites_.resize(sites.count);
     for_indices(&core, sites.count, [&](std::size_t i) {

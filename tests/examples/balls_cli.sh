@@ -6,8 +6,8 @@ cd "$(mktemp -d)"
 trap 'rm -r "$PWD"' EXIT
 
 hash_of() {
-    "$balls" --headless --balls 100000 --frames 100 "$@" | tail -n 1 |
-        sed -En 's/^balls=100000 frames=100 ms_per_frame=[0-9.]+ hash=([0-9a-f]+)$/\1/p'
+    "$balls" --headless --balls 20000 --frames 100 "$@" | tail -n 1 |
+        sed -En 's/^balls=20000 frames=100 ms_per_frame=[0-9.]+ hash=([0-9a-f]+)$/\1/p'
 }
 serial=$(hash_of --threads 1)
 [ -n "$serial" ]

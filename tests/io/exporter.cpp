@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
                      });
     weft::export_npy(all, "records.npy", {"id", "it's \\", "é", "far", "d"}, mixed);
     weft::export_csv(all, "table.csv", {"=name", "x", "y", "n"}, [](const Name& n, const Point& p) {
-        return std::tuple{n.text, p.x, p.y, -5};
+        return std::tuple{n.text.c_str(), p.x, p.y, -5};
     });
 
     const auto print_error = [](auto action) {

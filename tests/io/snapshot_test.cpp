@@ -1,6 +1,7 @@
 #include "io/support.hpp"
 
 #include <weft/changes.hpp>
+#include <weft/sim/events.hpp>
 
 namespace test {
 
@@ -46,6 +47,45 @@ TEST_CASE("a restore drops what is staged, expires sets, and leaves out what is 
         check_error([&] { static_cast<void>(set.size()); }, {"before a restore"});
     }
     CHECK(world.size() == 22);
+}
+
+TEST_CASE("a restore keeps provisional handles, and drops what dropped values stage") {
+    struct Spiteful {
+        std::shared_ptr<void> on_destruction;
+    };
+    World world = weft::Builder().with<Spiteful>("spiteful", weft::transient).build();
+    const Entity provisional = world.insert();
+    const Entity victim = *world.insert_all().begin();
+    const weft::Snapshot saved = weft::snapshot(world);
+    world.insert(Spiteful{{&world, [&](World*) { world.stage().remove(victim); }}});
+
+    weft::restore(world, saved);
+    CHECK(world.resolve(provisional) == victim);
+    world.insert_all();
+    CHECK(world.alive(victim));
+
+    World tracking =
+        weft::Builder().with<Spiteful>("spiteful", weft::transient).track<Spiteful>().build();
+    check_error([&] { weft::restore(tracking, saved); }, {"tracks other types"});
+}
+
+struct Ping {
+    template <class Archive>
+    void serialize(Archive& /*archive*/) {}
+};
+
+TEST_CASE("empty events are stored, and nothing is stored that could not be read back") {
+    World world = weft::Builder()
+                      .resource<weft::Events<Ping>>("pings", weft::serialized)
+                      .resource<std::vector<Ping>>("list", weft::serialized)
+                      .build();
+    for (int i = 0; i < 5000; ++i) {
+        world.resource<weft::Events<Ping>>().send({});
+    }
+    weft::restore(world, weft::snapshot(world));
+    CHECK(world.resource<weft::Events<Ping>>().size() == 5000);
+    world.resource<std::vector<Ping>>().resize(5000);
+    check_error([&] { static_cast<void>(weft::snapshot(world)); }, {"could not be read back"});
 }
 
 TEST_CASE("readers and steps are rewound with the world") {

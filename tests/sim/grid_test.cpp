@@ -130,6 +130,10 @@ TEST_CASE("a search can take in everything, and reaches across a corner") {
               .near({-1e6F, 5}, 1e30F)
               .size() == 10'000);
 
+    const auto square = weft::Box<2>::bounded({0, 0}, {100, 100});
+    CHECK(Plane::Grid(square, 1).cell_of({50, 50}) ==
+          Plane(square, 1, points, 1).grid.cell_of({50, 50}));
+
     const Plane torus(weft::Box<2>::periodic({0, 0}, {100, 100}), 1, {{99.5F, 99}}, thread_count());
     CHECK(torus.near({0, 0.5F}, 2) == Plane::Found{{torus.entities[0], 0, {-0.5F, -1.5F}}});
     CHECK(torus.grid.box().wrap({-1e-9F, 250}) == Plane::Point{0, 50});

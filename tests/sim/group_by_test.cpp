@@ -56,6 +56,16 @@ TEST_CASE("groups hold their values in the query's order, and come in one order"
     CHECK_FALSE(groups.contains({-1, 5}));
 }
 
+TEST_CASE("a key can be a pair") {
+    World world = make_world();
+    populate(world, 12);
+    weft::GroupBy<std::pair<int, std::string>, int> groups;
+    groups.build(world.query(), [](const Number& n) {
+        return std::pair{std::pair{n.value % 2, "x"}, n.value};
+    });
+    CHECK(groups[{1, "x"}].size() == 6);
+}
+
 TEST_CASE("keys that collide stay apart, and a build that throws leaves the last one") {
     World world = builder().shake().build();
     const std::vector<Entity> all = handles(populate(world, 30));

@@ -39,7 +39,7 @@ TEST_CASE("integers cover their range evenly, however wide or awkward") {
     int lowest_third = 0;
     int negative = 0;
     for (int i = 0; i < 70'000; ++i) {
-        ++counts.at(static_cast<std::size_t>(rng.integer<std::int8_t>(-3, 3) + 3));
+        ++counts.at(static_cast<std::size_t>(rng.integer(std::int8_t{-3}, std::int8_t{3}) + 3));
         // A plain remainder would put half of these in the lowest third.
         lowest_third += rng.below(std::uint64_t{3} << 62) < std::uint64_t{1} << 62 ? 1 : 0;
         negative += rng.integer(INT64_MIN, INT64_MAX) < 0 ? 1 : 0;
@@ -78,7 +78,9 @@ TEST_CASE("a uniform draw stays below its upper end, and an empty range is refus
     for (int i = 0; i < 100; ++i) {
         REQUIRE(rng.uniform(1.0F, std::nextafter(1.0F, 2.0F)) == 1);
     }
-    CHECK(rng.uniform(2.0, 2.0) == 2);
+    CHECK(rng.uniform(2, 2) == 2);
+    CHECK(rng.uniform(1, 1.5) < 1.5);
+    CHECK(rng.integer(-1, std::size_t{0}) <= 0);
     CHECK_FALSE(rng.chance(0));
     CHECK(rng.chance(1));
     check_error([&] { rng.below(0); }, {"below", "empty"});

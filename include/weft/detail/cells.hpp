@@ -46,7 +46,7 @@ private:
     using UnitPoint = typename Sieve<D>::Point;
 
     void check_radius(Real radius) const;
-    void lay_out(std::size_t sites);
+    void lay_out(Sieve<D>& sieve, std::size_t sites) const;
     [[nodiscard]] float in_units(Real length) const;
     [[nodiscard]] UnitPoint in_units(const Point& point) const;
 
@@ -54,6 +54,7 @@ private:
     Real radius_;
     double scale_ = 0; ///< Makes the longest side 1.
     Sieve<D> sieve_;
+    Sieve<D> finest_; ///< Only for `cell_of`, whose answer must not depend on earlier builds.
     std::vector<UnitPoint> unsorted_;
     std::vector<Site> sites_; ///< By place, and wrapped.
     std::size_t size_ = 0;

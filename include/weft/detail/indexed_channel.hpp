@@ -64,7 +64,10 @@ private:
 
     void received(const Core& core, std::size_t count) {
         if (4 * count >= items_.size()) {
-            update_index(&core);
+            try {
+                update_index(&core);
+            } catch (...) { // The items have arrived, so the first reader tries again.
+            }
         }
     }
 

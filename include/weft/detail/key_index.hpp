@@ -6,17 +6,29 @@
 #include <array>
 #include <bit>
 #include <functional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 namespace weft::detail {
 
-/// `std::hash` if the key has one, and otherwise a hash of its bytes.
+constexpr std::uint64_t absorb(std::uint64_t hash, std::uint64_t word) {
+    return std::rotl((hash ^ word) * 0xd6e8'feb8'6659'fd93, 32);
+}
+
+/// `std::hash` if the key has one, and otherwise a hash of its parts or its bytes.
 template <class K>
 struct DefaultHash {
     std::size_t operator()(const K& key) const {
         if constexpr (std::is_default_constructible_v<std::hash<K>>) {
             return std::hash<K>{}(key);
+        } else if constexpr (requires { std::tuple_size<K>::value; }) {
+            return std::apply(
+                []<class... Ts>(const Ts&... parts) {
+                    std::uint64_t hash = 0;
+                    return ((hash = absorb(hash, DefaultHash<Ts>{}(parts))), ..., hash);
+                },
+                key);
         } else {
             static_assert(std::has_unique_object_representations_v<K>,
                           "weft: a key needs a std::hash or a Hash argument, unless it is made of "
@@ -24,7 +36,7 @@ struct DefaultHash {
             using Word = std::conditional_t<sizeof(K) % 4 == 0, std::uint32_t, std::uint8_t>;
             std::uint64_t hash = 0;
             for (const Word word : std::bit_cast<std::array<Word, sizeof(K) / sizeof(Word)>>(key)) {
-                hash = std::rotl((hash ^ word) * 0xd6e8'feb8'6659'fd93, 32);
+                hash = absorb(hash, word);
             }
             return hash;
         }

@@ -81,28 +81,46 @@ Field widened_field(F field) {
     }
 }
 
-/// Keeps the values, and shows them as fields.
+/// Text is copied, since it is written after the pass has let go of its claim.
+template <class T>
+using KeptField = std::conditional_t<type_of_field<T>() == FieldType{}, std::string,
+                                     decltype(field_of(std::declval<T>()))>;
+
 template <class Row>
-Sheet sheet_of(std::vector<Row> rows) {
-    constexpr bool is_tuple = requires { std::tuple_size<Row>::value; };
-    constexpr auto with_parts = [](const Row& row, auto use) {
-        if constexpr (is_tuple) {
-            return std::apply(use, row);
-        } else {
-            return use(row);
-        }
+auto kept_fields(const Row& row) {
+    const auto keep = []<class... Ts>(const Ts&... parts) {
+        return std::tuple{KeptField<Ts>(field_of(parts))...};
     };
-    const auto list = []<class... Ts>(const Ts&...) { return TypeList<Ts...>{}; };
-    const auto types = []<class... Ts>(TypeList<Ts...>) {
-        return std::vector{type_of_field<Ts>()...};
-    };
-    const std::size_t count = rows.size();
-    return {types(decltype(with_parts(rows[0], list)){}), !is_tuple, count,
-            [with_parts, all = std::move(rows)](std::size_t row, Field* fields) {
-                with_parts(all[row], [&](const auto&... parts) {
-                    ((*fields++ = widened_field(field_of(parts))), ...);
-                });
-            }};
+    if constexpr (requires { std::tuple_size<Row>::value; }) {
+        return std::apply(keep, row);
+    } else {
+        return keep(row);
+    }
+}
+
+template <class... Fields>
+Sheet sheet_of(std::vector<std::tuple<Fields...>> rows, bool is_one_field) {
+    return {
+        {type_of_field<Fields>()...},
+        is_one_field,
+        rows.size(),
+        [all = std::move(rows)](std::size_t row, Field* fields) {
+            std::apply(
+                [&](const auto&... parts) { ((*fields++ = widened_field(field_of(parts))), ...); },
+                all[row]);
+        }};
+}
+
+/// Runs the pass, and keeps its values as fields.
+template <Threading How, class Fn>
+Sheet sheet_of(const BasicQuery<How>& query, Fn& fn) {
+    if constexpr (check_closure<Fn, How>()) {
+        const auto keeping = [&fn]<class... Ps>(TypeList<Ps...> /*parameters*/) {
+            return [&fn](Ps... arguments) { return kept_fields(fn(arguments...)); };
+        }(typename Signature<Fn>::Parameters{});
+        return sheet_of(
+            query.collect(keeping), !requires { std::tuple_size<ResultOf<Fn>>::value; });
+    }
 }
 
 } // namespace detail
@@ -111,14 +129,14 @@ Sheet sheet_of(std::vector<Row> rows) {
 /// then be of one type.
 template <detail::Threading How, class Fn>
 void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path, Fn fn) {
-    detail::write_npy(path, detail::sheet_of(query.collect(std::move(fn))), nullptr);
+    detail::write_npy(path, detail::sheet_of(query, fn), nullptr);
 }
 
 /// The same, as an array of records with these names.
 template <detail::Threading How, class Fn>
 void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path,
                 const std::vector<std::string>& names, Fn fn) {
-    detail::write_npy(path, detail::sheet_of(query.collect(std::move(fn))), &names);
+    detail::write_npy(path, detail::sheet_of(query, fn), &names);
 }
 
 /// CSV with a line of names. Numbers are written so that they read back exactly. Text is quoted,
@@ -126,7 +144,7 @@ void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path,
 template <detail::Threading How, class Fn>
 void export_csv(const BasicQuery<How>& query, const std::filesystem::path& path,
                 const std::vector<std::string>& names, Fn fn) {
-    detail::write_csv(path, detail::sheet_of(query.collect(std::move(fn))), names);
+    detail::write_csv(path, detail::sheet_of(query, fn), names);
 }
 
 } // namespace weft

@@ -8,6 +8,7 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 
+#include <algorithm>
 #include <cstring>
 
 namespace weft {
@@ -15,6 +16,10 @@ namespace weft {
 // Archives for cereal. Unlike its own, they need no stream, and they check each size against the
 // bytes that are left before a container allocates for it.
 namespace detail {
+
+/// A longer container must take at least a byte for each element, or no reader could trust its
+/// size.
+inline constexpr std::uint64_t most_empty_elements = 4096;
 
 class OutputArchive : public cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision> {
 public:
@@ -26,8 +31,19 @@ public:
         out_->insert(out_->end(), bytes, bytes + size);
     }
 
+    void promise(std::uint64_t size) { promised_ = std::max(promised_, out_->size() + size); }
+
+    /// At the end of a value.
+    void check_promises() const {
+        if (out_->size() < promised_) {
+            throw Error("weft: a serialized container has more than 4,096 elements that write no "
+                        "bytes, and could not be read back; serialize their number instead");
+        }
+    }
+
 private:
     Codec::Bytes* out_;
+    std::uint64_t promised_ = 0;
 };
 
 class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision> {
@@ -78,12 +94,13 @@ void load(InputArchive& archive, cereal::NameValuePair<T>& named) {
 
 template <class T>
 void save(OutputArchive& archive, const cereal::SizeTag<T>& tag) {
-    archive(static_cast<std::uint64_t>(tag.size));
+    const auto size = static_cast<std::uint64_t>(tag.size);
+    archive(size);
+    archive.promise(size > most_empty_elements ? size : 0);
 }
 
 template <class T>
 void load(InputArchive& archive, cereal::SizeTag<T>& tag) {
-    constexpr std::uint64_t most_empty_elements = 4096;
     std::uint64_t size = 0;
     archive(size);
     archive.require(size > most_empty_elements ? size : 0);
@@ -125,6 +142,7 @@ struct Serialized {
             for (std::byte* const value : values) {
                 const std::size_t before = out.size();
                 archive(*detail::typed<const T>(value));
+                archive.check_promises();
                 *lengths++ = out.size() - before;
             }
         };

@@ -25,7 +25,13 @@ public:
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(items_);
+        if constexpr (std::is_empty_v<Event>) {
+            std::vector<char> marks(items_.size());
+            archive(marks);
+            items_.resize(marks.size());
+        } else {
+            archive(items_);
+        }
     }
 
 private:

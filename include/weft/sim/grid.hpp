@@ -20,8 +20,9 @@ class Grid {
     static_assert((D == 2 || D == 3) &&
                       (std::is_same_v<Real, float> || std::is_same_v<Real, double>),
                   "weft: a Grid has two or three dimensions, of float or double");
-    static_assert(std::is_trivially_copyable_v<Value>,
-                  "weft: a Grid's values must be trivially copyable; reach others through a View");
+    static_assert(std::is_trivially_copyable_v<Value> && std::is_default_constructible_v<Value>,
+                  "weft: a Grid's values must be trivially copyable, with a default constructor; "
+                  "reach others through a View");
 
 public:
     using Point = weft::Point<D, Real>;
@@ -94,7 +95,7 @@ public:
         for_each_near(at, cells_.radius(), self, std::move(visit));
     }
 
-    /// The number of a place's cell in the latest build: a key for `reorder`.
+    /// The number of a place's cell, which follows from the box and radius: a key for `reorder`.
     [[nodiscard]] std::uint32_t cell_of(const Point& point) const { return cells_.cell_of(point); }
 
     [[nodiscard]] const Box<D, Real>& box() const { return cells_.box(); }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 namespace weft {
 
@@ -80,6 +81,9 @@ public:
         return value < high ? value : low;
     }
 
+    /// The same for ends of other types, as a double.
+    constexpr double uniform(double low, double high) { return uniform<double>(low, high); }
+
     /// From 0 to `count` - 1, each equally likely. Throws Error if `count` is 0.
     constexpr std::uint64_t below(std::uint64_t count) {
         if (count == 0) {
@@ -95,8 +99,13 @@ public:
     }
 
     /// From `low` to `high`, both included. Throws Error if `high` is lower.
-    template <std::integral T>
-    constexpr T integer(T low, T high) {
+    template <std::integral Low, std::integral High = Low>
+    constexpr auto integer(Low from, High to) {
+        // With a signed end, the result is signed.
+        using T = std::conditional_t<std::is_signed_v<Low> == std::is_signed_v<High>,
+                                     std::common_type_t<Low, High>, std::int64_t>;
+        const auto low = static_cast<T>(from);
+        const auto high = static_cast<T>(to);
         if (high < low) {
             detail::throw_empty_range("integer");
         }

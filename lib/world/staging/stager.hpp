@@ -22,6 +22,10 @@ public:
 
     [[nodiscard]] Destination destination() const { return destination_; }
 
+    [[nodiscard]] bool has_writer_for(const Inbox& inbox) const {
+        return place_of(inbox) < writers_.size();
+    }
+
     /// The writer that can take a row of this shape at once, if there is one.
     [[nodiscard]] const Writer* ready_writer(const Inbox& inbox, const Shape& shape) const {
         const Writer* const latest = writers_[0];
