@@ -166,8 +166,8 @@ template <std::size_t D>
 std::span<const std::uint32_t> Sieve<D>::sort(const Core& core, std::span<const Point> points) {
     const std::span<std::uint32_t> cells = buckets_.prepare(points.size());
     for_indices(&core, points.size(), [&](std::size_t i) { cells[i] = cell_of(points[i]); });
-    buckets_.sort(
-        &core, static_cast<std::size_t>(counts_[0] * counts_[1] * (D == 3 ? counts_[D - 1] : 1)));
+    const std::int32_t cell_count = counts_[0] * counts_[1] * (D == 3 ? counts_[D - 1] : 1);
+    buckets_.sort(&core, static_cast<std::size_t>(cell_count));
 
     const std::span<const std::uint32_t> order = buckets_.order();
     for (std::vector<float>& column : coordinates_) {
