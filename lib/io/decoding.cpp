@@ -7,6 +7,12 @@
 
 namespace weft::detail {
 
+/// What becomes of one stored type.
+struct Route {
+    const Component* target = nullptr; ///< Null if it is dropped.
+    const Migration* migration = nullptr;
+};
+
 namespace {
 
 Manifest read_manifest(const Source& source, Contents expected, Checksums checksums) {
@@ -27,12 +33,6 @@ std::string way_of(const StoredType& type) {
     }
     return "registered with no word on how it is stored";
 }
-
-/// What becomes of one stored type.
-struct Route {
-    const Component* target = nullptr; ///< Null if it is dropped.
-    const Migration* migration = nullptr;
-};
 
 Route route_for(const StoredType& stored, const Registry& registry, const char* noun,
                 const std::vector<Migration>& migrations) {
