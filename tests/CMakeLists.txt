@@ -163,6 +163,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
         ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 endif()
 
+add_library(io_consumer OBJECT EXCLUDE_FROM_ALL package/io_consumer.cpp) # For clang-tidy's sake.
+target_link_libraries(io_consumer PRIVATE weft::io)
 weft_test(package.install ${CMAKE_CURRENT_SOURCE_DIR}/package/install.sh ${PROJECT_BINARY_DIR}
     -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
     "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}" -DTBB_DIR=${TBB_DIR})

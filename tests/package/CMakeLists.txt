@@ -10,3 +10,7 @@ file(WRITE ${PROJECT_BINARY_DIR}/main.cpp "${CMAKE_MATCH_1}")
 
 add_executable(consumer ${PROJECT_BINARY_DIR}/main.cpp)
 target_link_libraries(consumer PRIVATE weft::weft)
+
+find_package(weft REQUIRED COMPONENTS io)
+add_executable(io_consumer io_consumer.cpp)
+target_link_libraries(io_consumer PRIVATE weft::io)

@@ -10,3 +10,4 @@ cmake -S "$here" -B "$work/build" -DCMAKE_PREFIX_PATH="$work/prefix" \
     -DREADME="$here/../../README.md" "${@:2}"
 cmake --build "$work/build"
 [ "$("$work/build/consumer")" = "500 died, 500 remain" ]
+"$work/build/io_consumer"
