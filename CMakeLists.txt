@@ -22,7 +22,7 @@ find_package(Threads REQUIRED)
 
 find_package(cereal QUIET)
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
-if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH)
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_MPI)
     set(WEFT_BUILD_IO ON)
 elseif(NOT DEFINED WEFT_BUILD_IO AND cereal_FOUND AND XXHASH_INCLUDE_DIR)
     set(WEFT_BUILD_IO ON)
@@ -30,6 +30,14 @@ endif()
 if(WEFT_BUILD_IO AND NOT (cereal_FOUND AND XXHASH_INCLUDE_DIR))
     message(FATAL_ERROR "weft::io, which the tests, examples and benchmark use, needs cereal and "
         "xxHash (on Debian: libcereal-dev libxxhash-dev)")
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+if(WEFT_BUILD_MPI)
+    find_package(MPI 3 REQUIRED COMPONENTS CXX)
+elseif(NOT DEFINED WEFT_BUILD_MPI AND WEFT_BUILD_IO)
+    find_package(MPI 3 QUIET COMPONENTS CXX)
+    set(WEFT_BUILD_MPI ${MPI_FOUND})
 endif()
 
 add_subdirectory(lib)

@@ -7,6 +7,11 @@ target_link_libraries(weft-bench PRIVATE example_common)
 weft_program(weft-bench-io io.cpp)
 target_link_libraries(weft-bench-io PRIVATE example_common weft::io)
 
+if(WEFT_BUILD_MPI)
+    weft_program(weft-bench-mpi mpi.cpp)
+    target_link_libraries(weft-bench-mpi PRIVATE example_common weft::mpi)
+endif()
+
 if(EnTT_FOUND)
     target_sources(weft-bench PRIVATE entt_trials.cpp)
     target_link_libraries(weft-bench PRIVATE EnTT::EnTT)

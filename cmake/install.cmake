@@ -9,6 +9,11 @@ if(WEFT_BUILD_IO)
     install(EXPORT weft-io-targets NAMESPACE weft:: DESTINATION ${package_dir})
 endif()
 
+if(WEFT_BUILD_MPI)
+    install(TARGETS weft_mpi EXPORT weft-mpi-targets)
+    install(EXPORT weft-mpi-targets NAMESPACE weft:: DESTINATION ${package_dir})
+endif()
+
 # A program written against one release keeps working with every later one.
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake

@@ -12,6 +12,14 @@ if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/weft-io-targets.cmake)
     endif()
 endif()
 
+# The same for weft::mpi and MPI.
+if(TARGET weft::io AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/weft-mpi-targets.cmake)
+    find_package(MPI 3 QUIET COMPONENTS CXX)
+    if(MPI_FOUND)
+        include(${CMAKE_CURRENT_LIST_DIR}/weft-mpi-targets.cmake)
+    endif()
+endif()
+
 foreach(component IN LISTS weft_FIND_COMPONENTS)
     if(weft_FIND_REQUIRED_${component} AND NOT TARGET weft::${component})
         set(weft_FOUND FALSE)

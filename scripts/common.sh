@@ -8,7 +8,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
     cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
     build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev libcereal-dev libxxhash-dev)
     demo_packages=("${build_packages[@]}" libsdl2-dev libimgui-dev libstb-dev)
-    test_packages=("${demo_packages[@]}" catch2 librandom123-dev graphviz python3-numpy)
+    mpi_packages=(libopenmpi-dev openmpi-bin)
+    test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz python3-numpy)
 }
 
 as_root() {
@@ -53,8 +54,8 @@ fetch_entt() {
     export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$prefix
 }
 
-# build PRESET [TARGET]
+# build PRESET [TARGET...]
 build() {
     cmake --preset "$1" --log-level=WARNING >/dev/null
-    cmake --build --preset "$1" --parallel "$cores" ${2:+--target "$2"} >&2
+    cmake --build --preset "$1" --parallel "$cores" ${2:+--target} "${@:2}" >&2
 }

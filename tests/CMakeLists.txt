@@ -1,11 +1,12 @@
 find_package(Catch2 REQUIRED)
 include(CheckCXXCompilerFlag)
 
-add_library(test_support STATIC support/fixtures.cpp support/main.cpp support/threads.cpp)
+add_library(test_support STATIC support/catch.cpp support/fixtures.cpp support/main.cpp support/threads.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(test_support PUBLIC weft::weft Catch2::Catch2)
 weft_warnings(test_support)
-set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0) # It is all Catch2.
+set_source_files_properties(support/catch.cpp PROPERTIES COMPILE_OPTIONS -O0) # It is all Catch2.
+set_target_properties(test_support PROPERTIES UNITY_BUILD OFF) # A suite may bring its own main.
 
 # weft_test(<name> <command>...). A hang is a failure like any other.
 function(weft_test name)
@@ -60,6 +61,7 @@ weft_test(world.long weft-test-world [long])
 weft_suite(extras
     extras/bulk_test.cpp
     extras/changes_test.cpp
+    extras/ghost_test.cpp
     extras/hierarchy_test.cpp
     extras/hooks_test.cpp)
 
@@ -192,4 +194,8 @@ if(WEFT_BUILD_EXAMPLES)
     weft_test(examples.physics_round_trip weft-physics-round-trip)
     set_tests_properties(examples.physics_round_trip PROPERTIES
         PASS_REGULAR_EXPRESSION "awake_height=94.375 asleep_height=100")
+endif()
+
+if(WEFT_BUILD_MPI)
+    add_subdirectory(mpi)
 endif()

@@ -75,9 +75,11 @@ int Program::run(int argc, char** argv, const std::function<void()>& body) {
         tbb::task_arena(threads_).execute(body);
         return 0;
     } catch (const CLI::ParseError& error) {
-        return app_->exit(error);
+        return quiet_ ? error.get_exit_code() : app_->exit(error);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "%s: %s\n", app_->get_name().c_str(), error.what());
+        if (!quiet_) {
+            std::fprintf(stderr, "%s: %s\n", app_->get_name().c_str(), error.what());
+        }
         return 1;
     }
 }

@@ -38,6 +38,9 @@ public:
     /// asked for, even on fewer cores. Returns the exit status, once any error has been printed.
     int run(int argc, char** argv, const std::function<void()>& body);
 
+    /// For all but one of several processes that have the same to say.
+    void keep_quiet() { quiet_ = true; }
+
     // For the body.
 
     [[nodiscard]] int threads() const { return threads_; }
@@ -46,6 +49,7 @@ public:
 private:
     std::unique_ptr<CLI::App> app_;
     int threads_;
+    bool quiet_ = false;
 };
 
 } // namespace example

@@ -16,8 +16,6 @@ public:
     Series(const std::string& csv_path, const std::string& heading, std::size_t steps,
            std::size_t start = 0);
 
-    [[nodiscard]] bool is_written() const { return static_cast<bool>(file_); }
-
     /// A line of the file, which starts with the step's number.
     void add(std::size_t step, std::initializer_list<double> values);
 

@@ -15,8 +15,7 @@ int main(int argc, char** argv) {
     program.file("--csv", csv, "Write each generation's population");
 
     return program.run(argc, argv, [&] {
-        weft::World world = life::build_world(pattern.empty() ? life::parse_rle(life::r_pentomino)
-                                                              : life::read_rle(pattern));
+        weft::World world = life::build_world(life::read_start(pattern));
         weft::Schedule generation(world);
         life::add_rules(generation);
 

@@ -25,9 +25,10 @@ Neighbours live_neighbours(const Census& census, Cell cell) {
 }
 
 void take_census(weft::World& world) {
-    world.resource<Census>().build(world.query(), [](weft::Entity e, const Cell& cell) {
-        return std::pair{cell, e};
-    });
+    world.resource<Census>().build(world.query().with_ghosts(),
+                                   [](weft::Entity e, const Cell& cell) {
+                                       return std::pair{cell, e};
+                                   });
 }
 
 /// A new cell has three parents. The last of them inserts it.
@@ -49,8 +50,8 @@ bool dies(const Cell& cell, weft::Res<const Census> census) {
 
 } // namespace
 
-weft::World build_world(const std::vector<Cell>& pattern) {
-    weft::World world = weft::Builder().with<Cell>().resource<Census>().build();
+weft::World build_world(const std::vector<Cell>& pattern, weft::Builder builder) {
+    weft::World world = builder.with<Cell>("cell", weft::plain).resource<Census>().build();
     weft::spawn_from(world, pattern);
     return world;
 }

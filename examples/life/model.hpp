@@ -18,7 +18,10 @@ struct Cell {
 /// A resource: the live cells, as they were at the start of this generation.
 using Census = weft::GroupBy<Cell>;
 
-weft::World build_world(const std::vector<Cell>& pattern);
+/// How far from a cell its rules look: to the neighbours of its neighbours.
+inline constexpr int reach = 2;
+
+weft::World build_world(const std::vector<Cell>& pattern, weft::Builder builder = {});
 
 /// The steps of one generation.
 void add_rules(const weft::StepList& steps);

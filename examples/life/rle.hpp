@@ -17,4 +17,9 @@ std::vector<Cell> parse_rle(std::string_view text);
 /// The same for a file. Its errors name the file too.
 std::vector<Cell> read_rle(const std::string& path);
 
+/// The pattern in that file, or with an empty path the R-pentomino.
+inline std::vector<Cell> read_start(const std::string& path) {
+    return path.empty() ? parse_rle(r_pentomino) : read_rle(path);
+}
+
 } // namespace life

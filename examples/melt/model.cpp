@@ -28,7 +28,8 @@ Vector lattice_site(std::size_t atom, std::size_t cells) {
     return plus({}, site, lattice_constant);
 }
 
-void find_neighbours(weft::World& world) {
+void find_neighbours(Share& share, weft::World& world) {
+    share.exchange_atoms(world);
     world.resource<Neighbours>().build(world.query(), [](const Position& p) { return p.r; });
 }
 
@@ -51,51 +52,65 @@ constexpr auto half_kick = [](Velocity& v, const Force& force) {
 };
 
 /// Takes out the drift of the whole, and scales the rest to the first temperature.
-void set_temperature(weft::World& world) {
-    const Vector momentum = world.query().reduce(
+void set_temperature(Share& share, weft::World& world, std::size_t atoms) {
+    const Vector momentum = share.total(world.query().reduce(
         Vector{}, [](const Velocity& v) { return v.v; },
-        [](const Vector& a, const Vector& b) { return plus(a, b); });
-    const auto atoms = static_cast<double>(world.size());
-    world.iterate([&](Velocity& v) { v.v = plus(v.v, momentum, -1 / atoms); });
-    const double scale = std::sqrt(first_temperature / measure(world).temperature);
+        [](const Vector& a, const Vector& b) { return plus(a, b); }));
+    world.iterate([&](Velocity& v) { v.v = plus(v.v, momentum, -1 / static_cast<double>(atoms)); });
+    const double scale = std::sqrt(first_temperature / measure(share, world).temperature);
     world.iterate([&](Velocity& v) { v.v = plus({}, v.v, scale); });
 }
 
-Neighbours make_grid(double side) {
-    return {weft::Box<3, double>::periodic({}, {side, side, side}), cutoff};
+Neighbours make_grid(Share& share, double side) {
+    return {share.divide(Box::periodic({}, {side, side, side})), cutoff};
 }
 
 /// The grid is built afresh in each step, so a checkpoint leaves it out.
-weft::World empty_world(double side) {
-    return weft::Builder()
+weft::World empty_world(Share& share, double side) {
+    return share.builder()
         .with<Position>("position", weft::plain)
         .with<Velocity>("velocity", weft::plain)
         .with<Force>("force", weft::plain)
         .resource(Start{side, 0}, "start", weft::plain)
-        .resource(make_grid(side), "neighbours", weft::transient)
+        .resource(make_grid(share, side), "neighbours", weft::transient)
         .build();
 }
 
 } // namespace
 
-weft::World build_world(std::size_t cells, std::uint64_t seed) {
-    weft::World world = empty_world(static_cast<double>(cells) * lattice_constant);
-    weft::spawn_n(world, 4 * cells * cells * cells, [=](std::size_t atom) {
-        weft::Rng rng(seed, 0, atom);
-        return std::tuple{Position{lattice_site(atom, cells)},
+void Share::save(const weft::World& world, const std::string& path) {
+    weft::save(world, path);
+}
+
+void Share::load(weft::World& world, const std::string& path) {
+    weft::load(world, path);
+}
+
+weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed) {
+    weft::World world = empty_world(share, static_cast<double>(cells) * lattice_constant);
+    const std::size_t atoms = 4 * cells * cells * cells;
+    std::vector<std::size_t> own;
+    for (std::size_t atom = 0; atom < atoms; ++atom) {
+        if (share.owns(lattice_site(atom, cells))) {
+            own.push_back(atom);
+        }
+    }
+    weft::spawn_n(world, own.size(), [&](std::size_t i) {
+        weft::Rng rng(seed, 0, own[i]);
+        return std::tuple{Position{lattice_site(own[i], cells)},
                           Velocity{{rng.normal(), rng.normal(), rng.normal()}}, Force{}};
     });
-    set_temperature(world);
-    find_neighbours(world);
+    set_temperature(share, world, atoms);
+    find_neighbours(share, world);
     world.iterate(feel_forces);
-    world.resource<Start>().pair_energy = measure(world).pair;
+    world.resource<Start>().pair_energy = measure(share, world).pair;
     return world;
 }
 
-weft::World load_world(const std::string& path) {
-    weft::World world = empty_world(3 * cutoff);
-    weft::load(world, path);
-    world.resource<Neighbours>() = make_grid(world.resource<Start>().side);
+weft::World load_world(Share& share, const std::string& path) {
+    weft::World world = empty_world(share, 3 * cutoff);
+    share.load(world, path);
+    world.resource<Neighbours>() = make_grid(share, world.resource<Start>().side);
     return world;
 }
 
@@ -104,10 +119,10 @@ std::size_t steps_taken(const weft::World& world) {
     return time.elapsed > 0 ? time.tick + 1 : 0;
 }
 
-void add_dynamics(const weft::StepList& steps) {
+void add_dynamics(Share& share, const weft::StepList& steps) {
     steps.system("first kick", half_kick);
     steps.system("drift", [](Position& p, const Velocity& v) { p.r = plus(p.r, v.v, dt); });
-    steps.job("neighbours", find_neighbours);
+    steps.job("neighbours", [&share](weft::World& world) { find_neighbours(share, world); });
     steps.system("forces", feel_forces);
     steps.system("second kick", half_kick);
 
@@ -120,15 +135,18 @@ void add_dynamics(const weft::StepList& steps) {
     steps.job("sort", sort).every(10);
 }
 
-Energies measure(weft::World& world) {
-    const auto atoms = static_cast<double>(world.size());
-    const double twice_kinetic = world.query().reduce(
-        0.0, [](const Velocity& a) { return a.v[0] * a.v[0] + a.v[1] * a.v[1] + a.v[2] * a.v[2]; },
-        std::plus{});
-    const double pair = world.query().reduce(
-        0.0, [](const Force& force) { return force.energy; }, std::plus{});
+Measurement measure(Share& share, weft::World& world) {
+    const auto speed_squared = [](const Velocity& a) {
+        return a.v[0] * a.v[0] + a.v[1] * a.v[1] + a.v[2] * a.v[2];
+    };
+    const auto energy = [](const Force& force) { return force.energy; };
+    const auto [atoms, twice_kinetic, pair] =
+        share.total({static_cast<double>(world.query().count()),
+                     world.query().reduce(0.0, speed_squared, std::plus{}),
+                     world.query().reduce(0.0, energy, std::plus{})});
     // Three degrees of freedom went with the drift.
-    return {twice_kinetic / (3 * atoms - 3), pair / atoms, (pair + twice_kinetic / 2) / atoms};
+    return {static_cast<std::size_t>(atoms), twice_kinetic / (3 * atoms - 3), pair / atoms,
+            (pair + twice_kinetic / 2) / atoms};
 }
 
 } // namespace melt

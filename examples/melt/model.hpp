@@ -35,24 +35,48 @@ struct Start {
 };
 using Neighbours = weft::Grid<3, std::monostate, double>;
 
-/// For each atom.
-struct Energies {
+/// Energies are for each atom.
+struct Measurement {
+    std::size_t atoms;
     double temperature;
     double pair;
     double total;
 };
 
-/// Atoms on a face-centred cubic lattice of `cells` cubed, with their forces.
-weft::World build_world(std::size_t cells, std::uint64_t seed);
+using Box = weft::Box<3, double>;
 
-/// From a file that `weft::save` wrote.
-weft::World load_world(const std::string& path);
+/// The part of the crystal that this process has, and its way to the rest. This one has it all.
+class Share {
+public:
+    virtual ~Share() = default;
+
+    [[nodiscard]] virtual weft::Builder builder() const { return {}; }
+
+    /// Takes its part of the whole, and returns the box in which to look for neighbours.
+    virtual Box divide(const Box& whole) { return whole; }
+    [[nodiscard]] virtual bool owns(const Vector& /*place*/) const { return true; }
+
+    /// Called whenever the atoms have moved.
+    virtual void exchange_atoms(weft::World& /*world*/) {}
+
+    /// The sums of these over all parts.
+    virtual Vector total(const Vector& mine) { return mine; }
+
+    virtual void save(const weft::World& world, const std::string& path);
+    virtual void load(weft::World& world, const std::string& path);
+};
+
+/// Atoms on a face-centred cubic lattice of `cells` cubed, with their forces.
+weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed);
+
+/// From what `Share::save` wrote.
+weft::World load_world(Share& share, const std::string& path);
 
 std::size_t steps_taken(const weft::World& world);
 
 /// One step of velocity Verlet.
-void add_dynamics(const weft::StepList& steps);
+void add_dynamics(Share& share, const weft::StepList& steps);
 
-Energies measure(weft::World& world);
+Measurement measure(Share& share, weft::World& world);
 
 } // namespace melt

@@ -29,7 +29,8 @@ struct QueryTerms {
     void confine_to(const IdSet& ids);
 
     [[nodiscard]] Selection selection(Threading threading) const {
-        return {&with, &without, within ? &*within : nullptr, false, threading, sorter.get()};
+        return {&with,        &without, within ? &*within : nullptr, false, threading,
+                sorter.get(), ghosts};
     }
     [[nodiscard]] std::size_t count() const;
     [[nodiscard]] IdSet ids() const;
@@ -39,6 +40,7 @@ struct QueryTerms {
     Key without;
     std::optional<IdSet> within;
     std::shared_ptr<const Sorter> sorter;
+    Ghosts ghosts = Ghosts::left_out;
 };
 
 } // namespace detail
@@ -80,6 +82,13 @@ public:
     [[nodiscard]] BasicQuery without(const Key& key) const {
         BasicQuery result = *this;
         result.terms_.without += terms_.checked(key);
+        return result;
+    }
+
+    /// Also the entities that are a Ghost. The query's closures may then not write components.
+    [[nodiscard]] BasicQuery with_ghosts() const {
+        BasicQuery result = *this;
+        result.terms_.ghosts = detail::Ghosts::included;
         return result;
     }
 

@@ -111,6 +111,9 @@ public:
     /// \copydoc without
     System without(const Key& key) const;
 
+    /// Also the entities that are a Ghost. `run` then throws Error if the system writes components.
+    System with_ghosts() const;
+
     /// Only members of `ids`. Throws Error unless it comes from earlier steps of this schedule.
     System in(const Capture& ids) const;
 

@@ -2,6 +2,8 @@
 
 #include "storage/type_name.hpp"
 
+#include <weft/error.hpp>
+
 namespace weft::detail {
 
 namespace {
@@ -51,6 +53,17 @@ void declare(std::span<const Parameter> parameters, const Scope& scope, Access& 
         for (const Parameter& member : std::span(p.members, p.member_count)) {
             access.widen().components.add(scope.components.id_of(*member.type), member.writes);
         }
+    }
+}
+
+void shield_ghosts(const Registry& registry, Ghosts ghosts, Access& access) {
+    const std::optional<ComponentId> ghost = registry.ghost();
+    if (ghost && ghosts == Ghosts::left_out && !access.with.has(*ghost)) {
+        access.without.add(*ghost);
+    } else if (ghost && !access.without.has(*ghost) && !access.rows.writes.empty()) {
+        throw Error("weft: a closure that visits ghosts cannot write " +
+                    registry.names(access.rows.writes) +
+                    ", since they are read-only; take it as const, or leave them out");
     }
 }
 

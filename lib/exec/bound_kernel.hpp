@@ -22,6 +22,10 @@ struct Scope {
 /// Throws Error if a type is not registered.
 void declare(std::span<const Parameter> parameters, const Scope& scope, Access& access);
 
+/// Once all is declared: keeps ghosts out, unless they are included or required.
+/// Throws Error if they could then be written.
+void shield_ghosts(const Registry& registry, Ghosts ghosts, Access& access);
+
 /// A closure whose parameters have been looked up in one world.
 class BoundKernel {
 public:

@@ -23,17 +23,6 @@ Manifest read_manifest(const Source& source, Contents expected, Checksums checks
     return Manifest::decode(front, source.size(), checksums);
 }
 
-std::string way_of(const StoredType& type) {
-    switch (type.keeping) {
-    case Keeping::tag: return "a tag";
-    case Keeping::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
-    case Keeping::serialized: return "serialized";
-    case Keeping::transient: return "transient";
-    case Keeping::unstated: break;
-    }
-    return "registered with no word on how it is stored";
-}
-
 Route route_for(const StoredType& stored, const Registry& registry, const char* noun,
                 const std::vector<Migration>& migrations) {
     const std::string title = std::string("the ") + noun + " '" + stored.name + "'";

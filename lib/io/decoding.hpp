@@ -49,9 +49,11 @@ auto while_reading(const std::string& what, Body body) {
     }
 }
 
-/// `load` and `merge`, with the choices that tests need.
-void load_from(World& world, const Source& source, const std::string& title,
-               const Migrations& migrations, Checksums checksums);
+/// `load` and `merge`, with the choices that tests need. `last_chance` is called when nothing else
+/// can fail any more, and nothing has changed yet.
+void load_from(
+    World& world, const Source& source, const std::string& title, const Migrations& migrations,
+    Checksums checksums, FunctionRef<void()> last_chance = [] {});
 IdSet merge_from(World& world, std::span<const std::byte> packed, std::vector<Renaming>* renamings,
                  const Migrations& migrations, Checksums checksums);
 

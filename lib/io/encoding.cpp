@@ -34,6 +34,17 @@ StoredType stored_type(const Component& type) {
     return {stored_name(type), keeping, keeping == Keeping::plain ? type.size : 0};
 }
 
+std::string way_of(const StoredType& type) {
+    switch (type.keeping) {
+    case Keeping::tag: return "a tag";
+    case Keeping::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
+    case Keeping::serialized: return "serialized";
+    case Keeping::transient: return "transient";
+    case Keeping::unstated: break;
+    }
+    return "registered with no word on how it is stored";
+}
+
 Encoding Encoding::of_world(const Core& core, const char* call) {
     for (const Component& type : core.registry->all()) {
         require_stated(type, false, call);
@@ -62,17 +73,21 @@ Encoding Encoding::of_world(const Core& core, const char* call) {
 }
 
 Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* call) {
-    const Tables& tables = core.storage.tables;
-    Encoding encoding;
-    encoding.manifest_.contents = Contents::pack;
     ComponentMask used;
-    rows.for_each_table(
-        [&](TableId id, std::span<const RowBlock>) { used = used | tables[id].mask(); });
-    encoding.list_components(core, used, call);
-    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        encoding.add_table(core, tables[id], &blocks);
+    rows.for_each_table([&](TableId id, std::span<const RowBlock>) {
+        used = used | core.storage.tables[id].mask();
     });
+    Encoding encoding;
+    encoding.add_rows(core, rows, used, call);
     encoding.add_links(core, &rows);
+    encoding.add_checksums(core.workers);
+    return encoding;
+}
+
+Encoding Encoding::of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
+                              const char* call) {
+    Encoding encoding;
+    encoding.add_rows(core, rows, columns, call);
     encoding.add_checksums(core.workers);
     return encoding;
 }
@@ -98,6 +113,15 @@ void Encoding::list_components(const Core& core, const ComponentMask& used, cons
         require_stated(*type, false, call);
         manifest_.components.push_back(stored_type(*type));
     }
+}
+
+void Encoding::add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns,
+                        const char* call) {
+    manifest_.contents = Contents::pack;
+    list_components(core, columns, call);
+    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        add_table(core, core.storage.tables[id], &blocks);
+    });
 }
 
 void Encoding::add_table(const Core& core, const Table& table,
@@ -210,6 +234,17 @@ void Encoding::add_checksums(const Workers& workers) {
 void Encoding::write(FunctionRef<void(std::span<const std::byte>)> write) const {
     write(manifest_.encode());
     Manifest::for_each_section(manifest_, [&](const Section& section) { write(section.bytes()); });
+}
+
+Bytes Encoding::bytes() const {
+    std::size_t size = 0;
+    write([&](std::span<const std::byte> piece) { size += piece.size(); });
+    Bytes all;
+    all.reserve(size);
+    write([&](std::span<const std::byte> piece) {
+        all.insert(all.end(), piece.begin(), piece.end());
+    });
+    return all;
 }
 
 void Encoding::detach() {

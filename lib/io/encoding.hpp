@@ -11,6 +11,9 @@ namespace weft::detail {
 std::string stored_name(const Component& type);
 StoredType stored_type(const Component& type);
 
+/// For messages: "plain with a size of 12 bytes".
+std::string way_of(const StoredType& type);
+
 /// A world, or some of its entities, in the file format. Whole plain columns are not copied, so it
 /// is good only during the structural call that made it, unless it is detached.
 class Encoding {
@@ -18,6 +21,10 @@ public:
     /// Throws Error, naming `call`, for a type that does not say how it is stored.
     static Encoding of_world(const Core& core, const char* call);
     static Encoding of_rows(const Core& core, const RowSet& rows, const char* call);
+    /// Only those columns, and no hierarchy.
+    static Encoding of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
+                               const char* call);
+
     /// Only the tables that have the component, and only that column.
     static Encoding of_component(const Core& core, const Component& component, const char* call);
 
@@ -29,6 +36,7 @@ public:
 
     /// Calls `write` with the bytes of the file, piece by piece.
     void write(FunctionRef<void(std::span<const std::byte>)> write) const;
+    [[nodiscard]] Bytes bytes() const;
     [[nodiscard]] std::uint64_t hash() const { return hash_bytes(manifest_.encode()); }
 
     void detach();
@@ -37,6 +45,8 @@ private:
     Encoding() = default;
 
     void list_components(const Core& core, const ComponentMask& used, const char* call);
+    void add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns,
+                  const char* call);
     /// Null `blocks` mean the whole table.
     void add_table(const Core& core, const Table& table, const std::span<const RowBlock>* blocks);
     void add_links(const Core& core, const RowSet* rows);

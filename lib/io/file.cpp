@@ -78,7 +78,8 @@ void load(World& world, const std::filesystem::path& path, const Migrations& mig
 }
 
 void detail::load_from(World& world, const Source& source, const std::string& title,
-                       const Migrations& migrations, Checksums checksums) {
+                       const Migrations& migrations, Checksums checksums,
+                       FunctionRef<void()> last_chance) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "load");
     std::optional<Decoding> decoded;
@@ -92,6 +93,7 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
     });
     const Clocks clocks = std::move(decoded->manifest.clocks);
     Rewind rewind(core, clocks, {}, {});
+    last_chance();
 
     // Nothing fails from here on.
     core.storage.tables.clear();

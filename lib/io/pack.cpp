@@ -1,10 +1,10 @@
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
+#include "io/newcomers.hpp"
 #include "world/guards.hpp"
 #include "world/structure/growth.hpp"
 #include "world/structure/notices.hpp"
 
-#include <weft/detail/key_index.hpp>
 #include <weft/io/pack.hpp>
 
 namespace weft {
@@ -12,39 +12,6 @@ namespace weft {
 using namespace detail;
 
 namespace {
-
-/// The packed entities, numbered table by table.
-class Newcomers {
-public:
-    Newcomers(const Core& core, const Tables& tables) {
-        for (const Table* table : tables.all()) {
-            handles_.insert(handles_.end(), table->entities(), table->entities() + table->size());
-        }
-        numbers_.resize(handles_.size());
-        index_.build(
-            &core, handles_.size(), [&](std::size_t i) { return handles_[i]; },
-            [&](std::size_t to, std::size_t from) { numbers_[to] = from; });
-        index_.for_each(nullptr, [](Entity handle, auto group) {
-            if (!handle || group.size > 1) {
-                throw Error("it is corrupt: it holds " + name_of(handle) +
-                            (handle ? " twice" : ""));
-            }
-        });
-    }
-
-    [[nodiscard]] std::span<const Entity> handles() const { return handles_; }
-
-    /// Null if it was not packed.
-    [[nodiscard]] Entity renamed(Entity old, const Grant& grant) const {
-        const auto group = index_.find(old);
-        return group.size > 0 ? grant[numbers_[group.begin]] : Entity{};
-    }
-
-private:
-    std::vector<Entity> handles_;
-    KeyIndex<Entity, DefaultHash<Entity>> index_;
-    std::vector<std::size_t> numbers_;
-};
 
 /// Returns the links under their new handles, with room for them in the world.
 std::vector<StoredLink> plan_links(Core& core, const Decoding& decoded, const Newcomers& newcomers,
@@ -68,15 +35,7 @@ std::vector<std::byte> pack(const World& world, const IdSet& ids) {
     Core& core = Core::of(world);
     const SetArgument set(core, ids, "pack");
     const StructuralCall call(core, "pack");
-    const Encoding encoding = Encoding::of_rows(core, set.rows(), "pack");
-    std::size_t size = 0;
-    encoding.write([&](std::span<const std::byte> bytes) { size += bytes.size(); });
-    Bytes packed;
-    packed.reserve(size);
-    encoding.write([&](std::span<const std::byte> bytes) {
-        packed.insert(packed.end(), bytes.begin(), bytes.end());
-    });
-    return packed;
+    return Encoding::of_rows(core, set.rows(), "pack").bytes();
 }
 
 IdSet merge(World& world, std::span<const std::byte> packed, const Migrations& migrations) {
@@ -133,20 +92,12 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
     const auto rename = [&](Entity old) { return newcomers.renamed(old, grant); };
     for (std::size_t number = 0; const auto& [from, to] : journeys) {
         const std::size_t size = from->size();
-        for (const auto& [component, data] :
-             size > 0 ? from->columns() : std::span<const Column>()) {
-            std::byte* const place = to->column(*component).at(to->end());
-            component->is_trivial() ? core.workers.copy(place, data, size * component->size)
-                                    : component->relocate(place, data, size);
-            core.references.rename(*component, place, size, HandleMap(rename));
-        }
+        append_values(core, *to, *from, HandleMap(rename));
         if (size > 0) {
             storage.name_rows({to->id(), to->end()}, size, grant,
                               std::exchange(number, number + size));
         }
-        to->stamps().touch_all(to->end(), size, storage.now());
         to->set_size(to->size() + size);
-        from->set_size(0);
     }
     storage.entities.end_births(count);
     for (const auto [child, parent] : links) {

@@ -39,6 +39,7 @@ Access access_of(Core& core, const StepRecord& step) {
     if (step.sorter != nullptr) {
         declare(step.sorter->parameters(), core.scope(), access);
     }
+    shield_ghosts(*core.registry, step.ghosts, access);
     // Whatever its keys: an entity takes its stamp along when it comes to match them.
     step.watched.for_each([&](ComponentId id) { access.widen().components.reads.add(id); });
     return access;

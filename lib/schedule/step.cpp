@@ -92,6 +92,11 @@ System System::without(const Key& key) const {
     return *this;
 }
 
+System System::with_ghosts() const {
+    Visit(link()).edit().ghosts = Ghosts::included;
+    return *this;
+}
+
 System System::in(const Capture& ids) const {
     const Visit visit(link());
     visit.confine(visit.edit(), ids, &Visit::follows);

@@ -61,6 +61,7 @@ struct StepRecord {
     std::shared_ptr<const Sorter> sorter;
     ComponentMask with;
     ComponentMask without;
+    Ghosts ghosts = Ghosts::left_out;
     ComponentMask watched;
     std::vector<CaptureTerm> input;     ///< Empty if it has none.
     std::shared_ptr<IdSet> input_place; ///< Where a job expects it.

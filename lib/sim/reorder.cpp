@@ -85,7 +85,8 @@ void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint6
     const BoundKernel kernel(core.scope(), closure);
     Access access;
     declare(loops.parameters, core.scope(), access);
-    Itinerary itinerary(core.storage.tables, access.with, {}, nullptr);
+    shield_ghosts(*core.registry, Ghosts::left_out, access);
+    Itinerary itinerary(core.storage.tables, access.with, access.without, nullptr);
     stamp_writes(core, kernel, itinerary);
     Sweep sweep(kernel, itinerary);
     core.pacer.run(loops, itinerary.size(), [&](Range range) {

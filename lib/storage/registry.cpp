@@ -3,6 +3,7 @@
 #include "storage/type_name.hpp"
 
 #include <weft/error.hpp>
+#include <weft/ghost.hpp>
 
 #include <bit>
 #include <set>
@@ -45,6 +46,9 @@ Registry::Registry(const Blueprint& blueprint, const char* registrar)
     }
     tracked_ = mask_of(blueprint.tracked);
     tracked_.for_each([&](ComponentId id) { components_[index(id)].tracked = true; });
+    if (const Bucket* const ghost = find_by_name(component_type<Ghost>)) {
+        ghost_ = ghost->id;
+    }
 }
 
 void Registry::add(const Registration& registration) {

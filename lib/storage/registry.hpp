@@ -79,6 +79,14 @@ public:
     [[nodiscard]] const ComponentMask& tracked() const { return tracked_; }
     [[nodiscard]] bool tracks_any() const { return tracks_any_; }
 
+    /// The id of Ghost, if that is registered.
+    [[nodiscard]] std::optional<ComponentId> ghost() const { return ghost_; }
+
+    /// Whether an entity with these components is a ghost.
+    [[nodiscard]] bool marks_ghost(const ComponentMask& mask) const {
+        return ghost_ && mask.has(*ghost_);
+    }
+
     /// For messages: "Health, Regen".
     [[nodiscard]] std::string names(const ComponentMask& mask) const;
 
@@ -106,6 +114,7 @@ private:
     std::unordered_multimap<std::string_view, Bucket> by_name_;
     ComponentMask tracked_;
     bool tracks_any_;
+    std::optional<ComponentId> ghost_;
     const char* registrar_;
 };
 

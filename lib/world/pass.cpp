@@ -33,6 +33,7 @@ void apply_keys(const Core& core, const Selection& selection, const Kernel& kern
     if (selection.without != nullptr) {
         access.without = mask_of(core, *selection.without, kernel);
     }
+    shield_ghosts(*core.registry, selection.ghosts, access);
 }
 
 template <class Runner>
@@ -129,7 +130,8 @@ void run_claimed(Core& core, Closure closure) {
     const BoundKernel kernel(core.scope(), closure);
     Access access;
     declare(closure.kernel->parameters, core.scope(), access);
-    Itinerary itinerary(core.storage.tables, access.with, {}, nullptr);
+    shield_ghosts(*core.registry, Ghosts::left_out, access);
+    Itinerary itinerary(core.storage.tables, access.with, access.without, nullptr);
     stamp_writes(core, kernel, itinerary);
     Sweep(kernel, itinerary).run({0, itinerary.size()});
 }
@@ -140,8 +142,13 @@ std::byte* find_claimed(Core& core, Entity entity, const Lookup& lookup) {
     if (value == nullptr && lookup.required) {
         core.storage.throw_not_found(entity, component);
     }
-    if (value != nullptr && lookup.writes && component.tracked) {
-        core.storage.touch(*core.storage.entities.find(entity), component);
+    if (value != nullptr && lookup.writes) {
+        const Location at = *core.storage.entities.find(entity);
+        if (core.registry->marks_ghost(core.storage.tables[at.table].mask())) {
+            throw Error("weft: cannot write " + component.name + " of " + name_of(entity) +
+                        ": it is a ghost; to read it, ask for it as const");
+        }
+        core.storage.touch(at, component);
     }
     return value;
 }

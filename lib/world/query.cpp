@@ -15,10 +15,15 @@ auto with_matches(const QueryTerms& terms, const char* call, Use use) {
     if (terms.sorter != nullptr) {
         declare(terms.sorter->parameters(), core.scope(), access);
     }
+    access = {.rows = {},
+              .with = access.with | Core::mask_of(terms.with),
+              .without = Core::mask_of(terms.without),
+              .wide = {}};
+    shield_ghosts(*core.registry, terms.ghosts, access);
     const SetArgument within(core, terms.within.value_or(IdSet{}), call);
     const Glance glance(core, call);
-    return use(Itinerary(core.storage.tables, access.with | Core::mask_of(terms.with),
-                         Core::mask_of(terms.without), terms.within ? &within.rows() : nullptr));
+    return use(Itinerary(core.storage.tables, access.with, access.without,
+                         terms.within ? &within.rows() : nullptr));
 }
 
 } // namespace

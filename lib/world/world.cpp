@@ -156,7 +156,8 @@ std::byte* World::find(Entity entity, const Lookup& lookup) const {
     }
     // A short way for the usual case: see directory.hpp.
     if (const Component* const component = core_->registry->find_quickly(*lookup.type);
-        component != nullptr && !component->tracked) {
+        component != nullptr &&
+        !(lookup.writes && (component->tracked || core_->registry->ghost()))) {
         if (std::byte* const value = core_->storage.find(entity, *component)) {
             return value;
         }

@@ -11,6 +11,8 @@ namespace weft::detail {
 
 class Sorter;
 
+enum class Ghosts : bool { left_out, included };
+
 /// Which entities a pass visits, and how.
 struct Selection {
     const Key* with = nullptr;
@@ -19,6 +21,7 @@ struct Selection {
     bool with_is_complete = false; ///< If not, what the closure requires is added to it.
     Threading threading = Threading::parallel;
     const Sorter* sorter = nullptr;
+    Ghosts ghosts = Ghosts::left_out;
 };
 
 /// A kernel, and the object that it was made for.

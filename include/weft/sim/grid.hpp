@@ -39,14 +39,16 @@ public:
     Grid(const Box<D, Real>& box, Real radius) : cells_(box, radius) {}
 
     /// Pass: `fn` takes parameters as any closure does, and returns a pair of a Point and a Value,
-    /// or just the Point if there are no values.
+    /// or just the Point if there are no values. Ghosts are taken in too, unless the query is
+    /// `without<Ghost>`.
     ///
     /// Throws Error, which names the entity, if a position is NaN or infinite. Then, and if `fn`
     /// throws, the old contents stay.
     template <detail::Threading How, class Fn>
     void build(const BasicQuery<How>& query, Fn fn) {
         if constexpr (detail::check_closure<Fn, How>()) {
-            query.collect_into(samples_, sampler(fn, typename detail::Signature<Fn>::Parameters{}));
+            query.with_ghosts().collect_into(
+                samples_, sampler(fn, typename detail::Signature<Fn>::Parameters{}));
             const detail::Core& core = detail::QueryTerms::of(query).core();
             values_.resize(std::max(values_.size(), samples_.size()));
             const std::span<const std::uint32_t> order =

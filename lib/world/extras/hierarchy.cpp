@@ -109,8 +109,10 @@ std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
 void Hierarchy::run(Closure closure) const {
     Core& core = world_.core(holder);
     RunningPass pass(core, closure);
+    shield_ghosts(*core.registry, Ghosts::left_out, pass.access());
     pass.claim();
-    const Itinerary itinerary(core.storage.tables, pass.access().with, {}, nullptr);
+    const Itinerary itinerary(core.storage.tables, pass.access().with, pass.access().without,
+                              nullptr);
     const Levels levels(core.storage, itinerary.locations());
     stamp_writes(core, pass.kernel(), itinerary);
     Tour tour(pass.kernel(), core.storage, levels.rows);

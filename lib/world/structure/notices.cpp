@@ -9,7 +9,8 @@ namespace weft::detail {
 Notices::Notices(Core& core) : core_(&core), observers_(&core.observers) {}
 
 void Notices::lose(Entity entity, const ComponentMask& components) {
-    if (components.intersects(observers_->losses_watched)) {
+    if (components.intersects(observers_->losses_watched) &&
+        !core_->registry->marks_ghost(components)) {
         (components & observers_->losses_watched).for_each([&](ComponentId id) {
             losses_.push_back({entity, id});
         });

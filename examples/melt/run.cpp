@@ -1,0 +1,65 @@
+#include "melt/run.hpp"
+
+#include "series.hpp"
+#include "state_hash.hpp"
+
+#include <cstdio>
+#include <optional>
+#include <stdexcept>
+
+namespace melt {
+
+Options::Options(example::Program& program) {
+    program.number("--steps", steps, "The step to end at");
+    program.number("--cells", cells, "Lattice cells along each side, of four atoms each", 3, 500);
+    program.number("--seed", seed, "Seed for the velocities");
+    program.file("--csv", csv, "Write each step's temperature and energies");
+    program.file("--checkpoint", checkpoint, "Save the state now and then, and at the end");
+    program.number("--checkpoint-every", checkpoint_every, "Steps between checkpoints", 1);
+    program.file("--resume", resume, "Go on from a checkpoint, with its cells and seed");
+}
+
+void run(Share& share, const Options& options, Reports reports) {
+    weft::World world = options.resume.empty() ? build_world(share, options.cells, options.seed)
+                                               : load_world(share, options.resume);
+    const std::size_t start = steps_taken(world);
+    if (start > options.steps) {
+        throw std::runtime_error(options.resume + " is already at step " + std::to_string(start) +
+                                 "; --steps counts from the very start");
+    }
+    weft::Schedule dynamics(world);
+    add_dynamics(share, dynamics);
+
+    std::optional<example::Series> series;
+    if (reports == Reports::yes) {
+        series.emplace(options.csv, "step,temperature,pair_energy,total_energy", options.steps,
+                       start);
+    }
+    for (std::size_t step = start; step <= options.steps; ++step) {
+        if (step > start) {
+            dynamics.run(dt);
+        }
+        const Measurement now = options.csv.empty() ? Measurement{} : measure(share, world);
+        if (series) {
+            series->add(step, {now.temperature, now.pair, now.total});
+        }
+        if (!options.checkpoint.empty() &&
+            (step % options.checkpoint_every == 0 || step == options.steps)) {
+            share.save(world, options.checkpoint);
+        }
+    }
+
+    const Measurement last = measure(share, world);
+    if (series) {
+        const double seconds = series->seconds();
+        example::StateHash hash;
+        world.query().serial().each(
+            [&](weft::Entity e, const Position& p, const Velocity& v) { hash.add(e, p, v); });
+        std::printf("atoms=%zu steps=%zu initial_pair_energy=%.7f temperature=%.12f "
+                    "pair_energy=%.12f total_energy=%.12f seconds=%.3f hash=%s\n",
+                    last.atoms, options.steps, world.resource<Start>().pair_energy,
+                    last.temperature, last.pair, last.total, seconds, hash.text().c_str());
+    }
+}
+
+} // namespace melt

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "melt/model.hpp"
+#include "program.hpp"
+
+#include <string>
+
+namespace melt {
+
+struct Options {
+    /// They must last until the program has run.
+    explicit Options(example::Program& program);
+
+    std::size_t steps = 100;
+    std::size_t cells = 20;
+    std::uint64_t seed = 1;
+    std::string csv;
+    std::string checkpoint;
+    std::size_t checkpoint_every = 10;
+    std::string resume;
+};
+
+/// Of several processes, only one reports.
+enum class Reports : bool { no, yes };
+
+void run(Share& share, const Options& options, Reports reports = Reports::yes);
+
+} // namespace melt

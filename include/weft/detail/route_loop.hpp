@@ -1,0 +1,78 @@
+#pragma once
+
+#include <weft/query.hpp>
+
+#include <functional>
+#include <vector>
+
+namespace weft::detail {
+
+/// An entity, and a rank that it is bound for.
+struct Address {
+    Entity entity;
+    std::int64_t rank;
+};
+
+/// Piece by piece, in storage order.
+using Addresses = std::vector<std::vector<Address>>;
+
+/// A pass that lists the ranks that a closure returns, one or a range, apart from this process's.
+template <class Fn>
+class RouteLoop {
+public:
+    RouteLoop(Fn& fn, int home) : fn_(&fn), home_(home) {}
+
+    Closure closure() {
+        return {&PieceKernel<RouteLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
+    }
+
+    void prepare(std::size_t /*rows*/, std::size_t pieces) { found.resize(pieces); }
+    void finish() {}
+
+    void run(const Rows& rows) {
+        std::vector<Address> piece;
+        for (std::size_t i = 0; i < rows.count; ++i) {
+            const auto& [entity, ranks] = Arguments<Fn>::call_nth(*fn_, rows, i);
+            const auto add = [&, owned = entity](auto rank) {
+                if (static_cast<std::int64_t>(rank) != home_) {
+                    piece.push_back({owned, static_cast<std::int64_t>(rank)});
+                }
+            };
+            if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(ranks)>>) {
+                add(ranks);
+            } else {
+                std::for_each(std::begin(ranks), std::end(ranks), add);
+            }
+        }
+        found[rows.piece] = std::move(piece);
+    }
+
+    Addresses found;
+
+private:
+    Fn* fn_;
+    int home_;
+};
+
+/// Runs that pass when it is called. Both arguments must outlive it.
+using Router = std::function<Addresses(int home)>;
+
+template <Threading How, class Fn>
+Router make_router(const BasicQuery<How>& query, Fn& fn) {
+    if constexpr (check_closure<Fn, How>()) {
+        return [&](int home) {
+            auto named = [&fn]<class... Ps>(TypeList<Ps...> /*parameters*/) {
+                return [&fn](Entity entity, Ps... arguments) {
+                    return std::pair(entity, fn(arguments...));
+                };
+            }(typename Signature<Fn>::Parameters{});
+            RouteLoop<decltype(named)> loop(named, home);
+            const QueryTerms& terms = QueryTerms::of(query);
+            run_pass(terms.core(), terms.selection(How), loop.closure());
+            return std::move(loop.found);
+        };
+    }
+    return {};
+}
+
+} // namespace weft::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <weft/io/serialized.hpp>
+
+#include <cstring>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+namespace weft::detail {
+
+using Bytes = Codec::Bytes;
+
+/// Values on their way between ranks: their bytes if those will do, and otherwise through cereal.
+template <class T>
+struct Wire {
+    static constexpr bool is_plain = std::is_trivially_copyable_v<T>;
+
+    /// The same on two ranks only if they mean the same type.
+    static std::string name() {
+        return typeid(T).name() + (" of " + std::to_string(sizeof(T)) + " bytes");
+    }
+
+    static void put(const T& value, Bytes& out) {
+        if constexpr (is_plain) {
+            out.insert(out.end(), bytes_of(value), bytes_of(value) + sizeof(T));
+        } else {
+            OutputArchive archive(out);
+            archive(value);
+            archive.check_promises();
+        }
+    }
+
+    /// Takes one value off the front.
+    static T take(std::span<const std::byte>& in) {
+        InputArchive archive;
+        archive.rest = in;
+        T value = read(archive);
+        in = archive.rest;
+        return value;
+    }
+
+private:
+    static T read(InputArchive& archive) {
+        if constexpr (is_plain) {
+            alignas(T) std::array<std::byte, sizeof(T)> bytes;
+            archive.take(bytes.data(), bytes.size());
+            return *typed<T>(bytes.data());
+        } else {
+            T value{};
+            archive(value);
+            return value;
+        }
+    }
+};
+
+} // namespace weft::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <weft/detail/route_loop.hpp>
+#include <weft/mpi/ranks.hpp>
+
+namespace weft {
+
+namespace detail {
+IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router);
+} // namespace detail
+
+namespace mpi {
+
+/// Collective and structural: moves each entity of the query to the rank that `destination`
+/// returns, and returns those that came here. `destination` takes parameters as a pass does.
+///
+/// Entities move as by `pack`, `remove` and `merge`: they get new handles, keep their GlobalId, and
+/// run their hooks. All ghosts are removed, since their owners may have changed. What is staged
+/// stays here, so commit it first.
+///
+/// Throws RankError if the ranks' types differ, if a destination is no rank, or if anything throws.
+/// No entity is then lost or doubled: all stay where they were, unless it was an `on_remove` hook
+/// that threw, after they had moved.
+template <detail::Threading How, class Fn>
+IdSet migrate(Ranks& ranks, const BasicQuery<How>& query, Fn destination) {
+    if constexpr (detail::check_closure<Fn, How>()) {
+        using Result = detail::ResultOf<Fn>;
+        static_assert(std::is_integral_v<Result> && !std::is_same_v<Result, bool>,
+                      "weft: migrate needs a closure that returns a rank");
+    }
+    return detail::migrate(ranks, detail::QueryTerms::of(query),
+                           detail::make_router(query, destination));
+}
+
+} // namespace mpi
+} // namespace weft

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <weft/detail/wire.hpp>
+#include <weft/error.hpp>
+#include <weft/query.hpp>
+
+#include <mpi.h>
+
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weft {
+
+namespace detail {
+class Link;
+} // namespace detail
+
+namespace mpi {
+
+/// What every rank throws when one has failed. The message is the same on all of them. On a rank
+/// that failed, its own exception is nested within: see `std::rethrow_if_nested`.
+class RankError : public Error {
+public:
+    /// The lowest rank that failed.
+    [[nodiscard]] int rank() const noexcept { return rank_; }
+
+private:
+    friend detail::Link;
+
+    RankError(const detail::Link* link, int rank, const std::string& message)
+        : Error(message), link_(link), rank_(rank) {}
+
+    const detail::Link* link_;
+    int rank_;
+};
+
+/// The processes of a communicator, and the only way in which Weft calls MPI. It works on a
+/// duplicate, so its messages never meet the program's.
+///
+/// A **collective** call must be made by every rank, in the same order, on the thread that made
+/// this object. If it fails on one rank, or the ranks make different calls, all throw RankError;
+/// they can then go on.
+class Ranks {
+public:
+    /// Collective. Longer messages than `most_message_bytes` go in pieces; the lowest limit of any
+    /// rank holds. Throws Error unless MPI is initialised and lets this thread call it.
+    explicit Ranks(MPI_Comm communicator,
+                   std::size_t most_message_bytes = std::numeric_limits<int>::max());
+
+    Ranks(const Ranks&) = delete;
+    Ranks& operator=(const Ranks&) = delete;
+
+    /// Collective. A rank that is still making calls gets a RankError, so an exception that unwinds
+    /// past this object leaves nobody waiting. After `MPI_Finalize` it does nothing.
+    ~Ranks();
+
+    /// This process's, from 0.
+    [[nodiscard]] int rank() const noexcept;
+    [[nodiscard]] int size() const noexcept;
+
+    /// The entities, letters and values that this rank has sent to others, in bytes.
+    [[nodiscard]] std::uint64_t bytes_sent() const noexcept;
+
+    /// Collective: calls `body`, which may make collective calls of its own. If it throws on any
+    /// rank, every rank throws RankError.
+    void together(const std::function<void()>& body);
+
+    /// Collective: each rank's value, in the order of the ranks. A value is trivially copyable, or
+    /// has a default constructor and a cereal `serialize` function.
+    template <class T>
+    [[nodiscard]] std::vector<T> gather(const T& value) {
+        using Wire = detail::Wire<T>;
+        std::vector<T> all;
+        share(
+            Wire::name(), [&](detail::Bytes& out) { Wire::put(value, out); },
+            [&](std::span<const std::byte> in) { all.push_back(Wire::take(in)); });
+        return all;
+    }
+
+    /// Collective: folds each rank's value with `combine`, in the order of the ranks, so all get
+    /// the same bits.
+    template <class T, class Combine>
+    [[nodiscard]] T reduce(const T& value, const Combine& combine) {
+        std::optional<T> total;
+        together([&] {
+            for (T part : gather(value)) {
+                fold(total, std::move(part), combine);
+            }
+        });
+        return std::move(*total);
+    }
+
+    /// Collective: as `Query::reduce`, over the entities of all ranks, in the order of the ranks.
+    /// `start` counts once.
+    template <detail::Threading How, class T, class Fn, class Combine>
+    [[nodiscard]] T reduce(const BasicQuery<How>& query, T start, Fn fn, const Combine& combine) {
+        std::optional<T> total = std::move(start);
+        together([&] {
+            const std::optional<T> mine =
+                query.reduce(std::optional<T>{}, detail::converted<T, How>(fn),
+                             [&](std::optional<T> sum, std::optional<T> part) {
+                                 fold(sum, std::move(*part), combine);
+                                 return sum;
+                             });
+            using Wire = detail::Wire<T>;
+            share(
+                Wire::name(), [&](detail::Bytes& out) { mine ? Wire::put(*mine, out) : void(); },
+                [&](std::span<const std::byte> in) {
+                    in.empty() ? void() : fold(total, Wire::take(in), combine);
+                });
+        });
+        return std::move(*total);
+    }
+
+    /// Collective: how many entities match, on all ranks.
+    template <detail::Threading How>
+    [[nodiscard]] std::size_t count(const BasicQuery<How>& query) {
+        std::size_t total = 0;
+        together([&] { total = reduce(query.count(), std::plus{}); });
+        return total;
+    }
+
+private:
+    friend detail::Link;
+
+    template <class T, class Combine>
+    static void fold(std::optional<T>& total, T part, const Combine& combine) {
+        total =
+            total ? static_cast<T>(combine(std::move(*total), std::move(part))) : std::move(part);
+    }
+
+    /// Calls `read` with what each rank's `write` wrote.
+    void share(const std::string& type, const std::function<void(detail::Bytes&)>& write,
+               const std::function<void(std::span<const std::byte>)>& read);
+
+    std::unique_ptr<detail::Link> link_;
+};
+
+} // namespace mpi
+} // namespace weft

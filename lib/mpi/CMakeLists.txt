@@ -1,0 +1,19 @@
+add_library(weft_mpi
+    checkpoint.cpp
+    decomposition.cpp
+    ensemble.cpp
+    ghosts.cpp
+    ghost_tables.cpp
+    global_id.cpp
+    link.cpp
+    mail.cpp
+    migrate.cpp
+    ranks.cpp
+    shard.cpp
+    transport.cpp
+)
+add_library(weft::mpi ALIAS weft_mpi)
+weft_module(weft_mpi)
+set_target_properties(weft_mpi PROPERTIES EXPORT_NAME mpi)
+target_include_directories(weft_mpi PRIVATE ..)
+target_link_libraries(weft_mpi PUBLIC weft::io MPI::MPI_CXX)

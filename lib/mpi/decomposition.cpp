@@ -1,0 +1,164 @@
+#include <weft/error.hpp>
+#include <weft/mpi/decomposition.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <string>
+#include <utility>
+
+namespace weft::mpi {
+namespace {
+
+template <std::size_t D, class Real>
+std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
+    if (ranks < 1) {
+        throw Error("weft: a Decomposition needs at least one rank, not " + std::to_string(ranks));
+    }
+    std::array<int, D> best{};
+    double least = 0;
+    const auto consider = [&](const std::array<int, D>& parts) {
+        double border = 0; // As a part of the volume.
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            const int cuts = box.wraps[axis] && parts[axis] > 1 ? parts[axis] : parts[axis] - 1;
+            border += cuts / double{box.side(axis)};
+        }
+        if (best[0] == 0 || border < least * (1 - 1e-9)) {
+            best = parts;
+            least = border;
+        }
+    };
+    // Among equals, the later axes are cut: a Grid's rows run along the first.
+    for (int x = 0; x++ < ranks;) {
+        if constexpr (D == 2) {
+            ranks % x == 0 ? consider({x, ranks / x}) : void();
+        } else {
+            for (int y = 0; ranks % x == 0 && y++ < ranks / x;) {
+                ranks / x % y == 0 ? consider({x, y, ranks / x / y}) : void();
+            }
+        }
+    }
+    return best;
+}
+
+} // namespace
+
+template <std::size_t D, std::floating_point Real>
+Decomposition<D, Real>::Decomposition(const Box<D, Real>& box, int ranks)
+    : Decomposition(box, least_border(box, ranks)) {}
+
+template <std::size_t D, std::floating_point Real>
+Decomposition<D, Real>::Decomposition(const Box<D, Real>& box, const Parts& parts)
+    : box_(box), parts_(parts) {
+    double ranks = 1;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        if (!std::isnormal(box.side(axis)) || box.side(axis) < 0) {
+            throw Error("weft: a Decomposition needs a finite box whose high corner is above its "
+                        "low one");
+        }
+        if (ranks *= parts[axis]; parts[axis] < 1 || ranks > std::numeric_limits<int>::max()) {
+            throw Error("weft: a Decomposition cannot have " + std::to_string(parts[axis]) +
+                        " parts along axis " + std::to_string(axis));
+        }
+    }
+}
+
+template <std::size_t D, std::floating_point Real>
+auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near {
+    if (!(width >= 0 && std::isfinite(width)) ||
+        !std::ranges::all_of(point, [](Real x) { return std::isfinite(x); })) {
+        throw Error("weft: a Decomposition needs a finite place, and a finite width of 0 or more");
+    }
+    const Point inside = box_.wrap(point);
+    Near block;
+    block.parts_ = parts_;
+    block.counts_.fill(1);
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const int parts = parts_[axis];
+        if (parts == 1) {
+            continue;
+        }
+        // A neighbour at just the width must not be lost to rounding.
+        const double blur = 4 * std::numeric_limits<Real>::epsilon() *
+                            (std::abs(box_.low[axis]) + std::abs(box_.high[axis]) + width);
+        const double reach = width > 0 ? width + blur : 0;
+        const int beyond = box_.wraps[axis] && width > 0 ? parts : 0;
+        const auto part_at = [&](double x) {
+            const double part = std::floor((x - box_.low[axis]) * parts / box_.side(axis));
+            return static_cast<std::int64_t>(
+                std::clamp<double>(part, -beyond, parts - 1.0 + beyond));
+        };
+        const std::int64_t first = part_at(inside[axis] - reach);
+        const std::int64_t count = part_at(inside[axis] + reach) - first + 1;
+        block.first_[axis] = static_cast<int>(first < 0 ? first + parts : first);
+        block.counts_[axis] = static_cast<int>(std::min<std::int64_t>(count, parts));
+        block.size_ *= block.counts_[axis];
+    }
+    return block;
+}
+
+template <std::size_t D, std::floating_point Real>
+int Decomposition<D, Real>::Near::at(int number) const {
+    int rank = 0;
+    for (int stride = 1, axis = 0; const int parts : parts_) {
+        const auto [first, count] =
+            std::pair(first_[std::size_t(axis)], counts_[std::size_t(axis)]);
+        const int step = count > 1 ? std::exchange(number, number / count) % count : 0;
+        rank += stride * (step < parts - first ? first + step : step - (parts - first));
+        stride *= parts;
+        ++axis;
+    }
+    return rank;
+}
+
+template <std::size_t D, std::floating_point Real>
+Box<D, Real> Decomposition<D, Real>::region(int rank) const {
+    Box<D, Real> part = box_;
+    int rest = rank;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const int parts = parts_[axis];
+        const int place = std::exchange(rest, rest / parts) % parts;
+        const auto cut = [&](int n) {
+            return n == parts
+                       ? box_.high[axis]
+                       : static_cast<Real>(box_.low[axis] + double{box_.side(axis)} * n / parts);
+        };
+        part.low[axis] = cut(place);
+        part.high[axis] = cut(place + 1);
+        part.wraps[axis] = box_.wraps[axis] && parts == 1;
+    }
+    if (rank < 0 || rest > 0) {
+        throw Error("weft: this Decomposition has no rank " + std::to_string(rank));
+    }
+    return part;
+}
+
+// A ghost from across a periodic edge keeps its far position. Wrapping by a whole fraction of the
+// period brings it near, and confuses nothing as long as the region and its ghosts fit in that.
+template <std::size_t D, std::floating_point Real>
+Box<D, Real> Decomposition<D, Real>::grid_box(int rank, Real width) const {
+    if (!(width >= 0 && std::isfinite(width))) {
+        throw Error("weft: a Decomposition needs a finite width of 0 or more");
+    }
+    const Box<D, Real> own = region(rank);
+    Box<D, Real> grid = box_;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const Real low = own.low[axis] - width;
+        const Real high = own.high[axis] + width;
+        const Real fractions = std::floor(box_.side(axis) / (high - low) * Real(0.999));
+        if (!box_.wraps[axis]) {
+            grid.low[axis] = std::max(low, box_.low[axis]);
+            grid.high[axis] = std::min(high, box_.high[axis]);
+        } else if (fractions > 1) {
+            grid.low[axis] = low;
+            grid.high[axis] = low + box_.side(axis) / fractions;
+        }
+    }
+    return grid;
+}
+
+template class Decomposition<2, float>;
+template class Decomposition<3, float>;
+template class Decomposition<2, double>;
+template class Decomposition<3, double>;
+
+} // namespace weft::mpi

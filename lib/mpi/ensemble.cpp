@@ -1,0 +1,54 @@
+#include "exec/workers.hpp"
+#include "io/manifest.hpp"
+#include "mpi/link.hpp"
+
+#include <weft/mpi/ensemble.hpp>
+
+namespace weft::detail {
+namespace {
+
+using Run = std::function<void(std::uint64_t, Bytes&)>;
+
+/// The results of every `stride`-th seed from `first` on, each after its length.
+Bytes run_share(std::span<const std::uint64_t> seeds, std::size_t first, std::size_t stride,
+                const Run& run) {
+    std::vector<Bytes> results(divide_up(seeds.size() - std::min(first, seeds.size()), stride));
+    Workers(std::nullopt).spread(results.size(), [&](std::size_t i) {
+        const std::uint64_t seed = seeds[first + i * stride];
+        try {
+            run(seed, results[i]);
+        } catch (const std::exception& error) {
+            std::throw_with_nested(Error("weft: the run with seed " + std::to_string(seed) +
+                                         " threw: " + error.what()));
+        }
+    });
+    Bytes all;
+    for (const Bytes& result : results) {
+        Wire<std::size_t>::put(result.size(), all);
+        all.insert(all.end(), result.begin(), result.end());
+    }
+    return all;
+}
+
+} // namespace
+
+void run_ensemble(mpi::Ranks& ranks, std::span<const std::uint64_t> seeds, const std::string& type,
+                  const Run& run, const std::function<void(std::span<const std::byte>)>& read) {
+    Link& link = Link::of(ranks);
+    link.guard([&] {
+        // Before the work, which may be long.
+        link.meet("running an ensemble\nthe type " + type + '\n' + std::to_string(seeds.size()) +
+                  " seeds that hash to " + std::to_string(hash_bytes(std::as_bytes(seeds))));
+        const Messages shares =
+            link.gather("done with its seeds", run_share(seeds, link.home(), link.size(), run));
+        std::vector<std::span<const std::byte>> rests(shares.begin(), shares.end());
+        for (std::size_t i = 0; i < seeds.size(); ++i) {
+            std::span<const std::byte>& rest = rests[i % rests.size()];
+            const std::size_t length = Wire<std::size_t>::take(rest);
+            read(std::exchange(rest, rest.subspan(length)).first(length));
+        }
+        link.meet("at the end of an ensemble");
+    });
+}
+
+} // namespace weft::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+// A table that has Ghost holds nothing else, so new ghosts are not matched into old rows: the
+// tables are emptied and filled again, a column at a time. Only the handles are matched.
+
+#include "io/decoding.hpp"
+#include "io/newcomers.hpp"
+
+#include <deque>
+
+namespace weft::detail {
+
+/// Replaces all of a world's ghosts, for a structural call.
+class GhostTables {
+public:
+    /// Takes a pack from each rank, or nothing. Does all that can fail, and changes nothing that
+    /// shows.
+    GhostTables(Core& core, std::span<const Bytes> packs);
+
+    void apply() noexcept;
+
+private:
+    /// The ghosts from one rank.
+    struct Delivery {
+        Delivery(Core& core, int rank, const Bytes& pack);
+
+        int owner;
+        Decoding decoded;
+        Newcomers originals;
+        std::vector<Entity> handles; ///< In this world, by their numbers among the originals.
+        std::vector<Table*> targets; ///< For each decoded table.
+    };
+
+    void match_old_ghosts(std::size_t ranks);
+    void name_new_ghosts();
+    void make_room();
+    void land(const Delivery& delivery) noexcept;
+
+    Core* core_;
+    ComponentId ghost_;
+    Tables::Transaction new_tables_;
+    std::deque<Delivery> deliveries_;
+    std::vector<Table*> old_tables_;
+    std::vector<Entity> gone_;
+    std::size_t births_ = 0;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,57 @@
+#include "mpi/shard.hpp"
+#include "support/first_error.hpp"
+
+#include <weft/ghost.hpp>
+#include <weft/mpi/builder.hpp>
+#include <weft/mpi/global_id.hpp>
+
+namespace weft {
+
+namespace detail {
+
+/// A resource, so that checkpoints and snapshots keep it.
+struct GlobalIdCounter {
+    std::uint64_t given = 0;
+};
+
+// An id is 1 | rank: 21 | count: 42, so no rank needs to ask another.
+void assign_global_ids(int rank, World& world) {
+    constexpr int count_bits = 42;
+    constexpr int rank_bits = 63 - count_bits;
+    const IdSet nameless = world.query().without<mpi::GlobalId>().ids();
+    if (nameless.empty()) {
+        return;
+    }
+    std::uint64_t& given = world.resource<GlobalIdCounter>().given;
+    if (rank >> rank_bits != 0 || (given + nameless.size()) >> count_bits != 0) {
+        throw Error("weft: rank " + std::to_string(rank) + " has no global ids left to give");
+    }
+    const std::uint64_t base = std::uint64_t{1} << 63 | std::uint64_t(rank) << count_bits;
+    FirstError error; // If a hook throws, the entities have their component all the same.
+    error.attempt([&] { world.attach(nameless, mpi::GlobalId{}); });
+    world.query().in(nameless).serial().each([&](mpi::GlobalId& id) { id.bits = base | given++; });
+    error.rethrow();
+}
+
+} // namespace detail
+
+Builder mpi::builder() {
+    return Builder()
+        .with<Ghost>("weft.ghost", plain)
+        .with<GlobalId>("weft.global_id", plain)
+        .resource<detail::GlobalIdCounter>("weft.global_ids_given", plain);
+}
+
+void mpi::assign_global_ids(const Ranks& ranks, World& world) {
+    const detail::Shard shard(detail::Link::of(ranks), detail::Core::of(world),
+                              "assign_global_ids");
+    detail::assign_global_ids(ranks.rank(), world);
+}
+
+void mpi::GlobalIndex::build(World& world) {
+    entities_.build(world.query().with_ghosts(), [](Entity entity, const GlobalId& id) {
+        return std::pair{id, entity};
+    });
+}
+
+} // namespace weft

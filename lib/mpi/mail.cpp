@@ -1,0 +1,37 @@
+#include "mpi/shard.hpp"
+
+#include <weft/ghost.hpp>
+#include <weft/mpi/mail.hpp>
+
+namespace weft::detail {
+
+void forward_mail(mpi::Ranks& ranks, World& world, PostOffice& office) {
+    Link& link = Link::of(ranks);
+    link.guard([&] {
+        const Shard shard(link, Core::of(world), "forward_mail");
+        const std::vector<Entity> targets = office.targets(world);
+        std::vector<std::size_t> local;
+        Messages bags(link.size());
+        for (std::size_t letter = 0; letter < targets.size(); ++letter) {
+            const Ghost* const ghost = world.try_get<const Ghost>(targets[letter]);
+            const std::size_t owner =
+                ghost != nullptr ? static_cast<std::size_t>(ghost->owner) : link.home();
+            if (owner != link.home() && owner < bags.size()) {
+                office.write(letter, ghost->original, bags[owner]);
+            } else {
+                local.push_back(letter);
+            }
+        }
+        bags = link.exchange(shard.purpose() + "\nthe mailbox " + office.name(), bags);
+        for (std::size_t from = 0; from < bags.size(); ++from) {
+            office.read(bags[from]);
+            for (std::size_t i = 0; from == link.home() && i < local.size(); ++i) {
+                office.keep(local[i]);
+            }
+        }
+        link.meet("holding its new mail");
+        office.finish();
+    });
+}
+
+} // namespace weft::detail

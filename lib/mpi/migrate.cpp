@@ -1,0 +1,79 @@
+// An entity is removed where it was only after every rank has said that it holds its newcomers.
+// Until then, a failure is undone by removing those.
+
+#include "mpi/shard.hpp"
+#include "support/first_error.hpp"
+
+#include <weft/ghost.hpp>
+#include <weft/io/pack.hpp>
+#include <weft/mpi/migrate.hpp>
+
+namespace weft::detail {
+namespace {
+
+/// Merges the packs, unless that fails on any rank. Makes room for the deaths that follow either
+/// way.
+IdSet receive(Link& link, World& world, Messages packs, std::size_t leavers) {
+    // A merge fills its list before it runs any hook, and nothing else can fail after that.
+    std::vector<std::vector<Renaming>> arrivals(packs.size());
+    try {
+        IdSet arrived;
+        for (std::size_t from = 0; from < packs.size(); ++from) {
+            if (!packs[from].empty()) {
+                arrived |= merge(world, std::exchange(packs[from], {}), arrivals[from]);
+            }
+        }
+        {
+            const StructuralCall call(Core::of(world), "migrate");
+            Core::of(world).storage.entities.reserve_deaths(leavers);
+        }
+        link.meet("holding its newcomers");
+        return arrived;
+    } catch (...) {
+        FirstError later;
+        for (const std::vector<Renaming>& renamings : arrivals) {
+            for (const Renaming& renaming : renamings) {
+                later.attempt([&] { world.remove(renaming.after); });
+            }
+        }
+        throw;
+    }
+}
+
+/// Removes them one by one if there is no memory for the plan to remove a set.
+void see_off(World& world, const IdSet& leavers, IdSet::Iterator handles) {
+    try {
+        world.remove(leavers);
+    } catch (...) {
+        FirstError later;
+        for (; handles != leavers.end(); ++handles) {
+            later.attempt([&] { world.remove(*handles); });
+        }
+        throw;
+    }
+}
+
+} // namespace
+
+IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router) {
+    Link& link = Link::of(ranks);
+    IdSet arrived;
+    link.guard([&] {
+        const Shard shard(link, terms.core(), "migrate");
+        World& world = shard.world();
+        IdSet leavers = world.query().with<Ghost>().ids();
+        Messages packs;
+        for (const IdSet& party : shard.route(router)) {
+            packs.push_back(party.empty() ? Bytes{} : pack(world, party));
+            leavers |= party;
+        }
+        const IdSet::Iterator handles = leavers.begin();
+        packs = link.exchange(shard.purpose(), packs);
+        arrived = receive(link, world, std::move(packs), leavers.size());
+        see_off(world, leavers, handles);
+        link.meet("at the end of migrate");
+    });
+    return arrived;
+}
+
+} // namespace weft::detail

@@ -1,0 +1,31 @@
+set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
+
+# weft_mpi_test(<name> <command>...). Open MPI does not free all that it allocates.
+function(weft_mpi_test name)
+    weft_test(mpi.${name} ${ARGN})
+    set_tests_properties(mpi.${name} PROPERTIES
+        RUN_SERIAL ON ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0;WEFT_TEST_THREADS=2")
+endfunction()
+
+weft_program(weft-test-mpi
+    checkpoint_test.cpp
+    decomposition_test.cpp
+    ghosts_test.cpp
+    main.cpp
+    migrate_test.cpp
+    ranks_test.cpp)
+target_link_libraries(weft-test-mpi PRIVATE test_support weft::mpi)
+set_target_properties(weft-test-mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+foreach(ranks 1 2 3 4)
+    weft_mpi_test(ranks_${ranks} ${mpirun} ${ranks} $<TARGET_FILE:weft-test-mpi> --order lex)
+endforeach()
+
+if(WEFT_BUILD_EXAMPLES)
+    foreach(check published_answers programs)
+        weft_mpi_test(${check} ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh
+            ${mpirun} $<TARGET_FILE_DIR:weft-melt>)
+    endforeach()
+endif()
+if(WEFT_BUILD_BENCH)
+    weft_mpi_test(bench ${mpirun} 2 $<TARGET_FILE:weft-bench-mpi> --entities 1000 --rounds 1)
+endif()

@@ -1,0 +1,73 @@
+#include "mpi/support.hpp"
+
+#include <weft/sim/rng.hpp>
+
+using namespace test;
+
+namespace {
+
+using Regions = weft::mpi::Decomposition<3, double>;
+using Space3 = weft::Box<3, double>;
+
+/// Along every axis, by the shortest way.
+bool within_width(const Space3& whole, const Space3& region, Regions::Point point, double width) {
+    Regions::Point centre{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+        centre[axis] = region.low[axis] + region.side(axis) / 2;
+    }
+    const Regions::Point offset = whole.offset(centre, point);
+    return std::ranges::all_of(std::array{0U, 1U, 2U}, [&](std::size_t axis) {
+        return std::abs(offset[axis]) <= region.side(axis) / 2 + width;
+    });
+}
+
+} // namespace
+
+TEST_CASE("a decomposition has the least border") {
+    const Space3 cube = Space3::bounded({}, {1, 1, 1});
+    CHECK(Regions(cube, 1).parts() == Regions::Parts{1, 1, 1});
+    CHECK(Regions(cube, 8).parts() == Regions::Parts{2, 2, 2});
+    CHECK(Regions(cube, 7).parts() == Regions::Parts{1, 1, 7});
+    CHECK(Regions(Space3::periodic({}, {9, 1, 1}), 6).parts() == Regions::Parts{6, 1, 1});
+    CHECK(weft::mpi::Decomposition<2>(weft::Box<2>::periodic({}, {3, 4}), 12).parts() ==
+          std::array{3, 4});
+}
+
+TEST_CASE("it finds the regions near a place, each once") {
+    const Space3 box{{-3, 0, 10}, {9, 2, 15}, {GENERATE(true, false), true, GENERATE(true, false)}};
+    const Regions regions(box, Regions::Parts{5, 2, 3});
+    const double width = GENERATE(0.0, 0.3, 3.0, 100.0);
+    std::size_t wrong = 0;
+    for (std::uint64_t i = 0; i < 300; ++i) {
+        weft::Rng rng(1, 0, i);
+        const Regions::Point point{rng.uniform(-3, 9), rng.uniform(-20, 20), rng.uniform(10, 15)};
+        const Regions::Near near = regions.near(point, width);
+        wrong += sorted({near.begin(), near.end()}) != sequence(30, [&](int rank) {
+                     return within_width(box, regions.region(rank), point, width);
+                 });
+        wrong += !within_width(box, regions.region(regions.rank_of(point)), point, 0);
+    }
+    CHECK(wrong == 0);
+}
+
+TEST_CASE("its edges, and what it refuses") {
+    const Regions bounded(Space3::bounded({}, {4, 1, 1}), 4);
+    const Regions periodic(Space3::periodic({}, {4, 1, 1}), 4);
+    CHECK(bounded.rank_of({1, 0, 0}) == 1);
+    CHECK(bounded.rank_of({-1e300, 0, 0}) == 0);
+    CHECK(bounded.rank_of({4, 0, 0}) == 3);
+    CHECK(periodic.rank_of({4, 0, 0}) == 0);
+    CHECK(periodic.rank_of({-0.5, 0, 0}) == 3);
+    CHECK(periodic.grid_box(1, 0.25).side(0) == 2);
+
+    check_error(
+        [&] {
+            static_cast<void>(bounded.rank_of({0, std::nan(""), 0}));
+        },
+        {"finite place"});
+    check_error([&] { static_cast<void>(bounded.near({}, -1)); }, {"width"});
+    check_error([&] { static_cast<void>(bounded.region(4)); }, {"no rank 4"});
+    check_error([&] { Regions(bounded.box(), 0); }, {"at least one rank"});
+    check_error([&] { Regions(bounded.box(), Regions::Parts{1, 0, 1}); }, {"0 parts along axis 1"});
+    check_error([&] { Regions(Space3{}, 2); }, {"finite box"});
+}

@@ -1,0 +1,152 @@
+#include "mpi/support.hpp"
+
+#include <weft/schedule.hpp>
+
+#include <map>
+#include <set>
+
+using namespace test;
+
+namespace {
+
+/// On all ranks.
+std::map<int, GlobalId> ids_by_number(Ranks& ranks, World& world) {
+    std::map<int, GlobalId> ids;
+    const std::vector<std::vector<int>> all_numbers = ranks.gather(
+        world.query().collect([](const Number& n, const GlobalId&) { return n.value; }));
+    const std::vector<std::vector<GlobalId>> all_ids =
+        ranks.gather(world.query().collect([](const GlobalId& id) { return id; }));
+    for (std::size_t rank = 0; rank < all_ids.size(); ++rank) {
+        for (std::size_t i = 0; i < all_ids[rank].size(); ++i) {
+            CHECK(ids.emplace(all_numbers[rank][i], all_ids[rank][i]).second);
+        }
+    }
+    return ids;
+}
+
+void pass_all_on(Ranks& ranks, World& world) {
+    weft::mpi::migrate(ranks, world.query(), [&] { return next_rank(ranks); });
+}
+
+} // namespace
+
+TEST_CASE("migration loses nothing, doubles nothing, and keeps global ids") {
+    Ranks ranks(MPI_COMM_WORLD, GENERATE(std::size_t{997}, std::size_t{1} << 30));
+    World world = shared_builder(ranks).build();
+    constexpr int count = 3000;
+    deal(ranks, world, count);
+    weft::mpi::assign_global_ids(ranks, world);
+    const std::map<int, GlobalId> ids = ids_by_number(ranks, world);
+    std::set<GlobalId> distinct;
+    std::ranges::for_each(ids, [&](const auto& entry) { distinct.insert(entry.second); });
+    CHECK(distinct.size() == count);
+
+    // The last two leave all ranks but one empty, and start from there.
+    for (const int divisor : {7, 100, count, 1}) {
+        const auto home = [&](int number) { return number / divisor % ranks.size(); };
+        const IdSet before = world.query().ids();
+        const IdSet arrived = weft::mpi::migrate(ranks, world.query(),
+                                                 [&](const Number& n) { return home(n.value); });
+        validate(world);
+        CHECK(arrived == world.query().ids() - before);
+        CHECK(numbers_in(world.query()) ==
+              sequence(count, [&](int number) { return home(number) == ranks.rank(); }));
+        CHECK(world
+                  .iterate([](const Number& n, const Label& label, const Mortal* mortal) {
+                      return label.text != "label number " + std::to_string(n.value) ||
+                             (mortal != nullptr) != (n.value % 3 == 0);
+                  })
+                  .empty());
+        CHECK(ids_by_number(ranks, world) == ids);
+    }
+
+    weft::mpi::GlobalIndex index;
+    index.build(world);
+    CHECK(world.get<Number>(index[ids.at(ranks.rank())]).value == ranks.rank());
+    CHECK(static_cast<bool>(index[ids.at(next_rank(ranks))]) == (ranks.size() == 1));
+}
+
+TEST_CASE("references among those that move together follow them, from a job too") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = shared_builder(ranks).build();
+    world.spawn(Partner{world.spawn(Number{ranks.rank()}, GlobalId{42})});
+    weft::Schedule frame(world);
+    frame.job("migrate", [&](World& own) { pass_all_on(ranks, own); });
+    frame.run(1);
+
+    const Entity other = world.query().collect([](const Partner& p) { return p.other; }).at(0);
+    CHECK(world.get<Number>(other).value == (ranks.rank() + last_rank(ranks)) % ranks.size());
+    CHECK(world.get<GlobalId>(other) == GlobalId{42});
+}
+
+TEST_CASE("a failed migration is an error on all ranks, and moves nothing") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const bool culprit = ranks.rank() == last_rank(ranks);
+    bool hook_throws = false;
+    weft::Builder builder = shared_builder(ranks).on_add<Label>(
+        [&] { hook_throws ? throw std::runtime_error("a hook") : void(); });
+    World world = builder.build();
+    deal(ranks, world, 100);
+    const std::vector<int> before = numbers_in(world.query());
+    const auto send_to = [&](int rank) {
+        return [&, rank] {
+            weft::mpi::migrate(ranks, world.query(),
+                               [&] { return culprit ? rank : next_rank(ranks); });
+        };
+    };
+
+    check_error(send_to(-1), {"cannot send entity", "to rank -1"});
+    check_error(send_to(ranks.size()), {"the ranks are 0 to"});
+    check_error(
+        [&] {
+            weft::mpi::migrate(ranks, world.query(),
+                               [&] { return culprit ? throw std::runtime_error("a closure") : 0; });
+        },
+        {"a closure"});
+    if (ranks.size() > 1) {
+        Label::unreadable = culprit;
+        check_error(send_to(0), {"an unreadable label"});
+        Label::unreadable = false;
+        hook_throws = culprit;
+        check_error(send_to(0), {"a hook"});
+        hook_throws = false;
+    }
+    validate(world);
+    CHECK(numbers_in(world.query()) == before);
+
+    pass_all_on(ranks, world);
+    CHECK(ids_by_number(ranks, world).size() == 100);
+}
+
+TEST_CASE("a removal hook that throws is an error on all ranks, after the move") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = shared_builder(ranks)
+                      .on_remove<Mortal>(
+                          [&] { ranks.rank() == 0 ? throw std::runtime_error("a hook") : void(); })
+                      .build();
+    deal(ranks, world, 100);
+    if (ranks.size() > 1) {
+        check_error([&] { pass_all_on(ranks, world); }, {"on rank 0: a hook"});
+        CHECK(numbers_in(world.query()) ==
+              sequence(100, [&](int n) { return (n + 1) % ranks.size() == ranks.rank(); }));
+    }
+}
+
+TEST_CASE("ranks whose types differ are told which") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World alone = weft::Builder().build();
+    check_error([&] { pass_all_on(ranks, alone); }, {"weft::mpi::builder()"});
+    if (ranks.size() == 1) {
+        return;
+    }
+    const auto check_odd_one = [&](auto add, const char* difference) {
+        weft::Builder builder = shared_builder(ranks);
+        World world =
+            (ranks.rank() == 1 ? add(builder) : builder.with<Speed>("speed", weft::plain)).build();
+        check_error([&] { pass_all_on(ranks, world); }, {"on rank 1", difference, "'speed'"});
+        check_error([&] { haunt_next_rank(ranks, world); }, {"on rank 1", difference});
+    };
+    check_odd_one([](weft::Builder& b) -> auto& { return b; }, "with nothing");
+    check_odd_one([](weft::Builder& b) -> auto& { return b.with<double>("speed", weft::plain); },
+                  "8 bytes");
+}

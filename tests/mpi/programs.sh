@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Usage: programs.sh MPIRUN BIN_DIR. Resuming, thread counts and errors in the MPI examples.
+set -euxo pipefail
+mpirun=$1 bin=$2
+cd "$(mktemp -d)"
+trap 'rm -r "$PWD"' EXIT
+
+melt() {
+    "$mpirun" "$1" "$bin/weft-melt-mpi" --cells 4 "${@:2}" | sed 's/ seconds=[^ ]*//'
+}
+
+fails_with() { # MESSAGE RANKS PROGRAM ARGUMENT...
+    if "$mpirun" "$2" "$bin/$3" "${@:4}" 2>errors; then exit 1; fi
+    [ "$(grep -c -- "$1" errors)" = 1 ]
+}
+
+melt 3 --steps 15 --threads 1 --checkpoint state
+resumed=$(melt 3 --steps 30 --threads 2 --resume state)
+[[ $resumed == "atoms=256 steps=30 "* ]]
+[ "$resumed" = "$(melt 3 --steps 30 --threads 1)" ]
+
+fails_with "no whole checkpoint for 2 ranks" 2 weft-melt-mpi --resume state
+fails_with "on rank 0: .*absent.rle" 2 weft-life-mpi --pattern absent.rle
+fails_with "is not a whole number" 2 weft-life-mpi --generations -1

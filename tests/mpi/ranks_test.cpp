@@ -1,0 +1,122 @@
+#include "mpi/support.hpp"
+
+#include <weft/sim/rng.hpp>
+
+#include <thread>
+
+using namespace test;
+
+TEST_CASE("gathers and reductions go in the order of the ranks") {
+    Ranks ranks(MPI_COMM_WORLD, GENERATE(std::size_t{3}, std::size_t{1} << 40));
+    CHECK(ranks.gather(ranks.rank()) == sequence(ranks.size()));
+    CHECK(ranks.reduce(std::to_string(ranks.rank()), std::plus{}) ==
+          std::string("0123").substr(0, std::size_t(ranks.size())));
+    CHECK(ranks.reduce(true, std::logical_and{}));
+
+    World world = shared_builder(ranks).build();
+    const int count = GENERATE(0, 1, 5000); // So that all, some or no ranks are empty.
+    deal(ranks, world, count);
+    haunt_next_rank(ranks, world);
+    CHECK(ranks.count(world.query()) == std::size_t(count));
+    const auto value = [](const Number& n) { return n.value; };
+    CHECK(ranks.reduce(world.query(), 7, value, std::plus{}) == 7 + count * (count - 1) / 2);
+}
+
+TEST_CASE("it keeps to the caller's communicator") {
+    const Ranks all(MPI_COMM_WORLD);
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, all.rank() % 2, 0, &half);
+    Ranks ranks(half);
+    MPI_Comm_free(&half);
+    CHECK(ranks.gather(all.rank()) ==
+          sequence(all.size(), [&](int rank) { return rank % 2 == all.rank() % 2; }));
+    check_error([] { const Ranks none(MPI_COMM_NULL); }, {"null communicator"});
+    check_error([&] { const Ranks mute(MPI_COMM_WORLD, all.rank() == 0 ? 0 : 9); }, {"0 bytes"});
+}
+
+TEST_CASE("an exception on one rank is an error on all, which can then go on") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const bool others_make_a_call = GENERATE(false, true);
+    bool nested = false;
+    int failed = -1;
+    try {
+        ranks.together([&] {
+            if (ranks.rank() == last_rank(ranks)) {
+                throw std::out_of_range("a fault of the user's");
+            }
+            others_make_a_call ? static_cast<void>(ranks.gather(1)) : void();
+        });
+    } catch (const weft::mpi::RankError& error) {
+        failed = error.rank();
+        CHECK(error.what() ==
+              "weft: on rank " + std::to_string(failed) + ": a fault of the user's");
+        try {
+            std::rethrow_if_nested(error);
+        } catch (const std::out_of_range&) {
+            nested = true;
+        }
+    }
+    CHECK(failed == last_rank(ranks));
+    CHECK(nested == (ranks.rank() == failed));
+    CHECK(ranks.reduce(1, std::plus{}) == ranks.size());
+}
+
+TEST_CASE("a rank that leaves, or makes another call, leaves nobody waiting") {
+    Ranks ranks(MPI_COMM_WORLD);
+    if (ranks.size() == 1) {
+        return;
+    }
+    check_error([&] { ranks.rank() == 1 ? ranks.together([] {}) : void(ranks.gather(1)); },
+                {"on rank 1", "rank 0 is gathering", "same order"});
+    check_error([&] { ranks.rank() == 1 ? void(ranks.gather(1.F)) : void(ranks.gather(1)); },
+                {"on rank 1", "the type"});
+    for (int attempt = 0; ranks.rank() != 1 && attempt < 2; ++attempt) {
+        check_error([&] { static_cast<void>(ranks.gather(1)); }, {"on rank 1", "destroyed"});
+    }
+}
+
+TEST_CASE("only one thread calls MPI") {
+    Ranks ranks(MPI_COMM_WORLD);
+    std::string call;
+    std::string making;
+    std::thread([&] {
+        call = error_from([&] { static_cast<void>(ranks.gather(1)); });
+        making = error_from([] { const Ranks other(MPI_COMM_WORLD); });
+    }).join();
+    CHECK(call.find("the thread that made") != std::string::npos);
+    CHECK(making.find("the thread that initialised") != std::string::npos);
+}
+
+TEST_CASE("an ensemble gives what its runs give one by one") {
+    Ranks ranks(MPI_COMM_WORLD, 50);
+    std::atomic<int> runs = 0;
+    const auto walk = [&](std::uint64_t seed) {
+        ++runs;
+        World world = weft::Builder().with<Number>().build();
+        populate(world, int(seed % 7) * 1000);
+        world.iterate([=](Entity e, Number& n) { n.value = weft::Rng(seed, 0, e).integer(0, 99); });
+        return numbers(world);
+    };
+    std::vector<std::uint64_t> seeds(GENERATE(0U, 1U, 11U));
+    std::generate(seeds.begin(), seeds.end(), [seed = 100U]() mutable { return seed -= 3; });
+
+    const std::vector<std::vector<int>> results = weft::mpi::ensemble(ranks, seeds, walk);
+    CHECK(runs <= (std::ssize(seeds) + ranks.size() - 1) / ranks.size());
+    CHECK(ranks.reduce(runs.load(), std::plus{}) == std::ssize(seeds));
+    std::vector<std::vector<int>> expected(seeds.size());
+    std::ranges::transform(seeds, expected.begin(), walk);
+    CHECK(results == expected);
+}
+
+TEST_CASE("an ensemble names the seed that failed, and needs the same seeds everywhere") {
+    Ranks ranks(MPI_COMM_WORLD);
+    std::vector<std::uint64_t> seeds{5, 6, 7, 8};
+    const auto run = [](std::uint64_t seed) {
+        return seed == 6 ? throw std::runtime_error("no") : 1;
+    };
+    const auto all = [&] { static_cast<void>(weft::mpi::ensemble(ranks, seeds, run)); };
+    check_error(all, {"seed 6 threw: no"});
+    if (seeds[1] = 10 + std::uint64_t(ranks.rank()); ranks.size() > 1) {
+        check_error(all, {"on rank 1", "4 seeds"});
+    }
+}
