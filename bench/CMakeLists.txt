@@ -1,8 +1,51 @@
 find_package(EnTT CONFIG QUIET)
 find_package(flecs CONFIG QUIET)
 
-weft_program(weft-bench main.cpp cases.cpp harness.cpp report.cpp plain_trials.cpp weft_trials.cpp)
+weft_program(weft-bench
+    cases.cpp
+    chart.cpp
+    contenders.cpp
+    harness.cpp
+    json.cpp
+    main.cpp
+    plain_trials.cpp
+    self_checks.cpp
+    table.cpp
+    weft_trials.cpp
+    weighing.cpp)
 target_link_libraries(weft-bench PRIVATE example_common)
+target_include_directories(weft-bench PRIVATE ${PROJECT_SOURCE_DIR}/lib) # For the serial share.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+target_compile_definitions(weft-bench PRIVATE
+    "WEFT_BENCH_COMPILER=\"${CMAKE_CXX_COMPILER}\""
+    "WEFT_BENCH_BUILD=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}\"")
+
+# Enters a library in the `compile` case, as the arguments that compile its program.
+function(enter_library name target)
+    string(TOUPPER ${name} macro)
+    set(source ${CMAKE_CURRENT_SOURCE_DIR}/compile/${name}.cpp)
+    set(folders $<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_definitions(weft-bench PRIVATE
+        "WEFT_BENCH_${macro}=\"${source}\",\"-I$<JOIN:${folders},\"$<COMMA>\"-I>\"")
+    target_link_libraries(weft-bench PRIVATE ${target})
+    add_library(compile_${name} OBJECT EXCLUDE_FROM_ALL ${source}) # For clang-tidy's sake.
+    target_link_libraries(compile_${name} PRIVATE ${target})
+    target_compile_features(compile_${name} PRIVATE cxx_std_20)
+endfunction()
+
+enter_library(weft weft::weft)
+if(EnTT_FOUND)
+    enter_library(entt EnTT::EnTT)
+    target_sources(weft-bench PRIVATE entt_trials.cpp)
+endif()
+if(flecs_FOUND)
+    if(TARGET flecs::flecs_static)
+        enter_library(flecs flecs::flecs_static)
+    else()
+        enter_library(flecs flecs::flecs)
+    endif()
+    target_sources(weft-bench PRIVATE flecs_trials.cpp)
+endif()
 
 weft_program(weft-bench-io io.cpp)
 target_link_libraries(weft-bench-io PRIVATE example_common weft::io)
@@ -12,20 +55,10 @@ if(WEFT_BUILD_MPI)
     target_link_libraries(weft-bench-mpi PRIVATE example_common weft::mpi)
 endif()
 
-if(EnTT_FOUND)
-    target_sources(weft-bench PRIVATE entt_trials.cpp)
-    target_link_libraries(weft-bench PRIVATE EnTT::EnTT)
-    target_compile_definitions(weft-bench PRIVATE WEFT_BENCH_ENTT="${EnTT_VERSION}")
-endif()
-if(flecs_FOUND)
-    target_sources(weft-bench PRIVATE flecs_trials.cpp)
-    target_link_libraries(weft-bench PRIVATE
-        $<IF:$<TARGET_EXISTS:flecs::flecs_static>,flecs::flecs_static,flecs::flecs>)
-    target_compile_definitions(weft-bench PRIVATE WEFT_BENCH_FLECS)
-endif()
-
 if(WEFT_BUILD_TESTS)
-    # Not a timed test: it fails only if the contenders end in different states.
-    add_test(NAME bench.contenders_agree COMMAND weft-bench --shrink 100 --rounds 2)
+    # Not timed tests: they fail if the contenders end in different states, or a report is unsound.
+    add_test(NAME bench.contenders_agree COMMAND weft-bench --shrink 100 --rounds 1)
+    add_test(NAME bench.reports
+        COMMAND ${PROJECT_SOURCE_DIR}/tests/bench/reports.py $<TARGET_FILE:weft-bench>)
     add_test(NAME bench.io_comes_back COMMAND weft-bench-io --entities 10000 --rounds 1)
 endif()

@@ -20,7 +20,17 @@ enum class Work {
     lookup_singly,
     heavy,
     seven,
-    overlap
+    overlap,
+    memory,
+    compile
+};
+
+/// The least that each ratio may be; 0 for no bar.
+struct Bars {
+    double peer = 0; ///< The best peer's time over Weft's.
+    double goal = 0; ///< What that aims at.
+    double arrays = 0;
+    double one_thread = 0.95; ///< With two threads or more.
 };
 
 struct Case {
@@ -29,7 +39,7 @@ struct Case {
     std::size_t entities;
     int samples; ///< In each round.
     int runs;    ///< In each sample: enough to outweigh the clock.
-    double must; ///< The least for the best peer's time over Weft's; 0 for no bar.
+    Bars bars;
     std::size_t tables = 1;
     std::size_t steps = 0; ///< For `toil`.
 };

@@ -7,18 +7,24 @@ namespace bench {
 
 namespace {
 
-/// An owning group makes the move loop fastest, and slows structural work; so both forms run.
-template <bool Grouped>
+template <class Entity, EnttForm Form>
 class EnttStore {
 public:
     explicit EnttStore(const Case& /*unused*/) { static_cast<void>(movers()); }
 
     template <class Third>
     void fill(std::size_t count, Third third) {
-        auto& thirds = registry_.storage<decltype(third(0))>();
+        auto& thirds = registry_.template storage<decltype(third(0))>();
         for (std::size_t i = 0; i < count; ++i) {
             thirds.emplace(create(pos_of(i), vel_of(i)), third(i));
         }
+    }
+
+    void shrink() {
+        for (auto [id, storage] : registry_.storage()) {
+            storage.shrink_to_fit();
+        }
+        registry_.template storage<Entity>().shrink_to_fit();
     }
 
     void clear() { registry_.clear(); }
@@ -29,21 +35,21 @@ public:
 
     void cull() {
         leavers_.reset(pos_.size());
-        registry_.view<const Health>().each(
-            [&](entt::entity e, const Health& h) { leavers_.offer(e, doomed(h)); });
+        registry_.template view<const Health>().each(
+            [&](Entity e, const Health& h) { leavers_.offer(e, doomed(h)); });
         registry_.destroy(leavers_.begin(), leavers_.end());
     }
 
     void sets() {
         lists_.a.reset(pos_.size());
         lists_.b.reset(pos_.size());
-        registry_.view<const Health>().each([&](entt::entity e, const Health& h) {
+        registry_.template view<const Health>().each([&](Entity e, const Health& h) {
             lists_.a.offer(e, wounded(h));
             lists_.b.offer(e, frail(h));
         });
-        lists_.combine(pos_.size(), [](entt::entity e) { return entt::to_entity(e); });
+        lists_.combine(pos_.size(), [](Entity e) { return entt::to_entity(e); });
         tally_ = lists_.either.size();
-        for (const entt::entity e : lists_.both) {
+        for (const Entity e : lists_.both) {
             nudge(pos_.get(e));
         }
     }
@@ -51,10 +57,10 @@ public:
     void churn() {
         move_all();
         leavers_.reset(pos_.size());
-        registry_.view<Life>().each(
-            [&](entt::entity e, Life& life) { leavers_.offer(e, age(life)); });
-        auto& lives = registry_.storage<Life>();
-        for (const entt::entity e : leavers_) {
+        registry_.template view<Life>().each(
+            [&](Entity e, Life& life) { leavers_.offer(e, age(life)); });
+        auto& lives = registry_.template storage<Life>();
+        for (const Entity e : leavers_) {
             lives.emplace(create(pos_.get(e), vel_.get(e)), Life{lifetime});
         }
         registry_.destroy(leavers_.begin(), leavers_.end());
@@ -63,14 +69,14 @@ public:
     void fragment(std::size_t tables) {
         for_each_tag([&]<class T>(T, std::size_t n) {
             for (const auto& [e, p] : pos_.each()) {
-                has_tag(p, tables, n) ? registry_.emplace<T>(e) : void();
+                has_tag(p, tables, n) ? registry_.template emplace<T>(e) : void();
             }
         });
     }
 
     void retag() {
         kindle();
-        registry_.storage<Burn>().erase(leavers_.begin(), leavers_.end());
+        registry_.template storage<Burn>().erase(leavers_.begin(), leavers_.end());
     }
 
     void kindle_and_cull() {
@@ -78,14 +84,14 @@ public:
         cull();
     }
 
-    std::vector<entt::entity> handles() {
-        const entt::sparse_set& all = pos_;
+    std::vector<Entity> handles() {
+        const entt::basic_sparse_set<Entity>& all = pos_;
         return {all.rbegin(), all.rend()};
     }
 
-    void look_up(const std::vector<entt::entity>& handles) {
+    void look_up(const std::vector<Entity>& handles) {
         std::size_t sum = 0;
-        for (const entt::entity e : handles) {
+        for (const Entity e : handles) {
             sum += number_of(pos_.get(e));
         }
         tally_ = sum;
@@ -94,9 +100,9 @@ public:
     Checksum checksum() {
         Checksum sum;
         sum.add(tally_);
-        registry_.view<Pos, Vel, Health>().each(
+        registry_.template view<Pos, Vel, Health>().each(
             [&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
-        registry_.view<Pos, Vel, Life>().each(
+        registry_.template view<Pos, Vel, Life>().each(
             [&](const Pos& p, const Vel& v, const Life& life) { sum.add(p, v, life); });
         return sum;
     }
@@ -104,54 +110,53 @@ public:
 private:
     void kindle() {
         leavers_.reset(pos_.size());
-        registry_.view<const Health>().each(
-            [&](entt::entity e, const Health& h) { leavers_.offer(e, kindled(h)); });
-        registry_.storage<Burn>().insert(leavers_.begin(), leavers_.end(), Burn{1});
-        tally_ = registry_.storage<Burn>().size();
+        registry_.template view<const Health>().each(
+            [&](Entity e, const Health& h) { leavers_.offer(e, kindled(h)); });
+        registry_.template storage<Burn>().insert(leavers_.begin(), leavers_.end(), Burn{1});
+        tally_ = registry_.template storage<Burn>().size();
     }
 
     auto movers() {
-        if constexpr (Grouped) {
-            return registry_.group<Pos, Vel>();
+        if constexpr (Form == EnttForm::groups) {
+            return registry_.template group<Pos, Vel>();
         } else {
             return entt::basic_view{pos_, vel_};
         }
     }
 
-    entt::entity create(Pos p, Vel v) {
-        const entt::entity e = registry_.create();
+    Entity create(Pos p, Vel v) {
+        const Entity e = registry_.create();
         pos_.emplace(e, p);
         vel_.emplace(e, v);
         return e;
     }
 
-    entt::registry registry_;
-    entt::storage_for_t<Pos>& pos_ = registry_.storage<Pos>();
-    entt::storage_for_t<Vel>& vel_ = registry_.storage<Vel>();
-    HandleList<entt::entity> leavers_;
-    ListAlgebra<entt::entity> lists_;
+    entt::basic_registry<Entity> registry_;
+    entt::storage_for_t<Pos, Entity>& pos_ = registry_.template storage<Pos>();
+    entt::storage_for_t<Vel, Entity>& vel_ = registry_.template storage<Vel>();
+    HandleList<Entity> leavers_;
+    ListAlgebra<Entity> lists_;
     std::size_t tally_ = 0;
 };
 
-/// One group owns all six components, so that each system walks them side by side.
+/// With groups, one owns all six components, so that each system walks them side by side.
+template <class Entity, EnttForm Form>
 class EnttFrame {
 public:
     explicit EnttFrame(const Case& c) {
-        static_cast<void>(group());
+        if constexpr (Form == EnttForm::groups) {
+            static_cast<void>(group());
+        }
         for (std::size_t i = 0; i < c.entities; ++i) {
             with_seven_components(i, [&, e = registry_.create()]<class... Ts>(Ts... all) {
-                (registry_.emplace<Ts>(e, all), ...);
+                (registry_.template emplace<Ts>(e, all), ...);
             });
         }
     }
 
     void run() {
         for_seven_systems([&]<class Fn>(const char*, Fn fn) {
-            with_components(&Fn::operator(), [&]<class... Ts>() {
-                group().each([&](Pos& p, auto&... rest) {
-                    fn(std::get<std::remove_const_t<Ts>&>(std::tie(p, rest...))...);
-                });
-            });
+            with_components(&Fn::operator(), [&]<class... Ts>() { this->template run<Ts...>(fn); });
         });
     }
 
@@ -162,35 +167,48 @@ public:
     }
 
 private:
-    using Group = decltype(entt::registry().group<Pos, Vel, Acc, Health, Life, Screen>());
+    using Group = decltype(entt::basic_registry<Entity>()
+                               .template group<Pos, Vel, Acc, Health, Life, Screen>());
 
-    Group group() { return registry_.group<Pos, Vel, Acc, Health, Life, Screen>(); }
+    Group group() { return registry_.template group<Pos, Vel, Acc, Health, Life, Screen>(); }
 
-    entt::registry registry_;
+    template <class... Ts, class Fn>
+    void run(Fn fn) {
+        if constexpr (Form == EnttForm::groups) {
+            group().each([&](Pos& p, auto&... rest) {
+                fn(std::get<std::remove_const_t<Ts>&>(std::tie(p, rest...))...);
+            });
+        } else {
+            registry_.template view<Ts...>().each(fn);
+        }
+    }
+
+    entt::basic_registry<Entity> registry_;
 };
 
 /// The default handle has 20 bits for the slot, which ten million entities do not fit.
-bool fits(const Case& c) {
-    return c.entities + c.entities / 25 < entt::entt_traits<entt::entity>::entity_mask;
-}
+enum class WideEntity : std::uint64_t {};
 
-template <bool Grouped>
-Trial entt_trial(const Case& c) {
-    return fits(c) ? make_trial<EnttStore<Grouped>>(c) : Trial{};
+template <class Entity, EnttForm Form>
+Trial entt_trial_with(const Case& c) {
+    return c.work == Work::seven ? make_frame_trial<EnttFrame<Entity, Form>>(c)
+                                 : make_trial<EnttStore<Entity, Form>>(c);
 }
 
 } // namespace
 
-Trial entt_frame_trial(const Case& c) {
-    return c.work == Work::seven && fits(c) ? make_frame_trial<EnttFrame>(c) : Trial{};
+const char* entt_version() {
+    return ENTT_VERSION;
 }
 
-Trial entt_view_trial(const Case& c) {
-    return entt_trial<false>(c);
-}
-
-Trial entt_group_trial(const Case& c) {
-    return entt_trial<true>(c);
+Trial entt_trial(const Case& c, EnttForm form) {
+    if (c.entities + c.entities / 25 >= entt::entt_traits<entt::entity>::entity_mask) {
+        // These are all loops.
+        return form == EnttForm::groups ? entt_trial_with<WideEntity, EnttForm::groups>(c)
+                                        : Trial{};
+    }
+    return form == EnttForm::groups ? entt_trial_with<entt::entity, EnttForm::groups>(c)
+                                    : entt_trial_with<entt::entity, EnttForm::views>(c);
 }
 
 } // namespace bench

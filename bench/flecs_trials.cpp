@@ -6,6 +6,8 @@
 
 #include <flecs.h>
 
+static_assert(FLECS_VERSION_MAJOR >= 4, "weft-bench needs flecs 4");
+
 namespace bench {
 
 namespace {
@@ -46,6 +48,8 @@ public:
             create(layout, pos_of(i), vel_of(i), third(i));
         }
     }
+
+    void shrink() { ecs_shrink(world_); }
 
     // Not delete_with, which would free the table's memory too.
     void clear() {
@@ -286,15 +290,14 @@ private:
 
 } // namespace
 
-Trial flecs_frame_trial(const Case& c, int threads) {
-    return c.work == Work::seven ? make_frame_trial<FlecsFrame>(c, threads) : Trial{};
-}
-
 const char* flecs_version() {
     return FLECS_VERSION;
 }
 
 Trial flecs_trial(const Case& c, int threads) {
+    if (c.work == Work::seven) {
+        return make_frame_trial<FlecsFrame>(c, threads);
+    }
     // Only its systems use its threads.
     const bool has_system = c.work == Work::move || c.work == Work::churn;
     return threads == 1 || has_system ? make_trial<FlecsStore>(c, threads) : Trial{};

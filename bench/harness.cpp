@@ -1,59 +1,87 @@
 #include "harness.hpp"
 
 #include <algorithm>
-#include <chrono>
+#include <cmath>
 
 namespace bench {
-
 namespace {
 
-struct Entry {
-    Team team;
-    Trial trial;
-    std::vector<double> times;
-};
-
-void run_round(const Case& c, Entry& entry) {
+double run_round(const Case& c, const Trial& trial) {
+    std::vector<double> samples;
     for (int sample = 0; sample < c.samples; ++sample) {
-        entry.trial.prepare();
-        const auto start = std::chrono::steady_clock::now();
-        for (int i = 0; i < c.runs; ++i) {
-            entry.trial.run();
-        }
-        const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
-        entry.times.push_back(took.count() / c.runs);
+        trial.prepare();
+        const auto all_runs = [&] {
+            for (int i = 0; i < c.runs; ++i) {
+                trial.run();
+            }
+        };
+        samples.push_back(trial.gauge(all_runs) / c.runs);
     }
+    return Spread(samples).median;
 }
 
-double median(std::vector<double> values) {
-    std::sort(values.begin(), values.end());
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+double quantile(std::vector<double>& values, double part) {
+    std::ranges::sort(values);
+    const double place = part * static_cast<double>(values.size() - 1);
+    const auto below = static_cast<std::size_t>(place);
+    return std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                     place - std::floor(place));
 }
 
 } // namespace
 
+Spread::Spread(std::vector<double> values)
+    : low(quantile(values, 0.25)), median(quantile(values, 0.5)), high(quantile(values, 0.75)) {}
+
+Rounds operator/(Rounds a, const Rounds& b) {
+    std::ranges::transform(a, b, a.begin(), std::divides{});
+    return a;
+}
+
+std::optional<Spread> Result::ratio(std::optional<Team> team) const {
+    return team && teams.contains(*team)
+               ? std::optional(Spread(teams.at(*team) / teams.at(Team::weft)))
+               : std::nullopt;
+}
+
+std::optional<Team> Result::best_peer() const {
+    std::optional<Team> best;
+    for (const Team peer : {Team::entt, Team::flecs}) {
+        if (teams.contains(peer) && (!best || ratio(peer)->median < ratio(best)->median)) {
+            best = peer;
+        }
+    }
+    return best;
+}
+
+std::vector<Rounds> take_turns(const Case& c, const std::vector<Trial>& trials, int rounds) {
+    std::vector<Rounds> all(trials.size());
+    for (int round = -1; round < rounds; ++round) {
+        for (std::size_t i = 0; i < trials.size(); ++i) {
+            const double figure = run_round(c, trials[i]);
+            round >= 0 ? all[i].push_back(figure) : void();
+        }
+    }
+    return all;
+}
+
 Result measure(const Case& c, const std::vector<Contender>& contenders, int rounds) {
-    std::vector<Entry> entries;
+    std::vector<Team> teams;
+    std::vector<Trial> trials;
     for (const Contender& contender : contenders) {
         if (Trial trial = contender.enter(c); trial.run) {
-            entries.push_back({contender.team, std::move(trial), {}});
-            run_round(c, entries.back());
-            entries.back().times.clear();
+            teams.push_back(contender.team);
+            trials.push_back(std::move(trial));
         }
     }
-    for (int round = 0; round < rounds; ++round) {
-        for (Entry& entry : entries) {
-            run_round(c, entry);
-        }
-    }
+    const std::vector<Rounds> figures = take_turns(c, trials, rounds);
 
-    Result result;
-    const Checksum expected = entries.front().trial.checksum();
-    for (const Entry& entry : entries) {
-        const double time = median(entry.times);
-        double& best = result.seconds.try_emplace(entry.team, time).first->second;
-        best = std::min(best, time);
-        result.same_state &= entry.trial.checksum() == expected;
+    Result result{c, {}};
+    const Checksum expected = trials.front().checksum();
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+        Rounds& best = result.teams.try_emplace(teams[i], figures[i]).first->second;
+        best = Spread(figures[i]).median < Spread(best).median ? figures[i] : best;
+        result.same_state &= trials[i].checksum() == expected;
     }
     return result;
 }

@@ -3,7 +3,7 @@
 #include "trial.hpp"
 
 #include <map>
-#include <string>
+#include <optional>
 #include <vector>
 
 namespace bench {
@@ -16,12 +16,32 @@ struct Contender {
     std::function<Trial(const Case&)> enter;
 };
 
+/// The median sample of each round: seconds for one run, or bytes for one entity.
+using Rounds = std::vector<double>;
+
+/// The median of some numbers, and the ends of their middle half.
+struct Spread {
+    explicit Spread(std::vector<double> values);
+
+    double low, median, high;
+};
+
+/// Round by round, so that a slow spell of the machine falls on both.
+Rounds operator/(Rounds a, const Rounds& b);
+
 struct Result {
-    std::map<Team, double> seconds; ///< The median time of one run.
+    /// That team's figure over Weft's.
+    [[nodiscard]] std::optional<Spread> ratio(std::optional<Team> team) const;
+    [[nodiscard]] std::optional<Team> best_peer() const;
+
+    Case of;
+    std::map<Team, Rounds> teams;
     bool same_state = true;
 };
 
-/// Runs the contenders in turn, round after round, after one round to warm up.
+/// Runs the trials in turn, round after round, after one round to warm up.
+std::vector<Rounds> take_turns(const Case& c, const std::vector<Trial>& trials, int rounds);
+
 Result measure(const Case& c, const std::vector<Contender>& contenders, int rounds);
 
 } // namespace bench

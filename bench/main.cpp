@@ -1,90 +1,112 @@
+#include "contenders.hpp"
 #include "program.hpp"
 #include "report.hpp"
+#include "text_file.hpp"
+
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <set>
 #include <stdexcept>
 
 namespace bench {
-
 namespace {
 
 struct Options {
-    std::vector<std::string> cases;
-    int threads = 1;
+    [[nodiscard]] bool wants(const std::string& name) const {
+        return names.empty() || std::ranges::count(names, name) > 0;
+    }
+
+    std::vector<std::string> names;
     int rounds = 11;
     std::size_t shrink = 1;
+    std::string json = "weft-bench.json";
+    std::string chart = "weft-bench.svg";
 };
 
-std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
-    std::vector<Contender> contenders{
-        {Team::weft, [](const Case& c) { return weft_trial(c, std::nullopt); }},
-        {Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }},
-        {Team::plain, plain_trial},
-        {Team::weft, [](const Case& c) { return weft_frame_trial(c, std::nullopt); }},
-        {Team::weft_alone, [](const Case& c) { return weft_frame_trial(c, 1); }},
-        {Team::plain, plain_frame_trial},
+void run_checks(const std::vector<Case>& cases, const Options& options, Run& run) {
+    const auto add = [&](const Check& check) {
+        run.checks.empty() ? print_check_heading() : void();
+        print_check(run.checks.emplace_back(check));
     };
-#ifdef WEFT_BENCH_ENTT
-    std::puts("EnTT " WEFT_BENCH_ENTT ": views and groups.");
-    contenders.push_back({Team::entt, entt_view_trial});
-    contenders.push_back({Team::entt, entt_group_trial});
-    contenders.push_back({Team::entt, entt_frame_trial});
-#else
-    std::puts("EnTT is absent: install it, and name its prefix in CMAKE_PREFIX_PATH.");
-#endif
-#ifdef WEFT_BENCH_FLECS
-    std::printf("flecs %s: with and without its threads.\n", flecs_version());
-    for (const int count : std::set{1, threads}) {
-        for (const auto trial : {flecs_trial, flecs_frame_trial}) {
-            contenders.push_back({Team::flecs, [=](const Case& c) { return trial(c, count); }});
+    if (options.wants("serial") && run.threads > 1) {
+        std::ranges::for_each(check_serial_shares(1'000'000 / options.shrink, options.rounds), add);
+    }
+    if (options.wants("few")) {
+        add(check_few(10'000'000 / options.shrink, options.rounds));
+    }
+    for (const Case& c : cases) {
+        if (options.wants("growth") && (run.results.empty() || options.wants(c.name))) {
+            const std::optional<Check> growth = check_growth(c, (options.rounds + 1) / 2);
+            growth ? add(*growth) : void();
         }
     }
-#else
-    std::puts("flecs is absent: install it, and name its prefix in CMAKE_PREFIX_PATH.");
-#endif
-    return contenders;
 }
 
-bool run(const std::vector<Case>& cases, const Options& options) {
-    std::printf("%d threads, the median sample of %d rounds.\n", options.threads, options.rounds);
-    if (options.shrink > 1) {
-        std::printf("The cases are shrunk %zu times, so the bars do not apply.\n", options.shrink);
-    }
-    const std::vector<Contender> contenders = find_contenders(options.threads);
-    print_heading();
-    bool same_state = true;
-    for (Case c : cases) {
-        if (options.cases.empty() || std::ranges::count(options.cases, c.name) > 0) {
-            c.entities = std::max<std::size_t>(c.entities / options.shrink, 1);
-            const Result result = measure(c, contenders, options.rounds);
-            print_row(c, result);
-            same_state &= result.same_state;
+Run run_on(int threads, const std::vector<Case>& cases, const Options& options) {
+    Run run{threads, {}, {}};
+    const std::vector<Contender> contenders = find_contenders(threads);
+    for (const Case& c : cases) {
+        if (options.wants(c.name)) {
+            run.results.empty() ? print_case_heading(threads) : void();
+            const int rounds =
+                c.work == Work::compile ? std::min(options.rounds, 5) : options.rounds;
+            print_case(run.results.emplace_back(measure(c, contenders, rounds)), threads);
+            if (!run.results.back().same_state) {
+                throw std::logic_error("the contenders end " + c.name + " in different states");
+            }
         }
     }
-    return same_state;
+    run_checks(cases, options, run);
+    return run;
+}
+
+void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
+             const Options& options) {
+    const example::TextFile json(options.json);
+    const example::TextFile chart(options.chart);
+    std::vector<std::string> setting = describe_setting();
+    setting.push_back(format("The median of %d rounds", options.rounds));
+    if (options.shrink > 1) {
+        setting.push_back(format("Shrunk %zu times, so the bars do not apply", options.shrink));
+    }
+    for (const std::string& line : setting) {
+        std::printf("%s\n", line.c_str());
+    }
+    for (Case& c : cases) {
+        c.entities = std::max<std::size_t>(c.entities / options.shrink, 1);
+    }
+
+    std::vector<Run> runs;
+    for (const int threads : thread_counts) {
+        runs.push_back(
+            tbb::task_arena(threads).execute([&] { return run_on(threads, cases, options); }));
+    }
+    if (runs.size() > 1) {
+        print_scaling(runs);
+    }
+    json.write(as_json(setting, runs));
+    chart.write(as_chart(runs.back()));
 }
 
 } // namespace
-
 } // namespace bench
 
 int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
-    std::vector<std::string> names(cases.size());
-    std::ranges::transform(cases, names.begin(), &bench::Case::name);
+    std::vector<std::string> names{"serial", "few", "growth"};
+    std::ranges::transform(cases, std::back_inserter(names), &bench::Case::name);
 
     bench::Options options;
-    example::Program program("weft-bench", "Times Weft beside plain arrays, EnTT and flecs. Fails "
-                                           "if their results differ.");
-    program.words("cases", options.cases, names, "Only these cases");
+    example::Program program("weft-bench",
+                             "Measures Weft beside plain arrays, EnTT and flecs. Fails if their "
+                             "results differ.",
+                             example::Program::ThreadCounts::several);
+    program.words("cases", options.names, names, "Only these cases and checks");
     program.number("--rounds", options.rounds, "Timed rounds", 1, 100'000);
-    program.number("--shrink", options.shrink, "Divide the number of entities by this", 1);
-    return program.run(argc, argv, [&] {
-        options.threads = program.threads();
-        if (!bench::run(cases, options)) {
-            throw std::logic_error("the contenders end in different states");
-        }
-    });
+    program.number("--shrink", options.shrink, "Divide the number of entities by this", 1,
+                   1'000'000);
+    program.file("--json", options.json, "Write every round's figures");
+    program.file("--chart", options.chart, "Draw the ratios on the last thread count, as SVG");
+    return program.run(argc, argv,
+                       [&] { bench::run_all(cases, program.thread_counts(), options); });
 }

@@ -40,6 +40,12 @@ public:
         }
     }
 
+    void shrink() {
+        pos_.shrink_to_fit();
+        vel_.shrink_to_fit();
+        health_.shrink_to_fit();
+    }
+
     void clear() {
         pos_.clear();
         vel_.clear();
@@ -195,13 +201,9 @@ private:
 
 } // namespace
 
-Trial plain_frame_trial(const Case& c) {
-    const bool entered = c.work == Work::seven || c.work == Work::overlap;
-    return entered ? make_frame_trial<PlainFrame>(c) : Trial{};
-}
-
 Trial plain_trial(const Case& c) {
-    return make_trial<PlainStore>(c);
+    return c.work == Work::seven || c.work == Work::overlap ? make_frame_trial<PlainFrame>(c)
+                                                            : make_trial<PlainStore>(c);
 }
 
 } // namespace bench

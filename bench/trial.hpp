@@ -2,6 +2,7 @@
 
 #include "cases.hpp"
 #include "model.hpp"
+#include "weighing.hpp"
 
 #include <functional>
 #include <memory>
@@ -14,23 +15,22 @@ struct Trial {
     std::function<void()> run;
     std::function<Checksum()> checksum;
     std::function<void()> prepare = [] {}; ///< Before each sample, untimed.
+    std::function<double(const std::function<void()>&)> gauge = seconds_for;
 };
 
 /// Without `threads`, the world uses the current arena.
 Trial weft_trial(const Case& c, std::optional<int> threads);
 Trial plain_trial(const Case& c);
-Trial entt_view_trial(const Case& c);
-Trial entt_group_trial(const Case& c);
+
+/// An owning group makes loops fastest, and slows structural work; so both forms run.
+enum class EnttForm { views, groups };
+Trial entt_trial(const Case& c, EnttForm form);
+const char* entt_version();
+
 Trial flecs_trial(const Case& c, int threads);
 const char* flecs_version();
 
-// The same, for the cases that run a schedule.
-Trial weft_frame_trial(const Case& c, std::optional<int> threads);
-Trial plain_frame_trial(const Case& c);
-Trial entt_frame_trial(const Case& c);
-Trial flecs_frame_trial(const Case& c, int threads);
-
-/// For a class with `run()` and `checksum()`.
+/// For the cases that run a schedule, and a class with `run()` and `checksum()`.
 template <class Frame, class... Options>
 Trial make_frame_trial(Options... options) {
     const auto frame = std::make_shared<Frame>(options...);
@@ -98,8 +98,17 @@ Trial make_trial(const Case& c, Options... options) {
             trial.run = step([steps = c.steps](Store& s) { s.toil_all(steps); });
         }
         break;
+    case Work::memory:
+        trial.prepare = [=] { store->emplace(c, options...); };
+        trial.run = step([insert](Store& s) {
+            insert(s);
+            s.shrink();
+        });
+        trial.gauge = [n](const auto& work) { return bytes_for(work) / static_cast<double>(n); };
+        break;
     case Work::seven:
-    case Work::overlap: return {}; // These have trials of their own.
+    case Work::overlap:
+    case Work::compile: return {}; // These have trials of their own.
     }
     return trial;
 }

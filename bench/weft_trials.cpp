@@ -1,147 +1,11 @@
 #include "trial.hpp"
+#include "weft_store.hpp"
 
-#include <weft/lookup.hpp>
 #include <weft/schedule.hpp>
 
 namespace bench {
 
 namespace {
-
-/// Stands for an entity that inserts one other, in `insert_parallel`.
-struct Seed {
-    std::uint32_t number;
-};
-
-weft::World build_world(std::optional<int> threads) {
-    weft::Builder builder;
-    builder.with<Pos>().with<Vel>().with<Health>().with<Life>().with<Burn>().with<Seed>();
-    builder.with<Acc>().with<Screen>();
-    for_each_tag([&]<class T>(T, std::size_t) { builder.with<T>(); });
-    return threads ? builder.threads(*threads).build() : builder.build();
-}
-
-class WeftStore {
-public:
-    WeftStore(const Case& c, std::optional<int> threads)
-        : world_(build_world(threads)), from_pass_(c.work == Work::insert_parallel),
-          singly_(c.work == Work::lookup_singly) {
-        for (std::uint32_t i = 0; from_pass_ && i < c.entities; ++i) {
-            world_.spawn(Seed{i});
-        }
-    }
-
-    template <class Third>
-    void fill(std::size_t count, Third third) {
-        if (from_pass_) {
-            world_.iterate([&](const Seed& seed) {
-                world_.insert(pos_of(seed.number), vel_of(seed.number), third(seed.number));
-            });
-        } else {
-            for (std::size_t i = 0; i < count; ++i) {
-                world_.insert(pos_of(i), vel_of(i), third(i));
-            }
-        }
-        world_.insert_all();
-    }
-
-    void clear() {
-        world_.remove(world_.iterate([](const Pos&) { return true; }));
-    }
-
-    void move_all() {
-        world_.iterate([](Pos& p, const Vel& v) { move(p, v); });
-    }
-
-    void toil_all(std::size_t steps) {
-        world_.iterate([steps](Pos& p) { toil(p, steps); });
-    }
-
-    void cull() {
-        world_.remove(world_.iterate([](const Health& h) { return doomed(h); }));
-    }
-
-    void sets() {
-        const auto [a, b] = world_.iterate([](const Health& h) {
-            return std::pair{wounded(h), frail(h)};
-        });
-        tally_ = (a | b).size();
-        world_.iterate_ids(a & b, [](Pos& p) { nudge(p); });
-    }
-
-    void churn() {
-        move_all();
-        const weft::IdSet expired = world_.iterate([](Life& life) { return age(life); });
-        world_.iterate_ids(
-            expired, [&](const Pos& p, const Vel& v) { world_.insert(p, v, Life{lifetime}); });
-        world_.remove(expired);
-        world_.insert_all();
-    }
-
-    void fragment(std::size_t tables) {
-        for_each_tag([&](auto tag, std::size_t n) {
-            world_.attach(world_.iterate([=](const Pos& p) { return has_tag(p, tables, n); }), tag);
-        });
-    }
-
-    void retag() {
-        const weft::IdSet chosen = world_.iterate([](const Health& h) { return kindled(h); });
-        world_.attach(chosen, Burn{1});
-        tally_ = world_.query().with<Burn>().count();
-        world_.detach<Burn>(chosen);
-    }
-
-    void kindle_and_cull() {
-        const auto [burning, dying] = world_.iterate([](const Health& h) {
-            return std::pair{kindled(h), doomed(h)};
-        });
-        world_.iterate_ids(burning, [](weft::Entity e, weft::Stage s) { s.attach(e, Burn{1}); });
-        world_.iterate_ids(dying, [](weft::Entity e, weft::Stage s) { s.remove(e); });
-        world_.insert_all();
-        tally_ = world_.query().with<Burn>().count();
-    }
-
-    std::vector<weft::Entity> handles() {
-        return world_.query().collect([](weft::Entity e) { return e; });
-    }
-
-    void look_up(const std::vector<weft::Entity>& handles) {
-        std::size_t sum = 0;
-        if (singly_) {
-            world_.access([&](weft::View<const Pos> view) {
-                for (const weft::Entity e : handles) {
-                    sum += number_of(view.get<Pos>(e));
-                }
-            });
-        } else {
-            found_.resize(handles.size());
-            weft::lookup(world_, handles, found_);
-            for (const Pos& p : found_) {
-                sum += number_of(p);
-            }
-        }
-        tally_ = sum;
-    }
-
-    Checksum checksum() {
-        Checksum sum;
-        sum.add(tally_);
-        for (const weft::Entity e : world_.iterate([](const Pos&) { return true; })) {
-            if (const auto* life = world_.try_get<Life>(e)) {
-                sum.add(world_.get<Pos>(e), world_.get<Vel>(e), *life);
-            } else {
-                sum.add(world_.get<Pos>(e), world_.get<Vel>(e), world_.get<Health>(e));
-            }
-        }
-        return sum;
-    }
-
-private:
-    weft::World world_;
-    bool from_pass_;
-    bool singly_;
-    std::vector<Pos> found_;
-    std::size_t tally_ = 0;
-};
 
 class WeftFrame {
 public:
@@ -177,13 +41,10 @@ private:
 
 } // namespace
 
-Trial weft_frame_trial(const Case& c, std::optional<int> threads) {
-    const bool entered = c.work == Work::seven || c.work == Work::overlap;
-    return entered ? make_frame_trial<WeftFrame>(c, threads) : Trial{};
-}
-
 Trial weft_trial(const Case& c, std::optional<int> threads) {
-    return make_trial<WeftStore>(c, threads);
+    return c.work == Work::seven || c.work == Work::overlap
+               ? make_frame_trial<WeftFrame>(c, threads)
+               : make_trial<WeftStore>(c, threads);
 }
 
 } // namespace bench

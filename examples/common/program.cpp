@@ -7,25 +7,18 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 #include <sstream>
 
 namespace example {
 
-Program::Program(const std::string& name, const std::string& description)
-    : app_(std::make_unique<CLI::App>(description, name)),
-      threads_(tbb::info::default_concurrency()) {
-    app_->option_defaults()->always_capture_default();
-    number("--threads", threads_, "Threads", 1, weft::max_threads);
-}
-
-Program::~Program() = default;
+namespace {
 
 // CLI11's own checks let NaN through, and read -1 as a huge unsigned number.
 template <class Number>
-void Program::number(const std::string& name, Number& value, const std::string& meaning,
-                     std::type_identity_t<Number> low, std::type_identity_t<Number> high) {
+CLI::Validator decimal_from(Number low, Number high) {
     const auto check = [=](std::string& text) -> std::string {
         Number given{};
         const char* const end = text.data() + text.size();
@@ -41,7 +34,31 @@ void Program::number(const std::string& name, Number& value, const std::string& 
         }
         return {};
     };
-    app_->add_option(name, value, meaning)->transform(CLI::Validator(check, ""));
+    return {check, ""};
+}
+
+} // namespace
+
+Program::Program(const std::string& name, const std::string& description, ThreadCounts counts)
+    : app_(std::make_unique<CLI::App>(description, name)),
+      threads_{tbb::info::default_concurrency()} {
+    app_->option_defaults()->always_capture_default();
+    if (counts == ThreadCounts::one) {
+        number("--threads", threads_[0], "Threads", 1, weft::max_threads);
+    } else {
+        app_->add_option("--threads", threads_, "Thread counts, with commas between")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->transform(decimal_from(1, weft::max_threads));
+    }
+}
+
+Program::~Program() = default;
+
+template <class Number>
+void Program::number(const std::string& name, Number& value, const std::string& meaning,
+                     std::type_identity_t<Number> low, std::type_identity_t<Number> high) {
+    app_->add_option(name, value, meaning)->transform(decimal_from(low, high));
 }
 
 using Text = const std::string&;
@@ -63,6 +80,10 @@ void Program::words(const std::string& name, std::vector<std::string>& values,
     app_->add_option(name, values, meaning)->check(CLI::IsMember(allowed));
 }
 
+int Program::threads() const {
+    return std::ranges::max(threads_);
+}
+
 bool Program::was_given(const std::string& name) const {
     return app_->count(name) > 0;
 }
@@ -71,8 +92,8 @@ int Program::run(int argc, char** argv, const std::function<void()>& body) {
     try {
         app_->parse(argc, argv);
         const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
-                                        static_cast<std::size_t>(threads_));
-        tbb::task_arena(threads_).execute(body);
+                                        static_cast<std::size_t>(threads()));
+        tbb::task_arena(threads()).execute(body);
         return 0;
     } catch (const CLI::ParseError& error) {
         return quiet_ ? error.get_exit_code() : app_->exit(error);

@@ -18,7 +18,11 @@ namespace example {
 /// `--threads`. An option's variable holds its default, and must last until `run`.
 class Program {
 public:
-    Program(const std::string& name, const std::string& description);
+    /// Whether `--threads` takes a list, such as 1,2,4. The body then gets the most of them.
+    enum class ThreadCounts : bool { one, several };
+
+    Program(const std::string& name, const std::string& description,
+            ThreadCounts counts = ThreadCounts::one);
     Program(const Program&) = delete;
     Program& operator=(const Program&) = delete;
     ~Program();
@@ -43,12 +47,13 @@ public:
 
     // For the body.
 
-    [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] int threads() const;
+    [[nodiscard]] const std::vector<int>& thread_counts() const { return threads_; }
     [[nodiscard]] bool was_given(const std::string& name) const;
 
 private:
     std::unique_ptr<CLI::App> app_;
-    int threads_;
+    std::vector<int> threads_;
     bool quiet_ = false;
 };
 

@@ -7,9 +7,10 @@ namespace weft {
 /// The component that marks a read-only copy of another world's entity. `weft::mpi::refresh_ghosts`
 /// makes such copies.
 ///
-/// Passes, queries and systems leave ghosts out, unless they say `with_ghosts` or require this
-/// component; and then they may not write. A Grid holds them, and a View reads them. To ask for a
-/// ghost's component without const is an Error.
+/// Passes, queries, systems, `View::each` and change readers leave ghosts out, unless they say
+/// `with_ghosts` or require this component; and then they may not write. A Grid holds them, and
+/// `get` reads them. It is an Error to ask for a ghost's component without const, or to attach or
+/// detach one; if that was staged, the commit skips it. Removing a ghost removes only the copy.
 struct Ghost {
     Entity original; ///< Its handle in the world that owns it.
     int owner = 0;   ///< That world's rank.

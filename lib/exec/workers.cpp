@@ -64,7 +64,7 @@ void Workers::spread(std::size_t count, Job job) const {
         tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), run_range,
                           tbb::simple_partitioner(), context);
     };
-    nested_ ? run_all() : enter(run_all);
+    nested_ ? run_all() : void(ns_spread_ += time_of([&] { enter(run_all); }).count());
 }
 
 void Workers::enter(FunctionRef<void()> body) const {

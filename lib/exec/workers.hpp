@@ -2,8 +2,10 @@
 
 #include "support/arithmetic.hpp"
 #include "support/function_ref.hpp"
+#include "support/stopwatch.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -53,6 +55,9 @@ public:
     /// Runs `body` on this thread. If it waits for TBB tasks, it takes up none but its own.
     static void isolate(FunctionRef<void()> body);
 
+    /// How long callers have spent in `spread`, in all. The benchmark takes the rest to be serial.
+    [[nodiscard]] Nanoseconds time_spread() const { return Nanoseconds(ns_spread_); }
+
     /// A parallel memcpy.
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept;
 
@@ -63,6 +68,7 @@ private:
 
     std::unique_ptr<Arena> arena_;
     bool nested_ = false;
+    alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_spread_ = 0;
 };
 
 } // namespace weft::detail

@@ -57,7 +57,7 @@ private:
 
 void save(Ranks& ranks, const World& world, const fs::path& directory) {
     detail::Link& link = detail::Link::of(ranks);
-    link.guard([&] {
+    link.together([&] {
         const detail::Shard shard(link, detail::Core::of(world), "save");
         link.meet(shard.purpose());
         fs::create_directories(directory);
@@ -74,13 +74,12 @@ void save(Ranks& ranks, const World& world, const fs::path& directory) {
             throw;
         }
         std::ranges::for_each(old, [&](std::uint64_t before) { files.remove(before); });
-        link.meet("at the end of save");
     });
 }
 
 void load(Ranks& ranks, World& world, const fs::path& directory, const Migrations& migrations) {
     detail::Link& link = detail::Link::of(ranks);
-    link.guard([&] {
+    link.together([&] {
         const detail::Shard shard(link, detail::Core::of(world), "load");
         link.meet(shard.purpose());
         const CheckpointFiles files(ranks, directory);

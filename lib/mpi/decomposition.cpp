@@ -40,6 +40,17 @@ std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
     return best;
 }
 
+[[noreturn]] void refuse_place() {
+    throw Error("weft: a Decomposition needs a finite place, and a finite width of 0 or more");
+}
+
+/// The whole part, kept within limits.
+std::int64_t floor_within(double x, double low, double high) {
+    x = std::clamp(x, low, high);
+    const auto whole = static_cast<std::int64_t>(x);
+    return whole - (static_cast<double>(whole) > x ? 1 : 0);
+}
+
 } // namespace
 
 template <std::size_t D, std::floating_point Real>
@@ -59,20 +70,41 @@ Decomposition<D, Real>::Decomposition(const Box<D, Real>& box, const Parts& part
             throw Error("weft: a Decomposition cannot have " + std::to_string(parts[axis]) +
                         " parts along axis " + std::to_string(axis));
         }
+        parts_per_length_[axis] = parts[axis] / double{box.side(axis)};
     }
 }
 
 template <std::size_t D, std::floating_point Real>
-auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near {
-    if (!(width >= 0 && std::isfinite(width)) ||
-        !std::ranges::all_of(point, [](Real x) { return std::isfinite(x); })) {
-        throw Error("weft: a Decomposition needs a finite place, and a finite width of 0 or more");
+inline double Decomposition<D, Real>::measure(const Point& point, std::size_t axis) const {
+    Real x = point[axis];
+    if (!(x >= box_.low[axis] && x < box_.high[axis])) {
+        x = std::isfinite(x) ? box_.wrap(point)[axis] : (refuse_place(), x);
     }
-    const Point inside = box_.wrap(point);
+    return (double{x} - box_.low[axis]) * parts_per_length_[axis];
+}
+
+template <std::size_t D, std::floating_point Real>
+int Decomposition<D, Real>::rank_of(const Point& point) const {
+    int rank = 0;
+    for (std::size_t axis = D; axis-- > 0;) {
+        const double place = measure(point, axis);
+        if (const int parts = parts_[axis]; parts > 1) {
+            rank = rank * parts + static_cast<int>(floor_within(place, 0, parts - 1));
+        }
+    }
+    return rank;
+}
+
+template <std::size_t D, std::floating_point Real>
+auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near {
+    if (!(width >= 0 && std::isfinite(width))) {
+        refuse_place();
+    }
     Near block;
     block.parts_ = parts_;
     block.counts_.fill(1);
-    for (std::size_t axis = 0; axis < D; ++axis) {
+    for (std::size_t axis = D; axis-- > 0;) {
+        const double place = measure(point, axis);
         const int parts = parts_[axis];
         if (parts == 1) {
             continue;
@@ -80,17 +112,13 @@ auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near 
         // A neighbour at just the width must not be lost to rounding.
         const double blur = 4 * std::numeric_limits<Real>::epsilon() *
                             (std::abs(box_.low[axis]) + std::abs(box_.high[axis]) + width);
-        const double reach = width > 0 ? width + blur : 0;
-        const int beyond = box_.wraps[axis] && width > 0 ? parts : 0;
-        const auto part_at = [&](double x) {
-            const double part = std::floor((x - box_.low[axis]) * parts / box_.side(axis));
-            return static_cast<std::int64_t>(
-                std::clamp<double>(part, -beyond, parts - 1.0 + beyond));
-        };
-        const std::int64_t first = part_at(inside[axis] - reach);
-        const std::int64_t count = part_at(inside[axis] + reach) - first + 1;
+        const double reach = (width + blur) * parts_per_length_[axis];
+        const double beyond = box_.wraps[axis] ? parts : 0;
+        const std::int64_t first = floor_within(place - reach, -beyond, parts - 1 + beyond);
+        const std::int64_t last = floor_within(place + reach, -beyond, parts - 1 + beyond);
         block.first_[axis] = static_cast<int>(first < 0 ? first + parts : first);
-        block.counts_[axis] = static_cast<int>(std::min<std::int64_t>(count, parts));
+        block.counts_[axis] = static_cast<int>(std::min<std::int64_t>(last - first + 1, parts));
+        block.corner_ = block.corner_ * parts + block.first_[axis];
         block.size_ *= block.counts_[axis];
     }
     return block;
@@ -99,13 +127,12 @@ auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near 
 template <std::size_t D, std::floating_point Real>
 int Decomposition<D, Real>::Near::at(int number) const {
     int rank = 0;
-    for (int stride = 1, axis = 0; const int parts : parts_) {
-        const auto [first, count] =
-            std::pair(first_[std::size_t(axis)], counts_[std::size_t(axis)]);
-        const int step = count > 1 ? std::exchange(number, number / count) % count : 0;
-        rank += stride * (step < parts - first ? first + step : step - (parts - first));
-        stride *= parts;
-        ++axis;
+    int stride = 1;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const int step = std::exchange(number, number / counts_[axis]) % counts_[axis];
+        const int to_edge = parts_[axis] - first_[axis];
+        rank += stride * (step < to_edge ? first_[axis] + step : step - to_edge);
+        stride *= parts_[axis];
     }
     return rank;
 }
@@ -137,7 +164,7 @@ Box<D, Real> Decomposition<D, Real>::region(int rank) const {
 template <std::size_t D, std::floating_point Real>
 Box<D, Real> Decomposition<D, Real>::grid_box(int rank, Real width) const {
     if (!(width >= 0 && std::isfinite(width))) {
-        throw Error("weft: a Decomposition needs a finite width of 0 or more");
+        refuse_place();
     }
     const Box<D, Real> own = region(rank);
     Box<D, Real> grid = box_;

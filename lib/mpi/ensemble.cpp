@@ -1,6 +1,8 @@
 #include "exec/workers.hpp"
 #include "io/manifest.hpp"
 #include "mpi/link.hpp"
+#include "support/first_error.hpp"
+#include "world/thread_state.hpp"
 
 #include <weft/mpi/ensemble.hpp>
 
@@ -9,19 +11,22 @@ namespace {
 
 using Run = std::function<void(std::uint64_t, Bytes&)>;
 
+void run_naming_seed(const Run& run, std::uint64_t seed, Bytes& result) try {
+    run(seed, result);
+} catch (const std::exception& error) {
+    std::throw_with_nested(
+        Error("weft: the run with seed " + std::to_string(seed) + " threw: " + error.what()));
+}
+
 /// The results of every `stride`-th seed from `first` on, each after its length.
 Bytes run_share(std::span<const std::uint64_t> seeds, std::size_t first, std::size_t stride,
                 const Run& run) {
     std::vector<Bytes> results(divide_up(seeds.size() - std::min(first, seeds.size()), stride));
+    std::vector<FirstError> errors(results.size());
     Workers(std::nullopt).spread(results.size(), [&](std::size_t i) {
-        const std::uint64_t seed = seeds[first + i * stride];
-        try {
-            run(seed, results[i]);
-        } catch (const std::exception& error) {
-            std::throw_with_nested(Error("weft: the run with seed " + std::to_string(seed) +
-                                         " threw: " + error.what()));
-        }
+        errors[i].attempt([&] { run_naming_seed(run, seeds[first + i * stride], results[i]); });
     });
+    std::ranges::for_each(errors, &FirstError::rethrow); // The same one on any thread count.
     Bytes all;
     for (const Bytes& result : results) {
         Wire<std::size_t>::put(result.size(), all);
@@ -35,7 +40,11 @@ Bytes run_share(std::span<const std::uint64_t> seeds, std::size_t first, std::si
 void run_ensemble(mpi::Ranks& ranks, std::span<const std::uint64_t> seeds, const std::string& type,
                   const Run& run, const std::function<void(std::span<const std::byte>)>& read) {
     Link& link = Link::of(ranks);
-    link.guard([&] {
+    link.together([&] {
+        if (Threads().current().holds_claim()) {
+            throw Error("weft: ensemble was called in a closure or a frame, where its runs could "
+                        "not step their own worlds; call it outside");
+        }
         // Before the work, which may be long.
         link.meet("running an ensemble\nthe type " + type + '\n' + std::to_string(seeds.size()) +
                   " seeds that hash to " + std::to_string(hash_bytes(std::as_bytes(seeds))));
@@ -47,7 +56,6 @@ void run_ensemble(mpi::Ranks& ranks, std::span<const std::uint64_t> seeds, const
             const std::size_t length = Wire<std::size_t>::take(rest);
             read(std::exchange(rest, rest.subspan(length)).first(length));
         }
-        link.meet("at the end of an ensemble");
     });
 }
 

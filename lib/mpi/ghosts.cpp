@@ -8,22 +8,37 @@
 #include <set>
 
 namespace weft::detail {
+namespace {
+
+/// A line for each. Throws Error for one whose values would not travel.
+std::string list_copies(const Registry& registry, const ComponentMask& columns) {
+    std::set<std::string> names;
+    columns.for_each([&](ComponentId id) {
+        if (registry[id].codec.keeping == Keeping::transient) {
+            throw Error("weft: refresh_ghosts cannot copy " + registry[id].name +
+                        ", which is transient; register it as plain or serialized");
+        }
+        names.insert(stored_name(registry[id]));
+    });
+    std::string lines;
+    for (const std::string& name : names) {
+        lines += "\ncopies of '" + name + "'";
+    }
+    return lines;
+}
+
+} // namespace
 
 void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes copied,
                     const Router& router) {
     constexpr const char* name = "refresh_ghosts";
     Link& link = Link::of(ranks);
-    link.guard([&] {
+    link.together([&] {
         Core& core = terms.core();
         const Shard shard(link, core, name);
         ComponentMask columns = core.registry->mask_of(copied);
         columns.add(core.registry->id_of(component_type<mpi::GlobalId>));
-        std::string purpose = shard.purpose();
-        std::set<std::string> names;
-        columns.for_each([&](ComponentId id) { names.insert(stored_name((*core.registry)[id])); });
-        for (const std::string& column : names) {
-            purpose += "\ncopies of '" + column + "'";
-        }
+        const std::string purpose = shard.purpose() + list_copies(*core.registry, columns);
 
         Messages packs;
         for (const IdSet& party : shard.route(router)) {

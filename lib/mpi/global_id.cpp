@@ -1,5 +1,4 @@
 #include "mpi/shard.hpp"
-#include "support/first_error.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/mpi/builder.hpp>
@@ -27,10 +26,16 @@ void assign_global_ids(int rank, World& world) {
         throw Error("weft: rank " + std::to_string(rank) + " has no global ids left to give");
     }
     const std::uint64_t base = std::uint64_t{1} << 63 | std::uint64_t(rank) << count_bits;
-    FirstError error; // If a hook throws, the entities have their component all the same.
-    error.attempt([&] { world.attach(nameless, mpi::GlobalId{}); });
-    world.query().in(nameless).serial().each([&](mpi::GlobalId& id) { id.bits = base | given++; });
-    error.rethrow();
+    if (const Core& core = Core::of(world);
+        core.observers.gains_watched.has(core.registry->id_of(component_type<mpi::GlobalId>))) {
+        for (const Entity entity : nameless) { // One by one, so that the hooks see the ids.
+            world.attach(entity, mpi::GlobalId{base | given++});
+        }
+    } else {
+        world.attach(nameless, mpi::GlobalId{});
+        world.query().in(nameless).serial().each(
+            [&](mpi::GlobalId& id) { id.bits = base | given++; });
+    }
 }
 
 } // namespace detail

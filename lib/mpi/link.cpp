@@ -9,7 +9,18 @@
 namespace weft::detail {
 namespace {
 
-constexpr const char* has_left = "it has destroyed its Ranks, perhaps because of an exception";
+constexpr const char* has_left =
+    "it has destroyed its Ranks or finalised MPI, perhaps because of an exception";
+constexpr const char* same_calls = "; all must make the same collective calls, in the same order";
+
+std::string on_rank(int rank) {
+    return "weft: on rank " + std::to_string(rank) + ": ";
+}
+
+std::string out_of_step(std::string_view call) {
+    return "weft: it is " + std::string(call) +
+           ", while another rank has come to the end of its call to together" + same_calls;
+}
 
 std::span<const std::byte> bytes_in(std::string_view text) {
     return std::as_bytes(std::span(text));
@@ -41,8 +52,7 @@ std::string difference(std::string_view mine, std::string_view first) {
     const std::string my_call(take_line(mine));
     const std::string first_call(take_line(first));
     if (my_call != first_call) {
-        return "it is " + my_call + ", while rank 0 is " + first_call +
-               "; all must make the same collective calls, in the same order";
+        return "it is " + my_call + ", while rank 0 is " + first_call + same_calls;
     }
     return "it is " + my_call + " with " + lines_not_in(mine, first) + " where rank 0 has " +
            lines_not_in(first, mine) + "; these must be the same on all ranks";
@@ -50,82 +60,145 @@ std::string difference(std::string_view mine, std::string_view first) {
 
 } // namespace
 
-Link::~Link() {
-    if (!departed_ && transport_.obstacle() == nullptr) {
-        try {
-            attend(Errand::departure, {});
-        } catch (...) { // It always throws, since a rank has left.
-        }
+/// What a rank comes to a meeting with.
+struct Link::Attendance {
+    static constexpr int in_a_call = std::numeric_limits<int>::max();
+
+    int ending = in_a_call;     ///< The depth of the call whose end it has come to; 0 if it leaves.
+    std::string_view text = {}; ///< Its purpose, or its error.
+    std::optional<int> culprit = std::nullopt; ///< If it has an error: where that arose.
+    bool is_hearsay = false;                   ///< Whether the text is that of a RankError.
+};
+
+/// What every rank learns there.
+struct Link::Minutes {
+    int outermost; ///< Of the endings.
+    int innermost;
+    bool one_purpose;
+    std::optional<mpi::RankError> error;
+};
+
+Link::Link(MPI_Comm communicator, std::size_t most_message_bytes)
+    : transport_(communicator, most_message_bytes, [this] { depart(); }) {}
+
+void Link::depart() noexcept {
+    try {
+        attend({.ending = 0});
+    } catch (...) { // It says that a rank has left.
     }
 }
 
-void Link::guard(FunctionRef<void()> body) {
+void Link::require_all_here() const {
+    if (departed_) {
+        throw mpi::RankError(this, *departed_, on_rank(*departed_) + has_left);
+    }
+}
+
+Link::Minutes Link::attend(const Attendance& mine) {
+    require_all_here();
+    const std::int64_t ranks = transport_.size();
+    const std::int64_t nobody = 2 * ranks;
+    const auto purpose = static_cast<std::int64_t>(hash_bytes(bytes_in(mine.text)));
+    std::array<std::int64_t, 6> least{mine.culprit ? rank() + (mine.is_hearsay ? ranks : 0)
+                                                   : nobody,
+                                      mine.ending == 0 ? rank() : nobody,
+                                      mine.ending,
+                                      -mine.ending,
+                                      purpose,
+                                      ~purpose};
+    transport_.minimise(least);
+    const auto [witness, leaver, outermost, minus_innermost, lowest, highest] = least;
+    if (leaver != nobody) {
+        departed_ = static_cast<int>(leaver);
+    }
+    Minutes minutes{static_cast<int>(outermost), static_cast<int>(-minus_innermost),
+                    lowest == ~highest, std::nullopt};
+    if (witness == nobody) {
+        require_all_here();
+        return minutes;
+    }
+    struct {
+        int culprit;
+        std::array<char, 4096> text; // Not on the heap: memory may be what has run out.
+    } story{mine.culprit.value_or(0), {}};
+    mine.text.copy(story.text.data(), story.text.size() - 1);
+    transport_.broadcast({bytes_of(story), sizeof story}, static_cast<int>(witness % ranks));
+    std::string text = story.text.data();
+    if (witness < ranks) {
+        text = on_rank(story.culprit) + text.substr(text.starts_with("weft: ") ? 6 : 0);
+    }
+    minutes.error = mpi::RankError(this, story.culprit, text);
+    return minutes;
+}
+
+void Link::together(FunctionRef<void()> body) {
     if (const char* const obstacle = transport_.obstacle()) {
         throw Error(obstacle);
     }
-    if (departed_) {
-        throw error_for(*departed_, has_left);
-    }
+    require_all_here();
+    const int depth = ++depth_;
     try {
         body();
-    } catch (const mpi::RankError& error) {
-        if (error.link_ == this) {
-            throw; // All know.
-        }
-        attend(Errand::failure, error.what());
     } catch (const std::exception& error) {
-        attend(Errand::failure, error.what());
+        const auto* const known = dynamic_cast<const mpi::RankError*>(&error);
+        const bool is_hearsay = known != nullptr && known->link_ == this;
+        end_call({depth, error.what(), is_hearsay ? known->rank() : rank(), is_hearsay});
     } catch (...) {
-        attend(Errand::failure, "an exception that is no std::exception");
+        end_call({depth, "an exception that is no std::exception", rank()});
     }
+    end_call({depth});
 }
 
-bool Link::attend(Errand errand, std::string_view text) {
-    if (departed_) {
-        throw error_for(*departed_, has_left);
+/// With an error, it is called in the handler for that, and always throws.
+void Link::end_call(const Attendance& mine) {
+    depth_ = mine.ending - 1;
+    if (departed_ && mine.is_hearsay) {
+        throw;
     }
-    const int nobody = transport_.size();
-    const auto purpose = static_cast<std::int64_t>(hash_bytes(bytes_in(text)));
-    std::array<std::int64_t, 4> least{errand == Errand::failure ? rank() : nobody,
-                                      errand == Errand::departure ? rank() : nobody, purpose,
-                                      ~purpose};
-    transport_.minimise(least);
-    const auto failed = static_cast<int>(least[0]);
-    if (least[1] != nobody) {
-        departed_ = static_cast<int>(least[1]);
+    Minutes minutes = attend(mine);
+    while (minutes.outermost == mine.ending && minutes.innermost > mine.ending) {
+        minutes = attend(mine);
     }
-    if (failed == nobody) {
-        return departed_ ? throw error_for(*departed_, has_left) : least[2] == ~least[3];
+    if (!minutes.error) {
+        return minutes.outermost == mine.ending ? void()
+                                                : throw Error(out_of_step("ending a call"));
     }
-    std::array<char, 4096> message{}; // Not on the heap: memory may be what has run out.
-    text.remove_prefix(text.starts_with("weft: ") ? 6 : 0);
-    text.copy(message.data(), message.size() - 1);
-    transport_.broadcast(std::as_writable_bytes(std::span(message)), failed);
-    if (errand == Errand::failure) {
-        std::throw_with_nested(error_for(failed, message.data()));
+    if (mine.is_hearsay && mine.text == minutes.error->what()) {
+        throw;
     }
-    throw error_for(failed, message.data());
-}
-
-mpi::RankError Link::error_for(int rank, const char* what) const {
-    return {this, rank, "weft: on rank " + std::to_string(rank) + ": " + what};
+    if (mine.culprit) {
+        std::throw_with_nested(*minutes.error);
+    }
+    throw mpi::RankError(*minutes.error);
 }
 
 void Link::meet(std::string_view purpose) {
-    if (!attend(Errand::call, purpose)) {
+    const Minutes minutes = attend({.text = purpose});
+    if (minutes.error) {
+        throw mpi::RankError(*minutes.error);
+    }
+    if (minutes.outermost != Attendance::in_a_call) {
+        throw Error(out_of_step(take_line(purpose)));
+    }
+    if (!minutes.one_purpose) {
         explain_difference(purpose);
     }
 }
 
 /// Each rank compares its purpose with rank 0's, and fails if they differ.
 void Link::explain_difference(std::string_view purpose) {
+    const auto wait_for_errors = [&] {
+        if (const Minutes minutes = attend({}); minutes.error) {
+            throw mpi::RankError(*minutes.error);
+        }
+    };
     std::size_t length = purpose.size();
     transport_.broadcast({bytes_of(length), sizeof length}, 0);
     std::string first = rank() == 0 ? std::string(purpose) : std::string(length, ' ');
-    attend(Errand::call, {});
+    wait_for_errors();
     transport_.broadcast(std::as_writable_bytes(std::span(first)), 0);
     if (first == purpose) {
-        attend(Errand::call, {});
+        wait_for_errors();
     }
     throw Error(difference(purpose, first));
 }

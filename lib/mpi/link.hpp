@@ -3,7 +3,11 @@
 // Why nobody hangs. Whenever a rank has done something that can fail, its next contact with the
 // others is a *meeting*: one small reduction, the same for every call, which says what each has
 // come for. A rank that has failed, or is leaving, goes to a meeting too, and says that. So
-// whichever meeting the others are waiting in, all learn of it there, and throw together.
+// whichever meeting the others are waiting in, they learn of it there, and throw.
+//
+// Why they stay in step. Collective calls nest, and each ends in a meeting that a rank attends
+// again and again until all have come to that end, or one has gone further out. So however each
+// handled an error on the way, all leave the outermost call at one meeting, with one verdict.
 
 #include "mpi/transport.hpp"
 #include "support/function_ref.hpp"
@@ -20,11 +24,10 @@ using Messages = std::vector<Bytes>;
 /// The inside of Ranks.
 class Link {
 public:
-    Link(MPI_Comm communicator, std::size_t most_message_bytes)
-        : transport_(communicator, most_message_bytes) {}
+    Link(MPI_Comm communicator, std::size_t most_message_bytes);
     Link(const Link&) = delete;
     Link& operator=(const Link&) = delete;
-    ~Link();
+    ~Link() { transport_.close(); }
 
     static Link& of(const mpi::Ranks& ranks) { return *ranks.link_; }
 
@@ -33,8 +36,8 @@ public:
     [[nodiscard]] std::size_t home() const { return static_cast<std::size_t>(rank()); }
     [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(transport_.size()); }
 
-    /// Calls `body`, and tells the others if it throws. The calls below are for such a body.
-    void guard(FunctionRef<void()> body);
+    /// As `Ranks::together`. The calls below are for such a body.
+    void together(FunctionRef<void()> body);
 
     /// Returns once every rank has come with the same `purpose`, and otherwise throws RankError.
     /// That is a phrase that follows "is", and then a line for each thing that the ranks must agree
@@ -50,14 +53,18 @@ public:
     [[nodiscard]] Messages gather(std::string_view purpose, Bytes mine);
 
 private:
-    enum class Errand { call, failure, departure };
+    struct Attendance;
+    struct Minutes;
 
-    /// Returns whether all have come for one purpose. Throws RankError if any came for no call.
-    bool attend(Errand errand, std::string_view text);
+    /// Throws RankError if a rank has left, unless one has a failure to tell of.
+    Minutes attend(const Attendance& mine);
+    void end_call(const Attendance& mine);
+    void depart() noexcept;
+    void require_all_here() const;
     [[noreturn]] void explain_difference(std::string_view purpose);
-    [[nodiscard]] mpi::RankError error_for(int rank, const char* what) const;
 
     Transport transport_;
+    int depth_ = 0;               ///< Of the calls that this rank is in.
     std::optional<int> departed_; ///< Once a rank has left, there are no more meetings.
 };
 

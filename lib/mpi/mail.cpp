@@ -7,7 +7,7 @@ namespace weft::detail {
 
 void forward_mail(mpi::Ranks& ranks, World& world, PostOffice& office) {
     Link& link = Link::of(ranks);
-    link.guard([&] {
+    link.together([&] {
         const Shard shard(link, Core::of(world), "forward_mail");
         const std::vector<Entity> targets = office.targets(world);
         std::vector<std::size_t> local;

@@ -45,11 +45,14 @@ void see_off(World& world, const IdSet& leavers, IdSet::Iterator handles) {
     try {
         world.remove(leavers);
     } catch (...) {
-        FirstError later;
-        for (; handles != leavers.end(); ++handles) {
-            later.attempt([&] { world.remove(*handles); });
+        if (handles == leavers.end() || !world.alive(*handles)) {
+            throw; // From a hook, once all had gone.
         }
-        throw;
+        FirstError error;
+        for (; handles != leavers.end(); ++handles) {
+            error.attempt([&] { world.remove(*handles); });
+        }
+        error.rethrow();
     }
 }
 
@@ -58,7 +61,7 @@ void see_off(World& world, const IdSet& leavers, IdSet::Iterator handles) {
 IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router) {
     Link& link = Link::of(ranks);
     IdSet arrived;
-    link.guard([&] {
+    link.together([&] {
         const Shard shard(link, terms.core(), "migrate");
         World& world = shard.world();
         IdSet leavers = world.query().with<Ghost>().ids();
@@ -71,7 +74,6 @@ IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router) 
         packs = link.exchange(shard.purpose(), packs);
         arrived = receive(link, world, std::move(packs), leavers.size());
         see_off(world, leavers, handles);
-        link.meet("at the end of migrate");
     });
     return arrived;
 }

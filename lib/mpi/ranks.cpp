@@ -22,22 +22,18 @@ std::uint64_t Ranks::bytes_sent() const noexcept {
 }
 
 void Ranks::together(const std::function<void()>& body) {
-    link_->guard([&] {
-        body();
-        link_->meet("at the end of a call to together");
-    });
+    link_->together(body);
 }
 
 void Ranks::share(const std::string& type, const std::function<void(detail::Bytes&)>& write,
                   const std::function<void(std::span<const std::byte>)>& read) {
-    link_->guard([&] {
+    link_->together([&] {
         detail::Bytes mine;
         write(mine);
         for (const detail::Bytes& part :
              link_->gather("gathering or reducing\nthe type " + type, std::move(mine))) {
             read(part);
         }
-        link_->meet("at the end of a gather");
     });
 }
 

@@ -47,7 +47,9 @@ void require_usable(MPI_Comm communicator) {
 
 } // namespace
 
-Transport::Transport(MPI_Comm communicator, std::size_t most_message_bytes) {
+Transport::Transport(MPI_Comm communicator, std::size_t most_message_bytes,
+                     std::function<void()> farewell)
+    : farewell_(std::move(farewell)) {
     require_usable(communicator);
     check(MPI_Comm_rank(communicator, &rank_));
     check(MPI_Comm_size(communicator, &size_));
@@ -61,20 +63,30 @@ Transport::Transport(MPI_Comm communicator, std::size_t most_message_bytes) {
         MPI_Comm_free(&communicator_);
         throw Error("weft: a rank limits its messages to 0 bytes");
     }
+    check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &on_close, &key_, nullptr));
+    check(MPI_Comm_set_attr(MPI_COMM_SELF, key_, this));
 }
 
-Transport::~Transport() {
-    if (obstacle() == nullptr) {
-        MPI_Comm_free(&communicator_);
+void Transport::close() noexcept {
+    if (communicator_ != MPI_COMM_NULL) {
+        MPI_Comm_delete_attr(MPI_COMM_SELF, key_);
+        MPI_Comm_free_keyval(&key_);
     }
 }
 
+int Transport::on_close(MPI_Comm /*self*/, int /*key*/, void* transport, void* /*unused*/) {
+    Transport& closing = *static_cast<Transport*>(transport);
+    closing.farewell_();
+    return MPI_Comm_free(&closing.communicator_);
+}
+
 const char* Transport::obstacle() const noexcept {
-    return std::this_thread::get_id() != thread_
-               ? "weft: a collective call must come from the thread that made its Ranks; in a "
-                 "schedule, make it from a job that takes the World"
-           : ask(MPI_Finalized) ? "weft: a collective call came after MPI_Finalize"
-                                : nullptr;
+    if (std::this_thread::get_id() != thread_) {
+        return "weft: a collective call must come from the thread that made its Ranks; in a "
+               "schedule, make it from a job that takes the World";
+    }
+    return communicator_ == MPI_COMM_NULL ? "weft: a collective call came after MPI_Finalize"
+                                          : nullptr;
 }
 
 void Transport::minimise(std::span<std::int64_t> values) const {

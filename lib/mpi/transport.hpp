@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <thread>
 #include <vector>
@@ -15,11 +16,16 @@ namespace weft::detail {
 /// allocates, so none can fail on one rank alone. Each throws Error if MPI reports one.
 class Transport {
 public:
+    /// `farewell` makes the last calls, in `close` or as `MPI_Finalize` begins, whichever is first.
     /// Throws Error unless MPI is initialised and lets this thread call it.
-    Transport(MPI_Comm communicator, std::size_t most_message_bytes);
+    Transport(MPI_Comm communicator, std::size_t most_message_bytes,
+              std::function<void()> farewell);
     Transport(const Transport&) = delete;
     Transport& operator=(const Transport&) = delete;
-    ~Transport();
+    ~Transport() = default;
+
+    /// Its owner must call this.
+    void close() noexcept;
 
     [[nodiscard]] int rank() const { return rank_; }
     [[nodiscard]] int size() const { return size_; }
@@ -41,6 +47,10 @@ public:
     void transfer(std::span<const std::span<const std::byte>> out, std::span<Codec::Bytes> in);
 
 private:
+    static int on_close(MPI_Comm self, int key, void* transport, void* unused);
+
+    std::function<void()> farewell_;
+    int key_ = MPI_KEYVAL_INVALID; ///< Of an attribute, since MPI deletes those when it ends.
     std::thread::id thread_ = std::this_thread::get_id();
     MPI_Comm communicator_ = MPI_COMM_NULL;
     int rank_ = 0;

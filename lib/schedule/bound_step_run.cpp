@@ -69,7 +69,8 @@ const RowSet* BoundStep::rows_of(const Frame& frame, const Confinement& ids) {
 void BoundStep::keep_changed(const Frame& frame, Confinement& ids) const {
     record_->watched.for_each([&](ComponentId id) {
         const IdSet changed = SetState::make(
-            *frame.core, changed_rows(frame.core->storage, id, record_->bookmark->last_look));
+            *frame.core,
+            changed_rows(frame.core->storage, id, record_->bookmark->last_look, access_.without));
         ids = ids ? *ids & changed : changed;
     });
 }

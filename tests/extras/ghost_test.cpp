@@ -1,5 +1,6 @@
 #include "support/fixtures.hpp"
 
+#include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim.hpp>
@@ -8,7 +9,7 @@ using namespace test;
 
 TEST_CASE("ghosts are left out unless asked for, and are read-only") {
     using weft::Ghost;
-    World world = builder().with<Ghost>().build();
+    World world = builder().with<Ghost>().track<Number>().build();
     world.spawn(Number{1});
     const Entity ghost = world.spawn(Number{10}, Ghost{});
     const auto sum = [](const weft::Query& query) {
@@ -22,6 +23,8 @@ TEST_CASE("ghosts are left out unless asked for, and are read-only") {
     CHECK(world.query().count() == 1);
     CHECK(world.query().with_ghosts().ids().size() == 2);
     CHECK(world.iterate([](const Ghost&) { return true; }) == world.select({ghost}));
+
+    CHECK(weft::Changes<Number>(world).take() == world.query().ids());
 
     weft::Grid<2> grid(weft::Box<2>::bounded({0, 0}, {1, 1}), 1);
     grid.build(world.query(), [] { return weft::Point<2>{}; });
@@ -48,6 +51,13 @@ TEST_CASE("ghosts are left out unless asked for, and are read-only") {
     check_error(
         [&] { world.access([&](weft::View<Number> v) { v.get<Number>(ghost).value = 0; }); },
         {"it is a ghost"});
+    check_error([&] { world.attach(ghost, Number{0}); }, {"Number", "a ghost"});
+    check_error([&] { world.attach(world.select({ghost}), Mortal{}); }, {"Mortal", "a ghost"});
+    check_error([&] { world.detach<Ghost>(ghost); }, {"a ghost"});
+    world.stage().attach(ghost, Number{0});
+    world.stage().detach<Ghost>(ghost);
+    world.insert_all();
+    CHECK(world.has<Ghost>(ghost));
     frame.system("haunt", add_one).with<Ghost>();
     check_error([&] { frame.run(1); }, {"read-only"});
     CHECK(world.get<const Number>(ghost).value == 10);

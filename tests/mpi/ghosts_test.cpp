@@ -81,6 +81,8 @@ TEST_CASE("a ghost's references lead to ghosts, and a failed refresh keeps the o
     Label::unreadable = false;
     const auto onwards = [&] { return next_rank(ranks); };
     check_error([&] { weft::mpi::refresh_ghosts<Number>(ranks, ghosts, onwards); }, {"a ghost"});
+    check_error([&] { weft::mpi::refresh_ghosts<std::string>(ranks, world.query(), onwards); },
+                {"scratch", "transient"});
     check_error([&] { weft::mpi::migrate(ranks, ghosts, onwards); }, {"a ghost"});
     check_error(
         [&] {

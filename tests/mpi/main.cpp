@@ -1,16 +1,13 @@
-#include "support/catch.hpp"
+#include "support/fixtures.hpp"
 
 #include <weft/mpi/ranks.hpp>
 
 namespace {
 
 bool refuses_ranks() {
-    try {
-        const weft::mpi::Ranks ranks(MPI_COMM_WORLD);
-        return false;
-    } catch (const weft::Error& error) {
-        return std::string(error.what()).find("MPI_Init") != std::string::npos;
-    }
+    return test::error_from([] {
+               const weft::mpi::Ranks ranks(MPI_COMM_WORLD);
+           }).find("MPI_Init") != std::string::npos;
 }
 
 } // namespace
@@ -20,7 +17,15 @@ int main(int argc, char** argv) {
     int level = 0;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     const int status = test::run_cases(argc, argv);
-    const weft::mpi::Ranks outlives_mpi(MPI_COMM_WORLD);
+
+    // Rank 0 finalises while the others make a call.
+    weft::mpi::Ranks outlives_mpi(MPI_COMM_WORLD);
+    const auto call_fails = [&](const char* reason) {
+        return test::error_from([&] { outlives_mpi.together([] {}); }).find(reason) !=
+               std::string::npos;
+    };
+    const bool told = outlives_mpi.rank() == 0 || call_fails("finalised");
     MPI_Finalize();
-    return refused_before && refuses_ranks() ? status : 1;
+    return refused_before && told && call_fails("after MPI_Finalize") && refuses_ranks() ? status
+                                                                                         : 1;
 }

@@ -132,6 +132,17 @@ TEST_CASE("a removal hook that throws is an error on all ranks, after the move")
     }
 }
 
+TEST_CASE("a hook sees the global id that an entity is given") {
+    Ranks ranks(MPI_COMM_WORLD);
+    std::set<GlobalId> seen;
+    World world = shared_builder(ranks)
+                      .on_add<GlobalId>([&](const GlobalId& id) { seen.insert(id); })
+                      .build();
+    deal(ranks, world, 40);
+    weft::mpi::assign_global_ids(ranks, world);
+    CHECK(seen.size() == world.size());
+}
+
 TEST_CASE("ranks whose types differ are told which") {
     Ranks ranks(MPI_COMM_WORLD);
     World alone = weft::Builder().build();

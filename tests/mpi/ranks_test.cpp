@@ -61,13 +61,45 @@ TEST_CASE("an exception on one rank is an error on all, which can then go on") {
     CHECK(ranks.reduce(1, std::plus{}) == ranks.size());
 }
 
+TEST_CASE("ranks stay in step however each handles an error") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const bool culprit = ranks.rank() == last_rank(ranks);
+    const auto fail = [&] { culprit ? throw std::runtime_error("the first fault") : void(); };
+    const auto unwrap = [&] {
+        try {
+            ranks.together(fail);
+        } catch (const weft::mpi::RankError& error) {
+            std::rethrow_if_nested(error);
+            throw;
+        }
+    };
+    const auto carry_on = [&] {
+        fail();
+        for (int i = 0; i < 3; ++i) {
+            check_error([&] { static_cast<void>(ranks.reduce(1, std::plus{})); }, {"first fault"});
+        }
+    };
+    const auto swallow_on_some = [&] {
+        ranks.rank() % 2 == 0 ? ranks.together(fail)
+                              : void(error_from([&] { ranks.together(fail); }));
+    };
+    const std::string message =
+        "weft: on rank " + std::to_string(last_rank(ranks)) + ": the first fault";
+    for (int step = 0; const std::function<void()>& body :
+                       std::array<std::function<void()>, 3>{unwrap, carry_on, swallow_on_some}) {
+        CHECK(error_from([&] { ranks.together(body); }) == message);
+        ++step;
+        CHECK(ranks.gather(step) == std::vector(std::size_t(ranks.size()), step));
+    }
+}
+
 TEST_CASE("a rank that leaves, or makes another call, leaves nobody waiting") {
     Ranks ranks(MPI_COMM_WORLD);
     if (ranks.size() == 1) {
         return;
     }
     check_error([&] { ranks.rank() == 1 ? ranks.together([] {}) : void(ranks.gather(1)); },
-                {"on rank 1", "rank 0 is gathering", "same order"});
+                {"it is gathering", "end of its call to together", "same order"});
     check_error([&] { ranks.rank() == 1 ? void(ranks.gather(1.F)) : void(ranks.gather(1)); },
                 {"on rank 1", "the type"});
     for (int attempt = 0; ranks.rank() != 1 && attempt < 2; ++attempt) {
@@ -116,6 +148,7 @@ TEST_CASE("an ensemble names the seed that failed, and needs the same seeds ever
     };
     const auto all = [&] { static_cast<void>(weft::mpi::ensemble(ranks, seeds, run)); };
     check_error(all, {"seed 6 threw: no"});
+    check_error([&] { weft::Builder().build().access(all); }, {"in a closure"});
     if (seeds[1] = 10 + std::uint64_t(ranks.rank()); ranks.size() > 1) {
         check_error(all, {"on rank 1", "4 seeds"});
     }

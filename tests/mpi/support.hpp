@@ -43,6 +43,7 @@ inline weft::Builder shared_builder(const Ranks& ranks) {
     }
     return builder.with<Mortal>()
         .with<Health>("health", weft::plain)
+        .with<std::string>("scratch", weft::transient)
         .with<Partner>("partner", weft::plain)
         .refs(&Partner::other)
         .resource<Notes>("notes", weft::serialized)

@@ -2,8 +2,9 @@
 
 #include <weft/io/serialized.hpp>
 
-#include <cstring>
+#include <span>
 #include <string>
+#include <string_view>
 #include <typeinfo>
 #include <vector>
 
@@ -14,6 +15,10 @@ using Bytes = Codec::Bytes;
 /// Values on their way between ranks: their bytes if those will do, and otherwise through cereal.
 template <class T>
 struct Wire {
+    static_assert(!std::is_pointer_v<T> && !std::ranges::enable_borrowed_range<T>,
+                  "weft: an address means nothing on another rank; send a std::string or a "
+                  "std::vector, not a pointer or a view");
+
     static constexpr bool is_plain = std::is_trivially_copyable_v<T>;
 
     /// The same on two ranks only if they mean the same type.

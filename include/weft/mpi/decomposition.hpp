@@ -33,7 +33,7 @@ public:
     [[nodiscard]] const Parts& parts() const { return parts_; }
 
     /// The owner of a place: for `migrate`. Throws Error if it is not finite.
-    [[nodiscard]] int rank_of(const Point& point) const { return *near(point, 0).begin(); }
+    [[nodiscard]] int rank_of(const Point& point) const;
 
     /// The ranks whose regions are within `width` of a place along every axis, each once, and its
     /// owner among them: for `refresh_ghosts`. Throws Error unless both are finite, and the width
@@ -44,12 +44,18 @@ public:
     [[nodiscard]] Box<D, Real> region(int rank) const;
 
     /// A box for that rank's Grid, which is not much larger than its region and its ghosts.
-    /// Searches of up to `width` from within the region find what they would in the whole box.
+    /// Searches of up to `width` from within the region find what they would in the whole box, as
+    /// long as nothing in the Grid lies farther outside the region than that. So give it the width
+    /// that `near` gets.
     [[nodiscard]] Box<D, Real> grid_box(int rank, Real width) const;
 
 private:
+    /// Where a place lies along an axis, in regions from the low side.
+    [[nodiscard]] double measure(const Point& point, std::size_t axis) const;
+
     Box<D, Real> box_;
     Parts parts_;
+    std::array<double, D> parts_per_length_{};
 };
 
 /// A range of ranks: a block of regions, which may wrap around.
@@ -67,7 +73,7 @@ public:
 
         Iterator() = default;
 
-        int operator*() const { return near_->at(number_); }
+        int operator*() const { return number_ == 0 ? near_->corner_ : near_->at(number_); }
         Iterator& operator++() { return ++number_, *this; }
         Iterator operator++(int) { return {near_, number_++}; }
         friend bool operator==(const Iterator&, const Iterator&) = default;
@@ -92,6 +98,7 @@ private:
     Parts parts_{};
     Parts first_{};
     Parts counts_{};
+    int corner_ = 0; ///< The first rank, and mostly the only one.
     int size_ = 1;
 };
 

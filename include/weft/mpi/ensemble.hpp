@@ -19,7 +19,8 @@ namespace mpi {
 /// results to every rank, in the order of the seeds. `run` builds and steps a world of its own, and
 /// makes no collective call. Its result is a value as for `Ranks::gather`.
 ///
-/// Throws RankError if the ranks' seeds differ; or, naming the seed, if `run` throws.
+/// Throws RankError if the ranks' seeds differ, or in a closure or a job; or, naming the seed, if
+/// `run` throws.
 template <class Fn>
 [[nodiscard]] auto ensemble(Ranks& ranks, std::span<const std::uint64_t> seeds, const Fn& run) {
     using Result = std::remove_cvref_t<std::invoke_result_t<const Fn&, std::uint64_t>>;

@@ -31,7 +31,9 @@ class PostOfficeOf final : public PostOffice {
     using Message = decltype(Channel::Item::message);
 
 public:
-    [[nodiscard]] std::string name() const override { return Wire<Channel>::name(); }
+    [[nodiscard]] std::string name() const override {
+        return typeid(Channel).name() + (" for " + Wire<Message>::name());
+    }
 
     [[nodiscard]] std::vector<Entity> targets(World& world) override {
         old_ = &world.resource<Channel>();
@@ -74,7 +76,8 @@ namespace mpi {
 
 /// Collective and structural: moves each letter for a ghost to its owner's Mailbox, where it is
 /// addressed to the original. `Channel` is that resource's type. Each mailbox then has its letters
-/// in the order of the ranks that sent them. A message is a value as for `Ranks::gather`.
+/// in the order of the ranks that sent them. A message is a value as for `Ranks::gather`; to name
+/// an entity in one, use its GlobalId.
 ///
 /// Call it, and read the mail, before the ghosts are next replaced or the entities migrate.
 /// Throws RankError if anything throws; every mailbox is then as it was.

@@ -25,7 +25,7 @@ namespace mpi {
 /// that failed, its own exception is nested within: see `std::rethrow_if_nested`.
 class RankError : public Error {
 public:
-    /// The lowest rank that failed.
+    /// Where the error arose; the lowest, if on several.
     [[nodiscard]] int rank() const noexcept { return rank_; }
 
 private:
@@ -43,7 +43,8 @@ private:
 ///
 /// A **collective** call must be made by every rank, in the same order, on the thread that made
 /// this object. If it fails on one rank, or the ranks make different calls, all throw RankError;
-/// they can then go on.
+/// they can then go on. That does not reach a rank which waits in another Ranks, or in an MPI call
+/// of the program's.
 class Ranks {
 public:
     /// Collective. Longer messages than `most_message_bytes` go in pieces; the lowest limit of any
@@ -54,8 +55,8 @@ public:
     Ranks(const Ranks&) = delete;
     Ranks& operator=(const Ranks&) = delete;
 
-    /// Collective. A rank that is still making calls gets a RankError, so an exception that unwinds
-    /// past this object leaves nobody waiting. After `MPI_Finalize` it does nothing.
+    /// Collective, unless `MPI_Finalize` has done the same first. A rank that is still making calls
+    /// gets a RankError, so an exception that unwinds past this object leaves nobody waiting.
     ~Ranks();
 
     /// This process's, from 0.

@@ -13,12 +13,14 @@ void require_tracked(const Core& core, const ComponentType& type) {
     }
 }
 
-RowSet changed_rows(const Storage& storage, ComponentId id, Tick since) {
+RowSet changed_rows(const Storage& storage, ComponentId id, Tick since,
+                    const ComponentMask& without) {
     ComponentMask with;
     with.add(id);
     RowSetBuilder rows;
     for (const Table* table : storage.tables.candidates(with)) {
-        for (Row row{}; table->mask().has(id) && row < table->end(); row = row + block_rows) {
+        for (Row row{}; table->mask().matches(with, without) && row < table->end();
+             row = row + block_rows) {
             if (table->stamps().latest(id, row) > since) {
                 rows.add_range({table->id(), row},
                                std::min(block_rows, table->size() - index(row)));
@@ -47,9 +49,11 @@ IdSet take_changes(Core& core, const ComponentType& type, Bookmark& place) {
     Access access;
     access.rows.reads.add(id);
     access.with.add(id);
+    shield_ghosts(*core.registry, Ghosts::left_out, access);
     const WorldClaim claim(core, thread, &access);
 
-    IdSet changed = SetState::make(core, changed_rows(core.storage, id, place.last_look));
+    IdSet changed =
+        SetState::make(core, changed_rows(core.storage, id, place.last_look, access.without));
     // The claim keeps writers out until the clock has moved on, so their stamps will be later.
     place.last_look = core.storage.advance_clock();
     return changed;

@@ -119,7 +119,7 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
             }
             return TableId::none;
         }
-        if (command.kind == Kind::set_parent) {
+        if (command.kind == Kind::set_parent || core_->registry->marks_ghost(from.mask())) {
             continue;
         }
         const ComponentId id = command.component;

@@ -15,6 +15,13 @@ ComponentMask only(const Component& component) {
     return mask;
 }
 
+void refuse_ghosts(const Core& core, const Table& table, const Component& component) {
+    if (core.registry->marks_ghost(table.mask())) {
+        throw Error("weft: cannot attach or detach " + component.name +
+                    " on a ghost, which is read-only; send its owner a message");
+    }
+}
+
 /// Moves one entity to the end of another table, which has room.
 void move_entity(EntityIndex& entities, Table& to, Table& from, Row row) noexcept {
     const RowMove move{.to = to.end(), .from = row};
@@ -36,6 +43,7 @@ public:
         RowSetBuilder after;
         set.rows().for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
             const Table& from = core.storage.tables[id];
+            refuse_ghosts(core, from, component);
             if (from.mask().has(component.id) == gains) {
                 return after.add(blocks);
             }
@@ -129,6 +137,7 @@ void attach_to_entity(Core& core, Entity entity, const Component& component, Val
                     ": it is dead");
     }
     Table& from = storage.tables[at->table];
+    refuse_ghosts(core, from, component);
     Notices notices(core);
     if (from.mask().has(component.id)) {
         component.replace(from.column(component).at(at->row), value.source);
@@ -156,6 +165,7 @@ void detach_from_entity(Core& core, Entity entity, const Component& component, R
     }
     const Location at = *storage.entities.find(entity);
     Table& from = storage.tables[at.table];
+    refuse_ghosts(core, from, component);
     Tables::Transaction new_tables(storage.tables);
     Table& to = new_tables.table_for(from.mask() - only(component));
     to.reserve_more(1, core.parallel_copy());

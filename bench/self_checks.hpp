@@ -1,0 +1,30 @@
+#pragma once
+
+// The figures that need no peer.
+
+#include "harness.hpp"
+
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Check {
+    std::string name;
+    std::string meaning;
+    Spread ratio;
+    double most;
+};
+
+/// From the case's size to ten times that: Weft's growth over that of plain arrays. Nothing for a
+/// case that is large already, or whose cost is not in its entities.
+std::optional<Check> check_growth(const Case& c, int rounds);
+
+/// The cost of handling ten entities in a large world, over that in one a thousandth of its size.
+Check check_few(std::size_t entities, int rounds);
+
+/// For a commit, a removal and a churn frame: the time outside parallel loops, over the time on one
+/// thread. That part would remain on any number of cores.
+std::vector<Check> check_serial_shares(std::size_t entities, int rounds);
+
+} // namespace bench

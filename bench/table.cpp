@@ -1,0 +1,98 @@
+#include "report.hpp"
+
+namespace bench {
+namespace {
+
+std::string figure_of(const Result& result, Team team) {
+    if (!result.teams.contains(team)) {
+        return "";
+    }
+    const double value = Spread(result.teams.at(team)).median;
+    return result.of.work == Work::memory ? format("%.1f B", value)
+           : value < 1e-6                 ? format("%.0f ns", value * 1e9)
+           : value < 1e-4                 ? format("%.2f us", value * 1e6)
+           : value < 0.1                  ? format("%.2f ms", value * 1e3)
+                                          : format("%.2f s", value);
+}
+
+/// With a mark if it is below the bar.
+std::string short_ratio(const std::optional<Spread>& ratio, double bar) {
+    return ratio ? format("%.2f%s", ratio->median, ratio->median < bar ? " !" : "") : "";
+}
+
+std::string bar_of(double bar) {
+    return bar > 0 ? format("%g", bar) : "";
+}
+
+void print_line(const std::vector<std::string>& cells, const std::vector<int>& widths) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        std::printf("| %-*s ", widths[std::min(i, widths.size() - 1)], cells[i].c_str());
+    }
+    std::puts("|");
+    std::fflush(stdout);
+}
+
+void print_heading(const std::vector<std::string>& cells, const std::vector<int>& widths) {
+    std::puts("");
+    print_line(cells, widths);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        const int width = widths[std::min(i, widths.size() - 1)];
+        std::printf("|%s", std::string(static_cast<std::size_t>(width) + 2, '-').c_str());
+    }
+    std::puts("|");
+}
+
+const std::vector case_widths{15, 8, 8, 8, 9, 14, 4, 4, 6, 8};
+const std::vector check_widths{26, 51, 7, 14, 7};
+
+} // namespace
+
+void print_case_heading(int threads) {
+    std::printf("\nOn %d threads. Each ratio is the other's figure over Weft's: above 1, Weft is "
+                "ahead.\nA ! marks one that misses its bar.\n",
+                threads);
+    print_heading({"Case", "Weft", "EnTT", "flecs", "Best peer", "Middle half", "Must", "Goal",
+                   "Arrays", "1 thread"},
+                  case_widths);
+}
+
+void print_case(const Result& result, int threads) {
+    const Bars& bars = result.of.bars;
+    const std::optional<Spread> peer = result.ratio(result.best_peer());
+    print_line({result.of.name, figure_of(result, Team::weft), figure_of(result, Team::entt),
+                figure_of(result, Team::flecs), short_ratio(peer, bars.peer),
+                peer ? format("%.2f to %.2f", peer->low, peer->high) : "", bar_of(bars.peer),
+                bar_of(bars.goal), short_ratio(result.ratio(Team::plain), bars.arrays),
+                short_ratio(result.ratio(Team::weft_alone), threads > 1 ? bars.one_thread : 0)},
+               case_widths);
+}
+
+void print_check_heading() {
+    print_heading({"Check", "Ratio of", "Ratio", "Middle half", "At most"}, check_widths);
+}
+
+void print_check(const Check& check) {
+    const Spread& ratio = check.ratio;
+    print_line({check.name, check.meaning,
+                format("%.3f%s", ratio.median, ratio.median > check.most ? " !" : ""),
+                format("%.3f to %.3f", ratio.low, ratio.high), bar_of(check.most)},
+               check_widths);
+}
+
+void print_scaling(const std::vector<Run>& runs) {
+    std::puts("\nHow many times as fast as Weft on one thread:");
+    std::vector<std::string> cells{"Case"};
+    for (const Run& run : runs) {
+        cells.push_back(format("%d threads", run.threads));
+    }
+    print_heading(cells, {15, 10});
+    for (std::size_t i = 0; i < runs.front().results.size(); ++i) {
+        cells = {runs.front().results[i].of.name};
+        for (const Run& run : runs) {
+            cells.push_back(short_ratio(run.results[i].ratio(Team::weft_alone), 0));
+        }
+        print_line(cells, {15, 10});
+    }
+}
+
+} // namespace bench
