@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace bench {
 namespace {
@@ -56,8 +57,13 @@ std::optional<Team> Result::best_peer() const {
 
 std::vector<Rounds> take_turns(const Case& c, const std::vector<Trial>& trials, int rounds) {
     std::vector<Rounds> all(trials.size());
+    std::vector<std::size_t> order(trials.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::mt19937 random(1);
     for (int round = -1; round < rounds; ++round) {
-        for (std::size_t i = 0; i < trials.size(); ++i) {
+        std::ranges::shuffle(order,
+                             random); // Each leaves the caches and the cores in its own state.
+        for (const std::size_t i : order) {
             const double figure = run_round(c, trials[i]);
             round >= 0 ? all[i].push_back(figure) : void();
         }

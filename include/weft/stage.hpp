@@ -34,7 +34,7 @@ public:
     Entity insert(Components&&... components) const {
         const detail::Shape& shape = detail::shape_of<std::remove_cvref_t<Components>...>;
         if constexpr ((... && detail::is_bitwise<Components>)) {
-            const detail::StagedRow row = open_row(shape);
+            const detail::StagedRow row = sink_for(shape).next_row();
             row.fill(std::forward<Components>(components)...);
             row.publish();
             return row.provisional;
@@ -77,7 +77,7 @@ private:
     explicit Stage(const detail::Core* core, detail::BatchState* batch = nullptr)
         : core_(core), batch_(batch) {}
 
-    [[nodiscard]] detail::StagedRow open_row(const detail::Shape& shape) const;
+    [[nodiscard]] const detail::RowSink& sink_for(const detail::Shape& shape) const;
     [[nodiscard]] Entity insert_values(const detail::Shape& shape,
                                        std::span<const detail::Value> values) const;
     void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value) const;

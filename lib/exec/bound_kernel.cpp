@@ -1,6 +1,7 @@
 #include "exec/bound_kernel.hpp"
 
 #include "storage/type_name.hpp"
+#include "support/prefetch.hpp"
 
 #include <weft/error.hpp>
 
@@ -73,7 +74,16 @@ BoundKernel::BoundKernel(const Scope& scope, Closure closure)
         const Parameter& p = kernel().parameters[i];
         Source& source = sources_[i];
         source = {p.role, p.role == Role::required || p.role == Role::optional, {}, nullptr};
-        if (source.in_table || p.role == Role::parent) {
+        const auto find_at = [&](std::size_t place) {
+            table_sources_.push_back(
+                {static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(place)});
+        };
+        if (source.in_table) {
+            source.id = scope.components.id_of(*p.type);
+            find_at(index(source.id));
+        } else if (p.role == Role::entity) {
+            find_at(scope.components.size());
+        } else if (p.role == Role::parent) {
             source.id = scope.components.id_of(*p.type);
         } else if (p.role == Role::resource) {
             source.fixed = scope.resources.value(scope.resources.id_of(*p.type));
@@ -134,24 +144,16 @@ void BoundKernel::stamp_writes(Table& table, Row first, std::size_t count, Tick 
     }
 }
 
-void BoundKernel::prefetch(const Rows& rows, const Table& table) const {
-    const std::size_t next_block = rows.first + block_rows;
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-        const ComponentType* const type = kernel().parameters[i].type;
+void BoundKernel::prefetch(const Table& table, Row first,
+                           std::span<const std::uint16_t> picks) const {
+    for (const TableSource source : table_sources_) {
+        const ComponentType* const type = kernel().parameters[source.parameter].type;
         const std::size_t size = type != nullptr ? type->size : sizeof(Entity);
-        const std::byte* const column = rows.columns[i];
-        if (sources_[i].fixed != nullptr || column == nullptr || size == 0) {
-            continue;
-        }
-        const std::size_t lines = block_rows * size / cache_line;
-        if (4 * rows.count < lines) {
-            for (std::size_t n = 0; n < rows.count; ++n) {
-                __builtin_prefetch(column + (rows.first + rows.picks[n]) * size);
-            }
-        } else if (next_block + block_rows <= table.size()) {
-            // The picks touch so many lines that it pays to stream them all, one block ahead.
-            for (std::size_t line = 0; line < lines; ++line) {
-                __builtin_prefetch(column + next_block * size + line * cache_line, 0, 2);
+        const std::byte* const column = table.all_data()[source.place];
+        // The processor itself follows picks that touch nearly every line.
+        if (column != nullptr && picks.size() * cache_line < block_rows * size) {
+            for (const std::size_t pick : picks) {
+                detail::prefetch(column + (index(first) + pick) * size);
             }
         }
     }

@@ -37,14 +37,20 @@ public:
     [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
     [[nodiscard]] std::byte* object() const { return closure_.object; }
 
-    /// Finds each parameter's column. That of a Parent is left null.
-    void find_columns(const Table& table, Columns& columns) const {
+    /// Sets the columns that are the same for every table. That of a Parent is left null.
+    void start_columns(Columns& columns) const {
         columns.resize(sources_.size());
         for (std::size_t i = 0; i < sources_.size(); ++i) {
-            const Source& source = sources_[i];
-            columns[i] = source.in_table               ? table.data(source.id)
-                         : source.role == Role::entity ? bytes_of(*table.entities())
-                                                       : source.fixed;
+            columns[i] = sources_[i].fixed;
+        }
+    }
+
+    /// Sets the others.
+    void find_columns(const Table& table, Columns& columns) const {
+        std::byte* const* const from = table.all_data();
+        std::byte** const to = columns.data();
+        for (const TableSource source : table_sources_) {
+            to[source.parameter] = from[source.place];
         }
     }
 
@@ -58,7 +64,7 @@ public:
     void stamp_writes(Table& table, Row first, std::size_t count, Tick now) const;
 
     /// Asks for the picked rows all at once, so that the closure does not wait for each in turn.
-    void prefetch(const Rows& rows, const Table& table) const;
+    void prefetch(const Table& table, Row first, std::span<const std::uint16_t> picks) const;
 
 private:
     struct Source {
@@ -68,11 +74,18 @@ private:
         std::byte* fixed;
     };
 
+    /// A parameter whose column lies in the table.
+    struct TableSource {
+        std::uint32_t parameter;
+        std::uint32_t place; ///< In `Table::all_data`.
+    };
+
     void point_at_views();
 
     Closure closure_;
     Core* world_;
     InlineVector<Source, 16> sources_;
+    InlineVector<TableSource, 16> table_sources_;
     InlineVector<ViewBinding, 2> views_;
     InlineVector<ComponentId, 16> viewed_ids_;
 };

@@ -14,11 +14,20 @@ void Itinerary::assign(const Tables& tables, const ComponentMask& with,
                        const ComponentMask& without, const RowSet* within) {
     clear();
     if (within == nullptr) {
+        // With the sums in registers: this loop is a good part of a small pass.
+        const std::size_t types = tables.type_count();
+        std::size_t size = 0;
+        std::size_t blocks = 0;
         for (const Table* table : tables.candidates(with)) {
-            if (table->size() > 0 && table->mask().matches(with, without)) {
-                add(*table, nullptr);
+            if (const std::size_t rows = table->size();
+                rows > 0 && table->mask().matches(with, without, types)) {
+                legs_.push_back({table, nullptr, size, blocks, 0});
+                size += rows;
+                blocks += divide_up(rows, block_rows);
             }
         }
+        size_ = size;
+        blocks_ = blocks;
         return;
     }
     within->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
@@ -57,13 +66,6 @@ const Itinerary::Leg* Itinerary::leg_for(const Table& table) const {
     const Leg* const leg = std::partition_point(
         legs_.begin(), legs_.end(), [&](const Leg& l) { return l.table->id() < table.id(); });
     return leg != legs_.end() && leg->table == &table ? leg : nullptr;
-}
-
-void Itinerary::add(const Table& table, const RowBlock* members) {
-    const Leg leg{&table, members, size_, blocks_, 0};
-    legs_.push_back(leg);
-    size_ += size_of(leg);
-    blocks_ += members != nullptr ? 1 : divide_up(table.size(), block_rows);
 }
 
 const Itinerary::Leg* Itinerary::leg_at(std::size_t number) const {
@@ -108,14 +110,14 @@ std::vector<Location> Itinerary::locations() const {
 
 void Itinerary::blank_blocks(std::vector<RowBlock>& blocks) const {
     blocks.clear();
-    blocks.reserve(blocks_);
-    for (const Leg& leg : legs_) {
+    blocks.resize(blocks_);
+    for (RowBlock* block = blocks.data(); const Leg& leg : legs_) {
         if (leg.members != nullptr) {
-            blocks.push_back({.first = leg.members->first});
+            block++->first = leg.members->first;
             continue;
         }
         for (std::size_t row = 0; row < leg.table->size(); row += block_rows) {
-            blocks.push_back({.first = {leg.table->id(), static_cast<Row>(row)}});
+            block++->first = {leg.table->id(), static_cast<Row>(row)};
         }
     }
 }

@@ -47,6 +47,7 @@ public:
     [[nodiscard]] const Leg* leg_for(const Table& table) const;
 
     [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] bool is_of_set() const { return size_ > 0 && legs_[0].members != nullptr; }
 
     /// The nearest place to cut, at or before `number`, that is a multiple of `step` into its leg.
     [[nodiscard]] std::size_t round_down(std::size_t number, std::size_t step) const {
@@ -78,7 +79,13 @@ private:
     }
 
     void clear();
-    void add(const Table& table, const RowBlock* members);
+    void add(const Table& table, const RowBlock* members) {
+        const std::size_t begin = size_;
+        const std::size_t first_block = blocks_;
+        size_ += members != nullptr ? members->count : table.size();
+        blocks_ += members != nullptr ? 1 : divide_up(table.size(), block_rows);
+        legs_.push_back({&table, members, begin, first_block, 0});
+    }
     [[nodiscard]] const Leg* leg_at(std::size_t number) const;
 
     InlineVector<Leg, 32> legs_;

@@ -10,11 +10,12 @@ void Sweep::restart() {
     Itinerary& itinerary = *itinerary_;
     // A few costly entities must still spread, so a short pass has no groups, and short pieces.
     const Kernel& loops = kernel_->kernel();
+    group_mask_ = ~(loops.group_rows - 1);
     switch (loops.cuts) {
     case Cuts::anywhere: break;
     case Cuts::between_groups:
-        uses_groups_ = itinerary.size() >= 4 * loops.group_rows;
-        step_ = uses_groups_ ? loops.group_rows : 1;
+        step_ = itinerary.size() >= 4 * loops.group_rows ? loops.group_rows : 1;
+        group_mask_ = step_ > 1 ? group_mask_ : 0;
         break;
     case Cuts::fixed_pieces:
         step_ = std::clamp<std::size_t>(std::bit_floor(itinerary.size() / 32), 1, block_rows);
@@ -35,27 +36,14 @@ void Sweep::run(Range range) {
                  itinerary_->round_down(range.end, step_)};
     }
     BoundKernel::Columns columns;
+    kernel_->start_columns(columns);
+    if (itinerary_->is_of_set() && kernel_->kernel().prepare == nullptr) {
+        return run_members(range, columns);
+    }
     itinerary_->walk(range, [&](const Itinerary::Stretch& stretch) {
         kernel_->find_columns(*stretch.leg->table, columns);
         run(stretch, columns.data());
     });
-}
-
-void Sweep::run(const Itinerary::Stretch& stretch, std::byte* const* columns) {
-    if (kernel_->kernel().prepare != nullptr) {
-        run_pieces(stretch, columns);
-    } else if (stretch.leg->members != nullptr) {
-        run_members(stretch, columns);
-    } else if (captures_.empty()) {
-        kernel_->kernel().dense(kernel_->object(),
-                                dense_rows(columns, stretch.skip, stretch.count));
-    } else {
-        run_rows(stretch, columns);
-    }
-}
-
-Rows Sweep::dense_rows(std::byte* const* columns, std::size_t first, std::size_t count) const {
-    return {columns, first, count, uses_groups_ ? count & ~(kernel_->kernel().group_rows - 1) : 0};
 }
 
 void Sweep::run_rows(const Itinerary::Stretch& stretch, std::byte* const* columns) {
@@ -86,17 +74,43 @@ void Sweep::run_pieces(const Itinerary::Stretch& stretch, std::byte* const* colu
     }
 }
 
-void Sweep::run_members(const Itinerary::Stretch& stretch, std::byte* const* columns) {
-    const RowBlock& members = *stretch.leg->members;
-    Rows rows = dense_rows(columns, index(members.first.row), stretch.count);
-    Picks picks;
-    if (members.count == block_rows) {
-        rows.first += stretch.skip;
-    } else {
-        rows.picks = members.list(picks).data() + stretch.skip;
-        kernel_->prefetch(rows, *stretch.leg->table);
-    }
-    run_block(rows, stretch.leg->first_block, stretch.count < members.count);
+/// Scattered rows are slow to arrive, so each block's are asked for while the one before runs, and
+/// its bitmap while the one before that does.
+void Sweep::run_members(Range range, BoundKernel::Columns& columns) {
+    std::array<Picks, 2> picks;
+    const auto picks_of = [&](const Itinerary::Leg* leg) -> Picks& {
+        return picks[leg->first_block % 2];
+    };
+    const auto has_next = [&](const Itinerary::Leg* leg) {
+        return leg->begin + leg->members->count < range.end;
+    };
+    const auto ask_for = [&](const Itinerary::Leg* leg) {
+        if (has_next(leg)) {
+            leg[1].members->prefetch();
+        }
+        if (leg->members->count < block_rows) {
+            kernel_->prefetch(*leg->table, leg->members->first.row,
+                              leg->members->list(picks_of(leg)));
+        }
+    };
+    itinerary_->walk(range, [&](const Itinerary::Stretch& stretch) {
+        const Itinerary::Leg* const leg = stretch.leg;
+        const RowBlock& members = *leg->members;
+        if (leg->begin <= range.begin) {
+            ask_for(leg);
+        }
+        if (has_next(leg)) {
+            ask_for(leg + 1);
+        }
+        kernel_->find_columns(*leg->table, columns);
+        Rows rows = dense_rows(columns.data(), index(members.first.row), stretch.count);
+        if (members.count == block_rows) {
+            rows.first += stretch.skip;
+        } else {
+            rows.picks = picks_of(leg).data() + stretch.skip;
+        }
+        run_block(rows, leg->first_block, stretch.count < members.count);
+    });
 }
 
 /// Runs rows that all lie in one block. It is `shared` if another range has rows there too.
@@ -116,15 +130,12 @@ void Sweep::run_block(Rows rows, std::size_t block, bool shared) {
     loop(kernel_->object(), rows);
 
     for (std::size_t n = 0; n < captures_.size(); ++n) {
-        auto& words = captures_[n][block].words;
-        for (std::size_t i = 0; i < words.size(); ++i) {
-            const std::uint64_t bits = pack_flags(&flags[n * block_rows + i * 64]);
-            if (!shared) {
-                words[i] = bits;
-            } else if (bits != 0) {
-                // Pairs with nothing: the words are read only after the workers have been joined.
-                std::atomic_ref(words[i]).fetch_or(bits, std::memory_order_relaxed);
-            }
+        RowBlock part{};
+        RowBlock& whole = captures_[n][block];
+        (shared ? part : whole).assign(&flags[n * block_rows]);
+        for (std::size_t i = 0; part.count > 0 && i < RowBlock::word_count; ++i) {
+            // Pairs with nothing: the words are read only after the workers have been joined.
+            std::atomic_ref(whole.words[i]).fetch_or(part.words[i], std::memory_order_relaxed);
         }
     }
 }

@@ -23,8 +23,18 @@ public:
 
     /// Several threads may call these at once, for rows that do not overlap.
     void run(Range range);
-    /// The stretch must be cut at steps, and the columns be those of its table.
-    void run(const Itinerary::Stretch& stretch, std::byte* const* columns);
+    /// The stretch must be cut at steps, and the columns be those of its table. Unless the kernel
+    /// runs in pieces, it must not be of a set.
+    void run(const Itinerary::Stretch& stretch, std::byte* const* columns) {
+        if (kernel_->kernel().prepare != nullptr) {
+            run_pieces(stretch, columns);
+        } else if (captures_.empty()) {
+            kernel_->kernel().dense(kernel_->object(),
+                                    dense_rows(columns, stretch.skip, stretch.count));
+        } else {
+            run_rows(stretch, columns);
+        }
+    }
 
     /// Once every range has run: the rows for which the closure's `n`-th bool was true.
     RowSet take_capture(std::size_t n) { return RowSet(std::move(captures_[n])); }
@@ -37,16 +47,18 @@ public:
 
 private:
     [[nodiscard]] Rows dense_rows(std::byte* const* columns, std::size_t first,
-                                  std::size_t count) const;
+                                  std::size_t count) const {
+        return {columns, first, count, count & group_mask_};
+    }
     void run_rows(const Itinerary::Stretch& stretch, std::byte* const* columns);
     void run_pieces(const Itinerary::Stretch& stretch, std::byte* const* columns) const;
-    void run_members(const Itinerary::Stretch& stretch, std::byte* const* columns);
+    void run_members(Range range, BoundKernel::Columns& columns);
     void run_block(Rows rows, std::size_t block, bool shared);
 
     const BoundKernel* kernel_;
     Itinerary* itinerary_;
     std::vector<std::vector<RowBlock>> captures_;
-    bool uses_groups_ = true;
+    std::size_t group_mask_ = 0; ///< Rounds a count down to what the vector loop takes.
     std::size_t step_ = 1;
 };
 

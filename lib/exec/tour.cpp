@@ -20,6 +20,7 @@ void Tour::run(Range range) {
     for (std::size_t i = range.begin; i < range.end; ++i) {
         const Location stop = stops_[i];
         const Table& table = storage_->tables[stop.table];
+        kernel_->start_columns(columns);
         kernel_->find_columns(table, columns);
         if (wants_parent_) {
             const Entity parent = storage_->forest.parent(table.entity(stop.row));

@@ -18,7 +18,9 @@ class Strand::Seat {
 public:
     Seat(const Frame& frame, Rider rider, OrderTag tag)
         : pass_(rider.pass), activity_{frame.core, &pass_->kernel().kernel(), nullptr},
-          stager_({&pass_->outbox(), tag}) {}
+          stager_({&pass_->outbox(), tag}) {
+        pass_->kernel().start_columns(columns_);
+    }
     Seat(const Seat&) = delete;
     Seat& operator=(const Seat&) = delete;
     ~Seat() { stager_.close_all(); }

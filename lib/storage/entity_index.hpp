@@ -3,6 +3,7 @@
 #include "storage/handle.hpp"
 #include "storage/location.hpp"
 #include "support/buffer.hpp"
+#include "support/prefetch.hpp"
 
 #include <weft/limits.hpp>
 
@@ -65,7 +66,7 @@ public:
 
     void prefetch(Entity entity) const {
         if (index(slot_of(entity)) < slots_.entries.size()) {
-            __builtin_prefetch(&slots_.entries[index(slot_of(entity))]);
+            detail::prefetch(&slots_.entries[index(slot_of(entity))]);
         }
     }
 

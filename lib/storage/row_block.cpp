@@ -4,7 +4,7 @@
 #include <cstring>
 
 #if defined(__SSE2__)
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 namespace weft::detail {
@@ -29,28 +29,58 @@ struct ByteMembers {
 
 constexpr ByteMembers byte_members;
 
+/// A loop over a word's members mispredicts its end, so the first few steps are taken in any case.
+template <int SureSteps>
+std::uint16_t* list_sparse(std::span<const std::uint64_t, RowBlock::word_count> words,
+                           std::uint16_t* out) {
+    for (int base = 0; std::uint64_t word : words) {
+        const auto step = [&] {
+            *out =
+                static_cast<std::uint16_t>(base + std::countr_zero(word | std::uint64_t{1} << 63));
+            out += word != 0 ? 1 : 0;
+            word &= word - 1;
+        };
+        for (int i = 0; i < SureSteps; ++i) {
+            step();
+        }
+        while (word != 0) {
+            step();
+        }
+        base += 64;
+    }
+    return out;
+}
+
 } // namespace
 
 void RowBlock::recount() {
-    int total = 0;
-    for (const std::uint64_t word : words) {
-        total += std::popcount(word);
+    std::uint64_t total = 0;
+    for (std::uint64_t word : words) {
+#if defined(__x86_64__) && !defined(__POPCNT__)
+        // The library's would be a call for each word. This vectorises.
+        word -= word >> 1 & 0x5555'5555'5555'5555;
+        word = (word & 0x3333'3333'3333'3333) + (word >> 2 & 0x3333'3333'3333'3333);
+        word = (word + (word >> 4)) & 0x0f0f'0f0f'0f0f'0f0f;
+        word = (word + (word >> 8)) & 0x00ff'00ff'00ff'00ff;
+        word += word >> 16;
+        total += (word + (word >> 32)) & 0xff;
+#else
+        total += static_cast<std::uint64_t>(std::popcount(word));
+#endif
     }
-    count = static_cast<std::size_t>(total);
+    count = total;
 }
 
 std::span<const std::uint16_t> RowBlock::list(Picks& buffer) const {
     std::uint16_t* out = buffer.data();
-    if (count < word_count / 2) {
-        for (std::size_t i = 0; i < word_count; ++i) {
-            for (std::uint64_t word = words[i]; word != 0; word &= word - 1) {
-                *out++ = static_cast<std::uint16_t>(i * 64 + std::size_t(std::countr_zero(word)));
-            }
-        }
-        return {buffer.data(), out};
+    if (count < word_count / 4) {
+        return {out, list_sparse<0>(words, out)};
     }
-    // With more members, the loop above mispredicts once a word. This one has no branch on the
-    // data: it writes eight rows for each byte, and keeps those that are members.
+    if (count < 2 * word_count) {
+        return {out, list_sparse<4>(words, out)};
+    }
+
+    // No branch on the data: it writes eight rows for each byte, and keeps those that are members.
     std::array<std::uint16_t, 8> base{};
     for (const std::uint64_t word : words) {
         for (std::size_t shift = 0; shift < 64; shift += 8) {
@@ -67,9 +97,18 @@ std::span<const std::uint16_t> RowBlock::list(Picks& buffer) const {
     return {buffer.data(), out};
 }
 
-std::uint64_t pack_flags(const std::uint8_t* flags) {
+namespace {
+
+std::uint64_t pack_word(const std::uint8_t* flags) {
     std::uint64_t word = 0;
-#if defined(__SSE2__)
+#if defined(__AVX2__)
+    for (std::size_t i = 0; i < 64; i += 32) {
+        const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(flags + i));
+        word |= std::uint64_t{static_cast<std::uint32_t>(
+                    _mm256_movemask_epi8(_mm256_slli_epi64(bytes, 7)))}
+                << i;
+    }
+#elif defined(__SSE2__)
     for (std::size_t i = 0; i < 64; i += 16) {
         const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(flags + i));
         word |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_slli_epi64(bytes, 7))) << i;
@@ -85,6 +124,15 @@ std::uint64_t pack_flags(const std::uint8_t* flags) {
     }
 #endif
     return word;
+}
+
+} // namespace
+
+void RowBlock::assign(const std::uint8_t* flags) {
+    for (std::size_t i = 0; i < word_count; ++i) {
+        words[i] = pack_word(flags + 64 * i);
+    }
+    recount();
 }
 
 } // namespace weft::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/location.hpp"
+#include "support/prefetch.hpp"
 
 #include <weft/detail/kernel.hpp>
 
@@ -37,11 +38,17 @@ struct RowBlock {
 
     void recount();
 
+    void prefetch() const {
+        for (const std::size_t word : {std::size_t{0}, word_count / 2, word_count - 1}) {
+            detail::prefetch(&words[word]);
+        }
+    }
+
+    /// From a byte for each row, 0 or 1.
+    void assign(const std::uint8_t* flags);
+
     /// Lists the members in ascending order, in `buffer`.
     std::span<const std::uint16_t> list(Picks& buffer) const;
 };
-
-/// Packs 64 bytes, each 0 or 1, into the bits of a word.
-std::uint64_t pack_flags(const std::uint8_t* flags);
 
 } // namespace weft::detail

@@ -33,10 +33,12 @@ RowSet merge(std::span<const RowBlock> a, std::span<const RowBlock> b, Combine c
         } else if (b.front().first < a.front().first) {
             skip_to(b, a.front().first, keep_b);
         } else {
-            RowBlock& block = out.emplace_back(a.front());
+            RowBlock& block = out.emplace_back();
+            block.first = a.front().first;
             for (std::size_t i = 0; i < RowBlock::word_count; ++i) {
-                block.words[i] = combine(block.words[i], b.front().words[i]);
+                block.words[i] = combine(a.front().words[i], b.front().words[i]);
             }
+            block.recount();
             a = a.subspan(1);
             b = b.subspan(1);
         }
@@ -55,7 +57,9 @@ std::uint64_t key_of(Location start) {
 
 RowSet::RowSet(std::vector<RowBlock> blocks) : blocks_(std::move(blocks)) {
     for (RowBlock& block : blocks_) {
-        block.recount();
+        if (block.count == 0) {
+            block.recount();
+        }
         size_ += block.count;
     }
     std::erase_if(blocks_, [](const RowBlock& block) { return block.count == 0; });

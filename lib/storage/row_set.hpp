@@ -15,7 +15,7 @@ class RowSet {
 public:
     RowSet() = default;
 
-    /// Takes blocks in storage order. Counts their members, and drops those that have none.
+    /// Takes blocks in storage order. Counts those whose count is 0, and drops the empty ones.
     explicit RowSet(std::vector<RowBlock> blocks);
 
     /// Becomes empty, and hands over its memory.

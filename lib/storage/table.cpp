@@ -6,7 +6,7 @@ namespace weft::detail {
 
 Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
              std::pmr::memory_resource& memory)
-    : mask_(mask), data_by_id_(registry.size()), columns_(make_columns(registry, mask)),
+    : mask_(mask), data_by_id_(registry.size() + 1), columns_(make_columns(registry, mask)),
       stamps_(registry, mask), source_(&memory), id_(id) {
     mask.for_each([&](ComponentId member) {
         data_by_id_[index(member)] = registry[member].tag;
@@ -49,6 +49,7 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
             component->relocate(data, old, size_);
         }
     }
+    data_by_id_.back() = memory.data();
     memory_ = std::move(memory);
     capacity_ = capacity;
 }

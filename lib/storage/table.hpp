@@ -43,7 +43,7 @@ public:
     /// Where the values of a component start: null if the table lacks it, one object for a tag.
     [[nodiscard]] std::byte* data(ComponentId id) const { return data_by_id_[index(id)]; }
 
-    /// `data` for every component. The array itself never moves.
+    /// `data` for every component, and then the handles. The array itself never moves.
     [[nodiscard]] std::byte* const* all_data() const { return data_by_id_.data(); }
 
     [[nodiscard]] Column column(const Component& component) const {

@@ -10,11 +10,13 @@ Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Dire
 
 std::span<Table* const> Tables::candidates(const ComponentMask& with) const {
     const std::vector<Table*>* shortest = &all_;
-    with.for_each([&](ComponentId id) {
-        if (by_component_[index(id)].size() < shortest->size()) {
-            shortest = &by_component_[index(id)];
-        }
-    });
+    with.for_each(
+        [&](ComponentId id) {
+            if (by_component_[index(id)].size() < shortest->size()) {
+                shortest = &by_component_[index(id)];
+            }
+        },
+        type_count());
     return *shortest;
 }
 

@@ -16,6 +16,7 @@ public:
     Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory);
 
     [[nodiscard]] std::size_t size() const { return all_.size(); }
+    [[nodiscard]] std::size_t type_count() const { return by_component_.size(); }
     [[nodiscard]] std::span<Table* const> all() const { return all_; }
     Table& operator[](TableId id) const { return *all_[index(id)]; }
 

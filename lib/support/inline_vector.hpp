@@ -17,9 +17,10 @@ public:
     InlineVector(const InlineVector&) = delete;
     InlineVector& operator=(const InlineVector&) = delete;
 
-    void push_back(const T& value) {
-        resize(size_ + 1);
-        data_[size_ - 1] = value;
+    void push_back(T value) {
+        const std::size_t place = size_;
+        resize(place + 1);
+        data_[place] = value;
     }
 
     void resize(std::size_t size) {

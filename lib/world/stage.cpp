@@ -30,9 +30,9 @@ struct detail::BatchState {
         return {stage.batch_->stager, stage.batch_->inbox};
     }
 
-    [[gnu::noinline]] static StagedRow open_row_slowly(const Stage& stage, const Shape& shape) {
+    [[gnu::noinline]] static const RowSink& open_sink(const Stage& stage, const Shape& shape) {
         const auto [stager, inbox] = channel_of(stage);
-        return stager.open_row(inbox, shape);
+        return stager.open_sink(inbox, shape);
     }
 
     BatchState(const Core& core, BatchNumber batch)
@@ -65,11 +65,11 @@ struct detail::BatchState {
     Stager stager{{&outbox}};
 };
 
-StagedRow Stage::open_row(const Shape& shape) const {
-    const Writer* const writer =
-        core_ != nullptr ? core_->threads.current().stager().ready_writer(*core_->inbox, shape)
+const RowSink& Stage::sink_for(const Shape& shape) const {
+    const RowSink* const sink =
+        core_ != nullptr ? core_->threads.current().stager().ready_sink(*core_->inbox, shape)
                          : nullptr;
-    return writer != nullptr ? writer->next_row() : BatchState::open_row_slowly(*this, shape);
+    return sink != nullptr ? *sink : BatchState::open_sink(*this, shape);
 }
 
 Entity Stage::insert_values(const Shape& shape, std::span<const Value> values) const {

@@ -10,12 +10,6 @@ namespace weft::detail {
 
 namespace {
 
-constinit thread_local ThreadState state;
-
-ThreadState& current_state() noexcept {
-    return state;
-}
-
 /// Closes a thread's writers when it exits. A thread_local with a destructor would be simpler, but
 /// glibc registers one under a lock, and it would run before other destructors that may stage.
 class ExitHook {
@@ -40,7 +34,8 @@ public:
     }
 
 private:
-    static void on_exit(void* /*thread*/) {
+    static void on_exit(void* thread) {
+        ThreadState& state = *static_cast<ThreadState*>(thread);
         state.closes_at_exit = false;
         state.own_stager.close_all();
     }
@@ -66,8 +61,7 @@ void ThreadState::release_staged(const Core& world, const Inbox& inbox) noexcept
 }
 
 Threads::Threads()
-    : current_(&current_state),
-      close_at_exit_([](ThreadState& thread) { exit_hook().arm(thread); }) {
+    : current_(&own_state), close_at_exit_([](ThreadState& thread) { exit_hook().arm(thread); }) {
     exit_hook(); // Now, so that no insert ever waits for another to initialise it.
 }
 

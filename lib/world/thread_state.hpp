@@ -39,12 +39,20 @@ class Threads {
 public:
     Threads();
 
-    [[nodiscard]] ThreadState& current() const { return current_(); }
+    [[nodiscard]] ThreadState& current() const {
+        return current_ == &own_state ? own_state() : current_();
+    }
 
     /// The stager for the calling thread, which is sure to be closed some day.
     [[nodiscard]] Stager& stager() const;
 
 private:
+    /// That of this copy. Hidden, so that the dynamic linker leaves each copy its own.
+    [[gnu::visibility("hidden")]] static ThreadState& own_state() noexcept {
+        static constinit thread_local ThreadState state;
+        return state;
+    }
+
     ThreadState& (*current_)() noexcept;
     void (*close_at_exit_)(ThreadState&);
 };

@@ -72,11 +72,21 @@ TEST_CASE("a sparse set stores only the blocks that have members") {
     CHECK(rows.blocks().size() == 3);
 }
 
-TEST_CASE("each flag packs into its own bit") {
-    for (std::size_t bit = 0; bit < 64; ++bit) {
-        std::array<std::uint8_t, 64> flags{};
-        flags[bit] = 1;
-        CHECK(pack_flags(flags.data()) == std::uint64_t{1} << bit);
+TEST_CASE("flags of any density are packed, counted and listed") {
+    for (std::size_t count = 0; count <= block_rows; ++count) {
+        for (const std::size_t stride : {1U, 63U, 389U}) {
+            std::array<std::uint8_t, block_rows> flags{};
+            std::vector<std::uint16_t> expected;
+            for (std::size_t i = 1; i <= count; ++i) {
+                flags[expected.emplace_back(i * stride % block_rows)] = 1;
+            }
+            std::ranges::sort(expected);
+            RowBlock block{};
+            block.assign(flags.data());
+            Picks picks;
+            REQUIRE(block.count == count);
+            REQUIRE(std::ranges::equal(block.list(picks), expected));
+        }
     }
 }
 

@@ -34,20 +34,24 @@ public:
         return !(*this & other).empty();
     }
 
-    /// Whether this has all of `with` and none of `without`.
-    [[nodiscard]] constexpr bool matches(const ComponentMask& with,
-                                         const ComponentMask& without) const {
-        std::uint64_t wrong = 0;
-        for (std::size_t i = 0; i < word_count; ++i) {
-            wrong |= (with.words_[i] & ~words_[i]) | (without.words_[i] & words_[i]);
+    /// Whether this has all of `with` and none of `without`. It is quicker if it is told that all
+    /// ids are below `types`.
+    [[nodiscard]] constexpr bool matches(const ComponentMask& with, const ComponentMask& without,
+                                         std::size_t types = max_types) const {
+        const auto wrong_in = [&](std::size_t i) {
+            return (with.words_[i] & ~words_[i]) | (without.words_[i] & words_[i]);
+        };
+        std::uint64_t wrong = wrong_in(0);
+        for (std::size_t i = 1; i < word_count && types > 64; ++i) {
+            wrong |= wrong_in(i);
         }
         return wrong == 0;
     }
 
-    /// Calls `visit(ComponentId)` for each member, in ascending order.
+    /// Calls `visit(ComponentId)` for each member, in ascending order. All are below `types`.
     template <class Visit>
-    constexpr void for_each(Visit visit) const {
-        for (std::size_t i = 0; i < word_count; ++i) {
+    constexpr void for_each(Visit visit, std::size_t types = max_types) const {
+        for (std::size_t i = 0; i * 64 < types; ++i) {
             for (std::uint64_t word = words_[i]; word != 0; word &= word - 1) {
                 const auto bit = static_cast<std::size_t>(std::countr_zero(word));
                 visit(static_cast<ComponentId>(i * 64 + bit));

@@ -27,8 +27,9 @@ class RowLoop<Fn, TypeList<Ps...>> {
     using Args = Arguments<Fn>;
     using Result = ResultOf<Fn>;
 
-    // A vector of flags spans more rows than one of values.
-    static constexpr std::size_t group_rows = std::is_void_v<Result> ? 16 : 64;
+    // A vector of flags spans more rows than one of values. But to sort values into several wide
+    // vectors of flags takes shuffles across lanes, which cost more than they save.
+    static constexpr std::size_t group_rows = capture_count<Result> == 1 ? 64 : 16;
 
     static void visit(Fn& fn, [[maybe_unused]] std::uint8_t* flags, std::size_t first,
                       std::size_t offset, ElementOf<Ps>*... columns) {

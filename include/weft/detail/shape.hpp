@@ -77,4 +77,21 @@ private:
     }
 };
 
+/// Where a thread's next rows of one shape go.
+struct RowSink {
+    std::byte* const* columns = nullptr;
+    std::atomic<std::uint32_t>* row_count = nullptr;
+    Entity first_provisional;
+
+    [[nodiscard]] std::uint32_t rows_written() const {
+        // Pairs with nothing: only this thread stores to it.
+        return row_count->load(std::memory_order_relaxed);
+    }
+
+    [[nodiscard]] StagedRow next_row() const {
+        const std::uint32_t row = rows_written();
+        return {columns, row_count, row, Entity::from_bits(first_provisional.bits() + row)};
+    }
+};
+
 } // namespace weft::detail

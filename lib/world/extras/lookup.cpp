@@ -29,7 +29,7 @@ std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_
             }
             for (std::size_t i = 0; i < batch.size(); ++i) {
                 values[i] = core.storage.find(batch[i], component);
-                __builtin_prefetch(values[i]);
+                prefetch(values[i]);
                 hits += values[i] != nullptr ? 1U : 0U;
             }
             closure.kernel->dense(closure.object, {values.data(), first, batch.size()});

@@ -19,17 +19,17 @@ void Stager::with_writer_aside(Finish finish) {
     }
 }
 
-StagedRow Stager::open_row(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
+const RowSink& Stager::open_sink(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
     Writer& writer = writer_for(inbox);
-    if (!writer.ready_for(shape)) {
+    if (!writer.ready_for(*inbox, shape)) {
         writer.prepare(shape);
     }
-    return writer.next_row();
+    return writer.sink();
 }
 
 Entity Stager::stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,
                      std::span<const Value> values) {
-    const StagedRow row = open_row(inbox, shape);
+    const StagedRow row = open_sink(inbox, shape).next_row();
     with_writer_aside([&] {
         construct_row(inbox->registry(), shape, values, Row{row.row},
                       [&](std::size_t argument) { return row.columns[argument]; });

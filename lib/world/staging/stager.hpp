@@ -26,15 +26,14 @@ public:
         return place_of(inbox) < writers_.size();
     }
 
-    /// The writer that can take a row of this shape at once, if there is one.
-    [[nodiscard]] const Writer* ready_writer(const Inbox& inbox, const Shape& shape) const {
+    /// Null unless one can take a row of this shape at once.
+    [[nodiscard]] const RowSink* ready_sink(const Inbox& inbox, const Shape& shape) const {
         const Writer* const latest = writers_[0];
-        return latest != nullptr && latest->writes_to(inbox) && latest->ready_for(shape) ? latest
-                                                                                         : nullptr;
+        return latest != nullptr && latest->ready_for(inbox, shape) ? &latest->sink() : nullptr;
     }
 
-    /// Room for a row. No code of the user's may run before it is published.
-    StagedRow open_row(const std::shared_ptr<Inbox>& inbox, const Shape& shape);
+    /// One with room for a row. No code of the user's may run before that is published.
+    const RowSink& open_sink(const std::shared_ptr<Inbox>& inbox, const Shape& shape);
 
     /// Stages a row whose constructors may throw, or stage rows of their own.
     Entity stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,

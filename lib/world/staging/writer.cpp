@@ -16,18 +16,19 @@ void Writer::prepare(const Shape& shape) {
         stream.open = enlist(inbox_->make_segment(route.mask, stream.next_capacity), stream.open);
         stream.next_capacity = std::size_t{8} * stream.open->capacity;
     }
-    segment_ = stream.open;
-    if (route.columns_of != segment_->first_serial) {
+    Segment& segment = *stream.open;
+    if (route.columns_of != segment.first_serial) {
         for (std::size_t i = 0; i < shape.types.size(); ++i) {
             const ComponentId id = inbox_->registry().id_of(*shape.types[i]);
             const auto column =
-                std::find_if(segment_->columns.begin(), segment_->columns.end(),
+                std::find_if(segment.columns.begin(), segment.columns.end(),
                              [&](const Column& c) { return c.component->id == id; });
-            route.columns[i] = column != segment_->columns.end() ? column->data : nullptr;
+            route.columns[i] = column != segment.columns.end() ? column->data : nullptr;
         }
-        route.columns_of = segment_->first_serial;
+        route.columns_of = segment.first_serial;
     }
-    columns_ = route.columns.data();
+    sink_ = {route.columns.data(), &segment.row_count, make_provisional(segment.first_serial)};
+    capacity_ = segment.capacity;
     shape_ = &shape;
 }
 

@@ -26,19 +26,16 @@ public:
 
     [[nodiscard]] bool writes_to(const Inbox& inbox) const { return inbox_.get() == &inbox; }
 
-    /// Whether `next_row` can be called for this shape without `prepare`.
-    [[nodiscard]] bool ready_for(const Shape& shape) const {
-        return shape_ == &shape && rows_written() < segment_->capacity && inbox_->epoch() == epoch_;
+    /// Whether the sink can take a row of this shape without `prepare`.
+    [[nodiscard]] bool ready_for(const Inbox& inbox, const Shape& shape) const {
+        return shape_ == &shape && writes_to(inbox) && sink_.rows_written() < capacity_ &&
+               inbox.epoch() == epoch_;
     }
 
     /// Finds or makes room for a row. Throws Error if a type is not registered.
     void prepare(const Shape& shape);
 
-    [[nodiscard]] StagedRow next_row() const {
-        const std::uint32_t row = rows_written();
-        return {columns_, &segment_->row_count, row,
-                make_provisional(segment_->first_serial + row)};
-    }
+    [[nodiscard]] const RowSink& sink() const { return sink_; }
 
     /// Writes a command, with raw memory for a value of `component` if that is not null.
     Command& open_command(const Command& command, const Component* component);
@@ -48,7 +45,7 @@ private:
     /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
     struct Stream {
         Segment* open = nullptr;
-        std::size_t next_capacity = 16;
+        std::size_t next_capacity = 64;
     };
 
     struct Route {
@@ -58,20 +55,15 @@ private:
         Serial columns_of;               ///< and in the segment that starts with this serial.
     };
 
-    [[nodiscard]] std::uint32_t rows_written() const {
-        // Pairs with nothing: only this thread stores to it.
-        return segment_->row_count.load(std::memory_order_relaxed);
-    }
-
     void catch_up() noexcept;
     Segment* enlist(std::unique_ptr<Segment> owner, Segment* predecessor);
     [[nodiscard]] std::byte* place_for_value(std::size_t size, std::size_t alignment) const;
     Route& route_for(const Shape& shape);
     void seal_all() noexcept;
 
-    const Shape* shape_ = nullptr; ///< The latest. The next two are its segment and columns.
-    Segment* segment_ = nullptr;
-    std::byte* const* columns_ = nullptr;
+    const Shape* shape_ = nullptr; ///< The latest. The next two are those of its segment.
+    RowSink sink_;
+    std::uint32_t capacity_ = 0;
     Epoch epoch_;
     std::shared_ptr<Inbox> inbox_;
     Destination destination_;

@@ -67,6 +67,8 @@ Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arr
 
     merge_runs(steps,
                [](const Step& a, const Step& b) { return a.target.location < b.target.location; });
+    placements_.reserve(static_cast<std::size_t>(
+        std::ranges::count(steps, Kind::attach, [](const Step& s) { return s.command->kind; })));
     Journeys journeys;
     for (auto begin = steps.begin(); begin != steps.end();) {
         const Location from = begin->target.location;
@@ -104,7 +106,8 @@ void Edits::plan_links(std::span<const Step> steps, const Arrivals& arrivals) {
 /// Takes one entity's commands, in order, and returns the table that it ends in.
 TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notices) {
     const Entity entity = steps.front().target.entity;
-    const bool is_new = is_provisional(steps.front().command->target);
+    // Arrivals announce what is new.
+    const bool announced = notices.is_watched() && !is_provisional(steps.front().command->target);
     const Table& from = core_->storage.tables[steps.front().target.location.table];
     const auto first_placement = std::ssize(placements_);
 
@@ -114,7 +117,7 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
         Command& command = *step.command;
         if (command.kind == Kind::remove) {
             placements_.erase(placements_.begin() + first_placement, placements_.end());
-            if (!is_new) {
+            if (announced) {
                 notices.lose(entity, from.mask());
             }
             return TableId::none;
@@ -135,7 +138,7 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
             kept.remove(id);
         }
     }
-    if (!is_new) {
+    if (announced) {
         notices.lose(entity, from.mask() - kept);
         notices.gain(entity, mask - kept);
     }

@@ -59,21 +59,33 @@ bool Eviction::evict_trivial(const Job& job, std::span<Entity> graves) const noe
     const RowBlock& block = filling.leavers()[job.block];
     EntityIndex& entities = core_->storage.entities;
 
-    Picks picks;
-    std::span<const std::uint16_t> rows;
+    const Entity* const handles = &table.entity(block.first.row);
+
+    // Few rows are far apart. Their cache lines arrive while the moves are worked out.
+    Picks leavers;
+    const std::span<const std::uint16_t> holes = block.list(leavers);
+    const std::span<const std::uint16_t> scattered =
+        holes.first(holes.size() < block_rows / 16 ? holes.size() : 0);
+    for (const std::size_t hole : scattered) {
+        prefetch(handles + hole);
+    }
+    RowMoves buffer;
+    const std::span<const RowMove> moves = filling.moves(job.block, holes, buffer);
+    for (const Column& column : table.columns()) {
+        for (const std::size_t hole : scattered) {
+            prefetch(column.at(block.first.row + hole));
+        }
+    }
+
     bool worn = false;
     if (job.doomed != nullptr) {
-        rows = job.doomed->list(picks);
-        const Entity* const handles = &table.entity(block.first.row);
+        Picks some;
+        const auto rows = job.doomed->count < block.count ? job.doomed->list(some) : holes;
         for (std::size_t i = 0; i < rows.size(); ++i) {
             worn |= entities.bury(handles[rows[i]], graves[job.first_grave + i]);
         }
     }
-    if (rows.size() < block.count) {
-        rows = block.list(picks);
-    }
-    RowMoves moves;
-    move_trivial(table, table, entities, filling.moves(job.block, rows, moves));
+    move_trivial(table, table, entities, moves);
     return worn;
 }
 

@@ -6,7 +6,9 @@
 
 namespace weft::detail {
 
-Notices::Notices(Core& core) : core_(&core), observers_(&core.observers) {}
+Notices::Notices(Core& core)
+    : core_(&core), observers_(&core.observers),
+      is_watched_(!(observers_->gains_watched | observers_->losses_watched).empty()) {}
 
 void Notices::lose(Entity entity, const ComponentMask& components) {
     if (components.intersects(observers_->losses_watched) &&
@@ -92,6 +94,7 @@ void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
                 const ActivityScope activity(thread, {core_, &hook.kernel.kernel(), call});
                 Table& table = storage.tables[at->table];
                 hook.kernel.stamp_writes(table, at->row, 1, storage.now());
+                hook.kernel.start_columns(columns);
                 hook.kernel.find_columns(table, columns);
                 Workers::isolate([&] {
                     hook.kernel.kernel().dense(hook.kernel.object(),

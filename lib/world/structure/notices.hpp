@@ -16,6 +16,7 @@ class Notices {
 public:
     explicit Notices(Core& core);
 
+    [[nodiscard]] bool is_watched() const { return is_watched_; }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
         return components.intersects(observers_->gains_watched);
     }
@@ -45,6 +46,7 @@ private:
 
     Core* core_;
     Observers* observers_;
+    bool is_watched_;
     std::vector<Notice> losses_;
     std::vector<Notice> gains_;
     std::vector<std::pair<ComponentId, std::shared_ptr<Bookmark>>> logs_;
