@@ -59,11 +59,11 @@ endif()
 weft_test(world.long weft-test-world [long])
 
 weft_suite(extras
-    extras/bulk_test.cpp
-    extras/changes_test.cpp
-    extras/ghost_test.cpp
-    extras/hierarchy_test.cpp
-    extras/hooks_test.cpp)
+    world/extras/bulk_test.cpp
+    world/extras/changes_test.cpp
+    world/extras/ghost_test.cpp
+    world/extras/hierarchy_test.cpp
+    world/extras/hooks_test.cpp)
 
 weft_suite(schedule
     schedule/frame_test.cpp

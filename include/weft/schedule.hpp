@@ -4,10 +4,10 @@
 /// The scheduler. Write the steps of a frame in the order you mean. Weft reads from their
 /// signatures which may overlap or fuse, and the result is that of running them one by one.
 
-#include <weft/capture.hpp>
-#include <weft/state_stack.hpp>
-#include <weft/step.hpp>
-#include <weft/step_list.hpp>
+#include <weft/schedule/capture.hpp>
+#include <weft/schedule/state_stack.hpp>
+#include <weft/schedule/step.hpp>
+#include <weft/schedule/step_list.hpp>
 #include <weft/time.hpp>
 #include <weft/weft.hpp>
 

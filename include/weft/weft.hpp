@@ -8,7 +8,6 @@
 #include <weft/builder.hpp>
 #include <weft/entity.hpp>
 #include <weft/error.hpp>
-#include <weft/ghost.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
 #include <weft/limits.hpp>

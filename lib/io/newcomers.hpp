@@ -2,7 +2,7 @@
 
 #include "world/core.hpp"
 
-#include <weft/detail/key_index.hpp>
+#include <weft/detail/sim/key_index.hpp>
 #include <weft/error.hpp>
 
 #include <optional>

@@ -3,7 +3,7 @@
 #include "mpi/link.hpp"
 #include "world/guards.hpp"
 
-#include <weft/detail/route_loop.hpp>
+#include <weft/detail/mpi/route_loop.hpp>
 
 namespace weft::detail {
 

@@ -2,7 +2,7 @@
 
 #include "schedule/step_record.hpp"
 
-#include <weft/state_stack.hpp>
+#include <weft/schedule/state_stack.hpp>
 
 #include <array>
 #include <memory>

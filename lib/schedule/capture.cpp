@@ -1,4 +1,4 @@
-#include <weft/capture.hpp>
+#include <weft/schedule/capture.hpp>
 
 namespace weft {
 

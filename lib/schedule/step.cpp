@@ -2,7 +2,7 @@
 #include "schedule/bound_step.hpp"
 
 #include <weft/changes.hpp>
-#include <weft/step.hpp>
+#include <weft/schedule/step.hpp>
 
 namespace weft {
 

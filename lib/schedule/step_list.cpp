@@ -1,7 +1,7 @@
 #include "schedule/agenda.hpp"
 #include "schedule/bound_step.hpp"
 
-#include <weft/step_list.hpp>
+#include <weft/schedule/step_list.hpp>
 
 #include <algorithm>
 #include <cmath>

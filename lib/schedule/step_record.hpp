@@ -2,8 +2,8 @@
 
 #include "world/bookmarks.hpp"
 
-#include <weft/capture.hpp>
-#include <weft/detail/system_parts.hpp>
+#include <weft/schedule/capture.hpp>
+#include <weft/detail/schedule/system_parts.hpp>
 
 #include <atomic>
 #include <optional>

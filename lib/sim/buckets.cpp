@@ -4,7 +4,7 @@
 
 #include "world/core.hpp"
 
-#include <weft/detail/buckets.hpp>
+#include <weft/detail/sim/buckets.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "storage/handle.hpp"
 
-#include <weft/detail/cells.hpp>
+#include <weft/detail/sim/cells.hpp>
 #include <weft/error.hpp>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "exec/sweep.hpp"
 #include "world/running_pass.hpp"
 
-#include <weft/detail/buckets.hpp>
+#include <weft/detail/sim/buckets.hpp>
 #include <weft/sim/reorder.hpp>
 
 #include <algorithm>

@@ -4,7 +4,7 @@
 
 #include "sim/sift.hpp"
 
-#include <weft/detail/sieve.hpp>
+#include <weft/detail/sim/sieve.hpp>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/route_loop.hpp>
+#include <weft/detail/mpi/route_loop.hpp>
 #include <weft/mpi/ranks.hpp>
 
 namespace weft {

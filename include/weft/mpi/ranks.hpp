@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/wire.hpp>
+#include <weft/detail/mpi/wire.hpp>
 #include <weft/error.hpp>
 #include <weft/query.hpp>
 

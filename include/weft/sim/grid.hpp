@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/cells.hpp>
+#include <weft/detail/sim/cells.hpp>
 #include <weft/query.hpp>
 #include <weft/sim/box.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/key_index.hpp>
+#include <weft/detail/sim/key_index.hpp>
 #include <weft/query.hpp>
 
 #include <span>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/indexed_channel.hpp>
+#include <weft/detail/sim/indexed_channel.hpp>
 
 namespace weft {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/buckets.hpp>
+#include <weft/detail/sim/buckets.hpp>
 #include <weft/sim/box.hpp>
 
 namespace weft::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/capture.hpp>
-#include <weft/detail/routine.hpp>
+#include <weft/schedule/capture.hpp>
+#include <weft/detail/schedule/routine.hpp>
 
 #include <array>
 #include <cstdint>

@@ -1,6 +1,7 @@
 #include "support/fixtures.hpp"
 
 #include <weft/changes.hpp>
+#include <weft/ghost.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim.hpp>

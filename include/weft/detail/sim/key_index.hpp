@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/buckets.hpp>
+#include <weft/detail/sim/buckets.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/detail/system_parts.hpp>
-#include <weft/step.hpp>
+#include <weft/detail/schedule/system_parts.hpp>
+#include <weft/schedule/step.hpp>
 
 #include <string>
 
