@@ -1,20 +1,56 @@
+# The CMake package, pkg-config files and the Debian package. An install works wherever it is moved.
+
 include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
-install(TARGETS weft EXPORT weft-targets)
-install(DIRECTORY include/weft TYPE INCLUDE)
-install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${package_dir})
+file(RELATIVE_PATH pc_to_include
+    ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+# install_module(<target> <pkg-config name> <what that requires> <its compiler flags>)
+function(install_module target name requires flags)
+    target_include_directories(${target} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+    install(TARGETS ${target} EXPORT ${name}-targets)
+    install(EXPORT ${name}-targets NAMESPACE weft:: DESTINATION ${package_dir})
+    configure_file(cmake/weft.pc.in ${name}.pc @ONLY)
+    install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+if(WEFT_EXPORT_FP_CONTRACT)
+    set(exported_flags -ffp-contract=off)
+endif()
+install_module(weft weft tbb "${exported_flags}")
+set(debian_needs "libtbb-dev (>= 2021.5)")
 if(WEFT_BUILD_IO)
-    install(TARGETS weft_io EXPORT weft-io-targets)
-    install(EXPORT weft-io-targets NAMESPACE weft:: DESTINATION ${package_dir})
+    install_module(weft_io weft-io weft "")
+    list(APPEND debian_needs libcereal-dev)
+endif()
+if(WEFT_BUILD_MPI)
+    install_module(weft_mpi weft-mpi weft-io "")
+    set(CPACK_DEBIAN_PACKAGE_SUGGESTS libopenmpi-dev)
 endif()
 
-if(WEFT_BUILD_MPI)
-    install(TARGETS weft_mpi EXPORT weft-mpi-targets)
-    install(EXPORT weft-mpi-targets NAMESPACE weft:: DESTINATION ${package_dir})
-endif()
+install(DIRECTORY include/weft TYPE INCLUDE)
+install(FILES tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+install(FILES LICENSE TYPE DOC)
 
 # A program written against one release keeps working with every later one.
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
     DESTINATION ${package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+    set(CPACK_GENERATOR DEB)
+    set(CPACK_PACKAGE_NAME libweft-dev)
+    if(NOT CPACK_PACKAGE_CONTACT)
+        set(CPACK_PACKAGE_CONTACT "The Weft project")
+    endif()
+    set(CPACK_PACKAGE_DESCRIPTION "Headers and libraries of a C++20 entity-component store.")
+    set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+    set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+    list(JOIN debian_needs ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
+    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ${BUILD_SHARED_LIBS})
+    set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ${BUILD_SHARED_LIBS}) # And so the call to ldconfig.
+    include(CPack)
+endif()

@@ -61,6 +61,7 @@ add_library(weft
     world/key.cpp
     world/observers.cpp
     world/pass.cpp
+    world/printing.cpp
     world/query.cpp
     world/set_state.cpp
     world/stage.cpp
@@ -82,18 +83,22 @@ add_library(weft
     world/structure/transfers.cpp
     world/thread_state.cpp
     world/world.cpp
+    world/world_link.cpp
 )
 add_library(weft::weft ALIAS weft)
 
 target_include_directories(weft
     PUBLIC
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE .)
 target_compile_features(weft PUBLIC cxx_std_20)
 # No public header includes TBB, but programs that embed Weft set its limits and share its arenas.
 target_link_libraries(weft PUBLIC TBB::tbb Threads::Threads)
 weft_module(weft)
+
+# Describes a set and a world, for the GDB printers, in a release build too.
+set_source_files_properties(world/set_state.cpp PROPERTIES
+    COMPILE_OPTIONS "-g;$<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>")
 
 # A vector loop and its tail fuse multiply-add differently, so with fusing on, results would depend
 # on where a pass was split.

@@ -8,8 +8,10 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
     cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
     build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev libcereal-dev libxxhash-dev)
     demo_packages=("${build_packages[@]}" libsdl2-dev libimgui-dev libstb-dev)
+    package_packages=("${build_packages[@]}" dpkg-dev file)
     mpi_packages=(libopenmpi-dev openmpi-bin)
-    test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz python3-numpy)
+    test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz
+        python3-numpy gdb)
 }
 
 as_root() {

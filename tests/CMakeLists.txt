@@ -46,6 +46,7 @@ weft_suite(world
     world/id_set_test.cpp
     world/limits_test.cpp
     world/pass_test.cpp
+    world/printing_test.cpp
     world/query_test.cpp
     world/reshaping_test.cpp
     world/staging_test.cpp
@@ -119,6 +120,7 @@ weft_test(faults.long weft-test-faults [long])
 
 weft_program(weft-test-throwing-move faults/throwing_move.cpp)
 weft_test(faults.throwing_move weft-test-throwing-move)
+weft_test(faults.throwing_destructor weft-test-throwing-move destructor)
 
 weft_program(weft-test-address-space-cap faults/address_space_cap.cpp)
 target_include_directories(weft-test-address-space-cap PRIVATE ${PROJECT_SOURCE_DIR}/lib)
@@ -165,11 +167,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
         ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 endif()
 
-add_library(io_consumer OBJECT EXCLUDE_FROM_ALL package/io_consumer.cpp) # For clang-tidy's sake.
-target_link_libraries(io_consumer PRIVATE weft::io)
-weft_test(package.install ${CMAKE_CURRENT_SOURCE_DIR}/package/install.sh ${PROJECT_BINARY_DIR}
-    -G ${CMAKE_GENERATOR} -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
-    "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}" -DTBB_DIR=${TBB_DIR})
+weft_program(weft-test-printed debugging/printed.cpp)
+target_compile_options(weft-test-printed PRIVATE -O0 -g)
+weft_test(debugging.printers ${CMAKE_CURRENT_SOURCE_DIR}/debugging/printers.sh
+    $<TARGET_FILE:weft-test-printed> ${PROJECT_SOURCE_DIR}/tools/weft_gdb.py)
+
+add_subdirectory(docs)
 
 if(WEFT_BUILD_EXAMPLES)
     weft_suite(examples examples/balls_test.cpp examples/rle_test.cpp)
@@ -198,4 +201,6 @@ endif()
 
 if(WEFT_BUILD_MPI)
     add_subdirectory(mpi)
+    add_library(package_modules OBJECT EXCLUDE_FROM_ALL package/modules.cpp) # For clang-tidy's sake.
+    target_link_libraries(package_modules PRIVATE weft::mpi)
 endif()

@@ -20,17 +20,17 @@ Game::Game(const Options& options, example::Window& window)
     add_physics(playing_, world_);
     playing_.job("record", [this](weft::World&) { record(); }).enable(window.is_open());
     add_drawing(playing_);
-    playing_.time_steps(shows_overlay_);
+    playing_.record_timings(shows_overlay_);
 
     add_input(paused_);
     paused_.commit(); // So that balls added during the pause show.
     add_drawing(paused_);
-    paused_.time_steps(shows_overlay_);
+    paused_.record_timings(shows_overlay_);
 
     add_input(rewinding_);
     rewinding_.job("rewind", [this](weft::World&) { rewind(); });
     add_drawing(rewinding_);
-    rewinding_.time_steps(shows_overlay_);
+    rewinding_.record_timings(shows_overlay_);
 
     states_.push(playing_);
 }

@@ -59,6 +59,7 @@ Window::Window(const char* title, int width, int height, bool wanted)
         window_.reset(SDL_CreateWindow(title, SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED, width,
                                        height, SDL_WINDOW_ALLOW_HIGHDPI));
         require(window_ != nullptr, "open a window");
+        // No flags: not every driver can be accelerated.
         renderer_.reset(SDL_CreateRenderer(window_.get(), -1, 0));
     } else {
         memory_ = make_surface(width, height);

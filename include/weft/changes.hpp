@@ -39,8 +39,11 @@ public:
     /// Glance: a reader of its own, from the same place.
     Changes(const Changes& other)
         : world_(other.world_), place_(detail::copy_place(world_, other.place_.get())) {}
+    /// Glance: moves to the place of the other.
     Changes& operator=(const Changes& other) { return *this = Changes(other); }
+    /// Takes over the place. The other then throws Error.
     Changes(Changes&&) noexcept = default;
+    /// The same.
     Changes& operator=(Changes&&) noexcept = default;
 
     /// Pass, reading `T`: the entities in the blocks that changed since the last call, for
@@ -64,7 +67,9 @@ public:
     explicit Removals(World& world)
         : world_(world),
           place_(detail::follow_removals(world_.core("Removals"), detail::component_type<T>)) {}
+    /// Takes over the list. The other then throws Error.
     Removals(Removals&&) noexcept = default;
+    /// The same.
     Removals& operator=(Removals&&) noexcept = default;
 
     /// Glance: those since the last call, in the order it happened.

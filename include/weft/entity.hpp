@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <typeindex> // The lightest header that declares std::hash.
 
 namespace weft {
@@ -31,6 +32,9 @@ public:
 private:
     std::uint64_t bits_ = 0;
 };
+
+/// "7v2" for the second entity to use slot 7; or "null", or "provisional 12".
+std::ostream& operator<<(std::ostream& out, Entity entity);
 
 } // namespace weft
 

@@ -2,6 +2,8 @@
 
 #include <weft/entity.hpp>
 
+#include <cstdint>
+
 namespace weft {
 
 /// The component that marks a read-only copy of another world's entity. `weft::mpi::refresh_ghosts`
@@ -12,9 +14,8 @@ namespace weft {
 /// `get` reads them. It is an Error to ask for a ghost's component without const, or to attach or
 /// detach one; if that was staged, the commit skips it. Removing a ghost removes only the copy.
 struct Ghost {
-    Entity original; ///< Its handle in the world that owns it.
-    int owner = 0;   ///< That world's rank.
-    int unused = 0;  ///< In place of padding, which would upset a hash.
+    Entity original;        ///< Its handle in the world that owns it.
+    std::int64_t owner = 0; ///< That world's rank.
 };
 
 } // namespace weft

@@ -12,8 +12,11 @@ namespace weft {
 template <class T>
 class Parent {
 public:
+    /// Whether there is a value.
     explicit operator bool() const { return value_ != nullptr; }
+    /// The value, which must be there.
     const T& operator*() const { return *value_; }
+    /// The same.
     const T* operator->() const { return value_; }
 
 private:
@@ -36,6 +39,7 @@ struct detail::ParameterTraits<Parent<T>> : ParameterOf<Form::parent, const T> {
 /// itself, its children become roots. `Stage::set_parent` links entities from a closure.
 class Hierarchy {
 public:
+    /// It follows the world if that is moved, and throws Error once that is gone.
     explicit Hierarchy(World& world) : world_(world) {}
 
     /// Structural: makes `child` the last child of `parent`, or a root if that is null.

@@ -21,23 +21,28 @@ class SetState;
 /// members drop out, members that move stay in, and an entity that reuses a slot never gets in.
 ///
 /// Many threads may read one set at once, in closures too. Every operation throws Error if its
-/// sets are of different worlds, or if a set still had members when its world was destroyed.
+/// sets are of different worlds, or if a set still had members when its world was destroyed,
+/// restored or loaded.
 class IdSet {
 public:
     class Iterator;
-    using value_type = Entity;
-    using iterator = Iterator;
-    using const_iterator = Iterator;
+    using value_type = Entity;       ///< As for a standard container.
+    using iterator = Iterator;       ///< Members cannot be changed through it.
+    using const_iterator = Iterator; ///< The same.
 
     /// An empty set, which fits any world.
     IdSet() = default;
 
+    /// Glance: how many members are alive.
     [[nodiscard]] std::size_t size() const;
+    /// Glance: whether none are.
     [[nodiscard]] bool empty() const { return size() == 0; }
+    /// Glance: false for a dead entity.
     [[nodiscard]] bool contains(Entity entity) const;
 
     /// Starts a walk over a copy of the handles, in storage order, so a loop may remove them.
     [[nodiscard]] Iterator begin() const;
+    /// The end of any walk.
     [[nodiscard]] Iterator end() const;
 
     /// The entities that are in any of two or more sets.
@@ -56,8 +61,11 @@ public:
     friend IdSet operator|(const IdSet& a, const IdSet& b); ///< Union.
     friend IdSet operator&(const IdSet& a, const IdSet& b); ///< Intersection.
     friend IdSet operator-(const IdSet& a, const IdSet& b); ///< Difference.
+    /// Adds the members of the other.
     IdSet& operator|=(const IdSet& other) { return *this = *this | other; }
+    /// Keeps only those.
     IdSet& operator&=(const IdSet& other) { return *this = *this & other; }
+    /// Takes those out.
     IdSet& operator-=(const IdSet& other) { return *this = *this - other; }
 
     /// Whether both have the same members now.
@@ -110,5 +118,8 @@ private:
 inline IdSet::Iterator IdSet::end() const {
     return {};
 }
+
+/// Glance: "{0v1, 7v2}", with at most 16 members, and then how many more there are.
+std::ostream& operator<<(std::ostream& out, const IdSet& ids);
 
 } // namespace weft

@@ -99,7 +99,7 @@ public:
         return result;
     }
 
-    /// On the calling thread, in storage order.
+    /// On the calling thread, in storage order unless it is sorted.
     [[nodiscard]] SerialQuery serial() const { return SerialQuery(terms_); }
 
     /// On the calling thread, in ascending order of what `key` returns; ties in storage order, NaN
@@ -154,7 +154,8 @@ public:
 
     /// Pass: calls `fn` with a `std::span<T>` or `std::span<const T>` of each component, or of
     /// `const Entity`, for runs of consecutive rows. Runs end at every 1,024th row of a table and
-    /// where a set leaves rows out, whatever the thread count.
+    /// where a set leaves rows out, whatever the thread count. A sorted query gives one row at a
+    /// time.
     template <class Fn>
     void spans(Fn fn) const {
         if constexpr (detail::check_closure<Fn, How, detail::Form::span>()) {
@@ -174,7 +175,7 @@ public:
 private:
     friend class World;
     friend Query;
-    friend detail::QueryTerms;
+    friend struct detail::QueryTerms;
 
     explicit BasicQuery(detail::QueryTerms terms) : terms_(std::move(terms)) {}
 

@@ -9,7 +9,9 @@ namespace weft {
 template <class R>
 class Res {
 public:
+    /// The resource.
     R& operator*() const { return *value_; }
+    /// The same.
     R* operator->() const { return value_; }
 
 private:

@@ -19,7 +19,7 @@ namespace weft {
 
 /// What one step has cost, from `Schedule::timings`.
 struct StepTiming {
-    std::string name;
+    std::string name;       ///< As it was given.
     std::size_t depth = 0;  ///< How many groups it lies in.
     bool is_group = false;  ///< If so, its time includes that of its steps.
     std::uint64_t runs = 0; ///< How often it has run.
@@ -30,8 +30,11 @@ struct StepTiming {
 /// at any time, except to move or destroy it.
 class Schedule : public StepList {
 public:
+    /// With no steps yet. Never waits.
     explicit Schedule(World& world);
+    /// Handles to its steps follow it.
     Schedule(Schedule&&) noexcept = default;
+    /// The same.
     Schedule& operator=(Schedule&&) noexcept = default;
     Schedule(const Schedule&) = delete;
     Schedule& operator=(const Schedule&) = delete;
@@ -71,8 +74,9 @@ public:
     [[nodiscard]] std::string graph() const;
 
     /// Starts or stops timing the steps, from the next frame on.
-    void time_steps(bool on = true);
-    /// For each step, in order, the totals of all the frames that have been timed.
+    void record_timings(bool on = true);
+    /// For each step in order, and then for the commit at the "end of frame", the totals of all the
+    /// frames that have been timed.
     [[nodiscard]] std::vector<StepTiming> timings() const;
 
     /// Starts a new trace, and times the steps while it lasts. It keeps the first `most_events`.

@@ -27,7 +27,11 @@ struct BatchState;
 /// registered.
 class Stage {
 public:
-    Stage(Batch&&) = delete; ///< It would outlive the batch.
+    /// Another way to the same world or batch.
+    Stage(const Stage&) = default;
+    Stage& operator=(const Stage&) = delete; ///< A batch would lose what it owns.
+    Stage(Batch&&) = delete;                 ///< It would outlive the batch.
+    ~Stage() = default;
 
     /// An entity with these components, in any order. Returns a provisional handle.
     template <class... Components>
@@ -63,6 +67,7 @@ public:
         detach_type(entity, detail::component_type<T>);
     }
 
+    /// Removes the entity, if it is alive by then.
     void remove(Entity entity) const;
 
     /// As `Hierarchy::set_parent`, but skipped if the parent is dead or it would close a cycle.
@@ -93,7 +98,9 @@ private:
 /// a commit, batches come after all else, by number, so that several loaders give one result.
 class Batch : public Stage {
 public:
+    /// Takes over what is staged. The calls of the other then throw Error.
     Batch(Batch&& other) noexcept;
+    /// Publishes this batch, and takes over the other.
     Batch& operator=(Batch&& other) noexcept;
     Batch(const Batch&) = delete;
     Batch& operator=(const Batch&) = delete;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <iosfwd>
 
 namespace weft {
 
@@ -12,5 +13,8 @@ struct Stats {
 
     friend bool operator==(const Stats&, const Stats&) = default;
 };
+
+/// "entities=20 tables=2 bytes=4096".
+std::ostream& operator<<(std::ostream& out, const Stats& stats);
 
 } // namespace weft

@@ -7,35 +7,27 @@
 
 namespace weft {
 
-/// The type of `plain`.
+namespace detail {
+
 struct Plain {
     template <class T, bool IsResource>
-    static constexpr detail::Codec codec() {
+    static constexpr Codec codec() {
         static_assert(std::is_trivially_copyable_v<T>,
                       "weft: a plain type must be trivially copyable; use weft::serialized");
-        return {detail::Keeping::plain, true};
+        return {Keeping::plain, true};
     }
 };
 
-/// As its bytes. You vouch that they hold no pointer, and no padding, which would upset a hash.
-inline constexpr Plain plain;
-
-/// The type of `transient`.
 struct Transient {
     template <class T, bool IsResource>
-    static constexpr detail::Codec codec() {
+    static constexpr Codec codec() {
         if constexpr (IsResource) {
-            return {detail::Keeping::transient};
+            return {Keeping::transient};
         } else {
-            return detail::default_building_codec<T>(detail::Keeping::transient);
+            return default_building_codec<T>(Keeping::transient);
         }
     }
 };
-
-/// Left out. A resource keeps the value that it has, and a component comes back default-built.
-inline constexpr Transient transient;
-
-namespace detail {
 
 template <class How>
 concept StorageWord = requires { How::template codec<int, true>; };
@@ -50,5 +42,11 @@ constexpr Codec codec_of() {
 }
 
 } // namespace detail
+
+/// As its bytes. You vouch that they hold no pointer, and no padding, which would upset a hash.
+inline constexpr detail::Plain plain;
+
+/// Left out. A resource keeps the value that it has, and a component comes back default-built.
+inline constexpr detail::Transient transient;
 
 } // namespace weft

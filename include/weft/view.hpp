@@ -9,15 +9,15 @@ namespace weft {
 namespace detail {
 
 /// One entity's component, as somebody asks for it.
-struct Lookup {
+struct Request {
     const ComponentType* type;
     bool writes;
     bool required; ///< If so, it is an Error for the entity to be dead or to lack it.
 };
 
 template <class T, bool Required>
-inline constexpr Lookup lookup_of{&component_type<std::remove_const_t<T>>, !std::is_const_v<T>,
-                                  Required};
+inline constexpr Request request_for{&component_type<std::remove_const_t<T>>, !std::is_const_v<T>,
+                                     Required};
 
 /// What a View or a Sender is made from.
 struct ViewBinding {
@@ -34,7 +34,7 @@ constexpr std::size_t place_of() {
 }
 
 // For a thread that holds the right claim.
-std::byte* find_claimed(Core& core, Entity entity, const Lookup& lookup);
+std::byte* find_claimed(Core& core, Entity entity, const Request& request);
 void run_claimed(Core& core, Closure closure);
 
 } // namespace detail
@@ -100,7 +100,7 @@ private:
         }
         // The core records a write, and words an error.
         return detail::typed<T>(
-            detail::find_claimed(*binding_->core, entity, detail::lookup_of<T, Required>));
+            detail::find_claimed(*binding_->core, entity, detail::request_for<T, Required>));
     }
 
     const detail::ViewBinding* binding_;

@@ -32,14 +32,17 @@ namespace weft {
 /// - A **pass** first claims what its closure reads and writes, and waits for those who conflict.
 /// - A **structural** call claims everything. Unless a hook throws, it either succeeds or changes
 /// nothing.
-/// - A **glance** waits only while a structural call is changing the tables, and works in closures.
+/// - A **glance** waits only while a structural call is changing the tables. It works in closures,
+/// apart from the hooks and generators of another world.
 /// - An **unclaimed** call is for a thread that knows that nobody else is changing the world.
 ///
 /// Passes, structural calls and unclaimed calls throw Error inside a closure. Every call throws
 /// Error for a type that is not registered, and for a key or set of another world.
 class World {
 public:
+    /// Keys, sets, queries and schedules follow. The calls of the other then throw Error.
     World(World&& other) noexcept;
+    /// Destroys this world, and takes over the other.
     World& operator=(World&& other) noexcept;
     World(const World&) = delete;
     World& operator=(const World&) = delete;
@@ -207,25 +210,25 @@ public:
     /// Throws Error if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T& get(Entity entity) {
-        return *detail::typed<T>(find(entity, detail::lookup_of<T, true>));
+        return *detail::typed<T>(find(entity, detail::request_for<T, true>));
     }
 
     /// \copydoc get
     template <class T>
     [[nodiscard]] const T& get(Entity entity) const {
-        return *detail::typed<T>(find(entity, detail::lookup_of<const T, true>));
+        return *detail::typed<T>(find(entity, detail::request_for<const T, true>));
     }
 
     /// Unclaimed: the entity's `T`, or null if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T* try_get(Entity entity) {
-        return detail::typed<T>(find(entity, detail::lookup_of<T, false>));
+        return detail::typed<T>(find(entity, detail::request_for<T, false>));
     }
 
     /// \copydoc try_get
     template <class T>
     [[nodiscard]] const T* try_get(Entity entity) const {
-        return detail::typed<T>(find(entity, detail::lookup_of<const T, false>));
+        return detail::typed<T>(find(entity, detail::request_for<const T, false>));
     }
 
     /// Unclaimed: a resource. Throws Error if it is not registered.
@@ -262,7 +265,7 @@ private:
     void detach_type(const IdSet& ids, const detail::ComponentType& type);
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
-    [[nodiscard]] std::byte* find(Entity entity, const detail::Lookup& lookup) const;
+    [[nodiscard]] std::byte* find(Entity entity, const detail::Request& request) const;
     [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type) const;
 
     std::unique_ptr<detail::Core> core_;

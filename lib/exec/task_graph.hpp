@@ -1,6 +1,7 @@
 #pragma once
 
 // Runs nodes as TBB tasks, each as soon as its predecessors have ended, so that none ever waits.
+// TBB does not replace a blocked worker, and never promises a second one; hence also no `enqueue`.
 //
 // Some nodes must run on the caller, which can wait only for a whole task group. So each of those
 // has a lane: a group of the nodes that it depends on, and that no earlier one does. The caller
@@ -9,7 +10,6 @@
 #include "exec/workers.hpp"
 
 #include <cstddef>
-#include <memory>
 #include <vector>
 
 namespace weft::detail {

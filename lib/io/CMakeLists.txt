@@ -9,6 +9,7 @@ add_library(weft_io
     pack.cpp
     rewind.cpp
     rollback_ring.cpp
+    route.cpp
     snapshot.cpp
     values.cpp
 )

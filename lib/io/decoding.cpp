@@ -1,17 +1,10 @@
 #include "io/decoding.hpp"
 
-#include "io/encoding.hpp"
-#include "storage/type_name.hpp"
+#include "io/route.hpp"
 
 #include <algorithm>
 
 namespace weft::detail {
-
-/// What becomes of one stored type.
-struct Route {
-    const Component* target = nullptr; ///< Null if it is dropped.
-    const Migration* migration = nullptr;
-};
 
 namespace {
 
@@ -23,67 +16,21 @@ Manifest read_manifest(const Source& source, Contents expected, Checksums checks
     return Manifest::decode(front, source.size(), checksums);
 }
 
-Route route_for(const StoredType& stored, const Registry& registry, const char* noun,
-                const std::vector<Migration>& migrations) {
-    const std::string title = std::string("the ") + noun + " '" + stored.name + "'";
-    const auto named = std::ranges::find(registry.all(), stored.name, stored_name);
-    const bool fits = named != registry.all().end() && stored_type(*named) == stored;
-
-    for (const Migration& migration : migrations) {
-        if (migration.name != stored.name) {
-            continue;
-        }
-        if (migration.new_type == nullptr) {
-            return {};
-        }
-        const Keeping keeping = migration.old_codec.keeping;
-        if (keeping != stored.keeping ||
-            (keeping == Keeping::plain && migration.old_type->size != stored.size)) {
-            continue;
-        }
-        const auto target = std::ranges::find_if(registry.all(), [&](const Component& type) {
-            return same_type(type, *migration.new_type);
-        });
-        if (target == registry.all().end()) {
-            throw Error("the conversion of " + title + " returns " +
-                        type_name(*migration.new_type) + ", which is no " + noun +
-                        " of this world");
-        }
-        if (fits && named == target) {
-            throw Error(title +
-                        " is stored just as it is now, so its conversion would be applied " +
-                        "to new files too; register the new type under another name");
-        }
-        return {&*target, &migration};
-    }
-
-    if (named == registry.all().end()) {
-        throw Error("it has " + title +
-                    ", which is unknown to this world; register it under that " +
-                    "name, or convert or drop it with Migrations");
-    }
-    if (!fits && named->codec.keeping != Keeping::transient) {
-        throw Error(title + " was " + way_of(stored) + ", and here it is " +
-                    way_of(stored_type(*named)) + "; convert it with Migrations");
-    }
-    return {&*named, nullptr};
-}
-
 } // namespace
 
 /// Says where each section goes, reads them all at once, and then builds the values that are not
 /// just bytes.
 class Decoding::Plan {
 public:
-    Plan(Core& core, Decoding& decoding, const std::vector<Migration>& migrations)
+    Plan(Core& core, Decoding& decoding, const std::vector<Conversion>& conversions)
         : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest) {
         std::vector<Route> routes;
         for (const StoredType& type : manifest_->components) {
-            routes.push_back(route_for(type, *core.registry, "component", migrations));
+            routes.push_back(route_for(type, *core.registry, "component", conversions));
         }
         plan_tables(routes);
         for (const auto& [type, section] : manifest_->resources) {
-            plan_resource(route_for(type, *core.resources.types(), "resource", migrations), type,
+            plan_resource(route_for(type, *core.resources.types(), "resource", conversions), type,
                           section);
         }
         plan_list(manifest_->links, decoding.links, "the hierarchy");
@@ -208,7 +155,7 @@ private:
             return;
         }
         std::byte* const column = table.column(*route.target).at(first);
-        if (route.migration == nullptr && route.target->codec.keeping == Keeping::plain) {
+        if (route.conversion == nullptr && route.target->codec.keeping == Keeping::plain) {
             reads_.push_back({&section, column, type.name});
         } else {
             plan_detour({route, &type, {}, rows, column}, section);
@@ -248,14 +195,14 @@ private:
     }
 
     static Values build_values(const Detour& detour) try {
-        const auto [target, migration] = detour.route;
-        if (migration == nullptr) {
+        const auto [target, conversion] = detour.route;
+        if (conversion == nullptr) {
             return decode(detour.column != nullptr ? *target : movable_type(*target), target->codec,
                           detour);
         }
-        const Values old = decode(*migration->old_type, migration->old_codec, detour);
-        Values values(detour.column != nullptr ? *target : *migration->new_type, detour.count);
-        values.build([&, convert = &migration->convert](std::byte* place, std::size_t i) {
+        const Values old = decode(*conversion->old_type, conversion->old_codec, detour);
+        Values values(detour.column != nullptr ? *target : *conversion->new_type, detour.count);
+        values.build([&, convert = &conversion->convert](std::byte* place, std::size_t i) {
             (*convert)(place, old.at(i));
         });
         return values;
@@ -274,10 +221,10 @@ private:
 };
 
 Decoding::Decoding(Core& core, const Source& source, Contents expected,
-                   const Migrations& migrations, Checksums checksums)
+                   const Conversions& conversions, Checksums checksums)
     : manifest(read_manifest(source, expected, checksums)),
       storage(*core.registry, core.storage.tables.memory()) {
-    Plan plan(core, *this, migrations_of(migrations));
+    Plan plan(core, *this, conversions.all_);
     plan.read(source, checksums);
     plan.build();
 }

@@ -15,7 +15,7 @@ namespace weft::detail {
 class Decoding {
 public:
     /// For a structural call. Throws Error, with no prefix, for anything wrong with the bytes.
-    Decoding(Core& core, const Source& source, Contents expected, const Migrations& migrations,
+    Decoding(Core& core, const Source& source, Contents expected, const Conversions& conversions,
              Checksums checksums);
     Decoding(const Decoding&) = delete;
     Decoding& operator=(const Decoding&) = delete;
@@ -52,9 +52,9 @@ auto while_reading(const std::string& what, Body body) {
 /// `load` and `merge`, with the choices that tests need. `last_chance` is called when nothing else
 /// can fail any more, and nothing has changed yet.
 void load_from(
-    World& world, const Source& source, const std::string& title, const Migrations& migrations,
+    World& world, const Source& source, const std::string& title, const Conversions& conversions,
     Checksums checksums, FunctionRef<void()> last_chance = [] {});
 IdSet merge_from(World& world, std::span<const std::byte> packed, std::vector<Renaming>* renamings,
-                 const Migrations& migrations, Checksums checksums);
+                 const Conversions& conversions, Checksums checksums);
 
 } // namespace weft::detail

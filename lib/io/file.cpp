@@ -70,22 +70,22 @@ void save(const World& world, const std::filesystem::path& path) {
     });
 }
 
-void load(World& world, const std::filesystem::path& path, const Migrations& migrations) {
+void load(World& world, const std::filesystem::path& path, const Conversions& conversions) {
     const std::string title = "load " + path.string();
     std::optional<Source> source;
     while_reading(title, [&] { source.emplace(path); });
-    load_from(world, *source, title, migrations, Checksums::checked);
+    load_from(world, *source, title, conversions, Checksums::checked);
 }
 
 void detail::load_from(World& world, const Source& source, const std::string& title,
-                       const Migrations& migrations, Checksums checksums,
+                       const Conversions& conversions, Checksums checksums,
                        FunctionRef<void()> last_chance) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "load");
     std::optional<Decoding> decoded;
     while_reading(title, [&] {
         Storage& storage =
-            decoded.emplace(core, source, Contents::world, migrations, checksums).storage;
+            decoded.emplace(core, source, Contents::world, conversions, checksums).storage;
         storage.entities.adopt(rebuild_slots(*decoded));
         link_all(decoded->links, storage.forest, [&](Entity handle) {
             return storage.entities.find(handle) != nullptr ? handle : Entity{};

@@ -38,17 +38,17 @@ std::vector<std::byte> pack(const World& world, const IdSet& ids) {
     return Encoding::of_rows(core, set.rows(), "pack").bytes();
 }
 
-IdSet merge(World& world, std::span<const std::byte> packed, const Migrations& migrations) {
-    return merge_from(world, packed, nullptr, migrations, Checksums::checked);
+IdSet merge(World& world, std::span<const std::byte> packed, const Conversions& conversions) {
+    return merge_from(world, packed, nullptr, conversions, Checksums::checked);
 }
 
 IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
-            const Migrations& migrations) {
-    return merge_from(world, packed, &renamings, migrations, Checksums::checked);
+            const Conversions& conversions) {
+    return merge_from(world, packed, &renamings, conversions, Checksums::checked);
 }
 
 IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
-                         std::vector<Renaming>* renamings, const Migrations& migrations,
+                         std::vector<Renaming>* renamings, const Conversions& conversions,
                          Checksums checksums) {
     const std::string title = "merge this pack";
     Core& core = Core::of(world);
@@ -56,7 +56,7 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
     const StructuralCall call(core, "merge");
     std::optional<Decoding> decoded;
     const Newcomers newcomers = while_reading(title, [&] {
-        decoded.emplace(core, Source(packed), Contents::pack, migrations, checksums);
+        decoded.emplace(core, Source(packed), Contents::pack, conversions, checksums);
         return Newcomers(core, decoded->storage.tables);
     });
     const std::size_t count = newcomers.handles().size();

@@ -4,7 +4,6 @@
 
 #include <weft/error.hpp>
 
-#include <cstring>
 #include <utility>
 
 namespace weft::detail {

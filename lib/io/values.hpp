@@ -8,8 +8,6 @@
 
 namespace weft::detail {
 
-using Bytes = Codec::Bytes;
-
 /// Throws Error unless the type says how it is stored.
 void require_stated(const Component& type, bool is_resource, const char* call);
 

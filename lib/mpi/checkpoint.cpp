@@ -77,7 +77,7 @@ void save(Ranks& ranks, const World& world, const fs::path& directory) {
     });
 }
 
-void load(Ranks& ranks, World& world, const fs::path& directory, const Migrations& migrations) {
+void load(Ranks& ranks, World& world, const fs::path& directory, const Conversions& conversions) {
     detail::Link& link = detail::Link::of(ranks);
     link.together([&] {
         const detail::Shard shard(link, detail::Core::of(world), "load");
@@ -98,7 +98,7 @@ void load(Ranks& ranks, World& world, const fs::path& directory, const Migration
         const std::string title = "load " + path.string();
         std::optional<detail::Source> source;
         detail::while_reading(title, [&] { source.emplace(path); });
-        detail::load_from(world, *source, title, migrations, detail::Checksums::checked,
+        detail::load_from(world, *source, title, conversions, detail::Checksums::checked,
                           [&] { link.meet("ready to load"); });
     });
 }

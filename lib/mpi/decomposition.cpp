@@ -19,7 +19,8 @@ std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
     const auto consider = [&](const std::array<int, D>& parts) {
         double border = 0; // As a part of the volume.
         for (std::size_t axis = 0; axis < D; ++axis) {
-            const int cuts = box.wraps[axis] && parts[axis] > 1 ? parts[axis] : parts[axis] - 1;
+            const int cuts =
+                box.is_periodic[axis] && parts[axis] > 1 ? parts[axis] : parts[axis] - 1;
             border += cuts / double{box.side(axis)};
         }
         if (best[0] == 0 || border < least * (1 - 1e-9)) {
@@ -113,7 +114,7 @@ auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near 
         const double blur = 4 * std::numeric_limits<Real>::epsilon() *
                             (std::abs(box_.low[axis]) + std::abs(box_.high[axis]) + width);
         const double reach = (width + blur) * parts_per_length_[axis];
-        const double beyond = box_.wraps[axis] ? parts : 0;
+        const double beyond = box_.is_periodic[axis] ? parts : 0;
         const std::int64_t first = floor_within(place - reach, -beyond, parts - 1 + beyond);
         const std::int64_t last = floor_within(place + reach, -beyond, parts - 1 + beyond);
         block.first_[axis] = static_cast<int>(first < 0 ? first + parts : first);
@@ -151,7 +152,7 @@ Box<D, Real> Decomposition<D, Real>::region(int rank) const {
         };
         part.low[axis] = cut(place);
         part.high[axis] = cut(place + 1);
-        part.wraps[axis] = box_.wraps[axis] && parts == 1;
+        part.is_periodic[axis] = box_.is_periodic[axis] && parts == 1;
     }
     if (rank < 0 || rest > 0) {
         throw Error("weft: this Decomposition has no rank " + std::to_string(rank));
@@ -172,7 +173,7 @@ Box<D, Real> Decomposition<D, Real>::grid_box(int rank, Real width) const {
         const Real low = own.low[axis] - width;
         const Real high = own.high[axis] + width;
         const Real fractions = std::floor(box_.side(axis) / (high - low) * Real(0.999));
-        if (!box_.wraps[axis]) {
+        if (!box_.is_periodic[axis]) {
             grid.low[axis] = std::max(low, box_.low[axis]);
             grid.high[axis] = std::min(high, box_.high[axis]);
         } else if (fractions > 1) {

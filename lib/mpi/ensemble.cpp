@@ -42,7 +42,7 @@ void run_ensemble(mpi::Ranks& ranks, std::span<const std::uint64_t> seeds, const
     Link& link = Link::of(ranks);
     link.together([&] {
         if (Threads().current().holds_claim()) {
-            throw Error("weft: ensemble was called in a closure or a frame, where its runs could "
+            throw Error("weft: ensemble was called in a frame, where its runs could "
                         "not step their own worlds; call it outside");
         }
         // Before the work, which may be long.

@@ -34,7 +34,7 @@ void assign_global_ids(int rank, World& world) {
     } else {
         world.attach(nameless, mpi::GlobalId{});
         world.query().in(nameless).serial().each(
-            [&](mpi::GlobalId& id) { id.bits = base | given++; });
+            [&](mpi::GlobalId& id) { id.value = base | given++; });
     }
 }
 

@@ -1,6 +1,7 @@
 #include "mpi/link.hpp"
 
 #include "io/manifest.hpp"
+#include "world/guards.hpp"
 
 #include <algorithm>
 #include <exception>
@@ -134,6 +135,9 @@ Link::Minutes Link::attend(const Attendance& mine) {
 void Link::together(FunctionRef<void()> body) {
     if (const char* const obstacle = transport_.obstacle()) {
         throw Error(obstacle);
+    }
+    if (const Activity* const activity = Threads().current().activity) {
+        refuse("a collective call", *activity); // Or it would depend on where the closure ran.
     }
     require_all_here();
     const int depth = ++depth_;

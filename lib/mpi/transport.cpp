@@ -55,6 +55,8 @@ Transport::Transport(MPI_Comm communicator, std::size_t most_message_bytes,
     check(MPI_Comm_size(communicator, &size_));
     requests_.resize(2 * static_cast<std::size_t>(size_));
     check(MPI_Comm_dup(communicator, &communicator_));
+    // After an error, receives could be pending on memory that an exception would free.
+    check(MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_ARE_FATAL));
     std::array least{static_cast<std::int64_t>(
         std::min<std::size_t>(most_message_bytes, std::numeric_limits<int>::max()))};
     minimise(least);
@@ -104,8 +106,7 @@ void Transport::transpose(std::span<std::uint64_t> numbers) const {
 }
 
 // Round n moves the n-th piece of every message, so both ends of one are always in the same round.
-void Transport::transfer(std::span<const std::span<const std::byte>> out,
-                         std::span<Codec::Bytes> in) {
+void Transport::transfer(std::span<const std::span<const std::byte>> out, std::span<Bytes> in) {
     for (std::size_t done = 0;; done += piece_bytes_) {
         const auto piece_of = [&](std::size_t size) {
             return static_cast<int>(std::min(size - std::min(size, done), piece_bytes_));
@@ -113,7 +114,7 @@ void Transport::transfer(std::span<const std::span<const std::byte>> out,
         MPI_Request* request = requests_.data();
         for (int step = 1; step < size_; ++step) {
             const int from = (rank_ + size_ - step) % size_;
-            Codec::Bytes& room = in[static_cast<std::size_t>(from)];
+            Bytes& room = in[static_cast<std::size_t>(from)];
             if (const int count = piece_of(room.size()); count > 0) {
                 check(MPI_Irecv(&room[done], count, MPI_BYTE, from, 0, communicator_, request++));
             }

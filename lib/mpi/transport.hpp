@@ -13,7 +13,7 @@
 namespace weft::detail {
 
 /// The only code that calls MPI. What one rank starts here the others must start too, and no call
-/// allocates, so none can fail on one rank alone. Each throws Error if MPI reports one.
+/// allocates, so none can fail on one rank alone. An error within MPI ends the program.
 class Transport {
 public:
     /// `farewell` makes the last calls, in `close` or as `MPI_Finalize` begins, whichever is first.
@@ -44,7 +44,7 @@ public:
     void transpose(std::span<std::uint64_t> numbers) const;
 
     /// Both have a place for each rank. This rank's own are left alone.
-    void transfer(std::span<const std::span<const std::byte>> out, std::span<Codec::Bytes> in);
+    void transfer(std::span<const std::span<const std::byte>> out, std::span<Bytes> in);
 
 private:
     static int on_close(MPI_Comm self, int key, void* transport, void* unused);

@@ -50,7 +50,7 @@ std::string Schedule::graph() const {
     return to_dot(visit.core(), visit.plan());
 }
 
-void Schedule::time_steps(bool on) {
+void Schedule::record_timings(bool on) {
     Visit(agenda()).set_timing(on);
 }
 

@@ -12,10 +12,7 @@ using Visit = Agenda::Visit;
 namespace {
 
 const ComponentMask& mask_of(const Visit& visit, const Key& key) {
-    if (!visit.core().owns(key)) {
-        throw Error("weft: " + visit.step()->title() + " was given a Key of another world");
-    }
-    return Core::mask_of(key);
+    return visit.core().own_mask(key, [&] { return visit.step()->title(); });
 }
 
 } // namespace
@@ -74,8 +71,7 @@ std::string Step::name() const {
 }
 
 Key System::key_for(ComponentTypes types) const {
-    const Core& core = Visit(link()).core();
-    return core.make_key(core.registry->mask_of(types));
+    return Visit(link()).core().key_for(types);
 }
 
 System System::with(const Key& key) const {

@@ -65,13 +65,13 @@ Group StepList::group(std::string name) const {
     return Group(append(group_, step));
 }
 
-Group StepList::fixed_step(std::string name, double step, int most_steps) const {
+Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
     auto group = std::make_unique<StepRecord>(StepKind::fixed_group, std::move(name));
-    group->fixed_dt = step;
-    group->most_fixed_steps = most_steps;
-    if (!std::isfinite(step) || step <= 0 || most_steps < 1) {
+    group->fixed_dt = dt;
+    group->most_fixed_steps = most_runs;
+    if (!std::isfinite(dt) || dt <= 0 || most_runs < 1) {
         throw Error("weft: " + group->title() + " needs a step and a most number of steps above " +
-                    "0, not " + std::to_string(step) + " and " + std::to_string(most_steps));
+                    "0, not " + std::to_string(dt) + " and " + std::to_string(most_runs));
     }
 
     const Visit visit(group_);

@@ -2,11 +2,10 @@
 
 #include "world/bookmarks.hpp"
 
-#include <weft/schedule/capture.hpp>
 #include <weft/detail/schedule/system_parts.hpp>
+#include <weft/schedule/capture.hpp>
 
 #include <atomic>
-#include <optional>
 #include <string>
 #include <vector>
 

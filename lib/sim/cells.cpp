@@ -61,7 +61,7 @@ void Cells<D, Real>::check_radius(Real radius) const {
         throw Error("weft: a Grid needs a finite radius of 0 or more, not " + text_of(radius));
     }
     for (std::size_t axis = 0; axis < D; ++axis) {
-        if (box_.wraps[axis] && radius >= box_.side(axis) / 2) {
+        if (box_.is_periodic[axis] && radius >= box_.side(axis) / 2) {
             throw Error("weft: a radius of " + text_of(radius) + " could meet a neighbour twice " +
                         "in a periodic box of side " + text_of(box_.side(axis)) +
                         "; it must be less than half of that");
@@ -80,7 +80,7 @@ template <std::size_t D, class Real>
 auto Cells<D, Real>::in_units(const Point& point) const -> UnitPoint {
     UnitPoint unit{};
     for (std::size_t axis = 0; axis < D; ++axis) {
-        const double x = box_.wraps[axis]
+        const double x = box_.is_periodic[axis]
                              ? point[axis]
                              : std::clamp(point[axis], box_.low[axis], box_.high[axis]);
         unit[axis] = static_cast<float>((x - box_.low[axis]) * scale_);
@@ -157,7 +157,7 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
         // An image is rounded, and may come out nearer than it is.
         const double blur = 4 * std::numeric_limits<Real>::epsilon() *
                             (std::abs(box.low[axis]) + std::abs(box.high[axis]));
-        if (box.wraps[axis] && std::min(to_low, to_high) <= radius + blur) {
+        if (box.is_periodic[axis] && std::min(to_low, to_high) <= radius + blur) {
             beyond[axis] += to_low < to_high ? box.side(axis) : -box.side(axis);
             crossed |= 1U << axis;
         }

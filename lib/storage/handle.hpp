@@ -41,16 +41,22 @@ constexpr Serial serial_of(Entity provisional) {
     return static_cast<Serial>(provisional.bits() & ~provisional_bit);
 }
 
-/// For messages: "entity 7v2" is the second entity to use slot 7.
-inline std::string name_of(Entity entity) {
-    if (!entity) {
-        return "the null entity";
+/// "7v2" is the second entity to use slot 7.
+inline std::string text_of(Entity entity) {
+    if (is_provisional(entity)) {
+        return "provisional " + std::to_string(static_cast<std::uint64_t>(serial_of(entity)));
     }
+    return entity ? std::to_string(static_cast<std::uint32_t>(slot_of(entity))) + "v" +
+                        std::to_string(static_cast<std::uint32_t>(generation_of(entity)))
+                  : "null";
+}
+
+/// For messages.
+inline std::string name_of(Entity entity) {
     if (is_provisional(entity)) {
         return "a provisional entity (resolve it after insert_all)";
     }
-    return "entity " + std::to_string(static_cast<std::uint32_t>(slot_of(entity))) + "v" +
-           std::to_string(static_cast<std::uint32_t>(generation_of(entity)));
+    return entity ? "entity " + text_of(entity) : "the null entity";
 }
 
 } // namespace weft::detail

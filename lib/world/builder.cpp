@@ -43,7 +43,7 @@ World Builder::build() const {
             blueprint.resources.insert(blueprint.resources.begin(), detail::default_source<Time>());
     }
     time->name = "weft.time";
-    time->codec = Plain::codec<Time, true>();
+    time->codec = detail::Plain::codec<Time, true>();
     return World(std::make_unique<detail::Core>(blueprint));
 }
 

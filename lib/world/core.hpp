@@ -34,8 +34,16 @@ struct Core {
 
     [[nodiscard]] Scope scope() { return {*registry, resources, storage.directory, this}; }
 
-    [[nodiscard]] Key make_key(const ComponentMask& mask) const { return {id, mask}; }
-    [[nodiscard]] bool owns(const Key& key) const { return key.empty() || key.world_ == id; }
+    [[nodiscard]] Key key_for(ComponentTypes types) const { return {id, registry->mask_of(types)}; }
+
+    /// Throws Error, which starts with what `taker()` returns, for a key of another world.
+    template <class Taker>
+    const ComponentMask& own_mask(const Key& key, Taker taker) const {
+        if (!key.empty() && key.world_ != id) {
+            throw Error(std::string("weft: ") + taker() + " was given a Key of another world");
+        }
+        return key.mask_;
+    }
     static const ComponentMask& mask_of(const Key& key) { return key.mask_; }
 
     /// The way for storage to copy a column in parallel.

@@ -11,11 +11,7 @@ namespace weft::detail {
 namespace {
 
 const ComponentMask& mask_of(const Core& core, const Key& key, const Kernel& kernel) {
-    if (!core.owns(key)) {
-        throw Error("weft: the pass over " + describe(kernel) +
-                    " was given a Key of another world");
-    }
-    return Core::mask_of(key);
+    return core.own_mask(key, [&] { return "the pass over " + describe(kernel); });
 }
 
 void apply_keys(const Core& core, const Selection& selection, const Kernel& kernel,
@@ -136,13 +132,13 @@ void run_claimed(Core& core, Closure closure) {
     Sweep(kernel, itinerary).run({0, itinerary.size()});
 }
 
-std::byte* find_claimed(Core& core, Entity entity, const Lookup& lookup) {
-    const Component& component = core.component(*lookup.type);
+std::byte* find_claimed(Core& core, Entity entity, const Request& request) {
+    const Component& component = core.component(*request.type);
     std::byte* const value = core.storage.find(entity, component);
-    if (value == nullptr && lookup.required) {
+    if (value == nullptr && request.required) {
         core.storage.throw_not_found(entity, component);
     }
-    if (value != nullptr && lookup.writes) {
+    if (value != nullptr && request.writes) {
         const Location at = *core.storage.entities.find(entity);
         if (core.registry->marks_ghost(core.storage.tables[at.table].mask())) {
             throw Error("weft: cannot write " + component.name + " of " + name_of(entity) +

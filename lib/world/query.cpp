@@ -28,28 +28,12 @@ auto with_matches(const QueryTerms& terms, const char* call, Use use) {
 
 } // namespace
 
-WorldLink::WorldLink(const World& world) : anchor_(Core::of(world).sets) {}
-
-Core* WorldLink::find() const {
-    return anchor_ != nullptr ? anchor_->world() : nullptr;
-}
-
-Core& WorldLink::core(const char* holder) const {
-    if (anchor_ == nullptr || anchor_->world() == nullptr) {
-        throw Error(std::string("weft: this ") + holder +
-                    (anchor_ == nullptr ? " has been moved from" : "'s world has been destroyed"));
-    }
-    return *anchor_->world();
-}
-
 Key QueryTerms::key_for(ComponentTypes types) const {
-    return core().make_key(core().registry->mask_of(types));
+    return core().key_for(types);
 }
 
 const Key& QueryTerms::checked(const Key& key) const {
-    if (!core().owns(key)) {
-        throw Error("weft: a Query was given a Key of another world");
-    }
+    core().own_mask(key, [] { return "a Query"; });
     return key;
 }
 

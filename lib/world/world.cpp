@@ -54,7 +54,7 @@ void World::throw_moved_from() {
 }
 
 Key World::key_for(ComponentTypes types) const {
-    return core().make_key(core().registry->mask_of(types));
+    return core().key_for(types);
 }
 
 IdSet World::insert_all() {
@@ -150,19 +150,19 @@ Stats World::stats() const {
                      core_->births.bytes() + core_->inbox->bytes()};
 }
 
-std::byte* World::find(Entity entity, const Lookup& lookup) const {
+std::byte* World::find(Entity entity, const Request& request) const {
     if (const Activity* activity = core().threads.current().activity) {
-        refuse_unclaimed(lookup.required ? "get" : "try_get", *lookup.type, *activity);
+        refuse_unclaimed(request.required ? "get" : "try_get", *request.type, *activity);
     }
     // A short way for the usual case: see directory.hpp.
-    if (const Component* const component = core_->registry->find_quickly(*lookup.type);
+    if (const Component* const component = core_->registry->find_quickly(*request.type);
         component != nullptr &&
-        !(lookup.writes && (component->tracked || core_->registry->ghost()))) {
+        !(request.writes && (component->tracked || core_->registry->ghost()))) {
         if (std::byte* const value = core_->storage.find(entity, *component)) {
             return value;
         }
     }
-    return find_claimed(*core_, entity, lookup);
+    return find_claimed(*core_, entity, request);
 }
 
 std::byte* World::find_resource(const ComponentType& type) const {

@@ -101,9 +101,9 @@ TEST_CASE("glances and staging go on while a structural call waits") {
     const Entity first = *all.begin();
     std::jthread committer;
     const auto glance = [&] {
-        world.insert(Number{2});
-        return world.size() == 2 && world.alive(first) && world.has<Frozen>(first) &&
-               (all - world.select({first})).size() == 1 && all.contains(first);
+        return !world.resolve(world.insert(Number{2})) && world.size() == 2 && world.alive(first) &&
+               world.has<Frozen>(first) && (all - world.select({first})).size() == 1 &&
+               all.contains(first);
     };
     const IdSet answered = world.iterate([&](const Frozen&) {
         committer = std::jthread([&] { world.insert_all(); });
@@ -186,8 +186,14 @@ TEST_CASE("many TBB tasks start passes that write in either order") {
 TEST_CASE("more threads start passes and commits than a private arena has slots") {
     World world = builder(GENERATE(1, 2, 4)).build();
     populate(world, 12, Health{});
+    std::atomic<int> strayed = 0;
     on_threads(8, [&](int) {
+        const auto stay = [&, caller = std::this_thread::get_id()] {
+            strayed += std::this_thread::get_id() != caller ? 1 : 0;
+        };
         for (int frame = 0; frame < 50; ++frame) {
+            world.query().with<Number>().serial().each([&] { toil(), stay(); });
+            world.access(stay);
             world.iterate([](const Number&) { toil(); });
             world.iterate([](Health& h) { toil(), ++h.now; });
             world.insert(Speed{});
@@ -196,6 +202,7 @@ TEST_CASE("more threads start passes and commits than a private arena has slots"
     });
     CHECK(world.iterate([](const Health& h) { return h.now == 400; }).size() == 12);
     CHECK(world.size() == 412);
+    CHECK(strayed == 0);
 }
 
 } // namespace test

@@ -43,6 +43,17 @@ World parallel_world() {
 
 } // namespace
 
+TEST_CASE("a structural call in a closure is refused on a worker as on the caller") {
+    World world = parallel_world();
+    const IdSet all = populate(world, 32);
+    Meeting meeting;
+    CHECK(all == world.iterate([&] {
+        meeting.attend();
+        return !error_from([&] { world.insert_all(); }).empty();
+    }));
+    CHECK(meeting.met());
+}
+
 TEST_CASE("a costly pass over few entities spreads, the first time too") {
     World world = parallel_world();
     const IdSet all = populate(world, 32);

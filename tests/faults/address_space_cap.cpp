@@ -24,7 +24,10 @@ void exhaust(std::size_t room, Grow grow) {
     rlimit before{};
     getrlimit(RLIMIT_AS, &before);
     const rlimit cap{pages * static_cast<std::size_t>(getpagesize()) + room, before.rlim_max};
-    if (pages == 0 || setrlimit(RLIMIT_AS, &cap) != 0) {
+    // An emulator may accept the limit and not set it; the test would then take all memory.
+    rlimit now{};
+    if (pages == 0 || setrlimit(RLIMIT_AS, &cap) != 0 || getrlimit(RLIMIT_AS, &now) != 0 ||
+        now.rlim_cur != cap.rlim_cur) {
         throw std::runtime_error("cannot cap the address space");
     }
     try {

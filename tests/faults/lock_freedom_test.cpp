@@ -20,7 +20,11 @@ void insert_from_new_threads(const World& world) {
         for (int i = 0; i < inserts_each; ++i) {
             world.insert(Number{i});
         }
-        world.insert(Number{}, Hooked({}, {}));
+        const Entity last = world.insert(Number{}, Hooked({}, {}));
+        world.stage().attach(last, Health{});
+        world.stage().detach<Health>(last);
+        world.stage().remove(Entity{});
+        world.batch(1).attach(last, Mortal{});
     });
 }
 
@@ -71,6 +75,29 @@ TEST_CASE("inserts and commits go on while a thread is frozen in the middle of i
         CHECK(world.size() == theirs + 20);
     }
     CHECK(n > 25);
+}
+
+TEST_CASE("staging and commits go on while a thread is frozen in a command or a batch") {
+    long n = 0;
+    for (bool reached = true; reached; ++n) {
+        World world = make_world();
+        const Entity target = world.spawn(Health{}, Frozen{});
+        const Entity doomed = world.spawn();
+        reached = while_frozen(
+            n,
+            [&] {
+                world.stage().attach(target, stopping_when_moved());
+                world.stage().detach<Frozen>(target);
+                world.batch(2).remove(doomed);
+            },
+            [&] {
+                insert_from_new_threads(world);
+                world.insert_all();
+            });
+        world.insert_all();
+        CHECK((world.has<Hooked>(target) && !world.has<Frozen>(target) && !world.alive(doomed)));
+    }
+    CHECK(n > 5);
 }
 
 TEST_CASE("inserts go on while a thread is frozen in the middle of insert_all") {

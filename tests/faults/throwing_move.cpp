@@ -1,4 +1,5 @@
-// A move that throws inside a table must end the program, not leave a row half moved.
+// A move or, given any argument, a destructor that throws inside a table must end the program, not
+// leave a row half moved.
 
 #include <weft/weft.hpp>
 
@@ -19,16 +20,25 @@ struct Bomb {
     }
 };
 
+struct Mine {
+    ~Mine() noexcept(false) {
+        if (armed) {
+            throw std::exception();
+        }
+    }
+};
+
 } // namespace
 
-int main() {
-    weft::World world = weft::Builder().with<Bomb>().build();
+int main(int argc, char** /*argv*/) {
+    weft::World world = weft::Builder().with<Bomb>().with<Mine>().build();
+    const weft::Entity mine = world.spawn(Mine{});
     world.insert(Bomb{});
     armed = true;
     std::set_terminate([] { std::_Exit(EXIT_SUCCESS); });
     try {
-        world.insert_all();
+        argc > 1 ? world.remove(mine) : world.insert_all().size();
     } catch (const std::exception&) {
     }
-    return EXIT_FAILURE;
+    std::_Exit(EXIT_FAILURE);
 }

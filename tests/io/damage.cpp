@@ -13,8 +13,8 @@ bool read_damaged(std::span<const std::byte> bytes) {
     using namespace weft::detail;
     static const weft::Snapshot start = weft::snapshot(sample::make_sample(1, 4, 1));
     static weft::World world = sample::builder(1).build();
-    static const weft::Migrations migrations =
-        weft::Migrations().drop("gone").convert("poinu", [](double) { return sample::Point{}; });
+    static const weft::Conversions conversions =
+        weft::Conversions().drop("gone").convert("poinu", [](double) { return sample::Point{}; });
     weft::restore(world, start);
     static const std::uint64_t hash = weft::hash(world);
 
@@ -27,8 +27,8 @@ bool read_damaged(std::span<const std::byte> bytes) {
         }
     };
     const bool taken =
-        takes([&] { load_from(world, Source(bytes), "load", migrations, Checksums::ignored); }) ||
-        takes([&] { merge_from(world, bytes, nullptr, migrations, Checksums::ignored); });
+        takes([&] { load_from(world, Source(bytes), "load", conversions, Checksums::ignored); }) ||
+        takes([&] { merge_from(world, bytes, nullptr, conversions, Checksums::ignored); });
 
     const bool sound = takes([&] {
         validate(world);

@@ -114,17 +114,17 @@ TEST_CASE_METHOD(Folder, "a type that is unknown or has changed is named, and ca
                       .with<Label>("label", weft::plain)
                       .resource(0.0, "real score", weft::plain)
                       .build();
-    weft::Migrations migrations;
-    const auto load = [&] { weft::load(world, file, migrations); };
+    weft::Conversions conversions;
+    const auto load = [&] { weft::load(world, file, conversions); };
 
     check_error(load, {"'name'", "unknown"});
-    migrations.convert(
+    conversions.convert(
         "name", [](const Name& name) { return Label{name.text.size()}; }, weft::serialized);
     check_error(load, {"'point'", "size of 8", "size of 12"});
-    migrations.convert("point", [](Point p) { return Point3{p.x, p.y, -1}; });
+    conversions.convert("point", [](Point p) { return Point3{p.x, p.y, -1}; });
     check_error(load, {"resource 'score'", "unknown"});
-    migrations.convert("score", [](Score score) { return double(score.points); });
-    migrations.drop("cache").drop("target"); // Two tables become one.
+    conversions.convert("score", [](Score score) { return double(score.points); });
+    conversions.drop("cache").drop("target"); // Two tables become one.
     load();
 
     validate(world);
@@ -140,14 +140,14 @@ TEST_CASE_METHOD(Folder, "a type that is unknown or has changed is named, and ca
     const std::uint64_t hash = weft::hash(world);
     load();
     CHECK(weft::hash(world) == hash);
-    migrations.convert("label", [](Label label) { return label; });
+    conversions.convert("label", [](Label label) { return label; });
     check_error(load, {"'label'", "another name"});
 }
 
 TEST_CASE_METHOD(Folder, "a serialize function that has changed is noticed") {
     weft::save(make_sample(1, 0, 0), file);
     World world = later_release().with<std::string>("name", weft::serialized).build();
-    check_error([&] { weft::load(world, file, weft::Migrations().drop("score")); },
+    check_error([&] { weft::load(world, file, weft::Conversions().drop("score")); },
                 {"'name'", "longer than its serialize"});
 }
 

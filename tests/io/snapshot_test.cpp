@@ -153,7 +153,10 @@ TEST_CASE("a snapshot needs no word for trivially copyable types, of any size an
     World world = weft::Builder().with<char>().with<Aligned>().with<Huge>().resource(5).build();
     const Entity e = world.spawn('a', Aligned{1});
     world.attach(e, *std::make_unique<Huge>());
-    world.get<Huge>(e).bytes.back() = 'z';
+    for (int i = 0; char& byte : world.get<Huge>(e).bytes) {
+        byte = static_cast<char>(i++ % 101);
+    }
+    const auto original = std::make_unique<Huge>(world.get<Huge>(e));
     const weft::Snapshot saved = weft::snapshot(world);
     world.remove(e);
     world.shrink();
@@ -162,7 +165,8 @@ TEST_CASE("a snapshot needs no word for trivially copyable types, of any size an
     weft::restore(world, saved);
     validate(world);
     CHECK((world.get<char>(e) == 'a' && world.get<Aligned>(e).value == 1));
-    CHECK(world.get<Huge>(e).bytes.back() == 'z');
+    CHECK(reinterpret_cast<std::uintptr_t>(&world.get<Aligned>(e)) % 256 == 0);
+    CHECK((world.get<Huge>(e).bytes == original->bytes));
     CHECK(world.resource<int>() == 5);
     CHECK(saved.bytes() > sizeof(Huge));
 
@@ -234,6 +238,18 @@ TEST_CASE("hashes and a diff find where two worlds part") {
     SECTION("a resource") {
         b.resource<Mail>().clear();
         expected = {{}, "mail", "the resource mail differs"};
+    }
+    SECTION("the time") {
+        ++b.resource<weft::Time>().tick;
+        expected = {{}, "weft.time", "differs"};
+    }
+    SECTION("what a fixed-step group has left over") {
+        const weft::Time time = b.resource<weft::Time>();
+        weft::Schedule idle(b);
+        static_cast<void>(idle.fixed_step("idle", 10));
+        idle.run(1);
+        b.resource<weft::Time>() = time;
+        expected = {{}, "", "clocks"};
     }
     SECTION("free slots") {
         b.remove(b.spawn(Point{}));

@@ -1,5 +1,6 @@
 #include "mpi/support.hpp"
 
+#include <weft/schedule.hpp>
 #include <weft/sim/rng.hpp>
 
 #include <thread>
@@ -148,7 +149,12 @@ TEST_CASE("an ensemble names the seed that failed, and needs the same seeds ever
     };
     const auto all = [&] { static_cast<void>(weft::mpi::ensemble(ranks, seeds, run)); };
     check_error(all, {"seed 6 threw: no"});
-    check_error([&] { weft::Builder().build().access(all); }, {"in a closure"});
+    check_error([&] { weft::Builder().build().access(all); },
+                {"collective call", "inside the closure"});
+    World world = weft::Builder().build();
+    weft::Schedule frame(world);
+    frame.job("ensemble", [&](World&) { all(); });
+    check_error([&] { frame.run(1); }, {"in a frame"});
     if (seeds[1] = 10 + std::uint64_t(ranks.rank()); ranks.size() > 1) {
         check_error(all, {"on rank 1", "4 seeds"});
     }

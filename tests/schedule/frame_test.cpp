@@ -88,6 +88,7 @@ TEST_CASE_METHOD(Scene, "a system can be filtered, sorted, and confined to a set
 TEST_CASE_METHOD(Scene, "a system that would race is refused before anything has run") {
     populate(world, 1);
     frame.job("first", writes("1"));
+    const bool on_any_thread = GENERATE(true, false);
     weft::System racy;
     const char* reason = "";
     SECTION("mutable") {
@@ -109,8 +110,31 @@ TEST_CASE_METHOD(Scene, "a system that would race is refused before anything has
     check_error([&] { run(); }, {"'racy'", reason, ".serial()"});
     CHECK(world.resource<Time>() == Time{});
 
-    racy.serial();
+    on_any_thread ? racy.serial() : racy.on_main_thread();
     CHECK(run() == "1");
+}
+
+TEST_CASE_METHOD(Scene, "a job is never split between commits of another world") {
+    World other = make_world();
+    std::size_t halfway = 1;
+    frame.job("stage", [&] {
+        other.insert(Number{0});
+        std::jthread([&] { halfway = other.insert_all().size(); }).join();
+        other.insert(Number{1});
+    });
+    run();
+    CHECK(halfway == 0);
+    CHECK(other.insert_all().size() == 2);
+}
+
+TEST_CASE_METHOD(Scene, "a batch that a job has published outlasts a later failure") {
+    frame.job("load", [](World& w) {
+        w.insert(Number{0});
+        w.batch(1).insert(Number{1});
+        throw std::out_of_range("planted");
+    });
+    CHECK_THROWS_AS(run(), std::out_of_range);
+    CHECK(numbers(world, world.insert_all()) == std::vector{1});
 }
 
 TEST_CASE_METHOD(Scene, "a job that takes the World may make any call but run") {

@@ -1,5 +1,6 @@
 #include "schedule/support.hpp"
 #include "stress/random_schedule.hpp"
+#include "world/core.hpp"
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_group.h>
@@ -8,6 +9,30 @@
 #include <latch>
 
 namespace test {
+
+TEST_CASE("a step for the main thread stays there when the world's arena is full") {
+    World world = builder(2).shake().build();
+    const weft::detail::Workers& workers = weft::detail::Core::of(world).workers;
+    std::array<Gate, 2> gates;
+    std::vector<std::jthread> occupants;
+    for (Gate& gate : gates) {
+        occupants.emplace_back([&] { workers.enter([&] { gate.pass(); }); });
+        gate.await_arrival();
+    }
+    // One slot comes free as the frame begins, so either it or its occupant serves the caller.
+    std::thread::id main_thread;
+    std::thread::id ran_on;
+    Schedule frame(world);
+    frame.job("begin", [&](World&) { gates[1].open(); });
+    frame.job("main", [&] { ran_on = std::this_thread::get_id(); }).on_main_thread();
+    frame.job("other", [] {});
+    std::jthread([&] {
+        main_thread = std::this_thread::get_id();
+        frame.run(1);
+    }).join();
+    gates[0].open();
+    CHECK(ran_on == main_thread);
+}
 
 TEST_CASE("random schedules equal the same passes called one by one") {
     using stress::Manner;

@@ -29,10 +29,10 @@ TEST_CASE_METHOD(Scene, "timings count each step's runs, and add up in its group
     group.system("fused 2", [](Health&) { toil(); }).every(2);
     frame.job("never", [] {}).disable();
     run();
-    frame.time_steps();
+    frame.record_timings();
     run();
     run();
-    frame.time_steps(false);
+    frame.record_timings(false);
     run();
 
     const std::vector<weft::StepTiming> timings = frame.timings();

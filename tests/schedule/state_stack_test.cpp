@@ -1,5 +1,7 @@
 #include "schedule/support.hpp"
 
+#include <weft/changes.hpp>
+
 namespace test {
 
 namespace {
@@ -91,18 +93,24 @@ TEST_CASE_METHOD(Game, "changes are made even if a frame or a callback throws") 
     CHECK(stack.is_top(b));
 }
 
-TEST_CASE_METHOD(Game, "a state under another misses no change") {
+TEST_CASE_METHOD(Game, "a state under another misses no change and no removal") {
     const std::vector<Entity> all = handles(populate(world, 3000, Health{}));
     std::atomic<int> visited = 0;
     a.system("changed", [&] { ++visited; }).changed<Health>();
     b.job("write", [&](weft::View<Health> view) { view.get<Health>(all[0]).now = 1; });
+    weft::Removals<Health> removals(world);
+    std::vector<Entity> gone;
+    a.job("removed", [&] { gone = removals.take(); });
+    b.job("remove", [&](weft::Stage stage) { stage.remove(all.back()); });
     stack.push(a);
     play();
     stack.push(b);
     play();
+    play();
     stack.pop();
     play();
     CHECK(visited == 3000 + 1024);
+    CHECK(gone == std::vector{all.back()});
 }
 
 TEST_CASE_METHOD(Game, "other threads can ask for changes while frames run") {

@@ -77,7 +77,7 @@ void check_random_space(std::uint64_t seed) {
     for (std::size_t axis = 0; axis < D; ++axis) {
         box.low[axis] = unit * (far + Real(rng.integer(-8, 8)));
         box.high[axis] = box.low[axis] + unit * Real(rng.chance(0.1) ? 5000 : rng.integer(7, 20));
-        box.wraps[axis] = rng.chance(0.6);
+        box.is_periodic[axis] = rng.chance(0.6);
     }
     const bool lattice = rng.chance(0.4);
     const auto somewhere = [&] {

@@ -21,7 +21,7 @@ struct PoorHash {
 template <class Groups>
 auto listed(const Groups& groups) {
     std::vector<std::pair<Pair, std::vector<int>>> all;
-    groups.for_each([&](Pair key, std::span<const int> values) {
+    groups.each([&](Pair key, std::span<const int> values) {
         all.emplace_back(key, std::vector(values.begin(), values.end()));
     });
     return all;

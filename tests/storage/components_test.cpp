@@ -55,6 +55,12 @@ void check_survives(int count, Make make, Intact intact) {
     }
     world.insert_all();
     world.spawn(Number{count}, make(count), Byte{'x'});
+    world.attach(where(world, [](int n) { return n % 2 == 0; }), Mortal{});
+    const auto entity = [&](int i) { return *where(world, [i](int n) { return n == i; }).begin(); };
+    world.attach(entity(2), make(2));
+    world.stage().attach(entity(4), make(4));
+    world.stage().attach(entity(5), *world.extract<T>(entity(5)));
+    world.insert_all();
     world.remove(where(world, [](int n) { return n % 3 == 0; }));
     world.remove(*where(world, [](int n) { return n == 1; }).begin());
     world.shrink();
@@ -211,6 +217,16 @@ TEST_CASE("moves and destructors run on the caller, in one order on any thread c
         watching = true;
         world.insert_all();
         world.remove(where(world, [](int n) { return n % 3 == 0; }));
+        const IdSet some = where(world, [](int n) { return n % 3 == 1; });
+        world.attach(some, Mortal{});
+        world.detach<Hooked>(some);
+        watching = false;
+        world.iterate([&](Entity e, const Number& n, weft::Stage stage) {
+            stage.attach(e, Hooked([&, i = n.value] { note(2 * i); }, {}));
+        });
+        watching = true;
+        world.insert_all();
+        world.shrink();
         return std::vector(events);
     };
     const std::vector<int> serial = trace(1);

@@ -125,6 +125,18 @@ TEST_CASE("iterate_ids applies both keys to the set") {
     CHECK(hit == where(world, [](int n) { return n < 0; }));
 }
 
+TEST_CASE("a pass that throws ends early") {
+    World world = make_world();
+    populate(world, 100'000);
+    std::atomic<int> visits = 0;
+    CHECK_THROWS_AS(world.iterate([&](const Number&) {
+        ++visits;
+        throw std::out_of_range("planted");
+    }),
+                    std::out_of_range);
+    CHECK(visits <= thread_count());
+}
+
 TEST_CASE("a pass that throws keeps its writes, drops what it staged and releases its claim") {
     World world = make_world();
     populate(world, 100'000, Health{});

@@ -86,6 +86,20 @@ TEST_CASE("sorted_by is stable, puts NaN last, and requires what its key does") 
     CHECK(query.in(first_two).collect(number_of) == std::vector{2, 4});
 }
 
+TEST_CASE("a long sorted pass keeps ties in storage order, on its caller") {
+    World world = make_world();
+    populate(world, 5000);
+    std::vector<int> seen;
+    world.query()
+        .sorted_by([](const Number& n) { return n.value % 3; })
+        .each([&, caller = std::this_thread::get_id()](const Number& n) {
+            seen.push_back(std::this_thread::get_id() == caller ? n.value : -1);
+        });
+    std::vector<int> expected = sequence(5000);
+    std::ranges::stable_sort(expected, {}, [](int n) { return n % 3; });
+    CHECK(seen == expected);
+}
+
 TEST_CASE("three collects with one query line up") {
     struct NoDefault {
         explicit NoDefault(int v) : value(v) {}

@@ -8,13 +8,13 @@
 
 namespace weft::detail {
 
+using Bytes = std::vector<std::byte>;
+
 /// The numbers are those of the file format.
 enum class Keeping : std::uint8_t { tag, plain, serialized, transient, unstated };
 
 /// How the values of a type get into a snapshot or a file, and out again.
 struct Codec {
-    using Bytes = std::vector<std::byte>;
-
     Keeping keeping = Keeping::unstated;
     bool is_trivial = false; ///< Whether a copy of its bytes is a copy of it.
 

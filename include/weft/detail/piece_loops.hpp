@@ -1,6 +1,7 @@
 #pragma once
 
-// The passes whose results could show where they were cut. They run in fixed pieces.
+// The passes whose results could show where they were cut. They run in fixed pieces, inline too:
+// TBB's deterministic reduction would not agree with a pass that stays on its caller.
 
 #include <weft/detail/pass.hpp>
 

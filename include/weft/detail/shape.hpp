@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <span>
 
 namespace weft::detail {
 

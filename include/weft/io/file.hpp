@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/migrations.hpp>
+#include <weft/io/conversions.hpp>
 #include <weft/world.hpp>
 
 #include <filesystem>
@@ -18,6 +18,6 @@ void save(const World& world, const std::filesystem::path& path);
 ///
 /// Throws Error, which names the cause, if the file cannot be read, is cut short, corrupt or of a
 /// newer format, or has a type that this world lacks or stores otherwise. Nothing has then changed.
-void load(World& world, const std::filesystem::path& path, const Migrations& migrations = {});
+void load(World& world, const std::filesystem::path& path, const Conversions& conversions = {});
 
 } // namespace weft

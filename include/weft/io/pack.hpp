@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/migrations.hpp>
+#include <weft/io/conversions.hpp>
 #include <weft/world.hpp>
 
 #include <cstddef>
@@ -15,17 +15,17 @@ namespace weft {
 
 /// An entity's handle where it was packed, and where it has been merged.
 struct Renaming {
-    Entity before;
-    Entity after;
+    Entity before; ///< In the world that was packed from.
+    Entity after;  ///< In the world that was merged into.
 };
 
 /// Structural: adds packed entities to a world, under new handles, and returns them. In the fields
 /// declared with `Builder::refs`, a handle of a packed entity becomes its new one, and any other
 /// becomes null. Hooks run as for any new entity. Throws as `load` does, and then adds nothing.
-IdSet merge(World& world, std::span<const std::byte> packed, const Migrations& migrations = {});
+IdSet merge(World& world, std::span<const std::byte> packed, const Conversions& conversions = {});
 
 /// The same, and lists the new handles, in the order of packing.
 IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
-            const Migrations& migrations = {});
+            const Conversions& conversions = {});
 
 } // namespace weft

@@ -16,12 +16,17 @@ class Snapshot {
 public:
     /// Holds nothing yet.
     Snapshot();
+    /// Leaves the other empty.
     Snapshot(Snapshot&& other) noexcept;
+    /// The same.
     Snapshot& operator=(Snapshot&& other) noexcept;
+    /// Copies all its memory.
     Snapshot(const Snapshot& other);
+    /// The same.
     Snapshot& operator=(const Snapshot& other);
     ~Snapshot();
 
+    /// Whether there is nothing to restore.
     [[nodiscard]] bool empty() const;
     /// How much it copied.
     [[nodiscard]] std::size_t bytes() const;
@@ -62,8 +67,11 @@ public:
     /// Throws Error unless `back` is less than `size()`.
     void rewind(World& world, std::size_t back);
 
+    /// Forgets the snapshots, and keeps their memory.
     void clear() noexcept { size_ = 0; }
+    /// How many it holds.
     [[nodiscard]] std::size_t size() const { return slots_.empty() ? 0 : size_; }
+    /// The most that it holds.
     [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
 private:

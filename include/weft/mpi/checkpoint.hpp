@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/io/migrations.hpp>
+#include <weft/io/conversions.hpp>
 #include <weft/mpi/ranks.hpp>
 #include <weft/world.hpp>
 
@@ -20,6 +20,6 @@ void save(Ranks& ranks, const World& world, const std::filesystem::path& directo
 /// Throws RankError if there is none for this number of ranks, and for what `weft::load` refuses.
 /// Nothing has then changed, on any rank.
 void load(Ranks& ranks, World& world, const std::filesystem::path& directory,
-          const Migrations& migrations = {});
+          const Conversions& conversions = {});
 
 } // namespace weft::mpi

@@ -18,8 +18,8 @@ class Decomposition {
                   "weft: a Decomposition has two or three dimensions, of float or double");
 
 public:
-    using Point = weft::Point<D, Real>;
-    using Parts = std::array<int, D>; ///< A number of regions along each axis.
+    using Point = weft::Point<D, Real>; ///< A place in it.
+    using Parts = std::array<int, D>;   ///< A number of regions along each axis.
     class Near;
 
     /// With the cuts that give the regions the least border.
@@ -29,7 +29,9 @@ public:
     /// With these cuts. Ranks count along the first axis first.
     Decomposition(const Box<D, Real>& box, const Parts& parts);
 
+    /// The whole, as it was given.
     [[nodiscard]] const Box<D, Real>& box() const { return box_; }
+    /// The cuts that it has.
     [[nodiscard]] const Parts& parts() const { return parts_; }
 
     /// The owner of a place: for `migrate`. Throws Error if it is not finite.
@@ -87,7 +89,9 @@ public:
         int number_ = 0;
     };
 
+    /// For range-for.
     [[nodiscard]] Iterator begin() const { return {this, 0}; }
+    /// The end of that.
     [[nodiscard]] Iterator end() const { return {this, size_}; }
 
 private:

@@ -19,7 +19,7 @@ namespace mpi {
 /// results to every rank, in the order of the seeds. `run` builds and steps a world of its own, and
 /// makes no collective call. Its result is a value as for `Ranks::gather`.
 ///
-/// Throws RankError if the ranks' seeds differ, or in a closure or a job; or, naming the seed, if
+/// Throws RankError if the ranks' seeds differ, or in a job; or, naming the seed, if
 /// `run` throws.
 template <class Fn>
 [[nodiscard]] auto ensemble(Ranks& ranks, std::span<const std::uint64_t> seeds, const Fn& run) {

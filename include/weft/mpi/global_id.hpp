@@ -14,16 +14,17 @@ class Ranks;
 /// with the entity, and its ghosts have it too.
 ///
 /// Those that Weft gives have the top bit set. You may give lower ones yourself, such as a lattice
-/// site's number, which unlike Weft's do not depend on the number of ranks.
+/// site's number, which unlike Weft's do not depend on the number of ranks. `clone` copies it like
+/// any component, so detach it from the clones.
 struct GlobalId {
-    std::uint64_t bits = 0;
+    std::uint64_t value = 0; ///< The same on every rank.
 
     friend auto operator<=>(GlobalId, GlobalId) = default;
 
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(bits);
+        archive(value);
     }
 };
 

@@ -42,25 +42,28 @@ private:
 /// duplicate, so its messages never meet the program's.
 ///
 /// A **collective** call must be made by every rank, in the same order, on the thread that made
-/// this object. If it fails on one rank, or the ranks make different calls, all throw RankError;
-/// they can then go on. That does not reach a rank which waits in another Ranks, or in an MPI call
-/// of the program's.
+/// this object and outside any closure; elsewhere it throws Error at once. If it fails on one rank,
+/// or the ranks make different calls, all throw RankError; they can then go on. That does not reach
+/// a rank which waits in another Ranks, or in an MPI call of the program's.
 class Ranks {
 public:
     /// Collective. Longer messages than `most_message_bytes` go in pieces; the lowest limit of any
-    /// rank holds. Throws Error unless MPI is initialised and lets this thread call it.
+    /// rank holds. Throws Error unless MPI is initialised and lets this thread call it; and for a
+    /// limit of 0, a null communicator or an intercommunicator.
     explicit Ranks(MPI_Comm communicator,
                    std::size_t most_message_bytes = std::numeric_limits<int>::max());
 
     Ranks(const Ranks&) = delete;
     Ranks& operator=(const Ranks&) = delete;
 
-    /// Collective, unless `MPI_Finalize` has done the same first. A rank that is still making calls
-    /// gets a RankError, so an exception that unwinds past this object leaves nobody waiting.
+    /// Collective, unless `MPI_Finalize` has done the same first. It waits for the others. A rank
+    /// that is still making calls on it gets a RankError, so an exception that unwinds past this
+    /// object leaves nobody waiting.
     ~Ranks();
 
     /// This process's, from 0.
     [[nodiscard]] int rank() const noexcept;
+    /// How many there are.
     [[nodiscard]] int size() const noexcept;
 
     /// The entities, letters and values that this rank has sent to others, in bytes.

@@ -24,7 +24,9 @@ enum class Transition : std::uint8_t { enter, exit, pause, resume };
 class StateStack {
 public:
     StateStack();
+    /// Takes over its states. The calls of the other then throw Error.
     StateStack(StateStack&& other) noexcept;
+    /// The same.
     StateStack& operator=(StateStack&& other) noexcept;
     StateStack(const StateStack&) = delete;
     StateStack& operator=(const StateStack&) = delete;
@@ -41,8 +43,11 @@ public:
     /// if the frame throws. Throws Error in a step, a closure or a callback.
     void run(double dt);
 
+    /// How many states it has, without the changes that are waiting.
     [[nodiscard]] std::size_t size() const;
+    /// Whether it has none.
     [[nodiscard]] bool empty() const { return size() == 0; }
+    /// Whether that is the one that runs.
     [[nodiscard]] bool is_top(const Schedule& state) const;
 
 private:

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <weft/schedule/capture.hpp>
 #include <weft/detail/schedule/routine.hpp>
+#include <weft/schedule/capture.hpp>
 
 #include <array>
 #include <cstdint>
@@ -36,19 +36,23 @@ public:
     /// Runs on the thread that calls `run`. Such steps keep their order among themselves.
     Step on_main_thread() const;
 
-    /// Runs on one thread, which may be any. A system then visits its entities in storage order,
-    /// and may do what would race in parallel.
+    /// Runs on one thread, which may be any. A system then visits its entities in storage order
+    /// unless it is sorted, and may do what would race in parallel.
     Step serial() const;
 
-    // These work at any time, from any thread. During a frame, they take effect after it.
-
+    /// Switches it on or off, at any time and from any thread. During a frame, that takes effect
+    /// after it.
     void enable(bool on = true) const;
+    /// The same as `enable(false)`.
     void disable() const { enable(false); }
+    /// As it was last set.
     [[nodiscard]] bool enabled() const;
-    /// Takes the step out of its schedule for good, and a group's steps with it. From a closure or
-    /// another schedule's step, this switches it off, and it leaves after its next frame.
+    /// At any time too: takes the step out of its schedule for good, and a group's steps with it.
+    /// From a closure or another schedule's step, this switches it off, and it leaves after its
+    /// next frame.
     void remove() const;
 
+    /// As it was given.
     [[nodiscard]] std::string name() const;
 
 protected:

@@ -56,13 +56,13 @@ public:
     /// A place for steps that are switched, ordered and timed together.
     [[nodiscard]] Group group(std::string name) const;
 
-    /// A group that runs once for each `step` of time that has passed, and commits each time. If
-    /// more than `most_steps` are due in one frame, the time for the rest is dropped. Its clock
+    /// A group that runs once for each `dt` of time that has passed, and commits each time. If
+    /// more than `most_runs` are due in one frame, the time for the rest is dropped. Its clock
     /// belongs to the world, under its name.
     ///
     /// Throws Error unless both numbers are positive, or if this list lies in such a group, or its
     /// schedule has one of that name.
-    [[nodiscard]] Group fixed_step(std::string name, double step, int most_steps = 8) const;
+    [[nodiscard]] Group fixed_step(std::string name, double dt, int most_runs = 8) const;
 
 protected:
     StepList() = default;

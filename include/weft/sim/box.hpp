@@ -14,23 +14,24 @@ using Point = std::array<Real, D>;
 /// The space of a simulation, from `low` up to `high`. Along a periodic axis, its two ends are one.
 template <std::size_t D, std::floating_point Real = float>
 struct Box {
-    using Point = weft::Point<D, Real>;
+    using Point = weft::Point<D, Real>; ///< A place in it.
 
     /// Periodic along no axis.
     static Box bounded(Point low, Point high) { return {low, high, {}}; }
     /// Periodic along every axis.
     static Box periodic(Point low, Point high) {
         Box box{low, high, {}};
-        box.wraps.fill(true);
+        box.is_periodic.fill(true);
         return box;
     }
 
+    /// Its length along one axis.
     [[nodiscard]] Real side(std::size_t axis) const { return high[axis] - low[axis]; }
 
     /// The same place, inside the box along each periodic axis.
     [[nodiscard]] Point wrap(Point point) const {
         for (std::size_t axis = 0; axis < D; ++axis) {
-            if (Real& x = point[axis]; wraps[axis] && (x < low[axis] || x >= high[axis])) {
+            if (Real& x = point[axis]; is_periodic[axis] && (x < low[axis] || x >= high[axis])) {
                 x -= side(axis) * std::floor((x - low[axis]) / side(axis));
                 x = x < low[axis] || x >= high[axis] ? low[axis] : x; // By rounding.
             }
@@ -44,16 +45,16 @@ struct Box {
         to = wrap(to);
         for (std::size_t axis = 0; axis < D; ++axis) {
             const Real direct = to[axis] - from[axis];
-            const bool around = wraps[axis] && std::abs(direct) > side(axis) / 2;
+            const bool around = is_periodic[axis] && std::abs(direct) > side(axis) / 2;
             to[axis] =
                 around ? to[axis] - (from[axis] + std::copysign(side(axis), direct)) : direct;
         }
         return to;
     }
 
-    Point low{};
-    Point high{};
-    std::array<bool, D> wraps{}; ///< Whether each axis is periodic.
+    Point low{};                       ///< The corner that is inside.
+    Point high{};                      ///< The corner that is just outside.
+    std::array<bool, D> is_periodic{}; ///< Whether each axis is periodic.
 };
 
 } // namespace weft

@@ -7,9 +7,9 @@ namespace weft {
 /// An entity's claim to a target.
 template <class Target, class Priority = double>
 struct Bid {
-    Target target;
-    Entity bidder;
-    Priority priority{};
+    Target target;       ///< What is bid for.
+    Entity bidder;       ///< Who gets it, if this bid wins.
+    Priority priority{}; ///< The highest wins.
 
     /// For `weft::serialized`.
     template <class Archive>
@@ -52,7 +52,7 @@ struct BidIndex {
 
 /// A resource to which entities send bids for targets, such as cells or prey. For each target the
 /// highest priority wins; among equals, the first in serial order. NaN loses to any number. Bids
-/// stay until it is cleared. A target is a key as for GroupBy.
+/// stay until `clear()`. A target is a key as for GroupBy. It has all that SentItems has.
 template <class Target, class Priority = double, class Hash = detail::DefaultHash<Target>>
 class Contest : public detail::IndexedChannel<Bid<Target, Priority>,
                                               detail::BidIndex<Target, Priority, Hash>> {

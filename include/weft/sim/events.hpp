@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/sim/sender.hpp>
+#include <weft/sim/sent_items.hpp>
 
 #include <vector>
 
@@ -9,28 +9,20 @@ namespace weft {
 /// A resource that lists what has been sent to it, in serial order, until it is cleared. Closures
 /// send through a `Sender`, and read through a `Res`.
 template <class Event>
-class Events {
+class Events : public SentItems<Event> {
 public:
-    using Item = Event;
-
-    /// For whoever may write the resource. It arrives at once.
-    void send(Event event) { items_.push_back(std::move(event)); }
-    void clear() noexcept { items_.clear(); }
-
-    [[nodiscard]] auto begin() const { return items_.begin(); }
-    [[nodiscard]] auto end() const { return items_.end(); }
-    [[nodiscard]] std::size_t size() const { return items_.size(); }
-    [[nodiscard]] bool empty() const { return items_.empty(); }
+    /// Forgets them all.
+    void clear() noexcept { items().clear(); }
 
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
         if constexpr (std::is_empty_v<Event>) {
-            std::vector<char> marks(items_.size());
+            std::vector<char> marks(items().size());
             archive(marks);
-            items_.resize(marks.size());
+            items().resize(marks.size());
         } else {
-            archive(items_);
+            archive(items());
         }
     }
 
@@ -39,7 +31,7 @@ private:
 
     void received(const detail::Core& /*core*/, std::size_t /*count*/) {}
 
-    std::vector<Event> items_;
+    std::vector<Event>& items() { return detail::ChannelAccess::items(*this); }
 };
 
 } // namespace weft

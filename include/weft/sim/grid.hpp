@@ -25,13 +25,14 @@ class Grid {
                   "reach others through a View");
 
 public:
-    using Point = weft::Point<D, Real>;
+    using Point = weft::Point<D, Real>; ///< A place in it.
 
+    /// What a search finds. It is good during the visit.
     struct Neighbour {
-        Entity entity;
-        const Value& value;
-        Point offset; ///< From the centre to it, by the shortest way.
-        Real distance_squared;
+        Entity entity;         ///< It may have died since the build.
+        const Value& value;    ///< As it was at the build.
+        Point offset;          ///< From the centre to it, by the shortest way.
+        Real distance_squared; ///< Of that offset.
     };
 
     /// `radius` is that of a usual search. Throws Error unless the box has a finite volume, and as
@@ -100,7 +101,9 @@ public:
     /// The number of a place's cell, which follows from the box and radius: a key for `reorder`.
     [[nodiscard]] std::uint32_t cell_of(const Point& point) const { return cells_.cell_of(point); }
 
+    /// As it was given.
     [[nodiscard]] const Box<D, Real>& box() const { return cells_.box(); }
+    /// How many entities the last build took in.
     [[nodiscard]] std::size_t size() const { return cells_.size(); }
 
 private:

@@ -39,6 +39,7 @@ public:
         return values_of(index_.find(key));
     }
 
+    /// Whether any value has this key.
     [[nodiscard]] bool contains(const K& key) const { return index_.find(key).size > 0; }
 
     /// The number of values.
@@ -47,7 +48,7 @@ public:
     /// Calls `visit(key, values)` for each group, on this thread. The order follows from the keys
     /// and their hashes, not from the thread count.
     template <class Visit>
-    void for_each(Visit visit) const {
+    void each(Visit visit) const {
         index_.for_each(nullptr, [&](const K& key, Group group) { visit(key, values_of(group)); });
     }
 

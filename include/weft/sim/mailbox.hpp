@@ -7,8 +7,8 @@ namespace weft {
 /// A message and the entity that it is for, which need not be alive.
 template <class Message>
 struct Letter {
-    Entity target;
-    Message message;
+    Entity target;   ///< Whom it is for.
+    Message message; ///< What it says.
 
     /// For `weft::serialized`.
     template <class Archive>
@@ -34,8 +34,9 @@ struct LetterIndex {
 
 } // namespace detail
 
-/// A resource like Events, whose messages can also be read by the entity that each is for. They
-/// stay until it is cleared. A message must be copyable, and have a default constructor.
+/// A resource like Events, with all that SentItems has, whose messages can also be read by the
+/// entity that each is for. They stay until `clear()`. A message must be copyable, and have a
+/// default constructor.
 template <class Message>
 class Mailbox : public detail::IndexedChannel<Letter<Message>, detail::LetterIndex<Message>> {
     static_assert(!std::is_same_v<Message, bool>,

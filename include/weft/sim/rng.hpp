@@ -43,7 +43,7 @@ double portable_log(double x);
 /// of `<random>`, whose results differ between standard libraries.
 class Rng {
 public:
-    using result_type = std::uint64_t;
+    using result_type = std::uint64_t; ///< As `<random>` asks.
 
     /// Generators that differ in any argument are independent. Two that agree in all give the same
     /// numbers, so give each system that draws for the same entities a `stream` of its own.
@@ -54,7 +54,9 @@ public:
     constexpr Rng(std::uint64_t seed, std::uint64_t tick, Entity key, std::uint64_t stream = 0)
         : Rng(seed, tick, key.bits(), stream) {}
 
+    /// The least that `operator()` gives.
     static constexpr result_type min() { return 0; }
+    /// The most.
     static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
 
     /// 64 random bits.

@@ -58,8 +58,9 @@ public:
 template <class Channel>
 class Sender {
 public:
-    using Item = typename Channel::Item;
+    using Item = typename Channel::Item; ///< An event, a Letter or a Bid.
 
+    /// Never waits. Throws Error outside the closure that was given this Sender.
     void send(Item item) const {
         using Parcel = detail::ParcelOf<Channel>;
         const auto [parcel, channel] = detail::find_postbox(*binding_, &Parcel::make);

@@ -4,8 +4,6 @@
 
 #include <weft/bulk.hpp>
 
-#include <algorithm>
-
 namespace weft::detail {
 
 namespace {

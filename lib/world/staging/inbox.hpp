@@ -1,6 +1,8 @@
 #pragma once
 
 // Staged segments are posted to a lock-free stack. The order of posting is the order of commit.
+// TBB has nothing for this: its concurrent containers, and a thread's first use of its thread-local
+// storage, spin on other threads; and its thread index is 0 on every plain thread.
 //
 // A commit must take a prefix of what each thread has staged, though one thread writes to several
 // segments and nobody waits for it. So the commit starts a new epoch, and reads the row counts of

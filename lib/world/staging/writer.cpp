@@ -4,6 +4,19 @@
 
 namespace weft::detail {
 
+namespace {
+
+/// A commit frees segments on one thread, so there should be few; but most stay nearly empty.
+std::size_t first_capacity(const Shape& shape) {
+    std::size_t row_bytes = 1;
+    for (const ComponentType* type : shape.types) {
+        row_bytes += type->size;
+    }
+    return std::clamp<std::size_t>(4096 / row_bytes, 16, 64);
+}
+
+} // namespace
+
 Writer::Writer(std::shared_ptr<Inbox> inbox, Destination destination)
     : epoch_(inbox->epoch()), inbox_(std::move(inbox)), destination_(destination) {}
 
@@ -13,7 +26,9 @@ void Writer::prepare(const Shape& shape) {
     Route& route = route_for(shape);
     Stream& stream = *route.stream;
     if (stream.open == nullptr || stream.open->published() == stream.open->capacity) {
-        stream.open = enlist(inbox_->make_segment(route.mask, stream.next_capacity), stream.open);
+        const std::size_t rows =
+            stream.next_capacity > 0 ? stream.next_capacity : first_capacity(shape);
+        stream.open = enlist(inbox_->make_segment(route.mask, rows), stream.open);
         stream.next_capacity = std::size_t{8} * stream.open->capacity;
     }
     Segment& segment = *stream.open;

@@ -45,7 +45,7 @@ private:
     /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
     struct Stream {
         Segment* open = nullptr;
-        std::size_t next_capacity = 64;
+        std::size_t next_capacity = 0; ///< 0 before the first segment.
     };
 
     struct Route {

@@ -33,10 +33,10 @@ void move_entity(EntityIndex& entities, Table& to, Table& from, Row row) noexcep
 
 /// Moves the members of a set to the tables that have a component, or to those that lack it. No
 /// table both gives and takes rows, so it is known in advance where each member will be.
-class Migration {
+class SetMove {
 public:
     /// Does all that can fail, and changes nothing that shows.
-    Migration(Core& core, SetState& set, const Component& component, bool gains, Notices& notices)
+    SetMove(Core& core, SetState& set, const Component& component, bool gains, Notices& notices)
         : core_(&core), set_(&set), growth_(core.storage.tables) {
         const ComponentMask changed = only(component);
         RowSetBuilder leavers;
@@ -187,9 +187,9 @@ void attach_to_set(Core& core, SetState& set, const Component& component, Value 
     const Tables& tables = core.storage.tables;
     const RowSet& rows = set.rows();
     Notices notices(core);
-    Migration migration(core, set, component, true, notices);
+    SetMove move(core, set, component, true, notices);
     if (component.is_trivial()) {
-        migration.apply();
+        move.apply();
         const std::span<const RowBlock> blocks = rows.blocks();
         core.workers.complete(component.is_tag() ? 0 : blocks.size(), rows.size() * component.size,
                               [&](std::size_t i) {
@@ -202,7 +202,7 @@ void attach_to_set(Core& core, SetState& set, const Component& component, Value 
         for (const RowBlock& block : rows.blocks()) {
             for_each_value(tables, block, component, [&](std::byte* old) { component.drop(old); });
         }
-        migration.apply();
+        move.apply();
         for (const RowBlock& block : rows.blocks()) {
             for_each_value(tables, block, component,
                            [&](std::byte* to) { copies.move_next_to(to); });
@@ -216,9 +216,9 @@ void attach_to_set(Core& core, SetState& set, const Component& component, Value 
 
 void detach_from_set(Core& core, SetState& set, const Component& component) {
     Notices notices(core);
-    Migration migration(core, set, component, false, notices);
+    SetMove move(core, set, component, false, notices);
     notices.tell_losses(&set);
-    migration.apply();
+    move.apply();
     notices.tell_gains();
 }
 

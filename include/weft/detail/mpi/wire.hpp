@@ -10,8 +10,6 @@
 
 namespace weft::detail {
 
-using Bytes = Codec::Bytes;
-
 /// Values on their way between ranks: their bytes if those will do, and otherwise through cereal.
 template <class T>
 struct Wire {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <weft/detail/sim/key_index.hpp>
-#include <weft/sim/sender.hpp>
+#include <weft/sim/sent_items.hpp>
 
 #include <atomic>
 #include <mutex>
@@ -13,46 +13,37 @@ namespace weft::detail {
 /// A large delivery is indexed at once, in parallel. Doing that after each small one would take
 /// quadratic time, so then the first reader does it.
 template <class Sent, class Index>
-class IndexedChannel {
+class IndexedChannel : public SentItems<Sent> {
 public:
-    using Item = Sent;
-
     IndexedChannel() = default;
-    IndexedChannel(const IndexedChannel& other) : items_(other.items_) {}
-    IndexedChannel(IndexedChannel&& other) noexcept : items_(std::move(other.items_)) {
+    IndexedChannel(const IndexedChannel& other) : SentItems<Sent>(other) {}
+    IndexedChannel(IndexedChannel&& other) noexcept {
+        items().swap(other.items());
         other.clear();
     }
     IndexedChannel& operator=(IndexedChannel other) noexcept {
         indexed_ = 0;
-        items_ = std::move(other.items_);
+        items().swap(other.items());
         return *this;
     }
     ~IndexedChannel() = default;
 
-    /// For whoever may write the resource. It arrives at once.
-    void send(Item item) { items_.push_back(std::move(item)); }
     void clear() noexcept {
-        items_.clear();
+        items().clear();
         indexed_ = 0;
     }
-
-    /// All that has been sent, in serial order.
-    [[nodiscard]] auto begin() const { return items_.begin(); }
-    [[nodiscard]] auto end() const { return items_.end(); }
-    [[nodiscard]] std::size_t size() const { return items_.size(); }
-    [[nodiscard]] bool empty() const { return items_.empty(); }
 
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
         indexed_ = 0;
-        archive(items_);
+        archive(items());
     }
 
 protected:
     /// For a channel that is not empty.
     [[nodiscard]] const Index& index() const {
-        if (indexed_ != items_.size()) {
+        if (indexed_ != this->size()) {
             const std::lock_guard lock(mutex_);
             update_index(nullptr);
         }
@@ -63,7 +54,7 @@ private:
     friend ChannelAccess;
 
     void received(const Core& core, std::size_t count) {
-        if (4 * count >= items_.size()) {
+        if (4 * count >= this->size()) {
             try {
                 update_index(&core);
             } catch (...) { // The items have arrived, so the first reader tries again.
@@ -72,13 +63,14 @@ private:
     }
 
     void update_index(const Core* core) const {
-        if (indexed_ != items_.size()) {
-            index_.build(core, items_);
-            indexed_ = items_.size();
+        if (indexed_ != this->size()) {
+            index_.build(core, ChannelAccess::items(*this));
+            indexed_ = this->size();
         }
     }
 
-    std::vector<Item> items_;
+    std::vector<Sent>& items() { return ChannelAccess::items(*this); }
+
     mutable Index index_;
     mutable std::atomic<std::size_t> indexed_ = 0;
     mutable std::mutex mutex_;

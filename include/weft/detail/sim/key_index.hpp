@@ -64,13 +64,13 @@ public:
         const std::size_t buckets = std::size_t{1} << (64 - shift_);
         buckets_.sort(core, buckets);
 
-        std::vector<Slot> slots = std::move(spare_);
-        slots.resize(count);
+        std::vector<Slot> filled = std::move(spare_);
+        filled.resize(count);
         const std::span<std::uint32_t> order = buckets_.order();
         for_indices(core, buckets, [&](std::size_t bucket) {
             const auto last = order.begin() + buckets_.starts()[bucket + 1];
             for (auto first = order.begin() + buckets_.starts()[bucket]; first != last;) {
-                Slot& slot = slots[static_cast<std::size_t>(first - order.begin())];
+                Slot& slot = filled[static_cast<std::size_t>(first - order.begin())];
                 slot.key = key_of(*first);
                 const auto end =
                     gather(first + 1, last, [&](auto i) { return key_of(i) == slot.key; });
@@ -79,7 +79,7 @@ public:
             }
         });
         for_indices(core, count, [&](std::size_t i) { place(i, std::size_t{order[i]}); });
-        slots_ = std::move(slots);
+        slots_ = std::move(filled);
     }
 
     void clear() noexcept {

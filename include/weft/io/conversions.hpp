@@ -11,7 +11,9 @@ namespace weft {
 
 namespace detail {
 
-struct Migration {
+class Decoding;
+
+struct Conversion {
     std::string name;
     // The rest is null for a type that is dropped.
     const ComponentType* old_type = nullptr;
@@ -31,14 +33,14 @@ struct OnlyParameter<TypeList<P>> {
 
 /// What `load` and `merge` do with components and resources that have changed since the bytes were
 /// written. Bytes that have no such type are read as usual.
-class Migrations {
+class Conversions {
 public:
     /// Reads what was stored under `name` as the type that `fn` takes, and keeps what it returns.
     /// `how` is the word that it was stored with. A plain type must have the stored size, so one
     /// name can have a conversion for each size that it has had. If a change keeps the size, or the
     /// type is serialized, register the new type under a new name.
-    template <class Fn, detail::StorageWord How = Plain>
-    Migrations& convert(std::string name, Fn fn, How /*how*/ = {}) {
+    template <class Fn, detail::StorageWord How = detail::Plain>
+    Conversions& convert(std::string name, Fn fn, How /*how*/ = {}) {
         using Old =
             typename detail::OnlyParameter<typename detail::Signature<Fn>::Parameters>::Type;
         using New = detail::ResultOf<Fn>;
@@ -51,17 +53,15 @@ public:
     }
 
     /// Leaves out what was stored under `name`. Entities keep their other components.
-    Migrations& drop(std::string name) {
+    Conversions& drop(std::string name) {
         all_.push_back({std::move(name)});
         return *this;
     }
 
 private:
-    friend const std::vector<detail::Migration>& migrations_of(const Migrations& given) {
-        return given.all_;
-    }
+    friend detail::Decoding;
 
-    std::vector<detail::Migration> all_;
+    std::vector<detail::Conversion> all_;
 };
 
 } // namespace weft

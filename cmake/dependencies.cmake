@@ -1,0 +1,28 @@
+# Finds what the libraries need, and settles WEFT_BUILD_IO and WEFT_BUILD_MPI unless they are given.
+
+find_package(TBB 2021.5 REQUIRED)
+find_package(Threads REQUIRED)
+
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_MPI)
+    set(WEFT_BUILD_IO ON)
+endif()
+
+# Within another project, a module is built only on request.
+if(WEFT_BUILD_IO OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_IO))
+    find_package(cereal QUIET)
+    find_path(XXHASH_INCLUDE_DIR xxhash.h)
+    if(cereal_FOUND AND XXHASH_INCLUDE_DIR)
+        set(WEFT_BUILD_IO ON)
+    elseif(WEFT_BUILD_IO)
+        message(FATAL_ERROR "weft::io, which weft::mpi, the tests, examples and benchmark use, "
+            "needs cereal and xxHash (on Debian: libcereal-dev libxxhash-dev)")
+    endif()
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+if(WEFT_BUILD_MPI)
+    find_package(MPI 3 REQUIRED COMPONENTS CXX)
+elseif(PROJECT_IS_TOP_LEVEL AND WEFT_BUILD_IO AND NOT DEFINED WEFT_BUILD_MPI)
+    find_package(MPI 3 QUIET COMPONENTS CXX)
+    set(WEFT_BUILD_MPI ${MPI_FOUND})
+endif()

@@ -1,0 +1,32 @@
+set(snippets ${CMAKE_CURRENT_SOURCE_DIR}/snippets.py)
+set(manual ${PROJECT_SOURCE_DIR}/docs)
+
+set(folders ${PROJECT_SOURCE_DIR}/include $<TARGET_PROPERTY:cereal::cereal,INTERFACE_INCLUDE_DIRECTORIES>)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/*.md ${manual}/*.md)
+if(WEFT_BUILD_MPI)
+    list(APPEND folders ${MPI_CXX_INCLUDE_DIRS})
+else()
+    list(REMOVE_ITEM pages ${manual}/mpi.md)
+endif()
+
+if(WEFT_BUILD_EXAMPLES)
+    find_package(SDL2 REQUIRED)
+    list(APPEND folders $<TARGET_PROPERTY:SDL2::SDL2,INTERFACE_INCLUDE_DIRECTORIES>)
+    add_custom_command(OUTPUT tutorial.cpp
+        COMMAND ${snippets} join ${manual}/tutorial.md tutorial.cpp
+        DEPENDS ${snippets} ${manual}/tutorial.md)
+    weft_program(weft-test-tutorial tutorial.cpp)
+    target_link_libraries(weft-test-tutorial PRIVATE SDL2::SDL2)
+    set_target_properties(weft-test-tutorial PROPERTIES UNITY_BUILD OFF)
+    weft_test(docs.tutorial_runs weft-test-tutorial 300)
+    set_tests_properties(docs.tutorial_runs PROPERTIES
+        ENVIRONMENT SDL_VIDEODRIVER=dummy PASS_REGULAR_EXPRESSION "^20 balls\n$")
+else()
+    list(REMOVE_ITEM pages ${manual}/tutorial.md)
+endif()
+
+foreach(page IN LISTS pages)
+    get_filename_component(name ${page} NAME_WE)
+    add_test(NAME docs.page.${name} COMMAND_EXPAND_LISTS
+        COMMAND ${snippets} check ${page} ${CMAKE_CXX_COMPILER} "-I$<JOIN:$<REMOVE_DUPLICATES:${folders}>,;-I>")
+endforeach()

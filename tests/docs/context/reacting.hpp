@@ -1,0 +1,26 @@
+#pragma once
+
+#include "common.hpp"
+
+#include <weft/changes.hpp>
+#include <weft/hierarchy.hpp>
+
+struct Body {
+    float mass;
+};
+struct Debris {};
+struct Physics {
+    void add(weft::Entity entity, Body& body);
+};
+struct Local {
+    Pos offset;
+};
+struct Global {
+    Local from_origin;
+};
+
+Global operator*(const Global& parent, const Local& child);
+void forget(weft::Entity entity);
+
+extern weft::Entity wheel, car;
+extern weft::IdSet wrecked;

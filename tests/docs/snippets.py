@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""Takes the code out of the manual.
+
+snippets.py block PAGE LANGUAGE NUMBER   prints one block, counted from 0
+snippets.py join PAGE FILE               writes a page's C++ blocks as one program
+snippets.py check PAGE COMPILER...       compiles them, and checks the page's links
+
+A block with a main is a program. Any other is the body of a function, and sees what
+context/PAGE.hpp declares.
+"""
+
+import pathlib
+import re
+import subprocess
+import sys
+
+CONTEXT = pathlib.Path(__file__).parent / "context"
+
+
+def blocks(page, language):
+    """Each block's first line number, and its text."""
+    text = page.read_text()
+    for found in re.finditer(rf"^```{language}\n(.*?)^```$", text, re.M | re.S):
+        yield text.count("\n", 0, found.start(1)) + 1, found.group(1)
+
+
+def located(page):
+    return [f'#line {line} "{page}"\n{code}' for line, code in blocks(page, "cpp")]
+
+
+def units(page):
+    all_blocks = located(page)
+    if page.stem == "tutorial":
+        return ["".join(all_blocks)]
+    programs = [code for code in all_blocks if "int main(" in code]
+    bodies = [f"void snippet_{n}() {{\n{code}}}\n" for n, code in enumerate(all_blocks) if code not in programs]
+    return programs + ([f'#include "{CONTEXT / page.stem}.hpp"\n' + "".join(bodies)] if bodies else [])
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def broken_links(page):
+    prose = re.sub(r"^```.*?^```$|`[^`\n]*`", "", page.read_text(), flags=re.M | re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            yield f"{page}: nothing is at {path}#{anchor}"
+
+
+def check(page, compiler):
+    for unit in units(page):
+        subprocess.run(compiler + ["-std=c++20", "-fsyntax-only", "-xc++", "-"], input=unit, text=True, check=True)
+    problems = list(broken_links(page))
+    print("\n".join(problems) or f"{len(located(page))} blocks compile, and the links hold.")
+    return 1 if problems else 0
+
+
+def main(command, page, *rest):
+    page = pathlib.Path(page).resolve()
+    if command == "block":
+        print(list(blocks(page, rest[0]))[int(rest[1])][1], end="")
+    elif command == "join":
+        pathlib.Path(rest[0]).write_text("".join(located(page)))
+    else:
+        sys.exit(check(page, list(rest)))
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Checks that includes point only down the layers, and that dependencies stay where they belong."""
+
+import pathlib
+import re
+import sys
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+LAYERS = ["support", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
+MODULES = LAYERS[LAYERS.index("schedule"):]
+
+# A dependency's headers, and the only files that may include them.
+CONFINED = {
+    "oneapi/|tbb/": "lib/exec/",
+    "xxhash": "lib/io/",
+    "cereal/": "include/weft/detail/io/",
+    r"mpi\.h": "(lib|include/weft)/mpi/",
+    "SDL|catch2/|CLI/": "nowhere",
+}
+
+
+def level(path):
+    """The core's public headers are level 0: they declare what all layers share."""
+    if path.startswith("lib/"):
+        return LAYERS.index(path.split("/")[1])
+    first = path.removeprefix("include/weft/").removeprefix("detail/").split("/")[0].removesuffix(".hpp")
+    return LAYERS.index(first) if first in MODULES else 0
+
+
+def problems(path, text):
+    for quote, name in re.findall(r'^#\s*include ([<"])(.*)[>"]', text, re.M):
+        target = "lib/" + name if quote == '"' else "include/" + name if name.startswith("weft/") else None
+        if target is None:
+            for pattern, home in CONFINED.items():
+                if re.match(pattern, name) and not re.match(home, path):
+                    yield f"{name} belongs in {home}"
+        elif quote == '"' and path.startswith("include/"):
+            yield f"a public header includes {name}"
+        elif level(target) > level(path):
+            yield f"{name} is of a higher layer"
+    if path.startswith("include/"):
+        for word in re.findall(r"\b(?:emit|slots|signals|foreach|forever)\b", re.sub("//.*", "", text)):
+            yield f"Qt defines '{word}' as a macro"
+
+
+planted = [
+    ("lib/storage/a.cpp", '#include "world/core.hpp"'),
+    ("lib/world/a.cpp", "#include <weft/sim/grid.hpp>"),
+    ("include/weft/world.hpp", "#include <weft/detail/mpi/wire.hpp>"),
+    ("include/weft/world.hpp", '#include "support/buffer.hpp"'),
+    ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),
+    ("include/weft/world.hpp", "int slots;"),
+]
+assert all(list(problems(*fault)) for fault in planted), "the check misses a planted fault"
+
+files = [file for folder in ("include", "lib") for file in (ROOT / folder).rglob("*.[ch]pp")]
+found = [f"{file}: {problem}" for file in files for problem in problems(str(file.relative_to(ROOT)), file.read_text())]
+print("\n".join(found) or f"The includes of {len(files)} files are in order.")
+sys.exit(1 if found or not files else 0)

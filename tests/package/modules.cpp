@@ -1,0 +1,24 @@
+#include <weft/mpi.hpp>
+
+namespace {
+
+bool gathers_on_rank_0() {
+    weft::mpi::Ranks ranks(MPI_COMM_WORLD);
+    weft::World world = weft::mpi::builder().with<std::string>("text", weft::serialized).build();
+    world.spawn(std::string("kept"));
+    const weft::Snapshot before = weft::snapshot(world);
+    world.remove(world.query().ids());
+    weft::restore(world, before);
+    weft::mpi::migrate(ranks, world.query(), [] { return 0; });
+    const weft::IdSet kept = world.iterate([](const std::string& text) { return text == "kept"; });
+    return std::ssize(kept) == (ranks.rank() == 0 ? ranks.size() : 0);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    MPI_Init(&argc, &argv);
+    const bool gathered = gathers_on_rank_0();
+    MPI_Finalize();
+    return gathered ? 0 : 1;
+}
