@@ -5,7 +5,7 @@ set -euo pipefail
 shared=$1
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
-trap 'status=$?; [ $status = 0 ] || tail -n 40 "$work/log" >&3; rm -rf "$work"' EXIT
+trap '[ $? = 0 ] || tail -n 40 "$work/log" >&3; rm -rf "$work"' EXIT
 exec 3>&1 >"$work/log" 2>&1
 set -x
 cd "$work"
@@ -40,7 +40,7 @@ builds_with_cmake FetchContent fetched -DWEFT_REPOSITORY="file://$work/source"
 flags_for() { grep "\"command\".*game/$1" fetched/compile_commands.json | grep -oE ' -[^ ]+' | grep -vE ' -[Ico]|-std=' || true; }
 [ "$(flags_for main.cpp | grep -v isystem)" = " -ffp-contract=off" ]
 [ -z "$(flags_for bystander.cpp)" ]
-[ "$(find fetched -name 'weft*.dir' -printf '%f')" = weft.dir ]
+[ "$(find fetched/_deps/weft-build -name '*.dir' -printf '%f')" = weft.dir ]
 [ "$(sed -n 's/^\([A-Za-z0-9_]*\)_DIR:PATH.*/\1/p' fetched/CMakeCache.txt | grep -v FETCHCONTENT)" = TBB ]
 
 cmake -S source -B built "${options[@]}" -DWEFT_BUILD_{TESTS,EXAMPLES,BENCH}=OFF -DWEFT_BUILD_MPI=ON
