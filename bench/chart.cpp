@@ -6,15 +6,16 @@
 namespace bench {
 namespace {
 
-constexpr int width = 720;
-constexpr int top = 52;
+constexpr int chart_width = 720;
+constexpr int chart_top = 52;
 constexpr int row_height = 20;
-constexpr double least = 0.25;
-constexpr double most = 16;
+constexpr double lowest_ratio = 0.25;
+constexpr double highest_ratio = 16;
 
 /// The scale is logarithmic, so that twice and half look alike.
 double x_of(double ratio) {
-    return 130 + 540 * std::log(std::clamp(ratio, least, most) / least) / std::log(most / least);
+    return 130 + 540 * std::log(std::clamp(ratio, lowest_ratio, highest_ratio) / lowest_ratio) /
+                     std::log(highest_ratio / lowest_ratio);
 }
 
 std::string label(double x, int y, const char* anchor, const std::string& text) {
@@ -23,19 +24,19 @@ std::string label(double x, int y, const char* anchor, const std::string& text) 
                   x, y, anchor, text.c_str());
 }
 
-std::string line(double x1, int y1, double x2, int y2, const char* colour) {
+std::string stroke(double x1, int y1, double x2, int y2, const char* colour) {
     return format(R"(<line x1="%.1f" y1="%d" x2="%.1f" y2="%d" stroke="%s"/>)"
                   "\n",
                   x1, y1, x2, y2, colour);
 }
 
-std::string bar(const std::string& name, const Spread& ratio, int y) {
+std::string ratio_bar(const std::string& name, const Spread& ratio, int y) {
     const auto [left, right] = std::minmax({x_of(1), x_of(ratio.median)});
     return label(120, y + 14, "end", name) +
            format(R"(<rect x="%.1f" y="%d" width="%.1f" height="14" fill="%s"/>)"
                   "\n",
                   left, y + 3, right - left, ratio.median >= 1 ? "#5b9bd5" : "#e8a04c") +
-           line(x_of(ratio.low), y + 10, x_of(ratio.high), y + 10, "#222") +
+           stroke(x_of(ratio.low), y + 10, x_of(ratio.high), y + 10, "#222") +
            label(std::max(x_of(1), x_of(ratio.high)) + 6, y + 14, "start",
                  format("%.2f", ratio.median));
 }
@@ -44,16 +45,16 @@ std::string bar(const std::string& name, const Spread& ratio, int y) {
 
 std::string as_chart(const Run& run) {
     std::string bars;
-    int y = top;
+    int y = chart_top;
     for (const Result& result : run.results) {
         if (const std::optional<Spread> ratio = result.ratio(result.best_peer())) {
-            bars += bar(result.of.name, *ratio, std::exchange(y, y + row_height));
+            bars += ratio_bar(result.of.name, *ratio, std::exchange(y, y + row_height));
         }
     }
     std::string axis;
     for (const double mark : {0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0}) {
-        axis += line(x_of(mark), top, x_of(mark), y, mark == 1 ? "#222" : "#ddd") +
-                label(x_of(mark), top - 6, "middle", format("%g", mark));
+        axis += stroke(x_of(mark), chart_top, x_of(mark), y, mark == 1 ? "#222" : "#ddd") +
+                label(x_of(mark), chart_top - 6, "middle", format("%g", mark));
     }
     const std::string title =
         bars.empty() ? "No peer was there to compare with"
@@ -65,8 +66,8 @@ std::string as_chart(const Run& run) {
                   "\n"
                   R"(<rect width="100%%" height="100%%" fill="white"/>)"
                   "\n",
-                  width, y + 12) +
-           label(width / 2.0, 20, "middle", title) + axis + bars + "</svg>\n";
+                  chart_width, y + 12) +
+           label(chart_width / 2.0, 20, "middle", title) + axis + bars + "</svg>\n";
 }
 
 } // namespace bench

@@ -29,22 +29,23 @@ struct ByteMembers {
 
 constexpr ByteMembers byte_members;
 
+/// Returns the word without that member. It writes in any case, and keeps only a real one.
+std::uint64_t list_lowest(std::uint64_t word, int base, std::uint16_t*& out) {
+    *out = static_cast<std::uint16_t>(base + std::countr_zero(word | std::uint64_t{1} << 63));
+    out += word != 0 ? 1 : 0;
+    return word & (word - 1);
+}
+
 /// A loop over a word's members mispredicts its end, so the first few steps are taken in any case.
 template <int SureSteps>
 std::uint16_t* list_sparse(std::span<const std::uint64_t, RowBlock::word_count> words,
                            std::uint16_t* out) {
     for (int base = 0; std::uint64_t word : words) {
-        const auto step = [&] {
-            *out =
-                static_cast<std::uint16_t>(base + std::countr_zero(word | std::uint64_t{1} << 63));
-            out += word != 0 ? 1 : 0;
-            word &= word - 1;
-        };
         for (int i = 0; i < SureSteps; ++i) {
-            step();
+            word = list_lowest(word, base, out);
         }
         while (word != 0) {
-            step();
+            word = list_lowest(word, base, out);
         }
         base += 64;
     }
