@@ -72,7 +72,8 @@ weft_suite(schedule
     schedule/object_test.cpp
     schedule/overlap_test.cpp
     schedule/report_test.cpp
-    schedule/state_stack_test.cpp)
+    schedule/state_stack_test.cpp
+    schedule/streaming_test.cpp)
 target_link_libraries(weft-test-schedule PRIVATE random_schedule)
 weft_program(weft-test-odd-names schedule/odd_names.cpp)
 weft_test(schedule.odd_names ${CMAKE_CURRENT_SOURCE_DIR}/schedule/odd_names.py

@@ -11,10 +11,11 @@ struct Usage {
     ComponentMask writes;
 
     void add(ComponentId id, bool write) { (write ? writes : reads).add(id); }
+    [[nodiscard]] ComponentMask touched() const { return reads | writes; }
 
     /// What one of the two writes, and the other touches.
     [[nodiscard]] ComponentMask contested(const Usage& other) const {
-        return (writes & (other.reads | other.writes)) | (other.writes & reads);
+        return (writes & other.touched()) | (other.writes & reads);
     }
     [[nodiscard]] bool clashes_with(const Usage& other) const { return !contested(other).empty(); }
 };

@@ -1,6 +1,6 @@
 #include "schedule/strand.hpp"
 
-#include "support/fixed_vector.hpp"
+#include "schedule/lookahead.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,9 @@ namespace weft::detail {
 
 namespace {
 
-constexpr std::size_t fused_rows = block_rows;
+/// Less than this is likely to be in some cache already, and then streaming only adds work.
+constexpr std::size_t bytes_worth_streaming = std::size_t{24} << 20;
+constexpr std::size_t streaming_turn = 128;
 
 } // namespace
 
@@ -25,11 +27,13 @@ public:
     Seat& operator=(const Seat&) = delete;
     ~Seat() { stager_.close_all(); }
 
-    void enter(const Table& table) {
+    /// Returns whether the system visits that table.
+    bool enter(const Table& table) {
         leg_ = pass_->itinerary().leg_for(table);
         if (leg_ != nullptr) {
             pass_->kernel().find_columns(table, columns_);
         }
+        return leg_ != nullptr;
     }
 
     void run(ThreadState& thread, std::size_t first, std::size_t count) {
@@ -88,6 +92,7 @@ bool Strand::run(const Frame& frame) {
         }
     }
     itinerary_.assign_union({itineraries.begin(), itineraries.end()});
+    streams_ = is_worth_streaming(frame);
     frame.core->pacer.run(*frame.workers, &estimate_, itinerary_.size(),
                           [&](Range range) { Workers::isolate([&] { run_range(frame, range); }); });
     for (const Rider rider : riders_) {
@@ -96,12 +101,34 @@ bool Strand::run(const Frame& frame) {
     return riders_.size() > 0;
 }
 
+bool Strand::is_worth_streaming(const Frame& frame) const {
+    // A reading of the clock, a capture and a numbered piece each want a longer turn.
+    const auto captures = [](Rider rider) { return rider.pass->kernel().kernel().captures > 0; };
+    if (itinerary_.size() < 16 * block_rows || riders_.size() < 2 || frame.timed ||
+        step_ > streaming_turn || std::ranges::any_of(riders_, captures)) {
+        return false;
+    }
+    ComponentMask used;
+    for (const Rider rider : riders_) {
+        used = used | rider.step->access().rows.touched();
+    }
+    std::size_t bytes = 0;
+    itinerary_.walk({0, itinerary_.size()}, [&](const Itinerary::Stretch& stretch) {
+        bytes += stretch.count * Lookahead(*stretch.leg->table, used).row_bytes();
+    });
+    return bytes >= bytes_worth_streaming;
+}
+
 void Strand::run_range(const Frame& frame, Range range) const {
     range = {itinerary_.round_down(range.begin, step_), itinerary_.round_down(range.end, step_)};
     ThreadState& thread = frame.core->threads.current();
-    FixedVector<Seat, most_steps> seats;
+    Seats seats;
     for (const Rider rider : riders_) {
         seats.emplace_back(frame, rider, OrderTag{range.begin});
+    }
+    if (streams_) {
+        return itinerary_.walk(
+            range, [&](const Itinerary::Stretch& stretch) { stream(thread, seats, stretch); });
     }
 
     const Instant start = frame.timed ? now() : Instant{};
@@ -112,7 +139,7 @@ void Strand::run_range(const Frame& frame, Range range) const {
         }
         const std::size_t end = stretch.skip + stretch.count;
         for (std::size_t first = stretch.skip; first < end;) {
-            const std::size_t count = std::min(end - first, fused_rows - first % fused_rows);
+            const std::size_t count = std::min(end - first, block_rows - first % block_rows);
             for (Seat& seat : seats) {
                 seat.run(thread, first, count);
                 if (frame.timed) {
@@ -129,6 +156,34 @@ void Strand::run_range(const Frame& frame, Range range) const {
     for (std::size_t i = 0; frame.timed && i < riders_.size(); ++i) {
         frame.charge(riders_[i].step->record(), latest, seats[i].spent, Slice::fused);
         latest += seats[i].spent;
+    }
+}
+
+/// Left alone, the first system to touch a column waits for memory, and memory idles while the
+/// others compute. So turns are short, and before each system a few rows of the next are asked for:
+/// more at once would fill the processor's queue of misses, and stall it.
+void Strand::stream(ThreadState& thread, Seats& seats, const Itinerary::Stretch& stretch) const {
+    const Table& table = *stretch.leg->table;
+    InlineVector<Seat*, most_steps> visitors;
+    ComponentMask used;
+    for (std::size_t i = 0; i < riders_.size(); ++i) {
+        if (seats[i].enter(table)) {
+            used = used | riders_[i].step->access().rows.touched();
+            visitors.push_back(&seats[i]);
+        }
+    }
+    const Lookahead lookahead(table, used);
+    const std::size_t share = divide_up(streaming_turn, visitors.size());
+    const std::size_t end = stretch.skip + stretch.count;
+    for (std::size_t first = stretch.skip; first < end;) {
+        const std::size_t next = std::min(end, round_up(first + 1, streaming_turn));
+        std::size_t asked = next;
+        for (Seat* const seat : visitors) {
+            lookahead.ask(asked, std::min(asked + share, end));
+            asked += share;
+            seat->run(thread, first, next - first);
+        }
+        first = next;
     }
 }
 

@@ -5,6 +5,7 @@
 // with no barrier between them.
 
 #include "schedule/bound_step.hpp"
+#include "support/fixed_vector.hpp"
 
 #include <span>
 #include <vector>
@@ -27,18 +28,22 @@ public:
 private:
     static constexpr std::size_t most_steps = 16;
     class Seat;
+    using Seats = FixedVector<Seat, most_steps>;
 
     struct Rider {
         BoundStep* step;
         StandingPass* pass;
     };
 
+    [[nodiscard]] bool is_worth_streaming(const Frame& frame) const;
     void run_range(const Frame& frame, Range range) const;
+    void stream(ThreadState& thread, Seats& seats, const Itinerary::Stretch& stretch) const;
 
     std::vector<BoundStep*> steps_;
     InlineVector<Rider, most_steps> riders_; ///< Those that run in this frame,
     Itinerary itinerary_;                    ///< and the tables that any of them visits.
     std::size_t step_ = 1;
+    bool streams_ = false;
     Pacer::Estimate estimate_;
 };
 
