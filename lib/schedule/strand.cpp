@@ -102,7 +102,7 @@ bool Strand::run(const Frame& frame) {
 }
 
 bool Strand::is_worth_streaming(const Frame& frame) const {
-    // A reading of the clock, a capture and a numbered piece each want a longer turn.
+    // The clock and a capture cost too much for a short turn, and no turn may cut a step.
     const auto captures = [](Rider rider) { return rider.pass->kernel().kernel().captures > 0; };
     if (itinerary_.size() < 16 * block_rows || riders_.size() < 2 || frame.timed ||
         step_ > streaming_turn || std::ranges::any_of(riders_, captures)) {
