@@ -3,8 +3,9 @@ set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
 # weft_mpi_test(<name> <command>...). Open MPI does not free all that it allocates.
 function(weft_mpi_test name)
     weft_test(mpi.${name} ${ARGN})
-    set_tests_properties(mpi.${name} PROPERTIES
-        RUN_SERIAL ON ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0;WEFT_TEST_THREADS=2")
+    set(environment WEFT_TEST_THREADS=2 ASAN_OPTIONS=detect_leaks=0
+        "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp'")
+    set_tests_properties(mpi.${name} PROPERTIES RUN_SERIAL ON ENVIRONMENT "${environment}")
 endfunction()
 
 weft_program(weft-test-mpi
