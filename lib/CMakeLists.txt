@@ -63,6 +63,7 @@ add_library(weft
     world/pass.cpp
     world/printing.cpp
     world/query.cpp
+    world/references.cpp
     world/set_state.cpp
     world/stage.cpp
     world/staging/block_pool.cpp

@@ -83,8 +83,9 @@ public:
     }
 
     /// Declares members that hold handles: `refs(&Child::parent)`. Each is an Entity, or an array
-    /// or vector of them. In a staged value, the commit replaces a provisional handle there with
-    /// the real one, or with null if it creates no such entity.
+    /// or vector of them, in a component, a resource, or what a channel carries. A commit replaces
+    /// each provisional handle there with the real one, or with null if there will be no such
+    /// entity; `merge` renames them too. Declaring a member twice does no harm.
     template <class... Ts, class... Fields>
     Builder& refs(Fields Ts::*... members) {
         (blueprint_.references.push_back(detail::make_reference_field(members)), ...);
@@ -96,6 +97,21 @@ public:
         requires(std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>)
     Builder& refs(Field Base::*member) {
         return refs(static_cast<Field T::*>(member));
+    }
+
+    /// What the function given to `refs` is called with. `rename(entity)` returns the handle to
+    /// keep in its place. `rename.keys(container)` does that for the keys of a standard set or map,
+    /// and erases an entry whose key becomes null.
+    using Rename = detail::HandleMap;
+
+    /// The same for handles anywhere in a `T`: `fn(T&, Builder::Rename)` must rename each of them.
+    /// It may be called often, and on several threads for different values. It may not call the
+    /// world, and the program ends if it throws.
+    template <class T, class Fn>
+        requires(!std::is_member_pointer_v<Fn>)
+    Builder& refs(Fn fn) {
+        blueprint_.references.push_back(detail::make_reference_function<T>(std::move(fn)));
+        return *this;
     }
 
     /// Runs `hook` on each entity that has gained a `T`, at the end of the structural call.
@@ -140,7 +156,8 @@ public:
 
     /// For tests: splits every pass, however small, at random places, and runs the pieces on the
     /// workers in random order, so that a closure that races or depends on order shows it before
-    /// the world has grown. Results are otherwise the same. Each pass may take a few milliseconds.
+    /// the world has grown. Commits, removals and snapshots are spread in the same way. Results are
+    /// otherwise the same. Each call may take a few milliseconds.
     Builder& shake(std::uint64_t seed = 0);
 
     /// Throws Error if a type, a resource or a name was registered twice, if a name is empty, if

@@ -6,6 +6,7 @@
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
 
+#include <concepts>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -145,11 +146,17 @@ public:
     /// alone, so the bits are the same on any thread count.
     template <class T, class Fn, class Combine>
     [[nodiscard]] T reduce(T start, Fn fn, const Combine& combine) const {
-        if constexpr (check_value_closure<Fn, How>()) {
-            detail::ReduceLoop<T, Fn, Combine> loop(start, fn, combine);
-            run(loop.closure());
-        }
-        return start;
+        return run_reduce(std::move(start), fn, combine);
+    }
+
+    /// A `reduce` that truncates floating-point values to an integer `T`. It compiles with a
+    /// warning.
+    template <class T, class Fn, class Combine>
+        requires std::integral<T> && std::floating_point<detail::ResultOf<Fn>>
+    [[nodiscard, deprecated("weft: reduce truncates each value to the integer type of its start; "
+                            "start from 0.0, or return an integer")]] T
+    reduce(T start, Fn fn, const Combine& combine) const {
+        return run_reduce(start, fn, combine);
     }
 
     /// Pass: calls `fn` with a `std::span<T>` or `std::span<const T>` of each component, or of
@@ -185,6 +192,15 @@ private:
             return detail::check_returns_value<Fn>();
         }
         return false;
+    }
+
+    template <class T, class Fn, class Combine>
+    T run_reduce(T start, Fn& fn, const Combine& combine) const {
+        if constexpr (check_value_closure<Fn, How>()) {
+            detail::ReduceLoop<T, Fn, Combine> loop(start, fn, combine);
+            run(loop.closure());
+        }
+        return start;
     }
 
     void run(detail::Closure closure) const {

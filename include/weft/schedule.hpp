@@ -41,7 +41,8 @@ public:
     ~Schedule() = default;
 
     /// Structural: advances `Time` by `dt`, runs the steps, and commits. The caller is the frame's
-    /// main thread.
+    /// main thread. If the world was restored to a snapshot from one of this schedule's jobs, the
+    /// rest of that frame runs first.
     ///
     /// Throws Error, before anything has run, if `dt` is negative or not finite, or if a system
     /// would race. If a step throws, this rethrows; any step may then have run in part, and what

@@ -14,7 +14,7 @@ struct Plain {
     static constexpr Codec codec() {
         static_assert(std::is_trivially_copyable_v<T>,
                       "weft: a plain type must be trivially copyable; use weft::serialized");
-        return {Keeping::plain, true};
+        return {.keeping = Keeping::plain, .is_trivial = true, .value_mask = &value_mask<T>};
     }
 };
 
@@ -43,7 +43,7 @@ constexpr Codec codec_of() {
 
 } // namespace detail
 
-/// As its bytes. You vouch that they hold no pointer, and no padding, which would upset a hash.
+/// As its bytes, with zeros for any padding. You vouch that they hold no pointer.
 inline constexpr detail::Plain plain;
 
 /// Left out. A resource keeps the value that it has, and a component comes back default-built.

@@ -72,7 +72,8 @@ public:
     IdSet insert_all();
 
     /// Glance: the real handle for a provisional one, from the commit that creates the entity until
-    /// the next commit that has work. Null at any other time, and for any other handle.
+    /// the next commit that has work. A real handle that this commit put in the place of a
+    /// provisional one stands for itself. Null at any other time, and for any other handle.
     [[nodiscard]] Entity resolve(Entity provisional) const;
 
     /// Structural: creates one entity at once.
@@ -234,13 +235,15 @@ public:
     /// Unclaimed: a resource. Throws Error if it is not registered.
     template <class R>
     [[nodiscard]] R& resource() {
-        return *detail::typed<R>(find_resource(detail::resource_type<std::remove_const_t<R>>));
+        return *detail::typed<R>(
+            find_resource(detail::resource_type<std::remove_const_t<R>>, !std::is_const_v<R>));
     }
 
     /// \copydoc resource
     template <class R>
     [[nodiscard]] const R& resource() const {
-        return *detail::typed<R>(find_resource(detail::resource_type<std::remove_const_t<R>>));
+        return *detail::typed<R>(
+            find_resource(detail::resource_type<std::remove_const_t<R>>, false));
     }
 
 private:
@@ -266,7 +269,7 @@ private:
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
     [[nodiscard]] std::byte* find(Entity entity, const detail::Request& request) const;
-    [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type) const;
+    [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type, bool writes) const;
 
     std::unique_ptr<detail::Core> core_;
 };

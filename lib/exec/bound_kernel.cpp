@@ -73,7 +73,8 @@ BoundKernel::BoundKernel(const Scope& scope, Closure closure)
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         const Parameter& p = kernel().parameters[i];
         Source& source = sources_[i];
-        source = {p.role, p.role == Role::required || p.role == Role::optional, {}, nullptr};
+        source = {
+            p.role, p.role == Role::required || p.role == Role::optional, {}, nullptr, nullptr};
         const auto find_at = [&](std::size_t place) {
             table_sources_.push_back(
                 {static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(place)});
@@ -86,7 +87,9 @@ BoundKernel::BoundKernel(const Scope& scope, Closure closure)
         } else if (p.role == Role::parent) {
             source.id = scope.components.id_of(*p.type);
         } else if (p.role == Role::resource) {
-            source.fixed = scope.resources.value(scope.resources.id_of(*p.type));
+            source.id = scope.resources.id_of(*p.type);
+            source.fixed = scope.resources.value(source.id);
+            source.writes = p.writes ? &scope.resources.writes(source.id) : nullptr;
         } else if (p.role == Role::stage) {
             source.fixed = bytes_of(world_);
         } else if (p.role == Role::sender) {
@@ -129,7 +132,7 @@ void BoundKernel::find_parent(const Table& table, Row row, Columns& columns) con
 bool BoundKernel::call_alone(Entity entity) const {
     Columns columns;
     for (const Source& source : sources_) {
-        columns.push_back(source.role == Role::entity ? bytes_of(entity) : source.fixed);
+        columns.push_back(source.role == Role::entity ? bytes_of(entity) : source.start());
     }
     std::uint8_t flag = 0;
     kernel().dense(object(), {.columns = columns.data(), .first = 0, .count = 1, .flags = &flag});

@@ -41,7 +41,7 @@ public:
     void start_columns(Columns& columns) const {
         columns.resize(sources_.size());
         for (std::size_t i = 0; i < sources_.size(); ++i) {
-            columns[i] = sources_[i].fixed;
+            columns[i] = sources_[i].start();
         }
     }
 
@@ -72,6 +72,15 @@ private:
         bool in_table;
         ComponentId id;
         std::byte* fixed;
+        ResourceWrites* writes; ///< For a resource that the closure may write.
+
+        /// For a closure that is about to run.
+        [[nodiscard]] std::byte* start() const {
+            if (writes != nullptr) {
+                writes->note();
+            }
+            return fixed;
+        }
     };
 
     /// A parameter whose column lies in the table.

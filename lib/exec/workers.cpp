@@ -1,10 +1,13 @@
 #include "exec/workers.hpp"
 
+#include "exec/shake.hpp"
 #include "support/arithmetic.hpp"
+#include "support/first_error.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/partitioner.h>
+#include <oneapi/tbb/task.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
@@ -18,6 +21,15 @@ namespace {
 
 /// Roughly what one thread moves in the time that it takes to wake another.
 constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
+
+/// Runs `body` on this thread, in a task context that nobody else can cancel.
+void run_in_own_context(FunctionRef<void()> body) {
+    tbb::task_group_context context(tbb::task_group_context::isolated,
+                                    tbb::task_group_context::fp_settings);
+    FirstError error; // TBB would allocate to carry an exception.
+    tbb::task_group(context).run_and_wait([&] { error.attempt(body); });
+    error.rethrow();
+}
 
 } // namespace
 
@@ -33,8 +45,9 @@ struct Workers::Arena {
     std::size_t threads;
 };
 
-Workers::Workers(std::optional<int> threads)
-    : arena_(threads ? std::make_unique<Arena>(*threads) : nullptr) {}
+Workers::Workers(std::optional<int> threads, std::optional<std::uint64_t> shake_seed)
+    : arena_(threads ? std::make_unique<Arena>(*threads) : nullptr),
+      shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
 
 Workers::Workers() : nested_(true) {}
 
@@ -50,7 +63,7 @@ std::size_t Workers::concurrency() const {
                   : static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
 }
 
-void Workers::spread(std::size_t count, Job job) const {
+void Workers::run_tasks(std::size_t count, Job job) const {
     // A context of its own, or an exception in some unrelated task of the caller's would cancel
     // these jobs in silence. It is made here, on the caller, to take the caller's rounding mode.
     tbb::task_group_context context(tbb::task_group_context::isolated,
@@ -82,12 +95,17 @@ void Workers::isolate(FunctionRef<void()> body) {
     // A thread that TBB has never seen has no tasks to take, and would pay for an arena.
     if (tbb::this_task_arena::current_thread_index() == tbb::task_arena::not_initialized) {
         body();
-    } else {
+    } else if (tbb::task::current_context() == nullptr) {
         tbb::this_task_arena::isolate(body);
+    } else {
+        tbb::this_task_arena::isolate([&] { run_in_own_context(body); });
     }
 }
 
 void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noexcept {
+    if (shakes_ && count > 1) {
+        return shake_jobs(*this, count, next_seed_++, job);
+    }
     const std::size_t useful = std::min(count, bytes / bytes_per_thread);
     const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;
     if (threads == 1) {
@@ -115,9 +133,10 @@ void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noex
 }
 
 void Workers::copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept {
-    complete(divide_up(bytes, bytes_per_thread), bytes, [&](std::size_t piece) {
-        const std::size_t offset = piece * bytes_per_thread;
-        std::memcpy(to + offset, from + offset, std::min(bytes_per_thread, bytes - offset));
+    const std::size_t piece_bytes = batch_size(bytes, bytes_per_thread);
+    complete(divide_up(bytes, piece_bytes), bytes, [&](std::size_t piece) {
+        const std::size_t offset = piece * piece_bytes;
+        std::memcpy(to + offset, from + offset, std::min(piece_bytes, bytes - offset));
     });
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 
@@ -17,8 +18,9 @@ class Workers {
 public:
     using Job = FunctionRef<void(std::size_t)>;
 
-    /// A private arena of that many threads, or else whichever arena the caller is in.
-    explicit Workers(std::optional<int> threads);
+    /// A private arena of that many threads, or else whichever arena the caller is in. With a seed,
+    /// all work is shaken: spread however little there is, and run in random order.
+    explicit Workers(std::optional<int> threads, std::optional<std::uint64_t> shake_seed = {});
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;
     ~Workers();
@@ -30,9 +32,11 @@ public:
     /// The most threads that a call from this thread can use.
     [[nodiscard]] std::size_t concurrency() const;
 
+    [[nodiscard]] bool shakes() const { return shakes_; }
+
     /// Runs jobs 0 to `count` - 1 in parallel. If one throws, the rest may be skipped, and this
     /// rethrows.
-    void spread(std::size_t count, Job job) const;
+    void spread(std::size_t count, Job job) const { (this->*spread_)(count, job); }
 
     /// Runs every job, whatever happens, for the part of a structural call that must not fail.
     /// `bytes` is roughly how much memory they touch in all; if that is little, they run inline.
@@ -41,7 +45,7 @@ public:
     /// The same for many small jobs, which each touch about `row_bytes`.
     template <class RowJob>
     void complete_rows(std::size_t count, std::size_t row_bytes, RowJob job) const noexcept {
-        constexpr std::size_t batch = 1024;
+        const std::size_t batch = batch_size(count, 1024);
         complete(divide_up(count, batch), count * row_bytes, [&](std::size_t n) {
             for (std::size_t i = n * batch; i < std::min(count, (n + 1) * batch); ++i) {
                 job(i);
@@ -52,7 +56,8 @@ public:
     /// Runs `body` in the arena, isolated. If a private arena is full, another thread runs it.
     void enter(FunctionRef<void()> body) const;
 
-    /// Runs `body` on this thread. If it waits for TBB tasks, it takes up none but its own.
+    /// Runs `body` on this thread. If it waits for TBB tasks, it takes up none but its own, and
+    /// those are not cancelled along with the caller's task group.
     static void isolate(FunctionRef<void()> body);
 
     /// How long callers have spent in `spread`, in all. The benchmark takes the rest to be serial.
@@ -66,8 +71,20 @@ private:
 
     Workers();
 
+    void run_tasks(std::size_t count, Job job) const;
+
+    /// How many of `count` items make one job. Under shaking, even a few make several jobs.
+    [[nodiscard]] std::size_t batch_size(std::size_t count, std::size_t usual) const {
+        return shakes_ ? std::min(usual, count / 7 + 1) : usual;
+    }
+
     std::unique_ptr<Arena> arena_;
+    /// Points into the copy of Weft that built the world. A worker is still in a task's code just
+    /// after its caller has returned, and a plug-in's copy may be unloaded by then.
+    void (Workers::*spread_)(std::size_t, Job) const = &Workers::run_tasks;
     bool nested_ = false;
+    bool shakes_ = false;
+    mutable std::atomic<std::uint64_t> next_seed_ = 0;
     alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_spread_ = 0;
 };
 

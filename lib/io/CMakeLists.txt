@@ -11,6 +11,7 @@ add_library(weft_io
     rollback_ring.cpp
     route.cpp
     snapshot.cpp
+    unfinished_frame.cpp
     values.cpp
 )
 add_library(weft::io ALIAS weft_io)

@@ -13,17 +13,82 @@ using namespace detail;
 namespace {
 
 using Found = std::optional<Difference>;
-using Value = std::span<const std::byte>;
+
+/// One column of a world's copy.
+class ColumnValues {
+public:
+    ColumnValues(const Component& type, const StoredType& stored, const Section& section,
+                 std::size_t rows)
+        : type_(&type), stored_(&stored), section_(section.bytes()), bytes_(section_) {
+        if (is_serialized()) {
+            const SerializedSection parts(section_, rows);
+            bytes_ = parts.values;
+            starts_.push_back(0);
+            for (const std::uint64_t length : parts.lengths) {
+                starts_.push_back(starts_.back() + length);
+            }
+        }
+    }
+
+    [[nodiscard]] std::string_view name() const { return stored_->name; }
+    [[nodiscard]] bool is_serialized() const { return stored_->keeping == Keeping::serialized; }
+
+    [[nodiscard]] std::span<const std::byte> at(std::size_t row) const {
+        return is_serialized() ? bytes_.subspan(starts_[row], starts_[row + 1] - starts_[row])
+                               : bytes_.subspan(row * stored_->size, stored_->size);
+    }
+
+    /// A serialized value as it would be written alone. In a column, its bytes also depend on the
+    /// values before it: cereal writes a class's version, or a shared object, only once.
+    [[nodiscard]] Bytes alone(std::size_t row) const {
+        if (!decoded_) {
+            decoded_.emplace(Values::decode(*type_, type_->codec, starts_.size() - 1, section_));
+        }
+        Bytes bytes = encode_values(*type_, Keeping::serialized, decoded_->at(row), 1);
+        bytes.erase(bytes.begin(), bytes.begin() + sizeof(std::uint64_t)); // Its length.
+        return bytes;
+    }
+
+private:
+    const Component* type_;
+    const StoredType* stored_;
+    std::span<const std::byte> section_;
+    std::span<const std::byte> bytes_;
+    std::vector<std::size_t> starts_;
+    mutable std::optional<Values> decoded_;
+};
+
+struct Value {
+    std::span<const std::byte> bytes;
+    const ColumnValues* column = nullptr; ///< Null for a resource.
+    std::size_t row = 0;
+};
+
+std::optional<std::size_t> first_mismatch(std::span<const std::byte> a,
+                                          std::span<const std::byte> b) {
+    const auto [at, other] = std::ranges::mismatch(a, b);
+    return at != a.end() || other != b.end() ? std::optional<std::size_t>(at - a.begin())
+                                             : std::nullopt;
+}
+
+std::optional<std::size_t> first_mismatch(const Value& a, const Value& b) {
+    const std::optional<std::size_t> at = first_mismatch(a.bytes, b.bytes);
+    const bool may_be_false =
+        at && a.column != nullptr && a.column->is_serialized() && b.column->is_serialized();
+    return may_be_false ? first_mismatch(a.column->alone(a.row), b.column->alone(b.row)) : at;
+}
 
 /// A copy of one world, so that only one is ever claimed at a time.
 class Side {
 public:
-    Side(const World& world, const char* title) : name(title), encoding_(copy_of(Core::of(world))) {
+    Side(const World& world, const char* title)
+        : name(title), types_(Core::of(world).registry), encoding_(copy_of(Core::of(world))) {
         for (const StoredTable& table : manifest().tables) {
             std::vector<ColumnValues>& columns = tables_.emplace_back();
             for (const StoredColumn& column : table.columns) {
-                columns.emplace_back(manifest().components[column.type], column.values,
-                                     table.rows());
+                const StoredType& type = manifest().components[column.type];
+                columns.emplace_back(*std::ranges::find(types_->all(), type.name, stored_name),
+                                     type, column.values, table.rows());
             }
             for (std::size_t row = 0; const Entity entity : items<Entity>(table.handles)) {
                 places_[entity] = {tables_.size() - 1, row++};
@@ -44,7 +109,7 @@ public:
         const auto [table, row] = places_.at(entity);
         std::map<std::string_view, Value> values;
         for (const ColumnValues& column : tables_[table]) {
-            values[column.type->name] = column.at(row);
+            values[column.name()] = {column.at(row), &column, row};
         }
         return values;
     }
@@ -52,7 +117,7 @@ public:
     [[nodiscard]] std::map<std::string_view, Value> resources() const {
         std::map<std::string_view, Value> values;
         for (const StoredResource& resource : manifest().resources) {
-            values[resource.type.name] = resource.value.bytes();
+            values[resource.type.name] = {resource.value.bytes()};
         }
         return values;
     }
@@ -62,29 +127,6 @@ public:
     std::unordered_map<Entity, Entity> parents;
 
 private:
-    struct ColumnValues {
-        ColumnValues(const StoredType& stored, const Section& section, std::size_t rows)
-            : type(&stored), bytes(section.bytes()) {
-            if (stored.keeping == Keeping::serialized) {
-                const SerializedSection parts(bytes, rows);
-                bytes = parts.values;
-                starts.push_back(0);
-                for (const std::uint64_t length : parts.lengths) {
-                    starts.push_back(starts.back() + length);
-                }
-            }
-        }
-
-        [[nodiscard]] Value at(std::size_t row) const {
-            return starts.empty() ? bytes.subspan(row * type->size, type->size)
-                                  : bytes.subspan(starts[row], starts[row + 1] - starts[row]);
-        }
-
-        const StoredType* type;
-        Value bytes;
-        std::vector<std::size_t> starts;
-    };
-
     static Encoding copy_of(Core& core) {
         const StructuralCall call(core, "diff");
         Encoding encoding = Encoding::of_world(core, "diff");
@@ -97,6 +139,7 @@ private:
         return {reinterpret_cast<const T*>(section.data), section.length / sizeof(T)};
     }
 
+    std::shared_ptr<const Registry> types_;
     Encoding encoding_;
     std::vector<std::vector<ColumnValues>> tables_;
     std::unordered_map<Entity, std::pair<std::size_t, std::size_t>> places_;
@@ -115,10 +158,8 @@ Found compare_values(Entity entity, const std::map<std::string_view, Value>& fir
         if (!second.contains(name)) {
             return found(name, " is only in the first world");
         }
-        const Value other = second.at(name);
-        if (const auto [at, other_at] = std::ranges::mismatch(value, other);
-            at != value.end() || other_at != other.end()) {
-            return found(name, " differs, from byte " + std::to_string(at - value.begin()));
+        if (const std::optional<std::size_t> at = first_mismatch(value, second.at(name))) {
+            return found(name, " differs, from byte " + std::to_string(*at));
         }
     }
     for (const auto& [name, value] : second) {
@@ -172,7 +213,8 @@ Difference compare_arrangement(const Side& a, const Side& b) {
             : !same_slots ? "the free slots differ, so new entities would get other handles"
             : encoded(x.clocks) != encoded(y.clocks)
                 ? "the clocks of the schedules differ"
-                : "the empty tables differ, or the way that a type is stored"};
+                : "the empty tables differ, or which values share an object, or the way that a "
+                  "type is stored"};
 }
 
 } // namespace

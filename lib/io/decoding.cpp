@@ -1,7 +1,5 @@
 #include "io/decoding.hpp"
 
-#include "io/route.hpp"
-
 #include <algorithm>
 
 namespace weft::detail {
@@ -26,12 +24,15 @@ public:
         : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest) {
         std::vector<Route> routes;
         for (const StoredType& type : manifest_->components) {
-            routes.push_back(route_for(type, *core.registry, "component", conversions));
+            routes.push_back(route_for(type, *core.registry, conversions));
         }
         plan_tables(routes);
         for (const auto& [type, section] : manifest_->resources) {
-            plan_resource(route_for(type, *core.resources.types(), "resource", conversions), type,
-                          section);
+            if (type.name == UnfinishedFrame::resource_name) {
+                plan_list(section, unfinished_frame_, type.name);
+            } else {
+                plan_resource(route_for(type, *core.resources.types(), conversions), type, section);
+            }
         }
         plan_list(manifest_->links, decoding.links, "the hierarchy");
         plan_list(manifest_->free, decoding.free, "the free slots");
@@ -55,7 +56,7 @@ public:
             source.read(pieces[i].offset, pieces[i].to);
             hashes[i] = hash_bytes(pieces[i].to);
         };
-        if (source.size() > 2 * checksum_piece) {
+        if (source.size() > 2 * checksum_piece || core_->workers.shakes()) {
             core_->workers.spread(pieces.size(), read_piece);
         } else {
             for (std::size_t i = 0; i < pieces.size(); ++i) {
@@ -74,10 +75,16 @@ public:
         }
     }
 
-    void build() {
+    void build(const std::vector<Conversion>& conversions) {
+        if (!unfinished_frame_.empty()) {
+            decoding_->unfinished_frame = UnfinishedFrame::decode(unfinished_frame_);
+            for (const StoredType& type : decoding_->unfinished_frame.types) {
+                decoding_->staged_routes.push_back(route_for(type, *core_->registry, conversions));
+            }
+        }
         std::vector<std::pair<std::byte*, Values>> columns;
         for (const Detour& detour : detours_) {
-            Values values = build_values(detour);
+            Values values = detour.route.decode(*detour.type, detour.bytes, detour.count);
             if (detour.column != nullptr) {
                 columns.emplace_back(detour.column, std::move(values));
             } else {
@@ -182,42 +189,13 @@ private:
         reads_.push_back({&section, reinterpret_cast<std::byte*>(list.data()), title});
     }
 
-    static Values decode(const ComponentType& type, const Codec& codec, const Detour& detour) {
-        if (codec.keeping == Keeping::serialized || codec.keeping == Keeping::transient) {
-            const bool has_bytes = codec.keeping == Keeping::serialized;
-            return Values::decode(
-                type, codec, detour.count,
-                std::span(detour.bytes.data(), has_bytes ? detour.bytes.size() : 0));
-        }
-        Values values(type, detour.count);
-        std::ranges::copy(detour.bytes, values.at(0));
-        return values;
-    }
-
-    static Values build_values(const Detour& detour) try {
-        const auto [target, conversion] = detour.route;
-        if (conversion == nullptr) {
-            return decode(detour.column != nullptr ? *target : movable_type(*target), target->codec,
-                          detour);
-        }
-        const Values old = decode(*conversion->old_type, conversion->old_codec, detour);
-        Values values(detour.column != nullptr ? *target : *conversion->new_type, detour.count);
-        values.build([&, convert = &conversion->convert](std::byte* place, std::size_t i) {
-            (*convert)(place, old.at(i));
-        });
-        return values;
-    } catch (const std::bad_alloc&) {
-        throw;
-    } catch (const std::exception& error) {
-        throw Error("'" + detour.type->name + "' is corrupt or has changed: " + error.what());
-    }
-
     Core* core_;
     Decoding* decoding_;
     const Manifest* manifest_;
     std::vector<std::size_t> sizes_; ///< By table.
     std::vector<Read> reads_;
     std::deque<Detour> detours_;
+    Buffer<std::byte> unfinished_frame_;
 };
 
 Decoding::Decoding(Core& core, const Source& source, Contents expected,
@@ -226,7 +204,7 @@ Decoding::Decoding(Core& core, const Source& source, Contents expected,
       storage(*core.registry, core.storage.tables.memory()) {
     Plan plan(core, *this, conversions.all_);
     plan.read(source, checksums);
-    plan.build();
+    plan.build(conversions.all_);
 }
 
 void link_all(std::span<const StoredLink> links, Forest& forest,

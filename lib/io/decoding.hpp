@@ -2,6 +2,7 @@
 
 #include "io/files.hpp"
 #include "io/manifest.hpp"
+#include "io/unfinished_frame.hpp"
 #include "world/core.hpp"
 
 #include <weft/io/pack.hpp>
@@ -27,6 +28,8 @@ public:
     Buffer<Entity> free;
     Buffer<Entity> retired;
     std::vector<std::pair<ComponentId, Values>> resources;
+    UnfinishedFrame unfinished_frame;
+    std::vector<Route> staged_routes; ///< For its types.
 
 private:
     class Plan;

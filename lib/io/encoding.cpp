@@ -1,5 +1,6 @@
 #include "io/encoding.hpp"
 
+#include "io/unfinished_frame.hpp"
 #include "storage/type_name.hpp"
 
 #include <algorithm>
@@ -46,28 +47,22 @@ std::string way_of(const StoredType& type) {
 }
 
 Encoding Encoding::of_world(const Core& core, const char* call) {
-    for (const Component& type : core.registry->all()) {
-        require_stated(type, false, call);
-    }
-    const Storage& storage = core.storage;
     Encoding encoding;
-    ComponentMask used;
-    for (const Table* table : storage.tables.all()) {
-        used = used | table->mask();
-    }
-    encoding.list_components(core, used, call);
-    encoding.add_resources(core, call);
-    for (const Table* table : storage.tables.all()) {
-        encoding.add_table(core, *table, nullptr);
-    }
-    encoding.add_links(core, nullptr);
+    encoding.add_world(core, call);
+    encoding.add_checksums(core.workers);
+    return encoding;
+}
 
-    Manifest& manifest = encoding.manifest_;
-    manifest.free = view_of(std::span(storage.entities.slots().free));
-    manifest.retired = encoding.keep(storage.entities.retired());
-    manifest.fresh_generation =
-        static_cast<std::uint32_t>(storage.entities.slots().counts.fresh_generation);
-    manifest.clocks = core.clocks;
+Encoding Encoding::for_file(Core& core) {
+    Encoding encoding;
+    encoding.add_world(core, "save");
+    if (const auto frame = UnfinishedFrame::of(core, UnfinishedFrame::For::file); !frame.empty()) {
+        const std::string name(UnfinishedFrame::resource_name);
+        std::vector<StoredResource>& all = encoding.manifest_.resources;
+        all.insert(
+            std::ranges::find_if(all, [&](const auto& other) { return other.type.name > name; }),
+            {{name, Keeping::serialized}, encoding.keep_bytes(frame.encode())});
+    }
     encoding.add_checksums(core.workers);
     return encoding;
 }
@@ -106,6 +101,29 @@ Encoding Encoding::of_component(const Core& core, const Component& component, co
     return encoding;
 }
 
+void Encoding::add_world(const Core& core, const char* call) {
+    for (const Component& type : core.registry->all()) {
+        require_stated(type, false, call);
+    }
+    const Storage& storage = core.storage;
+    ComponentMask used;
+    for (const Table* table : storage.tables.all()) {
+        used = used | table->mask();
+    }
+    list_components(core, used, call);
+    add_resources(core, call);
+    for (const Table* table : storage.tables.all()) {
+        add_table(core, *table, nullptr);
+    }
+    add_links(core, nullptr);
+
+    manifest_.free = view_of(std::span(storage.entities.slots().free));
+    manifest_.retired = keep(storage.entities.retired());
+    manifest_.fresh_generation =
+        static_cast<std::uint32_t>(storage.entities.slots().counts.fresh_generation);
+    manifest_.clocks = core.clocks;
+}
+
 void Encoding::list_components(const Core& core, const ComponentMask& used, const char* call) {
     used.for_each([&](ComponentId id) { components_.push_back(&(*core.registry)[id]); });
     sort_by_name(components_, call);
@@ -133,20 +151,22 @@ void Encoding::add_table(const Core& core, const Table& table,
             rows.push_back(block.first.row + offset);
         }
     }
-    const auto plain = [&](const std::byte* data, std::size_t size) {
-        if (blocks == nullptr) {
-            return view_of(std::span(data, table.size() * size));
+    const std::size_t count = blocks != nullptr ? rows.size() : table.size();
+    const auto row_at = [&](std::size_t i) { return blocks != nullptr ? index(rows[i]) : i; };
+    const auto plain = [&](const std::byte* data, std::size_t size, const ValueMask& mask) {
+        if (blocks == nullptr && mask.empty()) {
+            return view_of(std::span(data, count * size));
         }
-        Bytes picked(rows.size() * size);
-        core.workers.complete_rows(rows.size(), size + cache_line, [&](std::size_t i) {
-            std::memcpy(&picked[i * size], data + index(rows[i]) * size, size);
+        Bytes copy(count * size);
+        core.workers.complete_rows(count, size + cache_line, [&](std::size_t i) {
+            copy_value(&copy[i * size], data + row_at(i) * size, size, mask);
         });
-        return keep_bytes(std::move(picked));
+        return keep_bytes(std::move(copy));
     };
     const auto serialized = [&](const Column& column) {
-        std::vector<std::byte*> values(blocks != nullptr ? rows.size() : table.size());
+        std::vector<std::byte*> values(count);
         for (std::size_t i = 0; i < values.size(); ++i) {
-            values[i] = column.at(blocks != nullptr ? rows[i] : static_cast<Row>(i));
+            values[i] = column.at(static_cast<Row>(row_at(i)));
         }
         Bytes bytes;
         serialize_values(column.component->codec, values, bytes);
@@ -154,13 +174,15 @@ void Encoding::add_table(const Core& core, const Table& table,
     };
 
     StoredTable& stored = manifest_.tables.emplace_back();
-    stored.handles = plain(reinterpret_cast<const std::byte*>(table.entities()), sizeof(Entity));
+    stored.handles =
+        plain(reinterpret_cast<const std::byte*>(table.entities()), sizeof(Entity), {});
     for (std::uint32_t place = 0; place < components_.size(); ++place) {
         const Component& type = *components_[place];
         if (table.mask().has(type.id)) {
             const Keeping keeping = type.codec.keeping;
             stored.columns.push_back(
-                {place, keeping == Keeping::plain        ? plain(table.data(type.id), type.size)
+                {place, keeping == Keeping::plain
+                            ? plain(table.data(type.id), type.size, type.value_mask)
                         : keeping == Keeping::serialized ? serialized(table.column(type))
                                                          : Section{}});
         }
@@ -198,13 +220,11 @@ void Encoding::add_resources(const Core& core, const char* call) {
     }
     sort_by_name(kept, call);
     for (const Component* type : kept) {
-        std::byte* const value = core.resources.value(type->id);
-        Section section = view_of(std::span(value, type->size));
-        if (type->codec.keeping == Keeping::serialized) {
-            Bytes bytes;
-            serialize_values(type->codec, value, 1, bytes);
-            section = keep_bytes(std::move(bytes));
-        }
+        std::byte* const value = core.stored_resource(type->id);
+        const bool is_ready = type->codec.keeping == Keeping::plain && type->value_mask.empty();
+        const Section section =
+            is_ready ? view_of(std::span(value, type->size))
+                     : keep_bytes(encode_values(*type, type->codec.keeping, value, 1));
         manifest_.resources.push_back({stored_type(*type), section});
     }
 }

@@ -20,6 +20,8 @@ class Encoding {
 public:
     /// Throws Error, naming `call`, for a type that does not say how it is stored.
     static Encoding of_world(const Core& core, const char* call);
+    /// The same, with what frames have left unfinished.
+    static Encoding for_file(Core& core);
     static Encoding of_rows(const Core& core, const RowSet& rows, const char* call);
     /// Only those columns, and no hierarchy.
     static Encoding of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
@@ -44,6 +46,7 @@ public:
 private:
     Encoding() = default;
 
+    void add_world(const Core& core, const char* call);
     void list_components(const Core& core, const ComponentMask& used, const char* call);
     void add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns,
                   const char* call);

@@ -1,4 +1,5 @@
 #include "io/files.hpp"
+#include "support/utf8.hpp"
 
 #include <weft/error.hpp>
 #include <weft/io/export.hpp>
@@ -52,6 +53,10 @@ std::string npy_header(const Sheet& sheet, const std::vector<std::string>* names
                 throw Error("weft: export_npy was given the name '" + name +
                             "', which is empty or repeated");
             }
+            if (!is_utf8(name)) {
+                throw Error("weft: export_npy needs names in UTF-8, but name number " +
+                            std::to_string(seen.size() - 1) + " is not");
+            }
             dtype +=
                 '(' + python_string(name) + ", " + dtype_of(sheet.types[seen.size() - 2]) + "), ";
         }
@@ -77,14 +82,31 @@ std::string npy_header(const Sheet& sheet, const std::vector<std::string>* names
     return front + text;
 }
 
+/// Whether a spreadsheet would take a cell that starts with this text for a formula.
+bool starts_formula(std::string_view text) {
+    // The last four are the full-width forms of the first.
+    constexpr std::array<std::string_view, 8> signs{
+        "=", "+", "-", "@", "\xef\xbc\x9d", "\xef\xbc\x8b", "\xef\xbc\x8d", "\xef\xbc\xa0"};
+    text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \"")));
+    return std::ranges::any_of(signs,
+                               [&](std::string_view sign) { return text.starts_with(sign); });
+}
+
+/// A spreadsheet that splits at semicolons or tabs sees no quotes around the text, so for it each
+/// of those, and each line break, starts a cell.
 std::string csv_text(std::string_view text) {
-    const std::size_t first = text.find_first_not_of(" \t\r\n");
-    const bool is_formula = text.starts_with('\t') || text.starts_with('\r') ||
-                            (first != std::string_view::npos &&
-                             std::string_view("=+-@").find(text[first]) != std::string_view::npos);
-    std::string out = is_formula ? "\"'" : "\"";
-    for (const char c : text) {
-        out.append(c == '"' ? 2 : 1, c);
+    constexpr std::string_view cell_breaks = ";\t\r\n";
+    const std::size_t first = std::min(text.size(), text.find_first_not_of(" \t\r\n"));
+    const bool guard_start =
+        text.starts_with('\t') || text.starts_with('\r') ||
+        (!text.substr(first).starts_with('"') && starts_formula(text.substr(first)));
+    std::string out = guard_start ? "\"'" : "\"";
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        out.append(text[i] == '"' ? 2 : 1, text[i]);
+        if (cell_breaks.find(text[i]) != std::string_view::npos &&
+            starts_formula(text.substr(i + 1))) {
+            out += '\'';
+        }
     }
     return out + '"';
 }

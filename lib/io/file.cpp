@@ -64,9 +64,8 @@ void save(const World& world, const std::filesystem::path& path) {
     // The world is free again before the wait for the disk.
     write_atomically(path, [&](AtomicFile& file) {
         const StructuralCall call(core, "save");
-        Encoding::of_world(core, "save").write([&](std::span<const std::byte> bytes) {
-            file.write(bytes);
-        });
+        Encoding::for_file(core).write(
+            [&](std::span<const std::byte> bytes) { file.write(bytes); });
     });
 }
 
@@ -83,6 +82,7 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
     Core& core = Core::of(world);
     const StructuralCall call(core, "load");
     std::optional<Decoding> decoded;
+    std::optional<Rewind> rewind;
     while_reading(title, [&] {
         Storage& storage =
             decoded.emplace(core, source, Contents::world, conversions, checksums).storage;
@@ -90,9 +90,12 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
         link_all(decoded->links, storage.forest, [&](Entity handle) {
             return storage.entities.find(handle) != nullptr ? handle : Entity{};
         });
+        rewind.emplace(core, Rewind::Target{decoded->manifest.clocks,
+                                            decoded->unfinished_frame,
+                                            decoded->staged_routes,
+                                            {},
+                                            nullptr});
     });
-    const Clocks clocks = std::move(decoded->manifest.clocks);
-    Rewind rewind(core, clocks, {}, {});
     last_chance();
 
     // Nothing fails from here on.
@@ -105,7 +108,7 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
         value.replace(core.resources.value(id));
     }
     decoded.reset();
-    rewind.finish();
+    rewind->finish();
 }
 
 } // namespace weft

@@ -43,6 +43,11 @@ private:
 };
 
 /// A temporary file beside `path`, which takes its place only when it is whole and on the disk.
+///
+/// The result is that of a shell's redirection. Links are followed, and the old file keeps its
+/// owner, group, permissions and other names. Where a rename would lose one of those, the finished
+/// file is copied over the old one instead. A path such as /dev/stdout names an open stream, which
+/// is written directly.
 class AtomicFile {
 public:
     explicit AtomicFile(const std::filesystem::path& path);
@@ -54,11 +59,12 @@ public:
     void commit();
 
 private:
-    void write_through(std::span<const std::byte> bytes) const;
+    void copy_over_target();
 
     std::filesystem::path target_;
-    std::filesystem::path temporary_;
+    std::filesystem::path temporary_; ///< Empty for a stream, and once it is not ours to delete.
     Descriptor file_;
+    bool can_rename_ = true;
     std::vector<std::byte> pending_;
 };
 

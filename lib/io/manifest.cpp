@@ -1,6 +1,6 @@
 #include "io/manifest.hpp"
 
-#include <weft/error.hpp>
+#include "io/fields.hpp"
 
 #include <xxhash.h>
 
@@ -36,79 +36,47 @@ Header header_of(std::span<const std::byte> front) {
     return header;
 }
 
-void require_sound(bool sound, const char* problem) {
-    if (!sound) {
-        throw Error(std::string("it is corrupt: ") + problem);
+using NamedClocks = std::vector<std::pair<std::string, FixedClock>>;
+
+/// A group with steps due has a second entry, under its name and this suffix.
+constexpr std::string_view due_suffix{"\0due", 4};
+
+NamedClocks list_clocks(const Clocks& clocks) {
+    NamedClocks named;
+    for (const auto& [name, clock] : clocks.fixed) {
+        if (clock.remainder != 0 || clock.elapsed != 0 || clock.steps != 0) {
+            named.emplace_back(name, clock);
+        }
+        if (clock.due > 0) {
+            named.emplace_back(name + std::string(due_suffix),
+                               FixedClock{.elapsed = clock.due_length, .steps = clock.due});
+        }
+    }
+    return named;
+}
+
+void read_clocks(const NamedClocks& named, Clocks& clocks) {
+    for (const auto& [name, entry] : named) {
+        require_sound(entry.remainder >= 0 && std::isfinite(entry.remainder),
+                      "a clock has no time");
+        if (name.ends_with(due_suffix)) {
+            FixedClock& clock = clocks.fixed[name.substr(0, name.size() - due_suffix.size())];
+            clock.due = entry.steps;
+            clock.due_length = entry.elapsed;
+        } else {
+            clocks.fixed[name] = entry;
+        }
     }
 }
 
-class FieldWriter {
-public:
-    template <class Number>
-    void number(const Number& value) {
-        put(std::as_bytes(std::span(&value, 1)));
-    }
-    void text(const std::string& value) {
-        number(static_cast<std::uint32_t>(value.size()));
-        put(std::as_bytes(std::span(value)));
-    }
-    template <class List, class Each>
-    void list(const List& items, Each each) {
-        number(static_cast<std::uint32_t>(items.size()));
-        std::ranges::for_each(items, each);
-    }
-
-    Bytes out = Bytes(header_bytes);
-
-private:
-    void put(std::span<const std::byte> bytes) {
-        out.insert(out.end(), bytes.begin(), bytes.end());
-    }
-};
-
-class FieldReader {
-public:
-    template <class Number>
-    void number(Number& value) {
-        std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    }
-    void text(std::string& value) {
-        std::uint32_t size = 0;
-        number(size);
-        value.assign(reinterpret_cast<const char*>(take(size).data()), size);
-    }
-    /// It grows item by item, so a false count runs out of bytes and not of memory.
-    template <class List, class Each>
-    void list(List& items, Each each) {
-        std::uint32_t count = 0;
-        for (number(count); count > 0; --count) {
-            each(items.emplace_back());
-        }
-    }
-
-    std::span<const std::byte> rest;
-
-private:
-    std::span<const std::byte> take(std::size_t size) {
-        require_sound(size <= rest.size(), "its manifest ends too soon");
-        return std::exchange(rest, rest.subspan(size)).first(size);
-    }
-};
-
-using NamedClocks = std::vector<std::pair<std::string, FixedClock>>;
-
 /// The one description of the manifest, for writing and for reading.
 template <class Coder, class AnyManifest>
-void transfer(Coder& coder, AnyManifest& manifest, std::uint8_t& started, NamedClocks& clocks) {
+void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks) {
     const auto section = [&](auto& s) {
         coder.number(s.length);
         coder.number(s.checksum);
     };
-    const auto type = [&](auto& t) {
-        coder.text(t.name);
-        coder.number(t.keeping);
-        coder.number(t.size);
-    };
+    const auto type = [&](auto& t) { transfer_type(coder, t); };
     coder.list(manifest.components, type);
     coder.list(manifest.tables, [&](auto& table) {
         section(table.handles);
@@ -125,7 +93,7 @@ void transfer(Coder& coder, AnyManifest& manifest, std::uint8_t& started, NamedC
         section(resource.value);
     });
     coder.number(manifest.fresh_generation);
-    coder.number(started);
+    coder.flag(manifest.clocks.started);
     coder.list(clocks, [&](auto& named) {
         coder.text(named.first);
         coder.number(named.second.remainder);
@@ -141,12 +109,6 @@ void check_values(const StoredType& type, const Section& section, std::uint64_t 
                           ? section.length / sizeof(std::uint64_t) >= count
                           : section.length == 0;
     require_sound(fits, "a section has the wrong length for its values");
-}
-
-void check_type(const StoredType& type) {
-    require_sound(type.keeping < Keeping::unstated &&
-                      (type.keeping == Keeping::plain) == (type.size > 0),
-                  "a type is stored in no known way");
 }
 
 void check_shape(const Manifest& manifest) {
@@ -175,12 +137,9 @@ std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
 }
 
 Bytes Manifest::encode() const {
-    NamedClocks named;
-    std::ranges::copy_if(clocks.fixed, std::back_inserter(named),
-                         [](const auto& clock) { return clock.second != FixedClock{}; });
-    std::uint8_t started = clocks.started ? 1 : 0;
-    FieldWriter writer;
-    transfer(writer, *this, started, named);
+    NamedClocks named = list_clocks(clocks);
+    FieldWriter writer{Bytes(header_bytes)};
+    transfer(writer, *this, named);
 
     Header header{
         magic, format_version, contents, writer.out.size(), writer.out.size() - header_bytes, 0};
@@ -230,17 +189,12 @@ Manifest Manifest::decode(std::span<const std::byte> front, std::uint64_t source
                   "the checksum of its manifest is wrong");
     Manifest manifest;
     manifest.contents = header.contents;
-    std::uint8_t started = 0;
     NamedClocks named;
     FieldReader reader{front.subspan(header_bytes)};
-    transfer(reader, manifest, started, named);
+    transfer(reader, manifest, named);
     require_sound(reader.rest.empty(), "its manifest ends too late");
 
-    manifest.clocks = {started != 0, {named.begin(), named.end()}};
-    for (const auto& [name, clock] : named) {
-        require_sound(clock.remainder >= 0 && std::isfinite(clock.remainder),
-                      "a clock has no time");
-    }
+    read_clocks(named, manifest.clocks);
     std::uint64_t offset = front.size();
     for_each_section(manifest, [&](Section& section) {
         require_sound(section.length <= source_length - offset, "a section lies beyond its end");

@@ -60,7 +60,7 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
         return Newcomers(core, decoded->storage.tables);
     });
     const std::size_t count = newcomers.handles().size();
-    storage.entities.reserve_births(count);
+    const EntityIndex::Reservation room(storage.entities, count);
     const Grant grant = storage.entities.next_handles(count);
     const std::vector<StoredLink> links =
         while_reading(title, [&] { return plan_links(core, *decoded, newcomers, grant); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/unfinished_frame.hpp"
 #include "world/guards.hpp"
 
 #include <span>
@@ -14,17 +15,29 @@ struct SavedBookmark {
 /// What `restore` and `load` do besides replacing entities and resources.
 class Rewind {
 public:
-    /// Does all that can fail, and changes nothing that shows. A bookmark that is not among those
-    /// saved starts afresh.
-    Rewind(Core& core, const Clocks& clocks, std::span<const SavedBookmark> bookmarks,
-           Births births);
+    struct Target {
+        const Clocks& clocks;
+        const UnfinishedFrame& frame;
+        std::span<const Route> staged_routes;     ///< For that frame's types.
+        std::span<const SavedBookmark> bookmarks; ///< One that is not among them starts afresh.
+        const Births* births;                     ///< Null unless it is of this very world.
+    };
+
+    /// Does all that can fail, and changes nothing that shows.
+    Rewind(Core& core, const Target& target);
 
     /// After the old values have been destroyed, since their destructors may stage.
     void finish() noexcept;
 
 private:
+    void replace_staged() noexcept;
+
     Core* core_;
-    const Clocks* clocks_;
+    Clocks clocks_;
+    std::optional<FramePosition> position_;
+    Outbox staged_;
+    Serial first_unused_serial_;
+    bool is_foreign_;
     Births births_;
     std::vector<std::pair<std::shared_ptr<Bookmark>, Bookmark>> bookmarks_;
 };

@@ -7,8 +7,29 @@
 
 namespace weft::detail {
 
-Route route_for(const StoredType& stored, const Registry& registry, const char* noun,
+Values Route::decode(const StoredType& stored, std::span<const std::byte> section,
+                     std::size_t count) const try {
+    if (conversion == nullptr) {
+        Codec codec = target->codec;
+        if (codec.keeping != Keeping::transient) {
+            codec.keeping = stored.keeping; // A snapshot copies the bytes of any type that it can.
+        }
+        return Values::decode(is_resource ? movable_type(*target) : *target, codec, count, section);
+    }
+    const Values old = Values::decode(*conversion->old_type, conversion->old_codec, count, section);
+    Values values(is_resource ? *conversion->new_type : *target, count);
+    values.build([&](std::byte* place, std::size_t i) { conversion->convert(place, old.at(i)); });
+    return values;
+} catch (const std::bad_alloc&) {
+    throw;
+} catch (const std::exception& error) {
+    throw Error("'" + stored.name + "' is corrupt or has changed: " + error.what());
+}
+
+Route route_for(const StoredType& stored, const Registry& registry,
                 const std::vector<Conversion>& conversions) {
+    const bool is_resource = registry.kind() == Registry::Kind::resources;
+    const char* const noun = is_resource ? "resource" : "component";
     const std::string title = std::string("the ") + noun + " '" + stored.name + "'";
     const auto named = std::ranges::find(registry.all(), stored.name, stored_name);
     const bool fits = named != registry.all().end() && stored_type(*named) == stored;
@@ -38,7 +59,7 @@ Route route_for(const StoredType& stored, const Registry& registry, const char* 
                         " is stored just as it is now, so its conversion would be applied " +
                         "to new files too; register the new type under another name");
         }
-        return {&*target, &conversion};
+        return {&*target, &conversion, is_resource};
     }
 
     if (named == registry.all().end()) {
@@ -50,7 +71,7 @@ Route route_for(const StoredType& stored, const Registry& registry, const char* 
         throw Error(title + " was " + way_of(stored) + ", and here it is " +
                     way_of(stored_type(*named)) + "; convert it with Conversions");
     }
-    return {&*named, nullptr};
+    return {&*named, nullptr, is_resource};
 }
 
 } // namespace weft::detail

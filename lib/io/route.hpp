@@ -8,12 +8,18 @@ namespace weft::detail {
 
 /// What becomes of one stored type.
 struct Route {
+    /// The target's values, from a section of the stored type. Throws Error, with no prefix, if the
+    /// bytes do not fit.
+    [[nodiscard]] Values decode(const StoredType& stored, std::span<const std::byte> section,
+                                std::size_t count) const;
+
     const Component* target = nullptr; ///< Null if it is dropped.
     const Conversion* conversion = nullptr;
+    bool is_resource = false;
 };
 
-/// `noun` is "component" or "resource". Throws Error, with no prefix, if it can go nowhere.
-Route route_for(const StoredType& stored, const Registry& registry, const char* noun,
+/// Throws Error, with no prefix, if it can go nowhere.
+Route route_for(const StoredType& stored, const Registry& registry,
                 const std::vector<Conversion>& conversions);
 
 } // namespace weft::detail

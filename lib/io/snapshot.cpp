@@ -13,10 +13,6 @@ using namespace detail;
 
 namespace {
 
-bool is_copied(const Component& type) {
-    return type.codec.is_trivial && type.codec.keeping != Keeping::transient;
-}
-
 /// Many copies as one parallel job, so that neither small tables nor large ones stay serial.
 class CopyList {
 public:
@@ -102,8 +98,10 @@ struct detail::Image {
     EntityIndex::Slots slots;
     Forest forest;
     Tick clock{};
+    Tick last_settled{};
     std::vector<Stored> resources;
     Clocks clocks;
+    UnfinishedFrame frame;
     std::vector<SavedBookmark> bookmarks;
     Births births;
     WorldId world{}; ///< Provisional handles mean nothing in another.
@@ -138,7 +136,7 @@ void Image::take(Core& core) {
     }
     resources.resize(core.resources.types()->size());
     for (const Component& type : core.resources.types()->all()) {
-        store(resources[index(type.id)], type, core.resources.value(type.id), 1);
+        store(resources[index(type.id)], type, core.stored_resource(type.id), 1);
     }
 
     const EntityIndex::Slots& live = storage.entities.slots();
@@ -147,7 +145,9 @@ void Image::take(Core& core) {
     slots.counts = live.counts;
     forest = storage.forest;
     clock = storage.now();
+    last_settled = core.last_settled;
     clocks = core.clocks;
+    frame = UnfinishedFrame::of(core, UnfinishedFrame::For::snapshot);
     births = core.births;
     world = core.id;
     bookmarks.clear();
@@ -197,7 +197,11 @@ void Image::put_back(Core& core) const {
     copies.add_all(entries, slots.entries);
     copies.add_all(free, slots.free);
     storage.forest.reserve_like(forest);
-    Rewind rewind(core, clocks, bookmarks, core.id == world ? births : Births{});
+    std::vector<Route> routes;
+    for (const ComponentId id : frame.ids) {
+        routes.push_back({&(*core.registry)[id]});
+    }
+    Rewind rewind(core, {clocks, frame, routes, bookmarks, core.id == world ? &births : nullptr});
 
     // Nothing fails from here on.
     new_tables.keep();
@@ -212,10 +216,15 @@ void Image::put_back(Core& core) const {
     }
     for (std::size_t i = 0; i < order.size(); ++i) {
         order[i]->set_size(tables[i].handles.size());
-        order[i]->stamps().assign(tables[i].stamps);
+        if (component_types->stamped() == core.registry->stamped()) {
+            order[i]->stamps().assign(tables[i].stamps);
+        } else { // The other world declared other refs.
+            order[i]->stamps().touch_all(Row{}, order[i]->size(), clock);
+        }
     }
     storage.forest = forest;
     storage.set_clock(clock);
+    core.last_settled = last_settled;
     rewind.finish();
 }
 

@@ -33,6 +33,19 @@ void serialize_values(const Codec& codec, std::byte* first, std::size_t count, B
     serialize_values(codec, values, out);
 }
 
+Bytes encode_values(const Component& type, Keeping keeping, std::byte* first, std::size_t count) {
+    Bytes bytes;
+    if (keeping == Keeping::serialized) {
+        serialize_values(type.codec, first, count, bytes);
+    } else if (keeping == Keeping::plain) {
+        bytes.resize(count * type.size);
+        for (std::size_t at = 0; at < bytes.size(); at += type.size) {
+            copy_value(&bytes[at], first + at, type.size, type.value_mask);
+        }
+    }
+    return bytes;
+}
+
 SerializedSection::SerializedSection(std::span<const std::byte> section, std::size_t count) {
     bool fits = count <= section.size() / sizeof(std::uint64_t);
     if (fits) {
@@ -59,27 +72,48 @@ Values::Values(const ComponentType& type, std::size_t count)
 
 Values::Values(Values&& other) noexcept
     : type_(std::move(other.type_)), memory_(std::move(other.memory_)), count_(other.count_),
-      built_(std::exchange(other.built_, 0)) {}
+      built_(other.built_), moved_(other.moved_) {
+    other.built_ = other.moved_ = 0;
+}
 
 Values::~Values() {
-    type_.drop(memory_.data(), built_);
+    if (built_ > moved_) {
+        type_.drop(at(moved_), built_ - moved_);
+    }
 }
 
 Values Values::decode(const ComponentType& type, const Codec& codec, std::size_t count,
                       std::span<const std::byte> section) {
-    const bool is_serialized = codec.keeping == Keeping::serialized;
-    const SerializedSection stored(section, is_serialized ? count : 0);
-    Values values(type, count);
-    values.build([&](std::byte* place, std::size_t /*i*/) { codec.construct(place); });
-    if (is_serialized) {
-        codec.read(values.at(0), stored.lengths, stored.values);
+    const auto default_built = [&] {
+        Values values(type, count);
+        values.build([&](std::byte* place, std::size_t /*i*/) { codec.construct(place); });
+        return values;
+    };
+    if (codec.keeping == Keeping::transient) {
+        return default_built();
     }
+    if (codec.keeping != Keeping::serialized) {
+        if (section.size() != count * type.size) {
+            throw Error("its values have the wrong length");
+        }
+        Values values(type, count);
+        std::ranges::copy(section, values.at(0));
+        return values;
+    }
+    const SerializedSection stored(section, count);
+    if (Values values = default_built();
+        codec.read(values.at(0), stored.lengths, stored.values, Deferments::per_value)) {
+        return values;
+    }
+    Values values = default_built();
+    codec.read(values.at(0), stored.lengths, stored.values, Deferments::cumulative);
     return values;
 }
 
-void Values::move_to(std::byte* place) noexcept {
-    if (built_ = 0; count_ > 0) {
-        type_.relocate(place, at(0), count_);
+void Values::move_next_to(std::byte* place, std::size_t count) noexcept {
+    if (count > 0) {
+        type_.relocate(place, at(moved_), count);
+        moved_ += count;
     }
 }
 

@@ -8,12 +8,30 @@
 
 namespace weft::detail {
 
+/// Whether a snapshot copies its bytes, whatever a file would do.
+inline bool is_copied(const Component& type) {
+    return type.codec.is_trivial && type.codec.keeping != Keeping::transient;
+}
+
 /// Throws Error unless the type says how it is stored.
 void require_stated(const Component& type, bool is_resource, const char* call);
 
 /// In the form of a serialized section: the length of each value, and then the values.
 void serialize_values(const Codec& codec, std::span<std::byte* const> values, Bytes& out);
 void serialize_values(const Codec& codec, std::byte* first, std::size_t count, Bytes& out);
+
+/// Copies one plain value, with zeros for its padding.
+inline void copy_value(std::byte* to, const std::byte* from, std::size_t size,
+                       const ValueMask& mask) {
+    if (mask.empty()) {
+        std::memcpy(to, from, size);
+    } else {
+        copy_masked(to, from, mask);
+    }
+}
+
+/// Consecutive values, as the section of a type that is kept in that way.
+Bytes encode_values(const Component& type, Keeping keeping, std::byte* first, std::size_t count);
 
 /// A serialized section, taken apart. Throws Error if its lengths do not add up.
 struct SerializedSection {
@@ -31,7 +49,7 @@ public:
     Values& operator=(Values&&) = delete;
     ~Values();
 
-    /// Default-built values, into which a serialized type's `section` is then read.
+    /// The values of a section. Those of a transient type are default-built.
     static Values decode(const ComponentType& type, const Codec& codec, std::size_t count,
                          std::span<const std::byte> section);
 
@@ -46,7 +64,9 @@ public:
     }
 
     /// To raw memory.
-    void move_to(std::byte* place) noexcept;
+    void move_to(std::byte* place) noexcept { move_next_to(place, count_); }
+    /// The same for some of them, in order.
+    void move_next_to(std::byte* place, std::size_t count) noexcept;
     /// For a resource: in the place of its value.
     void replace(std::byte* old) noexcept;
 
@@ -55,6 +75,7 @@ private:
     Allocation memory_;
     std::size_t count_;
     std::size_t built_ = 0;
+    std::size_t moved_ = 0;
 };
 
 /// A resource's own description cannot move or destroy it.

@@ -54,7 +54,7 @@ Plan& Agenda::plan() {
     return *plan_;
 }
 
-void Agenda::run(double dt) {
+bool Agenda::run(double dt, const std::atomic<bool>* state_change) {
     Core& world = core();
     ThreadState& thread = require_outside(world, "Schedule::run");
     if (thread.frame != nullptr) {
@@ -67,16 +67,19 @@ void Agenda::run(double dt) {
 
     Steps leavers;
     FirstError error;
+    bool ran_frame = true;
     error.attempt([&] {
         Outbox held; // Before the claim: if it drops values, their destructors may call the world.
         const Claim claim(world.claims, nullptr);
         const Running running(*this, leavers);
-        plan_->run({&world, &world.workers, running.timed(), trace_.get()}, held, dt);
+        ran_frame = plan_->run(
+            {&world, &world.workers, running.timed(), trace_.get(), state_change}, held, dt);
     });
     if (!leavers.empty()) {
         error.attempt([&] { bid_farewell(leavers); });
     }
     error.rethrow();
+    return ran_frame;
 }
 
 Agenda::Steps Agenda::take_leavers() {
@@ -131,9 +134,16 @@ void Agenda::call_back(Transition transition) {
     std::unique_lock lock(mutex_);
     const std::vector<Errand> errands = callbacks_[index(transition)];
     lock.unlock();
-    for (const Errand& errand : errands) {
-        errand(*core().front);
+    FirstError error;
+    error.attempt([&] {
+        for (const Errand& errand : errands) {
+            errand(*core().front);
+        }
+    });
+    if (!errands.empty()) {
+        error.attempt([&] { core().front->insert_all(); });
     }
+    error.rethrow();
 }
 
 } // namespace weft::detail

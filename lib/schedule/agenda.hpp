@@ -31,9 +31,12 @@ public:
     /// Throws Error if the world has been destroyed.
     [[nodiscard]] Core& core() const { return world_.core("Schedule"); }
 
-    void run(double dt);
+    /// No fixed step begins once `state_change` is set. Returns false if it was set while a
+    /// restored frame was being finished; the frame of `dt` has then not run.
+    bool run(double dt, const std::atomic<bool>* state_change = nullptr);
 
     void add_callback(Transition transition, Errand errand);
+    /// Commits what the callbacks stage, also if one throws.
     void call_back(Transition transition);
 
 private:

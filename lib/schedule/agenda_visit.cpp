@@ -55,6 +55,7 @@ StepLink Agenda::Visit::append(std::unique_ptr<StepRecord>& step) const {
     step->id = id;
     step->group = step_;
     Steps& all = agenda_->steps_;
+    reserve_more(all, 1); // So that the caller keeps the step if this fails.
     all.insert(all.begin() + static_cast<std::ptrdiff_t>(end_of_group()), std::move(step));
     return {agenda_, id};
 }

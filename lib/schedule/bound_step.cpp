@@ -45,7 +45,7 @@ Access access_of(Core& core, const StepRecord& step) {
     return access;
 }
 
-BoundStep::BoundStep(Core& core, StepRecord& record, const BoundStep* group)
+BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
     : record_(&record), group_(group), access_(access_of(core, record)),
       on_main_thread_(record.find_upwards(&StepRecord::on_main_thread) != nullptr) {
     const auto bind = [&](std::optional<BoundKernel>& kernel, const Routine& routine) {
@@ -123,8 +123,29 @@ void BoundStep::read_clock(std::uint64_t tick) {
     due_ = enabled_ && (group_ == nullptr || group_->due_);
     if (const std::uint64_t period = record_->period; period > 1) {
         // Other schedules advance the tick too, so this one may never see the multiples.
-        const std::uint64_t last = std::exchange(record_->bookmark->last_turn, tick).value_or(tick);
-        due_ &= tick % period == 0 || last / period < tick / period;
+        // It meets one tick twice if a frame is taken up after a restore.
+        Bookmark& place = *record_->bookmark;
+        if (place.last_turn != tick) {
+            const std::uint64_t last = place.last_turn.value_or(tick);
+            place.was_due = tick % period == 0 || last / period < tick / period;
+            place.last_turn = tick;
+        }
+        due_ &= place.was_due;
+    }
+}
+
+bool BoundStep::awaits_period() const {
+    for (const BoundStep* step = this; step != nullptr; step = step->group_) {
+        if (!step->enabled_ || (step->due_ && step->has_turn() && !step->admitted_)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void BoundStep::admit_groups() {
+    for (BoundStep* group = group_; group != nullptr; group = group->group_) {
+        group->admitted_ = true;
     }
 }
 

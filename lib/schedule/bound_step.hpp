@@ -18,7 +18,7 @@ Access access_of(Core& core, const StepRecord& step);
 class BoundStep {
 public:
     /// `group` is null at the top level. Throws Error if the step would race.
-    BoundStep(Core& core, StepRecord& record, const BoundStep* group);
+    BoundStep(Core& core, StepRecord& record, BoundStep* group);
 
     // What it is.
 
@@ -48,6 +48,10 @@ public:
     void read_clock(std::uint64_t tick);
     /// At its turn: asks its conditions, and returns whether it is to run.
     bool admit(const Frame& frame);
+    /// After a refusal: whether only `every`, its own or a group's, keeps it from running.
+    [[nodiscard]] bool awaits_period() const;
+    /// For a frame that is taken up just after this step: its groups have been admitted.
+    void admit_groups();
     /// For a step that has been admitted, and does not run alone.
     void run(const Frame& frame);
     /// For a job: runs `body` while the job can see its input.
@@ -77,7 +81,7 @@ private:
     bool call(const Frame& frame, const BoundKernel& kernel);
 
     StepRecord* record_;
-    const BoundStep* group_;
+    BoundStep* group_;
     Access access_;
     bool on_main_thread_;
 

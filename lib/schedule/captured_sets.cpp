@@ -1,6 +1,26 @@
 #include "schedule/captured_sets.hpp"
 
+#include "world/core.hpp"
+
 namespace weft::detail {
+
+FramePosition::Capture Yield::save(std::size_t number) const {
+    const auto members = [](const IdSet& set) {
+        std::vector<Entity> list;
+        if (const auto& state = SetState::of(set); state != nullptr && !state->rows().empty()) {
+            const SetState::Handles handles = state->handles();
+            list.assign(handles->begin(), handles->end());
+        }
+        return list;
+    };
+    return {number, members(latest_), members(gathered_)};
+}
+
+void Yield::restore(const Core& core, const FramePosition::Capture& saved) {
+    release_all();
+    SetState::of(latest_)->refill(core.storage.rows_of(saved.latest));
+    gathered_ = SetState::make(core, core.storage.rows_of(saved.gathered));
+}
 
 IdSet Input::evaluate() const {
     const auto value_of = [](const IdSet* set) { return set != nullptr ? *set : IdSet{}; };

@@ -5,6 +5,7 @@
 
 #include "exec/sweep.hpp"
 #include "schedule/step_record.hpp"
+#include "world/frame_position.hpp"
 #include "world/set_state.hpp"
 
 #include <variant>
@@ -32,10 +33,16 @@ public:
             gathered_ |= latest_;
         }
     }
+
+    /// For a snapshot: its members, under its number in the schedule.
+    [[nodiscard]] FramePosition::Capture save(std::size_t number) const;
+    void restore(const Core& core, const FramePosition::Capture& saved);
+
     void release_latest() noexcept { sweep_->recycle(number_, SetState::of(latest_)->drain()); }
+    void release_gathered() noexcept { gathered_ = {}; }
     void release_all() noexcept {
         release_latest();
-        gathered_ = {};
+        release_gathered();
     }
 
 private:

@@ -10,7 +10,8 @@ struct Frame {
     Core* core;
     const Workers* workers; ///< The world's, or in a task the nested ones.
     bool timed;
-    Trace* trace; ///< May be null.
+    Trace* trace;                          ///< May be null.
+    const std::atomic<bool>* state_change; ///< Whether its StateStack has one waiting. May be null.
 
     /// Any thread may call it, for time that it has spent on a step.
     void charge(StepRecord& step, Instant start, Nanoseconds spent, Slice slice) const {

@@ -4,10 +4,29 @@
 
 namespace weft::detail {
 
+namespace {
+
+/// FNV-1a. Files hold it, so it must not change.
+std::uint64_t fingerprint_of_steps(std::span<const std::unique_ptr<StepRecord>> records) {
+    std::uint64_t hash = 0xcbf2'9ce4'8422'2325;
+    const auto absorb = [&](std::uint64_t word) { hash = (hash ^ word) * 0x100'0000'01b3; };
+    for (const std::unique_ptr<StepRecord>& record : records) {
+        absorb(index(record->kind));
+        absorb(record->loop() != nullptr ? 1 : 0);
+        absorb(record->parts.update ? record->parts.update.serial->captures : 0);
+        absorb(record->name.size());
+        for (const char letter : record->name) {
+            absorb(static_cast<unsigned char>(letter));
+        }
+    }
+    return hash;
+}
+
+} // namespace
+
 Plan::Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing)
-    : closing_(&closing),
-      time_(typed<Time>(core.resources.value(core.resources.id_of(resource_type<Time>)))) {
-    std::map<const StepRecord*, const BoundStep*> groups{{nullptr, nullptr}};
+    : closing_(&closing), fingerprint_(fingerprint_of_steps(records)) {
+    std::map<const StepRecord*, BoundStep*> groups{{nullptr, nullptr}};
     for (const std::unique_ptr<StepRecord>& record : records) {
         groups[record.get()] = &steps_.emplace_back(core, *record, groups.at(record->group));
         if (record->parts.init) {
@@ -20,7 +39,8 @@ Plan::Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, Ste
 
 void Plan::divide_into_phases() {
     std::size_t loop_phase = 0;
-    for (BoundStep& step : steps_) {
+    for (std::size_t steps_done = 0; BoundStep & step : steps_) {
+        ++steps_done;
         const StepRecord* const loop = step.record().loop();
         (loop != nullptr ? phases_[loop_phase].loop_steps : outer_steps_).push_back(&step);
         if (!step.has_turn()) {
@@ -33,6 +53,7 @@ void Plan::divide_into_phases() {
             phases_[loop_phase].loop_length += loop != nullptr ? 1 : 0;
         }
         phases_.back().steps.push_back(&step);
+        phases_.back().steps_done = steps_done;
         if (step.record().kind == StepKind::fixed_group) {
             loop_phase = phases_.size() - 1;
         }

@@ -17,6 +17,7 @@ public:
     /// Steps that may overlap, or else one that runs alone.
     struct Phase {
         std::vector<BoundStep*> steps;
+        std::size_t steps_done = 0; ///< By its end, in serial order.
         std::unique_ptr<Weave> weave;
         std::vector<Yield*> last_uses;
         /// For a fixed-step group: how many of the following phases, and which steps, it repeats.
@@ -35,8 +36,9 @@ public:
     void read_switches();
 
     /// For a thread that has claimed the whole world. If it throws, `held` has what the steps
-    /// staged since the last commit.
-    void run(const Frame& frame, Outbox& held, double dt);
+    /// staged since the last commit. Returns false if it only finished a restored frame, in which a
+    /// change of state was asked for.
+    bool run(const Frame& frame, Outbox& held, double dt);
 
 private:
     class Run;
@@ -50,7 +52,7 @@ private:
     std::vector<Phase> phases_;
     std::vector<StepRecord*> to_initialise_;
     StepRecord* closing_;
-    Time* time_;
+    std::uint64_t fingerprint_; ///< Tells whether a FramePosition is of these steps.
 };
 
 } // namespace weft::detail

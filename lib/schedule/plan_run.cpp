@@ -1,57 +1,368 @@
+// A frame is a cursor that moves through the phases, and goes back at the end of each fixed step.
+// It is no nest of loops because a job can restore the world, and the cursor must then follow:
+//
+// - To a snapshot from between frames: the rest of this frame counts as the next one.
+// - To one from a job of this schedule: the cursor goes to just after that job, and runs on, into
+//   the next frame if need be, until it is back at the restoring job, which it skips.
+// - To one from earlier in this very frame or step, which undoes the steps between, or from another
+//   schedule: the cursor stays where it is.
+
 #include "schedule/plan.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace weft::detail {
 
-/// One frame, on its main thread. While it lasts, that thread's calls on the world need no claim,
-/// and all that is staged on the frame's behalf is held back until a commit.
-class Plan::Run {
+/// One call of `run`, on its main thread. While it lasts, that thread's calls on the world need no
+/// claim, and all that is staged on the frame's behalf is held back until a commit.
+class Plan::Run final : public RunningFrame {
 public:
-    Run(Plan& plan, const Frame& frame, Outbox& held)
-        : plan_(&plan), frame_(frame), thread_(&frame.core->threads.current()),
-          staging_(*thread_, {&held}) {
-        thread_->frame = frame.core;
+    Run(Plan& plan, const Frame& frame, Outbox& held, double dt)
+        : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
+          staging_(*thread_, {&held}), dt_(dt) {
+        thread_->frame = core_;
+        core_->frame = this;
     }
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
-    ~Run() { thread_->frame = nullptr; }
+    ~Run() {
+        core_->frame = nullptr;
+        thread_->frame = nullptr;
+    }
 
-    void run(double dt) {
-        Time& time = *plan_->time_;
-        time.tick += std::exchange(frame_.core->clocks.started, true) ? 1U : 0U;
-        time.dt = dt;
-        time.elapsed += dt;
-        for (BoundStep* step : plan_->outer_steps_) {
-            step->read_clock(time.tick);
-        }
-        initialise_systems();
-
-        for (std::span<Phase> rest = plan_->phases_; !rest.empty();) {
-            const std::span<Phase> body = rest.subspan(1, rest[0].loop_length);
-            if (rest[0].steps[0]->record().kind == StepKind::fixed_group) {
-                run_loop(rest[0], body, dt);
-            } else {
-                run_phase(rest[0]);
+    bool run() {
+        if (core_->unfinished_frame) {
+            if (const FramePosition position = take_position(); is_ours(position)) {
+                seek(position);
+                run_to_end();
+                if (state_is_changing()) {
+                    return false;
+                }
             }
-            rest = rest.subspan(1 + body.size());
         }
-
-        release_captures();
-        plan_->closing_->timed_runs += frame_.timed ? 1U : 0U;
-        commit(*plan_->closing_);
+        begin_frame();
+        run_to_end();
+        return true;
     }
 
     void clean_up_after_failure() noexcept {
+        if (loop_ != nullptr && !was_restored_) {
+            clock_->due = 0; // Or a step that always throws would pile them up.
+        }
+        show_frame_time();
         release_captures();
         for (BoundStep& step : plan_->steps_) {
             step.abandon(thread_->stager());
         }
     }
 
+    [[nodiscard]] bool was_restored() const override { return was_restored_; }
+
+    [[nodiscard]] FramePosition position() const override {
+        FramePosition position{plan_->fingerprint_,
+                               steps_done(),
+                               loop_ != nullptr,
+                               loop_ != nullptr ? group().name : "",
+                               {}};
+        for (std::size_t number = 0; number < plan_->yields_.size(); ++number) {
+            FramePosition::Capture capture = plan_->yields_[number]->save(number);
+            if (!capture.latest.empty() || !capture.gathered.empty()) {
+                position.captures.push_back(std::move(capture));
+            }
+        }
+        return position;
+    }
+
+    /// The cursor moves once the job has returned, but the job sees at once the time that the steps
+    /// after it will see.
+    void on_restore() noexcept override {
+        was_restored_ = true;
+        const std::optional<FramePosition>& saved = core_->unfinished_frame;
+        const bool is_past_job = !saved || (is_ours(*saved) && saved->steps_done > steps_done());
+        if (loop_ == nullptr) {
+            show(is_past_job ? core_->clocks.next_frame(*core_->time, dt_) : *core_->time);
+        } else if (!is_past_job && is_in_loop(*saved)) {
+            show(clock_->latest_step(group().fixed_dt));
+        } else {
+            show(clock_->next_step(group().fixed_dt));
+        }
+    }
+
 private:
-    [[nodiscard]] World& world() const { return *frame_.core->front; }
+    /// Hooks that stage work for each other without end would never let a fixed step finish.
+    static constexpr int most_commits_per_step = 10'000;
+
+    // The cursor.
+
+    void run_to_end() {
+        initialise_systems();
+        for (;;) {
+            while (next_ < plan_->phases_.size() || loop_ != nullptr) {
+                advance();
+            }
+            release_captures();
+            plan_->closing_->timed_runs += frame_.timed ? 1U : 0U;
+            commit(*plan_->closing_);
+            if (!std::exchange(may_begin_frame_, false)) {
+                break;
+            }
+            begin_frame();
+        }
+        rejoin_.reset();
+    }
+
+    void advance() {
+        if (loop_ != nullptr && next_ == end_of(*loop_)) {
+            commit_step();
+            return repeat_or_leave_loop();
+        }
+        Phase& phase = plan_->phases_[next_++];
+        if (rejoin_ == next_) {
+            rejoin_.reset();
+            may_begin_frame_ = false;
+            release_last_uses(phase);
+        } else if (phase.steps[0]->record().kind == StepKind::fixed_group) {
+            run_loop_head(phase);
+        } else {
+            run_phase(phase);
+            follow_restore();
+        }
+    }
+
+    void begin_frame() {
+        next_ = 0;
+        advance_frame_clock();
+        read_frame_clock();
+    }
+
+    void advance_frame_clock() {
+        *core_->time = core_->clocks.next_frame(*core_->time, dt_);
+        core_->clocks.started = true;
+    }
+
+    void read_frame_clock() {
+        frame_began_ = *core_->time;
+        for (BoundStep* step : plan_->outer_steps_) {
+            step->read_clock(frame_began_.tick);
+        }
+    }
+
+    [[nodiscard]] std::size_t steps_done() const {
+        return next_ > 0 ? plan_->phases_[next_ - 1].steps_done : 0;
+    }
+
+    // Fixed steps.
+
+    [[nodiscard]] StepRecord& group() const { return loop_->steps[0]->record(); }
+
+    [[nodiscard]] std::size_t start_of(const Phase& head) const {
+        return static_cast<std::size_t>(&head - plan_->phases_.data()) + 1;
+    }
+    [[nodiscard]] std::size_t end_of(const Phase& head) const {
+        return start_of(head) + head.loop_length;
+    }
+
+    void enter_loop(Phase& head) {
+        clock_ = &core_->clocks.fixed[head.steps[0]->record().name];
+        loop_ = &head;
+    }
+
+    void run_loop_head(Phase& head) {
+        const bool admitted = head.steps[0]->admit(frame_);
+        post(head);
+        enter_loop(head);
+        if (admitted) {
+            let_time_pass();
+            core_->time->fraction = clock_->remainder / group().fixed_dt;
+            return repeat_or_leave_loop();
+        }
+        if (head.steps[0]->awaits_period()) {
+            let_time_pass();
+        } else {
+            clock_->due = 0; // The group is paused.
+        }
+        leave_loop();
+    }
+
+    void let_time_pass() {
+        const double dropped =
+            clock_->let_pass(frame_began_.dt, group().fixed_dt, group().most_fixed_steps);
+        if (dropped > 0) {
+            group().dropped_time += dropped;
+        }
+    }
+
+    void repeat_or_leave_loop() {
+        if (try_begin_step()) {
+            next_ = start_of(*loop_);
+        } else {
+            leave_loop();
+        }
+    }
+
+    bool try_begin_step() {
+        // Each restore can bring back steps that are due, so a frame follows only so many.
+        const auto most = static_cast<std::uint64_t>(group().most_fixed_steps);
+        if (clock_->due > 0 && !state_is_changing() && restores_ <= most) {
+            clock_->begin_step(group().fixed_dt);
+            read_step_clock();
+            return true;
+        }
+        if (clock_->due > most) {
+            group().dropped_time += static_cast<double>(clock_->due - most) * group().fixed_dt;
+            clock_->due = most;
+        }
+        return false;
+    }
+
+    void read_step_clock() {
+        step_began_ = clock_->latest_step(group().fixed_dt);
+        show(step_began_);
+        for (BoundStep* step : loop_->loop_steps) {
+            step->read_clock(step_began_.tick);
+        }
+    }
+
+    /// What hooks stage is committed too. Left alone, it would go into the next step's commit or
+    /// the frame's, whichever came first, and that depends on the frame rate.
+    void commit_step() {
+        int commits = 0;
+        do {
+            if (++commits > most_commits_per_step) {
+                throw Error("weft: a step of " + group().title() + " cannot end, since its hooks " +
+                            "keep staging more work; it has made " +
+                            std::to_string(most_commits_per_step) + " commits");
+            }
+            commit(group());
+        } while (!core_->inbox->left_by_frames().empty());
+    }
+
+    void leave_loop() {
+        show_frame_time();
+        release_last_uses(*loop_);
+        next_ = end_of(*loop_);
+        loop_ = nullptr;
+    }
+
+    /// Puts the frame clock aside, and shows another in `Time`.
+    void show(Time time) noexcept {
+        core_->clocks.frame_time = core_->clocks.frame_time.value_or(*core_->time);
+        *core_->time = time;
+    }
+
+    void show_frame_time() noexcept {
+        *core_->time = core_->clocks.frame_time.value_or(*core_->time);
+        core_->clocks.frame_time.reset();
+    }
+
+    [[nodiscard]] bool state_is_changing() const {
+        return frame_.state_change != nullptr && *frame_.state_change;
+    }
+
+    // Restores.
+
+    FramePosition take_position() {
+        FramePosition position = std::move(*core_->unfinished_frame);
+        core_->unfinished_frame.reset();
+        return position;
+    }
+
+    /// The phase that follows a position, if it is just after a job of this schedule.
+    [[nodiscard]] std::optional<std::size_t> phase_after(const FramePosition& position) const {
+        const std::vector<Phase>& phases = plan_->phases_;
+        const auto job = std::ranges::find(phases, position.steps_done, &Phase::steps_done);
+        if (position.schedule != plan_->fingerprint_ ||
+            (job == phases.end() && position.steps_done > 0)) {
+            return std::nullopt;
+        }
+        return job != phases.end() ? start_of(*job) : 0;
+    }
+
+    [[nodiscard]] bool is_ours(const FramePosition& position) const {
+        return phase_after(position).has_value();
+    }
+
+    [[nodiscard]] bool is_in_loop(const FramePosition& position) const {
+        return loop_ != nullptr && position.is_in_group && position.group == group().name;
+    }
+
+    [[nodiscard]] bool is_undo(const FramePosition& position) const {
+        return position.steps_done < steps_done() && core_->time->tick == frame_began_.tick &&
+               (!is_in_loop(position) || clock_->steps == step_began_.tick + 1);
+    }
+
+    /// After a job: moves the cursor if that has restored the world.
+    void follow_restore() {
+        if (!std::exchange(was_restored_, false)) {
+            return;
+        }
+        ++restores_;
+        show_frame_time();
+        if (!core_->unfinished_frame) {
+            advance_frame_clock();
+            return go_on_from_here(false);
+        }
+        const FramePosition position = take_position();
+        if (!is_ours(position)) {
+            go_on_from_here(is_in_loop(position));
+        } else if (position.steps_done == steps_done()) {
+            seek(position);
+        } else if (rejoin_ || is_undo(position)) { // Two jobs must not send the cursor to and fro.
+            restore_captures(position);
+            go_on_from_here(is_in_loop(position));
+        } else {
+            rejoin_ = next_;
+            may_begin_frame_ = true;
+            seek(position);
+        }
+    }
+
+    void go_on_from_here(bool step_has_begun) {
+        read_frame_clock();
+        if (loop_ == nullptr) {
+            return;
+        }
+        if (step_has_begun) {
+            return read_step_clock();
+        }
+        std::ranges::for_each(plan_->yields_, &Yield::release_gathered);
+        let_time_pass();
+        core_->time->fraction = clock_->remainder / group().fixed_dt;
+        if (!try_begin_step()) {
+            leave_loop();
+        }
+    }
+
+    void seek(const FramePosition& position) {
+        next_ = *phase_after(position);
+        loop_ = nullptr;
+        release_captures();
+        restore_captures(position);
+        read_frame_clock();
+        for (Phase& phase : std::span(plan_->phases_).first(next_)) {
+            if (start_of(phase) < next_ && next_ <= end_of(phase)) {
+                enter_loop(phase);
+                read_step_clock();
+            }
+        }
+        if (next_ > 0) {
+            const Phase& job = plan_->phases_[next_ - 1];
+            job.steps[0]->admit_groups();
+            release_last_uses(job);
+        }
+    }
+
+    void restore_captures(const FramePosition& position) const {
+        for (const FramePosition::Capture& capture : position.captures) {
+            if (capture.number < plan_->yields_.size()) {
+                plan_->yields_[capture.number]->restore(*core_, capture);
+            }
+        }
+    }
+
+    // Steps.
+
+    [[nodiscard]] World& world() const { return *core_->front; }
 
     void initialise_systems() {
         for (StepRecord* record : plan_->to_initialise_) {
@@ -61,6 +372,7 @@ private:
             }
         }
         plan_->to_initialise_.clear();
+        follow_restore();
     }
 
     void run_phase(Phase& phase) {
@@ -97,34 +409,6 @@ private:
         });
     }
 
-    void run_loop(Phase& head, std::span<Phase> body, double dt) {
-        StepRecord& group = head.steps[0]->record();
-        const bool admitted = head.steps[0]->admit(frame_);
-        post(head);
-        if (admitted) {
-            FixedClock& clock = frame_.core->clocks.fixed[group.name];
-            const int steps = clock.take_steps(dt, group.fixed_dt, group.most_fixed_steps);
-            struct Restore {
-                Time& time;
-                Time outside;
-                ~Restore() { time = outside; }
-            } restore{*plan_->time_, *plan_->time_};
-            restore.outside.fraction = clock.remainder / group.fixed_dt;
-
-            for (int i = 0; i < steps; ++i) {
-                const Time time = restore.time = clock.advance(group.fixed_dt);
-                for (BoundStep* step : head.loop_steps) {
-                    step->read_clock(time.tick);
-                }
-                for (Phase& phase : body) {
-                    run_phase(phase);
-                }
-                commit(group);
-            }
-        }
-        release_last_uses(head);
-    }
-
     void run_errand(const Errand& errand) const {
         Workers::isolate([&] { errand(world()); });
     }
@@ -155,15 +439,29 @@ private:
 
     Plan* plan_;
     Frame frame_;
+    Core* core_;
     ThreadState* thread_;
     StagingScope staging_;
+    double dt_;
+
+    std::size_t next_ = 0;        ///< The phase.
+    Phase* loop_ = nullptr;       ///< The head of the fixed-step group that the cursor is in,
+    FixedClock* clock_ = nullptr; ///< and that group's clock.
+    Time frame_began_;            ///< These two are not changed by a job or its restore.
+    Time step_began_;
+
+    bool was_restored_ = false;
+    std::uint64_t restores_ = 0;
+    std::optional<std::size_t> rejoin_; ///< The phase after a job that the cursor is returning to,
+    bool may_begin_frame_ = false;      ///< and whether it may yet begin a frame on the way.
 };
 
-void Plan::run(const Frame& frame, Outbox& held, double dt) {
+bool Plan::run(const Frame& frame, Outbox& held, double dt) {
     const Instant start = frame.trace != nullptr ? now() : Instant{};
-    Run run(*this, frame, held);
+    Run run(*this, frame, held, dt);
+    bool ran_frame = false;
     try {
-        run.run(dt);
+        ran_frame = run.run();
     } catch (...) {
         run.clean_up_after_failure();
         throw;
@@ -171,6 +469,7 @@ void Plan::run(const Frame& frame, Outbox& held, double dt) {
     if (frame.trace != nullptr) {
         frame.trace->add(Slice::frame, StepId::none, start, now() - start);
     }
+    return ran_frame;
 }
 
 } // namespace weft::detail

@@ -1,35 +1,17 @@
 #include "schedule/quoting.hpp"
 
+#include "support/utf8.hpp"
+
 namespace weft::detail {
 
 namespace {
 
 constexpr std::string_view replacement = "\xef\xbf\xbd";
 
-/// How many bytes the character at the start of `text` has; 0 if they are not UTF-8.
+/// As `utf8_length`, but 0 for U+FFFE and U+FFFF, which would make Graphviz's XML ill-formed.
 std::size_t character_length(std::string_view text) {
-    const auto byte = [&](std::size_t i) -> char32_t {
-        return static_cast<unsigned char>(text[i]);
-    };
-    if (byte(0) < 0x80) {
-        return 1;
-    }
-    const std::size_t length = byte(0) >= 0xf0 ? 4 : byte(0) >= 0xe0 ? 3 : 2;
-    if (byte(0) < 0xc2 || byte(0) > 0xf4 || text.size() < length) {
-        return 0;
-    }
-    char32_t code = byte(0) & (0x7fU >> length);
-    for (std::size_t i = 1; i < length; ++i) {
-        if (byte(i) >> 6 != 2) {
-            return 0;
-        }
-        code = code << 6 | (byte(i) & 0x3f);
-    }
-    const bool overlong = code < (length == 4 ? 0x1'0000U : length == 3 ? 0x800U : 0x80U);
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    // The last two would make the XML that Graphviz writes ill-formed.
-    return overlong || surrogate || code > 0x10'ffff || code == 0xfffe || code == 0xffff ? 0
-                                                                                         : length;
+    const bool spoils_xml = text.starts_with("\xef\xbf\xbe") || text.starts_with("\xef\xbf\xbf");
+    return spoils_xml ? 0 : utf8_length(text);
 }
 
 /// `escape` is given each ASCII character other than a quote or backslash.

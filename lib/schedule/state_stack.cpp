@@ -28,6 +28,7 @@ public:
             throw Error("weft: StateStack::pop was called with no state left to pop");
         }
         changes_.push_back(std::move(change));
+        has_changes_ = true;
         if (busy_ == std::thread::id() && !threads_.current().holds_claim()) {
             busy_ = std::this_thread::get_id();
             FirstError error;
@@ -45,12 +46,17 @@ public:
         busy_ = std::this_thread::get_id();
         FirstError error;
         settle(lock, error);
-        if (!stack_.empty()) {
+        // A frame that was restored half way may ask for a change before that of `dt` has begun.
+        for (int tries = 2; tries > 0 && !stack_.empty(); --tries) {
+            bool ran_frame = true;
             lock.unlock();
-            error.attempt([&] { stack_.back()->run(dt); });
+            error.attempt([&] { ran_frame = stack_.back()->run(dt, &has_changes_); });
             lock.lock();
+            settle(lock, error);
+            if (ran_frame) {
+                break;
+            }
         }
-        settle(lock, error);
         finish(lock, error);
     }
 
@@ -102,6 +108,7 @@ private:
             lock.lock();
             planned_size_ = stack_.size();
         }
+        has_changes_ = false;
     }
 
     void finish(std::unique_lock<std::mutex>& lock, const FirstError& error) {
@@ -134,8 +141,9 @@ private:
     std::mutex mutex_;
     std::vector<State> stack_; ///< Only the busy thread changes it, so that one reads it unlocked.
     std::list<Change> changes_;
-    std::size_t planned_size_ = 0; ///< After the change that is being made.
-    std::thread::id busy_;         ///< Nobody's while it is idle.
+    std::atomic<bool> has_changes_ = false; ///< For the frame, which does not lock.
+    std::size_t planned_size_ = 0;          ///< After the change that is being made.
+    std::thread::id busy_;                  ///< Nobody's while it is idle.
     std::condition_variable idle_;
     const Threads threads_;
 };

@@ -1,5 +1,6 @@
 #include "schedule/agenda.hpp"
 #include "schedule/bound_step.hpp"
+#include "support/first_error.hpp"
 
 #include <weft/schedule/step_list.hpp>
 
@@ -34,10 +35,18 @@ System StepList::add_system(std::string name, SystemParts parts) const {
         step->filters.push_back(std::move(step->parts.filter));
     }
     static_cast<void>(access_of(core, *step));
-    if (step->parts.on_attach) {
-        step->parts.on_attach(*core.front);
+    if (!step->parts.on_attach) {
+        return System(append(group_, step));
     }
-    return System(append(group_, step));
+    step->parts.on_attach(*core.front);
+    try {
+        return System(append(group_, step));
+    } catch (...) { // A frame has begun meanwhile, the group has gone, or there is no memory.
+        if (step->parts.on_detach) {
+            FirstError().attempt([&] { step->parts.on_detach(*core.front); });
+        }
+        throw;
+    }
 }
 
 Step StepList::add_job(std::string name, JobBody body, const Capture* ids,
@@ -70,8 +79,9 @@ Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
     group->fixed_dt = dt;
     group->most_fixed_steps = most_runs;
     if (!std::isfinite(dt) || dt <= 0 || most_runs < 1) {
-        throw Error("weft: " + group->title() + " needs a step and a most number of steps above " +
-                    "0, not " + std::to_string(dt) + " and " + std::to_string(most_runs));
+        throw Error("weft: " + group->title() + " needs a finite dt and a most_runs above 0, but " +
+                    "dt is " + std::to_string(dt) + " and most_runs is " +
+                    std::to_string(most_runs));
     }
 
     const Visit visit(group_);
@@ -87,6 +97,10 @@ Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
                     "', and the two would share a clock");
     }
     return Group(visit.append(group));
+}
+
+double Group::dropped_time() const {
+    return Visit(link()).step()->dropped_time;
 }
 
 } // namespace weft

@@ -11,6 +11,7 @@
 
 namespace weft::detail {
 
+/// The numbers go into the fingerprint that files hold.
 enum class StepKind : std::uint8_t { system, job, world_job, commit, removal, group, fixed_group };
 
 /// What a schedule knows of one step. It outlasts the plans that are made from it.
@@ -79,6 +80,7 @@ struct StepRecord {
     std::shared_ptr<Bookmark> bookmark; ///< Null until it needs one.
     std::atomic<std::uint64_t> timed_runs = 0;
     std::atomic<std::int64_t> timed_ns = 0;
+    std::atomic<double> dropped_time = 0; ///< By a fixed-step group.
 };
 
 } // namespace weft::detail

@@ -76,14 +76,15 @@ float Cells<D, Real>::in_units(Real length) const {
 }
 
 /// A point beyond a bounded side moves to that side, which takes it no farther from any other.
+/// The shift is added last, so that a box far from the origin loses no precision to it.
 template <std::size_t D, class Real>
-auto Cells<D, Real>::in_units(const Point& point) const -> UnitPoint {
+auto Cells<D, Real>::in_units(const Point& point, const Point& shift) const -> UnitPoint {
     UnitPoint unit{};
     for (std::size_t axis = 0; axis < D; ++axis) {
         const double x = box_.is_periodic[axis]
                              ? point[axis]
                              : std::clamp(point[axis], box_.low[axis], box_.high[axis]);
-        unit[axis] = static_cast<float>((x - box_.low[axis]) * scale_);
+        unit[axis] = static_cast<float>((x - box_.low[axis] + shift[axis]) * scale_);
     }
     return unit;
 }
@@ -149,34 +150,34 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
     }
 
     const Point inside = box.wrap(centre);
-    Point beyond = inside;
+    Point beyond{};       // The shift to the nearer image, along each axis.
     unsigned crossed = 0; // A bit for each axis.
     for (std::size_t axis = 0; axis < D; ++axis) {
         const double to_low = double{inside[axis]} - box.low[axis];
         const double to_high = double{box.high[axis]} - inside[axis];
-        // An image is rounded, and may come out nearer than it is.
+        // An offset is rounded, and may come out shorter than it is.
         const double blur = 4 * std::numeric_limits<Real>::epsilon() *
                             (std::abs(box.low[axis]) + std::abs(box.high[axis]));
         if (box.is_periodic[axis] && std::min(to_low, to_high) <= radius + blur) {
-            beyond[axis] += to_low < to_high ? box.side(axis) : -box.side(axis);
+            beyond[axis] = to_low < to_high ? box.side(axis) : -box.side(axis);
             crossed |= 1U << axis;
         }
     }
 
     struct Image {
-        Point centre;
+        Point shift;
         std::size_t end; ///< Of its candidates.
     };
     std::array<Image, std::size_t{1} << D> images;
     std::size_t count = 0;
     unsigned axes = 0;
     do {
-        Point image = inside;
+        Point shift{};
         for (std::size_t axis = 0; axis < D; ++axis) {
-            image[axis] = (axes >> axis & 1) != 0 ? beyond[axis] : inside[axis];
+            shift[axis] = (axes >> axis & 1) != 0 ? beyond[axis] : 0;
         }
-        cells.sieve_.search(cells.in_units(image), cells.in_units(radius), places_);
-        images[count++] = {image, places_.size()};
+        cells.sieve_.search(cells.in_units(inside, shift), cells.in_units(radius), places_);
+        images[count++] = {shift, places_.size()};
         axes = (axes - crossed) & crossed; // The next subset.
     } while (axes != 0);
 
@@ -187,7 +188,7 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
     }
     Real farthest = 0;
     for (const Image& image : std::span(images).first(count)) {
-        farthest = std::max(farthest, measure(cells, image.centre, image.end));
+        farthest = std::max(farthest, measure(cells, inside, image.shift, image.end));
     }
     if (farthest > radius * radius) {
         drop_beyond(radius * radius);
@@ -199,9 +200,11 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
     }
 }
 
-/// Fills the columns up to `end`, two rows at a time, and returns the largest square.
+/// Fills the columns up to `end`, two rows at a time, and returns the largest square. The shift
+/// comes after the difference, so that both ends of a pair round alike.
 template <std::size_t D, class Real>
-Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, std::size_t end) {
+Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, Point shift,
+                                     std::size_t end) {
     using Pair = typename PairOf<Real>::Type;
     Pair farthest{};
     const auto fill = [&, sites = cells.sites_.data(), places = places_.data(), columns = columns_,
@@ -210,7 +213,7 @@ Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, std::size
         const Point& b = sites[places[next]].point;
         std::array<Pair, D + 1> values{};
         for (std::size_t axis = 0; axis < D; ++axis) {
-            values[axis] = Pair{a[axis], b[axis]} - centre[axis];
+            values[axis] = Pair{a[axis], b[axis]} - centre[axis] - shift[axis];
             values[D] = axis == 0 ? values[0] * values[0] : values[D] + values[axis] * values[axis];
         }
         farthest = farthest > values[D] ? farthest : values[D];

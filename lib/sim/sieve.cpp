@@ -183,8 +183,7 @@ std::span<const std::uint32_t> Sieve<D>::sort(const Core& core, std::span<const 
 
 template <std::size_t D>
 void Sieve<D>::search(const Point& centre, float radius, Places& found) const {
-    // No coordinate is above 2, so each rounding on the way moves one by about 1e-7 at most.
-    Search(*this, centre, radius * 1.00001F + 2e-6F, found).run();
+    Search(*this, centre, with_rounding_margin(radius), found).run();
 }
 
 template class Sieve<2>;

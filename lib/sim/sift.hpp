@@ -12,6 +12,12 @@ namespace weft::detail {
 /// A sift reads and writes this far beyond what it needs.
 inline constexpr std::size_t sift_margin = 8;
 
+/// A radius for a sift that finds all that lie within `radius`, however it rounds. No coordinate is
+/// above 2, so each rounding on the way moves one by about 1e-7 at most.
+inline float with_rounding_margin(float radius) {
+    return radius * 1.00001F + 2e-6F;
+}
+
 /// Consecutive places.
 struct PlaceRun {
     std::uint32_t begin;

@@ -6,7 +6,7 @@
 namespace weft::detail {
 
 BlockStamps::BlockStamps(const Registry& registry, const ComponentMask& mask) {
-    (mask & registry.tracked()).for_each([&](ComponentId id) { ids_.push_back(id); });
+    (mask & registry.stamped()).for_each([&](ComponentId id) { ids_.push_back(id); });
 }
 
 void BlockStamps::reserve_rows(std::size_t rows) {

@@ -10,10 +10,10 @@
 
 namespace weft::detail {
 
-/// Counts the times that any reader has looked for changes.
+/// Counts the times that any reader, or a commit, has looked for changes.
 enum class Tick : std::uint64_t {};
 
-/// For each tracked component of a table, and each block of rows: a tick no earlier than the last
+/// For each stamped component of a table, and each block of rows: a tick no earlier than the last
 /// write to any row that is there now. So a row that moves takes its stamp along.
 class BlockStamps {
 public:
@@ -24,7 +24,7 @@ public:
 
     void reserve_rows(std::size_t rows);
 
-    /// Does nothing unless the component is tracked. Several threads may call it with one tick.
+    /// Does nothing unless the component is stamped. Several threads may call it with one tick.
     void touch(ComponentId id, Row first, std::size_t count, Tick now) noexcept {
         if (!empty()) {
             touch_column(column_of(id), first, count, now);

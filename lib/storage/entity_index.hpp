@@ -52,6 +52,8 @@ public:
         Counts counts;
     };
 
+    class Reservation;
+
     explicit EntityIndex(Directory& directory) : directory_(&directory) {}
 
     void set_limits(Limits limits) { limits_ = limits; }
@@ -114,6 +116,30 @@ private:
     Directory* directory_;
     Slots slots_;
     Limits limits_;
+};
+
+/// Room for births, which is given back unless they happen.
+class EntityIndex::Reservation {
+public:
+    /// Throws as `reserve_births` does.
+    Reservation(EntityIndex& entities, std::size_t count)
+        : entities_(&entities), capacity_(entities.slots_.entries.capacity()) {
+        entities.reserve_births(count);
+    }
+    Reservation(const Reservation&) = delete;
+    Reservation& operator=(const Reservation&) = delete;
+
+    ~Reservation() {
+        Buffer<IndexEntry>& entries = entities_->slots_.entries;
+        if (entries.capacity() > capacity_ && entries.size() <= capacity_) {
+            try_shrink(entries);
+            entities_->directory_->entries = entries;
+        }
+    }
+
+private:
+    EntityIndex* entities_;
+    std::size_t capacity_;
 };
 
 } // namespace weft::detail

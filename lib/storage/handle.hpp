@@ -28,6 +28,9 @@ constexpr Generation next(Generation generation) {
 
 inline constexpr std::uint64_t provisional_bit = std::uint64_t{1} << 63;
 
+/// No world stages this many entities, so a stored serial above it is not real.
+inline constexpr Serial highest_serial{std::uint64_t{1} << 62};
+
 constexpr Serial operator+(Serial serial, std::size_t offset) {
     return static_cast<Serial>(static_cast<std::uint64_t>(serial) + offset);
 }

@@ -5,6 +5,7 @@
 #include <weft/error.hpp>
 #include <weft/ghost.hpp>
 
+#include <algorithm>
 #include <bit>
 #include <set>
 
@@ -12,9 +13,9 @@ namespace weft::detail {
 
 namespace {
 
-void check_names(const Blueprint& blueprint) {
+void check_names(std::span<const Registration> registrations) {
     std::set<std::string_view> taken;
-    for (const auto& [type, name, codec] : blueprint.components) {
+    for (const auto& [type, name, codec] : registrations) {
         if (name && name->empty()) {
             throw Error("weft: the name given to " + type_name(*type) + " is empty");
         }
@@ -27,15 +28,29 @@ void check_names(const Blueprint& blueprint) {
 
 } // namespace
 
-Registry::Registry(const Blueprint& blueprint, const char* registrar)
-    : by_address_(
-          std::bit_ceil(4 * (blueprint.components.size() + blueprint.manual_cleanup.size() + 1))),
-      bucket_mask_(by_address_.size() - 1), tracks_any_(!blueprint.tracked.empty()),
-      registrar_(registrar) {
-    check_names(blueprint);
-    for (const Registration& registration : blueprint.components) {
+Registry::Registry(const Blueprint& blueprint, Kind kind) : kind_(kind) {
+    std::vector<Registration> resources;
+    for (const ResourceSource& source : blueprint.resources) {
+        resources.push_back({source.type, source.name, source.codec});
+    }
+    const bool of_components = kind == Kind::components;
+    const std::vector<Registration>& own = of_components ? blueprint.components : resources;
+    for (const Registration& other : of_components ? resources : blueprint.components) {
+        of_other_kind_.push_back(other.type);
+    }
+
+    by_address_.resize(std::bit_ceil(4 * (own.size() + blueprint.manual_cleanup.size() + 1)));
+    bucket_mask_ = by_address_.size() - 1;
+    check_names(own);
+    for (const Registration& registration : own) {
         add(registration);
     }
+    if (of_components) {
+        apply_options(blueprint);
+    }
+}
+
+void Registry::apply_options(const Blueprint& blueprint) {
     for (const ComponentType* type : blueprint.manual_cleanup) {
         if (find_by_name(*type) == nullptr) {
             add({type,
@@ -44,8 +59,14 @@ Registry::Registry(const Blueprint& blueprint, const char* registrar)
         }
         components_[index(id_of(*type))].destroy = nullptr;
     }
-    tracked_ = mask_of(blueprint.tracked);
-    tracked_.for_each([&](ComponentId id) { components_[index(id)].tracked = true; });
+    stamped_ = tracked_ = mask_of(blueprint.tracked);
+    for (const ReferenceField& field : blueprint.references) {
+        if (const Component* const owner = find(*field.owner)) {
+            stamped_.add(owner->id);
+        }
+    }
+    stamped_.for_each([&](ComponentId id) { components_[index(id)].stamped = true; });
+    stamps_any_ = !stamped_.empty();
     if (const Bucket* const ghost = find_by_name(component_type<Ghost>)) {
         ghost_ = ghost->id;
     }
@@ -65,6 +86,9 @@ void Registry::add(const Registration& registration) {
     const Bucket bucket{&type, static_cast<ComponentId>(size())};
     components_.push_back(
         {type, bucket.id, false, name, registration.name.value_or(""), registration.codec});
+    if (registration.codec.value_mask != nullptr) {
+        components_.back().value_mask = registration.codec.value_mask();
+    }
     by_address_[bucket_for(type)] = bucket;
     by_name_.emplace(type.info->name(), bucket);
 }
@@ -78,11 +102,29 @@ const Registry::Bucket* Registry::find_by_name(const ComponentType& type) const 
     return nullptr;
 }
 
+std::string Registry::why_unknown(const ComponentType& type) const {
+    const std::string name = type_name(type);
+    if (name == "weft::World") {
+        return "a closure that runs for each entity cannot take the World; take a Stage to change "
+               "entities, a View to reach others, or a Res; or use a job, which can take it";
+    }
+    const bool is_component = kind_ == Kind::components;
+    const std::string problem = name + " is not registered in this world";
+    const std::string call = (is_component ? ".with<" : ".resource<") + name + ">() to its Builder";
+    if (std::ranges::none_of(of_other_kind_,
+                             [&](auto* other) { return same_type(*other, type); })) {
+        return problem + "; add " + call;
+    }
+    return is_component ? problem + " as a component, but as a resource; take it as Res<const " +
+                              name + ">, or add " + call
+                        : problem + " as a resource, but as a component; take it as const " + name +
+                              "&, or add " + call;
+}
+
 ComponentId Registry::id_by_name(const ComponentType& type) const {
     const Bucket* bucket = find_by_name(type);
     if (bucket == nullptr) {
-        throw Error("weft: " + type_name(type) + " is not registered in this world; add ." +
-                    registrar_ + "<" + type_name(type) + ">() to its Builder");
+        throw Error("weft: " + why_unknown(type));
     }
     if (bucket->type->size != type.size || bucket->type->alignment != type.alignment) {
         throw Error("weft: " + type_name(type) + " has another size or alignment here than where " +

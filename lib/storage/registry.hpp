@@ -16,10 +16,11 @@ namespace weft::detail {
 /// A component type as one world treats it. `destroy` is null under manual clean-up.
 struct Component : ComponentType {
     ComponentId id;
-    bool tracked = false;
+    bool stamped = false;    ///< Whether writes are recorded: it is tracked, or holds handles.
     std::string name;        ///< For messages.
     std::string stable_name; ///< Empty if it was given none.
     Codec codec;
+    ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -52,13 +53,16 @@ struct Component : ComponentType {
     }
 };
 
-/// A world's component types. It never changes once built, so any thread may read it.
+/// A world's component types, or its resource types. It never changes once built, so any thread may
+/// read it.
 class Registry {
 public:
-    /// Throws Error for what `Builder::build` refuses.
-    /// `registrar` is the Builder's function that registers a type here, for messages.
-    explicit Registry(const Blueprint& blueprint, const char* registrar = "with");
+    enum class Kind : bool { components, resources };
 
+    /// Throws Error for what `Builder::build` refuses.
+    Registry(const Blueprint& blueprint, Kind kind);
+
+    [[nodiscard]] Kind kind() const { return kind_; }
     [[nodiscard]] std::size_t size() const { return components_.size(); }
     [[nodiscard]] std::span<const Component> all() const { return components_; }
     const Component& operator[](ComponentId id) const { return components_[index(id)]; }
@@ -69,6 +73,12 @@ public:
         return bucket.type != nullptr ? bucket.id : id_by_name(type);
     }
 
+    /// Null if the type is not registered.
+    [[nodiscard]] const Component* find(const ComponentType& type) const {
+        const Bucket* const bucket = find_by_name(type);
+        return bucket != nullptr ? &(*this)[bucket->id] : nullptr;
+    }
+
     /// Null unless this very description was registered.
     [[nodiscard]] const Component* find_quickly(const ComponentType& type) const {
         const Bucket& bucket = by_address_[bucket_for(type)];
@@ -77,7 +87,8 @@ public:
 
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
     [[nodiscard]] const ComponentMask& tracked() const { return tracked_; }
-    [[nodiscard]] bool tracks_any() const { return tracks_any_; }
+    [[nodiscard]] const ComponentMask& stamped() const { return stamped_; }
+    [[nodiscard]] bool stamps_any() const { return stamps_any_; }
 
     /// The id of Ghost, if that is registered.
     [[nodiscard]] std::optional<ComponentId> ghost() const { return ghost_; }
@@ -104,18 +115,22 @@ private:
         return at;
     }
 
+    void apply_options(const Blueprint& blueprint);
     void add(const Registration& registration);
+    [[nodiscard]] std::string why_unknown(const ComponentType& type) const;
     [[nodiscard]] const Bucket* find_by_name(const ComponentType& type) const;
     [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;
 
     std::vector<Component> components_;
     std::vector<Bucket> by_address_; ///< Open addressing, at most a quarter full.
-    std::size_t bucket_mask_;
+    std::size_t bucket_mask_ = 0;
     std::unordered_multimap<std::string_view, Bucket> by_name_;
     ComponentMask tracked_;
-    bool tracks_any_;
+    ComponentMask stamped_;
+    bool stamps_any_ = false;
     std::optional<ComponentId> ghost_;
-    const char* registrar_;
+    Kind kind_;
+    std::vector<const ComponentType*> of_other_kind_; ///< For messages.
 };
 
 } // namespace weft::detail

@@ -6,20 +6,9 @@
 
 namespace weft::detail {
 
-namespace {
-
-Blueprint types_of(const std::vector<ResourceSource>& sources) {
-    Blueprint types;
-    for (const ResourceSource& source : sources) {
-        types.components.push_back({source.type, source.name, source.codec});
-    }
-    return types;
-}
-
-} // namespace
-
 Resources::Resources(const Blueprint& blueprint)
-    : types_(std::make_shared<const Registry>(types_of(blueprint.resources), "resource")) {}
+    : types_(std::make_shared<const Registry>(blueprint, Registry::Kind::resources)),
+      writes_(types_->size()) {}
 
 void Resources::take_values(const Blueprint& blueprint) {
     values_.reserve(blueprint.resources.size());

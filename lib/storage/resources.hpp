@@ -2,10 +2,21 @@
 
 #include "storage/registry.hpp"
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
 namespace weft::detail {
+
+/// Whether a resource may have changed since a commit last looked in it for provisional handles.
+/// These pair with nothing: claims order the writers and the commit.
+struct ResourceWrites {
+    void note() { recent.store(true, std::memory_order_relaxed); }
+
+    std::atomic<bool> recent = true;
+    /// Set once `World::resource` has handed out a reference, which can be written at any time.
+    std::atomic<bool> unseen = false;
+};
 
 /// A world's singletons. They are numbered apart from its components, and never move.
 class Resources {
@@ -23,12 +34,15 @@ public:
         return static_cast<std::byte*>(values_[index(id)].get());
     }
 
+    [[nodiscard]] ResourceWrites& writes(ComponentId id) const { return writes_[index(id)]; }
+
     /// Destroys them, the last registered first.
     void clear() noexcept;
 
 private:
     std::shared_ptr<const Registry> types_;
     std::vector<std::shared_ptr<void>> values_;
+    mutable std::vector<ResourceWrites> writes_;
 };
 
 } // namespace weft::detail

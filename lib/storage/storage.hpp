@@ -59,7 +59,7 @@ struct Storage {
 
     /// Records a write to one value.
     void touch(Location at, const Component& component) const noexcept {
-        if (component.tracked) {
+        if (component.stamped) {
             tables[at.table].stamps().touch(component.id, at.row, 1, now());
         }
     }

@@ -33,6 +33,17 @@ void Table::reserve_more(std::size_t more, CopyBytes copy) {
     }
 }
 
+void Table::give_back(std::size_t capacity) noexcept {
+    if (capacity < capacity_) {
+        try {
+            reallocate(capacity, [](std::byte* to, const std::byte* from, std::size_t bytes) {
+                std::memcpy(to, from, bytes);
+            });
+        } catch (...) { // The larger memory serves as well.
+        }
+    }
+}
+
 void Table::reallocate(std::size_t capacity, CopyBytes copy) {
     stamps_.reserve_rows(capacity);
     const ColumnLayout layout(columns_, capacity, capacity * sizeof(Entity));

@@ -59,6 +59,9 @@ public:
     /// Moves to memory for exactly `capacity` rows. If that throws, nothing has moved.
     void reallocate(std::size_t capacity, CopyBytes copy);
 
+    /// For a call that has failed: goes back to an earlier capacity, if there is memory for that.
+    void give_back(std::size_t capacity) noexcept;
+
     /// Destroys every value, and keeps the memory.
     void clear() noexcept;
 

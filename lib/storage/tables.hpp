@@ -23,6 +23,11 @@ public:
     /// In storage order: every table that has all of `with`, and as few others as is cheap to know.
     [[nodiscard]] std::span<Table* const> candidates(const ComponentMask& with) const;
 
+    /// In storage order.
+    [[nodiscard]] std::span<Table* const> having(ComponentId id) const {
+        return by_component_[index(id)];
+    }
+
     /// Drops the empty tables. The others keep their order, but not their ids.
     void drop_empty() noexcept;
 

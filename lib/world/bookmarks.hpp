@@ -1,6 +1,7 @@
 #pragma once
 
 #include "storage/block_stamps.hpp"
+#include "support/shared_factory.hpp"
 
 #include <memory>
 #include <mutex>
@@ -13,6 +14,7 @@ namespace weft::detail {
 struct Bookmark {
     Tick last_look{};                       ///< For changes.
     std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
+    bool was_due = false;                   ///< On that turn.
     std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
 };
 
@@ -22,7 +24,7 @@ class Bookmarks {
 public:
     /// For any thread.
     [[nodiscard]] std::shared_ptr<Bookmark> add() {
-        auto bookmark = std::make_shared<Bookmark>();
+        std::shared_ptr<Bookmark> bookmark = make_();
         const std::lock_guard lock(mutex_);
         if (all_.size() == all_.capacity()) {
             std::erase_if(all_, [](const auto& held) { return held.expired(); });
@@ -44,6 +46,7 @@ public:
     }
 
 private:
+    SharedFactory<Bookmark> make_;
     std::mutex mutex_;
     std::vector<std::weak_ptr<Bookmark>> all_;
 };

@@ -6,35 +6,57 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace weft::detail {
 
 /// How far a fixed-step group has come.
 struct FixedClock {
-    /// Lets `dt` pass, and returns how many steps are due. Time for more than `most` is dropped.
-    int take_steps(double dt, double step, int most) {
+    /// Lets `dt` pass, which makes at most `most` more steps due. Returns the time that is dropped.
+    double let_pass(double dt, double step, int most) {
+        // Groups of one name share a clock. What one with another step left is not owed to this.
+        remainder = remainder < step ? remainder : 0;
+        due = due_length == step ? due : 0;
+        due_length = step;
+
         constexpr double slack = 1e-9; // Or 0.03 would not hold three steps of 0.01.
-        const double due = std::floor((remainder + dt) / step + slack);
-        const double left = remainder + dt - due * step;
+        const double passed = std::floor((remainder + dt) / step + slack);
+        const double left = remainder + dt - passed * step;
         remainder = left > 0 && left < step ? left : 0;
-        return static_cast<int>(std::min<double>(due, most));
+        const double taken = std::min<double>(passed, most);
+        due += static_cast<std::uint64_t>(taken);
+        return (passed - taken) * step;
     }
 
-    /// Returns the time of the next step.
-    Time advance(double step) { return {step, elapsed += step, steps++}; }
+    [[nodiscard]] Time latest_step(double step) const { return {step, elapsed, steps - 1}; }
+    [[nodiscard]] Time next_step(double step) const { return {step, elapsed + step, steps}; }
 
-    friend bool operator==(const FixedClock&, const FixedClock&) = default;
+    /// For a step that is due.
+    void begin_step(double step) {
+        elapsed += step;
+        ++steps;
+        --due;
+    }
 
-    double remainder = 0; ///< Time that has passed, and that no step has covered.
+    double remainder = 0; ///< Time that has passed, and is too short for a step.
     double elapsed = 0;
-    std::uint64_t steps = 0;
+    std::uint64_t steps = 0; ///< That have begun.
+    std::uint64_t due = 0;   ///< Steps whose time has passed, and that have not begun,
+    double due_length = 0;   ///< and how long each is.
 };
 
 /// What schedules keep in the world besides `Time`, since it decides what happens next.
 struct Clocks {
+    /// The time of the frame that follows one.
+    [[nodiscard]] Time next_frame(Time time, double dt) const {
+        return {dt, time.elapsed + dt, time.tick + (started ? 1U : 0U), time.fraction};
+    }
+
     bool started = false; ///< Whether `Time::tick` is that of a frame.
     std::map<std::string, FixedClock, std::less<>> fixed;
+    /// The frame clock, for as long as the resource `Time` shows another.
+    std::optional<Time> frame_time;
 };
 
 } // namespace weft::detail

@@ -34,10 +34,12 @@ void run_last_hooks(Core& core) noexcept try {
 } // namespace
 
 Core::Core(const Blueprint& blueprint)
-    : id(next_world_id()), registry(std::make_shared<const Registry>(blueprint)),
+    : id(next_world_id()),
+      registry(std::make_shared<const Registry>(blueprint, Registry::Kind::components)),
       inbox(std::make_shared<Inbox>(registry)), sets(std::make_shared<HeldSets>(*this)),
-      no_entities(std::make_shared<SetState>(sets, RowSet{})), workers(blueprint.threads),
-      references(*registry, blueprint), storage(*registry, *blueprint.memory), resources(blueprint),
+      no_entities(std::make_shared<SetState>(sets, RowSet{})),
+      workers(blueprint.threads, blueprint.shake_seed), storage(*registry, *blueprint.memory),
+      resources(blueprint), references(*registry, *resources.types(), blueprint),
       pacer(workers, blueprint.shake_seed) {
     for (const auto* hooks : {&blueprint.on_add, &blueprint.on_remove}) {
         for (const Hook& hook : *hooks) {
@@ -49,6 +51,7 @@ Core::Core(const Blueprint& blueprint)
         }
     }
     resources.take_values(blueprint);
+    time = typed<Time>(resources.value(resources.id_of(resource_type<Time>)));
     observers.bind_hooks(scope(), blueprint);
 }
 

@@ -7,6 +7,7 @@
 #include "world/births.hpp"
 #include "world/bookmarks.hpp"
 #include "world/clocks.hpp"
+#include "world/frame_position.hpp"
 #include "world/held_sets.hpp"
 #include "world/observers.hpp"
 #include "world/references.hpp"
@@ -53,6 +54,12 @@ struct Core {
         };
     }
 
+    /// A resource's value, as snapshots, hashes and files keep it.
+    [[nodiscard]] std::byte* stored_resource(ComponentId resource) const {
+        std::byte* const value = resources.value(resource);
+        return clocks.frame_time && value == bytes_of(*time) ? bytes_of(*clocks.frame_time) : value;
+    }
+
     /// Destroys every value, committed or staged. Their destructors may still stage.
     void destroy_values() noexcept;
 
@@ -64,14 +71,19 @@ struct Core {
     const std::shared_ptr<HeldSets> sets;
     const std::shared_ptr<SetState> no_entities; ///< Shared by the empty sets.
     const Workers workers;
-    const References references;
 
     // Change in structural calls, apart from the values of components and resources.
     Storage storage;
     Resources resources;
+    const References references;
+    Tick last_settled{}; ///< When a commit last looked for provisional handles.
     Births births;
     Observers observers;
+    Time* time = nullptr; ///< The resource.
     Clocks clocks;
+    RunningFrame* frame = nullptr; ///< Null between frames.
+    /// From a restore to a point within a frame, until a schedule has taken that up.
+    std::optional<FramePosition> unfinished_frame;
     Bookmarks bookmarks;
     World* front = nullptr; ///< Wherever that has been moved.
 

@@ -90,6 +90,20 @@ void HeldSets::relocate(SetState& set, RowSet rows) noexcept {
     watch(set);
 }
 
+void HeldSets::release_emptied() noexcept {
+    const std::lock_guard lock(mutex_);
+    const auto alive = [&](Entity entity) {
+        return world_->storage.entities.find(entity) != nullptr;
+    };
+    for (SetState* next = unlocated_; next != nullptr;) {
+        SetState& set = *std::exchange(next, next->next_);
+        if (std::ranges::none_of(*set.handles_, alive)) {
+            unlink(set);
+            set.forget_members();
+        }
+    }
+}
+
 void HeldSets::expire_all() noexcept {
     const std::lock_guard lock(mutex_);
     while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
@@ -101,14 +115,10 @@ void HeldSets::expire_all() noexcept {
 }
 
 void HeldSets::abandon() noexcept {
+    release_emptied();
     const std::lock_guard lock(mutex_);
-    const auto alive = [&](Entity entity) {
-        return world_->storage.entities.find(entity) != nullptr;
-    };
     while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
-        if (set->located_ || std::any_of(set->handles_->begin(), set->handles_->end(), alive)) {
-            set->fate_ = SetState::Fate::orphaned;
-        }
+        set->fate_ = SetState::Fate::orphaned;
         unlink(*set);
         set->forget_members();
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/function_ref.hpp"
+#include "support/shared_factory.hpp"
 #include "world/set_state.hpp"
 
 #include <mutex>
@@ -48,6 +49,10 @@ public:
     /// The spared set's members are now in these rows; if none, they have all been removed.
     void relocate(SetState& set, RowSet rows) noexcept;
 
+    /// Before `expire_all`, while the entities are still there: a set whose members have all died
+    /// is empty for good, whether or not anybody has looked at it since.
+    void release_emptied() noexcept;
+
     /// Handles are about to mean other entities.
     void expire_all() noexcept;
 
@@ -56,6 +61,9 @@ public:
 
     /// Throws Error if the two forms of a set disagree.
     void validate();
+
+    const SharedFactory<SetState, std::shared_ptr<HeldSets>, RowSet> make_state{};
+    const SharedFactory<Buffer<Entity>, Buffer<Entity>> make_handles{};
 
 private:
     static void link(SetState& set, SetState*& list) noexcept;

@@ -66,7 +66,7 @@ std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter
 }
 
 void stamp_writes(const Core& core, const BoundKernel& kernel, const Itinerary& itinerary) {
-    if (!core.registry->tracks_any()) {
+    if (!core.registry->stamps_any()) {
         return;
     }
     itinerary.walk({0, itinerary.size()}, [&](const Itinerary::Stretch& stretch) {

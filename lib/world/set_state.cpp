@@ -8,14 +8,15 @@ namespace {
 
 /// `run(count, job)` must call `job` for 0 to `count` - 1.
 template <class Run>
-SetState::Handles copy_handles(const Storage& storage, const RowSet& rows, Run run) {
-    auto handles = std::make_shared<Buffer<Entity>>(rows.size());
+SetState::Handles copy_handles(const Core& core, const RowSet& rows, Run run) {
+    auto handles = core.sets->make_handles(Buffer<Entity>(rows.size()));
     std::vector<Entity*> starts;
     starts.reserve(rows.blocks().size());
     for (Entity* at = handles->data(); const RowBlock& block : rows.blocks()) {
         starts.push_back(std::exchange(at, at + block.count));
     }
-    run(starts.size(), [&](std::size_t i) { storage.copy_handles(rows.blocks()[i], starts[i]); });
+    run(starts.size(),
+        [&](std::size_t i) { core.storage.copy_handles(rows.blocks()[i], starts[i]); });
     return handles;
 }
 
@@ -35,7 +36,7 @@ SetState::~SetState() {
 IdSet SetState::make(const Core& core, RowSet rows) {
     IdSet set;
     set.state_ =
-        rows.empty() ? core.no_entities : std::make_shared<SetState>(core.sets, std::move(rows));
+        rows.empty() ? core.no_entities : core.sets->make_state(core.sets, std::move(rows));
     if (core.sets->in_interlude()) {
         set.state_->write_down_handles(core);
     }
@@ -44,15 +45,15 @@ IdSet SetState::make(const Core& core, RowSet rows) {
 
 IdSet SetState::make(const Core& core, Buffer<Entity> handles) {
     IdSet set;
-    set.state_ = std::make_shared<SetState>(core.sets, RowSet{});
-    set.state_->handles_ = std::make_shared<Buffer<Entity>>(std::move(handles));
+    set.state_ = core.sets->make_state(core.sets, RowSet{});
+    set.state_->handles_ = core.sets->make_handles(std::move(handles));
     core.sets->watch_unlocated(*set.state_);
     return set;
 }
 
 IdSet SetState::make_refillable(const Core& core) {
     IdSet set;
-    set.state_ = std::make_shared<SetState>(core.sets, RowSet{});
+    set.state_ = core.sets->make_state(core.sets, RowSet{});
     return set;
 }
 
@@ -100,7 +101,7 @@ SetState::Handles SetState::handles() {
     const std::lock_guard lock(mutex_);
     if (!handles_in_order_) {
         // Not in parallel: this thread may be a worker, and others may be waiting for the lock.
-        handles_ = copy_handles(world()->storage, members, [](std::size_t count, auto job) {
+        handles_ = copy_handles(*world(), members, [](std::size_t count, auto job) {
             for (std::size_t i = 0; i < count; ++i) {
                 job(i);
             }
@@ -133,7 +134,7 @@ bool SetState::contains(Entity entity) {
 /// For a structural call.
 void SetState::write_down_handles(const Core& core) {
     if (handles_ == nullptr || handles_->size() > 2 * rows_.size()) {
-        handles_ = copy_handles(core.storage, rows_, [&](std::size_t count, auto job) {
+        handles_ = copy_handles(core, rows_, [&](std::size_t count, auto job) {
             core.workers.complete(count, count * block_rows * sizeof(Entity), job);
         });
         hash_ = {};

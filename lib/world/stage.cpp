@@ -84,8 +84,9 @@ void Stage::attach_value(Entity entity, const ComponentType& type, Value value) 
 
 void Stage::detach_type(Entity entity, const ComponentType& type) const {
     const BatchState::Channel channel = BatchState::channel_of(*this);
-    channel.stager.stage(channel.inbox,
-                         {Command::Kind::detach, channel.component(type).id, entity});
+    channel.stager.stage(
+        channel.inbox,
+        {.kind = Command::Kind::detach, .component = channel.component(type).id, .target = entity});
 }
 
 void Stage::remove(Entity entity) const {

@@ -61,7 +61,13 @@ IdSet World::insert_all() {
     const StructuralCall call(core(), "insert_all");
     ThreadState& thread = call.thread();
     thread.release_staged(*core_, *core_->inbox);
-    const StagerScope hooks_stage_for_good(thread, nullptr);
+    // What hooks stage here is not held back by a frame, since the commit cannot be undone.
+    if (core_->frame == nullptr) {
+        const StagerScope for_good(thread, nullptr);
+        return commit(*core_);
+    }
+    thread.own_stager.close_all();
+    const StagingScope for_good(thread, {.frame_of = core_->inbox.get()});
     return commit(*core_);
 }
 
@@ -157,7 +163,7 @@ std::byte* World::find(Entity entity, const Request& request) const {
     // A short way for the usual case: see directory.hpp.
     if (const Component* const component = core_->registry->find_quickly(*request.type);
         component != nullptr &&
-        !(request.writes && (component->tracked || core_->registry->ghost()))) {
+        !(request.writes && (component->stamped || core_->registry->ghost()))) {
         if (std::byte* const value = core_->storage.find(entity, *component)) {
             return value;
         }
@@ -165,11 +171,15 @@ std::byte* World::find(Entity entity, const Request& request) const {
     return find_claimed(*core_, entity, request);
 }
 
-std::byte* World::find_resource(const ComponentType& type) const {
+std::byte* World::find_resource(const ComponentType& type, bool writes) const {
     if (const Activity* activity = core().threads.current().activity) {
         refuse_unclaimed("resource", type, *activity);
     }
-    return core_->resources.value(core_->resources.id_of(type));
+    const ComponentId id = core_->resources.id_of(type);
+    if (std::atomic<bool>& unseen = core_->resources.writes(id).unseen; writes && !unseen) {
+        unseen = true;
+    }
+    return core_->resources.value(id);
 }
 
 } // namespace weft

@@ -1,4 +1,7 @@
 #include "support/fixtures.hpp"
+#include "world/core.hpp"
+
+#include <weft/schedule.hpp>
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -6,6 +9,8 @@
 
 #include <cfenv>
 #include <chrono>
+#include <latch>
+#include <mutex>
 
 namespace test {
 
@@ -120,6 +125,41 @@ TEST_CASE("a pass runs whole inside a task group that has been cancelled") {
         });
     });
     CHECK(visited == 200);
+}
+
+TEST_CASE("a closure's own parallel loop runs whole inside a cancelled task group") {
+    std::atomic<int> iterations = 0;
+    const auto loop = [&] { tbb::parallel_for(0, 100, [&](int) { ++iterations; }); };
+    World world = weft::Builder().with<Number>().on_add<Number>(loop).build();
+    weft::Schedule frame(world);
+    frame.system("system", loop);
+    frame.job("job", [&](World&) { loop(); });
+    tbb::task_arena(GENERATE(1, 4)).execute([&] {
+        tbb::task_group group;
+        group.run_and_wait([&] {
+            group.cancel();
+            world.spawn(Number{});
+            world.iterate(loop); // One row, so it stays on this thread.
+            world.access(loop);
+            frame.run(1);
+        });
+    });
+    CHECK(iterations == 500);
+}
+
+TEST_CASE("shake spreads even the smallest structural work, in random order") {
+    World world = builder(GENERATE(1, 2)).shake(1).build();
+    const weft::detail::Workers& workers = weft::detail::Core::of(world).workers;
+    std::mutex mutex;
+    std::vector<int> order;
+    std::latch both_running(std::ptrdiff_t(workers.concurrency())); // It hangs unless they overlap.
+    workers.complete_rows(20, 1, [&](std::size_t i) {
+        both_running.try_wait() ? void() : both_running.arrive_and_wait();
+        const std::lock_guard lock(mutex);
+        order.push_back(int(i));
+    });
+    CHECK(sorted(order) == sequence(20));
+    CHECK(order != sequence(20));
 }
 
 TEST_CASE("workers round as the caller does") {

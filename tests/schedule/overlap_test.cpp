@@ -97,15 +97,24 @@ TEST_CASE("steps keep to their threads and to the order they were given") {
     CHECK(copied == 55);
 }
 
-TEST_CASE_METHOD(Scene, "steps that overlap have the caller's rounding mode") {
-    std::array<int, 3> modes{};
-    frame.job("one", [&] { modes[0] = std::fegetround(); });
-    frame.job("two", [&] { modes[1] = std::fegetround(); });
-    frame.job("main", [&] { modes[2] = std::fegetround(); }).on_main_thread();
+TEST_CASE("steps that overlap have the caller's rounding mode") {
+    World world = builder(std::max(2, thread_count())).build();
+    Schedule frame(world);
+    std::latch both_running(2); // So one of the two is on a worker.
+    std::array<int, 2> modes{};
+    std::array<std::thread::id, 2> threads;
+    for (std::size_t i = 0; i < 2; ++i) {
+        frame.job("job", [&, i] {
+            both_running.arrive_and_wait();
+            modes[i] = std::fegetround();
+            threads[i] = std::this_thread::get_id();
+        });
+    }
     std::fesetround(FE_DOWNWARD);
-    run();
+    frame.run(1);
     std::fesetround(FE_TONEAREST);
-    CHECK(modes == std::array{FE_DOWNWARD, FE_DOWNWARD, FE_DOWNWARD});
+    CHECK(threads[0] != threads[1]);
+    CHECK(modes == std::array{FE_DOWNWARD, FE_DOWNWARD});
 }
 
 TEST_CASE("more parallel systems than workers finish 1,000 frames") {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace test {
 
@@ -161,18 +162,87 @@ TEST_CASE("a grid refuses what it cannot do, and keeps its contents") {
     CHECK(plane.near({2, 2}, 0).size() == 1);
 }
 
-TEST_CASE("every processor's sift agrees with the portable one") {
+// Without AVX2 the two are one function, so each is held to exact arithmetic, not to the other.
+TEST_CASE("each sift finds all within the radius and little beyond, at rounding edges too") {
     using namespace weft::detail;
-    std::vector<float> line(100 + sift_margin);
-    std::ranges::generate(line, [n = 0]() mutable { return float(n++ * 7 % 11); });
-    const SiftTask<2> task{{line.data(), line.data()}, {3, 4}, 20.5F};
-    const std::array<PlaceRun, 4> runs{{{0, 0}, {1, 9}, {20, 23}, {40, 100}}};
-    std::vector<std::uint32_t> fast(line.size());
-    std::vector<std::uint32_t> portable(line.size());
-    fast.resize(std::size_t(sift(task, runs, fast.data()) - fast.data()));
-    portable.resize(std::size_t(sift_portably(task, runs, portable.data()) - portable.data()));
-    CHECK(fast == portable);
-    CHECK(fast.size() > 30);
+    const auto sifter = GENERATE(&sift<2>, &sift_portably<2>);
+    constexpr std::uint32_t count = 203;
+    const std::array<PlaceRun, 4> runs{{{0, 0}, {0, 9}, {9, 12}, {12, count}}};
+    std::size_t lost_without_margin = 0;
+    for (std::uint64_t trial = 0; trial < 50; ++trial) {
+        weft::Rng rng(1, trial, 0);
+        const std::array centre{rng.uniform(-1.0F, 2.0F), rng.uniform(0.0F, 1.0F)};
+        const float radius = rng.uniform(1e-3F, 0.5F);
+        std::vector<float> xs(count + sift_margin);
+        std::vector<float> ys(count + sift_margin);
+        for (std::size_t i = 0; i < count;
+             ++i) { // Most lie on the circle, as nearly as floats can.
+            const double distance = i % 4 == 0 ? rng.uniform(0.0, 2.0 * radius) : radius;
+            const double angle = rng.uniform(0.0, 7.0);
+            xs[i] = float(centre[0] + distance * std::cos(angle));
+            ys[i] = float(centre[1] + distance * std::sin(angle));
+        }
+        const auto found_within = [&](float reach) {
+            std::vector<std::uint32_t> found(count + sift_margin);
+            const SiftTask<2> task{{xs.data(), ys.data()}, centre, reach * reach};
+            found.resize(std::size_t(sifter(task, runs, found.data()) - found.data()));
+            return found;
+        };
+        const std::vector<std::uint32_t> found = found_within(with_rounding_margin(radius));
+        const std::vector<std::uint32_t> bare = found_within(radius);
+        REQUIRE(std::ranges::is_sorted(found));
+        for (std::uint32_t i = 0; i < count; ++i) {
+            const double distance =
+                std::hypot(double{xs[i]} - centre[0], double{ys[i]} - centre[1]);
+            const bool is_found = std::ranges::binary_search(found, i);
+            CAPTURE(trial, i, distance, radius);
+            REQUIRE((is_found ? distance < radius + 1e-5 : distance > radius));
+            lost_without_margin +=
+                distance <= radius && !std::ranges::binary_search(bare, i) ? 1U : 0U;
+        }
+    }
+    CHECK(lost_without_margin > 0);
+}
+
+namespace {
+
+/// On a lattice whose spacing is the radius, every pair is at a rounding edge.
+template <class Real>
+void check_periodic_lattice(int side, Real spacing, Real low) {
+    using Lattice = Space<2, Real>;
+    std::vector<typename Lattice::Point> points;
+    for (int i = 0; i < side * side; ++i) {
+        const int row = i / side;
+        points.push_back({low + (Real(i % side) + Real(0.5)) * spacing,
+                          low + (Real(row) + Real(0.5)) * spacing});
+    }
+    const Real high = low + Real(side) * spacing;
+    const Lattice space(weft::Box<2, Real>::periodic({low, low}, {high, high}), spacing, points, 1);
+    std::map<std::pair<int, int>, typename Lattice::Point> offsets;
+    for (std::size_t a = 0; a < points.size(); ++a) {
+        typename Lattice::Found found = space.near(points[a], spacing, space.entities[a]);
+        std::ranges::sort(found);
+        REQUIRE((found == space.by_brute_force(points[a], spacing, space.entities[a])));
+        for (const auto& [entity, b, offset] : found) {
+            offsets[{int(a), b}] = offset;
+        }
+    }
+    for (const auto& [pair, offset] : offsets) {
+        const auto back = offsets.find({pair.second, pair.first});
+        REQUIRE((back != offsets.end() && back->second == std::array{-offset[0], -offset[1]}));
+    }
+}
+
+} // namespace
+
+TEST_CASE(
+    "across a periodic edge, two entities find each other at opposite offsets, or neither does") {
+    const int side = GENERATE(3, 4, 7, 12);
+    const double spacing = GENERATE(0.1, 0.3, 1.1, 4.05);
+    const double low = GENERATE(0.0, -3.7, 5000.0);
+    CAPTURE(side, spacing, low);
+    check_periodic_lattice<float>(side, float(spacing), float(low));
+    check_periodic_lattice<double>(side, spacing, low);
 }
 
 } // namespace test

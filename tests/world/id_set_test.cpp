@@ -1,5 +1,6 @@
 #include "support/fixtures.hpp"
 
+#include <barrier>
 #include <unordered_set>
 
 namespace test {
@@ -142,22 +143,39 @@ TEST_CASE("once its world is gone, only an empty set can be used") {
 }
 
 TEST_CASE("many threads read one set while another moves its rows") {
-    World world = make_world();
+    // The mover is held inside each removal until every reader has begun a round of reading. So
+    // the readers meet the move, and then race each other to find the set's rows again.
+    constexpr int readers = 4;
+    constexpr std::size_t rounds = 100;
+    std::barrier meeting(readers + 1);
+    bool holds_mover = true;
+    World world = builder()
+                      .on_remove<Number>([&] {
+                          if (holds_mover) {
+                              meeting.arrive_and_wait();
+                          }
+                      })
+                      .build();
     populate(world, 4000);
     const IdSet even = multiples(world, 2);
     const std::vector<Entity> odd = handles(everyone(world) - even);
     const Entity member = *even.begin();
     std::atomic<int> wrong = 0;
-    on_threads(5, [&](int t) {
-        for (std::size_t i = 0; i < 200; ++i) {
+    on_threads(readers + 1, [&](int t) {
+        for (std::size_t i = 0; i < rounds; ++i) {
             if (t == 0) {
                 world.remove(odd[i]);
-            } else if (!even.contains(member) || even.contains(odd[i]) || even.size() != 2000 ||
-                       handles(even).size() != 2000) {
-                ++wrong;
+            } else {
+                meeting.arrive_and_wait();
+                const bool is_right = even.contains(member) && !even.contains(odd[i]) &&
+                                      even.size() == 2000 && handles(even).size() == 2000 &&
+                                      !world.alive(odd[i]); // A reader waits for the whole move.
+                wrong += is_right ? 0 : 1;
             }
+            meeting.arrive_and_wait();
         }
     });
+    holds_mover = false;
     CHECK(wrong == 0);
 }
 

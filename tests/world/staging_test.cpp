@@ -175,4 +175,38 @@ TEST_CASE("a thread may outlive a world that it staged to") {
     gate.open();
 }
 
+TEST_CASE("commands that threads stage in turn commit in that order") {
+    World world = make_world();
+    const std::vector<Entity> targets = handles(populate(world, 64, Health{}));
+    constexpr int threads = 3;
+    constexpr int turns = 600;
+    std::atomic<int> turn = 0;
+    std::atomic<int> stale = 0;
+    const bool with_commits = GENERATE(false, true);
+    // Each target is written last by another thread, directly or from a pass.
+    on_threads(threads + 1, [&](int t) {
+        for (int now = 0; (now = turn) < turns; std::this_thread::yield()) {
+            if (t == threads && with_commits) {
+                const auto read = [&] {
+                    return world.query().collect([](const Health& h) { return h.now; });
+                };
+                const std::vector<int> before = read();
+                world.insert_all();
+                stale += std::ranges::equal(before, read(), std::less_equal{}) ? 0 : 1;
+            } else if (now % threads == t) {
+                const auto write = [&] {
+                    world.stage().attach(targets[std::size_t(now) % 64], Health{now});
+                };
+                now % 7 == 0 ? world.access(write) : write();
+                ++turn;
+            }
+        }
+    });
+    world.insert_all();
+    CHECK(stale == 0);
+    for (int now = turns - 64; now < turns; ++now) {
+        CHECK(world.get<Health>(targets[std::size_t(now) % 64]).now == now);
+    }
+}
+
 } // namespace test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/component_type.hpp>
+#include <weft/detail/padding.hpp>
 
 #include <cstdint>
 #include <span>
@@ -13,6 +14,12 @@ using Bytes = std::vector<std::byte>;
 /// The numbers are those of the file format.
 enum class Keeping : std::uint8_t { tag, plain, serialized, transient, unstated };
 
+/// When the members that a `serialize` function hands to `cereal::defer` were written.
+enum class Deferments : bool {
+    per_value,  ///< Each once, by the end of its value.
+    cumulative, ///< As in release 0.1: only on request, and then all of the section's so far.
+};
+
 /// How the values of a type get into a snapshot or a file, and out again.
 struct Codec {
     Keeping keeping = Keeping::unstated;
@@ -23,9 +30,11 @@ struct Codec {
     void (*construct)(std::byte* place) = nullptr; ///< By default.
     /// Appends to `out`, and sets the length of each value.
     void (*write)(std::span<std::byte* const> values, std::uint64_t* lengths, Bytes& out) = nullptr;
-    /// Into values that are default-built. The lengths add up to the size of `in`.
-    void (*read)(std::byte* values, std::span<const std::uint64_t> lengths,
-                 std::span<const std::byte> in) = nullptr;
+    /// Into values that are default-built. The lengths add up to the size of `in`. Returns false if
+    /// the bytes do not fit `Deferments::per_value`, and might fit the other way.
+    bool (*read)(std::byte* values, std::span<const std::uint64_t> lengths,
+                 std::span<const std::byte> in, Deferments deferments) = nullptr;
+    ValueMask (*value_mask)() = nullptr; ///< For a plain type.
 };
 
 template <class T>

@@ -17,8 +17,14 @@ public:
     Parcel& operator=(const Parcel&) = delete;
     virtual ~Parcel() = default;
 
+    // A pass delivers to all its channels or to none, so a delivery has two steps.
+
     /// Moves the contents of these, which are all for this one's channel, into it.
-    virtual void deliver(const Core& core, std::span<Parcel* const> parcels) const = 0;
+    virtual void append(std::span<Parcel* const> parcels) = 0;
+    /// Undoes whatever `append` did, even if that threw.
+    virtual void take_back() noexcept = 0;
+    /// Tells the channel that what `append` added is there to stay.
+    virtual void confirm(const Core& core) noexcept = 0;
 
     // The core's.
     std::byte* channel = nullptr;

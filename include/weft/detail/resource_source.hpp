@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/codec.hpp>
+#include <weft/detail/reference_field.hpp>
 #include <weft/resource.hpp>
 
 #include <memory>
@@ -16,6 +17,7 @@ struct ResourceSource {
 
     const ComponentType* type;
     Codec codec;
+    const ChannelType* channel;
     std::shared_ptr<Value> original;
     Value (*make)(Value& original); ///< Null if an earlier world took the only one.
     std::optional<std::string> name = std::nullopt;
@@ -23,13 +25,14 @@ struct ResourceSource {
 
 template <class R>
 ResourceSource default_source() {
-    return {&resource_type<R>, unstated_codec<R>, std::make_shared<ResourceSource::Value>(),
+    return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+            std::make_shared<ResourceSource::Value>(),
             [](ResourceSource::Value&) -> ResourceSource::Value { return std::make_shared<R>(); }};
 }
 
 template <class R>
 ResourceSource copied_source(const R& value) {
-    return {&resource_type<R>, unstated_codec<R>,
+    return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
             std::make_shared<ResourceSource::Value>(std::make_shared<R>(value)),
             [](ResourceSource::Value& original) -> ResourceSource::Value {
                 return std::make_shared<R>(*static_cast<const R*>(original.get()));
@@ -42,7 +45,7 @@ ResourceSource moved_source(std::type_identity_t<R>&& value) {
     if constexpr (std::is_trivially_copy_constructible_v<R>) {
         return copied_source(value);
     } else {
-        return {&resource_type<R>, unstated_codec<R>,
+        return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
                 std::make_shared<ResourceSource::Value>(std::make_shared<R>(std::move(value))),
                 [](ResourceSource::Value& original) { return std::exchange(original, nullptr); }};
     }

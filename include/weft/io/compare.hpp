@@ -18,7 +18,8 @@ namespace detail {
 std::uint64_t hash_component(const World& world, const ComponentType& type);
 } // namespace detail
 
-/// Of all that `save` would write, so also of storage order, free slots and time.
+/// Of all that `save` would write, so also of storage order, free slots and time; but not of what
+/// is staged, or of how far a frame has come.
 [[nodiscard]] std::uint64_t hash(const World& world);
 
 /// Of the handles and values of one component, in storage order.

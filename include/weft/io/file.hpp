@@ -8,9 +8,12 @@
 namespace weft {
 
 /// Structural: writes all that is committed. The file is replaced in one step, once the new bytes
-/// are on the disk, so a failure or a kill leaves the old one whole.
+/// are on the disk, so a failure or a kill leaves the old one whole. Links are followed. A file
+/// that has several names, or an owner that a new file could not be given, is overwritten in place
+/// from a finished copy.
 ///
-/// Throws Error if a type with data does not say how it is stored, or if the system refuses.
+/// Throws Error if a type with data does not say how it is stored, if the file is read-only, or if
+/// the system refuses.
 void save(const World& world, const std::filesystem::path& path);
 
 /// Structural: as `restore`, from a file. Types are matched by name. A resource that the file lacks

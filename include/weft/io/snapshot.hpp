@@ -38,7 +38,8 @@ private:
 };
 
 /// Structural: copies all that is committed: entities, free slots, the hierarchy, resources, time,
-/// and the places of change readers and of schedules' steps.
+/// and the places of change readers and of schedules' steps. It also copies what a frame has left
+/// staged, and, in a job, how far the frame has come.
 /// Throws Error, naming it, if a type is not trivially copyable and does not say how it is stored.
 [[nodiscard]] Snapshot snapshot(const World& world);
 
@@ -46,8 +47,8 @@ private:
 void snapshot(const World& world, Snapshot& into);
 
 /// Structural: from here the world goes on exactly as it did, or would have, from the snapshot.
-/// What is staged is dropped, and no hook runs. Handles issued since mean nothing, and any IdSet
-/// that has members is an error to use.
+/// What is staged now is dropped, and no hook runs. Handles issued since mean nothing, and any
+/// IdSet that has members is an error to use.
 ///
 /// Throws Error if the snapshot is empty, or of a world that registered other types or another
 /// order. If it throws, nothing has changed.

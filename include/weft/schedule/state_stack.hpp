@@ -21,6 +21,9 @@ enum class Transition : std::uint8_t { enter, exit, pause, resume };
 /// for while the stack runs a frame or a callback is made when that has ended, and one from any
 /// other step or closure at the next `run`; always in the order of asking. If a callback throws,
 /// its change still stands, and the first exception is rethrown after the other changes.
+///
+/// Once a change has been asked for in a frame, no further fixed step starts in it. What a state's
+/// callbacks stage is committed when they return.
 class StateStack {
 public:
     StateStack();

@@ -57,8 +57,8 @@ public:
     [[nodiscard]] Group group(std::string name) const;
 
     /// A group that runs once for each `dt` of time that has passed, and commits each time. If
-    /// more than `most_runs` are due in one frame, the time for the rest is dropped. Its clock
-    /// belongs to the world, under its name.
+    /// one frame brings time for more than `most_runs` steps, the rest is dropped; see
+    /// `Group::dropped_time`. Its clock belongs to the world, under its name.
     ///
     /// Throws Error unless both numbers are positive, or if this list lies in such a group, or its
     /// schedule has one of that name.
@@ -81,6 +81,10 @@ private:
 class Group : public detail::StepOf<Group>, public StepList {
 public:
     Group() = default;
+
+    /// From any thread: all the time that a fixed-step group has dropped, because a frame brought
+    /// more than `most_runs` steps. No restore rewinds it. 0 for any other group.
+    [[nodiscard]] double dropped_time() const;
 
 private:
     friend StepList;

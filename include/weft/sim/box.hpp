@@ -39,15 +39,15 @@ struct Box {
         return point;
     }
 
-    /// The shortest way from one place to another, with the same bits as a Grid gives.
+    /// The shortest way from one place to another, with the same bits as a Grid gives. The way back
+    /// is its exact opposite.
     [[nodiscard]] Point offset(Point from, Point to) const {
         from = wrap(from);
         to = wrap(to);
         for (std::size_t axis = 0; axis < D; ++axis) {
             const Real direct = to[axis] - from[axis];
             const bool around = is_periodic[axis] && std::abs(direct) > side(axis) / 2;
-            to[axis] =
-                around ? to[axis] - (from[axis] + std::copysign(side(axis), direct)) : direct;
+            to[axis] = around ? direct - std::copysign(side(axis), direct) : direct;
         }
         return to;
     }

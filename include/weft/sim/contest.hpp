@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// An entity's claim to a target.
+/// An entity's claim to a target. A commit replaces the provisional handles in it.
 template <class Target, class Priority = double>
 struct Bid {
     Target target;       ///< What is bid for.
@@ -19,6 +19,13 @@ struct Bid {
 };
 
 namespace detail {
+
+template <class Target, class Priority>
+struct ItemParts<Bid<Target, Priority>> {
+    using Payload = Target;
+    static Payload& payload(Bid<Target, Priority>& bid) { return bid.target; }
+    static Entity& handle(Bid<Target, Priority>& bid) { return bid.bidder; }
+};
 
 template <class Target, class Priority, class Hash>
 struct BidIndex {

@@ -12,11 +12,17 @@ template <class Event>
 class Events : public SentItems<Event> {
 public:
     /// Forgets them all.
-    void clear() noexcept { items().clear(); }
+    void clear() noexcept {
+        items().clear();
+        detail::ChannelAccess::settled(*this) = 0;
+    }
 
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
+        if constexpr (Archive::is_loading::value) {
+            clear();
+        }
         if constexpr (std::is_empty_v<Event>) {
             std::vector<char> marks(items().size());
             archive(marks);

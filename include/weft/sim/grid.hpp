@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/sim/cells.hpp>
+#include <weft/detail/sim/visitor.hpp>
 #include <weft/query.hpp>
 #include <weft/sim/box.hpp>
 
@@ -68,6 +69,7 @@ public:
 
     /// Calls `visit(const Neighbour&)` for each entity at most `radius` from `centre`, apart from
     /// `skipped`, which may be null. The order follows from the positions and the query's order.
+    /// One entity finds another exactly if that one finds it, and their offsets are opposites.
     ///
     /// Throws Error if the centre is not finite, or if the radius is negative, not finite, or not
     /// less than half of a periodic side.
@@ -96,6 +98,26 @@ public:
     [[gnu::always_inline]] void for_each_neighbour(Entity self, const Point& at,
                                                    Visit visit) const {
         for_each_near(at, cells_.radius(), self, std::move(visit));
+    }
+
+    /// A search whose visitor returns a bool, which is ignored. It compiles with a warning.
+    template <class Visit>
+        requires detail::ReturnsBool<Visit, Neighbour>
+    [[WEFT_IGNORES_BOOL]] void for_each_near(const Point& centre, Real radius, Entity skipped,
+                                             Visit visit) const {
+        for_each_near(centre, radius, skipped, detail::without_result(visit));
+    }
+    /// A search whose visitor returns a bool, which is ignored. It compiles with a warning.
+    template <class Visit>
+        requires detail::ReturnsBool<Visit, Neighbour>
+    [[WEFT_IGNORES_BOOL]] void for_each_near(const Point& centre, Real radius, Visit visit) const {
+        for_each_near(centre, radius, detail::without_result(visit));
+    }
+    /// A search whose visitor returns a bool, which is ignored. It compiles with a warning.
+    template <class Visit>
+        requires detail::ReturnsBool<Visit, Neighbour>
+    [[WEFT_IGNORES_BOOL]] void for_each_neighbour(Entity self, const Point& at, Visit visit) const {
+        for_each_neighbour(self, at, detail::without_result(visit));
     }
 
     /// The number of a place's cell, which follows from the box and radius: a key for `reorder`.

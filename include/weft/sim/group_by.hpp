@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/sim/key_index.hpp>
+#include <weft/detail/sim/visitor.hpp>
 #include <weft/query.hpp>
 
 #include <span>
@@ -50,6 +51,13 @@ public:
     template <class Visit>
     void each(Visit visit) const {
         index_.for_each(nullptr, [&](const K& key, Group group) { visit(key, values_of(group)); });
+    }
+
+    /// A visit whose visitor returns a bool, which is ignored. It compiles with a warning.
+    template <class Visit>
+        requires detail::ReturnsBool<Visit, const K&, std::span<const Value>>
+    [[WEFT_IGNORES_BOOL]] void each(Visit visit) const {
+        each(detail::without_result(visit));
     }
 
 private:

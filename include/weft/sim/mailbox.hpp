@@ -4,7 +4,8 @@
 
 namespace weft {
 
-/// A message and the entity that it is for, which need not be alive.
+/// A message and the entity that it is for, which need not be alive. If that handle is
+/// provisional, the commit replaces it.
 template <class Message>
 struct Letter {
     Entity target;   ///< Whom it is for.
@@ -18,6 +19,13 @@ struct Letter {
 };
 
 namespace detail {
+
+template <class Message>
+struct ItemParts<Letter<Message>> {
+    using Payload = Message;
+    static Payload& payload(Letter<Message>& letter) { return letter.message; }
+    static Entity& handle(Letter<Message>& letter) { return letter.target; }
+};
 
 template <class Message>
 struct LetterIndex {

@@ -17,6 +17,16 @@ struct ChannelAccess {
         return channel.items_;
     }
     template <class Channel>
+    static std::size_t& settled(Channel& channel) {
+        return channel.settled_.count;
+    }
+    template <class Channel>
+    static void renamed(Channel& channel) noexcept {
+        if constexpr (requires { channel.renamed(); }) {
+            channel.renamed();
+        }
+    }
+    template <class Channel>
     static void received(Channel& channel, const Core& core, std::size_t count) {
         channel.received(core, count);
     }
@@ -27,9 +37,8 @@ class ParcelOf final : public Parcel {
 public:
     static Parcel* make() { return new ParcelOf; }
 
-    void deliver(const Core& core, std::span<Parcel* const> parcels) const override {
-        Channel& to = *typed<Channel>(channel);
-        auto& all = ChannelAccess::items(to);
+    void append(std::span<Parcel* const> parcels) override {
+        auto& all = ChannelAccess::items(*typed<Channel>(channel));
         std::size_t count = 0;
         for (Parcel* parcel : parcels) {
             count += static_cast<ParcelOf*>(parcel)->items.size();
@@ -40,12 +49,27 @@ public:
         for (Parcel* parcel : parcels) {
             for (auto& item : static_cast<ParcelOf*>(parcel)->items) {
                 all.push_back(std::move(item));
+                ++appended_;
             }
         }
-        ChannelAccess::received(to, core, count);
+    }
+
+    void take_back() noexcept override {
+        for (; appended_ > 0; --appended_) {
+            ChannelAccess::items(*typed<Channel>(channel)).pop_back();
+        }
+    }
+
+    void confirm(const Core& core) noexcept override {
+        if (appended_ > 0) {
+            ChannelAccess::received(*typed<Channel>(channel), core, appended_);
+        }
     }
 
     std::vector<typename Channel::Item> items;
+
+private:
+    std::size_t appended_ = 0;
 };
 
 } // namespace detail

@@ -7,7 +7,8 @@
 namespace weft::detail {
 
 void require_tracked(const Core& core, const ComponentType& type) {
-    if (const Component& component = core.component(type); !component.tracked) {
+    if (const Component& component = core.component(type);
+        !core.registry->tracked().has(component.id)) {
         throw Error("weft: changes to " + component.name +
                     " are not tracked; call track for it on the Builder");
     }

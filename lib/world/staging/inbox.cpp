@@ -1,5 +1,6 @@
 #include "world/staging/inbox.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace weft::detail {
@@ -25,9 +26,10 @@ std::unique_ptr<Segment> Inbox::make_segment(const ComponentMask& mask, std::siz
     return segment;
 }
 
-void Inbox::post(Bundle bundle, Epoch epoch) noexcept {
+void Inbox::post(Bundle bundle, Epoch epoch, Ticket ticket) noexcept {
     for (Segment* segment = bundle.newest_; segment != nullptr; segment = segment->next) {
         segment->epoch = epoch;
+        segment->ticket = ticket;
     }
     Segment*& below = bundle.oldest_->next;
     below = posted_;
@@ -81,6 +83,37 @@ std::vector<Segment*> Inbox::cut() {
     std::vector<Segment*> segments;
     for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
         if (segment->cut > segment->taken) {
+            segments.push_back(segment);
+        }
+    }
+    return segments;
+}
+
+Serial Inbox::first_uncommitted_serial() noexcept {
+    if (held_ > 0) { // First, since a segment is posted before it ceases to count as held.
+        return Serial{};
+    }
+    receive();
+    Serial first{provisional_bit};
+    for (const Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        if (segment->commands == nullptr && segment->taken < segment->published()) {
+            first = std::min(first, segment->first_serial + segment->taken);
+        }
+    }
+    return first;
+}
+
+void Inbox::skip_serials(Serial first) noexcept {
+    for (std::uint64_t next = serials_;
+         next < index(first) && !serials_.compare_exchange_weak(next, index(first));) {
+    }
+}
+
+std::vector<const Segment*> Inbox::left_by_frames() {
+    receive();
+    std::vector<const Segment*> segments;
+    for (const Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        if (segment->is_of_frame && segment->taken < segment->published()) {
             segments.push_back(segment);
         }
     }

@@ -10,6 +10,11 @@
 // all earlier ones visible, so such a reading has no gaps. It comes soon, because a writer that
 // sees the new epoch moves on to new segments. One that is stalled in mid-row simply does not
 // change its count; its row goes into the next commit.
+//
+// The order of segments does not order commands that two threads stage in turn, so each command
+// also has a ticket. A writer keeps its ticket for as long as that is the latest one issued, and
+// otherwise takes a new one. If one command happens before another, the second writer reads the
+// first one's ticket or a later one, so its own is no lower. A lone writer pays one load for this.
 
 #include "world/staging/segment.hpp"
 
@@ -54,13 +59,37 @@ public:
     [[nodiscard]] std::unique_ptr<Segment> make_command_segment(std::size_t bytes) {
         return std::make_unique<Segment>(*registry_, bytes, pool_);
     }
-    void post(Bundle bundle, Epoch epoch) noexcept;
+    void post(Bundle bundle, Epoch epoch, Ticket ticket) noexcept;
+
+    // These pair with nothing: all threads agree on the order of the changes to one atomic.
+    [[nodiscard]] Ticket latest_ticket() const {
+        return Ticket{tickets_.load(std::memory_order_relaxed)};
+    }
+    [[nodiscard]] Ticket new_ticket() {
+        return Ticket{tickets_.fetch_add(1, std::memory_order_relaxed) + 1};
+    }
+    [[nodiscard]] Ticket renew_ticket(Ticket held) {
+        return held == latest_ticket() ? held : new_ticket();
+    }
+
+    /// Counts the segments that wait in outboxes: up before a row is written, and down once they
+    /// have been posted or dropped.
+    void count_held(std::ptrdiff_t change) noexcept { held_ += change; }
 
     // For the holder of a structural claim.
 
     /// Sets `cut` in each segment, and lists in order those with rows to take. Nothing is taken
     /// yet.
     [[nodiscard]] std::vector<Segment*> cut();
+
+    /// After a commit: no entity with a lower serial can still be created.
+    [[nodiscard]] Serial first_uncommitted_serial() noexcept;
+
+    /// From now on, no new entity gets a lower serial.
+    void skip_serials(Serial first) noexcept;
+
+    /// In order: the segments that frames have left staged.
+    [[nodiscard]] std::vector<const Segment*> left_by_frames();
 
     /// Destroys what a commit would take.
     void discard() noexcept;
@@ -83,8 +112,11 @@ private:
     alignas(cache_line) std::atomic<std::uint64_t> epoch_ = 0;
     std::shared_ptr<const Registry> registry_;
 
+    alignas(cache_line) std::atomic<std::uint64_t> tickets_ = 1;
+
     alignas(cache_line) std::atomic<Segment*> posted_ = nullptr; ///< Newest first.
     std::atomic<std::uint64_t> serials_ = 0;
+    std::atomic<std::ptrdiff_t> held_ = 0;
     BlockPool pool_;
 
     Segment* received_ = nullptr; ///< Oldest first.

@@ -17,6 +17,18 @@ struct Outbox::Letter {
 void Outbox::add(const std::shared_ptr<Inbox>& inbox, OrderTag tag,
                  std::unique_ptr<Segment> segment) {
     push(new Letter{inbox, std::move(segment), tag, nullptr});
+    inbox->count_held(1);
+}
+
+std::vector<const Segment*> Outbox::segments_for(const Inbox& inbox) const {
+    std::vector<const Segment*> segments;
+    for (const Letter* letter = letters_; letter != nullptr; letter = letter->next) {
+        if (letter->inbox.get() == &inbox) {
+            segments.push_back(letter->segment.get());
+        }
+    }
+    std::ranges::reverse(segments);
+    return segments;
 }
 
 void Outbox::push(Letter* letter) noexcept {
@@ -39,11 +51,19 @@ void Outbox::deliver_parcels(const Core& core) {
     std::ranges::reverse(all);
     std::ranges::stable_sort(all, {},
                              [](const Parcel* p) { return std::pair(p->channel, p->tag); });
-    for (auto begin = all.begin(); begin != all.end();) {
-        const auto end =
-            std::ranges::upper_bound(begin, all.end(), (*begin)->channel, {}, &Parcel::channel);
-        (*begin)->deliver(core, {begin, end});
-        begin = end;
+    try {
+        for (auto begin = all.begin(); begin != all.end();) {
+            const auto end =
+                std::ranges::upper_bound(begin, all.end(), (*begin)->channel, {}, &Parcel::channel);
+            (*begin)->append({begin, end});
+            begin = end;
+        }
+    } catch (...) {
+        std::ranges::for_each(all, &Parcel::take_back);
+        throw;
+    }
+    for (Parcel* parcel : all) {
+        parcel->confirm(core);
     }
     drop_parcels();
 }
@@ -77,9 +97,9 @@ void Outbox::post_after(Stager& caller) noexcept {
     if (empty()) {
         return;
     }
-    if (const auto [outbox, tag] = caller.destination(); outbox != nullptr) {
+    if (const Destination to = caller.destination(); to.outbox != nullptr) {
         caller.close_all();
-        forward(*outbox, tag);
+        forward(*to.outbox, to.tag);
     } else {
         post(&caller, std::nullopt);
     }
@@ -106,8 +126,10 @@ void Outbox::post(Stager* caller, std::optional<BatchNumber> batch) noexcept {
     for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
         const std::shared_ptr<Inbox> inbox = letters->inbox;
         Bundle bundle;
+        std::ptrdiff_t count = 0;
         for (Letter** link = &letters; *link != nullptr;) {
             if ((*link)->inbox == inbox) {
+                ++count;
                 (*link)->segment->batch = batch;
                 bundle.add(std::move((*link)->segment));
                 delete std::exchange(*link, (*link)->next);
@@ -118,12 +140,14 @@ void Outbox::post(Stager* caller, std::optional<BatchNumber> batch) noexcept {
         if (caller != nullptr) {
             caller->close(*inbox);
         }
-        inbox->post(bundle, inbox->epoch());
+        inbox->post(bundle, inbox->epoch(), inbox->new_ticket());
+        inbox->count_held(-count);
     }
 }
 
 void Outbox::drop() noexcept {
     for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
+        letters->inbox->count_held(-1);
         delete std::exchange(letters, letters->next);
     }
 }

@@ -34,6 +34,9 @@ public:
     /// For the pass's workers. Lock-free.
     void add(const std::shared_ptr<Inbox>& inbox, OrderTag tag, std::unique_ptr<Segment> segment);
 
+    /// In the order of adding.
+    [[nodiscard]] std::vector<const Segment*> segments_for(const Inbox& inbox) const;
+
     [[nodiscard]] bool has_parcels() const { return parcels_ != nullptr; }
     /// Takes ownership.
     void add(Parcel* parcel) noexcept;

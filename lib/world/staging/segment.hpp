@@ -65,7 +65,9 @@ struct Segment {
     std::uint32_t capacity = 0;
     Serial first_serial{}; ///< That of row 0; the others follow.
     Epoch epoch{};
+    Ticket ticket = Ticket::none; ///< For all its commands, if it came from an outbox.
     std::optional<BatchNumber> batch;
+    bool is_of_frame = false; ///< Whether a frame left it staged, so that snapshots keep it.
     ComponentMask mask;
     std::vector<Column> columns;
     Command* commands = nullptr; ///< Null for a segment of entities.

@@ -47,8 +47,8 @@ void Stager::stage(const std::shared_ptr<Inbox>& inbox, const Command& command) 
 void Stager::stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
                           const Component& component, Value value) {
     Writer& writer = writer_for(inbox);
-    const Command& command =
-        writer.open_command({Command::Kind::attach, component.id, target}, &component);
+    const Command& command = writer.open_command(
+        {.kind = Command::Kind::attach, .component = component.id, .target = target}, &component);
     with_writer_aside([&] {
         if (command.value != nullptr) {
             value.construct(command.value, value.source);

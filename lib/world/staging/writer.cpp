@@ -45,16 +45,18 @@ void Writer::prepare(const Shape& shape) {
     sink_ = {route.columns.data(), &segment.row_count, make_provisional(segment.first_serial)};
     capacity_ = segment.capacity;
     shape_ = &shape;
+    fingerprint_ = shape.fingerprint;
 }
 
 Writer::Route& Writer::route_for(const Shape& shape) {
-    if (const auto found = routes_.find(&shape); found != routes_.end()) {
+    if (const auto found = routes_.find(&shape);
+        found != routes_.end() && found->second.fingerprint == shape.fingerprint) {
         return found->second;
     }
     const ComponentMask mask = inbox_->registry().mask_of(shape.types);
-    Route route{mask, &streams_[mask], std::vector<std::byte*>(shape.types.size()),
-                Serial{provisional_bit}};
-    return routes_.emplace(&shape, std::move(route)).first->second;
+    Route route{shape.fingerprint, mask, &streams_[mask],
+                std::vector<std::byte*>(shape.types.size()), Serial{provisional_bit}};
+    return routes_.insert_or_assign(&shape, std::move(route)).first->second;
 }
 
 Command& Writer::open_command(const Command& command, const Component* component) {
@@ -72,6 +74,10 @@ Command& Writer::open_command(const Command& command, const Component* component
     }
     values_offset_ = static_cast<std::size_t>(value - bytes_of(*commands_->commands));
     auto* const placed = ::new (commands_->commands + commands_->published()) Command(command);
+    if (destination_.outbox == nullptr) {
+        ticket_ = inbox_->renew_ticket(ticket_);
+        placed->ticket = static_cast<std::uint32_t>(ticket_);
+    }
     placed->value = size > 0 ? value : nullptr;
     return *placed;
 }
@@ -104,12 +110,13 @@ void Writer::catch_up() noexcept {
 /// Sends a new segment on its way, and seals the one that it follows, if any.
 Segment* Writer::enlist(std::unique_ptr<Segment> owner, Segment* predecessor) {
     Segment* const segment = owner.get();
+    segment->is_of_frame = destination_.frame_of == inbox_.get();
     if (destination_.outbox != nullptr) {
         destination_.outbox->add(inbox_, destination_.tag, std::move(owner));
     } else {
         Bundle bundle;
         bundle.add(std::move(owner));
-        inbox_->post(bundle, epoch_);
+        inbox_->post(bundle, epoch_, Ticket::none);
     }
     if (predecessor != nullptr) {
         predecessor->seal();

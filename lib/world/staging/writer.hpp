@@ -14,6 +14,7 @@ namespace weft::detail {
 struct Destination {
     Outbox* outbox = nullptr;
     OrderTag tag{};
+    const Inbox* frame_of = nullptr; ///< Segments for this inbox are marked as left by a frame.
 };
 
 /// One thread's open segments for one world. It seals them when it is destroyed.
@@ -28,8 +29,8 @@ public:
 
     /// Whether the sink can take a row of this shape without `prepare`.
     [[nodiscard]] bool ready_for(const Inbox& inbox, const Shape& shape) const {
-        return shape_ == &shape && writes_to(inbox) && sink_.rows_written() < capacity_ &&
-               inbox.epoch() == epoch_;
+        return shape_ == &shape && fingerprint_ == shape.fingerprint && writes_to(inbox) &&
+               sink_.rows_written() < capacity_ && inbox.epoch() == epoch_;
     }
 
     /// Finds or makes room for a row. Throws Error if a type is not registered.
@@ -49,6 +50,7 @@ private:
     };
 
     struct Route {
+        std::uint64_t fingerprint;
         ComponentMask mask;
         Stream* stream;
         std::vector<std::byte*> columns; ///< In the shape's order,
@@ -61,8 +63,9 @@ private:
     Route& route_for(const Shape& shape);
     void seal_all() noexcept;
 
-    const Shape* shape_ = nullptr; ///< The latest. The next two are those of its segment.
-    RowSink sink_;
+    const Shape* shape_ = nullptr; ///< The latest. It may have been unloaded, so is only compared.
+    std::uint64_t fingerprint_ = 0;
+    RowSink sink_; ///< Of that shape's segment, as is the capacity.
     std::uint32_t capacity_ = 0;
     Epoch epoch_;
     std::shared_ptr<Inbox> inbox_;
@@ -70,6 +73,7 @@ private:
     std::unordered_map<const Shape*, Route> routes_;
     std::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
 
+    Ticket ticket_ = Ticket::none;
     Segment* commands_ = nullptr;
     std::size_t values_offset_ = 0; ///< Where its values start.
     std::size_t command_bytes_ = 0; ///< Its size.

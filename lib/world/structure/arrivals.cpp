@@ -32,9 +32,9 @@ Arrivals::Arrivals(Core& core, std::span<Segment* const> segments, Growth& growt
     std::sort(runs_.begin(), runs_.end(),
               [](const Births::Run& a, const Births::Run& b) { return a.serial < b.serial; });
 
-    core.storage.entities.reserve_births(count_);
+    room_.emplace(core.storage.entities, count_);
     const Grant grant = core.storage.entities.next_handles(count_);
-    core.births.reserve(grant);
+    core.births.reserve(grant, markable());
 
     // Commands may yet change what a new entity has, so it is announced with all that is watched.
     // A hook skips it if it turns out to lack the component.
@@ -72,9 +72,14 @@ Buffer<Entity> Arrivals::handles() const {
     return handles;
 }
 
+std::size_t Arrivals::markable() const {
+    return core_->references.empty() ? 0 : count_;
+}
+
 void Arrivals::apply() noexcept {
     EntityIndex& entities = core_->storage.entities;
-    core_->births.record(std::move(runs_), entities.next_handles(count_), core_->parallel_copy());
+    core_->births.record(std::move(runs_), entities.next_handles(count_), markable(),
+                         core_->parallel_copy());
     entities.begin_births(count_);
     core_->workers.complete(arrivals_.size(), bytes_,
                             [&](std::size_t i) { land_trivial(arrivals_[i]); });
@@ -110,7 +115,7 @@ void Arrivals::land(const Arrival& arrival, const Column& staged, std::size_t fi
                     std::size_t count) const noexcept {
     std::byte* const place = arrival.table->column(*staged.component).at(arrival.to + first);
     staged.component->relocate(place, staged.at(arrival.from() + first), count);
-    core_->references.settle(*staged.component, place, count, core_->births);
+    core_->references.settle_staged(*staged.component, place, count, core_->births);
 }
 
 } // namespace weft::detail

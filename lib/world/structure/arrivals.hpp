@@ -43,6 +43,7 @@ private:
         [[nodiscard]] std::size_t count() const { return segment->cut - segment->taken; }
     };
 
+    [[nodiscard]] std::size_t markable() const;
     void land_trivial(const Arrival& arrival) const noexcept;
     void land(const Arrival& arrival, const Column& staged, std::size_t first,
               std::size_t count) const noexcept;
@@ -50,6 +51,7 @@ private:
     Core* core_;
     std::vector<Arrival> arrivals_;
     std::vector<Births::Run> runs_;
+    std::optional<EntityIndex::Reservation> room_;
     std::size_t count_ = 0;
     std::size_t bytes_ = 0;
 };

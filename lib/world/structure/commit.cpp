@@ -11,6 +11,7 @@ IdSet commit(Core& core) {
     std::vector<Segment*> segments = core.inbox->cut();
     if (segments.empty()) {
         core.inbox->sweep();
+        core.references.settle_written(core);
         return SetState::make(core, RowSet{});
     }
     if (std::ranges::any_of(segments, [](const Segment* s) { return s->batch.has_value(); })) {
@@ -37,6 +38,7 @@ IdSet commit(Core& core) {
     arrivals.apply();
     edits.apply();
     core.inbox->sweep();
+    core.references.settle_written(core);
     notices.tell_gains();
     return born;
 }

@@ -33,6 +33,39 @@ void merge_runs(std::vector<T>& items, Less less) {
     }
 }
 
+/// Consecutive commands with one ticket.
+struct CommandRun {
+    std::span<Command> commands;
+    std::int64_t age; ///< How many tickets have been issued since. Batches come after all else.
+};
+
+std::vector<CommandRun> in_order_of_staging(std::span<Segment* const> segments, Ticket latest) {
+    const auto age_of = [&](auto ticket) -> std::int64_t {
+        return static_cast<std::uint32_t>(latest) - static_cast<std::uint32_t>(ticket);
+    };
+    std::vector<CommandRun> runs;
+    runs.reserve(segments.size());
+    for (const Segment* segment : segments) {
+        std::span<Command> rest = segment->due_commands();
+        if (segment->ticket != Ticket::none) {
+            runs.push_back({rest, segment->batch ? -1 : age_of(segment->ticket)});
+            continue;
+        }
+        while (!rest.empty()) {
+            const std::uint32_t ticket = rest.front().ticket;
+            const auto end = rest.back().ticket == ticket
+                                 ? rest.end()
+                                 : std::ranges::find_if(rest, [&](const Command& command) {
+                                       return command.ticket != ticket;
+                                   });
+            runs.push_back({{rest.begin(), end}, age_of(ticket)});
+            rest = {end, rest.end()};
+        }
+    }
+    merge_runs(runs, [](const CommandRun& a, const CommandRun& b) { return a.age > b.age; });
+    return runs;
+}
+
 } // namespace
 
 Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arrivals,
@@ -51,8 +84,8 @@ Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arr
     std::vector<Step> steps;
     steps.reserve(count);
     const EntityIndex& entities = core.storage.entities;
-    for (Segment* segment : segments_) {
-        const std::span<Command> commands = segment->due_commands();
+    for (const auto& [commands, age] :
+         in_order_of_staging(segments_, core.inbox->latest_ticket())) {
         for (std::size_t i = 0; i < commands.size(); ++i) {
             entities.prefetch(commands[std::min(i + look_ahead, commands.size() - 1)].target);
             const Entity handle = commands[i].target;
@@ -215,7 +248,7 @@ void Edits::place(const Placement& placement) const noexcept {
         std::byte* const value = storage.tables[at.table].column(component).at(at.row);
         component.drop(value, placement.replaces ? 1 : 0);
         component.relocate(value, std::exchange(placement.command->value, nullptr));
-        core_->references.settle(component, value, 1, core_->births);
+        core_->references.settle_staged(component, value, 1, core_->births);
     }
 }
 

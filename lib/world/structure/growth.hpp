@@ -4,6 +4,7 @@
 
 #include <map>
 #include <utility>
+#include <vector>
 
 namespace weft::detail {
 
@@ -11,6 +12,15 @@ namespace weft::detail {
 class Growth {
 public:
     explicit Growth(Tables& tables) : tables_(&tables), new_tables_(tables) {}
+    Growth(const Growth&) = delete;
+    Growth& operator=(const Growth&) = delete;
+
+    /// A call that fails gives back the room that it made.
+    ~Growth() {
+        for (const auto& [table, capacity] : old_capacities_) {
+            table->give_back(capacity);
+        }
+    }
 
     Table& table_for(const ComponentMask& mask) {
         if (latest_ == nullptr || latest_->mask() != mask) {
@@ -33,18 +43,25 @@ public:
 
     void reserve(CopyBytes copy) {
         for (const auto& [id, more] : appended_) {
-            (*tables_)[id].reserve_more(more, copy);
+            if (Table& table = (*tables_)[id]; table.size() + more > table.capacity()) {
+                old_capacities_.emplace_back(&table, table.capacity());
+                table.reserve_more(more, copy);
+            }
         }
     }
 
     /// The call is past the point where it could fail.
-    void keep() noexcept { new_tables_.keep(); }
+    void keep() noexcept {
+        new_tables_.keep();
+        old_capacities_.clear();
+    }
 
 private:
     Tables* tables_;
     Tables::Transaction new_tables_;
     Table* latest_ = nullptr;
     std::map<TableId, std::size_t> appended_;
+    std::vector<std::pair<Table*, std::size_t>> old_capacities_;
 };
 
 } // namespace weft::detail

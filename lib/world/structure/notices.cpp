@@ -85,8 +85,11 @@ void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
     BoundKernel::Columns columns;
     for (const Notice& notice : notices) {
         const Location* const at = storage.entities.find(notice.entity);
+        if (at == nullptr || core_->registry->marks_ghost(storage.tables[at->table].mask())) {
+            continue;
+        }
         for (const Observers::BoundHook& hook : hooks) {
-            if (at == nullptr || hook.component != notice.component ||
+            if (hook.component != notice.component ||
                 !storage.tables[at->table].mask().matches(hook.requires_all, {})) {
                 continue;
             }

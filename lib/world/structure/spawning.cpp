@@ -6,15 +6,15 @@ namespace weft::detail {
 
 Spawning::Spawning(Core& core, const ComponentMask& mask, std::size_t count)
     : core_(&core), count_(count), new_tables_(core.storage.tables),
-      table_(&new_tables_.table_for(mask)), notices_(core) {
-    core.storage.entities.reserve_births(count);
-    table_->reserve_more(count, core.parallel_copy());
+      table_(&new_tables_.table_for(mask)), old_capacity_(table_->capacity()),
+      births_(core.storage.entities, count), notices_(core) {
     if (notices_.wants_gains(mask)) {
         const Grant grant = core.storage.entities.next_handles(count);
         for (std::size_t i = 0; i < count; ++i) {
             notices_.gain(grant[i], mask);
         }
     }
+    table_->reserve_more(count, core.parallel_copy());
 }
 
 Entity Spawning::first_entity() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "storage/entity_index.hpp"
 #include "storage/tables.hpp"
 #include "world/structure/notices.hpp"
 
@@ -12,6 +13,13 @@ namespace weft::detail {
 class Spawning {
 public:
     Spawning(Core& core, const ComponentMask& mask, std::size_t count);
+    Spawning(const Spawning&) = delete;
+    Spawning& operator=(const Spawning&) = delete;
+    ~Spawning() {
+        if (table_->size() <= old_capacity_) {
+            table_->give_back(old_capacity_);
+        }
+    }
 
     /// The new rows start at its `end()`.
     [[nodiscard]] const Table& table() const { return *table_; }
@@ -28,6 +36,8 @@ private:
     std::size_t count_;
     Tables::Transaction new_tables_;
     Table* table_;
+    std::size_t old_capacity_;
+    EntityIndex::Reservation births_;
     Notices notices_;
 };
 

@@ -2,6 +2,10 @@
 
 // Archives for cereal. Unlike its own, they need no stream, and they check each size against the
 // bytes that are left before a container allocates for it.
+//
+// Two members of cereal's base classes are specialised for them, since it has no other way in:
+// `serializeDeferments`, which never forgets what it has written, and `registerClassVersion`, which
+// writes to a global map with no lock.
 
 #include <weft/detail/codec.hpp>
 #include <weft/error.hpp>
@@ -12,6 +16,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <typeindex>
 
 namespace weft::detail {
 
@@ -24,9 +29,11 @@ public:
     explicit OutputArchive(Bytes& out)
         : cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision>(this), out_(&out) {}
 
-    void put(const void* data, std::size_t size) {
+    /// Returns the copy.
+    std::span<std::byte> put(const void* data, std::size_t size) {
         const auto* const bytes = static_cast<const std::byte*>(data);
         out_->insert(out_->end(), bytes, bytes + size);
+        return std::span(*out_).last(size);
     }
 
     void promise(std::uint64_t size) { promised_ = std::max(promised_, out_->size() + size); }
@@ -63,7 +70,78 @@ public:
     }
 
     std::span<const std::byte> rest; ///< Of the value that is being read.
+    Deferments deferments = Deferments::per_value;
+    bool has_deferred = false;
 };
+
+/// Runs and forgets the deferments, and those that they add in turn.
+template <class List>
+void run_deferments(List& deferments) {
+    while (!deferments.empty()) {
+        for (const auto& deferment : std::exchange(deferments, {})) {
+            deferment();
+        }
+    }
+}
+
+} // namespace weft::detail
+
+template <>
+inline void cereal::OutputArchive<weft::detail::OutputArchive,
+                                  cereal::AllowEmptyClassElision>::serializeDeferments() {
+    weft::detail::run_deferments(itsDeferments);
+}
+
+template <>
+inline void cereal::InputArchive<weft::detail::InputArchive,
+                                 cereal::AllowEmptyClassElision>::serializeDeferments() {
+    if (self->deferments == weft::detail::Deferments::per_value) {
+        weft::detail::run_deferments(itsDeferments);
+    } else {
+        for (const auto& deferment : decltype(itsDeferments)(itsDeferments)) {
+            deferment();
+        }
+    }
+}
+
+template <>
+template <class T>
+std::uint32_t cereal::OutputArchive<weft::detail::OutputArchive,
+                                    cereal::AllowEmptyClassElision>::registerClassVersion() {
+    // CEREAL_CLASS_VERSION fills the map before `main`, perhaps from another source file.
+    static const std::size_t type = std::type_index(typeid(T)).hash_code();
+    const auto& declared = detail::StaticObject<detail::Versions>::getInstance().mapping;
+    const auto found = declared.find(type);
+    const std::uint32_t version =
+        found != declared.end() ? found->second : detail::Version<T>::version;
+    if (itsVersionedTypes.insert(type).second) {
+        process(version);
+    }
+    return version;
+}
+
+namespace weft::detail {
+
+template <class T>
+void prologue(InputArchive& archive, const cereal::DeferredData<T>& /*deferred*/) {
+    archive.has_deferred = true;
+}
+
+/// Writes a value whole, with the members that it has deferred.
+template <class T>
+void write_value(OutputArchive& archive, const T& value) {
+    archive(value);
+    archive.serializeDeferments();
+    archive.check_promises();
+}
+
+template <class T>
+void read_value(InputArchive& archive, T& value) {
+    archive(value);
+    if (archive.deferments == Deferments::per_value) {
+        archive.serializeDeferments();
+    }
+}
 
 template <class T>
     requires std::is_arithmetic_v<T>
@@ -107,7 +185,17 @@ void load(InputArchive& archive, cereal::SizeTag<T>& tag) {
 
 template <class T>
 void save(OutputArchive& archive, const cereal::BinaryData<T>& block) {
-    archive.put(block.data, block.size);
+    using Element =
+        std::remove_cv_t<std::remove_all_extents_t<std::remove_pointer_t<std::remove_cvref_t<T>>>>;
+    const std::span<std::byte> bytes = archive.put(block.data, block.size);
+    if constexpr (requires { sizeof(Element); }) {
+        static const ValueMask mask = value_mask<Element>();
+        for (std::size_t at = 0;
+             !mask.empty() && bytes.size() % mask.size() == 0 && at < bytes.size();
+             at += mask.size()) {
+            copy_masked(&bytes[at], &bytes[at], mask);
+        }
+    }
 }
 
 template <class T>
@@ -123,22 +211,30 @@ struct Serialized {
             OutputArchive archive(out);
             for (std::byte* const value : values) {
                 const std::size_t before = out.size();
-                archive(*typed<const T>(value));
-                archive.check_promises();
+                write_value(archive, *typed<const T>(value));
                 *lengths++ = out.size() - before;
             }
         };
         codec.read = [](std::byte* values, std::span<const std::uint64_t> lengths,
-                        std::span<const std::byte> in) {
+                        std::span<const std::byte> in, Deferments deferments) {
             InputArchive archive;
-            for (T* value = typed<T>(values); const std::uint64_t length : lengths) {
-                archive.rest = in.first(length);
-                in = in.subspan(length);
-                archive(*value++);
-                if (!archive.rest.empty()) {
-                    throw Error("a value is longer than its serialize function expects");
+            archive.deferments = deferments;
+            try {
+                for (T* value = typed<T>(values); const std::uint64_t length : lengths) {
+                    archive.rest = in.first(length);
+                    in = in.subspan(length);
+                    read_value(archive, *value++);
+                    if (!archive.rest.empty()) {
+                        throw Error("a value is longer than its serialize function expects");
+                    }
                 }
+            } catch (const std::runtime_error&) {
+                if (archive.has_deferred && deferments == Deferments::per_value) {
+                    return false;
+                }
+                throw;
             }
+            return true;
         };
         return codec;
     }

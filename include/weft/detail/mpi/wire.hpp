@@ -29,8 +29,7 @@ struct Wire {
             out.insert(out.end(), bytes_of(value), bytes_of(value) + sizeof(T));
         } else {
             OutputArchive archive(out);
-            archive(value);
-            archive.check_promises();
+            write_value(archive, value);
         }
     }
 
@@ -51,7 +50,7 @@ private:
             return *typed<T>(bytes.data());
         } else {
             T value{};
-            archive(value);
+            read_value(archive, value);
             return value;
         }
     }

@@ -48,7 +48,7 @@ private:
     void check_radius(Real radius) const;
     void lay_out(Sieve<D>& sieve, std::size_t sites) const;
     [[nodiscard]] float in_units(Real length) const;
-    [[nodiscard]] UnitPoint in_units(const Point& point) const;
+    [[nodiscard]] UnitPoint in_units(const Point& point, const Point& shift = {}) const;
 
     Box<D, Real> box_;
     Real radius_;
@@ -75,7 +75,7 @@ public:
 private:
     static constexpr std::size_t local_room = 168; // No power of two, which caches dislike.
 
-    Real measure(const Cells& cells, Point centre, std::size_t end);
+    Real measure(const Cells& cells, Point centre, Point shift, std::size_t end);
     void drop_beyond(Real limit);
     void move(std::size_t from, std::size_t to);
 

@@ -22,7 +22,7 @@ public:
         other.clear();
     }
     IndexedChannel& operator=(IndexedChannel other) noexcept {
-        indexed_ = 0;
+        clear();
         items().swap(other.items());
         return *this;
     }
@@ -30,13 +30,16 @@ public:
 
     void clear() noexcept {
         items().clear();
+        ChannelAccess::settled(*this) = 0;
         indexed_ = 0;
     }
 
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        indexed_ = 0;
+        if constexpr (Archive::is_loading::value) {
+            clear();
+        }
         archive(items());
     }
 
@@ -61,6 +64,8 @@ private:
             }
         }
     }
+
+    void renamed() noexcept { indexed_ = 0; }
 
     void update_index(const Core* core) const {
         if (indexed_ != this->size()) {

@@ -1,0 +1,89 @@
+#pragma once
+
+// The numbers, texts and lists of the file format. The writer and the reader have the same calls,
+// so that one function can describe a structure for both.
+
+#include "io/manifest.hpp"
+
+#include <weft/error.hpp>
+
+#include <algorithm>
+#include <cstring>
+
+namespace weft::detail {
+
+inline void require_sound(bool sound, const char* problem) {
+    if (!sound) {
+        throw Error(std::string("it is corrupt: ") + problem);
+    }
+}
+
+class FieldWriter {
+public:
+    template <class Number>
+    void number(const Number& value) {
+        put(std::as_bytes(std::span(&value, 1)));
+    }
+    void flag(bool value) { number(static_cast<std::uint8_t>(value)); }
+    void text(const std::string& value) {
+        number(static_cast<std::uint32_t>(value.size()));
+        put(std::as_bytes(std::span(value)));
+    }
+    template <class List, class Each>
+    void list(const List& items, Each each) {
+        number(static_cast<std::uint32_t>(items.size()));
+        std::ranges::for_each(items, each);
+    }
+
+    Bytes out;
+
+private:
+    void put(std::span<const std::byte> bytes) {
+        out.insert(out.end(), bytes.begin(), bytes.end());
+    }
+};
+
+class FieldReader {
+public:
+    template <class Number>
+    void number(Number& value) {
+        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    }
+    void flag(bool& value) { value = take(1)[0] != std::byte{}; }
+    void text(std::string& value) {
+        std::uint32_t size = 0;
+        number(size);
+        value.assign(reinterpret_cast<const char*>(take(size).data()), size);
+    }
+    /// It grows item by item, so a false count runs out of bytes and not of memory.
+    template <class List, class Each>
+    void list(List& items, Each each) {
+        std::uint32_t count = 0;
+        for (number(count); count > 0; --count) {
+            each(items.emplace_back());
+        }
+    }
+
+    std::span<const std::byte> rest;
+
+private:
+    std::span<const std::byte> take(std::size_t size) {
+        require_sound(size <= rest.size(), "a list of its fields ends too soon");
+        return std::exchange(rest, rest.subspan(size)).first(size);
+    }
+};
+
+template <class Coder, class AnyType>
+void transfer_type(Coder& coder, AnyType& type) {
+    coder.text(type.name);
+    coder.number(type.keeping);
+    coder.number(type.size);
+}
+
+inline void check_type(const StoredType& type) {
+    require_sound(type.keeping < Keeping::unstated &&
+                      (type.keeping == Keeping::plain) == (type.size > 0),
+                  "a type is stored in no known way");
+}
+
+} // namespace weft::detail

@@ -1,0 +1,220 @@
+#include "io/unfinished_frame.hpp"
+
+#include "io/encoding.hpp"
+#include "io/fields.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+bool has_component(Command::Kind kind) {
+    return kind == Command::Kind::attach || kind == Command::Kind::detach;
+}
+
+/// Copies the segments of a frame.
+class StagingCopier {
+public:
+    StagingCopier(const Registry& registry, UnfinishedFrame::For purpose, UnfinishedFrame& copy)
+        : registry_(&registry), purpose_(purpose), copy_(&copy) {}
+
+    void add(const Segment& segment) {
+        const std::size_t count = segment.published() - segment.taken;
+        if (segment.commands != nullptr) {
+            for (const Command& command : std::span(segment.commands + segment.taken, count)) {
+                copy_->commands.push_back({command.kind, command.target, command.parent, {}});
+                if (has_component(command.kind)) {
+                    copy_->commands.back().component =
+                        values(command.component, command.value, command.value != nullptr ? 1 : 0);
+                }
+            }
+        } else if (count > 0) {
+            UnfinishedFrame::StagedEntities& entities = copy_->entities.emplace_back();
+            for (std::size_t row = segment.taken; row < segment.taken + count; ++row) {
+                entities.handles.push_back(make_provisional(segment.first_serial + row));
+            }
+            auto column = segment.columns.begin();
+            segment.mask.for_each([&](ComponentId id) {
+                const bool is_tag = (*registry_)[id].is_tag();
+                entities.components.push_back(
+                    values(id, is_tag ? nullptr : (column++)->at(Row{segment.taken}), count));
+            });
+        }
+    }
+
+private:
+    UnfinishedFrame::StagedValues values(ComponentId id, std::byte* first, std::size_t count) {
+        const Component& component = (*registry_)[id];
+        const auto type =
+            static_cast<std::uint32_t>(std::ranges::find(copy_->ids, id) - copy_->ids.begin());
+        if (type == copy_->ids.size()) {
+            copy_->ids.push_back(id);
+            copy_->types.push_back(stored_type(component));
+            if (purpose_ == UnfinishedFrame::For::snapshot && is_copied(component)) {
+                copy_->types.back().keeping = Keeping::plain;
+            }
+        }
+        return {type, encode_values(component, copy_->types[type].keeping, first, count)};
+    }
+
+    const Registry* registry_;
+    UnfinishedFrame::For purpose_;
+    UnfinishedFrame* copy_;
+};
+
+/// The one description of its form in a file, for writing and for reading.
+template <class Coder, class AnyFrame>
+void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& positions) {
+    const auto number = [&](auto& item) { coder.number(item); };
+    const auto values = [&](auto& staged) {
+        coder.number(staged.type);
+        coder.list(staged.bytes, number);
+    };
+    coder.list(positions, [&](auto& position) {
+        coder.number(position.schedule);
+        coder.number(position.steps_done);
+        coder.flag(position.is_in_group);
+        coder.text(position.group);
+        coder.list(position.captures, [&](auto& capture) {
+            coder.number(capture.number);
+            coder.list(capture.latest, number);
+            coder.list(capture.gathered, number);
+        });
+    });
+    coder.list(frame.types, [&](auto& type) { transfer_type(coder, type); });
+    coder.list(frame.entities, [&](auto& entities) {
+        coder.list(entities.handles, number);
+        coder.list(entities.components, values);
+    });
+    coder.list(frame.commands, [&](auto& command) {
+        coder.number(command.kind);
+        coder.number(command.target);
+        coder.number(command.parent);
+        values(command.component);
+    });
+}
+
+void stage_entities(const Core& core, const UnfinishedFrame& frame,
+                    const UnfinishedFrame::StagedEntities& staged, std::span<const Route> routes,
+                    Outbox& outbox) {
+    const std::size_t count = staged.handles.size();
+    ComponentMask mask;
+    std::vector<std::pair<const Component*, Values>> columns;
+    for (const auto& [type, bytes] : staged.components) {
+        if (const Component* const target = routes[type].target) {
+            require_sound(!mask.has(target->id), "it would give a staged entity two of one type");
+            mask.add(target->id);
+            if (!target->is_tag()) {
+                columns.emplace_back(target, routes[type].decode(frame.types[type], bytes, count));
+            }
+        }
+    }
+
+    for (std::size_t first = 0; first < count;) {
+        std::unique_ptr<Segment> owner = core.inbox->make_segment(mask, count - first);
+        Segment& segment = *owner;
+        outbox.add(core.inbox, {}, std::move(owner));
+        const std::size_t rows = std::min<std::size_t>(segment.capacity, count - first);
+        for (auto& [component, values] : columns) {
+            values.move_next_to(
+                std::ranges::find(segment.columns, component, &Column::component)->data, rows);
+        }
+        segment.first_serial = serial_of(staged.handles[0]) + first;
+        segment.is_of_frame = true;
+        segment.row_count = static_cast<std::uint32_t>(rows);
+        segment.seal();
+        first += rows;
+    }
+}
+
+} // namespace
+
+UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
+    UnfinishedFrame frame;
+    const bool is_in_frame = core.frame != nullptr && !core.frame->was_restored();
+    frame.position = is_in_frame ? core.frame->position() : core.unfinished_frame;
+
+    StagingCopier copier(*core.registry, purpose, frame);
+    for (const Segment* segment : core.inbox->left_by_frames()) {
+        copier.add(*segment);
+    }
+    if (core.frame != nullptr) {
+        const Outbox& held = *core.threads.current().stager().destination().outbox;
+        for (const Segment* segment : held.segments_for(*core.inbox)) {
+            copier.add(*segment);
+        }
+    }
+    return frame;
+}
+
+Bytes UnfinishedFrame::encode() const {
+    std::vector<FramePosition> positions;
+    if (position) {
+        positions.push_back(*position);
+    }
+    FieldWriter writer{Bytes(sizeof(std::uint64_t))}; // A serialized value starts with its length.
+    transfer_frame(writer, *this, positions);
+    const std::uint64_t length = writer.out.size() - sizeof length;
+    std::memcpy(writer.out.data(), &length, sizeof length);
+    return std::move(writer.out);
+}
+
+UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
+    UnfinishedFrame frame;
+    std::vector<FramePosition> positions;
+    FieldReader reader{SerializedSection(section, 1).values};
+    transfer_frame(reader, frame, positions);
+
+    bool sound = reader.rest.empty() && positions.size() <= 1;
+    const auto has_type = [&](const StagedValues& values) {
+        return values.type < frame.types.size();
+    };
+    for (const auto& [handles, components] : frame.entities) {
+        sound &= !handles.empty() && is_provisional(handles[0]) &&
+                 serial_of(handles[0]) < highest_serial &&
+                 std::ranges::all_of(components, has_type);
+    }
+    for (const StagedCommand& command : frame.commands) {
+        sound &= command.kind <= Command::Kind::set_parent &&
+                 (!has_component(command.kind) || has_type(command.component));
+    }
+    require_sound(sound, "its unfinished frame makes no sense");
+    std::ranges::for_each(frame.types, check_type);
+    if (!positions.empty()) {
+        frame.position = std::move(positions[0]);
+    }
+    return frame;
+}
+
+Serial UnfinishedFrame::stage(const Core& core, std::span<const Route> routes,
+                              Outbox& outbox) const {
+    Serial first_unused{};
+    for (const StagedEntities& staged : entities) {
+        stage_entities(core, *this, staged, routes, outbox);
+        first_unused = std::max(first_unused, serial_of(staged.handles[0]) + staged.handles.size());
+    }
+    if (commands.empty()) {
+        return first_unused;
+    }
+
+    Writer writer(core.inbox, {.outbox = &outbox, .frame_of = core.inbox.get()});
+    for (const auto& [kind, target, parent, component] : commands) {
+        Command command{.kind = kind, .target = target, .parent = parent};
+        const Component* const type = has_component(kind) ? routes[component.type].target : nullptr;
+        if (has_component(kind) && type == nullptr) { // Its type has been dropped.
+            continue;
+        }
+        command.component = type != nullptr ? type->id : ComponentId{};
+        if (kind == Command::Kind::attach && !type->is_tag()) {
+            Values value = routes[component.type].decode(types[component.type], component.bytes, 1);
+            value.move_to(writer.open_command(command, type).value);
+        } else {
+            writer.open_command(command, nullptr);
+        }
+        writer.publish_command();
+    }
+    return first_unused;
+}
+
+} // namespace weft::detail

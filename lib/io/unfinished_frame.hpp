@@ -1,0 +1,57 @@
+#pragma once
+
+#include "io/route.hpp"
+#include "world/core.hpp"
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace weft::detail {
+
+/// What frames have begun and not finished, as a snapshot or a file keeps it: how far a frame has
+/// come, and what steps and hooks have staged. It is in no hash, since provisional handles and the
+/// sizes of segments differ between runs.
+struct UnfinishedFrame {
+    /// A file holds it as a serialized resource of this name.
+    static constexpr std::string_view resource_name = "weft.unfinished_frame";
+
+    enum class For : bool { snapshot, file };
+
+    /// Values of one type, as a section.
+    struct StagedValues {
+        std::uint32_t type = 0; ///< In `types`.
+        Bytes bytes;
+    };
+    struct StagedEntities {
+        std::vector<Entity> handles; ///< Provisional, and consecutive.
+        std::vector<StagedValues> components;
+    };
+    struct StagedCommand {
+        Command::Kind kind{};
+        Entity target;
+        Entity parent;
+        StagedValues component; ///< For attach and detach.
+    };
+
+    /// For a structural call.
+    static UnfinishedFrame of(Core& core, For purpose);
+
+    [[nodiscard]] bool empty() const { return !position && entities.empty() && commands.empty(); }
+
+    [[nodiscard]] Bytes encode() const;
+    /// Throws Error, with no prefix, if the section makes no sense.
+    static UnfinishedFrame decode(std::span<const std::byte> section);
+
+    /// Stages it all again, under the same provisional handles. `routes` has one for each type.
+    /// Returns a serial above all of those.
+    Serial stage(const Core& core, std::span<const Route> routes, Outbox& outbox) const;
+
+    std::optional<FramePosition> position;
+    std::vector<StoredType> types;
+    std::vector<ComponentId> ids; ///< Of those types. Not in a file.
+    std::vector<StagedEntities> entities;
+    std::vector<StagedCommand> commands;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,216 @@
+#include "world/references.hpp"
+
+#include "storage/type_name.hpp"
+#include "world/core.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+std::vector<ReferenceField> fields_of(const ComponentType& type, const Blueprint& blueprint) {
+    std::vector<ReferenceField> fields;
+    std::ranges::copy_if(
+        blueprint.references, std::back_inserter(fields),
+        [&](const ReferenceField& field) { return same_type(*field.owner, type); });
+    return fields;
+}
+
+void require_owner(const ReferenceField& field, const Registry& components,
+                   const Blueprint& blueprint) {
+    const auto is_owner = [&](const ResourceSource& source) {
+        return same_type(*source.type, *field.owner) ||
+               (source.channel != nullptr && same_type(*source.channel->payload, *field.owner));
+    };
+    if (components.find(*field.owner) == nullptr &&
+        std::ranges::none_of(blueprint.resources, is_owner)) {
+        const std::string name = type_name(*field.owner);
+        throw Error("weft: " + name + " is not registered in this world; add .with<" + name +
+                    ">() or .resource<" + name + ">() to its Builder, or if a component inherits " +
+                    "the member given to refs, write refs<Component>");
+    }
+}
+
+} // namespace
+
+/// Settles the provisional handles of one block or resource, and remembers what became of them.
+class References::Settling {
+public:
+    /// Entities from the serial `undecided` on may yet be created.
+    Settling(Births& births, Serial undecided) : births_(&births), undecided_(undecided) {}
+
+    Entity operator()(Entity provisional) const {
+        const Entity real = births_->substitute(provisional);
+        if (!real && serial_of(provisional) >= undecided_) {
+            any_left = true;
+            return provisional;
+        }
+        any_changed = true;
+        return real;
+    }
+
+    [[nodiscard]] HandleMap map() const { return HandleMap(*this, provisional_bit); }
+
+    mutable bool any_changed = false;
+    mutable bool any_left = false;
+
+private:
+    Births* births_;
+    Serial undecided_;
+};
+
+References::References(const Registry& components, const Registry& resources,
+                       const Blueprint& blueprint) {
+    for (const ReferenceField& field : blueprint.references) {
+        require_owner(field, components, blueprint);
+    }
+    for (const Component& component : components.all()) {
+        if (!fields_.emplace_back(fields_of(component, blueprint)).empty() && !component.is_tag()) {
+            components_.push_back(component.id);
+        }
+    }
+    for (const ResourceSource& source : blueprint.resources) {
+        Resource resource{
+            resources.id_of(*source.type), fields_of(*source.type, blueprint), nullptr, {}};
+        if (const ChannelType* const channel = source.channel) {
+            resource.payload_fields = fields_of(*channel->payload, blueprint);
+            if (channel->has_handles || !resource.payload_fields.empty()) {
+                resource.channel = channel;
+            }
+        }
+        if (!resource.fields.empty() || resource.channel != nullptr) {
+            resources_.push_back(std::move(resource));
+        }
+    }
+}
+
+void References::rename_fields(ComponentId id, std::byte* values, std::size_t count,
+                               HandleMap map) const noexcept {
+    for (const ReferenceField& field : fields_[index(id)]) {
+        field.rename(values, count, map);
+    }
+}
+
+void References::Resource::rename(const Resources& resources, HandleMap map) const noexcept {
+    for (const ReferenceField& field : fields) {
+        field.rename(resources.value(id), 1, map);
+    }
+    if (channel != nullptr) {
+        channel->rename(resources.value(id), payload_fields, map);
+    }
+}
+
+void References::rename(const Component& component, std::byte* values, std::size_t count,
+                        HandleMap map) const noexcept {
+    if (fields_[index(component.id)].size() < 2) {
+        return rename_fields(component.id, values, count, map);
+    }
+    // Declarations may overlap, so each step must be harmless to repeat. Provisional handles lead
+    // nowhere here, which frees their bit to mark the handles that have been renamed.
+    const auto drop = [](Entity /*provisional*/) { return Entity{}; };
+    const auto rename_and_mark = [&](Entity handle) {
+        const Entity renamed = is_provisional(handle) ? handle : map(handle);
+        return renamed ? Entity::from_bits(renamed.bits() | provisional_bit) : renamed;
+    };
+    const auto unmark = [](Entity marked) {
+        return Entity::from_bits(marked.bits() & ~provisional_bit);
+    };
+    rename_fields(component.id, values, count, HandleMap(drop, provisional_bit));
+    rename_fields(component.id, values, count, HandleMap(rename_and_mark));
+    rename_fields(component.id, values, count, HandleMap(unmark, provisional_bit));
+}
+
+void References::settle_staged(const Component& component, std::byte* values, std::size_t count,
+                               Births& births) const noexcept {
+    const auto real = [&](Entity provisional) { return births.substitute(provisional); };
+    rename_fields(component.id, values, count, HandleMap(real, provisional_bit));
+}
+
+void References::settle_written(Core& core) const noexcept {
+    if (empty()) {
+        return;
+    }
+    const Serial undecided = core.inbox->first_uncommitted_serial();
+    core.births.forget_substitutes();
+    if (!components_.empty()) {
+        settle_blocks(core, undecided);
+    }
+    for (const Resource& resource : resources_) {
+        ResourceWrites& writes = core.resources.writes(resource.id);
+        if (resource.channel == nullptr && !writes.recent && !writes.unseen) {
+            continue;
+        }
+        const Settling settling(core.births, undecided);
+        resource.rename(core.resources, settling.map());
+        if (writes.recent != settling.any_left) {
+            writes.recent = settling.any_left;
+        }
+        if (resource.channel != nullptr) {
+            resource.channel->finish(core.resources.value(resource.id), settling.any_changed,
+                                     !settling.any_left);
+        }
+    }
+}
+
+void References::settle_blocks(Core& core, Serial undecided) const noexcept {
+    Storage& storage = core.storage;
+    const Tick ended = storage.advance_clock();
+    const Tick since = std::exchange(core.last_settled, ended);
+    for (const ComponentId id : components_) {
+        const Component& component = (*core.registry)[id];
+        for (Table* table : storage.tables.having(id)) {
+            const auto is_written = [&](std::size_t block) {
+                return table->stamps().latest(id, Row{} + block * block_rows) > since;
+            };
+            const auto settle = [&](std::size_t block) {
+                if (!is_written(block)) {
+                    return;
+                }
+                const Row first = Row{} + block * block_rows;
+                const Settling settling(core.births, undecided);
+                rename_fields(id, table->column(component).at(first),
+                              std::min(block_rows, table->size() - index(first)), settling.map());
+                // Readers of changes must see a replacement, and the next commit what is left.
+                if (settling.any_left || settling.any_changed) {
+                    table->stamps().touch(id, first, 1, settling.any_left ? storage.now() : ended);
+                }
+            };
+
+            const std::size_t blocks = divide_up(table->size(), block_rows);
+            std::size_t written = 0;
+            for (std::size_t block = 0; block < blocks; ++block) {
+                written += is_written(block) ? 1U : 0U;
+            }
+            if (written > 1 && component.is_trivial()) {
+                core.workers.complete(blocks, written * block_rows * component.size, settle);
+            } else {
+                for (std::size_t block = 0; written > 0 && block < blocks; ++block) {
+                    settle(block);
+                }
+            }
+        }
+    }
+}
+
+Serial References::first_unused_serial(const Core& core) const noexcept {
+    Serial first{};
+    const auto note = [&](Entity provisional) {
+        if (serial_of(provisional) < highest_serial) {
+            first = std::max(first, serial_of(provisional) + 1);
+        }
+        return provisional;
+    };
+    const HandleMap map(note, provisional_bit);
+    for (const ComponentId id : components_) {
+        for (const Table* table : core.storage.tables.having(id)) {
+            rename_fields(id, table->data(id), table->size(), map);
+        }
+    }
+    for (const Resource& resource : resources_) {
+        resource.rename(core.resources, map);
+    }
+    return first;
+}
+
+} // namespace weft::detail
