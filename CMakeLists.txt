@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(weft VERSION 0.1.0 LANGUAGES CXX
+project(weft VERSION 0.2.0 LANGUAGES CXX
     DESCRIPTION "A parallel component container on oneTBB")
 
 option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and CLI11)" ${PROJECT_IS_TOP_LEVEL})

@@ -3,7 +3,8 @@
 find_package(TBB 2021.5 REQUIRED)
 find_package(Threads REQUIRED)
 
-if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_MPI)
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS
+        OR WEFT_BUILD_MPI)
     set(WEFT_BUILD_IO ON)
 endif()
 
@@ -14,8 +15,8 @@ if(WEFT_BUILD_IO OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_IO))
     if(cereal_FOUND AND XXHASH_INCLUDE_DIR)
         set(WEFT_BUILD_IO ON)
     elseif(WEFT_BUILD_IO)
-        message(FATAL_ERROR "weft::io, which weft::mpi, the tests, examples and benchmark use, "
-            "needs cereal and xxHash (on Debian: libcereal-dev libxxhash-dev)")
+        message(FATAL_ERROR "weft::io, which weft::mpi, the tests, examples, benchmark and "
+            "stress program use, needs cereal and xxHash (on Debian: libcereal-dev libxxhash-dev)")
     endif()
 endif()
 

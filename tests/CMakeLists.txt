@@ -64,9 +64,11 @@ weft_suite(extras
     world/extras/changes_test.cpp
     world/extras/ghost_test.cpp
     world/extras/hierarchy_test.cpp
-    world/extras/hooks_test.cpp)
+    world/extras/hooks_test.cpp
+    world/extras/references_test.cpp)
 
 weft_suite(schedule
+    schedule/clock_test.cpp
     schedule/frame_test.cpp
     schedule/group_test.cpp
     schedule/object_test.cpp
@@ -91,8 +93,16 @@ target_include_directories(weft-test-sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR}
 weft_library(io_sample io/sample.cpp)
 target_include_directories(io_sample PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(io_sample PUBLIC weft::io)
-weft_suite(io io/damage.cpp io/file_test.cpp io/pack_test.cpp io/snapshot_test.cpp)
-target_link_libraries(weft-test-io PRIVATE io_sample)
+weft_suite(io
+    io/damage.cpp
+    io/file_test.cpp
+    io/mid_frame_test.cpp
+    io/pack_test.cpp
+    io/replacing_test.cpp
+    io/resume_test.cpp
+    io/snapshot_test.cpp
+    io/values_test.cpp)
+target_link_libraries(weft-test-io PRIVATE io_sample random_program)
 target_compile_definitions(weft-test-io PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 # The system's first: that is the one that its package manager gave NumPy.
@@ -107,7 +117,8 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
     target_link_libraries(weft-fuzz PRIVATE io_sample -fsanitize=fuzzer)
 endif()
 
-weft_suite(model model/model.cpp model/model_edits.cpp model/model_test.cpp)
+weft_suite(model model/model.cpp model/model_copies.cpp model/model_edits.cpp model/model_test.cpp)
+target_link_libraries(weft-test-model PRIVATE weft::io)
 
 weft_suite(faults
     faults/failure_test.cpp
@@ -154,11 +165,27 @@ add_dependencies(weft-test-plugin test_plugin)
 target_link_libraries(weft-test-plugin PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(weft-test-plugin PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:test_plugin>")
 
+foreach(type Armour Poison)
+    string(TOUPPER ${type} macro)
+    add_library(plugin_${type} MODULE plugin/replaceable.cpp)
+    set_target_properties(plugin_${type} PROPERTIES
+        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+    target_include_directories(plugin_${type} PRIVATE .)
+    target_compile_definitions(plugin_${type} PRIVATE WEFT_TEST_TYPE=${type})
+    target_link_libraries(plugin_${type} PRIVATE weft::weft)
+    weft_warnings(plugin_${type})
+    add_dependencies(weft-test-plugin plugin_${type})
+    target_compile_definitions(weft-test-plugin PRIVATE
+        WEFT_TEST_${macro}_PLUGIN="$<TARGET_FILE:plugin_${type}>")
+endforeach()
+
 foreach(threads 1 2 8)
     weft_test(stress.threads_${threads} weft-stress --seconds 4 --threads ${threads} --seed 1)
 endforeach()
 
 weft_test(compile_fail ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
+    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+weft_test(compile_fail.warnings ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/warnings.sh
     ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 
 add_library(vectorises OBJECT EXCLUDE_FROM_ALL exec/vectorises.cpp) # For clang-tidy's sake.
@@ -174,6 +201,7 @@ weft_test(debugging.printers ${CMAKE_CURRENT_SOURCE_DIR}/debugging/printers.sh
     $<TARGET_FILE:weft-test-printed> ${PROJECT_SOURCE_DIR}/tools/weft_gdb.py)
 
 add_subdirectory(docs)
+add_subdirectory(release)
 
 if(WEFT_BUILD_EXAMPLES)
     weft_suite(examples examples/balls_test.cpp examples/rle_test.cpp)

@@ -1,6 +1,9 @@
 #include "faults/injection.hpp"
 #include "schedule/support.hpp"
 
+#include <weft/bulk.hpp>
+#include <weft/sim.hpp>
+
 #include <new>
 
 namespace test {
@@ -60,6 +63,86 @@ TEST_CASE("a frame that fails at any allocation leaves a whole world, and the ne
         REQUIRE(Counted::living == 10);
     }
     CHECK(failures > 20);
+}
+
+TEST_CASE("a pass that fails at any allocation delivers to all its channels or to none") {
+    using Letters = weft::Mailbox<int>;
+    using Events = weft::Events<int>;
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        World world = builder().resource<Letters>().resource<Events>().build();
+        const Entity first = *populate(world, 10).begin();
+        bool threw = false;
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    world.iterate([](Entity e, weft::Sender<Letters> letters,
+                                     weft::Sender<Events> events, weft::Stage stage) {
+                        letters.send({e, 1});
+                        events.send(2);
+                        stage.insert(Health{});
+                    });
+                } catch (const std::bad_alloc&) {
+                    threw = true;
+                }
+            })};
+        failures += long{threw};
+        const std::size_t sent = threw ? 0 : 10;
+        CAPTURE(n);
+        REQUIRE(world.resource<Letters>().size() == sent);
+        REQUIRE(world.resource<Letters>()[first].size() == sent / 10);
+        REQUIRE(world.resource<Events>().size() == sent);
+        REQUIRE(world.insert_all().size() == sent);
+    }
+    CHECK(failures > 5);
+}
+
+TEST_CASE("a system that cannot be added is detached if it was attached") {
+    struct Sounds {
+        void on_attach() const { ++*open; }
+        void on_detach() const { --*open; }
+        void update(const Number& /*n*/) const {}
+
+        int* open;
+    };
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        Scene scene;
+        int open = 0;
+        bool threw = false;
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    scene.frame.system("sounds", Sounds{&open});
+                } catch (const std::bad_alloc&) {
+                    threw = true;
+                }
+            })};
+        CAPTURE(n);
+        REQUIRE(open == (threw ? 0 : 1));
+    }
+}
+
+TEST_CASE("a call that runs out of memory gives back the room that it made") {
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        World world = make_world();
+        const Entity original = world.spawn(Number{}, Health{}, Speed{});
+        const std::size_t before = world.stats().bytes;
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    weft::clone(world, original, 100'000);
+                } catch (const std::bad_alloc&) {
+                    ++failures;
+                }
+            })};
+        CAPTURE(n);
+        REQUIRE((world.size() > 1 || world.stats().bytes <= before));
+    }
+    CHECK(failures > 2);
 }
 
 } // namespace test

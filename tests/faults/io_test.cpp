@@ -7,6 +7,10 @@ namespace test {
 
 TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
     World source = make_sample(1, 12, 3);
+    if (GENERATE(false, true)) {
+        save_in_mid_frame(source, file);
+        weft::load(source, file);
+    }
     weft::save(source, file);
     const weft::Snapshot saved = weft::snapshot(source);
     const std::vector<std::byte> packed = weft::pack(source, everyone(source));
@@ -17,6 +21,7 @@ TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation 
     World undisturbed = make_sample(1, 3, 0);
     const std::uint64_t before = weft::hash(undisturbed);
     call(undisturbed);
+    undisturbed.insert_all();
 
     long failures = 0;
     for (long n = 0, reached = 1; reached != 0; ++n) {
@@ -40,6 +45,7 @@ TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation 
                 sound = weft::hash(world) == before;
                 call(world);
             }
+            world.insert_all();
             sound &= weft::hash(world) == weft::hash(undisturbed);
         }
         const long leaked = live_allocations() - allocations;

@@ -35,6 +35,7 @@ bool read_damaged(std::span<const std::byte> bytes) {
         if (weft::hash(world) != hash && !taken) {
             throw std::logic_error("refused bytes changed the world");
         }
+        world.insert_all();
         world.remove(world.spawn(sample::Flag{}));
         world.remove(world.query().with<sample::Point>().ids());
         validate(world);

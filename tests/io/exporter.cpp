@@ -1,4 +1,4 @@
-// Usage: exporter FOLDER. Writes files for exporter.py to read, and a pack for the fuzzer.
+// Usage: exporter FOLDER. Writes files for exporter.py to read, and two for the fuzzer.
 
 #include "io/sample.hpp"
 
@@ -11,8 +11,8 @@ using namespace sample;
 int main(int argc, char** argv) {
     std::filesystem::current_path(argc > 1 ? argv[1] : ".");
     weft::World world = builder(1).build();
-    for (float x = 0.1F;
-         const char* text : {"plain", "a, \"b\"\nc", "=1+1", " @x", "-2", "é", ""}) {
+    for (float x = 0.1F; const char* text : {"plain", "a, \"b\"\nc", "=1+1", " @x", "-2", "é", "",
+                                             "a;=1\t+2", "＝1"}) {
         world.spawn(Point{x++, -NAN}, Name{text, {}});
     }
     enum class Small : std::int8_t { low = -3 };
@@ -43,9 +43,11 @@ int main(int argc, char** argv) {
     print_error([&] { weft::export_npy(all, "bad", {"a", "a", "b", "c", "d"}, mixed); });
     print_error([&] { weft::export_npy(all, "bad", [](const Name& n) { return n.text; }); });
     print_error([&] { weft::export_csv(all, "bad", {"a"}, mixed); });
+    print_error([&] { weft::export_npy(all, "bad", {"a", "\xe9", "c", "d", "e"}, mixed); });
 
     weft::World source = make_sample(1, 12, 3);
     const std::vector<std::byte> packed = weft::pack(source, source.query().ids());
     std::ofstream("pack.weft", std::ios::binary)
         .write(reinterpret_cast<const char*>(packed.data()), std::ssize(packed));
+    save_in_mid_frame(source, "mid-frame.weft");
 }

@@ -1,6 +1,8 @@
 #include "io/damage.hpp"
 #include "io/support.hpp"
 
+#include <cereal/types/map.hpp>
+
 #include <random>
 
 namespace test {
@@ -77,7 +79,7 @@ TEST_CASE_METHOD(Folder, "a pack and a file are told apart, and a damaged pack a
 TEST_CASE_METHOD(Folder,
                  "bytes that are damaged behind the checksums are refused or make a sound world") {
     World world = make_sample(1, 12, 3);
-    weft::save(world, file);
+    save_in_mid_frame(world, file);
     const std::string saved = contents();
     const std::array<std::vector<std::byte>, 2> seeds{
         std::vector(std::as_bytes(std::span(saved)).begin(), std::as_bytes(std::span(saved)).end()),
@@ -95,6 +97,31 @@ TEST_CASE_METHOD(Folder,
     }
     CHECK(accepted > 300);
     CHECK(accepted < 2700);
+}
+
+TEST_CASE("merge renames a handle once, however often it is declared, and keys too") {
+    using Grudges = std::map<Entity, int>;
+    const auto rename_keys = [](Grudges& map, weft::Builder::Rename rename) { rename.keys(map); };
+    const weft::Builder twice = sample::builder(thread_count())
+                                    .with<Grudges>("grudges", weft::serialized)
+                                    .refs(&Target::entity)
+                                    .refs<Grudges>(rename_keys)
+                                    .refs<Grudges>(rename_keys);
+    World from = twice.build();
+    const Entity first = from.spawn(Point{1, 0});
+    const Entity second = from.spawn(Point{2, 0});
+    const Entity left_out = from.spawn(Flag{});
+    from.spawn(Target{first}, Grudges{{first, 1}, {second, 2}, {left_out, 3}});
+
+    World world = twice.build();
+    world.spawn(Point{}); // So that the new handle of `first` is the old one of `second`.
+    weft::merge(world, weft::pack(from, from.query().without<Flag>().ids()));
+    const Entity owner = *world.query().with<Target>().ids().begin();
+    CHECK(world.get<Point>(world.get<Target>(owner).entity).x == 1);
+    REQUIRE(world.get<Grudges>(owner).size() == 2);
+    for (const auto& [enemy, grudge] : world.get<Grudges>(owner)) {
+        CHECK(world.get<Point>(enemy).x == float(grudge));
+    }
 }
 
 } // namespace test

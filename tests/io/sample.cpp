@@ -70,4 +70,23 @@ weft::World make_sample(int threads, int entities, int frames) {
     return world;
 }
 
+void save_in_mid_frame(weft::World& world, const std::filesystem::path& path) {
+    weft::Schedule frame(world);
+    const weft::Group steps = frame.fixed_step("steps", 0.25);
+    const auto stage_all_kinds = [](Entity e, const Point& p, weft::Stage stage) {
+        if (e.bits() % 4 == 0) {
+            const Entity child = stage.insert(p, Name{"staged", {e}}, Flag{});
+            stage.attach(e, Target{child});
+            stage.set_parent(child, e);
+            stage.detach<Cache>(e);
+            stage.remove({});
+        }
+        return p.x > 8;
+    };
+    const weft::Capture far = steps.system("stage", stage_all_kinds).capture();
+    steps.job("save", [&](weft::World& w) { weft::save(w, path); });
+    steps.remove_entities(far);
+    frame.run(frame_time);
+}
+
 } // namespace sample

@@ -50,6 +50,10 @@ weft::Schedule make_life(weft::World& world);
 /// After `frames` of that.
 weft::World make_sample(int threads, int entities, int frames);
 
+/// Runs a frame that saves the world from a fixed step, with a capture and all kinds of staged
+/// work.
+void save_in_mid_frame(weft::World& world, const std::filesystem::path& path);
+
 inline constexpr double frame_time = 0.375;
 
 } // namespace sample

@@ -18,7 +18,8 @@ Entity with_components(const Record& record, Create create) {
         return record.name ? add_tag(parts..., *record.name) : add_tag(parts...);
     };
     const Number number{record.number};
-    return record.health ? add_name(Health{*record.health}, number) : add_name(number);
+    const Aim aim{record.aim};
+    return record.health ? add_name(Health{*record.health}, number, aim) : add_name(aim, number);
 }
 
 } // namespace
@@ -26,9 +27,13 @@ Entity with_components(const Record& record, Create create) {
 Model::Model(unsigned seed) : random_(seed), world_(build_world(seed)) {}
 
 World Model::build_world(unsigned seed) {
-    weft::Builder b = builder().with<std::string>().track<Health>();
-    b.on_add<std::string>([this](Entity e) { expect(named_.insert(e).second, "on_add"); });
-    b.on_remove<std::string>([this](Entity e) { expect(named_.erase(e) == 1, "on_remove"); });
+    weft::Builder b = weft::Builder().threads(thread_count());
+    b.with<Number>("number", weft::plain).with<Health>("health", weft::plain).track<Health>();
+    b.with<std::string>("name", weft::serialized).with<Frozen>();
+    b.with<Aim>("aim", weft::plain).refs(&Aim::target);
+    b.on_add<std::string>([this](Entity e) { expect(history_.named.insert(e).second, "on_add"); });
+    b.on_remove<std::string>(
+        [this](Entity e) { expect(history_.named.erase(e) == 1, "on_remove"); });
     return seed % 3 == 0 ? b.shake(seed).build() : b.build();
 }
 
@@ -54,6 +59,10 @@ const char* Model::step() {
         std::pair{"remove_subtree", &Model::remove_subtree},
         std::pair{"clone", &Model::clone},
         std::pair{"look_for_changes", &Model::look_for_changes},
+        std::pair{"take_snapshot", &Model::take_snapshot},
+        std::pair{"restore", &Model::restore},
+        std::pair{"merge", &Model::merge},
+        std::pair{"aim", &Model::aim},
     };
     const auto [name, operation] = operations[below(operations.size())];
     (this->*operation)();
@@ -62,16 +71,16 @@ const char* Model::step() {
 
 std::string Model::disagreement() {
     validate(world_);
-    expect(world_.size() == records_.size(), "size");
-    expect(named_.size() == world_.query().with<std::string>().count(), "hooks");
+    expect(world_.size() == history_.records.size(), "size");
+    expect(history_.named.size() == world_.query().with<std::string>().count(), "hooks");
     const weft::Hierarchy tree(world_);
-    for (const auto& [entity, record] : records_) {
+    for (const auto& [entity, record] : history_.records) {
         expect(world_.try_get<Number>(entity) != nullptr && read(entity) == record, "values");
-        expect(named_.contains(entity) == record.name.has_value(), "hooks");
+        expect(history_.named.contains(entity) == record.name.has_value(), "hooks");
         expect(tree.parent(entity) == parent_of(entity), "parents");
     }
     const Entity probe = any_entity();
-    expect(world_.alive(probe) == records_.contains(probe), "alive");
+    expect(world_.alive(probe) == history_.records.contains(probe), "alive");
 
     // One set only: looking at a set changes its form, and the others should grow stale.
     const Set& set = any_set();
@@ -98,7 +107,7 @@ void Model::insert_from_pass() {
     std::map<Entity, std::size_t> places;
     std::vector<Staged> children;
     for (const Entity parent : parents.real) {
-        if (records_.at(parent).number % 4 == 0) {
+        if (history_.records.at(parent).number % 4 == 0) {
             places[parent] = children.size();
             children.push_back({{}, make_record(next_number_++)});
         }
@@ -126,6 +135,7 @@ void Model::commit() {
         born.members.insert(world_.resolve(provisional));
     }
     commit_edits();
+    settle_aims();
     any_set() = born;
 }
 
@@ -136,13 +146,13 @@ void Model::spawn() {
 
 void Model::remove_one() {
     const Entity entity = any_entity();
-    expect(world_.remove(entity) == records_.erase(entity), "the count from remove");
+    expect(world_.remove(entity) == history_.records.erase(entity), "the count from remove");
 }
 
 void Model::remove_set() {
     const Set& set = any_set();
     const std::size_t count = std::erase_if(
-        records_, [&](const auto& entry) { return set.members.contains(entry.first); });
+        history_.records, [&](const auto& entry) { return set.members.contains(entry.first); });
     expect(world_.remove(set.real) == count, "the count from remove");
 }
 
@@ -151,7 +161,7 @@ void Model::capture() {
         return n / run % period == 0;
     };
     Set set{where(world_, chosen), {}};
-    for (const auto& [entity, record] : records_) {
+    for (const auto& [entity, record] : history_.records) {
         if (chosen(record.number)) {
             set.members.insert(entity);
         }
@@ -193,9 +203,9 @@ void Model::write() {
                            name != nullptr ? name->push_back('!') : void();
                        });
     for (const Entity entity : living(set.members)) {
-        if (Record& record = records_.at(entity); record.health && !record.frozen) {
+        if (Record& record = history_.records.at(entity); record.health && !record.frozen) {
             ++*record.health;
-            unseen_writes_.insert(entity);
+            history_.unseen_writes.insert(entity);
             record.name ? record.name->push_back('!') : void();
         }
     }
@@ -209,7 +219,7 @@ void Model::shrink() {
 
 /// Most are of one kind, so that one table spans several blocks.
 Model::Record Model::make_record(int number) {
-    Record record{number, number, std::nullopt, number % 13 == 0};
+    Record record{number, number, std::nullopt, number % 13 == 0, {}};
     if (number % 11 == 0) {
         record.health.reset();
     }
@@ -221,13 +231,14 @@ Model::Record Model::make_record(int number) {
 
 /// Alive or dead.
 Entity Model::any_entity() {
-    const std::size_t recent = std::min(issued_.size(), 2 * records_.size() + 1);
-    return issued_.empty() ? Entity{} : issued_[issued_.size() - 1 - below(recent)];
+    const std::size_t recent = std::min(history_.issued.size(), 2 * history_.records.size() + 1);
+    return history_.issued.empty() ? Entity{}
+                                   : history_.issued[history_.issued.size() - 1 - below(recent)];
 }
 
 std::set<Entity> Model::living(const std::set<Entity>& entities) const {
     std::set<Entity> alive = entities;
-    std::erase_if(alive, [&](Entity entity) { return !records_.contains(entity); });
+    std::erase_if(alive, [&](Entity entity) { return !history_.records.contains(entity); });
     return alive;
 }
 
@@ -237,14 +248,14 @@ Model::Record Model::read(Entity entity) const {
     return {world_.get<Number>(entity).value,
             health != nullptr ? std::optional(health->now) : std::nullopt,
             name != nullptr ? std::optional(*name) : std::nullopt,
-            world_.try_get<Frozen>(entity) != nullptr};
+            world_.try_get<Frozen>(entity) != nullptr, world_.get<Aim>(entity).target};
 }
 
 void Model::add(Entity entity, const Record& record) {
-    expect(entity && ever_issued_.insert(entity).second, "a handle must be new");
-    issued_.push_back(entity);
-    unseen_writes_.insert(entity);
-    records_[entity] = record;
+    expect(entity && history_.ever_issued.insert(entity).second, "a handle must be new");
+    history_.issued.push_back(entity);
+    history_.unseen_writes.insert(entity);
+    history_.records[entity] = record;
 }
 
 void Model::expect(bool holds, const char* what) {

@@ -3,6 +3,7 @@
 #include "support/fixtures.hpp"
 
 #include <weft/changes.hpp>
+#include <weft/io.hpp>
 
 #include <map>
 #include <optional>
@@ -10,6 +11,10 @@
 #include <set>
 
 namespace test {
+
+struct Aim {
+    Entity target;
+};
 
 /// A world beside a plain description of what it should hold.
 class Model {
@@ -23,12 +28,13 @@ public:
     std::string disagreement();
 
 private:
-    /// One entity. Each has a Number.
+    /// One entity. Each has a Number and an Aim.
     struct Record {
         int number = 0;
         std::optional<int> health;
         std::optional<std::string> name;
         bool frozen = false;
+        Entity aim;
 
         friend bool operator==(const Record&, const Record&) = default;
     };
@@ -61,6 +67,23 @@ private:
         int value;
     };
 
+    /// All of the description that a restore brings back.
+    struct History {
+        std::map<Entity, Record> records;
+        std::map<Entity, Entity> parents;
+        std::set<Entity> named; ///< Kept by hooks.
+        std::vector<Entity> issued;
+        std::set<Entity> ever_issued;
+        std::set<Entity> unseen_writes;
+        std::vector<Entity> had_health;
+    };
+
+    struct Saved {
+        weft::Snapshot snapshot;
+        std::uint64_t hash = 0;
+        History history;
+    };
+
     void insert();
     void insert_from_pass();
     void commit();
@@ -78,12 +101,17 @@ private:
     void remove_subtree();
     void clone();
     void look_for_changes();
+    void take_snapshot();
+    void restore();
+    void merge();
+    void aim();
 
     Edit random_edit();
     template <class To, class Target>
     static void issue(const Edit& edit, To& to, const Target& target);
     bool apply(const Edit& edit);
     void commit_edits();
+    void settle_aims();
     [[nodiscard]] Entity parent_of(Entity child) const;
     World build_world(unsigned seed);
 
@@ -98,17 +126,12 @@ private:
 
     std::mt19937 random_;
     std::string fault_;
-    std::set<Entity> named_; ///< Kept by hooks.
+    History history_;
+    Saved saved_;
     World world_;
     weft::Changes<Health> changes_{world_};
     weft::Removals<Health> removals_{world_};
-    std::set<Entity> unseen_writes_;
-    std::vector<Entity> had_health_;
-    std::map<Entity, Entity> parents_;
     std::map<std::optional<std::uint64_t>, std::vector<Edit>> staged_edits_; ///< By batch.
-    std::map<Entity, Record> records_;
-    std::vector<Entity> issued_;
-    std::set<Entity> ever_issued_;
     std::vector<Staged> staged_;
     std::array<Set, 6> sets_;
     int next_number_ = 0;

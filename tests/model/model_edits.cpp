@@ -15,8 +15,8 @@ Model::Edit Model::random_edit() {
         if (!staged_.empty() && below(3) == 0) {
             return staged_[below(std::min<std::size_t>(staged_.size(), 5))].provisional;
         }
-        return below(2) == 0 && records_.size() > 8
-                   ? std::next(records_.begin(), long(below(8)))->first
+        return below(2) == 0 && history_.records.size() > 8
+                   ? std::next(history_.records.begin(), long(below(8)))->first
                    : any_entity();
     };
     return {static_cast<Edit::Kind>(below(10)), pick(), pick(), int(below(1000))};
@@ -45,33 +45,36 @@ void Model::issue(const Edit& edit, To& to, const Target& target) {
 
 /// Returns false if the world would refuse it, or skip it.
 bool Model::apply(const Edit& edit) {
-    const auto found = records_.find(edit.target);
-    if (found == records_.end()) {
+    const auto found = history_.records.find(edit.target);
+    if (found == history_.records.end()) {
         return edit.kind >= Edit::detach_health && edit.kind <= Edit::remove;
     }
     Record& record = found->second;
     switch (edit.kind) {
-    case Edit::attach_health: record.health = edit.value, unseen_writes_.insert(edit.target); break;
+    case Edit::attach_health:
+        record.health = edit.value, history_.unseen_writes.insert(edit.target);
+        break;
     case Edit::attach_name: record.name = std::string(std::size_t(edit.value % 50), 'e'); break;
     case Edit::attach_frozen: record.frozen = true; break;
     case Edit::detach_health: record.health.reset(); break;
     case Edit::detach_name: record.name.reset(); break;
     case Edit::detach_frozen: record.frozen = false; break;
-    case Edit::remove: records_.erase(found); break;
+    case Edit::remove: history_.records.erase(found); break;
     default:
         for (Entity above = edit.parent; above; above = parent_of(above)) {
-            if (above == edit.target || !records_.contains(above)) {
+            if (above == edit.target || !history_.records.contains(above)) {
                 return false;
             }
         }
-        parents_[edit.target] = edit.parent;
+        history_.parents[edit.target] = edit.parent;
     }
     return true;
 }
 
 Entity Model::parent_of(Entity child) const {
-    const auto link = parents_.find(child);
-    return link != parents_.end() && records_.contains(link->second) ? link->second : Entity{};
+    const auto link = history_.parents.find(child);
+    return link != history_.parents.end() && history_.records.contains(link->second) ? link->second
+                                                                                     : Entity{};
 }
 
 void Model::edit_entities() {
@@ -117,7 +120,7 @@ void Model::commit_edits() {
 void Model::remove_subtree() {
     const Entity root = random_edit().target;
     std::vector<Entity> doomed;
-    for (const auto& [entity, record] : records_) {
+    for (const auto& [entity, record] : history_.records) {
         Entity above = entity;
         while (above && above != root) {
             above = parent_of(above);
@@ -127,22 +130,22 @@ void Model::remove_subtree() {
     expect(weft::Hierarchy(world_).remove_subtrees(world_.select({root})) == doomed.size(),
            "subtree");
     for (const Entity entity : doomed) {
-        records_.erase(entity);
+        history_.records.erase(entity);
     }
 }
 
 void Model::clone() {
-    if (const Entity original = any_entity(); records_.contains(original)) {
+    if (const Entity original = any_entity(); history_.records.contains(original)) {
         for (const Entity copy : weft::clone<std::string>(world_, original, below(50))) {
-            add(copy, records_.at(original));
+            add(copy, history_.records.at(original));
         }
     }
 }
 
 void Model::look_for_changes() {
     const IdSet changed = changes_.take();
-    for (const Entity entity : living(std::exchange(unseen_writes_, {}))) {
-        expect(changed.contains(entity) == records_.at(entity).health.has_value(),
+    for (const Entity entity : living(std::exchange(history_.unseen_writes, {}))) {
+        expect(changed.contains(entity) == history_.records.at(entity).health.has_value(),
                "a change is seen");
     }
     expect(changes_.take().empty(), "a change is seen once");
@@ -150,7 +153,7 @@ void Model::look_for_changes() {
     const std::vector<Entity> removals = removals_.take();
     const std::set<Entity> reported(removals.begin(), removals.end());
     const std::vector<Entity> holders = handles(world_.query().with<Health>().ids());
-    for (const Entity entity : std::exchange(had_health_, holders)) {
+    for (const Entity entity : std::exchange(history_.had_health, holders)) {
         expect(world_.has<Health>(entity) || reported.contains(entity), "a removal is seen");
     }
 }

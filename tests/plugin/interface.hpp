@@ -9,6 +9,9 @@ namespace game {
 struct Armour {
     int value;
 };
+struct Poison {
+    int value;
+};
 struct Name {
     std::string text;
 };

@@ -57,4 +57,19 @@ TEST_CASE("a plug-in that is called from the host's closure is inside that pass"
     check_error([&] { world.iterate([&] { plugin.commit(world); }); }, {"inside the closure"});
 }
 
+TEST_CASE("a plug-in that registered nothing can be unloaded and replaced") {
+    World world = builder().with<Armour>().with<Poison>().with<Hero>().track<Armour>().build();
+    for (const char* const path : {WEFT_TEST_ARMOUR_PLUGIN, WEFT_TEST_POISON_PLUGIN}) {
+        void* const library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        REQUIRE(library != nullptr);
+        reinterpret_cast<void (*)(World&)>(dlsym(library, "act"))(world);
+        world.insert_all();
+        REQUIRE(dlclose(library) == 0);
+        REQUIRE(dlopen(path, RTLD_NOW | RTLD_NOLOAD) == nullptr);
+    }
+    CHECK(world.query().collect([](const Armour& a) { return a.value; }) == std::vector{1, 2});
+    CHECK(world.query().collect([](const Poison& p) { return p.value; }) == std::vector{1, 2});
+    world.remove(everyone(world));
+}
+
 } // namespace test

@@ -117,4 +117,11 @@ TEST_CASE("threads build worlds of their own, with the types in other orders") {
     CHECK(totals == std::array{100, 99, 98, 97, 96, 95, 94, 93});
 }
 
+TEST_CASE("a parameter of the wrong kind gets advice that fits it") {
+    World world = builder().resource<Stranger>().build();
+    check_error([&] { world.iterate([](Number&, World&) {}); }, {"cannot take the World", "Stage"});
+    check_error([&] { world.iterate([](const Stranger&) {}); }, {"as a resource", "Res<const"});
+    check_error([&] { world.iterate([](weft::Res<const Number>) {}); }, {"but as a component"});
+}
+
 } // namespace test

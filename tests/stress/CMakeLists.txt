@@ -1,5 +1,14 @@
-# A library of its own, since the scheduler's tests play these too.
+# Libraries of their own, since the tests play these too.
 weft_library(random_schedule random_schedule.cpp)
+weft_library(random_program random_program.cpp resuming.cpp)
+target_link_libraries(random_program PUBLIC weft::io)
 
-weft_program(weft-stress main.cpp actions.cpp episode.cpp monitor.cpp replay.cpp reshaping.cpp)
-target_link_libraries(weft-stress PRIVATE example_common random_schedule)
+weft_program(weft-stress
+    actions.cpp
+    copying.cpp
+    episode.cpp
+    main.cpp
+    monitor.cpp
+    replay.cpp
+    reshaping.cpp)
+target_link_libraries(weft-stress PRIVATE example_common random_program random_schedule)

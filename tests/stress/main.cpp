@@ -1,12 +1,26 @@
+#include "copying.hpp"
 #include "episode.hpp"
 #include "program.hpp"
 #include "replay.hpp"
+#include "resuming.hpp"
 
 #include <random>
 
 namespace stress {
 
 namespace {
+
+void check_random_programs(Monitor& monitor, int threads, Random& random) {
+    for (int i = 0; i < 4; ++i) {
+        for (const std::string& fault :
+             {check_resuming(random.next(), threads), check_frame_cuts(random.next(), threads)}) {
+            if (!fault.empty()) {
+                monitor.fail("determinism: " + fault);
+            }
+            monitor.count_operation();
+        }
+    }
+}
 
 int run(const Options& options) {
     Monitor monitor(options);
@@ -15,6 +29,8 @@ int run(const Options& options) {
         try {
             run_episode(monitor, options.threads, random.next());
             compare_replays(monitor, options.threads, random.next());
+            run_copying_episode(monitor, options.threads, random.next());
+            check_random_programs(monitor, options.threads, random);
         } catch (const std::exception& error) {
             monitor.fail(std::string("unexpected exception: ") + error.what());
         }

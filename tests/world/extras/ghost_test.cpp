@@ -1,5 +1,6 @@
 #include "support/fixtures.hpp"
 
+#include <weft/bulk.hpp>
 #include <weft/changes.hpp>
 #include <weft/ghost.hpp>
 #include <weft/hierarchy.hpp>
@@ -64,4 +65,17 @@ TEST_CASE("ghosts are left out unless asked for, and are read-only") {
     CHECK(world.get<const Number>(ghost).value == 10);
     CHECK(world.access([&](weft::View<const Number> v) { return v.get<Number>(ghost).value; }) ==
           10);
+}
+
+TEST_CASE("no hook runs for a ghost, however it is made") {
+    using weft::Ghost;
+    int calls = 0;
+    World world = builder().with<Ghost>().on_add<Number>([&] { ++calls; }).build();
+    const Entity ghost = world.spawn(Number{}, Ghost{});
+    weft::clone(world, ghost, 3);
+    weft::spawn_n(world, 3, [](std::size_t) { return std::pair{Number{}, Ghost{}}; });
+    populate(world, 3, Ghost{});
+    CHECK(calls == 0);
+    world.spawn(Number{});
+    CHECK(calls == 1);
 }

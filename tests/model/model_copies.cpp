@@ -1,0 +1,78 @@
+// The model's operations that copy the world or a part of it, and those that store handles.
+
+#include "model/model.hpp"
+
+#include "storage/handle.hpp"
+
+namespace test {
+
+void Model::take_snapshot() {
+    weft::snapshot(world_, saved_.snapshot);
+    saved_.hash = weft::hash(world_);
+    saved_.history = history_;
+}
+
+void Model::restore() {
+    if (saved_.snapshot.empty() || below(3) > 0) { // Seldom, or the world would stay small.
+        return;
+    }
+    weft::restore(world_, saved_.snapshot);
+    expect(weft::hash(world_) == saved_.hash, "a restore brings back the hash");
+    history_ = saved_.history;
+    staged_.clear();
+    staged_edits_.clear();
+    for (Set& set : sets_) {
+        set = {};
+    }
+}
+
+void Model::merge() {
+    if (history_.records.size() > 5000) {
+        return;
+    }
+    const Set& set = any_set();
+    std::vector<weft::Renaming> renamings;
+    const IdSet merged = weft::merge(world_, weft::pack(world_, set.real), renamings);
+
+    std::map<Entity, Entity> copies;
+    for (const auto& [before, after] : renamings) {
+        copies[before] = after;
+    }
+    const auto copy_of = [&](Entity e) { return copies.contains(e) ? copies.at(e) : Entity{}; };
+    const std::set<Entity> originals = living(set.members);
+    expect(merged.size() == originals.size(), "the count from merge");
+    for (const Entity original : originals) {
+        Record record = history_.records.at(original);
+        record.aim = copy_of(record.aim);
+        add(copy_of(original), record);
+        history_.parents[copy_of(original)] = copy_of(parent_of(original));
+    }
+}
+
+/// Writes a handle, often a provisional one, into entities that are alive.
+void Model::aim() {
+    const Entity target = !staged_.empty() && below(3) > 0
+                              ? staged_[below(staged_.size())].provisional
+                              : any_entity();
+    if (const Entity one = any_entity(); below(2) == 0 && history_.records.contains(one)) {
+        world_.get<Aim>(one).target = target;
+        history_.records.at(one).aim = target;
+        return;
+    }
+    const Set& set = any_set();
+    world_.iterate_ids(set.real, [&](Aim& aim) { aim.target = target; });
+    for (const Entity member : living(set.members)) {
+        history_.records.at(member).aim = target;
+    }
+}
+
+/// After a commit. A provisional handle that it did not create was dropped by a restore.
+void Model::settle_aims() {
+    for (auto& [entity, record] : history_.records) {
+        if (weft::detail::is_provisional(record.aim)) {
+            record.aim = world_.resolve(record.aim);
+        }
+    }
+}
+
+} // namespace test

@@ -1,0 +1,140 @@
+#include "copying.hpp"
+
+#include "random.hpp"
+
+#include <weft/io.hpp>
+#include <weft/weft.hpp>
+
+#include <thread>
+
+namespace stress {
+
+namespace copying {
+
+using weft::Entity;
+using weft::World;
+
+/// Writers raise both, one after the other.
+struct Left {
+    std::uint64_t value = 0;
+};
+struct Right {
+    std::uint64_t value = 0;
+    std::string text = "0";
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(value, text);
+    }
+};
+
+/// Staged with the provisional handle of its own entity.
+struct Self {
+    Entity entity;
+};
+
+constexpr std::size_t most_entities = 20'000;
+
+weft::Builder builder() {
+    weft::Builder builder;
+    builder.with<Left>("left", weft::plain).with<Right>("right", weft::serialized);
+    return builder.with<Self>("self", weft::plain).refs(&Self::entity);
+}
+
+/// One thread.
+class Copier {
+public:
+    Copier(Monitor& monitor, World& world, std::uint64_t seed)
+        : monitor_(&monitor), world_(&world), random_(seed), own_(builder().threads(1).build()),
+          snapshot_(weft::snapshot(world)) {}
+
+    void act() {
+        switch (random_.below(8)) {
+        case 0:
+        case 1: return insert();
+        case 2: return static_cast<void>(world_->insert_all());
+        case 3: return raise();
+        case 4: return take_snapshot();
+        case 5: return weft::restore(*world_, snapshot_);
+        case 6: return merge();
+        default: return audit(*world_);
+        }
+    }
+
+    void audit(World& world) const {
+        world.iterate([&](Entity e, const Left* left, const Right* right, const Self* self) {
+            monitor_->check(left != nullptr && right != nullptr && left->value == right->value &&
+                                right->text == std::to_string(right->value),
+                            "copying: an entity is torn");
+            monitor_->check(self != nullptr && self->entity == e,
+                            "copying: a handle leads to a stranger");
+        });
+    }
+
+private:
+    void insert() {
+        if (world_->size() < most_entities) {
+            weft::Batch batch = world_->batch(random_.below(4));
+            for (std::uint32_t count = random_.below(1500); count > 0; --count) {
+                const Entity entity = batch.insert(Left{}, Right{});
+                batch.attach(entity, Self{entity});
+            }
+        }
+    }
+
+    void raise() {
+        world_->iterate([](Entity e, Left& left, Right& right, weft::Stage stage) {
+            ++left.value;
+            right.text = std::to_string(++right.value);
+            if (mix(e.bits() + left.value) % 8 == 0) {
+                stage.remove(e);
+            }
+        });
+    }
+
+    void take_snapshot() {
+        weft::snapshot(*world_, snapshot_);
+        weft::restore(own_, snapshot_);
+        audit(own_);
+    }
+
+    /// From the copy, since a set of the shared world could expire at any moment.
+    void merge() {
+        if (world_->size() < most_entities) {
+            const weft::IdSet some = own_.iterate([](Entity e) { return e.bits() % 3 == 0; });
+            weft::merge(*world_, weft::pack(own_, some));
+        }
+    }
+
+    Monitor* monitor_;
+    World* world_;
+    Random random_;
+    World own_;
+    weft::Snapshot snapshot_;
+};
+
+} // namespace copying
+
+void run_copying_episode(Monitor& monitor, int threads, std::uint64_t seed) {
+    Random random(seed);
+    weft::Builder builder = copying::builder().threads(threads);
+    weft::World world = (random.one_in(4) ? builder.shake(seed) : builder).build();
+
+    std::vector<std::jthread> copiers(static_cast<std::size_t>(threads) + 1);
+    for (std::jthread& thread : copiers) {
+        thread = std::jthread([&, own_seed = random.next()] {
+            try {
+                copying::Copier copier(monitor, world, own_seed);
+                for (int i = 0; i <= 120 / threads; ++i) {
+                    copier.act();
+                    monitor.count_operation();
+                }
+                copier.audit(world);
+            } catch (const std::exception& error) {
+                monitor.fail(std::string("unexpected exception: ") + error.what());
+            }
+        });
+    }
+}
+
+} // namespace stress

@@ -1,0 +1,375 @@
+#include "random_program.hpp"
+
+#include "random.hpp"
+
+#include <weft/hierarchy.hpp>
+#include <weft/io.hpp>
+#include <weft/sim/contest.hpp>
+#include <weft/sim/mailbox.hpp>
+
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <optional>
+
+namespace stress {
+
+namespace program {
+
+using weft::Entity;
+using weft::Res;
+using weft::Sender;
+using weft::Stage;
+using weft::Time;
+using weft::View;
+
+struct Gene {
+    std::uint64_t bits;
+    std::uint64_t brood; ///< The children that it may still have, which bounds the population.
+};
+struct Shadow {
+    std::uint64_t bits;
+};
+struct Lineage {
+    std::uint64_t bits;
+};
+struct Aim { // It has padding.
+    Entity target;
+    std::uint16_t shots;
+};
+struct Story {
+    std::string text;
+    std::vector<Entity> children;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(text, cereal::defer(children));
+    }
+};
+struct Marked {};
+
+struct Tally { // It has padding.
+    std::uint8_t turns = 0;
+    std::uint64_t sum = 0;
+    Entity youngest;
+};
+using Mail = weft::Mailbox<std::uint64_t>;
+using Hunt = weft::Contest<Entity, std::uint64_t>;
+
+/// Gives padding other bytes at each call, as ordinary copies may.
+void set(Aim& aim, Entity target, std::uint16_t shots) {
+    static std::atomic<int> litter;
+    // Pairs with nothing: any value will do.
+    std::memset(static_cast<void*>(&aim), litter.fetch_add(1, std::memory_order_relaxed),
+                sizeof aim);
+    aim.target = target;
+    aim.shots = shots;
+}
+
+weft::World build(weft::Builder& builder) {
+    builder.with<Gene>("gene", weft::plain).with<Shadow>("shadow", weft::plain);
+    builder.with<Lineage>("lineage", weft::plain).with<Aim>("aim", weft::plain);
+    builder.with<Story>("story", weft::serialized).with<Marked>("marked");
+    builder.resource<Tally>("tally", weft::plain).resource<Mail>("mail", weft::serialized);
+    builder.resource<Hunt>("hunt", weft::serialized);
+    builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
+
+    builder.on_add<Story>([](Entity e, const Gene& gene, Stage stage, Sender<Mail> mail) {
+        stage.attach(e, Marked{});
+        mail.send({e, gene.bits});
+    });
+    builder.on_remove<Marked>([](const Gene& gene, Res<Tally> tally, Stage stage) {
+        tally->sum = mix(tally->sum + gene.bits);
+        if (gene.bits % 4 == 0) {
+            tally->youngest = stage.insert(Gene{mix(gene.bits), 0}, Shadow{}, Lineage{});
+        }
+    });
+    return builder.build();
+}
+
+/// Adds random steps to a schedule.
+class Author {
+public:
+    explicit Author(RandomProgram& program) : program_(&program), random_(program.recipe.seed) {}
+
+    void write() {
+        weft::Schedule& schedule = program_->schedule;
+        schedule.job("start", [program = program_](weft::World& /*world*/) {
+            if (program->at_start) {
+                program->at_start();
+            }
+        });
+        if (program_->recipe.is_all_fixed) {
+            add_steps(schedule.fixed_step("all", RandomProgram::step_length, 64), 18, true);
+        } else {
+            add_steps(schedule, 18, false);
+        }
+    }
+
+private:
+    // NOLINTNEXTLINE(misc-no-recursion): groups nest.
+    void add_steps(const weft::StepList& list, std::uint32_t most, bool is_in_fixed_step) {
+        for (std::uint32_t count = most / 2 + random_.below(most / 2 + 1); count > 0; --count) {
+            if (most <= 2 || !random_.one_in(6)) {
+                add_step(list);
+            } else if (is_in_fixed_step || random_.one_in(3)) {
+                add_steps(modified(list.group(name())), most / 3, is_in_fixed_step);
+            } else {
+                const double length = RandomProgram::step_length * (1 + random_.below(5)) / 2;
+                const int most_runs = 1 + static_cast<int>(random_.below(4));
+                add_steps(modified(list.fixed_step(name(), length, most_runs)), most / 2, true);
+            }
+        }
+        add_point(list);
+    }
+
+    void add_step(const weft::StepList& list) {
+        switch (random_.below(16)) {
+        case 0:
+        case 1: return add_mutation(list);
+        case 2:
+        case 3: return add_breeding(list);
+        case 4: return add_mail(list);
+        case 5: return add_hunt(list);
+        case 6: return add_marking(list);
+        case 7: return add_removal(list);
+        case 8: return static_cast<void>(modified(list.commit()));
+        case 9: return add_change_reader(list);
+        case 10: return add_propagation(list);
+        case 11: return add_clock_reader(list);
+        case 12: return add_direct_calls(list);
+        default: return add_point(list);
+        }
+    }
+
+    void add_point(const weft::StepList& list) {
+        list.job(name(), [program = program_](weft::World& /*world*/) {
+            if (program->at_point) {
+                program->at_point();
+            }
+        });
+    }
+
+    void add_mutation(const weft::StepList& list) {
+        const auto mutate = [salt = random_.next()](Entity e, Gene& gene, Res<const Time> time) {
+            gene.bits = mix(gene.bits + salt + e.bits() + time->tick);
+            return gene.bits % 5 == 0;
+        };
+        captures_.push_back(add_system(list, mutate).capture());
+    }
+
+    void add_breeding(const weft::StepList& list) {
+        add_system(
+            list, [](Entity e, Gene& gene, Aim* aim, Story* story, Stage stage, Sender<Mail> mail) {
+                if (gene.brood == 0 || gene.bits % 3 != 0) {
+                    return;
+                }
+                const Gene inherited{mix(gene.bits), --gene.brood};
+                const Entity child = stage.insert(inherited, Shadow{}, Lineage{}, Aim{e, 0});
+                stage.set_parent(child, e);
+                mail.send({child, gene.bits});
+                if (aim != nullptr) {
+                    set(*aim, child, aim->shots);
+                }
+                if (story != nullptr) {
+                    story->children.push_back(child);
+                } else if (gene.bits % 2 == 0) {
+                    stage.attach(e, Story{std::string(gene.bits % 40, 's'), {child}});
+                }
+            });
+    }
+
+    void add_mail(const weft::StepList& list) {
+        add_system(list, [](Entity e, Gene& gene, Res<const Mail> mail) {
+            for (const std::uint64_t message : (*mail)[e]) {
+                gene.bits = mix(gene.bits + message);
+            }
+        });
+        modified(list.job(name(), [](Res<Mail> mail) { mail->clear(); }));
+    }
+
+    void add_hunt(const weft::StepList& list) {
+        add_system(list, [](Entity e, const Gene& gene, Aim& aim, Sender<Hunt> hunt) {
+            hunt.send({aim.target, e, gene.bits % 3});
+            set(aim, aim.target, static_cast<std::uint16_t>(aim.shots + 1));
+        });
+        add_step_between(list);
+        add_system(list, [](Entity e, Gene& gene, Res<const Hunt> hunt, View<const Aim> aims) {
+            if (const Aim* const aim = aims.try_get<Aim>(hunt->winner(e))) {
+                gene.bits += aim->shots;
+            }
+        });
+        list.job(name(), [](Res<Hunt> hunt) { hunt->clear(); });
+    }
+
+    void add_step_between(const weft::StepList& list) {
+        if (random_.one_in(2)) {
+            add_point(list);
+        }
+        if (random_.one_in(2)) {
+            list.commit();
+        }
+    }
+
+    void add_marking(const weft::StepList& list) {
+        add_system(list, [](Entity e, const Gene& gene, Stage stage) {
+            if (gene.bits % 7 == 0) {
+                stage.attach(e, Marked{});
+            } else if (gene.bits % 7 == 1) {
+                stage.detach<Marked>(e);
+            } else if (gene.bits % 31 == 2) {
+                stage.remove(e);
+            }
+        });
+    }
+
+    void add_removal(const weft::StepList& list) {
+        const auto is_doomed = [](const Gene& gene) { return gene.bits % 11 == 0; };
+        const weft::Capture doomed = add_system(list, is_doomed).capture();
+        add_step_between(list);
+        modified(list.remove_entities(doomed));
+    }
+
+    void add_change_reader(const weft::StepList& list) {
+        const bool counts = program_->recipe.counts_changes;
+        if (std::exchange(has_reader_, true) && !counts) {
+            return;
+        }
+        const auto follow = [counts](const Gene& gene, Shadow& shadow) {
+            shadow.bits = mix(gene.bits + (counts ? shadow.bits : 0));
+        };
+        modified(list.system(name(), follow).changed<Gene>());
+    }
+
+    void add_propagation(const weft::StepList& list) {
+        modified(list.job(name(), [](weft::World& world) {
+            weft::Hierarchy(world).propagate(
+                [](Lineage& own, const Gene& gene, weft::Parent<Lineage> parent) {
+                    own.bits = mix(gene.bits + (parent ? parent->bits : own.bits));
+                });
+        }));
+    }
+
+    void add_clock_reader(const weft::StepList& list) {
+        modified(
+            list.job(name(), [](Res<Tally> tally, Res<const Time> time, View<const Gene> genes) {
+                const Gene* const youngest = genes.try_get<Gene>(tally->youngest);
+                for (const double seconds : {time->dt, time->elapsed, time->fraction}) {
+                    tally->sum = mix(tally->sum + std::bit_cast<std::uint64_t>(seconds));
+                }
+                tally->sum += time->tick + (youngest != nullptr ? youngest->bits : 0);
+                ++tally->turns;
+            }));
+    }
+
+    void add_direct_calls(const weft::StepList& list) {
+        if (captures_.empty()) {
+            return;
+        }
+        modified(list.job(name(), any_capture(), [](const weft::IdSet& ids, weft::World& world) {
+            auto& tally = world.resource<Tally>();
+            tally.sum = mix(tally.sum + ids.size());
+            tally.youngest = world.insert(Gene{tally.sum, 1}, Shadow{}, Lineage{});
+            const Entity first = ids.empty() ? Entity{} : *ids.begin();
+            world.spawn(Gene{~tally.sum, 0}, Shadow{}, Aim{tally.youngest, 1});
+            world.detach<Marked>(first);
+        }));
+    }
+
+    template <class Fn>
+    weft::System add_system(const weft::StepList& list, Fn fn) {
+        const weft::System system = list.system(name(), fn);
+        if (!captures_.empty() && random_.one_in(2)) {
+            system.in(any_capture());
+        }
+        if (random_.one_in(6)) {
+            system.without<Marked>();
+        }
+        return modified(system);
+    }
+
+    weft::Capture any_capture() {
+        const auto any = [&] { return captures_[random_.next() % captures_.size()]; };
+        const weft::Capture first = any();
+        return random_.one_in(3) ? first | any() : first;
+    }
+
+    template <class Step>
+    Step modified(Step step) {
+        if (random_.one_in(5)) {
+            step.every(2 + random_.below(2));
+        }
+        if (random_.one_in(6)) {
+            step.when([salt = random_.next()](Res<const Tally> tally, Res<const Time> time) {
+                return mix(tally->sum + time->tick + salt) % 4 != 0;
+            });
+        }
+        return step;
+    }
+
+    std::string name() { return "step " + std::to_string(names_++); }
+
+    RandomProgram* program_;
+    Random random_;
+    std::vector<weft::Capture> captures_;
+    bool has_reader_ = false;
+    int names_ = 0;
+};
+
+} // namespace program
+
+RandomProgram::RandomProgram(weft::Builder builder, Recipe how)
+    : recipe(how), world(program::build(builder)) {
+    program::Author(*this).write();
+}
+
+void RandomProgram::populate() {
+    using namespace program;
+    Random random(~recipe.seed);
+    Entity previous;
+    for (std::uint32_t count = 20 + random.below(random.one_in(6) ? 2500 : 80); count > 0;
+         --count) {
+        const Gene gene{random.next(), random.below(3)};
+        previous = random.one_in(4) ? world.insert(gene, Shadow{}, Lineage{})
+                                    : world.insert(gene, Shadow{}, Lineage{}, Aim{previous, 0});
+    }
+    world.insert_all();
+}
+
+void RandomProgram::settle() {
+    // Hooks make a chain of at most two commits: a Story brings a mark, and a lost mark an entity.
+    for (int commits = 0; commits < 3; ++commits) {
+        world.insert_all();
+    }
+}
+
+std::uint64_t RandomProgram::digest() {
+    using namespace program;
+    std::uint64_t digest = 0;
+    const auto add = [&](auto... words) { ((digest = mix(digest + words)), ...); };
+    const weft::Hierarchy tree(world);
+    world.query().serial().each([&](Entity e, const Gene& gene, const Shadow& shadow,
+                                    const Lineage* lineage, const Aim* aim, const Story* story,
+                                    const Marked* marked) {
+        add(e.bits(), gene.bits, gene.brood, shadow.bits, tree.parent(e).bits(),
+            lineage != nullptr ? lineage->bits : 0, marked != nullptr ? 1U : 0U);
+        if (aim != nullptr) {
+            add(aim->target.bits(), aim->shots);
+        }
+        if (story != nullptr) {
+            add(story->text.size());
+            std::ranges::for_each(story->children, [&](Entity child) { add(child.bits()); });
+        }
+    });
+    const Tally& tally = world.resource<const Tally>();
+    add(tally.turns, tally.sum, tally.youngest.bits());
+    for (const auto& [target, message] : world.resource<const Mail>()) {
+        add(target.bits(), message);
+    }
+    for (const auto& [target, bidder, priority] : world.resource<const Hunt>()) {
+        add(target.bits(), bidder.bits(), priority);
+    }
+    return digest;
+}
+
+} // namespace stress
