@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Usage: command_lines.sh BIN_DIR. Checks what all the simulations promise, on small runs.
+# shellcheck disable=SC2016 # In a pattern of Life, $ ends a row.
 set -euxo pipefail
 PATH=$1:$PATH
 cd "$(mktemp -d)"
