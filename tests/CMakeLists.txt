@@ -173,6 +173,7 @@ foreach(type Armour Poison)
     target_include_directories(plugin_${type} PRIVATE .)
     target_compile_definitions(plugin_${type} PRIVATE WEFT_TEST_TYPE=${type})
     target_link_libraries(plugin_${type} PRIVATE weft::weft)
+    target_link_options(plugin_${type} PRIVATE LINKER:--exclude-libs,ALL)
     weft_warnings(plugin_${type})
     add_dependencies(weft-test-plugin plugin_${type})
     target_compile_definitions(weft-test-plugin PRIVATE

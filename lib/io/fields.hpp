@@ -29,6 +29,11 @@ public:
         number(static_cast<std::uint32_t>(value.size()));
         put(std::as_bytes(std::span(value)));
     }
+    template <class Number>
+    void optional(const std::optional<Number>& value) {
+        flag(value.has_value());
+        number(value.value_or(Number{}));
+    }
     template <class List, class Each>
     void list(const List& items, Each each) {
         number(static_cast<std::uint32_t>(items.size()));
@@ -54,6 +59,13 @@ public:
         std::uint32_t size = 0;
         number(size);
         value.assign(reinterpret_cast<const char*>(take(size).data()), size);
+    }
+    template <class Number>
+    void optional(std::optional<Number>& value) {
+        bool is_there = false;
+        flag(is_there);
+        number(value.emplace());
+        value = is_there ? value : std::nullopt;
     }
     /// It grows item by item, so a false count runs out of bytes and not of memory.
     template <class List, class Each>

@@ -6,8 +6,11 @@ namespace weft::detail {
 
 Rewind::Rewind(Core& core, const Target& target)
     : core_(&core), clocks_(target.clocks), position_(target.frame.position),
-      first_unused_serial_(target.frame.stage(core, target.staged_routes, staged_)),
       is_foreign_(target.births == nullptr), births_(is_foreign_ ? Births{} : *target.births) {
+    if (is_foreign_) {
+        target.frame.reserve_handles(core);
+    }
+    target.frame.stage(core, target.staged_routes, staged_);
     for (const auto& [name, clock] : clocks_.fixed) {
         core.clocks.fixed.try_emplace(name);
     }
@@ -51,8 +54,7 @@ void Rewind::finish() noexcept {
 void Rewind::replace_staged() noexcept {
     Inbox& inbox = *core_->inbox;
     if (is_foreign_) { // Its provisional handles must not come to mean this world's new entities.
-        inbox.skip_serials(
-            std::max(first_unused_serial_, core_->references.first_unused_serial(*core_)));
+        inbox.skip_serials(core_->references.first_unused_serial(*core_));
     }
     ThreadState& thread = core_->threads.current();
     do { // The destructors of what is dropped may stage more.

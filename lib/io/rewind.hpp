@@ -36,7 +36,6 @@ private:
     Clocks clocks_;
     std::optional<FramePosition> position_;
     Outbox staged_;
-    Serial first_unused_serial_;
     bool is_foreign_;
     Births births_;
     std::vector<std::pair<std::shared_ptr<Bookmark>, Bookmark>> bookmarks_;

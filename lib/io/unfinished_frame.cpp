@@ -13,6 +13,14 @@ bool has_component(Command::Kind kind) {
     return kind == Command::Kind::attach || kind == Command::Kind::detach;
 }
 
+/// What the steps of the running frame, if there is one, have staged since its last commit.
+std::vector<const Segment*> held_by_frame(const Core& core) {
+    if (core.frame == nullptr) {
+        return {};
+    }
+    return core.threads.current().stager().destination().outbox->segments_for(*core.inbox);
+}
+
 /// Copies the segments of a frame.
 class StagingCopier {
 public:
@@ -23,7 +31,8 @@ public:
         const std::size_t count = segment.published() - segment.taken;
         if (segment.commands != nullptr) {
             for (const Command& command : std::span(segment.commands + segment.taken, count)) {
-                copy_->commands.push_back({command.kind, command.target, command.parent, {}});
+                copy_->commands.push_back(
+                    {command.kind, command.target, command.parent, {}, segment.batch});
                 if (has_component(command.kind)) {
                     copy_->commands.back().component =
                         values(command.component, command.value, command.value != nullptr ? 1 : 0);
@@ -31,6 +40,7 @@ public:
             }
         } else if (count > 0) {
             UnfinishedFrame::StagedEntities& entities = copy_->entities.emplace_back();
+            entities.batch = segment.batch;
             for (std::size_t row = segment.taken; row < segment.taken + count; ++row) {
                 entities.handles.push_back(make_provisional(segment.first_serial + row));
             }
@@ -86,12 +96,14 @@ void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& p
     coder.list(frame.entities, [&](auto& entities) {
         coder.list(entities.handles, number);
         coder.list(entities.components, values);
+        coder.optional(entities.batch);
     });
     coder.list(frame.commands, [&](auto& command) {
         coder.number(command.kind);
         coder.number(command.target);
         coder.number(command.parent);
         values(command.component);
+        coder.optional(command.batch);
     });
 }
 
@@ -114,18 +126,38 @@ void stage_entities(const Core& core, const UnfinishedFrame& frame,
     for (std::size_t first = 0; first < count;) {
         std::unique_ptr<Segment> owner = core.inbox->make_segment(mask, count - first);
         Segment& segment = *owner;
+        segment.first_serial = serial_of(staged.handles[0]) + first;
         outbox.add(core.inbox, {}, std::move(owner));
         const std::size_t rows = std::min<std::size_t>(segment.capacity, count - first);
         for (auto& [component, values] : columns) {
             values.move_next_to(
                 std::ranges::find(segment.columns, component, &Column::component)->data, rows);
         }
-        segment.first_serial = serial_of(staged.handles[0]) + first;
-        segment.is_of_frame = true;
         segment.row_count = static_cast<std::uint32_t>(rows);
         segment.seal();
         first += rows;
     }
+}
+
+void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCommand& staged,
+                   std::span<const Route> routes, Writer& writer) {
+    const auto& [kind, target, parent, component, batch] = staged;
+    const Component* const type = has_component(kind) ? routes[component.type].target : nullptr;
+    if (has_component(kind) && type == nullptr) { // Its type has been dropped.
+        return;
+    }
+    const Command command{.kind = kind,
+                          .component = type != nullptr ? type->id : ComponentId{},
+                          .target = target,
+                          .parent = parent};
+    if (kind == Command::Kind::attach && !type->is_tag()) {
+        Values value =
+            routes[component.type].decode(frame.types[component.type], component.bytes, 1);
+        value.move_to(writer.open_command(command, type).value);
+    } else {
+        writer.open_command(command, nullptr);
+    }
+    writer.publish_command();
 }
 
 } // namespace
@@ -139,11 +171,8 @@ UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     for (const Segment* segment : core.inbox->left_by_frames()) {
         copier.add(*segment);
     }
-    if (core.frame != nullptr) {
-        const Outbox& held = *core.threads.current().stager().destination().outbox;
-        for (const Segment* segment : held.segments_for(*core.inbox)) {
-            copier.add(*segment);
-        }
+    for (const Segment* segment : held_by_frame(core)) {
+        copier.add(*segment);
     }
     return frame;
 }
@@ -170,7 +199,7 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
     const auto has_type = [&](const StagedValues& values) {
         return values.type < frame.types.size();
     };
-    for (const auto& [handles, components] : frame.entities) {
+    for (const auto& [handles, components, batch] : frame.entities) {
         sound &= !handles.empty() && is_provisional(handles[0]) &&
                  serial_of(handles[0]) < highest_serial &&
                  std::ranges::all_of(components, has_type);
@@ -187,34 +216,37 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
     return frame;
 }
 
-Serial UnfinishedFrame::stage(const Core& core, std::span<const Route> routes,
-                              Outbox& outbox) const {
-    Serial first_unused{};
+void UnfinishedFrame::stage(const Core& core, std::span<const Route> routes, Outbox& outbox) const {
+    Outbox part;
+    const auto finish_part = [&](std::optional<BatchNumber> batch) {
+        part.label(batch, core.inbox.get());
+        part.forward(outbox);
+    };
     for (const StagedEntities& staged : entities) {
-        stage_entities(core, *this, staged, routes, outbox);
-        first_unused = std::max(first_unused, serial_of(staged.handles[0]) + staged.handles.size());
+        stage_entities(core, *this, staged, routes, part);
+        finish_part(staged.batch);
     }
-    if (commands.empty()) {
-        return first_unused;
+    for (auto command = commands.begin(); command != commands.end();) {
+        const std::optional<BatchNumber> batch = command->batch;
+        for (Writer writer(core.inbox, {&part});
+             command != commands.end() && command->batch == batch; ++command) {
+            stage_command(*this, *command, routes, writer);
+        }
+        finish_part(batch);
     }
+}
 
-    Writer writer(core.inbox, {.outbox = &outbox, .frame_of = core.inbox.get()});
-    for (const auto& [kind, target, parent, component] : commands) {
-        Command command{.kind = kind, .target = target, .parent = parent};
-        const Component* const type = has_component(kind) ? routes[component.type].target : nullptr;
-        if (has_component(kind) && type == nullptr) { // Its type has been dropped.
-            continue;
+void UnfinishedFrame::reserve_handles(const Core& core) const {
+    const std::vector<const Segment*> doomed = held_by_frame(core);
+    Inbox& inbox = *core.inbox;
+    for (const StagedEntities& staged : entities) {
+        const Serial first = serial_of(staged.handles[0]);
+        inbox.skip_serials(first + staged.handles.size());
+        if (inbox.holds_any(first, staged.handles.size(), doomed)) {
+            throw Error("weft: an open Batch has the same provisional handles as entities that the "
+                        "restored frame had staged; end it before the restore or load");
         }
-        command.component = type != nullptr ? type->id : ComponentId{};
-        if (kind == Command::Kind::attach && !type->is_tag()) {
-            Values value = routes[component.type].decode(types[component.type], component.bytes, 1);
-            value.move_to(writer.open_command(command, type).value);
-        } else {
-            writer.open_command(command, nullptr);
-        }
-        writer.publish_command();
     }
-    return first_unused;
 }
 
 } // namespace weft::detail

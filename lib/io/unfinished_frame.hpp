@@ -26,12 +26,14 @@ struct UnfinishedFrame {
     struct StagedEntities {
         std::vector<Entity> handles; ///< Provisional, and consecutive.
         std::vector<StagedValues> components;
+        std::optional<BatchNumber> batch;
     };
     struct StagedCommand {
         Command::Kind kind{};
         Entity target;
         Entity parent;
         StagedValues component; ///< For attach and detach.
+        std::optional<BatchNumber> batch;
     };
 
     /// For a structural call.
@@ -44,8 +46,11 @@ struct UnfinishedFrame {
     static UnfinishedFrame decode(std::span<const std::byte> section);
 
     /// Stages it all again, under the same provisional handles. `routes` has one for each type.
-    /// Returns a serial above all of those.
-    Serial stage(const Core& core, std::span<const Route> routes, Outbox& outbox) const;
+    void stage(const Core& core, std::span<const Route> routes, Outbox& outbox) const;
+
+    /// For a frame of another world or from a file: keeps this world from using those handles.
+    /// Throws Error if an open batch has them already.
+    void reserve_handles(const Core& core) const;
 
     std::optional<FramePosition> position;
     std::vector<StoredType> types;

@@ -336,7 +336,6 @@ private:
     void seek(const FramePosition& position) {
         next_ = *phase_after(position);
         loop_ = nullptr;
-        release_captures();
         restore_captures(position);
         read_frame_clock();
         for (Phase& phase : std::span(plan_->phases_).first(next_)) {
@@ -353,6 +352,7 @@ private:
     }
 
     void restore_captures(const FramePosition& position) const {
+        release_captures();
         for (const FramePosition::Capture& capture : position.captures) {
             if (capture.number < plan_->yields_.size()) {
                 plan_->yields_[capture.number]->restore(*core_, capture);

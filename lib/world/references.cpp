@@ -37,12 +37,11 @@ void require_owner(const ReferenceField& field, const Registry& components,
 /// Settles the provisional handles of one block or resource, and remembers what became of them.
 class References::Settling {
 public:
-    /// Entities from the serial `undecided` on may yet be created.
-    Settling(Births& births, Serial undecided) : births_(&births), undecided_(undecided) {}
+    explicit Settling(Core& core) : births_(&core.births), inbox_(core.inbox.get()) {}
 
     Entity operator()(Entity provisional) const {
         const Entity real = births_->substitute(provisional);
-        if (!real && serial_of(provisional) >= undecided_) {
+        if (!real && inbox_->is_pending(serial_of(provisional))) {
             any_left = true;
             return provisional;
         }
@@ -57,7 +56,7 @@ public:
 
 private:
     Births* births_;
-    Serial undecided_;
+    const Inbox* inbox_;
 };
 
 References::References(const Registry& components, const Registry& resources,
@@ -121,27 +120,20 @@ void References::rename(const Component& component, std::byte* values, std::size
     rename_fields(component.id, values, count, HandleMap(unmark, provisional_bit));
 }
 
-void References::settle_staged(const Component& component, std::byte* values, std::size_t count,
-                               Births& births) const noexcept {
-    const auto real = [&](Entity provisional) { return births.substitute(provisional); };
-    rename_fields(component.id, values, count, HandleMap(real, provisional_bit));
-}
-
 void References::settle_written(Core& core) const noexcept {
     if (empty()) {
         return;
     }
-    const Serial undecided = core.inbox->first_uncommitted_serial();
     core.births.forget_substitutes();
     if (!components_.empty()) {
-        settle_blocks(core, undecided);
+        settle_blocks(core);
     }
     for (const Resource& resource : resources_) {
         ResourceWrites& writes = core.resources.writes(resource.id);
         if (resource.channel == nullptr && !writes.recent && !writes.unseen) {
             continue;
         }
-        const Settling settling(core.births, undecided);
+        const Settling settling(core);
         resource.rename(core.resources, settling.map());
         if (writes.recent != settling.any_left) {
             writes.recent = settling.any_left;
@@ -153,7 +145,7 @@ void References::settle_written(Core& core) const noexcept {
     }
 }
 
-void References::settle_blocks(Core& core, Serial undecided) const noexcept {
+void References::settle_blocks(Core& core) const noexcept {
     Storage& storage = core.storage;
     const Tick ended = storage.advance_clock();
     const Tick since = std::exchange(core.last_settled, ended);
@@ -168,7 +160,7 @@ void References::settle_blocks(Core& core, Serial undecided) const noexcept {
                     return;
                 }
                 const Row first = Row{} + block * block_rows;
-                const Settling settling(core.births, undecided);
+                const Settling settling(core);
                 rename_fields(id, table->column(component).at(first),
                               std::min(block_rows, table->size() - index(first)), settling.map());
                 // Readers of changes must see a replacement, and the next commit what is left.

@@ -29,12 +29,9 @@ public:
     void rename(const Component& component, std::byte* values, std::size_t count,
                 HandleMap map) const noexcept;
 
-    /// Replaces the provisional handles in staged values that have just been committed.
-    void settle_staged(const Component& component, std::byte* values, std::size_t count,
-                       Births& births) const noexcept;
-
-    /// At the end of a commit: the same in all that has been written since the last one. A handle
-    /// whose entity may yet be created stays, and is looked at again.
+    /// At the end of a commit: replaces the provisional handles in all that has been written since
+    /// the last one, its own new values included. A handle whose entity may yet be created stays,
+    /// and is looked at again.
     void settle_written(Core& core) const noexcept;
 
     /// For values from another world or a file: a serial above that of any provisional handle in
@@ -56,7 +53,7 @@ private:
 
     void rename_fields(ComponentId id, std::byte* values, std::size_t count,
                        HandleMap map) const noexcept;
-    void settle_blocks(Core& core, Serial undecided) const noexcept;
+    void settle_blocks(Core& core) const noexcept;
 
     std::vector<Fields> fields_;          ///< By component.
     std::vector<ComponentId> components_; ///< Those that have any.

@@ -45,7 +45,10 @@ struct detail::BatchState {
     ~BatchState() {
         stager.close_all();
         if (std::uncaught_exceptions() <= exceptions) {
-            outbox.post_as(number);
+            const Core* const frame = threads.current().frame;
+            outbox.label(number, frame != nullptr && frame->frame != nullptr ? frame->inbox.get()
+                                                                             : nullptr);
+            outbox.post(nullptr);
         }
     }
 

@@ -171,4 +171,90 @@ TEST_CASE("a set that has lost all its members outlives a restore") {
     check_error([&] { return full.size(); }, {"restore"});
 }
 
+TEST_CASE("an undo also undoes the captures of the steps between") {
+    World world = sample::builder(1).build();
+    world.spawn(Point{});
+    weft::Snapshot kept;
+    weft::Schedule frame(world);
+    const weft::Group steps = frame.fixed_step("steps", 1);
+    steps.job("keep", [&](World& w) { weft::snapshot(w, kept); });
+    const weft::Capture moved = steps.system("move", [](Point& p) { return ++p.x > 0; }).capture();
+    steps.job("undo", [&, once = true](World& w) mutable {
+        if (std::exchange(once, false)) {
+            weft::restore(w, kept);
+        }
+    });
+    steps.system("inside", [](Point& p) { p.y += 1; }).in(moved);
+    frame.system("after", [](Point& p) { p.y += 10; }).in(moved);
+    frame.run(2);
+    CHECK(world.query().collect([](const Point& p) { return p.x * 100 + p.y; }).at(0) == 111);
+}
+
+TEST_CASE_METHOD(Folder, "batches that a job has published are in its file, and keep their order") {
+    World world = sample::builder(1).build();
+    const Entity target = world.spawn(Point{});
+    weft::Schedule frame(world);
+    frame.job("load", [&](World& w) {
+        for (const std::uint64_t number : {2U, 1U}) {
+            weft::Batch batch = w.batch(number);
+            batch.insert(Point{float(number), 0});
+            batch.attach(target, Point{10 * float(number), 0});
+        }
+        w.insert(Point{3, 0});
+        w.stage().attach(target, Point{30, 0});
+        weft::save(w, file);
+    });
+    frame.run(1);
+
+    World other = sample::builder(1).build();
+    weft::load(other, file);
+    other.insert_all();
+    CHECK(other.query().collect([](const Point& p) { return p.x; }) ==
+          std::vector<float>{20, 3, 1, 2});
+    CHECK(weft::hash(other) == weft::hash(world));
+}
+
+TEST_CASE("another world's staged entities do not share their handles with this one's") {
+    /// Its copy stops in the middle of an insert.
+    struct Slow {
+        Slow() = default;
+        explicit Slow(Gate& held) : gate(&held) {}
+        Slow(const Slow& other) : gate(other.gate) {}
+        Slow(Slow&& other) noexcept {
+            if (other.gate != nullptr) {
+                other.gate->pass();
+            }
+        }
+        Gate* gate = nullptr;
+    };
+    const weft::Builder types = sample::builder(1).with<Slow>("slow", weft::transient);
+    World source = types.build();
+    weft::Snapshot kept;
+    weft::Schedule frame(source);
+    frame.job("stage", [&](World& w) {
+        w.insert(Target{w.insert(Point{})});
+        weft::snapshot(w, kept);
+    });
+    frame.run(1);
+
+    World world = types.build();
+    SECTION("an insert that is under way counts as earlier than the restore") {
+        Gate gate;
+        std::jthread inserter([&] { world.insert(Slow(gate)); });
+        gate.await_arrival();
+        weft::restore(world, kept);
+        gate.open();
+    }
+    SECTION("an open batch gets an error") {
+        {
+            weft::Batch batch = world.batch(0);
+            batch.insert(Flag{});
+            check_error([&] { weft::restore(world, kept); }, {"open Batch"});
+        }
+        weft::restore(world, kept);
+    }
+    world.insert_all();
+    CHECK(weft::hash(world) == weft::hash(source));
+}
+
 } // namespace test

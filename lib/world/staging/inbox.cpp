@@ -14,6 +14,7 @@ void Bundle::add(std::unique_ptr<Segment> segment) noexcept {
 }
 
 Inbox::~Inbox() {
+    receive_held();
     receive();
     while (received_ != nullptr) {
         delete std::exchange(received_, received_->next);
@@ -75,6 +76,7 @@ void Inbox::discard() noexcept {
     for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
         segment->drop_rows(segment->cut);
     }
+    first_kept_ = epoch();
     sweep();
 }
 
@@ -82,25 +84,59 @@ std::vector<Segment*> Inbox::cut() {
     settle_counts();
     std::vector<Segment*> segments;
     for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        if (segment->cut > segment->taken) {
+        if (segment->epoch < first_kept_ && segment->ticket == Ticket::none) {
+            segment->drop_rows(segment->cut); // A restore may have given its serials to others.
+        } else if (segment->cut > segment->taken) {
             segments.push_back(segment);
         }
     }
     return segments;
 }
 
-Serial Inbox::first_uncommitted_serial() noexcept {
-    if (held_ > 0) { // First, since a segment is posted before it ceases to count as held.
-        return Serial{};
+HeldSerials* Inbox::hold(const Segment& segment) {
+    auto* const held = new HeldSerials{segment.first_serial, segment.capacity, false, newly_held_};
+    while (!newly_held_.compare_exchange_weak(held->next, held)) {
     }
-    receive();
-    Serial first{provisional_bit};
-    for (const Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        if (segment->commands == nullptr && segment->taken < segment->published()) {
-            first = std::min(first, segment->first_serial + segment->taken);
+    return held;
+}
+
+void Inbox::receive_held() noexcept {
+    for (HeldSerials* fresh = newly_held_ != nullptr ? newly_held_.exchange(nullptr) : nullptr;
+         fresh != nullptr;) {
+        HeldSerials* const next = fresh->next;
+        fresh->next = held_;
+        held_ = fresh;
+        fresh = next;
+    }
+    for (HeldSerials** link = &held_; *link != nullptr;) {
+        if ((*link)->released) {
+            delete std::exchange(*link, (*link)->next);
+        } else {
+            link = &(*link)->next;
         }
     }
-    return first;
+}
+
+bool Inbox::is_pending(Serial serial) const {
+    bool found = false;
+    for (const HeldSerials* held = held_; held != nullptr; held = held->next) {
+        found |= held->first <= serial && serial < held->first + held->count;
+    }
+    for (const Segment* segment = received_; segment != nullptr; segment = segment->next) {
+        found |= segment->commands == nullptr && segment->first_serial + segment->taken <= serial &&
+                 serial < segment->first_serial + segment->published();
+    }
+    return found;
+}
+
+bool Inbox::holds_any(Serial first, std::size_t count, std::span<const Segment* const> ignored) {
+    receive_held();
+    bool found = false;
+    for (const HeldSerials* held = held_; held != nullptr; held = held->next) {
+        found |= held->first < first + count && first < held->first + held->count &&
+                 std::ranges::count(ignored, held->first, &Segment::first_serial) == 0;
+    }
+    return found;
 }
 
 void Inbox::skip_serials(Serial first) noexcept {
@@ -121,6 +157,8 @@ std::vector<const Segment*> Inbox::left_by_frames() {
 }
 
 void Inbox::sweep() noexcept {
+    receive_held(); // First, since a segment is posted before its serials are released.
+    receive();
     received_end_ = &received_;
     while (Segment* const segment = *received_end_) {
         if (segment->spent()) {

@@ -36,6 +36,15 @@ private:
     Segment* newest_ = nullptr;
 };
 
+/// The serials of a segment that waits in an outbox, so that a commit can tell an entity that may
+/// yet come from one that never will. The inbox frees it once it has been released.
+struct HeldSerials {
+    Serial first;
+    std::uint32_t count;
+    std::atomic<bool> released = false; ///< Set after the segment is posted or dropped.
+    HeldSerials* next = nullptr;
+};
+
 /// What is staged for one world. Writers share in owning it, since they can outlive the world.
 class Inbox {
 public:
@@ -72,9 +81,8 @@ public:
         return held == latest_ticket() ? held : new_ticket();
     }
 
-    /// Counts the segments that wait in outboxes: up before a row is written, and down once they
-    /// have been posted or dropped.
-    void count_held(std::ptrdiff_t change) noexcept { held_ += change; }
+    /// For a segment of entities that goes to an outbox, before any row is written.
+    [[nodiscard]] HeldSerials* hold(const Segment& segment);
 
     // For the holder of a structural claim.
 
@@ -82,8 +90,13 @@ public:
     /// yet.
     [[nodiscard]] std::vector<Segment*> cut();
 
-    /// After a commit: no entity with a lower serial can still be created.
-    [[nodiscard]] Serial first_uncommitted_serial() noexcept;
+    /// As of the latest `sweep`: whether a later commit may create this entity. Several threads may
+    /// ask at once.
+    [[nodiscard]] bool is_pending(Serial serial) const;
+
+    /// Whether an outbox holds any of these serials, apart from those of some segments.
+    [[nodiscard]] bool holds_any(Serial first, std::size_t count,
+                                 std::span<const Segment* const> ignored);
 
     /// From now on, no new entity gets a lower serial.
     void skip_serials(Serial first) noexcept;
@@ -91,10 +104,10 @@ public:
     /// In order: the segments that frames have left staged.
     [[nodiscard]] std::vector<const Segment*> left_by_frames();
 
-    /// Destroys what a commit would take.
+    /// Destroys what a commit would take. Rows that were being written meanwhile go later.
     void discard() noexcept;
 
-    /// Frees the segments that are spent.
+    /// Frees the segments that are spent, and forgets the serials that are no longer held.
     void sweep() noexcept;
 
     /// The same, and gives back spare memory.
@@ -105,6 +118,7 @@ public:
 
 private:
     void receive() noexcept;
+    void receive_held() noexcept;
     void settle_counts() noexcept;
     bool read_counts(Epoch due) noexcept;
 
@@ -116,11 +130,13 @@ private:
 
     alignas(cache_line) std::atomic<Segment*> posted_ = nullptr; ///< Newest first.
     std::atomic<std::uint64_t> serials_ = 0;
-    std::atomic<std::ptrdiff_t> held_ = 0;
+    std::atomic<HeldSerials*> newly_held_ = nullptr;
     BlockPool pool_;
 
     Segment* received_ = nullptr; ///< Oldest first.
     Segment** received_end_ = &received_;
+    HeldSerials* held_ = nullptr;
+    Epoch first_kept_{}; ///< Earlier rows were staged before, or during, a `discard`.
 };
 
 } // namespace weft::detail

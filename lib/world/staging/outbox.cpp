@@ -11,13 +11,23 @@ struct Outbox::Letter {
     std::shared_ptr<Inbox> inbox; // Before the segment, whose memory it owns.
     std::unique_ptr<Segment> segment;
     OrderTag tag;
-    Letter* next;
+    Letter* next = nullptr;
+    HeldSerials* held = nullptr; ///< Null for commands.
+
+    ~Letter() {
+        if (held != nullptr) {
+            held->released = true;
+        }
+    }
 };
 
 void Outbox::add(const std::shared_ptr<Inbox>& inbox, OrderTag tag,
                  std::unique_ptr<Segment> segment) {
-    push(new Letter{inbox, std::move(segment), tag, nullptr});
-    inbox->count_held(1);
+    std::unique_ptr<Letter> letter(new Letter{inbox, std::move(segment), tag});
+    if (letter->segment->commands == nullptr) {
+        letter->held = inbox->hold(*letter->segment);
+    }
+    push(letter.release());
 }
 
 std::vector<const Segment*> Outbox::segments_for(const Inbox& inbox) const {
@@ -101,7 +111,7 @@ void Outbox::post_after(Stager& caller) noexcept {
         caller.close_all();
         forward(*to.outbox, to.tag);
     } else {
-        post(&caller, std::nullopt);
+        post(&caller);
     }
 }
 
@@ -111,7 +121,7 @@ void Outbox::post_only(const Inbox& inbox, Stager& caller) noexcept {
         Outbox& to = letters->inbox.get() == &inbox ? chosen : *this;
         to.push(std::exchange(letters, letters->next));
     }
-    chosen.post(&caller, std::nullopt);
+    chosen.post(&caller);
 }
 
 void Outbox::forward(Outbox& other, OrderTag tag) noexcept {
@@ -122,17 +132,23 @@ void Outbox::forward(Outbox& other, OrderTag tag) noexcept {
     }
 }
 
-void Outbox::post(Stager* caller, std::optional<BatchNumber> batch) noexcept {
+void Outbox::label(std::optional<BatchNumber> batch, const Inbox* frame_of) noexcept {
+    for (const Letter* letter = letters_; letter != nullptr; letter = letter->next) {
+        letter->segment->batch = batch;
+        letter->segment->is_of_frame = letter->inbox.get() == frame_of;
+    }
+}
+
+void Outbox::post(Stager* caller) noexcept {
     for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
         const std::shared_ptr<Inbox> inbox = letters->inbox;
         Bundle bundle;
-        std::ptrdiff_t count = 0;
+        Letter* posted = nullptr;
         for (Letter** link = &letters; *link != nullptr;) {
             if ((*link)->inbox == inbox) {
-                ++count;
-                (*link)->segment->batch = batch;
-                bundle.add(std::move((*link)->segment));
-                delete std::exchange(*link, (*link)->next);
+                Letter* const letter = std::exchange(*link, (*link)->next);
+                bundle.add(std::move(letter->segment));
+                letter->next = std::exchange(posted, letter);
             } else {
                 link = &(*link)->next;
             }
@@ -141,13 +157,14 @@ void Outbox::post(Stager* caller, std::optional<BatchNumber> batch) noexcept {
             caller->close(*inbox);
         }
         inbox->post(bundle, inbox->epoch(), inbox->new_ticket());
-        inbox->count_held(-count);
+        while (posted != nullptr) {
+            delete std::exchange(posted, posted->next);
+        }
     }
 }
 
 void Outbox::drop() noexcept {
     for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
-        letters->inbox->count_held(-1);
         delete std::exchange(letters, letters->next);
     }
 }

@@ -65,15 +65,17 @@ public:
     /// Passes everything on, after all that `other` holds under that tag.
     void forward(Outbox& other, OrderTag tag = {}) noexcept;
 
-    /// For a batch: posts everything under its number.
-    void post_as(BatchNumber batch) noexcept { post(nullptr, batch); }
+    /// Gives everything a batch's number, and marks what is for `frame_of` as left by a frame.
+    void label(std::optional<BatchNumber> batch, const Inbox* frame_of) noexcept;
+
+    /// Posts everything to the inboxes. `caller` may be null.
+    void post(Stager* caller) noexcept;
 
 private:
     struct Letter;
 
     static Letter* sorted(Letter* newest_first) noexcept;
     void push(Letter* letter) noexcept;
-    void post(Stager* caller, std::optional<BatchNumber> batch) noexcept;
     void drop() noexcept;
     void deliver_parcels(const Core& core);
 

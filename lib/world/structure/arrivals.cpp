@@ -115,7 +115,6 @@ void Arrivals::land(const Arrival& arrival, const Column& staged, std::size_t fi
                     std::size_t count) const noexcept {
     std::byte* const place = arrival.table->column(*staged.component).at(arrival.to + first);
     staged.component->relocate(place, staged.at(arrival.from() + first), count);
-    core_->references.settle_staged(*staged.component, place, count, core_->births);
 }
 
 } // namespace weft::detail

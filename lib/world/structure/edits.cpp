@@ -248,7 +248,6 @@ void Edits::place(const Placement& placement) const noexcept {
         std::byte* const value = storage.tables[at.table].column(component).at(at.row);
         component.drop(value, placement.replaces ? 1 : 0);
         component.relocate(value, std::exchange(placement.command->value, nullptr));
-        core_->references.settle_staged(component, value, 1, core_->births);
     }
 }
 

@@ -249,4 +249,22 @@ TEST_CASE("a hook sees real handles") {
     CHECK(seen == born);
 }
 
+TEST_CASE("an open batch keeps only its own handles waiting") {
+    World world = referring().build();
+    const Entity unlucky = world.spawn(Gun{});
+    std::optional<weft::Batch> batch = world.batch(0);
+    const Entity late = batch->insert(Health{7});
+    CHECK_THROWS(world.iterate([](Gun& gun, weft::Stage stage) {
+        gun.last = stage.insert(Health{});
+        throw std::domain_error("planted");
+    }));
+    world.insert(Gun{late});
+    const Entity patient = *world.insert_all().begin();
+    CHECK(world.get<Gun>(unlucky).last == Entity{});
+
+    batch.reset();
+    world.insert_all();
+    CHECK(world.get<Health>(world.get<Gun>(patient).last).now == 7);
+}
+
 } // namespace test

@@ -110,7 +110,9 @@ std::uint32_t cereal::OutputArchive<weft::detail::OutputArchive,
                                     cereal::AllowEmptyClassElision>::registerClassVersion() {
     // CEREAL_CLASS_VERSION fills the map before `main`, perhaps from another source file.
     static const std::size_t type = std::type_index(typeid(T)).hash_code();
-    const auto& declared = detail::StaticObject<detail::Versions>::getInstance().mapping;
+    using Versions = detail::StaticObject<detail::Versions>;
+    [[maybe_unused]] const auto lock = Versions::lock(); // Only under CEREAL_THREAD_SAFE.
+    const auto& declared = Versions::getInstance().mapping;
     const auto found = declared.find(type);
     const std::uint32_t version =
         found != declared.end() ? found->second : detail::Version<T>::version;
