@@ -1,82 +1,58 @@
 add_library(weft
     exec/bound_kernel.cpp
-    exec/claims.cpp
-    exec/itinerary.cpp
-    exec/pacer.cpp
-    exec/shake.cpp
-    exec/sweep.cpp
+    exec/match_list.cpp
+    exec/partitioner.cpp
+    exec/runners.cpp
     exec/task_graph.cpp
-    exec/tour.cpp
     exec/workers.cpp
-    schedule/agenda.cpp
-    schedule/agenda_visit.cpp
+    exec/world_lock.cpp
+    platform/platform.cpp
     schedule/bound_step.cpp
-    schedule/bound_step_run.cpp
-    schedule/capture.cpp
-    schedule/captured_sets.cpp
+    schedule/capture_slot.cpp
     schedule/dot.cpp
+    schedule/frame_run.cpp
+    schedule/fused_group.cpp
+    schedule/phase_graph.cpp
     schedule/plan.cpp
-    schedule/plan_run.cpp
     schedule/quoting.cpp
     schedule/schedule.cpp
-    schedule/standing_pass.cpp
+    schedule/schedule_state.cpp
     schedule/state_stack.cpp
-    schedule/step.cpp
-    schedule/step_list.cpp
-    schedule/strand.cpp
+    schedule/steps.cpp
     schedule/trace.cpp
-    schedule/weave.cpp
     sim/buckets.cpp
+    sim/cell_list.cpp
     sim/cells.cpp
-    sim/postbox.cpp
+    sim/event_sink.cpp
+    sim/filter_radius.cpp
     sim/reorder.cpp
     sim/rng.cpp
-    sim/sieve.cpp
-    sim/sift.cpp
-    storage/block_stamps.cpp
-    storage/column.cpp
     storage/entity_index.cpp
     storage/forest.cpp
-    storage/hole_filling.cpp
     storage/registry.cpp
-    storage/resources.cpp
-    storage/row_block.cpp
     storage/row_moves.cpp
     storage/row_set.cpp
     storage/storage.cpp
     storage/table.cpp
-    storage/tables.cpp
-    storage/type_name.cpp
-    world/births.cpp
-    world/builder.cpp
+    world/bulk.cpp
+    world/changes.cpp
+    world/command_queue.cpp
+    world/command_writer.cpp
     world/core.cpp
-    world/extras/bulk.cpp
-    world/extras/changes.cpp
-    world/extras/get_or_create.cpp
-    world/extras/hierarchy.cpp
-    world/extras/lookup.cpp
     world/guards.cpp
-    world/held_sets.cpp
+    world/hierarchy.cpp
     world/id_set.cpp
-    world/key.cpp
     world/observers.cpp
     world/pass.cpp
     world/printing.cpp
     world/query.cpp
     world/references.cpp
-    world/set_state.cpp
+    world/sets.cpp
     world/stage.cpp
-    world/staging/block_pool.cpp
-    world/staging/inbox.cpp
-    world/staging/outbox.cpp
-    world/staging/segment.cpp
-    world/staging/stager.cpp
-    world/staging/writer.cpp
     world/structure/arrivals.cpp
     world/structure/commit.cpp
     world/structure/edits.cpp
     world/structure/eviction.cpp
-    world/structure/notices.cpp
     world/structure/removal.cpp
     world/structure/reshaping.cpp
     world/structure/shrink.cpp
@@ -84,7 +60,6 @@ add_library(weft
     world/structure/transfers.cpp
     world/thread_state.cpp
     world/world.cpp
-    world/world_link.cpp
 )
 add_library(weft::weft ALIAS weft)
 
@@ -98,7 +73,7 @@ target_link_libraries(weft PUBLIC TBB::tbb Threads::Threads)
 weft_module(weft)
 
 # Describes a set and a world, for the GDB printers, in a release build too.
-set_source_files_properties(world/set_state.cpp PROPERTIES
+set_source_files_properties(world/sets.cpp PROPERTIES
     COMPILE_OPTIONS "-g;$<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>")
 
 # A vector loop and its tail fuse multiply-add differently, so with fusing on, results would depend

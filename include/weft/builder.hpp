@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/blueprint.hpp>
+#include <weft/detail/world_description.hpp>
 #include <weft/stored.hpp>
 #include <weft/world.hpp>
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <weft/detail/piece_loops.hpp>
-#include <weft/detail/sorter.hpp>
 #include <weft/detail/world_link.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <weft/detail/access_call.hpp>
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/pass.hpp>
 #include <weft/detail/shape.hpp>

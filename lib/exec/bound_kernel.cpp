@@ -1,7 +1,6 @@
 #include "exec/bound_kernel.hpp"
 
-#include "storage/type_name.hpp"
-#include "support/prefetch.hpp"
+#include "platform/platform.hpp"
 
 #include <weft/error.hpp>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "exec/access.hpp"
-#include "storage/resources.hpp"
+#include "storage/registry.hpp"
 #include "storage/table.hpp"
-#include "support/inline_vector.hpp"
+#include "support/containers.hpp"
 
 #include <weft/detail/pass.hpp>
 #include <weft/view.hpp>

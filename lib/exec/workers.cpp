@@ -1,8 +1,7 @@
 #include "exec/workers.hpp"
 
-#include "exec/shake.hpp"
-#include "support/arithmetic.hpp"
-#include "support/first_error.hpp"
+#include "exec/partitioner.hpp"
+#include "support/utility.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "support/arithmetic.hpp"
-#include "support/function_ref.hpp"
-#include "support/stopwatch.hpp"
+#include "support/utility.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -8,9 +8,8 @@ add_library(weft_io
     manifest.cpp
     pack.cpp
     rewind.cpp
-    rollback_ring.cpp
-    route.cpp
     snapshot.cpp
+    type_mapping.cpp
     unfinished_frame.cpp
     values.cpp
 )

@@ -1,7 +1,7 @@
 #include "io/encoding.hpp"
 
 #include "io/unfinished_frame.hpp"
-#include "storage/type_name.hpp"
+#include "platform/platform.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 // The dealings with the operating system. Its failures are thrown as std::system_error.
 
-#include "support/function_ref.hpp"
+#include "support/utility.hpp"
 
 #include <cstddef>
 #include <cstdint>

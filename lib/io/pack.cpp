@@ -1,9 +1,9 @@
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
-#include "io/newcomers.hpp"
+#include "io/handle_remap.hpp"
 #include "world/guards.hpp"
+#include "world/observers.hpp"
 #include "world/structure/growth.hpp"
-#include "world/structure/notices.hpp"
 
 #include <weft/io/pack.hpp>
 

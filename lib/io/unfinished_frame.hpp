@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/route.hpp"
+#include "io/type_mapping.hpp"
 #include "world/core.hpp"
 
 #include <optional>

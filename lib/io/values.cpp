@@ -1,6 +1,6 @@
 #include "io/values.hpp"
 
-#include "storage/type_name.hpp"
+#include "platform/platform.hpp"
 
 #include <weft/error.hpp>
 

@@ -2,7 +2,7 @@
 
 // The values of a type that is not just bytes, on their way out of a world or into one.
 
-#include "storage/column.hpp"
+#include "storage/table.hpp"
 
 #include <span>
 

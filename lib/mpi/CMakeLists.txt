@@ -1,15 +1,15 @@
 add_library(weft_mpi
     checkpoint.cpp
+    collective_lock.cpp
+    communicator.cpp
     decomposition.cpp
     ensemble.cpp
-    ghosts.cpp
     ghost_tables.cpp
+    ghosts.cpp
     global_id.cpp
-    link.cpp
     mail.cpp
     migrate.cpp
     ranks.cpp
-    shard.cpp
     transport.cpp
 )
 add_library(weft::mpi ALIAS weft_mpi)

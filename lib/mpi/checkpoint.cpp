@@ -3,7 +3,7 @@
 // set.
 
 #include "io/decoding.hpp"
-#include "mpi/shard.hpp"
+#include "mpi/collective_lock.hpp"
 
 #include <weft/io/file.hpp>
 #include <weft/mpi/checkpoint.hpp>

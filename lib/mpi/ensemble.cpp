@@ -1,7 +1,7 @@
 #include "exec/workers.hpp"
 #include "io/manifest.hpp"
-#include "mpi/link.hpp"
-#include "support/first_error.hpp"
+#include "mpi/communicator.hpp"
+#include "support/utility.hpp"
 #include "world/thread_state.hpp"
 
 #include <weft/mpi/ensemble.hpp>

@@ -4,7 +4,7 @@
 // tables are emptied and filled again, a column at a time. Only the handles are matched.
 
 #include "io/decoding.hpp"
-#include "io/newcomers.hpp"
+#include "io/handle_remap.hpp"
 
 #include <deque>
 

@@ -1,6 +1,6 @@
 #include "io/encoding.hpp"
+#include "mpi/collective_lock.hpp"
 #include "mpi/ghost_tables.hpp"
-#include "mpi/shard.hpp"
 
 #include <weft/mpi/ghosts.hpp>
 #include <weft/mpi/global_id.hpp>

@@ -1,4 +1,4 @@
-#include "mpi/shard.hpp"
+#include "mpi/collective_lock.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/mpi/builder.hpp>

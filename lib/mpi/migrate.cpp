@@ -1,8 +1,8 @@
 // An entity is removed where it was only after every rank has said that it holds its newcomers.
 // Until then, a failure is undone by removing those.
 
-#include "mpi/shard.hpp"
-#include "support/first_error.hpp"
+#include "mpi/collective_lock.hpp"
+#include "support/utility.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/io/pack.hpp>

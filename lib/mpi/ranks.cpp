@@ -1,4 +1,4 @@
-#include "mpi/link.hpp"
+#include "mpi/communicator.hpp"
 
 #include <weft/mpi/ranks.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "schedule/weave.hpp"
+#include "schedule/phase_graph.hpp"
 
 #include <weft/time.hpp>
 

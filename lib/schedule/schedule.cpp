@@ -1,5 +1,5 @@
-#include "schedule/agenda.hpp"
 #include "schedule/dot.hpp"
+#include "schedule/schedule_state.hpp"
 #include "schedule/trace.hpp"
 
 #include <weft/schedule.hpp>

@@ -1,5 +1,5 @@
-#include "schedule/agenda.hpp"
-#include "support/first_error.hpp"
+#include "schedule/schedule_state.hpp"
+#include "support/utility.hpp"
 #include "world/thread_state.hpp"
 
 #include <weft/schedule.hpp>

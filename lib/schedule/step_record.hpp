@@ -1,6 +1,6 @@
 #pragma once
 
-#include "world/bookmarks.hpp"
+#include "world/observers.hpp"
 
 #include <weft/detail/schedule/system_parts.hpp>
 #include <weft/schedule/capture.hpp>

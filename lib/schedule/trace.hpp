@@ -1,8 +1,9 @@
 #pragma once
 
 #include "schedule/step_record.hpp"
-#include "support/buffer.hpp"
-#include "support/stopwatch.hpp"
+#include "support/containers.hpp"
+#include "support/utility.hpp"
+#include "world/guards.hpp"
 
 #include <atomic>
 #include <map>
@@ -45,6 +46,34 @@ private:
     Buffer<Event> events_;
     std::atomic<std::size_t> count_ = 0;
     std::map<StepId, std::string> names_;
+};
+
+/// What a step needs to know of the frame that it runs in.
+struct Frame {
+    Core* core;
+    const Workers* workers; ///< The world's, or in a task the nested ones.
+    bool timed;
+    Trace* trace;                          ///< May be null.
+    const std::atomic<bool>* state_change; ///< Whether its StateStack has one waiting. May be null.
+
+    /// Any thread may call it, for time that it has spent on a step.
+    void charge(StepRecord& step, Instant start, Nanoseconds spent, Slice slice) const {
+        step.timed_ns += spent.count();
+        if (trace != nullptr) {
+            trace->add(slice, step.id, start, spent);
+        }
+    }
+
+    /// Runs `body`, and charges the step for it if the frame is timed.
+    template <class Body>
+    void meter(StepRecord& step, Body body) const {
+        if (!timed) {
+            return body();
+        }
+        const Instant start = now();
+        body();
+        charge(step, start, now() - start, Slice::step);
+    }
 };
 
 } // namespace weft::detail

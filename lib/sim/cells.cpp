@@ -1,4 +1,4 @@
-#include "storage/handle.hpp"
+#include "storage/entity_index.hpp"
 
 #include <weft/detail/sim/cells.hpp>
 #include <weft/error.hpp>

@@ -1,5 +1,5 @@
-#include "exec/sweep.hpp"
-#include "world/running_pass.hpp"
+#include "exec/runners.hpp"
+#include "world/pass.hpp"
 
 #include <weft/detail/sim/buckets.hpp>
 #include <weft/sim/reorder.hpp>

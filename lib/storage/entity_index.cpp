@@ -1,6 +1,6 @@
 #include "storage/entity_index.hpp"
 
-#include "storage/invariant.hpp"
+#include "support/utility.hpp"
 
 #include <weft/error.hpp>
 

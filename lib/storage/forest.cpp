@@ -1,6 +1,6 @@
 #include "storage/forest.hpp"
 
-#include "storage/invariant.hpp"
+#include "support/utility.hpp"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "storage/storage.hpp"
 
-#include "storage/invariant.hpp"
+#include "support/utility.hpp"
 
 namespace weft::detail {
 

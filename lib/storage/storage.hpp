@@ -3,7 +3,7 @@
 #include "storage/entity_index.hpp"
 #include "storage/forest.hpp"
 #include "storage/row_set.hpp"
-#include "storage/tables.hpp"
+#include "storage/table.hpp"
 
 #include <atomic>
 

@@ -1,8 +1,90 @@
 #include "storage/table.hpp"
 
+#include "support/containers.hpp"
+
 #include <algorithm>
+#include <atomic>
 
 namespace weft::detail {
+
+namespace {
+
+std::size_t start_of(const Column& column, std::size_t offset) {
+    return round_up(offset, std::max(cache_line, column.component->alignment));
+}
+
+} // namespace
+
+std::vector<Column> make_columns(const Registry& registry, const ComponentMask& mask) {
+    std::size_t count = 0;
+    mask.for_each([&](ComponentId) { ++count; });
+    std::vector<Column> columns;
+    columns.reserve(count);
+    mask.for_each([&](ComponentId id) {
+        if (!registry[id].is_tag()) {
+            columns.push_back({&registry[id], nullptr});
+        }
+    });
+    return columns;
+}
+
+ColumnLayout::ColumnLayout(std::span<const Column> columns, std::size_t rows, std::size_t header)
+    : rows_(rows), header_(header), bytes_(header) {
+    for (const Column& column : columns) {
+        bytes_ = start_of(column, bytes_) + rows * column.component->size;
+        alignment_ = std::max(alignment_, column.component->alignment);
+    }
+}
+
+void ColumnLayout::place(std::span<Column> columns, std::byte* memory) const {
+    std::size_t offset = header_;
+    for (Column& column : columns) {
+        offset = start_of(column, offset);
+        column.data = memory + offset;
+        offset += rows_ * column.component->size;
+    }
+}
+
+BlockStamps::BlockStamps(const Registry& registry, const ComponentMask& mask) {
+    (mask & registry.stamped()).for_each([&](ComponentId id) { ids_.push_back(id); });
+}
+
+void BlockStamps::reserve_rows(std::size_t rows) {
+    ticks_.resize(std::max(ticks_.size(), divide_up(rows, block_rows) * ids_.size()));
+}
+
+/// One past the last if it is not here.
+std::size_t BlockStamps::column_of(ComponentId id) const {
+    return static_cast<std::size_t>(std::find(ids_.begin(), ids_.end(), id) - ids_.begin());
+}
+
+void BlockStamps::touch_column(std::size_t column, Row first, std::size_t count,
+                               Tick now) noexcept {
+    if (column == ids_.size() || count == 0) {
+        return;
+    }
+    for (std::size_t at = place(column, first); at <= place(column, first + (count - 1));
+         at += ids_.size()) {
+        // Pairs with nothing: a reader's claim orders it after the writers.
+        std::atomic_ref(ticks_[at]).store(now, std::memory_order_relaxed);
+    }
+}
+
+void BlockStamps::touch_all(Row first, std::size_t count, Tick now) noexcept {
+    for (std::size_t column = 0; column < ids_.size(); ++column) {
+        touch_column(column, first, count, now);
+    }
+}
+
+void BlockStamps::inherit(Row to, const BlockStamps& source, Row from) noexcept {
+    for (std::size_t column = 0; column < ids_.size(); ++column) {
+        if (const std::size_t theirs = source.column_of(ids_[column]);
+            theirs < source.ids_.size()) {
+            Tick& tick = ticks_[place(column, to)];
+            tick = std::max(tick, source.ticks_[source.place(theirs, from)]);
+        }
+    }
+}
 
 Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
              std::pmr::memory_resource& memory)
@@ -63,6 +145,119 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
     data_by_id_.back() = memory.data();
     memory_ = std::move(memory);
     capacity_ = capacity;
+}
+
+Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory)
+    : registry_(&registry), memory_(&memory), directory_(&directory),
+      by_component_(registry.size()) {}
+
+std::span<Table* const> Tables::candidates(const ComponentMask& with) const {
+    const std::vector<Table*>* shortest = &all_;
+    with.for_each(
+        [&](ComponentId id) {
+            if (by_component_[index(id)].size() < shortest->size()) {
+                shortest = &by_component_[index(id)];
+            }
+        },
+        type_count());
+    return *shortest;
+}
+
+Table& Tables::find_or_add(const ComponentMask& mask) {
+    if (const auto found = by_mask_.find(mask); found != by_mask_.end()) {
+        return *found->second;
+    }
+    reserve_more(all_, 1);
+    reserve_more(data_, 1);
+    directory_->columns = data_.data();
+    mask.for_each([&](ComponentId id) { reserve_more(by_component_[index(id)], 1); });
+    auto owner = std::make_unique<Table>(static_cast<TableId>(size()), mask, *registry_, *memory_);
+    Table* const table = by_mask_.emplace(mask, std::move(owner)).first->second.get();
+
+    all_.push_back(table);
+    data_.push_back(table->all_data());
+    mask.for_each([&](ComponentId id) { by_component_[index(id)].push_back(table); });
+    return *table;
+}
+
+void Tables::drop_last() noexcept {
+    const ComponentMask mask = all_.back()->mask();
+    all_.pop_back();
+    data_.pop_back();
+    mask.for_each([&](ComponentId id) { by_component_[index(id)].pop_back(); });
+    by_mask_.erase(mask);
+}
+
+void Tables::drop_empty() noexcept {
+    const auto drop_from = [](std::vector<Table*>& list) {
+        std::erase_if(list, [](const Table* table) { return table->size() == 0; });
+        try_shrink(list);
+    };
+    drop_from(all_);
+    std::for_each(by_component_.begin(), by_component_.end(), drop_from);
+    std::erase_if(by_mask_, [](const auto& entry) { return entry.second->size() == 0; });
+    try {
+        by_mask_.rehash(0);
+    } catch (const std::bad_alloc&) { // The larger bucket array serves as well.
+    }
+    for (std::size_t i = 0; i < size(); ++i) {
+        all_[i]->set_id(static_cast<TableId>(i));
+        data_[i] = all_[i]->all_data();
+    }
+    data_.resize(size());
+    try_shrink(data_);
+    directory_->columns = data_.data();
+}
+
+void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
+    for (Table* table : all_) {
+        table->clear();
+    }
+    if (std::ranges::equal(kept, all_)) {
+        return;
+    }
+    for (Table* table : all_) {
+        table->set_id(TableId::none);
+    }
+    all_.assign(kept.begin(), kept.end());
+    data_.resize(size());
+    for (std::vector<Table*>& list : by_component_) {
+        list.clear();
+    }
+    for (std::size_t i = 0; i < size(); ++i) {
+        all_[i]->set_id(static_cast<TableId>(i));
+        data_[i] = all_[i]->all_data();
+        all_[i]->mask().for_each(
+            [&](ComponentId id) { by_component_[index(id)].push_back(all_[i]); });
+    }
+    std::erase_if(by_mask_, [](const auto& entry) { return entry.second->id() == TableId::none; });
+}
+
+void Tables::swap(Tables& other) noexcept {
+    all_.swap(other.all_);
+    data_.swap(other.data_);
+    by_component_.swap(other.by_component_);
+    by_mask_.swap(other.by_mask_);
+    std::swap(directory_->columns, other.directory_->columns);
+}
+
+void Tables::clear() noexcept {
+    for (const Table* table : all_) {
+        by_mask_.erase(by_mask_.find(table->mask()));
+    }
+    all_.clear();
+    data_.clear();
+    for (std::vector<Table*>& list : by_component_) {
+        list.clear();
+    }
+}
+
+std::size_t Tables::bytes() const {
+    std::size_t total = 0;
+    for (const Table* table : all_) {
+        total += table->bytes();
+    }
+    return total;
 }
 
 } // namespace weft::detail

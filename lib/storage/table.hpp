@@ -1,15 +1,147 @@
 #pragma once
 
-#include "storage/block_stamps.hpp"
-#include "storage/column.hpp"
-#include "support/function_ref.hpp"
+#include "storage/entity_index.hpp"
+#include "storage/registry.hpp"
+#include "support/utility.hpp"
 
+#include <weft/detail/kernel.hpp>
+#include <weft/detail/shape.hpp>
 #include <weft/entity.hpp>
 
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <memory_resource>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 namespace weft::detail {
+
+/// An array of one component, in a table or in staging.
+struct Column {
+    const Component* component;
+    std::byte* data;
+
+    [[nodiscard]] std::byte* at(Row row) const { return data + index(row) * component->size; }
+};
+
+/// The components of `mask` that take storage, in order of id, with no memory yet.
+std::vector<Column> make_columns(const Registry& registry, const ComponentMask& mask);
+
+/// Raw memory from a memory resource.
+class Allocation {
+public:
+    Allocation() = default;
+    Allocation(std::pmr::memory_resource& source, std::size_t bytes, std::size_t alignment)
+        : data_(static_cast<std::byte*>(source.allocate(bytes, alignment)),
+                Release{&source, bytes, alignment}) {}
+
+    [[nodiscard]] std::byte* data() const { return data_.get(); }
+    [[nodiscard]] std::size_t bytes() const { return data_ ? data_.get_deleter().bytes : 0; }
+
+private:
+    struct Release {
+        std::pmr::memory_resource* source;
+        std::size_t bytes;
+        std::size_t alignment;
+
+        void operator()(std::byte* data) const { source->deallocate(data, bytes, alignment); }
+    };
+
+    std::unique_ptr<std::byte, Release> data_;
+};
+
+/// Lays columns out one after another in one piece of memory, each on a cache line of its own.
+class ColumnLayout {
+public:
+    /// The first `header` bytes are the caller's.
+    ColumnLayout(std::span<const Column> columns, std::size_t rows, std::size_t header);
+
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+    [[nodiscard]] std::size_t alignment() const { return alignment_; }
+
+    /// Points each of the columns at its place in `memory`.
+    void place(std::span<Column> columns, std::byte* memory) const;
+
+private:
+    std::size_t rows_;
+    std::size_t header_;
+    std::size_t bytes_;
+    std::size_t alignment_ = cache_line;
+};
+
+/// Builds a caller's values in one row of raw memory; `column_of(i)` says where the column for the
+/// i-th starts. If one throws, those built so far are destroyed.
+template <class ColumnOf>
+void construct_row(const Registry& registry, const Shape& shape, std::span<const Value> values,
+                   Row row, ColumnOf column_of) {
+    const auto place = [&](std::size_t i) {
+        return column_of(i) + index(row) * shape.types[i]->size;
+    };
+    std::size_t built = 0;
+    try {
+        for (; built < values.size(); ++built) {
+            if (shape.types[built]->size > 0) {
+                values[built].construct(place(built), values[built].source);
+            }
+        }
+    } catch (...) {
+        while (built-- > 0) {
+            registry[registry.id_of(*shape.types[built])].drop(place(built));
+        }
+        throw;
+    }
+}
+
+/// Counts the times that any reader, or a commit, has looked for changes.
+enum class Tick : std::uint64_t {};
+
+/// For each stamped component of a table, and each block of rows: a tick no earlier than the last
+/// write to any row that is there now. So a row that moves takes its stamp along.
+class BlockStamps {
+public:
+    BlockStamps(const Registry& registry, const ComponentMask& mask);
+
+    [[nodiscard]] bool empty() const { return ids_.empty(); }
+    [[nodiscard]] std::size_t bytes() const { return ticks_.capacity() * sizeof(Tick); }
+
+    void reserve_rows(std::size_t rows);
+
+    /// Does nothing unless the component is stamped. Several threads may call it with one tick.
+    void touch(ComponentId id, Row first, std::size_t count, Tick now) noexcept {
+        if (!empty()) {
+            touch_column(column_of(id), first, count, now);
+        }
+    }
+    void touch_all(Row first, std::size_t count, Tick now) noexcept;
+
+    /// For a row that has moved here, from this table or another.
+    void inherit(Row to, const BlockStamps& source, Row from) noexcept;
+
+    [[nodiscard]] Tick latest(ComponentId id, Row row) const {
+        return ticks_[place(column_of(id), row)];
+    }
+
+    // For snapshots.
+    [[nodiscard]] const std::vector<Tick>& ticks() const { return ticks_; }
+    void reserve_like(const std::vector<Tick>& ticks) {
+        ticks_.resize(std::max(ticks_.size(), ticks.size()));
+    }
+    void assign(const std::vector<Tick>& ticks) noexcept {
+        std::fill(std::ranges::copy(ticks, ticks_.begin()).out, ticks_.end(), Tick{});
+    }
+
+private:
+    [[nodiscard]] std::size_t column_of(ComponentId id) const;
+    [[nodiscard]] std::size_t place(std::size_t column, Row row) const {
+        return index(row) / block_rows * ids_.size() + column;
+    }
+    void touch_column(std::size_t column, Row first, std::size_t count, Tick now) noexcept;
+
+    std::vector<ComponentId> ids_;
+    std::vector<Tick> ticks_;
+};
 
 /// Copies bytes between arrays that do not overlap. Storage knows nothing of threads, so those who
 /// do pass one in.
@@ -88,6 +220,77 @@ private:
     std::pmr::memory_resource* source_;
     TableId id_;
     bool is_trivial_ = true;
+};
+
+/// A world's tables, in storage order, which is the order they were made in.
+class Tables {
+public:
+    class Transaction;
+
+    Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory);
+
+    [[nodiscard]] std::size_t size() const { return all_.size(); }
+    [[nodiscard]] std::size_t type_count() const { return by_component_.size(); }
+    [[nodiscard]] std::span<Table* const> all() const { return all_; }
+    Table& operator[](TableId id) const { return *all_[index(id)]; }
+
+    /// In storage order: every table that has all of `with`, and as few others as is cheap to know.
+    [[nodiscard]] std::span<Table* const> candidates(const ComponentMask& with) const;
+
+    /// In storage order.
+    [[nodiscard]] std::span<Table* const> having(ComponentId id) const {
+        return by_component_[index(id)];
+    }
+
+    /// Drops the empty tables. The others keep their order, but not their ids.
+    void drop_empty() noexcept;
+
+    /// Destroys every value, in storage order, and keeps only these tables, in this order.
+    void empty_and_keep(std::span<Table* const> kept) noexcept;
+
+    /// Both must be of one registry and memory.
+    void swap(Tables& other) noexcept;
+
+    [[nodiscard]] std::pmr::memory_resource& memory() const { return *memory_; }
+
+    /// Destroys every value, in storage order.
+    void clear() noexcept;
+
+    [[nodiscard]] std::size_t bytes() const;
+
+private:
+    Table& find_or_add(const ComponentMask& mask);
+    void drop_last() noexcept;
+
+    const Registry* registry_;
+    std::pmr::memory_resource* memory_;
+    Directory* directory_;
+    std::vector<Table*> all_;
+    std::vector<std::byte* const*> data_; ///< Each table's `all_data`.
+    std::vector<std::vector<Table*>> by_component_;
+    std::unordered_map<ComponentMask, std::unique_ptr<Table>, ComponentMask::Hash> by_mask_;
+};
+
+/// The only way to add tables. Unless it is told to keep them, it takes them out again: a table
+/// left by a failed call would show in storage order.
+class Tables::Transaction {
+public:
+    explicit Transaction(Tables& tables) : tables_(&tables), kept_(tables.size()) {}
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+
+    ~Transaction() {
+        while (tables_->size() > kept_) {
+            tables_->drop_last();
+        }
+    }
+
+    Table& table_for(const ComponentMask& mask) { return tables_->find_or_add(mask); }
+    void keep() noexcept { kept_ = tables_->size(); }
+
+private:
+    Tables* tables_;
+    std::size_t kept_;
 };
 
 } // namespace weft::detail

@@ -1,9 +1,15 @@
 #include "world/core.hpp"
 
+#include "platform/platform.hpp"
 #include "world/guards.hpp"
-#include "world/structure/notices.hpp"
+#include "world/observers.hpp"
 #include "world/validate.hpp"
 
+#include <weft/builder.hpp>
+#include <weft/detail/world_link.hpp>
+#include <weft/time.hpp>
+
+#include <algorithm>
 #include <atomic>
 
 namespace weft::detail {
@@ -77,6 +83,67 @@ void validate(const World& world) {
     const StructuralCall call(core, "validate");
     core.storage.validate();
     core.sets->validate();
+}
+
+} // namespace weft::detail
+
+namespace weft {
+
+Builder& Builder::add(detail::Registration registration) {
+    blueprint_.components.push_back(std::move(registration));
+    return *this;
+}
+
+Builder& Builder::name_resource(const std::string& name, const detail::Codec& codec) {
+    blueprint_.resources.back().name = name;
+    blueprint_.resources.back().codec = codec;
+    return *this;
+}
+
+Builder& Builder::threads(int count) {
+    if (count < 1 || count > max_threads) {
+        throw Error("weft: Builder::threads takes from 1 to " + std::to_string(max_threads) +
+                    " threads, not " + std::to_string(count));
+    }
+    blueprint_.threads = count;
+    return *this;
+}
+
+Builder& Builder::shake(std::uint64_t seed) {
+    blueprint_.shake_seed = seed;
+    return *this;
+}
+
+World Builder::build() const {
+    detail::Blueprint blueprint = blueprint_;
+    auto time = std::ranges::find_if(blueprint.resources, [](const detail::ResourceSource& source) {
+        return detail::same_type(*source.type, detail::resource_type<Time>);
+    });
+    if (time == blueprint.resources.end()) {
+        time =
+            blueprint.resources.insert(blueprint.resources.begin(), detail::default_source<Time>());
+    }
+    time->name = "weft.time";
+    time->codec = detail::Plain::codec<Time, true>();
+    return World(std::make_unique<detail::Core>(blueprint));
+}
+
+} // namespace weft
+
+namespace weft::detail {
+
+WorldLink::WorldLink(const World& world) : anchor_(Core::of(world).sets) {}
+
+Core* WorldLink::find() const {
+    return anchor_ != nullptr ? anchor_->world() : nullptr;
+}
+
+Core& WorldLink::core(const char* holder) const {
+    if (anchor_ == nullptr || anchor_->world() == nullptr) {
+        throw Error(std::string("weft: this ") + holder +
+                    (anchor_ == nullptr ? " has been moved from" : "'s world has been destroyed"));
+    }
+    return *anchor_->world();
 }
 
 } // namespace weft::detail

@@ -1,16 +1,12 @@
 #pragma once
 
-#include "exec/claims.hpp"
-#include "exec/pacer.hpp"
-#include "exec/structure_lock.hpp"
+#include "exec/partitioner.hpp"
+#include "exec/world_lock.hpp"
 #include "storage/storage.hpp"
-#include "world/births.hpp"
-#include "world/bookmarks.hpp"
 #include "world/clocks.hpp"
-#include "world/frame_position.hpp"
-#include "world/held_sets.hpp"
 #include "world/observers.hpp"
 #include "world/references.hpp"
+#include "world/sets.hpp"
 #include "world/thread_state.hpp"
 
 #include <weft/key.hpp>

@@ -1,5 +1,9 @@
 #include "world/observers.hpp"
 
+#include "world/core.hpp"
+
+#include <algorithm>
+
 namespace weft::detail {
 
 Observers::BoundHook::BoundHook(const Scope& scope, const Hook& hook)
@@ -17,6 +21,108 @@ void Observers::bind_hooks(const Scope& scope, const Blueprint& blueprint) {
     }
     for (const Hook& hook : blueprint.on_remove) {
         losses_watched.add(on_remove.emplace_back(scope, hook).component);
+    }
+}
+
+Notices::Notices(Core& core)
+    : core_(&core), observers_(&core.observers),
+      is_watched_(!(observers_->gains_watched | observers_->losses_watched).empty()) {}
+
+void Notices::lose(Entity entity, const ComponentMask& components) {
+    if (components.intersects(observers_->losses_watched) &&
+        !core_->registry->marks_ghost(components)) {
+        (components & observers_->losses_watched).for_each([&](ComponentId id) {
+            losses_.push_back({entity, id});
+        });
+    }
+}
+
+void Notices::gain(Entity entity, const ComponentMask& components) {
+    if (wants_gains(components)) {
+        (components & observers_->gains_watched).for_each([&](ComponentId id) {
+            gains_.push_back({entity, id});
+        });
+    }
+}
+
+void Notices::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
+    if (components.intersects(observers_->losses_watched)) {
+        core_->storage.for_each_entity(blocks, [&](Entity entity) { lose(entity, components); });
+    }
+}
+
+void Notices::gain(std::span<const RowBlock> blocks, const ComponentMask& components) {
+    if (wants_gains(components)) {
+        core_->storage.for_each_entity(blocks, [&](Entity entity) { gain(entity, components); });
+    }
+}
+
+void Notices::reserve() {
+    if (losses_.empty()) {
+        return;
+    }
+    for (const auto& [component, reader] : observers_->logs) {
+        if (const std::shared_ptr<Bookmark> log = reader.lock()) {
+            const auto count = std::ranges::count(losses_, component, &Notice::component);
+            reserve_more(log->entities, static_cast<std::size_t>(count));
+            logs_.emplace_back(component, log);
+        }
+    }
+}
+
+void Notices::tell_losses(const SetState* spared) noexcept {
+    if (losses_.empty()) {
+        return;
+    }
+    for (const auto& [component, log] : logs_) {
+        for (const Notice& notice : losses_) {
+            if (notice.component == component) {
+                log->entities.push_back(notice.entity);
+            }
+        }
+    }
+    if (!observers_->on_remove.empty()) {
+        core_->sets->begin_interlude();
+        run_hooks(observers_->on_remove, losses_);
+        core_->sets->end_interlude(spared);
+    }
+}
+
+void Notices::tell_gains() {
+    if (!gains_.empty()) {
+        run_hooks(observers_->on_add, gains_);
+    }
+    error_.rethrow();
+}
+
+void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
+                        std::span<const Notice> notices) noexcept {
+    const Storage& storage = core_->storage;
+    ThreadState& thread = core_->threads.current();
+    const char* const call = thread.activity->structural_call;
+    BoundKernel::Columns columns;
+    for (const Notice& notice : notices) {
+        const Location* const at = storage.entities.find(notice.entity);
+        if (at == nullptr || core_->registry->marks_ghost(storage.tables[at->table].mask())) {
+            continue;
+        }
+        for (const Observers::BoundHook& hook : hooks) {
+            if (hook.component != notice.component ||
+                !storage.tables[at->table].mask().matches(hook.requires_all, {})) {
+                continue;
+            }
+            error_.attempt([&] {
+                const ActivityScope activity(thread, {core_, &hook.kernel.kernel(), call});
+                Table& table = storage.tables[at->table];
+                hook.kernel.stamp_writes(table, at->row, 1, storage.now());
+                hook.kernel.start_columns(columns);
+                hook.kernel.find_columns(table, columns);
+                Workers::isolate([&] {
+                    hook.kernel.kernel().dense(hook.kernel.object(),
+                                               {columns.data(), index(at->row), 1});
+                });
+            });
+        }
     }
 }
 

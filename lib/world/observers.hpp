@@ -1,13 +1,58 @@
 #pragma once
 
 #include "exec/bound_kernel.hpp"
-#include "world/bookmarks.hpp"
+#include "storage/row_set.hpp"
+#include "storage/table.hpp"
+#include "support/utility.hpp"
 
 #include <deque>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 namespace weft::detail {
+
+/// How far a reader, or a step of a schedule, has followed a world. Each uses what it needs.
+struct Bookmark {
+    Tick last_look{};                       ///< For changes.
+    std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
+    bool was_due = false;                   ///< On that turn.
+    std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
+};
+
+/// The bookmarks in one world, so that a snapshot can rewind them with it. Their owners change them
+/// only under a claim or a glance.
+class Bookmarks {
+public:
+    /// For any thread.
+    [[nodiscard]] std::shared_ptr<Bookmark> add() {
+        std::shared_ptr<Bookmark> bookmark = make_();
+        const std::lock_guard lock(mutex_);
+        if (all_.size() == all_.capacity()) {
+            std::erase_if(all_, [](const auto& held) { return held.expired(); });
+        }
+        all_.push_back(bookmark);
+        return bookmark;
+    }
+
+    /// In the order they were added.
+    [[nodiscard]] std::vector<std::shared_ptr<Bookmark>> living() {
+        std::vector<std::shared_ptr<Bookmark>> found;
+        const std::lock_guard lock(mutex_);
+        for (const std::weak_ptr<Bookmark>& held : all_) {
+            if (std::shared_ptr<Bookmark> bookmark = held.lock()) {
+                found.push_back(std::move(bookmark));
+            }
+        }
+        return found;
+    }
+
+private:
+    SharedFactory<Bookmark> make_;
+    std::mutex mutex_;
+    std::vector<std::weak_ptr<Bookmark>> all_;
+};
 
 /// The way to one `Removals`.
 struct RemovalLog {
@@ -35,6 +80,51 @@ struct Observers {
 
     ComponentMask gains_watched;
     ComponentMask losses_watched;
+};
+
+class SetState;
+
+/// What one structural call has to tell the observers. It is gathered while the call can still
+/// fail, and told once it cannot. What nobody watches is not gathered.
+class Notices {
+public:
+    explicit Notices(Core& core);
+
+    [[nodiscard]] bool is_watched() const { return is_watched_; }
+    [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
+        return components.intersects(observers_->gains_watched);
+    }
+
+    void lose(Entity entity, const ComponentMask& components);
+    void lose(std::span<const RowBlock> blocks, const ComponentMask& components);
+    void gain(Entity entity, const ComponentMask& components);
+    void gain(std::span<const RowBlock> blocks, const ComponentMask& components);
+
+    /// The last step that can fail.
+    void reserve();
+
+    /// Before anything changes, and after `HeldSets::prepare_for_moves`, with the same `spared`.
+    void tell_losses(const SetState* spared) noexcept;
+
+    /// When the call is otherwise done. Rethrows the first exception from any hook.
+    void tell_gains();
+
+private:
+    struct Notice {
+        Entity entity;
+        ComponentId component;
+    };
+
+    void run_hooks(const std::deque<Observers::BoundHook>& hooks,
+                   std::span<const Notice> notices) noexcept;
+
+    Core* core_;
+    Observers* observers_;
+    bool is_watched_;
+    std::vector<Notice> losses_;
+    std::vector<Notice> gains_;
+    std::vector<std::pair<ComponentId, std::shared_ptr<Bookmark>>> logs_;
+    FirstError error_;
 };
 
 } // namespace weft::detail

@@ -1,9 +1,9 @@
-#include "exec/sweep.hpp"
-#include "exec/tour.hpp"
-#include "world/running_pass.hpp"
+#include "world/pass.hpp"
+
+#include "exec/runners.hpp"
 
 #include <weft/detail/pass.hpp>
-#include <weft/detail/sorter.hpp>
+#include <weft/detail/piece_loops.hpp>
 #include <weft/view.hpp>
 
 namespace weft::detail {

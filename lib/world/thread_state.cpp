@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <new>
+
 #include <pthread.h>
 
 namespace weft::detail {

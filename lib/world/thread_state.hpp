@@ -1,6 +1,6 @@
 #pragma once
 
-#include "world/staging/stager.hpp"
+#include "world/command_writer.hpp"
 
 #include <weft/detail/kernel.hpp>
 

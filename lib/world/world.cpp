@@ -1,5 +1,5 @@
-#include "storage/construction.hpp"
-#include "storage/type_name.hpp"
+#include "platform/platform.hpp"
+#include "storage/table.hpp"
 #include "world/guards.hpp"
 #include "world/structure/commit.hpp"
 #include "world/structure/removal.hpp"

@@ -6,7 +6,7 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-LAYERS = ["support", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
+LAYERS = ["support", "platform", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
 MODULES = LAYERS[LAYERS.index("schedule"):]
 
 # A dependency's headers, and the only files that may include them.
@@ -47,7 +47,7 @@ planted = [
     ("lib/storage/a.cpp", '#include "world/core.hpp"'),
     ("lib/world/a.cpp", "#include <weft/sim/grid.hpp>"),
     ("include/weft/world.hpp", "#include <weft/detail/mpi/wire.hpp>"),
-    ("include/weft/world.hpp", '#include "support/buffer.hpp"'),
+    ("include/weft/world.hpp", '#include "support/containers.hpp"'),
     ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),
     ("include/weft/world.hpp", "int slots;"),
 ]

@@ -1,8 +1,7 @@
 // The model's operations that copy the world or a part of it, and those that store handles.
 
 #include "model/model.hpp"
-
-#include "storage/handle.hpp"
+#include "storage/entity_index.hpp"
 
 namespace test {
 

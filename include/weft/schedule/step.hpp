@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/schedule/routine.hpp>
+#include <weft/detail/schedule/step_closures.hpp>
 #include <weft/schedule/capture.hpp>
 
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/parcel.hpp>
+#include <weft/detail/event_buffer.hpp>
 #include <weft/resource.hpp>
 #include <weft/view.hpp>
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "storage/row_set.hpp"
-#include "world/births.hpp"
-#include "world/staging/segment.hpp"
+#include "world/command_queue.hpp"
+#include "world/observers.hpp"
+#include "world/references.hpp"
 #include "world/structure/growth.hpp"
-#include "world/structure/notices.hpp"
 
 #include <optional>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/hole_filling.hpp"
+#include "storage/row_moves.hpp"
 #include "storage/row_set.hpp"
 #include "world/structure/growth.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/tables.hpp"
+#include "storage/table.hpp"
 
 #include <map>
 #include <utility>

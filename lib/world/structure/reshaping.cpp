@@ -1,8 +1,8 @@
 #include "world/structure/reshaping.hpp"
 
 #include "world/core.hpp"
+#include "world/observers.hpp"
 #include "world/structure/eviction.hpp"
-#include "world/structure/notices.hpp"
 #include "world/structure/transfers.hpp"
 
 namespace weft::detail {

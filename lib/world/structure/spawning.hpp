@@ -1,8 +1,8 @@
 #pragma once
 
 #include "storage/entity_index.hpp"
-#include "storage/tables.hpp"
-#include "world/structure/notices.hpp"
+#include "storage/table.hpp"
+#include "world/observers.hpp"
 
 #include <weft/id_set.hpp>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/row_block.hpp"
 #include "storage/row_moves.hpp"
+#include "storage/row_set.hpp"
 #include "world/structure/growth.hpp"
 
 #include <vector>

@@ -2,7 +2,7 @@
 
 // Takes a system apart. A closure is a system that has only an `update`.
 
-#include <weft/detail/schedule/routine.hpp>
+#include <weft/detail/schedule/step_closures.hpp>
 
 namespace weft::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/sim/sieve.hpp>
+#include <weft/detail/sim/cell_list.hpp>
 #include <weft/entity.hpp>
 #include <weft/sim/box.hpp>
 

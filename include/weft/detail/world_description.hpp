@@ -1,0 +1,101 @@
+#pragma once
+
+#include <weft/detail/codec.hpp>
+#include <weft/detail/component_type.hpp>
+#include <weft/detail/kernel.hpp>
+#include <weft/detail/reference_field.hpp>
+#include <weft/resource.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace weft::detail {
+
+/// A closure to run on an entity that gains or loses a component.
+struct Hook {
+    const ComponentType* component;
+    const Kernel* kernel;
+    std::shared_ptr<void> closure;
+};
+
+template <class T, class Fn>
+Hook make_hook(Fn fn) {
+    if constexpr (check_closure<Fn, Threading::serial>()) {
+        static_assert(
+            !Signature<Fn>::is_mutable,
+            "weft: all of a Builder's worlds share a hook, so it cannot be 'mutable'; keep "
+            "its state in a resource");
+        if constexpr (check_returns_nothing<Fn>()) {
+            return {&component_type<T>, &kernel_of<Fn, Threading::serial, false>,
+                    std::make_shared<Fn>(std::move(fn))};
+        }
+    }
+    return {};
+}
+
+/// How each world that a Builder builds gets its value of a resource.
+struct ResourceSource {
+    using Value = std::shared_ptr<void>;
+
+    const ComponentType* type;
+    Codec codec;
+    const ChannelType* channel;
+    std::shared_ptr<Value> original;
+    Value (*make)(Value& original); ///< Null if an earlier world took the only one.
+    std::optional<std::string> name = std::nullopt;
+};
+
+template <class R>
+ResourceSource default_source() {
+    return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+            std::make_shared<ResourceSource::Value>(),
+            [](ResourceSource::Value&) -> ResourceSource::Value { return std::make_shared<R>(); }};
+}
+
+template <class R>
+ResourceSource copied_source(const R& value) {
+    return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+            std::make_shared<ResourceSource::Value>(std::make_shared<R>(value)),
+            [](ResourceSource::Value& original) -> ResourceSource::Value {
+                return std::make_shared<R>(*static_cast<const R*>(original.get()));
+            }};
+}
+
+/// A type that claims to be copyable may not be (a vector of unique_ptr), so this does not try.
+template <class R>
+ResourceSource moved_source(std::type_identity_t<R>&& value) {
+    if constexpr (std::is_trivially_copy_constructible_v<R>) {
+        return copied_source(value);
+    } else {
+        return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+                std::make_shared<ResourceSource::Value>(std::make_shared<R>(std::move(value))),
+                [](ResourceSource::Value& original) { return std::exchange(original, nullptr); }};
+    }
+}
+
+struct Registration {
+    const ComponentType* type;
+    std::optional<std::string> name;
+    Codec codec;
+};
+
+/// What a Builder has been told.
+struct Blueprint {
+    std::vector<Registration> components;
+    std::vector<const ComponentType*> manual_cleanup;
+    std::vector<const ComponentType*> tracked;
+    std::vector<ReferenceField> references;
+    std::vector<ResourceSource> resources;
+    std::vector<Hook> on_add;
+    std::vector<Hook> on_remove;
+    std::pmr::memory_resource* memory = std::pmr::new_delete_resource();
+    std::optional<int> threads;
+    std::optional<std::uint64_t> shake_seed;
+};
+
+} // namespace weft::detail

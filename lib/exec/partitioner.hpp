@@ -1,0 +1,70 @@
+#pragma once
+
+// Whether a pass is worth spreading depends on its closure far more than on its number of rows,
+// so the pacer measures, and remembers each closure's time per row. Results never depend on how
+// the rows were split, so a wrong guess costs time and nothing else.
+
+#include "exec/workers.hpp"
+
+#include <weft/detail/kernel.hpp>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail {
+
+/// Some of the entities of a pass, by their place among all that it visits, in storage order.
+struct Range {
+    std::size_t begin;
+    std::size_t end;
+
+    [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+/// Splits passes into ranges, and runs those inline or on the workers.
+class Pacer {
+public:
+    using Body = FunctionRef<void(Range)>;
+
+    /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
+    struct Estimate {
+        std::atomic<const Kernel*> kernel = nullptr;
+        std::atomic<float> ns_per_row = 0; ///< 0 until measured.
+        std::atomic<int> untimed_runs_left = 0;
+    };
+
+    /// With a seed, every pass is shaken instead.
+    Pacer(const Workers& workers, std::optional<std::uint64_t> shake_seed)
+        : workers_(&workers), shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
+
+    [[nodiscard]] bool shakes() const { return shakes_; }
+
+    /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
+    void run(const Kernel& kernel, std::size_t rows, Body body) {
+        run(*workers_, estimate_for(kernel), rows, body);
+    }
+
+    /// The same, for a caller that keeps the estimate, if there is one.
+    void run(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
+
+private:
+    Estimate* estimate_for(const Kernel& kernel);
+
+    const Workers* workers_;
+    bool shakes_;
+    std::atomic<std::uint64_t> next_seed_;
+    std::array<Estimate, 256> estimates_;
+};
+
+/// Calls `body` with ranges that cover 0 to `rows` once, cut at random, in random order, and on
+/// several threads if it can. `rows` is at least 2.
+void shake(const Workers& workers, std::size_t rows, std::uint64_t seed, Pacer::Body body);
+
+/// Runs jobs 0 to `count` - 1 in random order, and on several threads if it can. Like
+/// `Workers::complete`, it runs them all even if there is no memory. `count` is at least 2.
+void shake_jobs(const Workers& workers, std::size_t count, std::uint64_t seed,
+                Workers::Job job) noexcept;
+
+} // namespace weft::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "mpi/communicator.hpp"
+#include "world/guards.hpp"
+
+#include <weft/detail/mpi/route_loop.hpp>
+
+namespace weft::detail {
+
+/// One rank's world, for the length of a collective call. It claims everything, as a frame does, so
+/// that no other thread changes an entity between its packing and its removal.
+class Shard {
+public:
+    /// Throws Error in a closure, or if the world is not from `mpi::builder`.
+    Shard(Link& link, Core& core, const char* call);
+    Shard(const Shard&) = delete;
+    Shard& operator=(const Shard&) = delete;
+    ~Shard() { thread_->frame = outer_frame_; }
+
+    [[nodiscard]] World& world() const { return *core_->front; }
+
+    /// For a meeting: the call, and the world's types.
+    [[nodiscard]] std::string purpose() const;
+
+    /// Gives out global ids, runs the router, and returns the entities for each rank.
+    /// Throws Error for a ghost, or a rank that is none.
+    [[nodiscard]] std::vector<IdSet> route(const Router& router) const;
+
+private:
+    Link* link_;
+    Core* core_;
+    const char* call_;
+    ThreadState* thread_;
+    WorldClaim claim_;
+    Core* outer_frame_;
+};
+
+void assign_global_ids(int rank, World& world);
+
+} // namespace weft::detail

@@ -1,0 +1,236 @@
+#include "mpi/communicator.hpp"
+
+#include "io/manifest.hpp"
+#include "world/guards.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <set>
+
+namespace weft::detail {
+namespace {
+
+constexpr const char* has_left =
+    "it has destroyed its Ranks or finalised MPI, perhaps because of an exception";
+constexpr const char* same_calls = "; all must make the same collective calls, in the same order";
+
+std::string on_rank(int rank) {
+    return "weft: on rank " + std::to_string(rank) + ": ";
+}
+
+std::string out_of_step(std::string_view call) {
+    return "weft: it is " + std::string(call) +
+           ", while another rank has come to the end of its call to together" + same_calls;
+}
+
+std::span<const std::byte> bytes_in(std::string_view text) {
+    return std::as_bytes(std::span(text));
+}
+
+/// Takes the first line off, and returns it.
+std::string_view take_line(std::string_view& text) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    return line;
+}
+
+/// The lines of `text` that `other` lacks.
+std::string lines_not_in(std::string_view text, std::string_view other) {
+    std::set<std::string_view> known;
+    while (!other.empty()) {
+        known.insert(take_line(other));
+    }
+    std::string list;
+    while (!text.empty()) {
+        if (const std::string_view line = take_line(text); !known.contains(line)) {
+            list.append(list.empty() ? "" : ", ").append(line);
+        }
+    }
+    return list.empty() ? "nothing" : list;
+}
+
+std::string difference(std::string_view mine, std::string_view first) {
+    const std::string my_call(take_line(mine));
+    const std::string first_call(take_line(first));
+    if (my_call != first_call) {
+        return "it is " + my_call + ", while rank 0 is " + first_call + same_calls;
+    }
+    return "it is " + my_call + " with " + lines_not_in(mine, first) + " where rank 0 has " +
+           lines_not_in(first, mine) + "; these must be the same on all ranks";
+}
+
+} // namespace
+
+/// What a rank comes to a meeting with.
+struct Link::Attendance {
+    static constexpr int in_a_call = std::numeric_limits<int>::max();
+
+    int ending = in_a_call;     ///< The depth of the call whose end it has come to; 0 if it leaves.
+    std::string_view text = {}; ///< Its purpose, or its error.
+    std::optional<int> culprit = std::nullopt; ///< If it has an error: where that arose.
+    bool is_hearsay = false;                   ///< Whether the text is that of a RankError.
+};
+
+/// What every rank learns there.
+struct Link::Minutes {
+    int outermost; ///< Of the endings.
+    int innermost;
+    bool one_purpose;
+    std::optional<mpi::RankError> error;
+};
+
+Link::Link(MPI_Comm communicator, std::size_t most_message_bytes)
+    : transport_(communicator, most_message_bytes, [this] { depart(); }) {}
+
+void Link::depart() noexcept {
+    try {
+        attend({.ending = 0});
+    } catch (...) { // It says that a rank has left.
+    }
+}
+
+void Link::require_all_here() const {
+    if (departed_) {
+        throw mpi::RankError(this, *departed_, on_rank(*departed_) + has_left);
+    }
+}
+
+Link::Minutes Link::attend(const Attendance& mine) {
+    require_all_here();
+    const std::int64_t ranks = transport_.size();
+    const std::int64_t nobody = 2 * ranks;
+    const auto purpose = static_cast<std::int64_t>(hash_bytes(bytes_in(mine.text)));
+    std::array<std::int64_t, 6> least{mine.culprit ? rank() + (mine.is_hearsay ? ranks : 0)
+                                                   : nobody,
+                                      mine.ending == 0 ? rank() : nobody,
+                                      mine.ending,
+                                      -mine.ending,
+                                      purpose,
+                                      ~purpose};
+    transport_.minimise(least);
+    const auto [witness, leaver, outermost, minus_innermost, lowest, highest] = least;
+    if (leaver != nobody) {
+        departed_ = static_cast<int>(leaver);
+    }
+    Minutes minutes{static_cast<int>(outermost), static_cast<int>(-minus_innermost),
+                    lowest == ~highest, std::nullopt};
+    if (witness == nobody) {
+        require_all_here();
+        return minutes;
+    }
+    struct {
+        int culprit;
+        std::array<char, 4096> text; // Not on the heap: memory may be what has run out.
+    } story{mine.culprit.value_or(0), {}};
+    mine.text.copy(story.text.data(), story.text.size() - 1);
+    transport_.broadcast({bytes_of(story), sizeof story}, static_cast<int>(witness % ranks));
+    std::string text = story.text.data();
+    if (witness < ranks) {
+        text = on_rank(story.culprit) + text.substr(text.starts_with("weft: ") ? 6 : 0);
+    }
+    minutes.error = mpi::RankError(this, story.culprit, text);
+    return minutes;
+}
+
+void Link::together(FunctionRef<void()> body) {
+    if (const char* const obstacle = transport_.obstacle()) {
+        throw Error(obstacle);
+    }
+    if (const Activity* const activity = Threads().current().activity) {
+        refuse("a collective call", *activity); // Or it would depend on where the closure ran.
+    }
+    require_all_here();
+    const int depth = ++depth_;
+    try {
+        body();
+    } catch (const std::exception& error) {
+        const auto* const known = dynamic_cast<const mpi::RankError*>(&error);
+        const bool is_hearsay = known != nullptr && known->link_ == this;
+        end_call({depth, error.what(), is_hearsay ? known->rank() : rank(), is_hearsay});
+    } catch (...) {
+        end_call({depth, "an exception that is no std::exception", rank()});
+    }
+    end_call({depth});
+}
+
+/// With an error, it is called in the handler for that, and always throws.
+void Link::end_call(const Attendance& mine) {
+    depth_ = mine.ending - 1;
+    if (departed_ && mine.is_hearsay) {
+        throw;
+    }
+    Minutes minutes = attend(mine);
+    while (minutes.outermost == mine.ending && minutes.innermost > mine.ending) {
+        minutes = attend(mine);
+    }
+    if (!minutes.error) {
+        return minutes.outermost == mine.ending ? void()
+                                                : throw Error(out_of_step("ending a call"));
+    }
+    if (mine.is_hearsay && mine.text == minutes.error->what()) {
+        throw;
+    }
+    if (mine.culprit) {
+        std::throw_with_nested(*minutes.error);
+    }
+    throw mpi::RankError(*minutes.error);
+}
+
+void Link::meet(std::string_view purpose) {
+    const Minutes minutes = attend({.text = purpose});
+    if (minutes.error) {
+        throw mpi::RankError(*minutes.error);
+    }
+    if (minutes.outermost != Attendance::in_a_call) {
+        throw Error(out_of_step(take_line(purpose)));
+    }
+    if (!minutes.one_purpose) {
+        explain_difference(purpose);
+    }
+}
+
+/// Each rank compares its purpose with rank 0's, and fails if they differ.
+void Link::explain_difference(std::string_view purpose) {
+    const auto wait_for_errors = [&] {
+        if (const Minutes minutes = attend({}); minutes.error) {
+            throw mpi::RankError(*minutes.error);
+        }
+    };
+    std::size_t length = purpose.size();
+    transport_.broadcast({bytes_of(length), sizeof length}, 0);
+    std::string first = rank() == 0 ? std::string(purpose) : std::string(length, ' ');
+    wait_for_errors();
+    transport_.broadcast(std::as_writable_bytes(std::span(first)), 0);
+    if (first == purpose) {
+        wait_for_errors();
+    }
+    throw Error(difference(purpose, first));
+}
+
+Messages Link::exchange(std::string_view purpose, const Messages& out) {
+    return exchange(purpose, std::vector<std::span<const std::byte>>(out.begin(), out.end()));
+}
+
+Messages Link::exchange(std::string_view purpose, std::span<const std::span<const std::byte>> out) {
+    std::vector<std::uint64_t> sizes(size());
+    for (std::size_t to = 0; to < size(); ++to) {
+        sizes[to] = to != home() ? out[to].size() : 0;
+    }
+    meet(purpose);
+    transport_.transpose(sizes);
+    Messages in;
+    for (const std::uint64_t bytes : sizes) {
+        in.emplace_back(bytes);
+    }
+    meet("ready to receive");
+    transport_.transfer(out, in);
+    return in;
+}
+
+Messages Link::gather(std::string_view purpose, Bytes mine) {
+    Messages all = exchange(purpose, std::vector<std::span<const std::byte>>(size(), mine));
+    all[home()] = std::move(mine);
+    return all;
+}
+
+} // namespace weft::detail

@@ -1,0 +1,71 @@
+#pragma once
+
+// Why nobody hangs. Whenever a rank has done something that can fail, its next contact with the
+// others is a *meeting*: one small reduction, the same for every call, which says what each has
+// come for. A rank that has failed, or is leaving, goes to a meeting too, and says that. So
+// whichever meeting the others are waiting in, they learn of it there, and throw.
+//
+// Why they stay in step. Collective calls nest, and each ends in a meeting that a rank attends
+// again and again until all have come to that end, or one has gone further out. So however each
+// handled an error on the way, all leave the outermost call at one meeting, with one verdict.
+
+#include "mpi/transport.hpp"
+#include "support/utility.hpp"
+
+#include <weft/mpi/ranks.hpp>
+
+#include <string_view>
+
+namespace weft::detail {
+
+/// A message for each rank, or from each. Empty for none.
+using Messages = std::vector<Bytes>;
+
+/// The inside of Ranks.
+class Link {
+public:
+    Link(MPI_Comm communicator, std::size_t most_message_bytes);
+    Link(const Link&) = delete;
+    Link& operator=(const Link&) = delete;
+    ~Link() { transport_.close(); }
+
+    static Link& of(const mpi::Ranks& ranks) { return *ranks.link_; }
+
+    [[nodiscard]] const Transport& transport() const { return transport_; }
+    [[nodiscard]] int rank() const { return transport_.rank(); }
+    [[nodiscard]] std::size_t home() const { return static_cast<std::size_t>(rank()); }
+    [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(transport_.size()); }
+
+    /// As `Ranks::together`. The calls below are for such a body.
+    void together(FunctionRef<void()> body);
+
+    /// Returns once every rank has come with the same `purpose`, and otherwise throws RankError.
+    /// That is a phrase that follows "is", and then a line for each thing that the ranks must agree
+    /// on.
+    void meet(std::string_view purpose);
+
+    // These meet first. This rank's message to itself is not sent, and comes back empty.
+    [[nodiscard]] Messages exchange(std::string_view purpose, const Messages& out);
+    [[nodiscard]] Messages exchange(std::string_view purpose,
+                                    std::span<const std::span<const std::byte>> out);
+
+    /// Sends the same to all, and returns each rank's, this one's included.
+    [[nodiscard]] Messages gather(std::string_view purpose, Bytes mine);
+
+private:
+    struct Attendance;
+    struct Minutes;
+
+    /// Throws RankError if a rank has left, unless one has a failure to tell of.
+    Minutes attend(const Attendance& mine);
+    void end_call(const Attendance& mine);
+    void depart() noexcept;
+    void require_all_here() const;
+    [[noreturn]] void explain_difference(std::string_view purpose);
+
+    Transport transport_;
+    int depth_ = 0;               ///< Of the calls that this rank is in.
+    std::optional<int> departed_; ///< Once a rank has left, there are no more meetings.
+};
+
+} // namespace weft::detail

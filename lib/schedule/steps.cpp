@@ -1,0 +1,259 @@
+#include "schedule/bound_step.hpp"
+#include "schedule/schedule_state.hpp"
+#include "support/utility.hpp"
+
+#include <weft/changes.hpp>
+#include <weft/schedule/capture.hpp>
+#include <weft/schedule/step.hpp>
+#include <weft/schedule/step_list.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft {
+
+Capture::Capture(const Capture& a, const Capture& b, detail::SetOperation operation)
+    : terms_(a.terms_) {
+    terms_.insert(terms_.end(), b.terms_.begin(), b.terms_.end());
+    terms_.emplace_back(operation);
+}
+
+Capture operator|(const Capture& a, const Capture& b) {
+    return {a, b, detail::SetOperation::unite};
+}
+
+Capture operator&(const Capture& a, const Capture& b) {
+    return {a, b, detail::SetOperation::intersect};
+}
+
+Capture operator-(const Capture& a, const Capture& b) {
+    return {a, b, detail::SetOperation::subtract};
+}
+
+} // namespace weft
+
+namespace weft {
+
+using namespace detail;
+using Visit = Agenda::Visit;
+
+namespace {
+
+const ComponentMask& mask_of(const Visit& visit, const Key& key) {
+    return visit.core().own_mask(key, [&] { return visit.step()->title(); });
+}
+
+} // namespace
+
+Step Step::after(const Step& earlier) const {
+    const Visit visit(link_);
+    StepRecord& step = visit.edit();
+    const StepRecord& other = visit.find(earlier.link_, step);
+    if (!visit.follows(other)) {
+        throw Error("weft: " + step.title() + " cannot run after " + other.title() +
+                    ", which does not come before it; steps run in the order they were added");
+    }
+    step.after.push_back(other.id);
+    return *this;
+}
+
+void Step::add_condition(Routine condition) const {
+    const Visit visit(link_);
+    require_registered(visit.core(), condition.serial->parameters);
+    visit.edit().conditions.push_back(std::move(condition));
+}
+
+Step Step::every(std::uint64_t frames) const {
+    const Visit visit(link_);
+    if (frames == 0) {
+        throw Error("weft: " + visit.step()->title() + " cannot run every 0 frames");
+    }
+    visit.edit().period = frames;
+    return *this;
+}
+
+Step Step::on_main_thread() const {
+    Visit(link_).edit().on_main_thread = true;
+    return *this;
+}
+
+Step Step::serial() const {
+    Visit(link_).edit().serial = true;
+    return *this;
+}
+
+void Step::enable(bool on) const {
+    Visit(link_).step()->enabled = on;
+}
+
+bool Step::enabled() const {
+    return Visit(link_).step()->enabled;
+}
+
+void Step::remove() const {
+    Visit(link_).remove_step();
+}
+
+std::string Step::name() const {
+    return Visit(link_).step()->name;
+}
+
+Key System::key_for(ComponentTypes types) const {
+    return Visit(link()).core().key_for(types);
+}
+
+System System::with(const Key& key) const {
+    const Visit visit(link());
+    StepRecord& step = visit.edit();
+    step.with = step.with | mask_of(visit, key);
+    return *this;
+}
+
+System System::without(const Key& key) const {
+    const Visit visit(link());
+    StepRecord& step = visit.edit();
+    step.without = step.without | mask_of(visit, key);
+    return *this;
+}
+
+System System::with_ghosts() const {
+    Visit(link()).edit().ghosts = Ghosts::included;
+    return *this;
+}
+
+System System::in(const Capture& ids) const {
+    const Visit visit(link());
+    visit.confine(visit.edit(), ids, &Visit::follows);
+    return *this;
+}
+
+System System::add_filter(Routine predicate) const {
+    const Visit visit(link());
+    require_registered(visit.core(), predicate.serial->parameters);
+    visit.edit().filters.push_back(std::move(predicate));
+    return *this;
+}
+
+System System::watch(const ComponentType& type) const {
+    const Visit visit(link());
+    require_tracked(visit.core(), type);
+    visit.edit().watched.add(visit.core().registry->id_of(type));
+    return *this;
+}
+
+void System::set_sorter(std::shared_ptr<const Sorter> sorter) const {
+    const Visit visit(link());
+    require_registered(visit.core(), sorter->parameters());
+    visit.edit().sorter.swap(sorter); // The old one is the user's code, so it goes unlocked.
+}
+
+Capture System::capture(std::size_t number) const {
+    const Visit visit(link());
+    const StepRecord& step = *visit.step();
+    if (const std::size_t count = step.parts.update.serial->captures; number >= count) {
+        throw Error("weft: " + step.title() + " has no capture number " + std::to_string(number) +
+                    ": it returns " + (count == 0 ? "no" : std::to_string(count)) +
+                    (count > 1 ? " bools" : " bool"));
+    }
+    return Capture(CaptureSource{link(), number});
+}
+
+} // namespace weft
+
+namespace weft {
+
+using namespace detail;
+using Visit = Agenda::Visit;
+
+namespace {
+
+/// A step that is refused is destroyed by the caller, so that this happens outside the mutex.
+StepLink append(const StepLink& group, std::unique_ptr<StepRecord>& step,
+                const Capture* input = nullptr) {
+    const Visit visit(group);
+    if (input != nullptr) {
+        visit.confine(*step, *input, &Visit::would_follow);
+    }
+    return visit.append(step);
+}
+
+} // namespace
+
+System StepList::add_system(std::string name, SystemParts parts) const {
+    Visit(group_).require_idle();
+    Core& core = Visit(group_).core();
+    auto step = std::make_unique<StepRecord>(StepKind::system, std::move(name));
+    step->parts = std::move(parts);
+    if (step->parts.filter) {
+        step->filters.push_back(std::move(step->parts.filter));
+    }
+    static_cast<void>(access_of(core, *step));
+    if (!step->parts.on_attach) {
+        return System(append(group_, step));
+    }
+    step->parts.on_attach(*core.front);
+    try {
+        return System(append(group_, step));
+    } catch (...) { // A frame has begun meanwhile, the group has gone, or there is no memory.
+        if (step->parts.on_detach) {
+            FirstError().attempt([&] { step->parts.on_detach(*core.front); });
+        }
+        throw;
+    }
+}
+
+Step StepList::add_job(std::string name, JobBody body, const Capture* ids,
+                       std::shared_ptr<IdSet> argument) const {
+    const StepKind kind = body.routine ? StepKind::job : StepKind::world_job;
+    auto step = std::make_unique<StepRecord>(kind, std::move(name));
+    step->job = std::move(body);
+    step->input_place = std::move(argument);
+    static_cast<void>(access_of(Visit(group_).core(), *step));
+    return Step(append(group_, step, ids));
+}
+
+Step StepList::remove_entities(const Capture& ids) const {
+    auto step = std::make_unique<StepRecord>(StepKind::removal, "remove entities");
+    return Step(append(group_, step, &ids));
+}
+
+Step StepList::commit() const {
+    auto step = std::make_unique<StepRecord>(StepKind::commit, "commit");
+    return Step(append(group_, step));
+}
+
+Group StepList::group(std::string name) const {
+    auto step = std::make_unique<StepRecord>(StepKind::group, std::move(name));
+    return Group(append(group_, step));
+}
+
+Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
+    auto group = std::make_unique<StepRecord>(StepKind::fixed_group, std::move(name));
+    group->fixed_dt = dt;
+    group->most_fixed_steps = most_runs;
+    if (!std::isfinite(dt) || dt <= 0 || most_runs < 1) {
+        throw Error("weft: " + group->title() + " needs a finite dt and a most_runs above 0, but " +
+                    "dt is " + std::to_string(dt) + " and most_runs is " +
+                    std::to_string(most_runs));
+    }
+
+    const Visit visit(group_);
+    group->group = visit.step();
+    if (const StepRecord* const outer = group->loop()) {
+        throw Error("weft: " + group->title() + " cannot have a fixed step inside " +
+                    outer->title() + ", which has one; use 'every' for a slower pace");
+    }
+    if (std::ranges::any_of(visit.steps(), [&](const auto& other) {
+            return other->kind == StepKind::fixed_group && other->name == group->name;
+        })) {
+        throw Error("weft: this schedule already has a fixed-step group '" + group->name +
+                    "', and the two would share a clock");
+    }
+    return Group(visit.append(group));
+}
+
+double Group::dropped_time() const {
+    return Visit(link()).step()->dropped_time;
+}
+
+} // namespace weft

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace weft::detail {
+
+template <class T>
+struct UninitializedAllocator : std::allocator<T> {
+    static_assert(std::is_trivially_copyable_v<T>);
+
+    template <class U>
+    struct rebind { // NOLINT(readability-identifier-naming)
+        using other = UninitializedAllocator<U>;
+    };
+
+    void construct(T* /*place*/) noexcept {}
+    void construct(T* place, const T& value) noexcept { ::new (place) T(value); }
+};
+
+/// A vector whose `resize` leaves new elements unwritten, for workers to fill in parallel.
+template <class T>
+using Buffer = std::vector<T, UninitializedAllocator<T>>;
+
+/// Makes room for `more` elements, growing geometrically, which `reserve` alone does not.
+template <class Vector>
+void reserve_more(Vector& vector, std::size_t more) {
+    if (more > vector.capacity() - vector.size()) {
+        vector.reserve(vector.size() + std::max(more, vector.size()));
+    }
+}
+
+/// Gives back spare capacity, unless there is no memory for the smaller copy.
+template <class Vector>
+void try_shrink(Vector& vector) noexcept {
+    try {
+        vector.shrink_to_fit();
+    } catch (const std::bad_alloc&) { // The vector is as it was.
+    }
+}
+
+/// A Buffer that holds up to `N` elements in place, so that small passes never allocate.
+template <class T, std::size_t N>
+class InlineVector {
+public:
+    InlineVector() {} // NOLINT(modernize-use-equals-default): that would let `{}` zero it all.
+    explicit InlineVector(std::size_t size) { resize(size); }
+    InlineVector(const InlineVector&) = delete;
+    InlineVector& operator=(const InlineVector&) = delete;
+
+    void push_back(T value) {
+        const std::size_t place = size_;
+        resize(place + 1);
+        data_[place] = value;
+    }
+
+    void resize(std::size_t size) {
+        if (size > capacity_) {
+            grow(size);
+        }
+        size_ = size;
+    }
+
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] T* data() { return data_; }
+    [[nodiscard]] const T* begin() const { return data_; }
+    [[nodiscard]] const T* end() const { return data_ + size_; }
+    T& operator[](std::size_t i) { return data_[i]; }
+    const T& operator[](std::size_t i) const { return data_[i]; }
+
+private:
+    [[gnu::noinline]] void grow(std::size_t size) {
+        Buffer<T> larger(std::max(size, 4 * capacity_));
+        std::copy_n(data_, size_, larger.data());
+        heap_ = std::move(larger);
+        data_ = heap_.data();
+        capacity_ = heap_.size();
+    }
+
+    std::array<T, N> local_;
+    Buffer<T> heap_;
+    T* data_ = local_.data();
+    std::size_t size_ = 0;
+    std::size_t capacity_ = N;
+};
+
+/// Room in place for up to `N` objects that cannot move. It costs nothing for those not made.
+template <class T, std::size_t N>
+class FixedVector {
+public:
+    FixedVector() {} // NOLINT(modernize-use-equals-default): the union deletes that.
+    FixedVector(const FixedVector&) = delete;
+    FixedVector& operator=(const FixedVector&) = delete;
+    ~FixedVector() { std::destroy(begin(), end()); }
+
+    template <class... Arguments>
+    void emplace_back(Arguments&&... arguments) {
+        std::construct_at(end(), std::forward<Arguments>(arguments)...);
+        ++size_;
+    }
+
+    [[nodiscard]] T* begin() { return items_.data(); }
+    [[nodiscard]] T* end() { return items_.data() + size_; }
+    T& operator[](std::size_t i) { return items_[i]; }
+
+private:
+    union {
+        std::array<T, N> items_; // NOLINT(readability-identifier-naming)
+    };
+    std::size_t size_ = 0;
+};
+
+} // namespace weft::detail

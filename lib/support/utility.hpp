@@ -1,0 +1,121 @@
+#pragma once
+
+#include <weft/error.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace weft::detail {
+
+inline constexpr std::size_t cache_line = 64;
+
+constexpr std::size_t divide_up(std::size_t n, std::size_t divisor) {
+    return (n + divisor - 1) / divisor;
+}
+
+constexpr std::size_t round_up(std::size_t n, std::size_t multiple) {
+    return divide_up(n, multiple) * multiple;
+}
+
+/// A strong index as a subscript.
+template <class Enum>
+    requires std::is_enum_v<Enum>
+constexpr std::size_t index(Enum value) {
+    return static_cast<std::size_t>(value);
+}
+
+/// A hash of an address, whose low bits are as good as its high ones.
+inline std::size_t hash_address(const void* address) {
+    return (reinterpret_cast<std::uintptr_t>(address) * 0x9e37'79b9'7f4a'7c15) >> 40;
+}
+
+template <class Signature>
+class FunctionRef;
+
+/// A borrowed callable, for parameters only. Unlike std::function it never allocates.
+template <class R, class... Args>
+class FunctionRef<R(Args...)> {
+public:
+    template <class Fn>
+        requires(!std::is_same_v<Fn, FunctionRef>)
+    FunctionRef(const Fn& fn)
+        : target_(&fn), call_([](const void* target, Args... args) -> R {
+              return (*static_cast<const Fn*>(target))(std::forward<Args>(args)...);
+          }) {}
+
+    R operator()(Args... args) const { return call_(target_, std::forward<Args>(args)...); }
+
+private:
+    const void* target_;
+    R (*call_)(const void*, Args...);
+};
+
+/// For several things that must all be tried, whichever of them throw.
+class FirstError {
+public:
+    template <class Body>
+    void attempt(Body body) noexcept {
+        try {
+            body();
+        } catch (...) {
+            error_ = error_ ? error_ : std::current_exception();
+        }
+    }
+
+    void rethrow() const {
+        if (error_) {
+            std::rethrow_exception(error_);
+        }
+    }
+
+private:
+    std::exception_ptr error_;
+};
+
+/// `std::make_shared`, in the code of the copy of Weft that made this factory.
+///
+/// A shared_ptr's control block points into the code that created it. A plug-in may link a copy of
+/// Weft of its own and then be unloaded, so whatever a world keeps must come from the world's copy.
+template <class T, class... Arguments>
+class SharedFactory {
+public:
+    std::shared_ptr<T> operator()(Arguments... arguments) const {
+        return make_(std::move(arguments)...);
+    }
+
+private:
+    static std::shared_ptr<T> make(Arguments&&... arguments) {
+        return std::make_shared<T>(std::move(arguments)...);
+    }
+
+    std::shared_ptr<T> (*make_)(Arguments&&...) = &make;
+};
+
+using Instant = std::chrono::steady_clock::time_point;
+using Nanoseconds = std::chrono::nanoseconds;
+
+inline Instant now() {
+    return std::chrono::steady_clock::now();
+}
+
+template <class Body>
+Nanoseconds time_of(Body body) {
+    const Instant start = now();
+    body();
+    return now() - start;
+}
+
+/// For validators: throws Error unless `holds`.
+inline void require_invariant(bool holds, const char* invariant) {
+    if (!holds) {
+        throw Error(std::string("weft: the world is corrupt; it should hold that ") + invariant);
+    }
+}
+
+} // namespace weft::detail
