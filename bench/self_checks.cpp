@@ -38,16 +38,16 @@ Trial few_trial(const Case& c) {
 
 Check serial_share(const char* name, const Case& c, const Step& set_up, const Step& prepare,
                    const Step& run, int rounds) {
-    WeftStore spread(c, std::nullopt);
+    WeftStore parallel_for(c, std::nullopt);
     WeftStore alone(c, 1);
     std::vector<Trial> trials;
-    for (WeftStore* store : {&spread, &alone}) {
+    for (WeftStore* store : {&parallel_for, &alone}) {
         set_up(*store);
         const auto& workers = weft::detail::Core::of(store->world()).workers;
         const auto outside_loops = [&workers](const std::function<void()>& work) {
-            const auto before = workers.time_spread();
+            const auto before = workers.time_in_parallel();
             const double all = seconds_for(work);
-            return all - std::chrono::duration<double>(workers.time_spread() - before).count();
+            return all - std::chrono::duration<double>(workers.time_in_parallel() - before).count();
         };
         trials.push_back({[=] { run(*store); }, {}, [=] { prepare(*store); }, outside_loops});
     }

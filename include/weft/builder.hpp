@@ -37,7 +37,7 @@ public:
     /// own. Registers `T` if `with` does not.
     template <class T>
     Builder& manual_cleanup() {
-        blueprint_.manual_cleanup.push_back(&detail::component_type<T>);
+        description_.manual_cleanup.push_back(&detail::component_type<T>);
         return *this;
     }
 
@@ -45,14 +45,14 @@ public:
     /// built gets a default-built one.
     template <class R>
     Builder& resource() {
-        blueprint_.resources.push_back(detail::default_source<R>());
+        description_.resources.push_back(detail::default_source<R>());
         return *this;
     }
 
     /// The same; each world gets a copy of `value`.
     template <class R>
     Builder& resource(const R& value) {
-        blueprint_.resources.push_back(detail::copied_source(value));
+        description_.resources.push_back(detail::copied_source(value));
         return *this;
     }
 
@@ -60,7 +60,7 @@ public:
     template <class R>
         requires std::is_same_v<R, std::remove_cvref_t<R>>
     Builder& resource(R&& value) {
-        blueprint_.resources.push_back(detail::moved_source<R>(std::forward<R>(value)));
+        description_.resources.push_back(detail::moved_source<R>(std::forward<R>(value)));
         return *this;
     }
 
@@ -88,7 +88,7 @@ public:
     /// entity; `merge` renames them too. Declaring a member twice does no harm.
     template <class... Ts, class... Fields>
     Builder& refs(Fields Ts::*... members) {
-        (blueprint_.references.push_back(detail::make_reference_field(members)), ...);
+        (description_.references.push_back(detail::make_reference_field(members)), ...);
         return *this;
     }
 
@@ -110,7 +110,7 @@ public:
     template <class T, class Fn>
         requires(!std::is_member_pointer_v<Fn>)
     Builder& refs(Fn fn) {
-        blueprint_.references.push_back(detail::make_reference_function<T>(std::move(fn)));
+        description_.references.push_back(detail::make_reference_function<T>(std::move(fn)));
         return *this;
     }
 
@@ -122,7 +122,7 @@ public:
     /// for its net effect. If one throws, the call still finishes, and then rethrows.
     template <class T, class Fn>
     Builder& on_add(Fn hook) {
-        blueprint_.on_add.push_back(detail::make_hook<T>(std::move(hook)));
+        description_.on_add.push_back(detail::make_hook<T>(std::move(hook)));
         return *this;
     }
 
@@ -130,21 +130,21 @@ public:
     /// there. That includes the destruction of the world, where an exception is ignored.
     template <class T, class Fn>
     Builder& on_remove(Fn hook) {
-        blueprint_.on_remove.push_back(detail::make_hook<T>(std::move(hook)));
+        description_.on_remove.push_back(detail::make_hook<T>(std::move(hook)));
         return *this;
     }
 
     /// Records where `T` is written, for `Changes<T>`.
     template <class T>
     Builder& track() {
-        blueprint_.tracked.push_back(&detail::component_type<T>);
+        description_.tracked.push_back(&detail::component_type<T>);
         return *this;
     }
 
     /// Takes the tables' rows from `source`, which must outlive the world. A world calls it only
     /// from structural calls, so from one thread at a time.
     Builder& memory(std::pmr::memory_resource& source) {
-        blueprint_.memory = &source;
+        description_.memory = &source;
         return *this;
     }
 
@@ -168,7 +168,7 @@ private:
     Builder& add(detail::Registration registration);
     Builder& name_resource(const std::string& name, const detail::Codec& codec);
 
-    detail::Blueprint blueprint_;
+    detail::WorldDescription description_;
 };
 
 } // namespace weft

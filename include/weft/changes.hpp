@@ -14,14 +14,14 @@ namespace weft {
 
 namespace detail {
 
-struct Bookmark;
+struct Cursor;
 
 void require_tracked(const Core& core, const ComponentType& type);
-std::shared_ptr<Bookmark> follow_changes(Core& core, const ComponentType& type);
-std::shared_ptr<Bookmark> copy_place(const WorldLink& world, const Bookmark* place);
-IdSet take_changes(Core& core, const ComponentType& type, Bookmark& place);
-std::shared_ptr<Bookmark> follow_removals(Core& core, const ComponentType& type);
-std::vector<Entity> take_removals(const Core& core, Bookmark& place);
+std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type);
+std::shared_ptr<Cursor> copy_place(const WorldLink& world, const Cursor* place);
+IdSet take_changes(Core& core, const ComponentType& type, Cursor& place);
+std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type);
+std::vector<Entity> take_removals(const Core& core, Cursor& place);
 
 } // namespace detail
 
@@ -55,7 +55,7 @@ public:
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::Bookmark> place_;
+    std::shared_ptr<detail::Cursor> place_;
 };
 
 /// Lists the entities that lose their `T`, by being removed or by having it detached. The list
@@ -80,7 +80,7 @@ public:
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::Bookmark> place_;
+    std::shared_ptr<detail::Cursor> place_;
 };
 
 } // namespace weft

@@ -52,22 +52,22 @@ public:
     /// For a StateStack: `fn` is called when this schedule is pushed. It takes what a job takes.
     template <class Fn>
     Schedule& on_enter(Fn fn) {
-        return on(detail::Transition::enter, detail::make_errand(std::move(fn)));
+        return on(detail::Transition::enter, detail::make_exclusive(std::move(fn)));
     }
     /// The same, when it is popped or replaced.
     template <class Fn>
     Schedule& on_exit(Fn fn) {
-        return on(detail::Transition::exit, detail::make_errand(std::move(fn)));
+        return on(detail::Transition::exit, detail::make_exclusive(std::move(fn)));
     }
     /// The same, when another is pushed on top of it.
     template <class Fn>
     Schedule& on_pause(Fn fn) {
-        return on(detail::Transition::pause, detail::make_errand(std::move(fn)));
+        return on(detail::Transition::pause, detail::make_exclusive(std::move(fn)));
     }
     /// The same, when it is on top again.
     template <class Fn>
     Schedule& on_resume(Fn fn) {
-        return on(detail::Transition::resume, detail::make_errand(std::move(fn)));
+        return on(detail::Transition::resume, detail::make_exclusive(std::move(fn)));
     }
 
     /// The steps and what orders them, in Graphviz's DOT language. Edges that others imply are
@@ -90,11 +90,11 @@ public:
 private:
     friend StateStack;
 
-    explicit Schedule(std::shared_ptr<detail::Agenda> agenda);
-    [[nodiscard]] const std::shared_ptr<detail::Agenda>& agenda() const;
-    Schedule& on(detail::Transition transition, detail::Errand errand);
+    explicit Schedule(std::shared_ptr<detail::ScheduleState> schedule);
+    [[nodiscard]] const std::shared_ptr<detail::ScheduleState>& state() const;
+    Schedule& on(detail::Transition transition, detail::ExclusiveFn exclusive);
 
-    std::shared_ptr<detail::Agenda> agenda_;
+    std::shared_ptr<detail::ScheduleState> state_;
 };
 
 } // namespace weft

@@ -14,7 +14,7 @@ struct Plain {
     static constexpr Codec codec() {
         static_assert(std::is_trivially_copyable_v<T>,
                       "weft: a plain type must be trivially copyable; use weft::serialized");
-        return {.keeping = Keeping::plain, .is_trivial = true, .value_mask = &value_mask<T>};
+        return {.mode = StorageMode::plain, .is_trivial = true, .value_mask = &value_mask<T>};
     }
 };
 
@@ -22,9 +22,9 @@ struct Transient {
     template <class T, bool IsResource>
     static constexpr Codec codec() {
         if constexpr (IsResource) {
-            return {Keeping::transient};
+            return {StorageMode::transient};
         } else {
-            return default_building_codec<T>(Keeping::transient);
+            return default_building_codec<T>(StorageMode::transient);
         }
     }
 };

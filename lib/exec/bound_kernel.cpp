@@ -37,7 +37,7 @@ std::string as_written(const Parameter& p) {
 
 } // namespace
 
-void declare(std::span<const Parameter> parameters, const Scope& scope, Access& access) {
+void declare(std::span<const Parameter> parameters, const BindingScope& scope, Access& access) {
     for (const Parameter& p : parameters) {
         if (p.role == Role::required || p.role == Role::optional) {
             const ComponentId id = scope.components.id_of(*p.type);
@@ -67,7 +67,7 @@ void shield_ghosts(const Registry& registry, Ghosts ghosts, Access& access) {
     }
 }
 
-BoundKernel::BoundKernel(const Scope& scope, Closure closure)
+BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
     : closure_(closure), world_(scope.world), sources_(closure.kernel->parameters.size()) {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         const Parameter& p = kernel().parameters[i];
@@ -138,10 +138,10 @@ bool BoundKernel::call_alone(Entity entity) const {
     return flag != 0;
 }
 
-void BoundKernel::stamp_writes(Table& table, Row first, std::size_t count, Tick now) const {
+void BoundKernel::mark_written(Table& table, Row first, std::size_t count, Tick now) const {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         if (sources_[i].in_table && kernel().parameters[i].writes) {
-            table.stamps().touch(sources_[i].id, first, count, now);
+            table.change_ticks().touch(sources_[i].id, first, count, now);
         }
     }
 }

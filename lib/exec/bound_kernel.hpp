@@ -11,7 +11,7 @@
 namespace weft::detail {
 
 /// Where a closure's parameters are looked up.
-struct Scope {
+struct BindingScope {
     const Registry& components;
     const Resources& resources;
     const Directory& directory;
@@ -20,7 +20,7 @@ struct Scope {
 
 /// Adds what the parameters read and write, and puts what they require in the positive key.
 /// Throws Error if a type is not registered.
-void declare(std::span<const Parameter> parameters, const Scope& scope, Access& access);
+void declare(std::span<const Parameter> parameters, const BindingScope& scope, Access& access);
 
 /// Once all is declared: keeps ghosts out, unless they are included or required.
 /// Throws Error if they could then be written.
@@ -32,7 +32,7 @@ public:
     using Columns = InlineVector<std::byte*, 16>;
 
     /// Throws Error if a type is not registered.
-    BoundKernel(const Scope& scope, Closure closure);
+    BoundKernel(const BindingScope& scope, Closure closure);
 
     [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
     [[nodiscard]] std::byte* object() const { return closure_.object; }
@@ -61,7 +61,7 @@ public:
     bool call_alone(Entity entity = {}) const;
 
     /// Records that the closure may write these rows.
-    void stamp_writes(Table& table, Row first, std::size_t count, Tick now) const;
+    void mark_written(Table& table, Row first, std::size_t count, Tick now) const;
 
     /// Asks for the picked rows all at once, so that the closure does not wait for each in turn.
     void prefetch(const Table& table, Row first, std::span<const std::uint16_t> picks) const;

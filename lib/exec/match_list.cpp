@@ -4,13 +4,13 @@
 
 namespace weft::detail {
 
-void Itinerary::clear() {
-    legs_.resize(0);
+void MatchList::clear() {
+    chunks_.resize(0);
     size_ = 0;
     blocks_ = 0;
 }
 
-void Itinerary::assign(const Tables& tables, const ComponentMask& with,
+void MatchList::assign(const Tables& tables, const ComponentMask& with,
                        const ComponentMask& without, const RowSet* within) {
     clear();
     if (within == nullptr) {
@@ -21,7 +21,7 @@ void Itinerary::assign(const Tables& tables, const ComponentMask& with,
         for (const Table* table : tables.candidates(with)) {
             if (const std::size_t rows = table->size();
                 rows > 0 && table->mask().matches(with, without, types)) {
-                legs_.push_back({table, nullptr, size, blocks, 0});
+                chunks_.push_back({table, nullptr, size, blocks, 0});
                 size += rows;
                 blocks += divide_up(rows, block_rows);
             }
@@ -39,20 +39,20 @@ void Itinerary::assign(const Tables& tables, const ComponentMask& with,
     });
 }
 
-void Itinerary::assign_union(std::span<const Itinerary* const> others) {
+void MatchList::assign_union(std::span<const MatchList* const> others) {
     clear();
-    InlineVector<const Leg*, 16> cursors;
-    for (const Itinerary* other : others) {
-        cursors.push_back(other->legs_.begin());
+    InlineVector<const Chunk*, 16> cursors;
+    for (const MatchList* other : others) {
+        cursors.push_back(other->chunks_.begin());
     }
     for (const Table* latest = nullptr;; add(*latest, nullptr)) {
         const Table* next = nullptr;
         for (std::size_t i = 0; i < others.size(); ++i) {
-            const Leg*& leg = cursors[i];
-            const Leg* const end = others[i]->legs_.end();
-            leg += leg != end && leg->table == latest ? 1 : 0;
-            if (leg != end && (next == nullptr || leg->table->id() < next->id())) {
-                next = leg->table;
+            const Chunk*& chunk = cursors[i];
+            const Chunk* const end = others[i]->chunks_.end();
+            chunk += chunk != end && chunk->table == latest ? 1 : 0;
+            if (chunk != end && (next == nullptr || chunk->table->id() < next->id())) {
+                next = chunk->table;
             }
         }
         if (next == nullptr) {
@@ -62,44 +62,44 @@ void Itinerary::assign_union(std::span<const Itinerary* const> others) {
     }
 }
 
-const Itinerary::Leg* Itinerary::leg_for(const Table& table) const {
-    const Leg* const leg = std::partition_point(
-        legs_.begin(), legs_.end(), [&](const Leg& l) { return l.table->id() < table.id(); });
-    return leg != legs_.end() && leg->table == &table ? leg : nullptr;
+const MatchList::Chunk* MatchList::chunk_for(const Table& table) const {
+    const Chunk* const chunk = std::partition_point(
+        chunks_.begin(), chunks_.end(), [&](const Chunk& l) { return l.table->id() < table.id(); });
+    return chunk != chunks_.end() && chunk->table == &table ? chunk : nullptr;
 }
 
-const Itinerary::Leg* Itinerary::leg_at(std::size_t number) const {
+const MatchList::Chunk* MatchList::chunk_at(std::size_t number) const {
     if (number == 0) {
-        return legs_.begin();
+        return chunks_.begin();
     }
-    return std::partition_point(legs_.begin(), legs_.end(),
-                                [&](const Leg& leg) { return leg.begin <= number; }) -
+    return std::partition_point(chunks_.begin(), chunks_.end(),
+                                [&](const Chunk& chunk) { return chunk.begin <= number; }) -
            1;
 }
 
-std::size_t Itinerary::number_pieces(std::size_t step) {
+std::size_t MatchList::number_pieces(std::size_t step) {
     std::size_t pieces = 0;
-    for (Leg& leg : std::span(legs_.data(), legs_.size())) {
-        leg.first_piece = pieces;
-        pieces += divide_up(size_of(leg), step);
+    for (Chunk& chunk : std::span(chunks_.data(), chunks_.size())) {
+        chunk.first_piece = pieces;
+        pieces += divide_up(size_of(chunk), step);
     }
     return pieces;
 }
 
-RowSet Itinerary::rows() const {
+RowSet MatchList::rows() const {
     RowSetBuilder rows;
-    for (const Leg& leg : legs_) {
-        leg.members != nullptr ? rows.add(std::span(leg.members, 1))
-                               : rows.add_range({leg.table->id(), Row{}}, leg.table->size());
+    for (const Chunk& chunk : chunks_) {
+        chunk.members != nullptr ? rows.add(std::span(chunk.members, 1))
+                                 : rows.add_range({chunk.table->id(), Row{}}, chunk.table->size());
     }
     return std::move(rows).finish();
 }
 
-std::vector<Location> Itinerary::locations() const {
+std::vector<Location> MatchList::locations() const {
     std::vector<Location> all;
     all.reserve(size_);
     const RowSet members = rows();
-    Picks picks;
+    RowIndices picks;
     for (const RowBlock& block : members.blocks()) {
         for (const std::size_t offset : block.list(picks)) {
             all.push_back({block.first.table, block.first.row + offset});
@@ -108,16 +108,16 @@ std::vector<Location> Itinerary::locations() const {
     return all;
 }
 
-void Itinerary::blank_blocks(std::vector<RowBlock>& blocks) const {
+void MatchList::blank_blocks(std::vector<RowBlock>& blocks) const {
     blocks.clear();
     blocks.resize(blocks_);
-    for (RowBlock* block = blocks.data(); const Leg& leg : legs_) {
-        if (leg.members != nullptr) {
-            block++->first = leg.members->first;
+    for (RowBlock* block = blocks.data(); const Chunk& chunk : chunks_) {
+        if (chunk.members != nullptr) {
+            block++->first = chunk.members->first;
             continue;
         }
-        for (std::size_t row = 0; row < leg.table->size(); row += block_rows) {
-            block++->first = {leg.table->id(), static_cast<Row>(row)};
+        for (std::size_t row = 0; row < chunk.table->size(); row += block_rows) {
+            block++->first = {chunk.table->id(), static_cast<Row>(row)};
         }
     }
 }

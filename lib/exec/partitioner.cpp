@@ -25,7 +25,7 @@ constexpr double ns_worth_timing = 5'000;
 constexpr int untimed_runs = 31;
 constexpr std::size_t ranges_per_thread = 32;
 
-double time_ns(Pacer::Body body, Range range) {
+double time_ns(AdaptivePartitioner::Body body, Range range) {
     return std::max(static_cast<double>(time_of([&] { body(range); }).count()), 1.0);
 }
 
@@ -35,7 +35,8 @@ std::size_t rows_in(double ns, double ns_per_row) {
 
 /// Returns the sum of the ranges' times, which unlike the time on the wall does not depend on how
 /// many workers came.
-double spread(const Workers& workers, Range rest, double ns_per_row, Pacer::Body body) {
+double parallel_for(const Workers& workers, Range rest, double ns_per_row,
+                    AdaptivePartitioner::Body body) {
     std::size_t grain = std::max(rows_in(2 * ns_worth_timing, ns_per_row),
                                  rest.size() / (ranges_per_thread * workers.concurrency()));
     // Cut at whole blocks or words where the ranges are long enough: vector loops stay aligned,
@@ -44,7 +45,7 @@ double spread(const Workers& workers, Range rest, double ns_per_row, Pacer::Body
     const std::size_t skipped = rest.begin / grain;
 
     std::atomic<std::uint64_t> spent = 0;
-    workers.spread(divide_up(rest.end, grain) - skipped, [&](std::size_t i) {
+    workers.parallel_for(divide_up(rest.end, grain) - skipped, [&](std::size_t i) {
         const std::size_t begin = (skipped + i) * grain;
         const Range range{std::max(begin, rest.begin), std::min(begin + grain, rest.end)};
         spent += static_cast<std::uint64_t>(time_ns(body, range));
@@ -54,13 +55,14 @@ double spread(const Workers& workers, Range rest, double ns_per_row, Pacer::Body
 
 /// Runs inline in growing steps until the rest looks worth spreading. Returns the work's total
 /// time.
-double run_timed(const Workers& workers, std::size_t rows, double ns_per_row, Pacer::Body body) {
+double run_timed(const Workers& workers, std::size_t rows, double ns_per_row,
+                 AdaptivePartitioner::Body body) {
     double spent = 0;
     Range step{0, ns_per_row > 0 ? std::bit_floor(rows_in(ns_worth_timing, ns_per_row)) : 1};
     while (step.begin < rows) {
         const Range rest{step.begin, rows};
         if (ns_per_row * static_cast<double>(rest.size()) >= ns_worth_spreading) {
-            return spent + spread(workers, rest, ns_per_row, body);
+            return spent + parallel_for(workers, rest, ns_per_row, body);
         }
         step.end = std::min(step.end, rows);
         const double took = time_ns(body, step);
@@ -75,7 +77,8 @@ double run_timed(const Workers& workers, std::size_t rows, double ns_per_row, Pa
 
 } // namespace
 
-void Pacer::run(const Workers& workers, Estimate* estimate, std::size_t rows, Body body) {
+void AdaptivePartitioner::run(const Workers& workers, Estimate* estimate, std::size_t rows,
+                              Body body) {
     if (rows <= 1) {
         return rows == 1 ? body({0, 1}) : void();
     }
@@ -100,7 +103,7 @@ void Pacer::run(const Workers& workers, Estimate* estimate, std::size_t rows, Bo
 }
 
 /// Null if the table is crowded here; such a closure is measured afresh each time.
-Pacer::Estimate* Pacer::estimate_for(const Kernel& kernel) {
+AdaptivePartitioner::Estimate* AdaptivePartitioner::estimate_for(const Kernel& kernel) {
     constexpr std::size_t probes = 16;
     for (std::size_t i = 0; i < probes; ++i) {
         Estimate& estimate = estimates_[(hash_address(&kernel) + i) % estimates_.size()];
@@ -150,7 +153,8 @@ std::vector<Range> random_ranges(std::size_t rows, std::size_t most_cuts, std::u
 
 } // namespace
 
-void shake(const Workers& workers, std::size_t rows, std::uint64_t seed, Pacer::Body body) {
+void shake(const Workers& workers, std::size_t rows, std::uint64_t seed,
+           AdaptivePartitioner::Body body) {
     const std::size_t threads = workers.concurrency();
     const std::vector<Range> ranges = random_ranges(rows, 8 + 4 * threads, seed);
     if (threads == 1) {
@@ -158,7 +162,7 @@ void shake(const Workers& workers, std::size_t rows, std::uint64_t seed, Pacer::
         return;
     }
     std::atomic<std::size_t> started = 0;
-    workers.spread(ranges.size(), [&](std::size_t i) {
+    workers.parallel_for(ranges.size(), [&](std::size_t i) {
         start_together(started, true);
         body(ranges[i]);
     });
@@ -182,7 +186,7 @@ void shake_jobs(const Workers& workers, std::size_t count, std::uint64_t seed,
     };
     if (const std::size_t threads = std::min(count, workers.concurrency()); threads > 1) {
         try {
-            workers.spread(threads, [&](std::size_t /*thread*/) { drain(true); });
+            workers.parallel_for(threads, [&](std::size_t /*thread*/) { drain(true); });
         } catch (...) { // TBB had no memory for its tasks, so this thread does the rest.
         }
     }

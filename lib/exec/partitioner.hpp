@@ -1,8 +1,8 @@
 #pragma once
 
 // Whether a pass is worth spreading depends on its closure far more than on its number of rows,
-// so the pacer measures, and remembers each closure's time per row. Results never depend on how
-// the rows were split, so a wrong guess costs time and nothing else.
+// so the partitioner measures, and remembers each closure's time per row. Results never depend on
+// how the rows were split, so a wrong guess costs time and nothing else.
 
 #include "exec/workers.hpp"
 
@@ -24,7 +24,7 @@ struct Range {
 };
 
 /// Splits passes into ranges, and runs those inline or on the workers.
-class Pacer {
+class AdaptivePartitioner {
 public:
     using Body = FunctionRef<void(Range)>;
 
@@ -36,7 +36,7 @@ public:
     };
 
     /// With a seed, every pass is shaken instead.
-    Pacer(const Workers& workers, std::optional<std::uint64_t> shake_seed)
+    AdaptivePartitioner(const Workers& workers, std::optional<std::uint64_t> shake_seed)
         : workers_(&workers), shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
 
     [[nodiscard]] bool shakes() const { return shakes_; }
@@ -60,10 +60,12 @@ private:
 
 /// Calls `body` with ranges that cover 0 to `rows` once, cut at random, in random order, and on
 /// several threads if it can. `rows` is at least 2.
-void shake(const Workers& workers, std::size_t rows, std::uint64_t seed, Pacer::Body body);
+void shake(const Workers& workers, std::size_t rows, std::uint64_t seed,
+           AdaptivePartitioner::Body body);
 
 /// Runs jobs 0 to `count` - 1 in random order, and on several threads if it can. Like
-/// `Workers::complete`, it runs them all even if there is no memory. `count` is at least 2.
+/// `Workers::parallel_for_nothrow`, it runs them all even if there is no memory. `count` is at
+/// least 2.
 void shake_jobs(const Workers& workers, std::size_t count, std::uint64_t seed,
                 Workers::Job job) noexcept;
 

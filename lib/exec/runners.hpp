@@ -10,32 +10,32 @@
 
 namespace weft::detail {
 
-/// Runs a closure along an itinerary, range by range, and gathers what it captures.
-class Sweep {
+/// Runs a closure along a match list, range by range, and gathers what it captures.
+class ChunkRunner {
 public:
-    Sweep(const BoundKernel& kernel, Itinerary& itinerary)
-        : kernel_(&kernel), itinerary_(&itinerary), captures_(kernel.kernel().captures) {
+    ChunkRunner(const BoundKernel& kernel, MatchList& matches)
+        : kernel_(&kernel), matches_(&matches), captures_(kernel.kernel().captures) {
         restart();
     }
 
-    /// For another sweep, after the itinerary has been assigned again.
+    /// For another sweep, after the match list has been assigned again.
     void restart();
 
-    /// Each leg is cut only at multiples of this, which is a power of two.
+    /// Each chunk is cut only at multiples of this, which is a power of two.
     [[nodiscard]] std::size_t step() const { return step_; }
 
     /// Several threads may call these at once, for rows that do not overlap.
     void run(Range range);
-    /// The stretch must be cut at steps, and the columns be those of its table. Unless the kernel
+    /// The slice must be cut at steps, and the columns be those of its table. Unless the kernel
     /// runs in pieces, it must not be of a set.
-    void run(const Itinerary::Stretch& stretch, std::byte* const* columns) {
+    void run(const MatchList::ChunkSlice& slice, std::byte* const* columns) {
         if (kernel_->kernel().prepare != nullptr) {
-            run_pieces(stretch, columns);
+            run_pieces(slice, columns);
         } else if (captures_.empty()) {
             kernel_->kernel().dense(kernel_->object(),
-                                    dense_rows(columns, stretch.skip, stretch.count));
+                                    dense_rows(columns, slice.skip, slice.count));
         } else {
-            run_rows(stretch, columns);
+            run_rows(slice, columns);
         }
     }
 
@@ -53,22 +53,23 @@ private:
                                   std::size_t count) const {
         return {columns, first, count, count & group_mask_};
     }
-    void run_rows(const Itinerary::Stretch& stretch, std::byte* const* columns);
-    void run_pieces(const Itinerary::Stretch& stretch, std::byte* const* columns) const;
+    void run_rows(const MatchList::ChunkSlice& slice, std::byte* const* columns);
+    void run_pieces(const MatchList::ChunkSlice& slice, std::byte* const* columns) const;
     void run_members(Range range, BoundKernel::Columns& columns);
     void run_block(Rows rows, std::size_t block, bool shared);
 
     const BoundKernel* kernel_;
-    Itinerary* itinerary_;
+    MatchList* matches_;
     std::vector<std::vector<RowBlock>> captures_;
     std::size_t group_mask_ = 0; ///< Rounds a count down to what the vector loop takes.
     std::size_t step_ = 1;
 };
 
 /// Runs a closure for one row at a time, in an order of the caller's choosing.
-class Tour {
+class OrderedRunner {
 public:
-    Tour(const BoundKernel& kernel, const Storage& storage, std::span<const Location> stops);
+    OrderedRunner(const BoundKernel& kernel, const Storage& storage,
+                  std::span<const Location> rows);
 
     /// Unless the closure captures, several threads may call this at once.
     void run(Range range);
@@ -78,7 +79,7 @@ public:
 private:
     const BoundKernel* kernel_;
     const Storage* storage_;
-    std::span<const Location> stops_;
+    std::span<const Location> rows_;
     bool wants_parent_;
     std::vector<RowSetBuilder> captures_;
 };

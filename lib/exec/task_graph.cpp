@@ -37,7 +37,7 @@ struct TaskGraph::Task {
     std::atomic<std::size_t> unfinished_predecessors = 0;
 };
 
-/// Made afresh for each run, for the reasons given in `Workers::spread`.
+/// Made afresh for each run, for the reasons given in `Workers::parallel_for`.
 struct FreshGroup {
     ~FreshGroup() noexcept {} // NOLINT(modernize-use-equals-default): TBB throws if nobody waited.
 
@@ -52,9 +52,9 @@ struct TaskGraph::Lane {
     std::optional<FreshGroup> group;
 };
 
-class TaskGraph::Run {
+class TaskGraph::Execution {
 public:
-    Run(TaskGraph& graph, Workers::Job job) : graph_(&graph), job_(job) {}
+    Execution(TaskGraph& graph, Workers::Job job) : graph_(&graph), job_(job) {}
 
     void run_all() {
         for (Lane& lane : graph_->lanes_) {
@@ -139,7 +139,7 @@ TaskGraph::TaskGraph(std::vector<Node> nodes)
 TaskGraph::~TaskGraph() = default;
 
 bool TaskGraph::run(const Workers& workers, Workers::Job job) {
-    Run run(*this, job);
+    Execution run(*this, job);
     bool entered = false;
     std::fenv_t callers_mode; // A private arena has the rounding mode that it was made with.
     std::fegetenv(&callers_mode);

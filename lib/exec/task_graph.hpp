@@ -43,7 +43,7 @@ public:
 private:
     struct Task;
     struct Lane;
-    class Run;
+    class Execution;
 
     std::vector<Node> nodes_;
     std::vector<Task> tasks_;

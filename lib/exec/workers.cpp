@@ -76,7 +76,7 @@ void Workers::run_tasks(std::size_t count, Job job) const {
         tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), run_range,
                           tbb::simple_partitioner(), context);
     };
-    nested_ ? run_all() : void(ns_spread_ += time_of([&] { enter(run_all); }).count());
+    nested_ ? run_all() : void(ns_in_parallel_ += time_of([&] { enter(run_all); }).count());
 }
 
 void Workers::enter(FunctionRef<void()> body) const {
@@ -101,7 +101,7 @@ void Workers::isolate(FunctionRef<void()> body) {
     }
 }
 
-void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noexcept {
+void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job) const noexcept {
     if (shakes_ && count > 1) {
         return shake_jobs(*this, count, next_seed_++, job);
     }
@@ -124,7 +124,7 @@ void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noex
         }
     };
     try {
-        spread(threads, drain);
+        parallel_for(threads, drain);
     } catch (...) {
         // TBB had no memory for its tasks. Whatever they did not take is still there to take.
         drain(0);
@@ -133,7 +133,7 @@ void Workers::complete(std::size_t count, std::size_t bytes, Job job) const noex
 
 void Workers::copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept {
     const std::size_t piece_bytes = batch_size(bytes, bytes_per_thread);
-    complete(divide_up(bytes, piece_bytes), bytes, [&](std::size_t piece) {
+    parallel_for_nothrow(divide_up(bytes, piece_bytes), bytes, [&](std::size_t piece) {
         const std::size_t offset = piece * piece_bytes;
         std::memcpy(to + offset, from + offset, std::min(piece_bytes, bytes - offset));
     });

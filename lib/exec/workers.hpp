@@ -34,17 +34,17 @@ public:
 
     /// Runs jobs 0 to `count` - 1 in parallel. If one throws, the rest may be skipped, and this
     /// rethrows.
-    void spread(std::size_t count, Job job) const { (this->*spread_)(count, job); }
+    void parallel_for(std::size_t count, Job job) const { (this->*parallel_for_)(count, job); }
 
     /// Runs every job, whatever happens, for the part of a structural call that must not fail.
     /// `bytes` is roughly how much memory they touch in all; if that is little, they run inline.
-    void complete(std::size_t count, std::size_t bytes, Job job) const noexcept;
+    void parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job) const noexcept;
 
     /// The same for many small jobs, which each touch about `row_bytes`.
     template <class RowJob>
-    void complete_rows(std::size_t count, std::size_t row_bytes, RowJob job) const noexcept {
+    void for_each_row_nothrow(std::size_t count, std::size_t row_bytes, RowJob job) const noexcept {
         const std::size_t batch = batch_size(count, 1024);
-        complete(divide_up(count, batch), count * row_bytes, [&](std::size_t n) {
+        parallel_for_nothrow(divide_up(count, batch), count * row_bytes, [&](std::size_t n) {
             for (std::size_t i = n * batch; i < std::min(count, (n + 1) * batch); ++i) {
                 job(i);
             }
@@ -58,8 +58,9 @@ public:
     /// those are not cancelled along with the caller's task group.
     static void isolate(FunctionRef<void()> body);
 
-    /// How long callers have spent in `spread`, in all. The benchmark takes the rest to be serial.
-    [[nodiscard]] Nanoseconds time_spread() const { return Nanoseconds(ns_spread_); }
+    /// How long callers have spent in `parallel_for`, in all. The benchmark takes the rest to be
+    /// serial.
+    [[nodiscard]] Nanoseconds time_in_parallel() const { return Nanoseconds(ns_in_parallel_); }
 
     /// A parallel memcpy.
     void copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept;
@@ -79,11 +80,11 @@ private:
     std::unique_ptr<Arena> arena_;
     /// Points into the copy of Weft that built the world. A worker is still in a task's code just
     /// after its caller has returned, and a plug-in's copy may be unloaded by then.
-    void (Workers::*spread_)(std::size_t, Job) const = &Workers::run_tasks;
+    void (Workers::*parallel_for_)(std::size_t, Job) const = &Workers::run_tasks;
     bool nested_ = false;
     bool shakes_ = false;
     mutable std::atomic<std::uint64_t> next_seed_ = 0;
-    alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_spread_ = 0;
+    alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_in_parallel_ = 0;
 };
 
 } // namespace weft::detail

@@ -31,7 +31,7 @@ public:
     }
 
     [[nodiscard]] std::string_view name() const { return stored_->name; }
-    [[nodiscard]] bool is_serialized() const { return stored_->keeping == Keeping::serialized; }
+    [[nodiscard]] bool is_serialized() const { return stored_->mode == StorageMode::serialized; }
 
     [[nodiscard]] std::span<const std::byte> at(std::size_t row) const {
         return is_serialized() ? bytes_.subspan(starts_[row], starts_[row + 1] - starts_[row])
@@ -44,7 +44,7 @@ public:
         if (!decoded_) {
             decoded_.emplace(Values::decode(*type_, type_->codec, starts_.size() - 1, section_));
         }
-        Bytes bytes = encode_values(*type_, Keeping::serialized, decoded_->at(row), 1);
+        Bytes bytes = encode_values(*type_, StorageMode::serialized, decoded_->at(row), 1);
         bytes.erase(bytes.begin(), bytes.begin() + sizeof(std::uint64_t)); // Its length.
         return bytes;
     }
@@ -79,9 +79,9 @@ std::optional<std::size_t> first_mismatch(const Value& a, const Value& b) {
 }
 
 /// A copy of one world, so that only one is ever claimed at a time.
-class Side {
+class WorldCopy {
 public:
-    Side(const World& world, const char* title)
+    WorldCopy(const World& world, const char* title)
         : name(title), types_(Core::of(world).registry), encoding_(copy_of(Core::of(world))) {
         for (const StoredTable& table : manifest().tables) {
             std::vector<ColumnValues>& columns = tables_.emplace_back();
@@ -170,8 +170,8 @@ Found compare_values(Entity entity, const std::map<std::string_view, Value>& fir
     return std::nullopt;
 }
 
-Found compare_entities(Side& a, Side& b) {
-    for (const Side* side : {&a, &b}) {
+Found compare_entities(WorldCopy& a, WorldCopy& b) {
+    for (const WorldCopy* side : {&a, &b}) {
         for (const Entity entity : side->entities) {
             if (!a.has(entity) || !b.has(entity)) {
                 return Difference{entity, "",
@@ -193,7 +193,7 @@ Found compare_entities(Side& a, Side& b) {
 }
 
 /// When all the values agree.
-Difference compare_arrangement(const Side& a, const Side& b) {
+Difference compare_arrangement(const WorldCopy& a, const WorldCopy& b) {
     if (const auto at = std::ranges::mismatch(a.entities, b.entities).in1; at != a.entities.end()) {
         return {*at, "", name_of(*at) + " has another place in storage order"};
     }
@@ -245,8 +245,8 @@ std::optional<Difference> diff(const World& first, const World& second) {
     if (hash(first) == hash(second)) {
         return std::nullopt;
     }
-    Side a(first, "first");
-    Side b(second, "second");
+    WorldCopy a(first, "first");
+    WorldCopy b(second, "second");
     if (a.hash() == b.hash()) { // Another thread has changed one.
         return std::nullopt;
     }

@@ -18,20 +18,21 @@ Manifest read_manifest(const Source& source, Contents expected, Checksums checks
 
 /// Says where each section goes, reads them all at once, and then builds the values that are not
 /// just bytes.
-class Decoding::Plan {
+class Decoding::SectionReader {
 public:
-    Plan(Core& core, Decoding& decoding, const std::vector<Conversion>& conversions)
+    SectionReader(Core& core, Decoding& decoding, const std::vector<Conversion>& conversions)
         : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest) {
-        std::vector<Route> routes;
+        std::vector<TypeMapping> mappings;
         for (const StoredType& type : manifest_->components) {
-            routes.push_back(route_for(type, *core.registry, conversions));
+            mappings.push_back(mapping_for(type, *core.registry, conversions));
         }
-        plan_tables(routes);
+        plan_tables(mappings);
         for (const auto& [type, section] : manifest_->resources) {
             if (type.name == UnfinishedFrame::resource_name) {
                 plan_list(section, unfinished_frame_, type.name);
             } else {
-                plan_resource(route_for(type, *core.resources.types(), conversions), type, section);
+                plan_resource(mapping_for(type, *core.resources.types(), conversions), type,
+                              section);
             }
         }
         plan_list(manifest_->links, decoding.links, "the hierarchy");
@@ -57,7 +58,7 @@ public:
             hashes[i] = hash_bytes(pieces[i].to);
         };
         if (source.size() > 2 * checksum_piece || core_->workers.shakes()) {
-            core_->workers.spread(pieces.size(), read_piece);
+            core_->workers.parallel_for(pieces.size(), read_piece);
         } else {
             for (std::size_t i = 0; i < pieces.size(); ++i) {
                 read_piece(i);
@@ -79,16 +80,17 @@ public:
         if (!unfinished_frame_.empty()) {
             decoding_->unfinished_frame = UnfinishedFrame::decode(unfinished_frame_);
             for (const StoredType& type : decoding_->unfinished_frame.types) {
-                decoding_->staged_routes.push_back(route_for(type, *core_->registry, conversions));
+                decoding_->staged_mappings.push_back(
+                    mapping_for(type, *core_->registry, conversions));
             }
         }
         std::vector<std::pair<std::byte*, Values>> columns;
-        for (const Detour& detour : detours_) {
-            Values values = detour.route.decode(*detour.type, detour.bytes, detour.count);
-            if (detour.column != nullptr) {
-                columns.emplace_back(detour.column, std::move(values));
+        for (const DeferredColumn& deferred : deferred_) {
+            Values values = deferred.mapping.decode(*deferred.type, deferred.bytes, deferred.count);
+            if (deferred.column != nullptr) {
+                columns.emplace_back(deferred.column, std::move(values));
             } else {
-                decoding_->resources.emplace_back(detour.route.target->id, std::move(values));
+                decoding_->resources.emplace_back(deferred.mapping.target->id, std::move(values));
             }
         }
         // Only now do the tables own their values.
@@ -107,22 +109,22 @@ private:
         std::string_view title;
     };
     /// Values that cannot be read straight into place.
-    struct Detour {
-        Route route;
+    struct DeferredColumn {
+        TypeMapping mapping;
         const StoredType* type;
         Buffer<std::byte> bytes;
         std::size_t count;
         std::byte* column; ///< Null for a resource.
     };
 
-    void plan_tables(std::span<const Route> routes) {
+    void plan_tables(std::span<const TypeMapping> mappings) {
         // Dropping a component can make one table of two.
         Tables::Transaction tables(decoding_->storage.tables);
         std::vector<std::pair<Table*, Row>> places;
         for (const StoredTable& stored : manifest_->tables) {
             ComponentMask mask;
             for (const StoredColumn& column : stored.columns) {
-                if (const Component* const target = routes[column.type].target) {
+                if (const Component* const target = mappings[column.type].target) {
                     if (mask.has(target->id)) {
                         throw Error("it would give an entity two of " + target->name);
                     }
@@ -149,38 +151,38 @@ private:
             if (stored.rows() > 0) {
                 reads_.push_back({&stored.handles, bytes_of(table->entity(first)), "its handles"});
                 for (const auto& [type, section] : stored.columns) {
-                    plan_column(routes[type], manifest_->components[type], section, stored.rows(),
+                    plan_column(mappings[type], manifest_->components[type], section, stored.rows(),
                                 *table, first);
                 }
             }
         }
     }
 
-    void plan_column(Route route, const StoredType& type, const Section& section, std::size_t rows,
-                     const Table& table, Row first) {
-        if (route.target == nullptr || route.target->is_tag()) {
+    void plan_column(TypeMapping mapping, const StoredType& type, const Section& section,
+                     std::size_t rows, const Table& table, Row first) {
+        if (mapping.target == nullptr || mapping.target->is_tag()) {
             return;
         }
-        std::byte* const column = table.column(*route.target).at(first);
-        if (route.conversion == nullptr && route.target->codec.keeping == Keeping::plain) {
+        std::byte* const column = table.column(*mapping.target).at(first);
+        if (mapping.conversion == nullptr && mapping.target->codec.mode == StorageMode::plain) {
             reads_.push_back({&section, column, type.name});
         } else {
-            plan_detour({route, &type, {}, rows, column}, section);
+            plan_deferred({mapping, &type, {}, rows, column}, section);
         }
     }
 
-    void plan_resource(Route route, const StoredType& type, const Section& section) {
-        const Keeping keeping =
-            route.target != nullptr ? route.target->codec.keeping : Keeping::tag;
-        if (keeping != Keeping::tag && keeping != Keeping::transient) {
-            plan_detour({route, &type, {}, 1, nullptr}, section);
+    void plan_resource(TypeMapping mapping, const StoredType& type, const Section& section) {
+        const StorageMode mode =
+            mapping.target != nullptr ? mapping.target->codec.mode : StorageMode::tag;
+        if (mode != StorageMode::tag && mode != StorageMode::transient) {
+            plan_deferred({mapping, &type, {}, 1, nullptr}, section);
         }
     }
 
-    void plan_detour(Detour detour, const Section& section) {
-        detour.bytes.resize(section.length);
-        reads_.push_back({&section, detour.bytes.data(), detour.type->name});
-        detours_.push_back(std::move(detour));
+    void plan_deferred(DeferredColumn deferred, const Section& section) {
+        deferred.bytes.resize(section.length);
+        reads_.push_back({&section, deferred.bytes.data(), deferred.type->name});
+        deferred_.push_back(std::move(deferred));
     }
 
     template <class T>
@@ -194,7 +196,7 @@ private:
     const Manifest* manifest_;
     std::vector<std::size_t> sizes_; ///< By table.
     std::vector<Read> reads_;
-    std::deque<Detour> detours_;
+    std::deque<DeferredColumn> deferred_;
     Buffer<std::byte> unfinished_frame_;
 };
 
@@ -202,7 +204,7 @@ Decoding::Decoding(Core& core, const Source& source, Contents expected,
                    const Conversions& conversions, Checksums checksums)
     : manifest(read_manifest(source, expected, checksums)),
       storage(*core.registry, core.storage.tables.memory()) {
-    Plan plan(core, *this, conversions.all_);
+    SectionReader plan(core, *this, conversions.all_);
     plan.read(source, checksums);
     plan.build(conversions.all_);
 }

@@ -29,10 +29,10 @@ public:
     Buffer<Entity> retired;
     std::vector<std::pair<ComponentId, Values>> resources;
     UnfinishedFrame unfinished_frame;
-    std::vector<Route> staged_routes; ///< For its types.
+    std::vector<TypeMapping> staged_mappings; ///< For its types.
 
 private:
-    class Plan;
+    class SectionReader;
 };
 
 /// Makes the links, between the handles that `rename` gives. Throws Error if one of those is null,

@@ -31,17 +31,17 @@ std::string stored_name(const Component& type) {
 }
 
 StoredType stored_type(const Component& type) {
-    const Keeping keeping = type.codec.keeping;
-    return {stored_name(type), keeping, keeping == Keeping::plain ? type.size : 0};
+    const StorageMode mode = type.codec.mode;
+    return {stored_name(type), mode, mode == StorageMode::plain ? type.size : 0};
 }
 
 std::string way_of(const StoredType& type) {
-    switch (type.keeping) {
-    case Keeping::tag: return "a tag";
-    case Keeping::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
-    case Keeping::serialized: return "serialized";
-    case Keeping::transient: return "transient";
-    case Keeping::unstated: break;
+    switch (type.mode) {
+    case StorageMode::tag: return "a tag";
+    case StorageMode::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
+    case StorageMode::serialized: return "serialized";
+    case StorageMode::transient: return "transient";
+    case StorageMode::unstated: break;
     }
     return "registered with no word on how it is stored";
 }
@@ -61,7 +61,7 @@ Encoding Encoding::for_file(Core& core) {
         std::vector<StoredResource>& all = encoding.manifest_.resources;
         all.insert(
             std::ranges::find_if(all, [&](const auto& other) { return other.type.name > name; }),
-            {{name, Keeping::serialized}, encoding.keep_bytes(frame.encode())});
+            {{name, StorageMode::serialized}, encoding.keep_bytes(frame.encode())});
     }
     encoding.add_checksums(core.workers);
     return encoding;
@@ -145,7 +145,7 @@ void Encoding::add_rows(const Core& core, const RowSet& rows, const ComponentMas
 void Encoding::add_table(const Core& core, const Table& table,
                          const std::span<const RowBlock>* blocks) {
     std::vector<Row> rows;
-    Picks picks;
+    RowIndices picks;
     for (const RowBlock& block : blocks != nullptr ? *blocks : std::span<const RowBlock>()) {
         for (const std::size_t offset : block.list(picks)) {
             rows.push_back(block.first.row + offset);
@@ -158,7 +158,7 @@ void Encoding::add_table(const Core& core, const Table& table,
             return view_of(std::span(data, count * size));
         }
         Bytes copy(count * size);
-        core.workers.complete_rows(count, size + cache_line, [&](std::size_t i) {
+        core.workers.for_each_row_nothrow(count, size + cache_line, [&](std::size_t i) {
             copy_value(&copy[i * size], data + row_at(i) * size, size, mask);
         });
         return keep_bytes(std::move(copy));
@@ -179,12 +179,12 @@ void Encoding::add_table(const Core& core, const Table& table,
     for (std::uint32_t place = 0; place < components_.size(); ++place) {
         const Component& type = *components_[place];
         if (table.mask().has(type.id)) {
-            const Keeping keeping = type.codec.keeping;
+            const StorageMode mode = type.codec.mode;
             stored.columns.push_back(
-                {place, keeping == Keeping::plain
+                {place, mode == StorageMode::plain
                             ? plain(table.data(type.id), type.size, type.value_mask)
-                        : keeping == Keeping::serialized ? serialized(table.column(type))
-                                                         : Section{}});
+                        : mode == StorageMode::serialized ? serialized(table.column(type))
+                                                          : Section{}});
         }
     }
 }
@@ -214,17 +214,17 @@ void Encoding::add_resources(const Core& core, const char* call) {
     std::vector<const Component*> kept;
     for (const Component& type : core.resources.types()->all()) {
         require_stated(type, true, call);
-        if (type.codec.keeping == Keeping::plain || type.codec.keeping == Keeping::serialized) {
+        if (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized) {
             kept.push_back(&type);
         }
     }
     sort_by_name(kept, call);
     for (const Component* type : kept) {
         std::byte* const value = core.stored_resource(type->id);
-        const bool is_ready = type->codec.keeping == Keeping::plain && type->value_mask.empty();
-        const Section section =
-            is_ready ? view_of(std::span(value, type->size))
-                     : keep_bytes(encode_values(*type, type->codec.keeping, value, 1));
+        const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty();
+        const Section section = is_ready
+                                    ? view_of(std::span(value, type->size))
+                                    : keep_bytes(encode_values(*type, type->codec.mode, value, 1));
         manifest_.resources.push_back({stored_type(*type), section});
     }
 }
@@ -240,8 +240,8 @@ void Encoding::add_checksums(const Workers& workers) {
         total += section.length;
     });
     std::vector<std::uint64_t> hashes(pieces.size());
-    workers.complete(pieces.size(), total,
-                     [&](std::size_t i) { hashes[i] = hash_bytes(pieces[i]); });
+    workers.parallel_for_nothrow(pieces.size(), total,
+                                 [&](std::size_t i) { hashes[i] = hash_bytes(pieces[i]); });
 
     std::span<const std::uint64_t> rest = hashes;
     Manifest::for_each_section(manifest_, [&](Section& section) {

@@ -88,13 +88,13 @@ private:
 template <class Coder, class AnyType>
 void transfer_type(Coder& coder, AnyType& type) {
     coder.text(type.name);
-    coder.number(type.keeping);
+    coder.number(type.mode);
     coder.number(type.size);
 }
 
 inline void check_type(const StoredType& type) {
-    require_sound(type.keeping < Keeping::unstated &&
-                      (type.keeping == Keeping::plain) == (type.size > 0),
+    require_sound(type.mode < StorageMode::unstated &&
+                      (type.mode == StorageMode::plain) == (type.size > 0),
                   "a type is stored in no known way");
 }
 

@@ -92,7 +92,7 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
         });
         rewind.emplace(core, Rewind::Target{decoded->manifest.clocks,
                                             decoded->unfinished_frame,
-                                            decoded->staged_routes,
+                                            decoded->staged_mappings,
                                             {},
                                             nullptr});
     });
@@ -102,7 +102,7 @@ void detail::load_from(World& world, const Source& source, const std::string& ti
     core.storage.tables.clear();
     core.storage.swap_contents(decoded->storage);
     for (Table* table : core.storage.tables.all()) {
-        table->stamps().touch_all(Row{}, table->size(), core.storage.now());
+        table->change_ticks().touch_all(Row{}, table->size(), core.storage.now());
     }
     for (auto& [id, value] : decoded->resources) {
         value.replace(core.resources.value(id));

@@ -10,10 +10,10 @@
 namespace weft::detail {
 
 /// The entities of a pack, numbered table by table.
-class Newcomers {
+class HandleRemap {
 public:
     /// Throws Error, with no prefix, if a handle is null or there twice.
-    Newcomers(const Core& core, const Tables& tables) {
+    HandleRemap(const Core& core, const Tables& tables) {
         for (const Table* table : tables.all()) {
             handles_.insert(handles_.end(), table->entities(), table->entities() + table->size());
         }
@@ -59,7 +59,7 @@ inline void append_values(const Core& core, Table& to, Table& from, HandleMap re
                                 : component->relocate(place, data, size);
         core.references.rename(*component, place, size, rename);
     }
-    to.stamps().touch_all(to.end(), size, core.storage.now());
+    to.change_ticks().touch_all(to.end(), size, core.storage.now());
     from.set_size(0);
 }
 

@@ -103,9 +103,9 @@ void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks) {
 }
 
 void check_values(const StoredType& type, const Section& section, std::uint64_t count) {
-    const bool fits = type.keeping == Keeping::plain
+    const bool fits = type.mode == StorageMode::plain
                           ? section.length % type.size == 0 && section.length / type.size == count
-                      : type.keeping == Keeping::serialized
+                      : type.mode == StorageMode::serialized
                           ? section.length / sizeof(std::uint64_t) >= count
                           : section.length == 0;
     require_sound(fits, "a section has the wrong length for its values");

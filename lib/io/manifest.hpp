@@ -37,7 +37,7 @@ struct Section {
 
 struct StoredType {
     std::string name;
-    Keeping keeping = Keeping::tag;
+    StorageMode mode = StorageMode::tag;
     std::uint64_t size = 0; ///< 0 unless it is plain.
 
     friend bool operator==(const StoredType&, const StoredType&) = default;

@@ -14,15 +14,15 @@ using namespace detail;
 namespace {
 
 /// Returns the links under their new handles, with room for them in the world.
-std::vector<StoredLink> plan_links(Core& core, const Decoding& decoded, const Newcomers& newcomers,
-                                   const Grant& grant) {
+std::vector<StoredLink> plan_links(Core& core, const Decoding& decoded, const HandleRemap& remap,
+                                   const HandleRange& new_handles) {
     Forest trial; // Under small handles of its own, so that it is no larger than the pack.
-    const Grant small{{}, make_handle(Slot{}, Generation::first)};
-    link_all(decoded.links, trial, [&](Entity old) { return newcomers.renamed(old, small); });
+    const HandleRange small{{}, make_handle(Slot{}, Generation::first)};
+    link_all(decoded.links, trial, [&](Entity old) { return remap.renamed(old, small); });
 
     std::vector<StoredLink> links;
     for (const auto [child, parent] : decoded.links) {
-        links.push_back({newcomers.renamed(child, grant), newcomers.renamed(parent, grant)});
+        links.push_back({remap.renamed(child, new_handles), remap.renamed(parent, new_handles)});
         core.storage.forest.reserve(links.back().child);
         core.storage.forest.reserve(links.back().parent);
     }
@@ -55,18 +55,18 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
     Storage& storage = core.storage;
     const StructuralCall call(core, "merge");
     std::optional<Decoding> decoded;
-    const Newcomers newcomers = while_reading(title, [&] {
+    const HandleRemap remap = while_reading(title, [&] {
         decoded.emplace(core, Source(packed), Contents::pack, conversions, checksums);
-        return Newcomers(core, decoded->storage.tables);
+        return HandleRemap(core, decoded->storage.tables);
     });
-    const std::size_t count = newcomers.handles().size();
+    const std::size_t count = remap.handles().size();
     const EntityIndex::Reservation room(storage.entities, count);
-    const Grant grant = storage.entities.next_handles(count);
+    const HandleRange new_handles = storage.entities.next_handles(count);
     const std::vector<StoredLink> links =
-        while_reading(title, [&] { return plan_links(core, *decoded, newcomers, grant); });
+        while_reading(title, [&] { return plan_links(core, *decoded, remap, new_handles); });
 
     Growth growth(storage.tables);
-    Notices notices(core);
+    HookQueue hooks(core);
     RowSetBuilder rows;
     std::vector<std::pair<Table*, Table*>> journeys;
     for (std::size_t number = 0; Table * from : decoded->storage.tables.all()) {
@@ -74,7 +74,7 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
         journeys.emplace_back(from, &to);
         rows.add_range({to.id(), growth.append(to, from->size())}, from->size());
         for (std::size_t i = 0; i < from->size(); ++i) {
-            notices.gain(grant[number++], to.mask());
+            hooks.gain(new_handles[number++], to.mask());
         }
     }
     growth.reserve(core.parallel_copy());
@@ -82,28 +82,28 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
     if (renamings != nullptr) {
         renamings->resize(count);
         for (std::size_t i = 0; i < count; ++i) {
-            (*renamings)[i] = {newcomers.handles()[i], grant[i]};
+            (*renamings)[i] = {remap.handles()[i], new_handles[i]};
         }
     }
 
     // Nothing fails from here on.
     growth.keep();
-    storage.entities.begin_births(count);
-    const auto rename = [&](Entity old) { return newcomers.renamed(old, grant); };
+    storage.entities.begin_allocation(count);
+    const auto rename = [&](Entity old) { return remap.renamed(old, new_handles); };
     for (std::size_t number = 0; const auto& [from, to] : journeys) {
         const std::size_t size = from->size();
         append_values(core, *to, *from, HandleMap(rename));
         if (size > 0) {
-            storage.name_rows({to->id(), to->end()}, size, grant,
+            storage.name_rows({to->id(), to->end()}, size, new_handles,
                               std::exchange(number, number + size));
         }
         to->set_size(to->size() + size);
     }
-    storage.entities.end_births(count);
+    storage.entities.end_allocation(count);
     for (const auto [child, parent] : links) {
         storage.forest.link(child, parent);
     }
-    notices.tell_gains();
+    hooks.run_on_add();
     return born;
 }
 

@@ -6,37 +6,37 @@ namespace weft::detail {
 
 Rewind::Rewind(Core& core, const Target& target)
     : core_(&core), clocks_(target.clocks), position_(target.frame.position),
-      is_foreign_(target.births == nullptr), births_(is_foreign_ ? Births{} : *target.births) {
+      is_foreign_(target.provisional_map == nullptr),
+      provisional_map_(is_foreign_ ? ProvisionalMap{} : *target.provisional_map) {
     if (is_foreign_) {
         target.frame.reserve_handles(core);
     }
-    target.frame.stage(core, target.staged_routes, staged_);
+    target.frame.stage(core, target.staged_mappings, staged_);
     for (const auto& [name, clock] : clocks_.fixed) {
         core.clocks.fixed.try_emplace(name);
     }
     core.sets->release_emptied();
-    std::span<const SavedBookmark> bookmarks = target.bookmarks;
+    std::span<const SavedCursor> cursors = target.cursors;
     // Both lists are in the order of adding.
-    for (std::shared_ptr<Bookmark>& living : core.bookmarks.living()) {
-        const auto saved = std::ranges::find(bookmarks, living,
-                                             [](const SavedBookmark& b) { return b.owner.lock(); });
-        if (saved != bookmarks.end()) {
-            bookmarks = {saved, bookmarks.end()};
+    for (std::shared_ptr<Cursor>& living : core.cursors.living()) {
+        const auto saved =
+            std::ranges::find(cursors, living, [](const SavedCursor& b) { return b.owner.lock(); });
+        if (saved != cursors.end()) {
+            cursors = {saved, cursors.end()};
         }
-        bookmarks_.emplace_back(std::move(living),
-                                saved != bookmarks.end() ? saved->place : Bookmark{});
+        cursors_.emplace_back(std::move(living), saved != cursors.end() ? saved->place : Cursor{});
     }
 }
 
 void Rewind::finish() noexcept {
     core_->sets->expire_all();
     replace_staged();
-    core_->births = std::move(births_);
+    core_->provisional_map = std::move(provisional_map_);
     for (const Component& resource : core_->resources.types()->all()) {
         core_->resources.writes(resource.id).note();
     }
-    for (auto& [bookmark, place] : bookmarks_) {
-        *bookmark = std::move(place);
+    for (auto& [cursor, place] : cursors_) {
+        *cursor = std::move(place);
     }
     // In place, since a frame that is under way may be using one.
     core_->clocks.started = clocks_.started;
@@ -52,16 +52,16 @@ void Rewind::finish() noexcept {
 }
 
 void Rewind::replace_staged() noexcept {
-    Inbox& inbox = *core_->inbox;
+    CommandQueue& queue = *core_->queue;
     if (is_foreign_) { // Its provisional handles must not come to mean this world's new entities.
-        inbox.skip_serials(core_->references.first_unused_serial(*core_));
+        queue.skip_serials(core_->references.first_unused_serial(*core_));
     }
     ThreadState& thread = core_->threads.current();
     do { // The destructors of what is dropped may stage more.
-        thread.release_staged(*core_, inbox);
-        inbox.discard();
-    } while (thread.stager().has_writer_for(inbox));
-    staged_.post_after(thread.own_stager);
+        thread.release_staged(*core_, queue);
+        queue.discard();
+    } while (thread.thread_commands().has_writer_for(queue));
+    staged_.post_after(thread.own_commands);
 }
 
 } // namespace weft::detail

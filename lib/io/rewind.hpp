@@ -7,9 +7,9 @@
 
 namespace weft::detail {
 
-struct SavedBookmark {
-    std::weak_ptr<Bookmark> owner;
-    Bookmark place;
+struct SavedCursor {
+    std::weak_ptr<Cursor> owner;
+    Cursor place;
 };
 
 /// What `restore` and `load` do besides replacing entities and resources.
@@ -18,9 +18,9 @@ public:
     struct Target {
         const Clocks& clocks;
         const UnfinishedFrame& frame;
-        std::span<const Route> staged_routes;     ///< For that frame's types.
-        std::span<const SavedBookmark> bookmarks; ///< One that is not among them starts afresh.
-        const Births* births;                     ///< Null unless it is of this very world.
+        std::span<const TypeMapping> staged_mappings; ///< For that frame's types.
+        std::span<const SavedCursor> cursors;         ///< One that is not among them starts afresh.
+        const ProvisionalMap* provisional_map;        ///< Null unless it is of this very world.
     };
 
     /// Does all that can fail, and changes nothing that shows.
@@ -35,10 +35,10 @@ private:
     Core* core_;
     Clocks clocks_;
     std::optional<FramePosition> position_;
-    Outbox staged_;
+    PassCommands staged_;
     bool is_foreign_;
-    Births births_;
-    std::vector<std::pair<std::shared_ptr<Bookmark>, Bookmark>> bookmarks_;
+    ProvisionalMap provisional_map_;
+    std::vector<std::pair<std::shared_ptr<Cursor>, Cursor>> cursors_;
 };
 
 } // namespace weft::detail

@@ -36,7 +36,7 @@ public:
 
     void run(const Workers& workers) const noexcept {
         // What fits in a core's own cache is copied before another core has woken.
-        workers.complete(pieces_.size(), bytes_ / 4, [&](std::size_t i) {
+        workers.parallel_for_nothrow(pieces_.size(), bytes_ / 4, [&](std::size_t i) {
             std::memcpy(pieces_[i].to, pieces_[i].from, pieces_[i].bytes);
         });
     }
@@ -66,14 +66,14 @@ bool same_types(const Registry& a, const Registry& b) {
     for (std::size_t i = 0; same && i < a.size(); ++i) {
         const auto id = static_cast<ComponentId>(i);
         same = same_type(a[id], b[id]);
-        same &= a[id].codec.keeping == b[id].codec.keeping;
+        same &= a[id].codec.mode == b[id].codec.mode;
     }
     return same;
 }
 
 } // namespace
 
-struct detail::Image {
+struct detail::SnapshotData {
     /// A column or a resource. It has one of the two, or neither if it is transient.
     struct Stored {
         Buffer<std::byte> copied;
@@ -83,11 +83,11 @@ struct detail::Image {
         ComponentMask mask;
         Buffer<Entity> handles;
         std::vector<Stored> columns;
-        std::vector<Tick> stamps;
+        std::vector<Tick> change_ticks;
     };
 
-    static std::unique_ptr<Image>& of(Snapshot& snapshot) { return snapshot.image_; }
-    static const Image* of(const Snapshot& snapshot) { return snapshot.image_.get(); }
+    static std::unique_ptr<SnapshotData>& of(Snapshot& snapshot) { return snapshot.image_; }
+    static const SnapshotData* of(const Snapshot& snapshot) { return snapshot.image_.get(); }
 
     void take(Core& core);
     void put_back(Core& core) const;
@@ -104,12 +104,12 @@ struct detail::Image {
     std::vector<Stored> resources;
     Clocks clocks;
     UnfinishedFrame frame;
-    std::vector<SavedBookmark> bookmarks;
-    Births births;
+    std::vector<SavedCursor> cursors;
+    ProvisionalMap provisional_map;
     WorldId world{}; ///< Provisional handles mean nothing in another.
 };
 
-void Image::take(Core& core) {
+void SnapshotData::take(Core& core) {
     const Storage& storage = core.storage;
     CopyList copies;
     bytes = 0;
@@ -118,7 +118,7 @@ void Image::take(Core& core) {
         const std::size_t size = is_copied(type) ? count * type.size : 0;
         copies.add(resize_afresh(stored.copied, size), values, size);
         stored.serialized.clear();
-        if (!is_copied(type) && type.codec.keeping == Keeping::serialized) {
+        if (!is_copied(type) && type.codec.mode == StorageMode::serialized) {
             serialize_values(type.codec, values, count, stored.serialized);
             bytes += stored.serialized.size();
         }
@@ -134,7 +134,7 @@ void Image::take(Core& core) {
         for (std::size_t i = 0; const auto& [component, data] : table->columns()) {
             store(image.columns[i++], *component, data, table->size());
         }
-        image.stamps = table->stamps().ticks();
+        image.change_ticks = table->change_ticks().ticks();
     }
     resources.resize(core.resources.types()->size());
     for (const Component& type : core.resources.types()->all()) {
@@ -150,11 +150,11 @@ void Image::take(Core& core) {
     last_settled = core.last_settled;
     clocks = core.clocks;
     frame = UnfinishedFrame::of(core, UnfinishedFrame::For::snapshot);
-    births = core.births;
+    provisional_map = core.provisional_map;
     world = core.id;
-    bookmarks.clear();
-    for (const std::shared_ptr<Bookmark>& bookmark : core.bookmarks.living()) {
-        bookmarks.push_back({bookmark, *bookmark});
+    cursors.clear();
+    for (const std::shared_ptr<Cursor>& cursor : core.cursors.living()) {
+        cursors.push_back({cursor, *cursor});
     }
 
     copies.run(core.workers);
@@ -163,7 +163,7 @@ void Image::take(Core& core) {
     component_types = core.registry;
 }
 
-void Image::put_back(Core& core) const {
+void SnapshotData::put_back(Core& core) const {
     Storage& storage = core.storage;
     CopyList copies;
     std::vector<std::pair<std::byte*, Values>> columns;
@@ -175,7 +175,7 @@ void Image::put_back(Core& core) const {
         Table& table = *order.emplace_back(&new_tables.table_for(image.mask));
         const std::size_t rows = image.handles.size();
         table.reserve_more(rows - std::min(rows, table.size()), core.parallel_copy());
-        table.stamps().reserve_like(image.stamps);
+        table.change_ticks().reserve_like(image.change_ticks);
         copies.add_all(table.entities(), image.handles);
         for (std::size_t i = 0; const auto& [component, data] : table.columns()) {
             const Stored& stored = image.columns[i++];
@@ -189,7 +189,7 @@ void Image::put_back(Core& core) const {
     for (const Component& type : core.resources.types()->all()) {
         const Stored& stored = resources[index(type.id)];
         copies.add_all(core.resources.value(type.id), stored.copied);
-        if (!is_copied(type) && type.codec.keeping == Keeping::serialized) {
+        if (!is_copied(type) && type.codec.mode == StorageMode::serialized) {
             singles.emplace_back(
                 core.resources.value(type.id),
                 Values::decode(movable_type(type), type.codec, 1, stored.serialized));
@@ -199,11 +199,12 @@ void Image::put_back(Core& core) const {
     copies.add_all(entries, slots.entries);
     copies.add_all(free, slots.free);
     storage.forest.reserve_like(forest);
-    std::vector<Route> routes;
+    std::vector<TypeMapping> mappings;
     for (const ComponentId id : frame.ids) {
-        routes.push_back({&(*core.registry)[id]});
+        mappings.push_back({&(*core.registry)[id]});
     }
-    Rewind rewind(core, {clocks, frame, routes, bookmarks, core.id == world ? &births : nullptr});
+    Rewind rewind(
+        core, {clocks, frame, mappings, cursors, core.id == world ? &provisional_map : nullptr});
 
     // Nothing fails from here on.
     new_tables.keep();
@@ -218,10 +219,10 @@ void Image::put_back(Core& core) const {
     }
     for (std::size_t i = 0; i < order.size(); ++i) {
         order[i]->set_size(tables[i].handles.size());
-        if (component_types->stamped() == core.registry->stamped()) {
-            order[i]->stamps().assign(tables[i].stamps);
+        if (component_types->records_writes() == core.registry->records_writes()) {
+            order[i]->change_ticks().assign(tables[i].change_ticks);
         } else { // The other world declared other refs.
-            order[i]->stamps().touch_all(Row{}, order[i]->size(), clock);
+            order[i]->change_ticks().touch_all(Row{}, order[i]->size(), clock);
         }
     }
     storage.forest = forest;
@@ -236,7 +237,7 @@ Snapshot& Snapshot::operator=(Snapshot&& other) noexcept = default;
 Snapshot::~Snapshot() = default;
 
 Snapshot::Snapshot(const Snapshot& other)
-    : image_(other.empty() ? nullptr : std::make_unique<Image>(*other.image_)) {}
+    : image_(other.empty() ? nullptr : std::make_unique<SnapshotData>(*other.image_)) {}
 
 Snapshot& Snapshot::operator=(const Snapshot& other) {
     return *this = Snapshot(other);
@@ -257,8 +258,8 @@ Snapshot snapshot(const World& world) {
 }
 
 void snapshot(const World& world, Snapshot& into) {
-    std::unique_ptr<Image>& image = Image::of(into);
-    image = image != nullptr ? std::move(image) : std::make_unique<Image>();
+    std::unique_ptr<SnapshotData>& image = SnapshotData::of(into);
+    image = image != nullptr ? std::move(image) : std::make_unique<SnapshotData>();
     image->component_types = nullptr;
 
     Core& core = Core::of(world);
@@ -278,7 +279,7 @@ void restore(World& world, const Snapshot& from) {
     if (from.empty()) {
         throw Error("weft: restore was given an empty Snapshot");
     }
-    const Image& image = *Image::of(from);
+    const SnapshotData& image = *SnapshotData::of(from);
     if (image.component_types != core.registry &&
         !(same_types(*image.component_types, *core.registry) &&
           same_types(*image.resource_types, *core.resources.types()))) {

@@ -7,12 +7,12 @@
 
 namespace weft::detail {
 
-Values Route::decode(const StoredType& stored, std::span<const std::byte> section,
-                     std::size_t count) const try {
+Values TypeMapping::decode(const StoredType& stored, std::span<const std::byte> section,
+                           std::size_t count) const try {
     if (conversion == nullptr) {
         Codec codec = target->codec;
-        if (codec.keeping != Keeping::transient) {
-            codec.keeping = stored.keeping; // A snapshot copies the bytes of any type that it can.
+        if (codec.mode != StorageMode::transient) {
+            codec.mode = stored.mode; // A snapshot copies the bytes of any type that it can.
         }
         return Values::decode(is_resource ? movable_type(*target) : *target, codec, count, section);
     }
@@ -26,8 +26,8 @@ Values Route::decode(const StoredType& stored, std::span<const std::byte> sectio
     throw Error("'" + stored.name + "' is corrupt or has changed: " + error.what());
 }
 
-Route route_for(const StoredType& stored, const Registry& registry,
-                const std::vector<Conversion>& conversions) {
+TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
+                        const std::vector<Conversion>& conversions) {
     const bool is_resource = registry.kind() == Registry::Kind::resources;
     const char* const noun = is_resource ? "resource" : "component";
     const std::string title = std::string("the ") + noun + " '" + stored.name + "'";
@@ -41,9 +41,9 @@ Route route_for(const StoredType& stored, const Registry& registry,
         if (conversion.new_type == nullptr) {
             return {};
         }
-        const Keeping keeping = conversion.old_codec.keeping;
-        if (keeping != stored.keeping ||
-            (keeping == Keeping::plain && conversion.old_type->size != stored.size)) {
+        const StorageMode mode = conversion.old_codec.mode;
+        if (mode != stored.mode ||
+            (mode == StorageMode::plain && conversion.old_type->size != stored.size)) {
             continue;
         }
         const auto target = std::ranges::find_if(registry.all(), [&](const Component& type) {
@@ -67,7 +67,7 @@ Route route_for(const StoredType& stored, const Registry& registry,
                     ", which is unknown to this world; register it under that " +
                     "name, or convert or drop it with Conversions");
     }
-    if (!fits && named->codec.keeping != Keeping::transient) {
+    if (!fits && named->codec.mode != StorageMode::transient) {
         throw Error(title + " was " + way_of(stored) + ", and here it is " +
                     way_of(stored_type(*named)) + "; convert it with Conversions");
     }

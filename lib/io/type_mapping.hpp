@@ -7,7 +7,7 @@
 namespace weft::detail {
 
 /// What becomes of one stored type.
-struct Route {
+struct TypeMapping {
     /// The target's values, from a section of the stored type. Throws Error, with no prefix, if the
     /// bytes do not fit.
     [[nodiscard]] Values decode(const StoredType& stored, std::span<const std::byte> section,
@@ -19,7 +19,7 @@ struct Route {
 };
 
 /// Throws Error, with no prefix, if it can go nowhere.
-Route route_for(const StoredType& stored, const Registry& registry,
-                const std::vector<Conversion>& conversions);
+TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
+                        const std::vector<Conversion>& conversions);
 
 } // namespace weft::detail

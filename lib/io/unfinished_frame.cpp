@@ -14,25 +14,26 @@ bool has_component(Command::Kind kind) {
 }
 
 /// What the steps of the running frame, if there is one, have staged since its last commit.
-std::vector<const Segment*> held_by_frame(const Core& core) {
+std::vector<const CommandBuffer*> held_by_frame(const Core& core) {
     if (core.frame == nullptr) {
         return {};
     }
-    return core.threads.current().stager().destination().outbox->segments_for(*core.inbox);
+    return core.threads.current().thread_commands().destination().pass_commands->buffers_for(
+        *core.queue);
 }
 
-/// Copies the segments of a frame.
+/// Copies the buffers of a frame.
 class StagingCopier {
 public:
     StagingCopier(const Registry& registry, UnfinishedFrame::For purpose, UnfinishedFrame& copy)
         : registry_(&registry), purpose_(purpose), copy_(&copy) {}
 
-    void add(const Segment& segment) {
-        const std::size_t count = segment.published() - segment.taken;
-        if (segment.commands != nullptr) {
-            for (const Command& command : std::span(segment.commands + segment.taken, count)) {
+    void add(const CommandBuffer& buffer) {
+        const std::size_t count = buffer.published() - buffer.taken;
+        if (buffer.commands != nullptr) {
+            for (const Command& command : std::span(buffer.commands + buffer.taken, count)) {
                 copy_->commands.push_back(
-                    {command.kind, command.target, command.parent, {}, segment.batch});
+                    {command.kind, command.target, command.parent, {}, buffer.batch});
                 if (has_component(command.kind)) {
                     copy_->commands.back().component =
                         values(command.component, command.value, command.value != nullptr ? 1 : 0);
@@ -40,15 +41,15 @@ public:
             }
         } else if (count > 0) {
             UnfinishedFrame::StagedEntities& entities = copy_->entities.emplace_back();
-            entities.batch = segment.batch;
-            for (std::size_t row = segment.taken; row < segment.taken + count; ++row) {
-                entities.handles.push_back(make_provisional(segment.first_serial + row));
+            entities.batch = buffer.batch;
+            for (std::size_t row = buffer.taken; row < buffer.taken + count; ++row) {
+                entities.handles.push_back(make_provisional(buffer.first_serial + row));
             }
-            auto column = segment.columns.begin();
-            segment.mask.for_each([&](ComponentId id) {
+            auto column = buffer.columns.begin();
+            buffer.mask.for_each([&](ComponentId id) {
                 const bool is_tag = (*registry_)[id].is_tag();
                 entities.components.push_back(
-                    values(id, is_tag ? nullptr : (column++)->at(Row{segment.taken}), count));
+                    values(id, is_tag ? nullptr : (column++)->at(Row{buffer.taken}), count));
             });
         }
     }
@@ -62,10 +63,10 @@ private:
             copy_->ids.push_back(id);
             copy_->types.push_back(stored_type(component));
             if (purpose_ == UnfinishedFrame::For::snapshot && is_copied(component)) {
-                copy_->types.back().keeping = Keeping::plain;
+                copy_->types.back().mode = StorageMode::plain;
             }
         }
-        return {type, encode_values(component, copy_->types[type].keeping, first, count)};
+        return {type, encode_values(component, copy_->types[type].mode, first, count)};
     }
 
     const Registry* registry_;
@@ -108,41 +109,42 @@ void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& p
 }
 
 void stage_entities(const Core& core, const UnfinishedFrame& frame,
-                    const UnfinishedFrame::StagedEntities& staged, std::span<const Route> routes,
-                    Outbox& outbox) {
+                    const UnfinishedFrame::StagedEntities& staged,
+                    std::span<const TypeMapping> mappings, PassCommands& pass_commands) {
     const std::size_t count = staged.handles.size();
     ComponentMask mask;
     std::vector<std::pair<const Component*, Values>> columns;
     for (const auto& [type, bytes] : staged.components) {
-        if (const Component* const target = routes[type].target) {
+        if (const Component* const target = mappings[type].target) {
             require_sound(!mask.has(target->id), "it would give a staged entity two of one type");
             mask.add(target->id);
             if (!target->is_tag()) {
-                columns.emplace_back(target, routes[type].decode(frame.types[type], bytes, count));
+                columns.emplace_back(target,
+                                     mappings[type].decode(frame.types[type], bytes, count));
             }
         }
     }
 
     for (std::size_t first = 0; first < count;) {
-        std::unique_ptr<Segment> owner = core.inbox->make_segment(mask, count - first);
-        Segment& segment = *owner;
-        segment.first_serial = serial_of(staged.handles[0]) + first;
-        outbox.add(core.inbox, {}, std::move(owner));
-        const std::size_t rows = std::min<std::size_t>(segment.capacity, count - first);
+        std::unique_ptr<CommandBuffer> owner = core.queue->make_entity_buffer(mask, count - first);
+        CommandBuffer& buffer = *owner;
+        buffer.first_serial = serial_of(staged.handles[0]) + first;
+        pass_commands.add(core.queue, {}, std::move(owner));
+        const std::size_t rows = std::min<std::size_t>(buffer.capacity, count - first);
         for (auto& [component, values] : columns) {
             values.move_next_to(
-                std::ranges::find(segment.columns, component, &Column::component)->data, rows);
+                std::ranges::find(buffer.columns, component, &Column::component)->data, rows);
         }
-        segment.row_count = static_cast<std::uint32_t>(rows);
-        segment.seal();
+        buffer.row_count = static_cast<std::uint32_t>(rows);
+        buffer.seal();
         first += rows;
     }
 }
 
 void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCommand& staged,
-                   std::span<const Route> routes, Writer& writer) {
+                   std::span<const TypeMapping> mappings, CommandWriter& writer) {
     const auto& [kind, target, parent, component, batch] = staged;
-    const Component* const type = has_component(kind) ? routes[component.type].target : nullptr;
+    const Component* const type = has_component(kind) ? mappings[component.type].target : nullptr;
     if (has_component(kind) && type == nullptr) { // Its type has been dropped.
         return;
     }
@@ -152,7 +154,7 @@ void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCo
                           .parent = parent};
     if (kind == Command::Kind::attach && !type->is_tag()) {
         Values value =
-            routes[component.type].decode(frame.types[component.type], component.bytes, 1);
+            mappings[component.type].decode(frame.types[component.type], component.bytes, 1);
         value.move_to(writer.open_command(command, type).value);
     } else {
         writer.open_command(command, nullptr);
@@ -168,11 +170,11 @@ UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     frame.position = is_in_frame ? core.frame->position() : core.unfinished_frame;
 
     StagingCopier copier(*core.registry, purpose, frame);
-    for (const Segment* segment : core.inbox->left_by_frames()) {
-        copier.add(*segment);
+    for (const CommandBuffer* buffer : core.queue->left_by_frames()) {
+        copier.add(*buffer);
     }
-    for (const Segment* segment : held_by_frame(core)) {
-        copier.add(*segment);
+    for (const CommandBuffer* buffer : held_by_frame(core)) {
+        copier.add(*buffer);
     }
     return frame;
 }
@@ -216,33 +218,34 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
     return frame;
 }
 
-void UnfinishedFrame::stage(const Core& core, std::span<const Route> routes, Outbox& outbox) const {
-    Outbox part;
+void UnfinishedFrame::stage(const Core& core, std::span<const TypeMapping> mappings,
+                            PassCommands& pass_commands) const {
+    PassCommands part;
     const auto finish_part = [&](std::optional<BatchNumber> batch) {
-        part.label(batch, core.inbox.get());
-        part.forward(outbox);
+        part.label(batch, core.queue.get());
+        part.forward(pass_commands);
     };
     for (const StagedEntities& staged : entities) {
-        stage_entities(core, *this, staged, routes, part);
+        stage_entities(core, *this, staged, mappings, part);
         finish_part(staged.batch);
     }
     for (auto command = commands.begin(); command != commands.end();) {
         const std::optional<BatchNumber> batch = command->batch;
-        for (Writer writer(core.inbox, {&part});
+        for (CommandWriter writer(core.queue, {&part});
              command != commands.end() && command->batch == batch; ++command) {
-            stage_command(*this, *command, routes, writer);
+            stage_command(*this, *command, mappings, writer);
         }
         finish_part(batch);
     }
 }
 
 void UnfinishedFrame::reserve_handles(const Core& core) const {
-    const std::vector<const Segment*> doomed = held_by_frame(core);
-    Inbox& inbox = *core.inbox;
+    const std::vector<const CommandBuffer*> doomed = held_by_frame(core);
+    CommandQueue& queue = *core.queue;
     for (const StagedEntities& staged : entities) {
         const Serial first = serial_of(staged.handles[0]);
-        inbox.skip_serials(first + staged.handles.size());
-        if (inbox.holds_any(first, staged.handles.size(), doomed)) {
+        queue.skip_serials(first + staged.handles.size());
+        if (queue.holds_any(first, staged.handles.size(), doomed)) {
             throw Error("weft: an open Batch has the same provisional handles as entities that the "
                         "restored frame had staged; end it before the restore or load");
         }

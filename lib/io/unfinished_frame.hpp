@@ -11,7 +11,7 @@ namespace weft::detail {
 
 /// What frames have begun and not finished, as a snapshot or a file keeps it: how far a frame has
 /// come, and what steps and hooks have staged. It is in no hash, since provisional handles and the
-/// sizes of segments differ between runs.
+/// sizes of buffers differ between runs.
 struct UnfinishedFrame {
     /// A file holds it as a serialized resource of this name.
     static constexpr std::string_view resource_name = "weft.unfinished_frame";
@@ -45,8 +45,9 @@ struct UnfinishedFrame {
     /// Throws Error, with no prefix, if the section makes no sense.
     static UnfinishedFrame decode(std::span<const std::byte> section);
 
-    /// Stages it all again, under the same provisional handles. `routes` has one for each type.
-    void stage(const Core& core, std::span<const Route> routes, Outbox& outbox) const;
+    /// Stages it all again, under the same provisional handles. `mappings` has one for each type.
+    void stage(const Core& core, std::span<const TypeMapping> mappings,
+               PassCommands& pass_commands) const;
 
     /// For a frame of another world or from a file: keeps this world from using those handles.
     /// Throws Error if an open batch has them already.

@@ -9,7 +9,7 @@
 namespace weft::detail {
 
 void require_stated(const Component& type, bool is_resource, const char* call) {
-    if (type.codec.keeping == Keeping::unstated) {
+    if (type.codec.mode == StorageMode::unstated) {
         throw Error(std::string("weft: ") + call + " does not know how to store " + type.name +
                     "; register it as " + (is_resource ? "resource<" : "with<") + type_name(type) +
                     ">(\"a name\", how), where how is " +
@@ -33,11 +33,11 @@ void serialize_values(const Codec& codec, std::byte* first, std::size_t count, B
     serialize_values(codec, values, out);
 }
 
-Bytes encode_values(const Component& type, Keeping keeping, std::byte* first, std::size_t count) {
+Bytes encode_values(const Component& type, StorageMode mode, std::byte* first, std::size_t count) {
     Bytes bytes;
-    if (keeping == Keeping::serialized) {
+    if (mode == StorageMode::serialized) {
         serialize_values(type.codec, first, count, bytes);
-    } else if (keeping == Keeping::plain) {
+    } else if (mode == StorageMode::plain) {
         bytes.resize(count * type.size);
         for (std::size_t at = 0; at < bytes.size(); at += type.size) {
             copy_value(&bytes[at], first + at, type.size, type.value_mask);
@@ -89,10 +89,10 @@ Values Values::decode(const ComponentType& type, const Codec& codec, std::size_t
         values.build([&](std::byte* place, std::size_t /*i*/) { codec.construct(place); });
         return values;
     };
-    if (codec.keeping == Keeping::transient) {
+    if (codec.mode == StorageMode::transient) {
         return default_built();
     }
-    if (codec.keeping != Keeping::serialized) {
+    if (codec.mode != StorageMode::serialized) {
         if (section.size() != count * type.size) {
             throw Error("its values have the wrong length");
         }

@@ -10,7 +10,7 @@ namespace weft::detail {
 
 /// Whether a snapshot copies its bytes, whatever a file would do.
 inline bool is_copied(const Component& type) {
-    return type.codec.is_trivial && type.codec.keeping != Keeping::transient;
+    return type.codec.is_trivial && type.codec.mode != StorageMode::transient;
 }
 
 /// Throws Error unless the type says how it is stored.
@@ -31,7 +31,7 @@ inline void copy_value(std::byte* to, const std::byte* from, std::size_t size,
 }
 
 /// Consecutive values, as the section of a type that is kept in that way.
-Bytes encode_values(const Component& type, Keeping keeping, std::byte* first, std::size_t count);
+Bytes encode_values(const Component& type, StorageMode mode, std::byte* first, std::size_t count);
 
 /// A serialized section, taken apart. Throws Error if its lengths do not add up.
 struct SerializedSection {

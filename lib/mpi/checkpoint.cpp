@@ -56,10 +56,10 @@ private:
 } // namespace
 
 void save(Ranks& ranks, const World& world, const fs::path& directory) {
-    detail::Link& link = detail::Link::of(ranks);
-    link.together([&] {
-        const detail::Shard shard(link, detail::Core::of(world), "save");
-        link.meet(shard.purpose());
+    detail::Communicator& comm = detail::Communicator::of(ranks);
+    comm.together([&] {
+        const detail::CollectiveLock lock(comm, detail::Core::of(world), "save");
+        comm.sync(lock.purpose());
         fs::create_directories(directory);
         const CheckpointFiles files(ranks, directory);
         const std::vector<std::uint64_t> old = files.numbers();
@@ -68,7 +68,7 @@ void save(Ranks& ranks, const World& world, const fs::path& directory) {
                              [](std::uint64_t a, std::uint64_t b) { return std::max(a, b); });
         try {
             weft::save(world, files.path(number));
-            link.meet("done with its file");
+            comm.sync("done with its file");
         } catch (...) {
             files.remove(number);
             throw;
@@ -78,10 +78,10 @@ void save(Ranks& ranks, const World& world, const fs::path& directory) {
 }
 
 void load(Ranks& ranks, World& world, const fs::path& directory, const Conversions& conversions) {
-    detail::Link& link = detail::Link::of(ranks);
-    link.together([&] {
-        const detail::Shard shard(link, detail::Core::of(world), "load");
-        link.meet(shard.purpose());
+    detail::Communicator& comm = detail::Communicator::of(ranks);
+    comm.together([&] {
+        const detail::CollectiveLock lock(comm, detail::Core::of(world), "load");
+        comm.sync(lock.purpose());
         const CheckpointFiles files(ranks, directory);
         std::vector<std::uint64_t> whole =
             detail::while_reading("load " + directory.string(), [&] { return files.numbers(); });
@@ -99,7 +99,7 @@ void load(Ranks& ranks, World& world, const fs::path& directory, const Conversio
         std::optional<detail::Source> source;
         detail::while_reading(title, [&] { source.emplace(path); });
         detail::load_from(world, *source, title, conversions, detail::Checksums::checked,
-                          [&] { link.meet("ready to load"); });
+                          [&] { comm.sync("ready to load"); });
     });
 }
 

@@ -8,8 +8,8 @@
 
 namespace weft::detail {
 
-Shard::Shard(Link& link, Core& core, const char* call)
-    : link_(&link), core_(&core), call_(call), thread_(&require_outside(core, call)),
+CollectiveLock::CollectiveLock(Communicator& comm, Core& core, const char* call)
+    : comm_(&comm), core_(&core), call_(call), thread_(&require_outside(core, call)),
       claim_(core, *thread_, nullptr), outer_frame_(thread_->frame) {
     if (!core.registry->ghost()) {
         throw Error(std::string("weft: ") + call +
@@ -18,7 +18,7 @@ Shard::Shard(Link& link, Core& core, const char* call)
     thread_->frame = &core;
 }
 
-std::string Shard::purpose() const {
+std::string CollectiveLock::purpose() const {
     std::vector<std::string> lines;
     for (const Component& component : core_->registry->all()) {
         const StoredType type = stored_type(component);
@@ -32,10 +32,10 @@ std::string Shard::purpose() const {
     return text;
 }
 
-std::vector<IdSet> Shard::route(const Router& router) const {
-    assign_global_ids(link_->rank(), world());
-    std::vector<std::vector<Entity>> lists(link_->size());
-    for (const std::vector<Address>& piece : router(link_->rank())) {
+std::vector<IdSet> CollectiveLock::route(const Router& router) const {
+    assign_global_ids(comm_->rank(), world());
+    std::vector<std::vector<Entity>> lists(comm_->size());
+    for (const std::vector<Address>& piece : router(comm_->rank())) {
         for (const auto [entity, rank] : piece) {
             if (rank < 0 || rank >= std::ssize(lists)) {
                 throw Error(std::string("weft: ") + call_ + " cannot send " + name_of(entity) +

@@ -9,17 +9,17 @@ namespace weft::detail {
 
 /// One rank's world, for the length of a collective call. It claims everything, as a frame does, so
 /// that no other thread changes an entity between its packing and its removal.
-class Shard {
+class CollectiveLock {
 public:
     /// Throws Error in a closure, or if the world is not from `mpi::builder`.
-    Shard(Link& link, Core& core, const char* call);
-    Shard(const Shard&) = delete;
-    Shard& operator=(const Shard&) = delete;
-    ~Shard() { thread_->frame = outer_frame_; }
+    CollectiveLock(Communicator& comm, Core& core, const char* call);
+    CollectiveLock(const CollectiveLock&) = delete;
+    CollectiveLock& operator=(const CollectiveLock&) = delete;
+    ~CollectiveLock() { thread_->frame = outer_frame_; }
 
-    [[nodiscard]] World& world() const { return *core_->front; }
+    [[nodiscard]] World& world() const { return *core_->owner; }
 
-    /// For a meeting: the call, and the world's types.
+    /// For a sync: the call, and the world's types.
     [[nodiscard]] std::string purpose() const;
 
     /// Gives out global ids, runs the router, and returns the entities for each rank.
@@ -27,7 +27,7 @@ public:
     [[nodiscard]] std::vector<IdSet> route(const Router& router) const;
 
 private:
-    Link* link_;
+    Communicator* comm_;
     Core* core_;
     const char* call_;
     ThreadState* thread_;

@@ -61,47 +61,46 @@ std::string difference(std::string_view mine, std::string_view first) {
 
 } // namespace
 
-/// What a rank comes to a meeting with.
-struct Link::Attendance {
+/// What a rank comes to a sync with.
+struct Communicator::SyncRequest {
     static constexpr int in_a_call = std::numeric_limits<int>::max();
 
     int ending = in_a_call;     ///< The depth of the call whose end it has come to; 0 if it leaves.
     std::string_view text = {}; ///< Its purpose, or its error.
     std::optional<int> culprit = std::nullopt; ///< If it has an error: where that arose.
-    bool is_hearsay = false;                   ///< Whether the text is that of a RankError.
+    bool is_remote = false;                    ///< Whether the text is that of a RankError.
 };
 
 /// What every rank learns there.
-struct Link::Minutes {
+struct Communicator::SyncResult {
     int outermost; ///< Of the endings.
     int innermost;
     bool one_purpose;
     std::optional<mpi::RankError> error;
 };
 
-Link::Link(MPI_Comm communicator, std::size_t most_message_bytes)
+Communicator::Communicator(MPI_Comm communicator, std::size_t most_message_bytes)
     : transport_(communicator, most_message_bytes, [this] { depart(); }) {}
 
-void Link::depart() noexcept {
+void Communicator::depart() noexcept {
     try {
-        attend({.ending = 0});
+        join_sync({.ending = 0});
     } catch (...) { // It says that a rank has left.
     }
 }
 
-void Link::require_all_here() const {
+void Communicator::require_all_here() const {
     if (departed_) {
         throw mpi::RankError(this, *departed_, on_rank(*departed_) + has_left);
     }
 }
 
-Link::Minutes Link::attend(const Attendance& mine) {
+Communicator::SyncResult Communicator::join_sync(const SyncRequest& mine) {
     require_all_here();
     const std::int64_t ranks = transport_.size();
     const std::int64_t nobody = 2 * ranks;
     const auto purpose = static_cast<std::int64_t>(hash_bytes(bytes_in(mine.text)));
-    std::array<std::int64_t, 6> least{mine.culprit ? rank() + (mine.is_hearsay ? ranks : 0)
-                                                   : nobody,
+    std::array<std::int64_t, 6> least{mine.culprit ? rank() + (mine.is_remote ? ranks : 0) : nobody,
                                       mine.ending == 0 ? rank() : nobody,
                                       mine.ending,
                                       -mine.ending,
@@ -112,11 +111,11 @@ Link::Minutes Link::attend(const Attendance& mine) {
     if (leaver != nobody) {
         departed_ = static_cast<int>(leaver);
     }
-    Minutes minutes{static_cast<int>(outermost), static_cast<int>(-minus_innermost),
-                    lowest == ~highest, std::nullopt};
+    SyncResult result{static_cast<int>(outermost), static_cast<int>(-minus_innermost),
+                      lowest == ~highest, std::nullopt};
     if (witness == nobody) {
         require_all_here();
-        return minutes;
+        return result;
     }
     struct {
         int culprit;
@@ -128,16 +127,16 @@ Link::Minutes Link::attend(const Attendance& mine) {
     if (witness < ranks) {
         text = on_rank(story.culprit) + text.substr(text.starts_with("weft: ") ? 6 : 0);
     }
-    minutes.error = mpi::RankError(this, story.culprit, text);
-    return minutes;
+    result.error = mpi::RankError(this, story.culprit, text);
+    return result;
 }
 
-void Link::together(FunctionRef<void()> body) {
+void Communicator::together(FunctionRef<void()> body) {
     if (const char* const obstacle = transport_.obstacle()) {
         throw Error(obstacle);
     }
-    if (const Activity* const activity = Threads().current().activity) {
-        refuse("a collective call", *activity); // Or it would depend on where the closure ran.
+    if (const CallbackContext* const callback = Threads().current().callback) {
+        refuse("a collective call", *callback); // Or it would depend on where the closure ran.
     }
     require_all_here();
     const int depth = ++depth_;
@@ -145,8 +144,8 @@ void Link::together(FunctionRef<void()> body) {
         body();
     } catch (const std::exception& error) {
         const auto* const known = dynamic_cast<const mpi::RankError*>(&error);
-        const bool is_hearsay = known != nullptr && known->link_ == this;
-        end_call({depth, error.what(), is_hearsay ? known->rank() : rank(), is_hearsay});
+        const bool is_remote = known != nullptr && known->comm_ == this;
+        end_call({depth, error.what(), is_remote ? known->rank() : rank(), is_remote});
     } catch (...) {
         end_call({depth, "an exception that is no std::exception", rank()});
     }
@@ -154,46 +153,45 @@ void Link::together(FunctionRef<void()> body) {
 }
 
 /// With an error, it is called in the handler for that, and always throws.
-void Link::end_call(const Attendance& mine) {
+void Communicator::end_call(const SyncRequest& mine) {
     depth_ = mine.ending - 1;
-    if (departed_ && mine.is_hearsay) {
+    if (departed_ && mine.is_remote) {
         throw;
     }
-    Minutes minutes = attend(mine);
-    while (minutes.outermost == mine.ending && minutes.innermost > mine.ending) {
-        minutes = attend(mine);
+    SyncResult result = join_sync(mine);
+    while (result.outermost == mine.ending && result.innermost > mine.ending) {
+        result = join_sync(mine);
     }
-    if (!minutes.error) {
-        return minutes.outermost == mine.ending ? void()
-                                                : throw Error(out_of_step("ending a call"));
+    if (!result.error) {
+        return result.outermost == mine.ending ? void() : throw Error(out_of_step("ending a call"));
     }
-    if (mine.is_hearsay && mine.text == minutes.error->what()) {
+    if (mine.is_remote && mine.text == result.error->what()) {
         throw;
     }
     if (mine.culprit) {
-        std::throw_with_nested(*minutes.error);
+        std::throw_with_nested(*result.error);
     }
-    throw mpi::RankError(*minutes.error);
+    throw mpi::RankError(*result.error);
 }
 
-void Link::meet(std::string_view purpose) {
-    const Minutes minutes = attend({.text = purpose});
-    if (minutes.error) {
-        throw mpi::RankError(*minutes.error);
+void Communicator::sync(std::string_view purpose) {
+    const SyncResult result = join_sync({.text = purpose});
+    if (result.error) {
+        throw mpi::RankError(*result.error);
     }
-    if (minutes.outermost != Attendance::in_a_call) {
+    if (result.outermost != SyncRequest::in_a_call) {
         throw Error(out_of_step(take_line(purpose)));
     }
-    if (!minutes.one_purpose) {
+    if (!result.one_purpose) {
         explain_difference(purpose);
     }
 }
 
 /// Each rank compares its purpose with rank 0's, and fails if they differ.
-void Link::explain_difference(std::string_view purpose) {
+void Communicator::explain_difference(std::string_view purpose) {
     const auto wait_for_errors = [&] {
-        if (const Minutes minutes = attend({}); minutes.error) {
-            throw mpi::RankError(*minutes.error);
+        if (const SyncResult result = join_sync({}); result.error) {
+            throw mpi::RankError(*result.error);
         }
     };
     std::size_t length = purpose.size();
@@ -207,27 +205,28 @@ void Link::explain_difference(std::string_view purpose) {
     throw Error(difference(purpose, first));
 }
 
-Messages Link::exchange(std::string_view purpose, const Messages& out) {
+Messages Communicator::exchange(std::string_view purpose, const Messages& out) {
     return exchange(purpose, std::vector<std::span<const std::byte>>(out.begin(), out.end()));
 }
 
-Messages Link::exchange(std::string_view purpose, std::span<const std::span<const std::byte>> out) {
+Messages Communicator::exchange(std::string_view purpose,
+                                std::span<const std::span<const std::byte>> out) {
     std::vector<std::uint64_t> sizes(size());
     for (std::size_t to = 0; to < size(); ++to) {
         sizes[to] = to != home() ? out[to].size() : 0;
     }
-    meet(purpose);
+    sync(purpose);
     transport_.transpose(sizes);
     Messages in;
     for (const std::uint64_t bytes : sizes) {
         in.emplace_back(bytes);
     }
-    meet("ready to receive");
+    sync("ready to receive");
     transport_.transfer(out, in);
     return in;
 }
 
-Messages Link::gather(std::string_view purpose, Bytes mine) {
+Messages Communicator::gather(std::string_view purpose, Bytes mine) {
     Messages all = exchange(purpose, std::vector<std::span<const std::byte>>(size(), mine));
     all[home()] = std::move(mine);
     return all;

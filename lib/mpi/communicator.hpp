@@ -1,13 +1,13 @@
 #pragma once
 
 // Why nobody hangs. Whenever a rank has done something that can fail, its next contact with the
-// others is a *meeting*: one small reduction, the same for every call, which says what each has
-// come for. A rank that has failed, or is leaving, goes to a meeting too, and says that. So
-// whichever meeting the others are waiting in, they learn of it there, and throw.
+// others is a *sync*: one small reduction, the same for every call, which says what each has
+// come for. A rank that has failed, or is leaving, goes to a sync too, and says that. So
+// whichever sync the others are waiting in, they learn of it there, and throw.
 //
-// Why they stay in step. Collective calls nest, and each ends in a meeting that a rank attends
+// Why they stay in step. Collective calls nest, and each ends in a sync that a rank attends
 // again and again until all have come to that end, or one has gone further out. So however each
-// handled an error on the way, all leave the outermost call at one meeting, with one verdict.
+// handled an error on the way, all leave the outermost call at one sync, with one verdict.
 
 #include "mpi/transport.hpp"
 #include "support/utility.hpp"
@@ -22,14 +22,14 @@ namespace weft::detail {
 using Messages = std::vector<Bytes>;
 
 /// The inside of Ranks.
-class Link {
+class Communicator {
 public:
-    Link(MPI_Comm communicator, std::size_t most_message_bytes);
-    Link(const Link&) = delete;
-    Link& operator=(const Link&) = delete;
-    ~Link() { transport_.close(); }
+    Communicator(MPI_Comm communicator, std::size_t most_message_bytes);
+    Communicator(const Communicator&) = delete;
+    Communicator& operator=(const Communicator&) = delete;
+    ~Communicator() { transport_.close(); }
 
-    static Link& of(const mpi::Ranks& ranks) { return *ranks.link_; }
+    static Communicator& of(const mpi::Ranks& ranks) { return *ranks.comm_; }
 
     [[nodiscard]] const Transport& transport() const { return transport_; }
     [[nodiscard]] int rank() const { return transport_.rank(); }
@@ -42,7 +42,7 @@ public:
     /// Returns once every rank has come with the same `purpose`, and otherwise throws RankError.
     /// That is a phrase that follows "is", and then a line for each thing that the ranks must agree
     /// on.
-    void meet(std::string_view purpose);
+    void sync(std::string_view purpose);
 
     // These meet first. This rank's message to itself is not sent, and comes back empty.
     [[nodiscard]] Messages exchange(std::string_view purpose, const Messages& out);
@@ -53,19 +53,19 @@ public:
     [[nodiscard]] Messages gather(std::string_view purpose, Bytes mine);
 
 private:
-    struct Attendance;
-    struct Minutes;
+    struct SyncRequest;
+    struct SyncResult;
 
     /// Throws RankError if a rank has left, unless one has a failure to tell of.
-    Minutes attend(const Attendance& mine);
-    void end_call(const Attendance& mine);
+    SyncResult join_sync(const SyncRequest& mine);
+    void end_call(const SyncRequest& mine);
     void depart() noexcept;
     void require_all_here() const;
     [[noreturn]] void explain_difference(std::string_view purpose);
 
     Transport transport_;
     int depth_ = 0;               ///< Of the calls that this rank is in.
-    std::optional<int> departed_; ///< Once a rank has left, there are no more meetings.
+    std::optional<int> departed_; ///< Once a rank has left, there are no more syncs.
 };
 
 } // namespace weft::detail

@@ -23,7 +23,7 @@ Bytes run_share(std::span<const std::uint64_t> seeds, std::size_t first, std::si
                 const Run& run) {
     std::vector<Bytes> results(divide_up(seeds.size() - std::min(first, seeds.size()), stride));
     std::vector<FirstError> errors(results.size());
-    Workers(std::nullopt).spread(results.size(), [&](std::size_t i) {
+    Workers(std::nullopt).parallel_for(results.size(), [&](std::size_t i) {
         errors[i].attempt([&] { run_naming_seed(run, seeds[first + i * stride], results[i]); });
     });
     std::ranges::for_each(errors, &FirstError::rethrow); // The same one on any thread count.
@@ -39,17 +39,17 @@ Bytes run_share(std::span<const std::uint64_t> seeds, std::size_t first, std::si
 
 void run_ensemble(mpi::Ranks& ranks, std::span<const std::uint64_t> seeds, const std::string& type,
                   const Run& run, const std::function<void(std::span<const std::byte>)>& read) {
-    Link& link = Link::of(ranks);
-    link.together([&] {
+    Communicator& comm = Communicator::of(ranks);
+    comm.together([&] {
         if (Threads().current().holds_claim()) {
             throw Error("weft: ensemble was called in a frame, where its runs could "
                         "not step their own worlds; call it outside");
         }
         // Before the work, which may be long.
-        link.meet("running an ensemble\nthe type " + type + '\n' + std::to_string(seeds.size()) +
+        comm.sync("running an ensemble\nthe type " + type + '\n' + std::to_string(seeds.size()) +
                   " seeds that hash to " + std::to_string(hash_bytes(std::as_bytes(seeds))));
         const Messages shares =
-            link.gather("done with its seeds", run_share(seeds, link.home(), link.size(), run));
+            comm.gather("done with its seeds", run_share(seeds, comm.home(), comm.size(), run));
         std::vector<std::span<const std::byte>> rests(shares.begin(), shares.end());
         for (std::size_t i = 0; i < seeds.size(); ++i) {
             std::span<const std::byte>& rest = rests[i % rests.size()];

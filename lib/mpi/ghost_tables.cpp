@@ -60,12 +60,12 @@ void GhostTables::name_new_ghosts() {
         births_ += static_cast<std::size_t>(std::ranges::count(delivery.handles, Entity{}));
     }
     EntityIndex& entities = core_->storage.entities;
-    entities.reserve_births(births_);
-    entities.reserve_deaths(gone_.size());
-    const Grant grant = entities.next_handles(births_);
+    entities.reserve_slots(births_);
+    entities.reserve_frees(gone_.size());
+    const HandleRange new_handles = entities.next_handles(births_);
     for (std::size_t number = 0; Delivery & delivery : deliveries_) {
         for (Entity& handle : delivery.handles) {
-            handle = handle ? handle : grant[number++];
+            handle = handle ? handle : new_handles[number++];
         }
     }
 }
@@ -92,20 +92,20 @@ void GhostTables::apply() noexcept {
     for (Table* table : old_tables_) {
         table->clear();
     }
-    storage.entities.begin_births(births_);
+    storage.entities.begin_allocation(births_);
     for (const Delivery& delivery : deliveries_) {
         land(delivery);
     }
-    storage.entities.end_births(births_);
+    storage.entities.end_allocation(births_);
 
-    bool worn = false;
-    for (Entity* grave = storage.entities.begin_deaths(gone_.size()).data();
+    bool exhausted = false;
+    for (Entity* free_entry = storage.entities.begin_frees(gone_.size()).data();
          const Entity ghost : gone_) {
         storage.forest.forget(ghost);
-        worn |= storage.entities.bury(ghost, *grave++);
+        exhausted |= storage.entities.free_slot(ghost, *free_entry++);
     }
-    if (worn) {
-        storage.entities.retire_worn_slots();
+    if (exhausted) {
+        storage.entities.retire_exhausted_slots();
     }
 }
 

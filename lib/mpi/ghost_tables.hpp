@@ -26,7 +26,7 @@ private:
 
         int owner;
         Decoding decoded;
-        Newcomers originals;
+        HandleRemap originals;
         std::vector<Entity> handles; ///< In this world, by their numbers among the originals.
         std::vector<Table*> targets; ///< For each decoded table.
     };

@@ -14,7 +14,7 @@ namespace {
 std::string list_copies(const Registry& registry, const ComponentMask& columns) {
     std::set<std::string> names;
     columns.for_each([&](ComponentId id) {
-        if (registry[id].codec.keeping == Keeping::transient) {
+        if (registry[id].codec.mode == StorageMode::transient) {
             throw Error("weft: refresh_ghosts cannot copy " + registry[id].name +
                         ", which is transient; register it as plain or serialized");
         }
@@ -32,27 +32,27 @@ std::string list_copies(const Registry& registry, const ComponentMask& columns) 
 void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes copied,
                     const Router& router) {
     constexpr const char* name = "refresh_ghosts";
-    Link& link = Link::of(ranks);
-    link.together([&] {
+    Communicator& comm = Communicator::of(ranks);
+    comm.together([&] {
         Core& core = terms.core();
-        const Shard shard(link, core, name);
+        const CollectiveLock lock(comm, core, name);
         ComponentMask columns = core.registry->mask_of(copied);
         columns.add(core.registry->id_of(component_type<mpi::GlobalId>));
-        const std::string purpose = shard.purpose() + list_copies(*core.registry, columns);
+        const std::string purpose = lock.purpose() + list_copies(*core.registry, columns);
 
         Messages packs;
-        for (const IdSet& party : shard.route(router)) {
-            const SetArgument set(core, party, name);
+        for (const IdSet& batch : lock.route(router)) {
+            const SetArgument set(core, batch, name);
             const StructuralCall call(core, name);
             packs.push_back(set.rows().empty()
                                 ? Bytes{}
                                 : Encoding::of_columns(core, set.rows(), columns, name).bytes());
         }
-        packs = link.exchange(purpose, packs);
+        packs = comm.exchange(purpose, packs);
 
         const StructuralCall call(core, name);
         GhostTables tables(core, packs);
-        link.meet("ready for its new ghosts");
+        comm.sync("ready for its new ghosts");
         tables.apply();
     });
 }

@@ -48,8 +48,8 @@ Builder mpi::builder() {
 }
 
 void mpi::assign_global_ids(const Ranks& ranks, World& world) {
-    const detail::Shard shard(detail::Link::of(ranks), detail::Core::of(world),
-                              "assign_global_ids");
+    const detail::CollectiveLock lock(detail::Communicator::of(ranks), detail::Core::of(world),
+                                      "assign_global_ids");
     detail::assign_global_ids(ranks.rank(), world);
 }
 

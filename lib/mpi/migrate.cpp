@@ -13,7 +13,7 @@ namespace {
 
 /// Merges the packs, unless that fails on any rank. Makes room for the deaths that follow either
 /// way.
-IdSet receive(Link& link, World& world, Messages packs, std::size_t leavers) {
+IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t leavers) {
     // A merge fills its list before it runs any hook, and nothing else can fail after that.
     std::vector<std::vector<Renaming>> arrivals(packs.size());
     try {
@@ -25,9 +25,9 @@ IdSet receive(Link& link, World& world, Messages packs, std::size_t leavers) {
         }
         {
             const StructuralCall call(Core::of(world), "migrate");
-            Core::of(world).storage.entities.reserve_deaths(leavers);
+            Core::of(world).storage.entities.reserve_frees(leavers);
         }
-        link.meet("holding its newcomers");
+        comm.sync("holding its newcomers");
         return arrived;
     } catch (...) {
         FirstError later;
@@ -41,7 +41,7 @@ IdSet receive(Link& link, World& world, Messages packs, std::size_t leavers) {
 }
 
 /// Removes them one by one if there is no memory for the plan to remove a set.
-void see_off(World& world, const IdSet& leavers, IdSet::Iterator handles) {
+void remove_emigrants(World& world, const IdSet& leavers, IdSet::Iterator handles) {
     try {
         world.remove(leavers);
     } catch (...) {
@@ -59,21 +59,21 @@ void see_off(World& world, const IdSet& leavers, IdSet::Iterator handles) {
 } // namespace
 
 IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router) {
-    Link& link = Link::of(ranks);
+    Communicator& comm = Communicator::of(ranks);
     IdSet arrived;
-    link.together([&] {
-        const Shard shard(link, terms.core(), "migrate");
-        World& world = shard.world();
+    comm.together([&] {
+        const CollectiveLock lock(comm, terms.core(), "migrate");
+        World& world = lock.world();
         IdSet leavers = world.query().with<Ghost>().ids();
         Messages packs;
-        for (const IdSet& party : shard.route(router)) {
-            packs.push_back(party.empty() ? Bytes{} : pack(world, party));
-            leavers |= party;
+        for (const IdSet& batch : lock.route(router)) {
+            packs.push_back(batch.empty() ? Bytes{} : pack(world, batch));
+            leavers |= batch;
         }
         const IdSet::Iterator handles = leavers.begin();
-        packs = link.exchange(shard.purpose(), packs);
-        arrived = receive(link, world, std::move(packs), leavers.size());
-        see_off(world, leavers, handles);
+        packs = comm.exchange(lock.purpose(), packs);
+        arrived = receive(comm, world, std::move(packs), leavers.size());
+        remove_emigrants(world, leavers, handles);
     });
     return arrived;
 }

@@ -48,8 +48,8 @@ void require_usable(MPI_Comm communicator) {
 } // namespace
 
 Transport::Transport(MPI_Comm communicator, std::size_t most_message_bytes,
-                     std::function<void()> farewell)
-    : farewell_(std::move(farewell)) {
+                     std::function<void()> last_calls)
+    : last_calls_(std::move(last_calls)) {
     require_usable(communicator);
     check(MPI_Comm_rank(communicator, &rank_));
     check(MPI_Comm_size(communicator, &size_));
@@ -78,7 +78,7 @@ void Transport::close() noexcept {
 
 int Transport::on_close(MPI_Comm /*self*/, int /*key*/, void* transport, void* /*unused*/) {
     Transport& closing = *static_cast<Transport*>(transport);
-    closing.farewell_();
+    closing.last_calls_();
     return MPI_Comm_free(&closing.communicator_);
 }
 

@@ -16,10 +16,10 @@ namespace weft::detail {
 /// allocates, so none can fail on one rank alone. An error within MPI ends the program.
 class Transport {
 public:
-    /// `farewell` makes the last calls, in `close` or as `MPI_Finalize` begins, whichever is first.
-    /// Throws Error unless MPI is initialised and lets this thread call it.
+    /// `last_calls` makes the last calls, in `close` or as `MPI_Finalize` begins, whichever is
+    /// first. Throws Error unless MPI is initialised and lets this thread call it.
     Transport(MPI_Comm communicator, std::size_t most_message_bytes,
-              std::function<void()> farewell);
+              std::function<void()> last_calls);
     Transport(const Transport&) = delete;
     Transport& operator=(const Transport&) = delete;
     ~Transport() = default;
@@ -49,7 +49,7 @@ public:
 private:
     static int on_close(MPI_Comm self, int key, void* transport, void* unused);
 
-    std::function<void()> farewell_;
+    std::function<void()> last_calls_;
     int key_ = MPI_KEYVAL_INVALID; ///< Of an attribute, since MPI deletes those when it ends.
     std::thread::id thread_ = std::this_thread::get_id();
     MPI_Comm communicator_ = MPI_COMM_NULL;

@@ -8,36 +8,36 @@
 
 namespace weft::detail {
 
-StandingPass::StandingPass(Core& core, const Routine& routine, Threading allowed)
-    : parallel_(allowed == Threading::parallel && routine.parallel != nullptr),
+StandingPass::StandingPass(Core& core, const OwnedClosure& owned, Threading allowed)
+    : parallel_(allowed == Threading::parallel && owned.parallel != nullptr),
       kernel_(core.scope(),
-              {parallel_ ? routine.parallel : routine.serial, serial_closure(routine).object}),
-      sweep_(kernel_, itinerary_) {}
+              {parallel_ ? owned.parallel : owned.serial, serial_closure(owned).object}),
+      runner_(kernel_, matches_) {}
 
 void StandingPass::begin(const Core& core, const Access& access, const RowSet* within) {
-    itinerary_.assign(core.storage.tables, access.with, access.without, within);
-    stamp_writes(core, kernel_, itinerary_);
-    sweep_.restart();
+    matches_.assign(core.storage.tables, access.with, access.without, within);
+    mark_written(core, kernel_, matches_);
+    runner_.restart();
 }
 
-void StandingPass::run(const Frame& frame, StepRecord& step) {
+void StandingPass::run(const FrameContext& frame, StepRecord& step) {
     const auto run_range = [&](Range range) {
         frame.meter(step, [&] {
             run_as_closure({frame.core, &kernel_.kernel(), nullptr},
-                           {&outbox_, OrderTag{range.begin}}, [&] { sweep_.run(range); });
+                           {&pass_commands_, OrderTag{range.begin}}, [&] { runner_.run(range); });
         });
     };
     if (parallel_) {
-        frame.core->pacer.run(*frame.workers, &estimate_, itinerary_.size(), run_range);
+        frame.core->partitioner.run(*frame.workers, &estimate_, matches_.size(), run_range);
     } else {
-        run_range({0, itinerary_.size()});
+        run_range({0, matches_.size()});
     }
 }
 
 namespace {
 
 void refuse_race(const StepRecord& step) {
-    const Routine& update = step.parts.update;
+    const OwnedClosure& update = step.parts.update;
     if (update.race != nullptr) {
         throw Error("weft: workers would race on " + step.title() + " " + describe(*update.serial) +
                     ": " + update.race + "; add .serial() or .on_main_thread()");
@@ -54,15 +54,15 @@ void require_registered(Core& core, std::span<const Parameter> parameters) {
 Access access_of(Core& core, const StepRecord& step) {
     Access access{
         .rows = {}, .with = step.with | step.watched, .without = step.without, .wide = {}};
-    const auto add = [&](const Routine& routine) {
-        if (routine) {
-            declare(routine.serial->parameters, core.scope(), access);
+    const auto add = [&](const OwnedClosure& owned) {
+        if (owned) {
+            declare(owned.serial->parameters, core.scope(), access);
         }
     };
     const SystemParts& parts = step.parts;
-    for (const Routine* routine : {&parts.update, &parts.pre_update, &parts.post_update,
-                                   &parts.on_add, &parts.on_remove, &step.job.routine}) {
-        add(*routine);
+    for (const OwnedClosure* owned : {&parts.update, &parts.pre_update, &parts.post_update,
+                                      &parts.on_add, &parts.on_remove, &step.job.owned}) {
+        add(*owned);
     }
     std::ranges::for_each(step.conditions, add);
     std::ranges::for_each(step.filters, add);
@@ -70,7 +70,7 @@ Access access_of(Core& core, const StepRecord& step) {
         declare(step.sorter->parameters(), core.scope(), access);
     }
     shield_ghosts(*core.registry, step.ghosts, access);
-    // Whatever its keys: an entity takes its stamp along when it comes to match them.
+    // Whatever its keys: an entity takes its change tick along when it comes to match them.
     step.watched.for_each([&](ComponentId id) { access.widen().components.reads.add(id); });
     return access;
 }
@@ -78,18 +78,18 @@ Access access_of(Core& core, const StepRecord& step) {
 BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
     : record_(&record), group_(group), access_(access_of(core, record)),
       on_main_thread_(record.find_upwards(&StepRecord::on_main_thread) != nullptr) {
-    const auto bind = [&](std::optional<BoundKernel>& kernel, const Routine& routine) {
-        if (routine) {
-            kernel.emplace(core.scope(), serial_closure(routine));
+    const auto bind = [&](std::optional<BoundKernel>& kernel, const OwnedClosure& owned) {
+        if (owned) {
+            kernel.emplace(core.scope(), serial_closure(owned));
         }
     };
-    for (const Routine& condition : record.conditions) {
+    for (const OwnedClosure& condition : record.conditions) {
         conditions_.emplace_back(core.scope(), serial_closure(condition));
     }
-    bind(job_, record.job.routine);
-    if (record.bookmark == nullptr && (record.period > 1 || !record.watched.empty() ||
-                                       record.parts.on_add || record.parts.on_remove)) {
-        record.bookmark = core.bookmarks.add();
+    bind(job_, record.job.owned);
+    if (record.cursor == nullptr && (record.period > 1 || !record.watched.empty() ||
+                                     record.parts.on_add || record.parts.on_remove)) {
+        record.cursor = core.cursors.add();
     }
     if (record.kind != StepKind::system) {
         return;
@@ -104,7 +104,7 @@ BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
     bind(pre_update_, record.parts.pre_update);
     bind(post_update_, record.parts.post_update);
     bind(on_remove_, record.parts.on_remove);
-    for (const Routine& filter : record.filters) {
+    for (const OwnedClosure& filter : record.filters) {
         filters_.emplace_back(core, filter, threading);
     }
     if (record.parts.on_add) {
@@ -112,7 +112,7 @@ BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
     }
     update_.emplace(core, record.parts.update, threading);
     for (std::size_t n = 0; n < record.parts.update.serial->captures; ++n) {
-        yields_.emplace_back(core, update_->sweep(), n);
+        captures_.emplace_back(core, update_->runner(), n);
     }
 }
 
@@ -154,7 +154,7 @@ void BoundStep::read_clock(std::uint64_t tick) {
     if (const std::uint64_t period = record_->period; period > 1) {
         // Other schedules advance the tick too, so this one may never see the multiples.
         // It meets one tick twice if a frame is taken up after a restore.
-        Bookmark& place = *record_->bookmark;
+        Cursor& place = *record_->cursor;
         if (place.last_turn != tick) {
             const std::uint64_t last = place.last_turn.value_or(tick);
             place.was_due = tick % period == 0 || last / period < tick / period;
@@ -166,53 +166,53 @@ void BoundStep::read_clock(std::uint64_t tick) {
 
 bool BoundStep::awaits_period() const {
     for (const BoundStep* step = this; step != nullptr; step = step->group_) {
-        if (!step->enabled_ || (step->due_ && step->has_turn() && !step->admitted_)) {
+        if (!step->enabled_ || (step->due_ && step->has_turn() && !step->runs_)) {
             return false;
         }
     }
     return true;
 }
 
-void BoundStep::admit_groups() {
+void BoundStep::resume_groups() {
     for (BoundStep* group = group_; group != nullptr; group = group->group_) {
-        group->admitted_ = true;
+        group->runs_ = true;
     }
 }
 
-bool BoundStep::admit(const Frame& frame) {
+bool BoundStep::should_run(const FrameContext& frame) {
     const BoundStep* gate = group_;
     while (gate != nullptr && !gate->has_turn()) {
         gate = gate->group_;
     }
-    admitted_ = due_ && (gate == nullptr || gate->admitted_);
+    runs_ = due_ && (gate == nullptr || gate->runs_);
     for (const BoundKernel& condition : conditions_) {
-        admitted_ = admitted_ && call(frame, condition);
+        runs_ = runs_ && call(frame, condition);
     }
-    if (admitted_ && frame.timed && !record_->is_group()) {
+    if (runs_ && frame.timed && !record_->is_group()) {
         ++record_->timed_runs;
     }
-    return admitted_;
+    return runs_;
 }
 
-void BoundStep::post_after(Stager& frames) noexcept {
-    outbox_.post_after(frames);
+void BoundStep::post_after(ThreadCommands& frames) noexcept {
+    pass_commands_.post_after(frames);
 }
 
-void BoundStep::abandon(Stager& frames) noexcept {
-    const auto clear = [&](Outbox& outbox) {
-        outbox.drop_parcels();
-        outbox.post_after(frames);
+void BoundStep::abandon(ThreadCommands& frames) noexcept {
+    const auto clear = [&](PassCommands& pass_commands) {
+        pass_commands.drop_events();
+        pass_commands.post_after(frames);
     };
-    clear(outbox_);
+    clear(pass_commands_);
     for (StandingPass& filter : filters_) {
-        clear(filter.outbox());
+        clear(filter.pass_commands());
     }
     if (update_) {
-        clear(update_->outbox());
+        clear(update_->pass_commands());
     }
 }
 
-void BoundStep::run(const Frame& frame) {
+void BoundStep::run(const FrameContext& frame) {
     if (update_) {
         run_system(frame);
     } else if (job_ && input_.empty()) {
@@ -231,7 +231,7 @@ void BoundStep::with_input(const IdSet& ids, FunctionRef<void()> body) const {
     body();
 }
 
-void BoundStep::run_system(const Frame& frame) {
+void BoundStep::run_system(const FrameContext& frame) {
     if (pre_update_) {
         call(frame, *pre_update_);
     }
@@ -262,39 +262,39 @@ void BoundStep::run_system(const Frame& frame) {
     }
     if (!record_->watched.empty()) {
         // Only now, so that it does not see its own writes, and misses nothing if it throws.
-        record_->bookmark->last_look = frame.core->storage.advance_clock();
+        record_->cursor->last_look = frame.core->storage.advance_clock();
     }
 }
 
 /// Good while `ids` is left alone.
-const RowSet* BoundStep::rows_of(const Frame& frame, const Confinement& ids) {
+const RowSet* BoundStep::rows_of(const FrameContext& frame, const Confinement& ids) {
     return ids ? &SetArgument(*frame.core, *ids, "a system").rows() : nullptr;
 }
 
-void BoundStep::keep_changed(const Frame& frame, Confinement& ids) const {
+void BoundStep::keep_changed(const FrameContext& frame, Confinement& ids) const {
     record_->watched.for_each([&](ComponentId id) {
-        const IdSet changed = SetState::make(
-            *frame.core,
-            changed_rows(frame.core->storage, id, record_->bookmark->last_look, access_.without));
+        const IdSet changed =
+            SetState::make(*frame.core, changed_rows(frame.core->storage, id,
+                                                     record_->cursor->last_look, access_.without));
         ids = ids ? *ids & changed : changed;
     });
 }
 
-void BoundStep::apply_filters(const Frame& frame, Confinement& ids) {
+void BoundStep::apply_filters(const FrameContext& frame, Confinement& ids) {
     for (StandingPass& filter : filters_) {
         filter.begin(*frame.core, access_, rows_of(frame, ids));
         filter.run(frame, *record_);
-        deliver(frame, filter.outbox());
-        filter.outbox().forward(outbox_);
-        ids = SetState::make(*frame.core, filter.sweep().take_capture(0));
+        deliver(frame, filter.pass_commands());
+        filter.pass_commands().forward(pass_commands_);
+        ids = SetState::make(*frame.core, filter.runner().take_capture(0));
     }
 }
 
 /// Compares the entities that match with those that did last time.
-void BoundStep::follow_members(const Frame& frame, const RowSet* within) {
+void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) {
     const Storage& storage = frame.core->storage;
-    std::vector<Entity>& members = record_->bookmark->entities;
-    const RowSet matches = Itinerary(storage.tables, access_.with, access_.without, within).rows();
+    std::vector<Entity>& members = record_->cursor->entities;
+    const RowSet matches = MatchList(storage.tables, access_.with, access_.without, within).rows();
 
     auto known = members.begin();
     bool same = matches.size() == members.size();
@@ -321,15 +321,15 @@ void BoundStep::follow_members(const Frame& frame, const RowSet* within) {
         });
     }
     if (on_add_) {
-        const RowSet newcomers = matches - storage.rows_of(members);
-        on_add_->begin(*frame.core, access_, &newcomers);
-        reserve_more(members, newcomers.size());
+        const RowSet remap = matches - storage.rows_of(members);
+        on_add_->begin(*frame.core, access_, &remap);
+        reserve_more(members, remap.size());
         as_closure(frame, on_add_->kernel(), [&] {
-            const std::vector<Location> stops = on_add_->itinerary().locations();
-            Tour tour(on_add_->kernel(), storage, stops);
-            for (std::size_t i = 0; i < stops.size(); ++i) {
-                tour.run({i, i + 1});
-                members.push_back(storage.tables[stops[i].table].entity(stops[i].row));
+            const std::vector<Location> rows = on_add_->matches().locations();
+            OrderedRunner runner(on_add_->kernel(), storage, rows);
+            for (std::size_t i = 0; i < rows.size(); ++i) {
+                runner.run({i, i + 1});
+                members.push_back(storage.tables[rows[i].table].entity(rows[i].row));
             }
         });
     }
@@ -338,46 +338,46 @@ void BoundStep::follow_members(const Frame& frame, const RowSet* within) {
     storage.for_each_entity(matches.blocks(), [&](Entity e) { members.push_back(e); });
 }
 
-void BoundStep::run_sorted(const Frame& frame, const RowSet* within) {
-    Itinerary& itinerary = begin_update(frame, within).itinerary();
+void BoundStep::run_sorted(const FrameContext& frame, const RowSet* within) {
+    MatchList& matches = begin_update(frame, within).matches();
     as_closure(frame, update_->kernel(), [&] {
-        const std::vector<Location> stops = sorted_rows(*frame.core, itinerary, *record_->sorter);
-        Tour tour(update_->kernel(), frame.core->storage, stops);
-        tour.run({0, stops.size()});
-        for (std::size_t n = 0; n < yields_.size(); ++n) {
-            yields_[n].fill(tour.take_capture(n));
+        const std::vector<Location> rows = sorted_rows(*frame.core, matches, *record_->sorter);
+        OrderedRunner runner(update_->kernel(), frame.core->storage, rows);
+        runner.run({0, rows.size()});
+        for (std::size_t n = 0; n < captures_.size(); ++n) {
+            captures_[n].fill(runner.take_capture(n));
         }
     });
 }
 
-StandingPass& BoundStep::begin_update(const Frame& frame, const RowSet* within) {
+StandingPass& BoundStep::begin_update(const FrameContext& frame, const RowSet* within) {
     update_->begin(*frame.core, access_, within);
     return *update_;
 }
 
-void BoundStep::finish_update(const Frame& frame) {
-    deliver(frame, update_->outbox());
-    update_->outbox().forward(outbox_);
-    for (std::size_t n = 0; n < yields_.size(); ++n) {
-        yields_[n].fill(update_->sweep().take_capture(n));
+void BoundStep::finish_update(const FrameContext& frame) {
+    deliver(frame, update_->pass_commands());
+    update_->pass_commands().forward(pass_commands_);
+    for (std::size_t n = 0; n < captures_.size(); ++n) {
+        captures_[n].fill(update_->runner().take_capture(n));
     }
 }
 
-void BoundStep::as_closure(const Frame& frame, const BoundKernel& kernel,
+void BoundStep::as_closure(const FrameContext& frame, const BoundKernel& kernel,
                            FunctionRef<void()> body) {
     frame.meter(*record_, [&] {
-        run_as_closure({frame.core, &kernel.kernel(), nullptr}, {&outbox_}, body);
+        run_as_closure({frame.core, &kernel.kernel(), nullptr}, {&pass_commands_}, body);
     });
-    deliver(frame, outbox_);
+    deliver(frame, pass_commands_);
 }
 
-void BoundStep::deliver(const Frame& frame, Outbox& outbox) const {
-    if (outbox.has_parcels()) {
-        frame.meter(*record_, [&] { outbox.deliver(*frame.core); });
+void BoundStep::deliver(const FrameContext& frame, PassCommands& pass_commands) const {
+    if (pass_commands.has_events()) {
+        frame.meter(*record_, [&] { pass_commands.deliver(*frame.core); });
     }
 }
 
-bool BoundStep::call(const Frame& frame, const BoundKernel& kernel) {
+bool BoundStep::call(const FrameContext& frame, const BoundKernel& kernel) {
     bool result = false;
     as_closure(frame, kernel, [&] { result = kernel.call_alone(); });
     return result;

@@ -4,7 +4,7 @@
 
 namespace weft::detail {
 
-FramePosition::Capture Yield::save(std::size_t number) const {
+FramePosition::Capture CaptureSlot::save(std::size_t number) const {
     const auto members = [](const IdSet& set) {
         std::vector<Entity> list;
         if (const auto& state = SetState::of(set); state != nullptr && !state->rows().empty()) {
@@ -16,13 +16,13 @@ FramePosition::Capture Yield::save(std::size_t number) const {
     return {number, members(latest_), members(gathered_)};
 }
 
-void Yield::restore(const Core& core, const FramePosition::Capture& saved) {
+void CaptureSlot::restore(const Core& core, const FramePosition::Capture& saved) {
     release_all();
     SetState::of(latest_)->refill(core.storage.rows_of(saved.latest));
     gathered_ = SetState::make(core, core.storage.rows_of(saved.gathered));
 }
 
-IdSet Input::evaluate() const {
+IdSet CaptureExpression::evaluate() const {
     const auto value_of = [](const IdSet* set) { return set != nullptr ? *set : IdSet{}; };
     if (terms_.size() == 1) {
         return value_of(std::get<const IdSet*>(terms_[0]));

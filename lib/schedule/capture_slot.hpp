@@ -14,10 +14,10 @@
 namespace weft::detail {
 
 /// One capture of one system. The user never gets hold of these sets, so they can be refilled.
-class Yield {
+class CaptureSlot {
 public:
-    Yield(const Core& core, Sweep& sweep, std::size_t number)
-        : latest_(SetState::make_refillable(core)), sweep_(&sweep), number_(number) {}
+    CaptureSlot(const Core& core, ChunkRunner& runner, std::size_t number)
+        : latest_(SetState::make_refillable(core)), runner_(&runner), number_(number) {}
 
     /// From the system's latest run.
     [[nodiscard]] const IdSet& latest() const { return latest_; }
@@ -38,7 +38,7 @@ public:
     [[nodiscard]] FramePosition::Capture save(std::size_t number) const;
     void restore(const Core& core, const FramePosition::Capture& saved);
 
-    void release_latest() noexcept { sweep_->recycle(number_, SetState::of(latest_)->drain()); }
+    void release_latest() noexcept { runner_->recycle(number_, SetState::of(latest_)->drain()); }
     void release_gathered() noexcept { gathered_ = {}; }
     void release_all() noexcept {
         release_latest();
@@ -48,13 +48,13 @@ public:
 private:
     IdSet latest_;
     IdSet gathered_;
-    Sweep* sweep_;
+    ChunkRunner* runner_;
     std::size_t number_;
     bool gathers_ = false;
 };
 
 /// A Capture whose sources have been found.
-class Input {
+class CaptureExpression {
 public:
     /// Terms come in postfix order. A null set is empty.
     using Term = std::variant<const IdSet*, SetOperation>;

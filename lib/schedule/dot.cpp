@@ -64,9 +64,9 @@ class Nodes {
 public:
     explicit Nodes(const Plan& plan) {
         for (const Plan::Phase& phase : plan.phases()) {
-            for (std::size_t i = 0; phase.weave != nullptr && i < phase.weave->strands().size();
+            for (std::size_t i = 0; phase.graph != nullptr && i < phase.graph->groups().size();
                  ++i) {
-                const std::span<BoundStep* const> steps = phase.weave->strands()[i].steps();
+                const std::span<BoundStep* const> steps = phase.graph->groups()[i].steps();
                 const std::size_t number = steps.size() > 1 ? ++fused_runs_ : 0;
                 for (const BoundStep* step : steps) {
                     run_of_[step] = number;

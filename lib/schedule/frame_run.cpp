@@ -15,17 +15,17 @@ namespace weft::detail {
 
 /// One call of `run`, on its main thread. While it lasts, that thread's calls on the world need no
 /// claim, and all that is staged on the frame's behalf is held back until a commit.
-class Plan::Run final : public RunningFrame {
+class Plan::Execution final : public RunningFrame {
 public:
-    Run(Plan& plan, const Frame& frame, Outbox& held, double dt)
+    Execution(Plan& plan, const FrameContext& frame, PassCommands& held, double dt)
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
           staging_(*thread_, {&held}), dt_(dt) {
         thread_->frame = core_;
         core_->frame = this;
     }
-    Run(const Run&) = delete;
-    Run& operator=(const Run&) = delete;
-    ~Run() {
+    Execution(const Execution&) = delete;
+    Execution& operator=(const Execution&) = delete;
+    ~Execution() {
         core_->frame = nullptr;
         thread_->frame = nullptr;
     }
@@ -52,7 +52,7 @@ public:
         show_frame_time();
         release_captures();
         for (BoundStep& step : plan_->steps_) {
-            step.abandon(thread_->stager());
+            step.abandon(thread_->thread_commands());
         }
     }
 
@@ -64,8 +64,8 @@ public:
                                loop_ != nullptr,
                                loop_ != nullptr ? group().name : "",
                                {}};
-        for (std::size_t number = 0; number < plan_->yields_.size(); ++number) {
-            FramePosition::Capture capture = plan_->yields_[number]->save(number);
+        for (std::size_t number = 0; number < plan_->captures_.size(); ++number) {
+            FramePosition::Capture capture = plan_->captures_[number]->save(number);
             if (!capture.latest.empty() || !capture.gathered.empty()) {
                 position.captures.push_back(std::move(capture));
             }
@@ -168,10 +168,10 @@ private:
     }
 
     void run_loop_head(Phase& head) {
-        const bool admitted = head.steps[0]->admit(frame_);
+        const bool runs = head.steps[0]->should_run(frame_);
         post(head);
         enter_loop(head);
-        if (admitted) {
+        if (runs) {
             let_time_pass();
             core_->time->fraction = clock_->remainder / group().fixed_dt;
             return repeat_or_leave_loop();
@@ -234,7 +234,7 @@ private:
                             std::to_string(most_commits_per_step) + " commits");
             }
             commit(group());
-        } while (!core_->inbox->left_by_frames().empty());
+        } while (!core_->queue->left_by_frames().empty());
     }
 
     void leave_loop() {
@@ -325,7 +325,7 @@ private:
         if (step_has_begun) {
             return read_step_clock();
         }
-        std::ranges::for_each(plan_->yields_, &Yield::release_gathered);
+        std::ranges::for_each(plan_->captures_, &CaptureSlot::release_gathered);
         let_time_pass();
         core_->time->fraction = clock_->remainder / group().fixed_dt;
         if (!try_begin_step()) {
@@ -346,7 +346,7 @@ private:
         }
         if (next_ > 0) {
             const Phase& job = plan_->phases_[next_ - 1];
-            job.steps[0]->admit_groups();
+            job.steps[0]->resume_groups();
             release_last_uses(job);
         }
     }
@@ -354,20 +354,20 @@ private:
     void restore_captures(const FramePosition& position) const {
         release_captures();
         for (const FramePosition::Capture& capture : position.captures) {
-            if (capture.number < plan_->yields_.size()) {
-                plan_->yields_[capture.number]->restore(*core_, capture);
+            if (capture.number < plan_->captures_.size()) {
+                plan_->captures_[capture.number]->restore(*core_, capture);
             }
         }
     }
 
     // Steps.
 
-    [[nodiscard]] World& world() const { return *core_->front; }
+    [[nodiscard]] World& world() const { return *core_->owner; }
 
     void initialise_systems() {
         for (StepRecord* record : plan_->to_initialise_) {
             if (record->parts.init) {
-                frame_.meter(*record, [&] { run_errand(record->parts.init); });
+                frame_.meter(*record, [&] { run_exclusive(record->parts.init); });
                 record->parts.init = nullptr;
             }
         }
@@ -376,13 +376,13 @@ private:
     }
 
     void run_phase(Phase& phase) {
-        if (phase.weave != nullptr) {
-            phase.weave->run(frame_);
+        if (phase.graph != nullptr) {
+            phase.graph->run(frame_);
             post(phase);
         } else {
-            const bool admitted = phase.steps[0]->admit(frame_);
+            const bool runs = phase.steps[0]->should_run(frame_);
             post(phase);
-            if (admitted) {
+            if (runs) {
                 run_alone(phase);
             }
         }
@@ -397,20 +397,20 @@ private:
         }
         frame_.meter(record, [&] {
             if (step.input().empty()) {
-                return run_errand(record.job.errand);
+                return run_exclusive(record.job.exclusive);
             }
             const IdSet ids = step.input().evaluate();
             release_last_uses(phase, SetState::of(ids).get());
             if (record.kind == StepKind::removal) {
                 world().remove(ids);
             } else {
-                step.with_input(ids, [&] { run_errand(record.job.errand); });
+                step.with_input(ids, [&] { run_exclusive(record.job.exclusive); });
             }
         });
     }
 
-    void run_errand(const Errand& errand) const {
-        Workers::isolate([&] { errand(world()); });
+    void run_exclusive(const ExclusiveFn& exclusive) const {
+        Workers::isolate([&] { exclusive(world()); });
     }
 
     void commit(StepRecord& account) {
@@ -419,26 +419,26 @@ private:
 
     void post(const Phase& phase) const noexcept {
         for (BoundStep* step : phase.steps) {
-            step->post_after(thread_->stager());
+            step->post_after(thread_->thread_commands());
         }
     }
 
     static void release_last_uses(const Phase& phase, const SetState* spared = nullptr) noexcept {
-        for (Yield* yield : phase.last_uses) {
-            if (SetState::of(yield->latest()).get() != spared) {
-                yield->release_latest();
+        for (CaptureSlot* slot : phase.last_uses) {
+            if (SetState::of(slot->latest()).get() != spared) {
+                slot->release_latest();
             }
         }
     }
 
     void release_captures() const noexcept {
-        for (Yield* yield : plan_->yields_) {
-            yield->release_all();
+        for (CaptureSlot* slot : plan_->captures_) {
+            slot->release_all();
         }
     }
 
     Plan* plan_;
-    Frame frame_;
+    FrameContext frame_;
     Core* core_;
     ThreadState* thread_;
     StagingScope staging_;
@@ -456,9 +456,9 @@ private:
     bool may_begin_frame_ = false;      ///< and whether it may yet begin a frame on the way.
 };
 
-bool Plan::run(const Frame& frame, Outbox& held, double dt) {
+bool Plan::run(const FrameContext& frame, PassCommands& held, double dt) {
     const Instant start = frame.trace != nullptr ? now() : Instant{};
-    Run run(*this, frame, held, dt);
+    Execution run(*this, frame, held, dt);
     bool ran_frame = false;
     try {
         ran_frame = run.run();

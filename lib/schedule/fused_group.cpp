@@ -12,33 +12,33 @@ constexpr std::size_t streaming_turn = 128;
 
 } // namespace
 
-/// One system's part in one range. It has a stager of its own for the whole range, so that what it
-/// stages stays together and in serial order.
-class Strand::Seat {
+/// One system's part in one range. It has a ThreadCommands of its own for the whole range, so that
+/// what it stages stays together and in serial order.
+class FusedGroup::MemberContext {
 public:
-    Seat(const Frame& frame, Rider rider, OrderTag tag)
-        : pass_(rider.pass), activity_{frame.core, &pass_->kernel().kernel(), nullptr},
-          stager_({&pass_->outbox(), tag}) {
+    MemberContext(const FrameContext& frame, Member member, OrderTag tag)
+        : pass_(member.pass), callback_{frame.core, &pass_->kernel().kernel(), nullptr},
+          thread_commands_({&pass_->pass_commands(), tag}) {
         pass_->kernel().start_columns(columns_);
     }
-    Seat(const Seat&) = delete;
-    Seat& operator=(const Seat&) = delete;
-    ~Seat() { stager_.close_all(); }
+    MemberContext(const MemberContext&) = delete;
+    MemberContext& operator=(const MemberContext&) = delete;
+    ~MemberContext() { thread_commands_.close_all(); }
 
     /// Returns whether the system visits that table.
     bool enter(const Table& table) {
-        leg_ = pass_->itinerary().leg_for(table);
-        if (leg_ != nullptr) {
+        chunk_ = pass_->matches().chunk_for(table);
+        if (chunk_ != nullptr) {
             pass_->kernel().find_columns(table, columns_);
         }
-        return leg_ != nullptr;
+        return chunk_ != nullptr;
     }
 
     void run(ThreadState& thread, std::size_t first, std::size_t count) {
-        if (leg_ != nullptr) {
-            const ActivityScope activity(thread, activity_);
-            const StagerScope staging(thread, &stager_);
-            pass_->sweep().run({leg_, first, count}, columns_.data());
+        if (chunk_ != nullptr) {
+            const CallbackScope callback(thread, callback_);
+            const CommandsScope staging(thread, &thread_commands_);
+            pass_->runner().run({chunk_, first, count}, columns_.data());
         }
     }
 
@@ -46,13 +46,13 @@ public:
 
 private:
     StandingPass* pass_;
-    Activity activity_;
-    Stager stager_;
-    const Itinerary::Leg* leg_ = nullptr;
+    CallbackContext callback_;
+    ThreadCommands thread_commands_;
+    const MatchList::Chunk* chunk_ = nullptr;
     BoundKernel::Columns columns_;
 };
 
-bool Strand::try_fuse(BoundStep& next) {
+bool FusedGroup::try_fuse(BoundStep& next) {
     const auto reaches_across = [&](const BoundStep* step) {
         return conflict_beyond_rows(step->access(), next.access());
     };
@@ -69,80 +69,81 @@ bool Strand::try_fuse(BoundStep& next) {
     return fuses;
 }
 
-bool Strand::run(const Frame& frame) {
+bool FusedGroup::run(const FrameContext& frame) {
     if (steps_.size() == 1) {
-        const bool admitted = steps_[0]->admit(frame);
-        if (admitted) {
+        const bool runs = steps_[0]->should_run(frame);
+        if (runs) {
             steps_[0]->run(frame);
         }
-        return admitted;
+        return runs;
     }
 
-    InlineVector<const Itinerary*, most_steps> itineraries;
-    riders_.resize(0);
+    InlineVector<const MatchList*, most_steps> match_lists;
+    members_.resize(0);
     step_ = 1;
     for (BoundStep* step : steps_) {
-        if (step->admit(frame)) {
+        if (step->should_run(frame)) {
             StandingPass& pass = step->begin_update(frame);
-            riders_.push_back({step, &pass});
-            itineraries.push_back(&pass.itinerary());
-            step_ = std::max(step_, pass.sweep().step());
+            members_.push_back({step, &pass});
+            match_lists.push_back(&pass.matches());
+            step_ = std::max(step_, pass.runner().step());
         }
     }
-    itinerary_.assign_union({itineraries.begin(), itineraries.end()});
+    matches_.assign_union({match_lists.begin(), match_lists.end()});
     streams_ = is_worth_streaming(frame);
-    frame.core->pacer.run(*frame.workers, &estimate_, itinerary_.size(),
-                          [&](Range range) { Workers::isolate([&] { run_range(frame, range); }); });
-    for (const Rider rider : riders_) {
-        rider.step->finish_update(frame);
+    frame.core->partitioner.run(*frame.workers, &estimate_, matches_.size(), [&](Range range) {
+        Workers::isolate([&] { run_range(frame, range); });
+    });
+    for (const Member member : members_) {
+        member.step->finish_update(frame);
     }
-    return riders_.size() > 0;
+    return members_.size() > 0;
 }
 
-bool Strand::is_worth_streaming(const Frame& frame) const {
+bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
     // The clock and a capture cost too much for a short turn, and no turn may cut a step.
-    const auto captures = [](Rider rider) { return rider.pass->kernel().kernel().captures > 0; };
-    if (itinerary_.size() < 16 * block_rows || riders_.size() < 2 || frame.timed ||
-        step_ > streaming_turn || std::ranges::any_of(riders_, captures)) {
+    const auto captures = [](Member member) { return member.pass->kernel().kernel().captures > 0; };
+    if (matches_.size() < 16 * block_rows || members_.size() < 2 || frame.timed ||
+        step_ > streaming_turn || std::ranges::any_of(members_, captures)) {
         return false;
     }
     ComponentMask used;
-    for (const Rider rider : riders_) {
-        used = used | rider.step->access().rows.touched();
+    for (const Member member : members_) {
+        used = used | member.step->access().rows.touched();
     }
     std::size_t bytes = 0;
-    itinerary_.walk({0, itinerary_.size()}, [&](const Itinerary::Stretch& stretch) {
-        bytes += stretch.count * Lookahead(*stretch.leg->table, used).row_bytes();
+    matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
+        bytes += slice.count * RowPrefetcher(*slice.chunk->table, used).row_bytes();
     });
     return bytes >= bytes_worth_streaming;
 }
 
-void Strand::run_range(const Frame& frame, Range range) const {
-    range = {itinerary_.round_down(range.begin, step_), itinerary_.round_down(range.end, step_)};
+void FusedGroup::run_range(const FrameContext& frame, Range range) const {
+    range = {matches_.round_down(range.begin, step_), matches_.round_down(range.end, step_)};
     ThreadState& thread = frame.core->threads.current();
-    Seats seats;
-    for (const Rider rider : riders_) {
-        seats.emplace_back(frame, rider, OrderTag{range.begin});
+    MemberContexts contexts;
+    for (const Member member : members_) {
+        contexts.emplace_back(frame, member, OrderTag{range.begin});
     }
     if (streams_) {
-        return itinerary_.walk(
-            range, [&](const Itinerary::Stretch& stretch) { stream(thread, seats, stretch); });
+        return matches_.walk(
+            range, [&](const MatchList::ChunkSlice& slice) { stream(thread, contexts, slice); });
     }
 
     const Instant start = frame.timed ? now() : Instant{};
     Instant latest = start;
-    itinerary_.walk(range, [&](const Itinerary::Stretch& stretch) {
-        for (Seat& seat : seats) {
-            seat.enter(*stretch.leg->table);
+    matches_.walk(range, [&](const MatchList::ChunkSlice& slice) {
+        for (MemberContext& context : contexts) {
+            context.enter(*slice.chunk->table);
         }
-        const std::size_t end = stretch.skip + stretch.count;
-        for (std::size_t first = stretch.skip; first < end;) {
+        const std::size_t end = slice.skip + slice.count;
+        for (std::size_t first = slice.skip; first < end;) {
             const std::size_t count = std::min(end - first, block_rows - first % block_rows);
-            for (Seat& seat : seats) {
-                seat.run(thread, first, count);
+            for (MemberContext& context : contexts) {
+                context.run(thread, first, count);
                 if (frame.timed) {
                     const Instant before = std::exchange(latest, now());
-                    seat.spent += latest - before;
+                    context.spent += latest - before;
                 }
             }
             first += count;
@@ -151,35 +152,36 @@ void Strand::run_range(const Frame& frame, Range range) const {
 
     // A trace shows each system's share of the range in one piece.
     latest = start;
-    for (std::size_t i = 0; frame.timed && i < riders_.size(); ++i) {
-        frame.charge(riders_[i].step->record(), latest, seats[i].spent, Slice::fused);
-        latest += seats[i].spent;
+    for (std::size_t i = 0; frame.timed && i < members_.size(); ++i) {
+        frame.charge(members_[i].step->record(), latest, contexts[i].spent, Slice::fused);
+        latest += contexts[i].spent;
     }
 }
 
 /// Left alone, the first system to touch a column waits for memory, and memory idles while the
 /// others compute. So turns are short, and before each system a few rows of the next are asked for:
 /// more at once would fill the processor's queue of misses, and stall it.
-void Strand::stream(ThreadState& thread, Seats& seats, const Itinerary::Stretch& stretch) const {
-    const Table& table = *stretch.leg->table;
-    InlineVector<Seat*, most_steps> visitors;
+void FusedGroup::stream(ThreadState& thread, MemberContexts& contexts,
+                        const MatchList::ChunkSlice& slice) const {
+    const Table& table = *slice.chunk->table;
+    InlineVector<MemberContext*, most_steps> visitors;
     ComponentMask used;
-    for (std::size_t i = 0; i < riders_.size(); ++i) {
-        if (seats[i].enter(table)) {
-            used = used | riders_[i].step->access().rows.touched();
-            visitors.push_back(&seats[i]);
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+        if (contexts[i].enter(table)) {
+            used = used | members_[i].step->access().rows.touched();
+            visitors.push_back(&contexts[i]);
         }
     }
-    const Lookahead lookahead(table, used);
+    const RowPrefetcher lookahead(table, used);
     const std::size_t share = divide_up(streaming_turn, visitors.size());
-    const std::size_t end = stretch.skip + stretch.count;
-    for (std::size_t first = stretch.skip; first < end;) {
+    const std::size_t end = slice.skip + slice.count;
+    for (std::size_t first = slice.skip; first < end;) {
         const std::size_t next = std::min(end, round_up(first + 1, streaming_turn));
         std::size_t asked = next;
-        for (Seat* const seat : visitors) {
+        for (MemberContext* const context : visitors) {
             lookahead.ask(asked, std::min(asked + share, end));
             asked += share;
-            seat->run(thread, first, next - first);
+            context->run(thread, first, next - first);
         }
         first = next;
     }

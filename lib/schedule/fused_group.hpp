@@ -16,10 +16,10 @@
 namespace weft::detail {
 
 /// Asks for rows of a table before they are needed.
-class Lookahead {
+class RowPrefetcher {
 public:
     /// Leaves out components longer than a cache line, of which a closure may read only a part.
-    Lookahead(const Table& table, const ComponentMask& used) {
+    RowPrefetcher(const Table& table, const ComponentMask& used) {
         for (const auto& [component, data] : table.columns()) {
             if (used.has(component->id) && component->size <= cache_line) {
                 streams_.push_back({data, component->size});
@@ -51,9 +51,9 @@ private:
 };
 
 /// What one task runs: a single step, or a run of fused systems.
-class Strand {
+class FusedGroup {
 public:
-    explicit Strand(BoundStep& first) : steps_{&first} {}
+    explicit FusedGroup(BoundStep& first) : steps_{&first} {}
 
     [[nodiscard]] std::span<BoundStep* const> steps() const { return steps_; }
 
@@ -61,28 +61,29 @@ public:
     bool try_fuse(BoundStep& next);
 
     /// Returns whether any step was admitted.
-    bool run(const Frame& frame);
+    bool run(const FrameContext& frame);
 
 private:
     static constexpr std::size_t most_steps = 16;
-    class Seat;
-    using Seats = FixedVector<Seat, most_steps>;
+    class MemberContext;
+    using MemberContexts = FixedVector<MemberContext, most_steps>;
 
-    struct Rider {
+    struct Member {
         BoundStep* step;
         StandingPass* pass;
     };
 
-    [[nodiscard]] bool is_worth_streaming(const Frame& frame) const;
-    void run_range(const Frame& frame, Range range) const;
-    void stream(ThreadState& thread, Seats& seats, const Itinerary::Stretch& stretch) const;
+    [[nodiscard]] bool is_worth_streaming(const FrameContext& frame) const;
+    void run_range(const FrameContext& frame, Range range) const;
+    void stream(ThreadState& thread, MemberContexts& contexts,
+                const MatchList::ChunkSlice& slice) const;
 
     std::vector<BoundStep*> steps_;
-    InlineVector<Rider, most_steps> riders_; ///< Those that run in this frame,
-    Itinerary itinerary_;                    ///< and the tables that any of them visits.
+    InlineVector<Member, most_steps> members_; ///< Those that run in this frame,
+    MatchList matches_;                        ///< and the tables that any of them visits.
     std::size_t step_ = 1;
     bool streams_ = false;
-    Pacer::Estimate estimate_;
+    AdaptivePartitioner::Estimate estimate_;
 };
 
 } // namespace weft::detail

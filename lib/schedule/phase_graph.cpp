@@ -9,11 +9,11 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanoseconds worth_overlapping = 30us;
-/// For each strand: the least that makes the clock cheap beside it.
+/// For each fused group: the least that makes the clock cheap beside it.
 constexpr Nanoseconds worth_timing = 5us;
 constexpr int untimed_frames = 31;
 
-bool depends(const Strand& later, const Strand& earlier) {
+bool depends(const FusedGroup& later, const FusedGroup& earlier) {
     return std::ranges::any_of(later.steps(), [&](const BoundStep* step) {
         return std::ranges::any_of(
             earlier.steps(), [&](const BoundStep* other) { return step->depends_on(*other); });
@@ -22,64 +22,64 @@ bool depends(const Strand& later, const Strand& earlier) {
 
 } // namespace
 
-Weave::Weave(std::span<BoundStep* const> steps) {
+PhaseGraph::PhaseGraph(std::span<BoundStep* const> steps) {
     for (BoundStep* step : steps) {
-        if (strands_.empty() || !strands_.back().try_fuse(*step)) {
-            strands_.emplace_back(*step);
+        if (groups_.empty() || !groups_.back().try_fuse(*step)) {
+            groups_.emplace_back(*step);
         }
     }
 
     std::vector<TaskGraph::Node> nodes;
     bool is_chain = true;
-    for (auto& predecessors : direct_predecessors(strands_.size(), [&](auto later, auto earlier) {
-             return depends(strands_[later], strands_[earlier]);
+    for (auto& predecessors : direct_predecessors(groups_.size(), [&](auto later, auto earlier) {
+             return depends(groups_[later], groups_[earlier]);
          })) {
         const std::size_t i = nodes.size();
         is_chain &= i == 0 || std::ranges::count(predecessors, i - 1) > 0;
-        nodes.push_back({std::move(predecessors), strands_[i].steps()[0]->on_main_thread()});
+        nodes.push_back({std::move(predecessors), groups_[i].steps()[0]->on_main_thread()});
     }
     if (!is_chain) {
         graph_.emplace(std::move(nodes));
-        costs_.resize(strands_.size());
-        ends_.resize(strands_.size());
+        costs_.resize(groups_.size());
+        ends_.resize(groups_.size());
     }
 }
 
-void Weave::run(const Frame& frame) {
-    const bool shakes = frame.core->pacer.shakes();
+void PhaseGraph::run(const FrameContext& frame) {
+    const bool shakes = frame.core->partitioner.shakes();
     const bool has_choice =
         graph_ && (shakes || untimed_runs_left_-- <= 0) && frame.workers->concurrency() > 1;
     if (!has_choice) {
         untimed_runs_left_ = std::max(untimed_runs_left_, 0);
-        for (Strand& strand : strands_) {
-            strand.run(frame);
+        for (FusedGroup& fused : groups_) {
+            fused.run(frame);
         }
         return;
     }
 
-    Frame in_task = frame;
+    FrameContext in_task = frame;
     in_task.workers = &Workers::nested();
-    const auto run_task = [&](std::size_t strand) { run_timed(in_task, strand); };
+    const auto run_task = [&](std::size_t fused) { run_timed(in_task, fused); };
     if (!(worth_tasks_ || shakes) || !graph_->run(*frame.workers, run_task)) {
-        for (std::size_t strand = 0; strand < strands_.size(); ++strand) {
-            run_timed(frame, strand);
+        for (std::size_t fused = 0; fused < groups_.size(); ++fused) {
+            run_timed(frame, fused);
         }
     }
-    judge();
+    update_costs();
 }
 
-void Weave::run_timed(const Frame& frame, std::size_t strand) {
+void PhaseGraph::run_timed(const FrameContext& frame, std::size_t fused) {
     const Instant start = now();
-    if (strands_[strand].run(frame)) {
-        costs_[strand] = now() - start;
+    if (groups_[fused].run(frame)) {
+        costs_[fused] = now() - start;
     }
 }
 
 /// Overlapping can gain at most the time that is not on the longest path.
-void Weave::judge() {
+void PhaseGraph::update_costs() {
     Nanoseconds total{};
     Nanoseconds longest{};
-    for (std::size_t i = 0; i < strands_.size(); ++i) {
+    for (std::size_t i = 0; i < groups_.size(); ++i) {
         Nanoseconds start{};
         for (const std::size_t predecessor : graph_->nodes()[i].predecessors) {
             start = std::max(start, ends_[predecessor]);
@@ -89,7 +89,7 @@ void Weave::judge() {
         total += costs_[i];
     }
     worth_tasks_ = total - longest >= worth_overlapping;
-    const bool cheap = total < worth_timing * std::ssize(strands_);
+    const bool cheap = total < worth_timing * std::ssize(groups_);
     untimed_runs_left_ = cheap && !worth_tasks_ ? untimed_frames : 0;
 }
 

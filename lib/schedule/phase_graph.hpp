@@ -8,25 +8,25 @@
 
 namespace weft::detail {
 
-/// The steps between two that run alone: strands, and the order among them.
+/// The steps between two that run alone: fused groups, and the order among them.
 ///
-/// Tasks cost tens of microseconds, so it measures its strands, and runs them one after another on
-/// the caller unless overlapping would gain more than that.
-class Weave {
+/// Tasks cost tens of microseconds, so it measures its fused groups, and runs them one after
+/// another on the caller unless overlapping would gain more than that.
+class PhaseGraph {
 public:
-    explicit Weave(std::span<BoundStep* const> steps);
+    explicit PhaseGraph(std::span<BoundStep* const> steps);
 
-    [[nodiscard]] const std::deque<Strand>& strands() const { return strands_; }
+    [[nodiscard]] const std::deque<FusedGroup>& groups() const { return groups_; }
 
-    void run(const Frame& frame);
+    void run(const FrameContext& frame);
 
 private:
-    void run_timed(const Frame& frame, std::size_t strand);
-    void judge();
+    void run_timed(const FrameContext& frame, std::size_t fused);
+    void update_costs();
 
-    std::deque<Strand> strands_;
-    std::optional<TaskGraph> graph_; ///< Unless each strand depends on the one before.
-    std::vector<Nanoseconds> costs_; ///< Of each strand, when it last had something to do.
+    std::deque<FusedGroup> groups_;
+    std::optional<TaskGraph> graph_; ///< Unless each fused group depends on the one before.
+    std::vector<Nanoseconds> costs_; ///< Of each fused group, when it last had something to do.
     std::vector<Nanoseconds> ends_;
     bool worth_tasks_ = true;
     int untimed_runs_left_ = 0;

@@ -60,14 +60,14 @@ void Plan::divide_into_phases() {
     }
     for (Phase& phase : phases_) {
         if (!phase.steps[0]->runs_alone()) {
-            phase.weave = std::make_unique<Weave>(phase.steps);
+            phase.graph = std::make_unique<PhaseGraph>(phase.steps);
         }
     }
 }
 
 void Plan::connect_captures() {
     std::map<StepId, BoundStep*> sources;
-    std::map<Yield*, Phase*> last_uses;
+    std::map<CaptureSlot*, Phase*> last_uses;
     Phase* loop_phase = nullptr;
 
     const auto connect = [&](const CaptureSource& source, const StepRecord& user, Phase& phase) {
@@ -75,13 +75,13 @@ void Plan::connect_captures() {
         if (found == sources.end()) { // It has been removed.
             return static_cast<const IdSet*>(nullptr);
         }
-        Yield& yield = found->second->yields()[source.number];
+        CaptureSlot& slot = found->second->captures()[source.number];
         const StepRecord* const home = found->second->record().loop();
         if (home != nullptr && home != user.loop()) {
-            return &yield.gathered();
+            return &slot.gathered();
         }
-        last_uses[&yield] = home == user.loop() ? &phase : loop_phase;
-        return &yield.latest();
+        last_uses[&slot] = home == user.loop() ? &phase : loop_phase;
+        return &slot.latest();
     };
 
     for (Phase& phase : phases_) {
@@ -98,14 +98,14 @@ void Plan::connect_captures() {
                 }
             }
             sources[record.id] = step;
-            for (Yield& yield : step->yields()) {
-                yields_.push_back(&yield);
-                last_uses[&yield] = &phase;
+            for (CaptureSlot& slot : step->captures()) {
+                captures_.push_back(&slot);
+                last_uses[&slot] = &phase;
             }
         }
     }
-    for (const auto& [yield, phase] : last_uses) {
-        phase->last_uses.push_back(yield);
+    for (const auto& [slot, phase] : last_uses) {
+        phase->last_uses.push_back(slot);
     }
 }
 

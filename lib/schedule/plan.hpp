@@ -18,8 +18,8 @@ public:
     struct Phase {
         std::vector<BoundStep*> steps;
         std::size_t steps_done = 0; ///< By its end, in serial order.
-        std::unique_ptr<Weave> weave;
-        std::vector<Yield*> last_uses;
+        std::unique_ptr<PhaseGraph> graph;
+        std::vector<CaptureSlot*> last_uses;
         /// For a fixed-step group: how many of the following phases, and which steps, it repeats.
         std::size_t loop_length = 0;
         std::vector<BoundStep*> loop_steps;
@@ -32,23 +32,23 @@ public:
     [[nodiscard]] const std::deque<BoundStep>& steps() const { return steps_; }
     [[nodiscard]] std::span<const Phase> phases() const { return phases_; }
 
-    /// Under the agenda's mutex: fixes which steps are on for the next frame.
+    /// Under the schedule's mutex: fixes which steps are on for the next frame.
     void read_switches();
 
     /// For a thread that has claimed the whole world. If it throws, `held` has what the steps
     /// staged since the last commit. Returns false if it only finished a restored frame, in which a
     /// change of state was asked for.
-    bool run(const Frame& frame, Outbox& held, double dt);
+    bool run(const FrameContext& frame, PassCommands& held, double dt);
 
 private:
-    class Run;
+    class Execution;
 
     void divide_into_phases();
     void connect_captures();
 
     std::deque<BoundStep> steps_;
     std::vector<BoundStep*> outer_steps_; ///< Those in no fixed-step group.
-    std::vector<Yield*> yields_;
+    std::vector<CaptureSlot*> captures_;
     std::vector<Phase> phases_;
     std::vector<StepRecord*> to_initialise_;
     StepRecord* closing_;

@@ -9,7 +9,7 @@
 namespace weft {
 
 using namespace detail;
-using Visit = Agenda::Visit;
+using Lock = ScheduleState::Lock;
 
 namespace {
 
@@ -24,41 +24,41 @@ StepTiming own_timing(const StepRecord& step) {
 
 } // namespace
 
-Schedule::Schedule(World& world) : Schedule(std::make_shared<Agenda>(world)) {}
+Schedule::Schedule(World& world) : Schedule(std::make_shared<ScheduleState>(world)) {}
 
-Schedule::Schedule(std::shared_ptr<Agenda> agenda)
-    : StepList(StepLink{agenda}), agenda_(std::move(agenda)) {}
+Schedule::Schedule(std::shared_ptr<ScheduleState> schedule)
+    : StepList(StepLink{schedule}), state_(std::move(schedule)) {}
 
-const std::shared_ptr<Agenda>& Schedule::agenda() const {
-    if (agenda_ == nullptr) {
+const std::shared_ptr<ScheduleState>& Schedule::state() const {
+    if (state_ == nullptr) {
         throw Error("weft: this Schedule has been moved from");
     }
-    return agenda_;
+    return state_;
 }
 
 void Schedule::run(double dt) {
-    agenda()->run(dt);
+    state()->run(dt);
 }
 
-Schedule& Schedule::on(Transition transition, Errand errand) {
-    agenda()->add_callback(transition, std::move(errand));
+Schedule& Schedule::on(Transition transition, ExclusiveFn exclusive) {
+    state()->add_callback(transition, std::move(exclusive));
     return *this;
 }
 
 std::string Schedule::graph() const {
-    const Visit visit(agenda());
-    return to_dot(visit.core(), visit.plan());
+    const Lock lock(state());
+    return to_dot(lock.core(), lock.plan());
 }
 
 void Schedule::record_timings(bool on) {
-    Visit(agenda()).set_timing(on);
+    Lock(state()).set_timing(on);
 }
 
 std::vector<StepTiming> Schedule::timings() const {
-    const Visit visit(agenda());
+    const Lock lock(state());
     std::vector<StepTiming> timings;
     std::vector<std::size_t> open_groups;
-    for (const auto& step : visit.steps()) {
+    for (const auto& step : lock.steps()) {
         const StepTiming timing = own_timing(*step);
         open_groups.resize(timing.depth);
         for (const std::size_t group : open_groups) {
@@ -68,25 +68,25 @@ std::vector<StepTiming> Schedule::timings() const {
         open_groups.push_back(timings.size());
         timings.push_back(timing);
     }
-    timings.push_back(own_timing(visit.closing()));
+    timings.push_back(own_timing(lock.closing()));
     return timings;
 }
 
 void Schedule::start_trace(std::size_t most_events) {
-    const Visit visit(agenda());
-    visit.require_idle();
-    visit.trace() = std::make_unique<Trace>(most_events);
+    const Lock lock(state());
+    lock.require_idle();
+    lock.trace() = std::make_unique<Trace>(most_events);
 }
 
 std::string Schedule::finish_trace() {
-    const Visit visit(agenda());
-    visit.require_idle();
-    std::unique_ptr<Trace>& trace = visit.trace();
+    const Lock lock(state());
+    lock.require_idle();
+    std::unique_ptr<Trace>& trace = lock.trace();
     if (trace == nullptr) {
         throw Error("weft: this schedule has no trace to finish; call start_trace first");
     }
-    trace->learn_names(visit.steps());
-    std::string json = trace->to_json(visit.closing().name);
+    trace->learn_names(lock.steps());
+    std::string json = trace->to_json(lock.closing().name);
     trace.reset();
     return json;
 }

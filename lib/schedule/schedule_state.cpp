@@ -10,22 +10,22 @@
 
 namespace weft::detail {
 
-/// Marks the agenda as running, and at the end takes out the steps that asked to leave meanwhile.
-class Agenda::Running {
+/// Marks the schedule as running, and at the end takes out the steps that asked to leave meanwhile.
+class ScheduleState::Running {
 public:
-    Running(Agenda& agenda, Steps& leavers) : agenda_(&agenda), leavers_(&leavers) {
-        const std::lock_guard lock(agenda.mutex_);
-        agenda.plan().read_switches();
-        timed_ = agenda.timing_ || agenda.trace_ != nullptr;
-        agenda.running_ = true;
+    Running(ScheduleState& schedule, Steps& leavers) : state_(&schedule), leavers_(&leavers) {
+        const std::lock_guard lock(schedule.mutex_);
+        schedule.plan().read_switches();
+        timed_ = schedule.timing_ || schedule.trace_ != nullptr;
+        schedule.running_ = true;
     }
     Running(const Running&) = delete;
     Running& operator=(const Running&) = delete;
     ~Running() {
-        const std::lock_guard lock(agenda_->mutex_);
-        agenda_->running_ = false;
+        const std::lock_guard lock(state_->mutex_);
+        state_->running_ = false;
         try {
-            *leavers_ = agenda_->take_leavers();
+            *leavers_ = state_->take_leavers();
         } catch (const std::bad_alloc&) { // They are switched off, and go after a later frame.
         }
     }
@@ -33,29 +33,29 @@ public:
     [[nodiscard]] bool timed() const { return timed_; }
 
 private:
-    Agenda* agenda_;
+    ScheduleState* state_;
     Steps* leavers_;
     bool timed_ = false;
 };
 
-Agenda::Agenda(const World& world) : world_(world) {}
+ScheduleState::ScheduleState(const World& world) : world_(world) {}
 
-Agenda::~Agenda() {
+ScheduleState::~ScheduleState() {
     plan_.reset();
     try {
-        bid_farewell(steps_);
+        run_detach(steps_);
     } catch (...) { // A destructor has nobody to tell.
     }
 }
 
-Plan& Agenda::plan() {
+Plan& ScheduleState::plan() {
     if (plan_ == nullptr) {
         plan_ = std::make_unique<Plan>(core(), steps_, closing_);
     }
     return *plan_;
 }
 
-bool Agenda::run(double dt, const std::atomic<bool>* state_change) {
+bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
     Core& world = core();
     ThreadState& thread = require_outside(world, "Schedule::run");
     if (thread.frame != nullptr) {
@@ -70,20 +70,21 @@ bool Agenda::run(double dt, const std::atomic<bool>* state_change) {
     FirstError error;
     bool ran_frame = true;
     error.attempt([&] {
-        Outbox held; // Before the claim: if it drops values, their destructors may call the world.
+        PassCommands
+            held; // Before the claim: if it drops values, their destructors may call the world.
         const Claim claim(world.claims, nullptr);
         const Running running(*this, leavers);
         ran_frame = plan_->run(
             {&world, &world.workers, running.timed(), trace_.get(), state_change}, held, dt);
     });
     if (!leavers.empty()) {
-        error.attempt([&] { bid_farewell(leavers); });
+        error.attempt([&] { run_detach(leavers); });
     }
     error.rethrow();
     return ran_frame;
 }
 
-Agenda::Steps Agenda::take_leavers() {
+ScheduleState::Steps ScheduleState::take_leavers() {
     Steps leavers;
     if (!any_leaving_) {
         return leavers;
@@ -103,16 +104,16 @@ Agenda::Steps Agenda::take_leavers() {
     return leavers;
 }
 
-void Agenda::bid_farewell(const Steps& leavers) const {
+void ScheduleState::run_detach(const Steps& leavers) const {
     FirstError error;
     for (auto at = leavers.rbegin(); at != leavers.rend() && world_.find() != nullptr; ++at) {
         const StepRecord& step = **at;
-        if (step.parts.on_remove && step.bookmark != nullptr) {
+        if (step.parts.on_remove && step.cursor != nullptr) {
             error.attempt([&] {
                 RunningPass pass(core(), serial_closure(step.parts.on_remove));
                 pass.claim();
                 pass.run_part(0, [&] {
-                    for (const Entity member : step.bookmark->entities) {
+                    for (const Entity member : step.cursor->entities) {
                         pass.kernel().call_alone(member);
                     }
                 });
@@ -120,39 +121,39 @@ void Agenda::bid_farewell(const Steps& leavers) const {
             });
         }
         if (step.parts.on_detach) {
-            error.attempt([&] { step.parts.on_detach(*core().front); });
+            error.attempt([&] { step.parts.on_detach(*core().owner); });
         }
     }
     error.rethrow();
 }
 
-void Agenda::add_callback(Transition transition, Errand errand) {
+void ScheduleState::add_callback(Transition transition, ExclusiveFn exclusive) {
     const std::lock_guard lock(mutex_);
-    callbacks_[index(transition)].push_back(std::move(errand));
+    callbacks_[index(transition)].push_back(std::move(exclusive));
 }
 
-void Agenda::call_back(Transition transition) {
+void ScheduleState::call_back(Transition transition) {
     std::unique_lock lock(mutex_);
-    const std::vector<Errand> errands = callbacks_[index(transition)];
+    const std::vector<ExclusiveFn> callbacks = callbacks_[index(transition)];
     lock.unlock();
     FirstError error;
     error.attempt([&] {
-        for (const Errand& errand : errands) {
-            errand(*core().front);
+        for (const ExclusiveFn& exclusive : callbacks) {
+            exclusive(*core().owner);
         }
     });
-    if (!errands.empty()) {
-        error.attempt([&] { core().front->insert_all(); });
+    if (!callbacks.empty()) {
+        error.attempt([&] { core().owner->insert_all(); });
     }
     error.rethrow();
 }
 
-Agenda::Visit::Visit(const StepLink& link) : agenda_(link.agenda.lock()) {
-    if (agenda_ == nullptr) {
+ScheduleState::Lock::Lock(const StepLink& link) : state_(link.schedule.lock()) {
+    if (state_ == nullptr) {
         throw Error("weft: this handle has no Schedule: it was default-built or moved from, or its "
                     "schedule has been destroyed");
     }
-    lock_ = std::unique_lock(agenda_->mutex_);
+    lock_ = std::unique_lock(state_->mutex_);
     if (link.id != StepId::none) {
         const std::size_t place = place_of(link.id);
         if (place == steps().size()) {
@@ -163,12 +164,12 @@ Agenda::Visit::Visit(const StepLink& link) : agenda_(link.agenda.lock()) {
 }
 
 /// One past the last if it is not here.
-std::size_t Agenda::Visit::place_of(StepId id) const {
+std::size_t ScheduleState::Lock::place_of(StepId id) const {
     return static_cast<std::size_t>(std::ranges::find(steps(), id, &StepRecord::id) -
                                     steps().begin());
 }
 
-std::size_t Agenda::Visit::end_of_group() const {
+std::size_t ScheduleState::Lock::end_of_group() const {
     std::size_t end = step_ != nullptr ? place_of(step_->id) : steps().size();
     while (end < steps().size() && steps()[end]->is_or_lies_in(step_->id)) {
         ++end;
@@ -176,48 +177,48 @@ std::size_t Agenda::Visit::end_of_group() const {
     return end;
 }
 
-void Agenda::Visit::require_idle() const {
-    if (agenda_->running_) {
+void ScheduleState::Lock::require_idle() const {
+    if (state_->running_) {
         throw Error("weft: cannot change " + (step_ != nullptr ? step_->title() : "a schedule") +
                     " during a frame, apart from enabling, disabling or removing a step");
     }
 }
 
-StepRecord& Agenda::Visit::edit() const {
+StepRecord& ScheduleState::Lock::edit() const {
     require_idle();
-    agenda_->plan_.reset();
+    state_->plan_.reset();
     return *step_;
 }
 
-StepLink Agenda::Visit::append(std::unique_ptr<StepRecord>& step) const {
+StepLink ScheduleState::Lock::append(std::unique_ptr<StepRecord>& step) const {
     require_idle();
-    agenda_->plan_.reset();
-    const StepId id = agenda_->latest_id_ = static_cast<StepId>(index(agenda_->latest_id_) + 1);
+    state_->plan_.reset();
+    const StepId id = state_->latest_id_ = static_cast<StepId>(index(state_->latest_id_) + 1);
     step->id = id;
     step->group = step_;
-    Steps& all = agenda_->steps_;
+    Steps& all = state_->steps_;
     reserve_more(all, 1); // So that the caller keeps the step if this fails.
     all.insert(all.begin() + static_cast<std::ptrdiff_t>(end_of_group()), std::move(step));
-    return {agenda_, id};
+    return {state_, id};
 }
 
-void Agenda::Visit::remove_step() {
+void ScheduleState::Lock::remove_step() {
     const auto leavers = std::span(steps()).first(end_of_group()).subspan(place_of(step_->id));
     for (const auto& step : leavers) {
         step->leaving = true;
     }
-    agenda_->any_leaving_ = true;
-    const Core* const world = agenda_->world_.find();
-    if (!agenda_->running_ && (world == nullptr || !world->threads.current().holds_claim())) {
-        const Steps taken = agenda_->take_leavers();
+    state_->any_leaving_ = true;
+    const Core* const world = state_->world_.find();
+    if (!state_->running_ && (world == nullptr || !world->threads.current().holds_claim())) {
+        const Steps taken = state_->take_leavers();
         lock_.unlock();
-        agenda_->bid_farewell(taken);
+        state_->run_detach(taken);
     }
 }
 
-const StepRecord& Agenda::Visit::find(const StepLink& link, const StepRecord& asker) const {
-    // Not by locking the link: that could make this thread destroy an agenda under this mutex.
-    const bool ours = !link.agenda.owner_before(agenda_) && !agenda_.owner_before(link.agenda);
+const StepRecord& ScheduleState::Lock::find(const StepLink& link, const StepRecord& asker) const {
+    // Not by locking the link: that could make this thread destroy a schedule under this mutex.
+    const bool ours = !link.schedule.owner_before(state_) && !state_.owner_before(link.schedule);
     const std::size_t place = ours ? place_of(link.id) : steps().size();
     if (place == steps().size()) {
         throw Error("weft: " + asker.title() + " was given a step, or its Capture, that " +
@@ -226,16 +227,16 @@ const StepRecord& Agenda::Visit::find(const StepLink& link, const StepRecord& as
     return *steps()[place];
 }
 
-bool Agenda::Visit::follows(const StepRecord& earlier) const {
+bool ScheduleState::Lock::follows(const StepRecord& earlier) const {
     return place_of(earlier.id) < place_of(step_->id) && !step_->is_or_lies_in(earlier.id);
 }
 
-bool Agenda::Visit::would_follow(const StepRecord& earlier) const {
+bool ScheduleState::Lock::would_follow(const StepRecord& earlier) const {
     return place_of(earlier.id) < end_of_group();
 }
 
-void Agenda::Visit::confine(StepRecord& step, const Capture& ids,
-                            bool (Visit::*is_earlier)(const StepRecord&) const) const {
+void ScheduleState::Lock::confine(StepRecord& step, const Capture& ids,
+                                  bool (Lock::*is_earlier)(const StepRecord&) const) const {
     for (const CaptureTerm& term : ids.terms_) {
         if (const auto* const set = std::get_if<IdSet>(&term)) {
             const SetArgument checked(core(), *set, "a step");

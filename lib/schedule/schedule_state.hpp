@@ -18,15 +18,15 @@ class Trace;
 ///
 /// The mutex is held only for moments, and never while the user's code runs. A frame needs none:
 /// while `running_` is set, all changes to the steps are refused or put off.
-class Agenda {
+class ScheduleState {
 public:
     using Steps = std::vector<std::unique_ptr<StepRecord>>;
-    class Visit;
+    class Lock;
 
-    explicit Agenda(const World& world);
-    Agenda(const Agenda&) = delete;
-    Agenda& operator=(const Agenda&) = delete;
-    ~Agenda();
+    explicit ScheduleState(const World& world);
+    ScheduleState(const ScheduleState&) = delete;
+    ScheduleState& operator=(const ScheduleState&) = delete;
+    ~ScheduleState();
 
     /// Throws Error if the world has been destroyed.
     [[nodiscard]] Core& core() const { return world_.core("Schedule"); }
@@ -35,7 +35,7 @@ public:
     /// restored frame was being finished; the frame of `dt` has then not run.
     bool run(double dt, const std::atomic<bool>* state_change = nullptr);
 
-    void add_callback(Transition transition, Errand errand);
+    void add_callback(Transition transition, ExclusiveFn exclusive);
     /// Commits what the callbacks stage, also if one throws.
     void call_back(Transition transition);
 
@@ -43,7 +43,7 @@ private:
     class Running;
 
     /// Tells the systems among these that they have left, and rethrows the first exception.
-    void bid_farewell(const Steps& leavers) const;
+    void run_detach(const Steps& leavers) const;
     /// Under the mutex, between frames.
     Steps take_leavers();
     Plan& plan();
@@ -55,26 +55,26 @@ private:
     StepId latest_id_ = StepId::none;
     std::unique_ptr<Plan> plan_; ///< Null after a change.
     std::unique_ptr<Trace> trace_;
-    std::array<std::vector<Errand>, 4> callbacks_; ///< By transition.
+    std::array<std::vector<ExclusiveFn>, 4> callbacks_; ///< By transition.
     bool timing_ = false;
     bool running_ = false;
     bool any_leaving_ = false;
 };
 
-/// Holds an agenda's mutex, on behalf of a handle.
-class Agenda::Visit {
+/// Holds a schedule's mutex, on behalf of a handle.
+class ScheduleState::Lock {
 public:
     /// Throws Error if the schedule, or the step if the link names one, is gone.
-    explicit Visit(const StepLink& link);
-    explicit Visit(const std::shared_ptr<Agenda>& agenda) : Visit(StepLink{agenda}) {}
+    explicit Lock(const StepLink& link);
+    explicit Lock(const std::shared_ptr<ScheduleState>& schedule) : Lock(StepLink{schedule}) {}
 
-    [[nodiscard]] Core& core() const { return agenda_->core(); }
-    [[nodiscard]] const Steps& steps() const { return agenda_->steps_; }
-    [[nodiscard]] const StepRecord& closing() const { return agenda_->closing_; }
+    [[nodiscard]] Core& core() const { return state_->core(); }
+    [[nodiscard]] const Steps& steps() const { return state_->steps_; }
+    [[nodiscard]] const StepRecord& closing() const { return state_->closing_; }
     /// Null for the schedule itself.
     [[nodiscard]] StepRecord* step() const { return step_; }
     /// Throws Error if a system would race.
-    [[nodiscard]] const Plan& plan() const { return agenda_->plan(); }
+    [[nodiscard]] const Plan& plan() const { return state_->plan(); }
 
     /// Throws Error while a frame runs.
     void require_idle() const;
@@ -94,16 +94,16 @@ public:
     [[nodiscard]] bool would_follow(const StepRecord& earlier) const;
     /// Throws Error unless the capture comes from steps that pass `is_earlier`.
     void confine(StepRecord& step, const Capture& ids,
-                 bool (Visit::*is_earlier)(const StepRecord&) const) const;
+                 bool (Lock::*is_earlier)(const StepRecord&) const) const;
 
-    void set_timing(bool on) const { agenda_->timing_ = on; }
-    [[nodiscard]] std::unique_ptr<Trace>& trace() const { return agenda_->trace_; }
+    void set_timing(bool on) const { state_->timing_ = on; }
+    [[nodiscard]] std::unique_ptr<Trace>& trace() const { return state_->trace_; }
 
 private:
     [[nodiscard]] std::size_t place_of(StepId id) const;
     [[nodiscard]] std::size_t end_of_group() const;
 
-    std::shared_ptr<Agenda> agenda_;
+    std::shared_ptr<ScheduleState> state_;
     std::unique_lock<std::mutex> lock_;
     StepRecord* step_ = nullptr;
 };

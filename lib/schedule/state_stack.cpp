@@ -15,7 +15,7 @@ using namespace detail;
 /// One thread at a time is busy, with a frame or with changes. The others only leave requests.
 class detail::States {
 public:
-    using State = std::shared_ptr<Agenda>;
+    using State = std::shared_ptr<ScheduleState>;
 
     struct Change {
         bool exits;     ///< Whether the top state goes, if there is one.
@@ -161,7 +161,7 @@ States& StateStack::states() const {
 }
 
 void StateStack::push(const Schedule& state) {
-    states().request({.exits = false, .incoming = state.agenda()});
+    states().request({.exits = false, .incoming = state.state()});
 }
 
 void StateStack::pop() {
@@ -169,7 +169,7 @@ void StateStack::pop() {
 }
 
 void StateStack::replace(const Schedule& state) {
-    states().request({.exits = true, .incoming = state.agenda()});
+    states().request({.exits = true, .incoming = state.state()});
 }
 
 void StateStack::run(double dt) {
@@ -181,7 +181,7 @@ std::size_t StateStack::size() const {
 }
 
 bool StateStack::is_top(const Schedule& state) const {
-    return states().is_top(state.agenda_);
+    return states().is_top(state.state_);
 }
 
 } // namespace weft

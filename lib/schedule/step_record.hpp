@@ -56,8 +56,8 @@ struct StepRecord {
     const StepRecord* group = nullptr;
     SystemParts parts;
     JobBody job;
-    std::vector<Routine> conditions;
-    std::vector<Routine> filters;
+    std::vector<OwnedClosure> conditions;
+    std::vector<OwnedClosure> filters;
     std::shared_ptr<const Sorter> sorter;
     ComponentMask with;
     ComponentMask without;
@@ -72,12 +72,12 @@ struct StepRecord {
     double fixed_dt = 0;
     int most_fixed_steps = 0;
 
-    // What may be asked for during a frame, under the agenda's mutex.
+    // What may be asked for during a frame, under the schedule's mutex.
     bool enabled = true;
     bool leaving = false;
 
     // What frames remember.
-    std::shared_ptr<Bookmark> bookmark; ///< Null until it needs one.
+    std::shared_ptr<Cursor> cursor; ///< Null until it needs one.
     std::atomic<std::uint64_t> timed_runs = 0;
     std::atomic<std::int64_t> timed_ns = 0;
     std::atomic<double> dropped_time = 0; ///< By a fixed-step group.

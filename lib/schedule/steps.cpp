@@ -35,21 +35,21 @@ Capture operator-(const Capture& a, const Capture& b) {
 namespace weft {
 
 using namespace detail;
-using Visit = Agenda::Visit;
+using Lock = ScheduleState::Lock;
 
 namespace {
 
-const ComponentMask& mask_of(const Visit& visit, const Key& key) {
-    return visit.core().own_mask(key, [&] { return visit.step()->title(); });
+const ComponentMask& mask_of(const Lock& lock, const Key& key) {
+    return lock.core().own_mask(key, [&] { return lock.step()->title(); });
 }
 
 } // namespace
 
 Step Step::after(const Step& earlier) const {
-    const Visit visit(link_);
-    StepRecord& step = visit.edit();
-    const StepRecord& other = visit.find(earlier.link_, step);
-    if (!visit.follows(other)) {
+    const Lock lock(link_);
+    StepRecord& step = lock.edit();
+    const StepRecord& other = lock.find(earlier.link_, step);
+    if (!lock.follows(other)) {
         throw Error("weft: " + step.title() + " cannot run after " + other.title() +
                     ", which does not come before it; steps run in the order they were added");
     }
@@ -57,99 +57,99 @@ Step Step::after(const Step& earlier) const {
     return *this;
 }
 
-void Step::add_condition(Routine condition) const {
-    const Visit visit(link_);
-    require_registered(visit.core(), condition.serial->parameters);
-    visit.edit().conditions.push_back(std::move(condition));
+void Step::add_condition(OwnedClosure condition) const {
+    const Lock lock(link_);
+    require_registered(lock.core(), condition.serial->parameters);
+    lock.edit().conditions.push_back(std::move(condition));
 }
 
 Step Step::every(std::uint64_t frames) const {
-    const Visit visit(link_);
+    const Lock lock(link_);
     if (frames == 0) {
-        throw Error("weft: " + visit.step()->title() + " cannot run every 0 frames");
+        throw Error("weft: " + lock.step()->title() + " cannot run every 0 frames");
     }
-    visit.edit().period = frames;
+    lock.edit().period = frames;
     return *this;
 }
 
 Step Step::on_main_thread() const {
-    Visit(link_).edit().on_main_thread = true;
+    Lock(link_).edit().on_main_thread = true;
     return *this;
 }
 
 Step Step::serial() const {
-    Visit(link_).edit().serial = true;
+    Lock(link_).edit().serial = true;
     return *this;
 }
 
 void Step::enable(bool on) const {
-    Visit(link_).step()->enabled = on;
+    Lock(link_).step()->enabled = on;
 }
 
 bool Step::enabled() const {
-    return Visit(link_).step()->enabled;
+    return Lock(link_).step()->enabled;
 }
 
 void Step::remove() const {
-    Visit(link_).remove_step();
+    Lock(link_).remove_step();
 }
 
 std::string Step::name() const {
-    return Visit(link_).step()->name;
+    return Lock(link_).step()->name;
 }
 
 Key System::key_for(ComponentTypes types) const {
-    return Visit(link()).core().key_for(types);
+    return Lock(link()).core().key_for(types);
 }
 
 System System::with(const Key& key) const {
-    const Visit visit(link());
-    StepRecord& step = visit.edit();
-    step.with = step.with | mask_of(visit, key);
+    const Lock lock(link());
+    StepRecord& step = lock.edit();
+    step.with = step.with | mask_of(lock, key);
     return *this;
 }
 
 System System::without(const Key& key) const {
-    const Visit visit(link());
-    StepRecord& step = visit.edit();
-    step.without = step.without | mask_of(visit, key);
+    const Lock lock(link());
+    StepRecord& step = lock.edit();
+    step.without = step.without | mask_of(lock, key);
     return *this;
 }
 
 System System::with_ghosts() const {
-    Visit(link()).edit().ghosts = Ghosts::included;
+    Lock(link()).edit().ghosts = Ghosts::included;
     return *this;
 }
 
 System System::in(const Capture& ids) const {
-    const Visit visit(link());
-    visit.confine(visit.edit(), ids, &Visit::follows);
+    const Lock lock(link());
+    lock.confine(lock.edit(), ids, &Lock::follows);
     return *this;
 }
 
-System System::add_filter(Routine predicate) const {
-    const Visit visit(link());
-    require_registered(visit.core(), predicate.serial->parameters);
-    visit.edit().filters.push_back(std::move(predicate));
+System System::add_filter(OwnedClosure predicate) const {
+    const Lock lock(link());
+    require_registered(lock.core(), predicate.serial->parameters);
+    lock.edit().filters.push_back(std::move(predicate));
     return *this;
 }
 
 System System::watch(const ComponentType& type) const {
-    const Visit visit(link());
-    require_tracked(visit.core(), type);
-    visit.edit().watched.add(visit.core().registry->id_of(type));
+    const Lock lock(link());
+    require_tracked(lock.core(), type);
+    lock.edit().watched.add(lock.core().registry->id_of(type));
     return *this;
 }
 
 void System::set_sorter(std::shared_ptr<const Sorter> sorter) const {
-    const Visit visit(link());
-    require_registered(visit.core(), sorter->parameters());
-    visit.edit().sorter.swap(sorter); // The old one is the user's code, so it goes unlocked.
+    const Lock lock(link());
+    require_registered(lock.core(), sorter->parameters());
+    lock.edit().sorter.swap(sorter); // The old one is the user's code, so it goes unlocked.
 }
 
 Capture System::capture(std::size_t number) const {
-    const Visit visit(link());
-    const StepRecord& step = *visit.step();
+    const Lock lock(link());
+    const StepRecord& step = *lock.step();
     if (const std::size_t count = step.parts.update.serial->captures; number >= count) {
         throw Error("weft: " + step.title() + " has no capture number " + std::to_string(number) +
                     ": it returns " + (count == 0 ? "no" : std::to_string(count)) +
@@ -163,25 +163,25 @@ Capture System::capture(std::size_t number) const {
 namespace weft {
 
 using namespace detail;
-using Visit = Agenda::Visit;
+using Lock = ScheduleState::Lock;
 
 namespace {
 
 /// A step that is refused is destroyed by the caller, so that this happens outside the mutex.
 StepLink append(const StepLink& group, std::unique_ptr<StepRecord>& step,
                 const Capture* input = nullptr) {
-    const Visit visit(group);
+    const Lock lock(group);
     if (input != nullptr) {
-        visit.confine(*step, *input, &Visit::would_follow);
+        lock.confine(*step, *input, &Lock::would_follow);
     }
-    return visit.append(step);
+    return lock.append(step);
 }
 
 } // namespace
 
 System StepList::add_system(std::string name, SystemParts parts) const {
-    Visit(group_).require_idle();
-    Core& core = Visit(group_).core();
+    Lock(group_).require_idle();
+    Core& core = Lock(group_).core();
     auto step = std::make_unique<StepRecord>(StepKind::system, std::move(name));
     step->parts = std::move(parts);
     if (step->parts.filter) {
@@ -191,12 +191,12 @@ System StepList::add_system(std::string name, SystemParts parts) const {
     if (!step->parts.on_attach) {
         return System(append(group_, step));
     }
-    step->parts.on_attach(*core.front);
+    step->parts.on_attach(*core.owner);
     try {
         return System(append(group_, step));
     } catch (...) { // A frame has begun meanwhile, the group has gone, or there is no memory.
         if (step->parts.on_detach) {
-            FirstError().attempt([&] { step->parts.on_detach(*core.front); });
+            FirstError().attempt([&] { step->parts.on_detach(*core.owner); });
         }
         throw;
     }
@@ -204,11 +204,11 @@ System StepList::add_system(std::string name, SystemParts parts) const {
 
 Step StepList::add_job(std::string name, JobBody body, const Capture* ids,
                        std::shared_ptr<IdSet> argument) const {
-    const StepKind kind = body.routine ? StepKind::job : StepKind::world_job;
+    const StepKind kind = body.owned ? StepKind::job : StepKind::world_job;
     auto step = std::make_unique<StepRecord>(kind, std::move(name));
     step->job = std::move(body);
     step->input_place = std::move(argument);
-    static_cast<void>(access_of(Visit(group_).core(), *step));
+    static_cast<void>(access_of(Lock(group_).core(), *step));
     return Step(append(group_, step, ids));
 }
 
@@ -237,23 +237,23 @@ Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
                     std::to_string(most_runs));
     }
 
-    const Visit visit(group_);
-    group->group = visit.step();
+    const Lock lock(group_);
+    group->group = lock.step();
     if (const StepRecord* const outer = group->loop()) {
         throw Error("weft: " + group->title() + " cannot have a fixed step inside " +
                     outer->title() + ", which has one; use 'every' for a slower pace");
     }
-    if (std::ranges::any_of(visit.steps(), [&](const auto& other) {
+    if (std::ranges::any_of(lock.steps(), [&](const auto& other) {
             return other->kind == StepKind::fixed_group && other->name == group->name;
         })) {
         throw Error("weft: this schedule already has a fixed-step group '" + group->name +
                     "', and the two would share a clock");
     }
-    return Group(visit.append(group));
+    return Group(lock.append(group));
 }
 
 double Group::dropped_time() const {
-    return Visit(link()).step()->dropped_time;
+    return Lock(link()).step()->dropped_time;
 }
 
 } // namespace weft

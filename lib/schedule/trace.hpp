@@ -49,7 +49,7 @@ private:
 };
 
 /// What a step needs to know of the frame that it runs in.
-struct Frame {
+struct FrameContext {
     Core* core;
     const Workers* workers; ///< The world's, or in a task the nested ones.
     bool timed;

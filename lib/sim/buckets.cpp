@@ -17,9 +17,9 @@ namespace {
 
 constexpr std::size_t light_rows_per_task = 4096;
 
-bool worth_spreading(const Core* core, std::size_t count) {
+bool worth_parallelising(const Core* core, std::size_t count) {
     return core != nullptr && core->workers.concurrency() > 1 &&
-           count >= (core->pacer.shakes() ? 2 : 4 * light_rows_per_task);
+           count >= (core->partitioner.shakes() ? 2 : 4 * light_rows_per_task);
 }
 
 /// Sorts the items `item(0)` to `item(count - 1)` into `order`, from `first` on. Their buckets
@@ -39,12 +39,12 @@ void sort_in_one_level(std::size_t count, ItemAt item, std::span<std::uint32_t> 
 
 } // namespace
 
-void spread_light_work(const Core* core, std::size_t count, RangeLoop loop, const void* body) {
-    if (!worth_spreading(core, count)) {
+void parallel_light_work(const Core* core, std::size_t count, RangeLoop loop, const void* body) {
+    if (!worth_parallelising(core, count)) {
         return loop(body, 0, count);
     }
     const std::size_t step = std::min(light_rows_per_task, divide_up(count, 4));
-    core->workers.spread(divide_up(count, step), [&](std::size_t task) {
+    core->workers.parallel_for(divide_up(count, step), [&](std::size_t task) {
         loop(body, task * step, std::min(count, (task + 1) * step));
     });
 }
@@ -65,7 +65,7 @@ void Buckets::sort(const Core* core, std::size_t buckets) {
     const auto item = [&](std::size_t i) {
         return Item{bucket_of_[i], static_cast<std::uint32_t>(i)};
     };
-    if (!worth_spreading(core, count)) {
+    if (!worth_parallelising(core, count)) {
         return sort_in_one_level(count, item, std::span(starts_).first(buckets), order_, 0);
     }
 
@@ -76,7 +76,7 @@ void Buckets::sort(const Core* core, std::size_t buckets) {
     const std::size_t chunks = 2 * core->workers.concurrency();
     std::vector<std::array<std::uint32_t, most_parts>> places(chunks);
     const auto for_items = [&](auto visit) {
-        core->workers.spread(chunks, [&](std::size_t chunk) {
+        core->workers.parallel_for(chunks, [&](std::size_t chunk) {
             auto mine = places[chunk];
             for (std::size_t i = count * chunk / chunks, end = count * (chunk + 1) / chunks;
                  i < end; ++i) {
@@ -99,7 +99,7 @@ void Buckets::sort(const Core* core, std::size_t buckets) {
     });
 
     const auto& ends = places.back();
-    core->workers.spread(parts, [&](std::size_t part) {
+    core->workers.parallel_for(parts, [&](std::size_t part) {
         const std::uint32_t begin = part > 0 ? ends[part - 1] : 0;
         const std::size_t lowest = part * part_size;
         sort_in_one_level(

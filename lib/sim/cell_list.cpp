@@ -1,6 +1,6 @@
 // The cells of one row along the first axis lie together in memory, so a search reads one run of
 // points for each row that its sphere meets. Cells are short along that axis, which lets it cut
-// each run close to the sphere. It lists the runs first, four at a time, and then sifts them.
+// each run close to the sphere. It lists the runs first, four at a time, and then filters them.
 
 #include "sim/filter_radius.hpp"
 
@@ -47,7 +47,7 @@ Floats widened(const std::array<float, D>& point) {
 
 } // namespace
 
-void Places::grow(std::size_t capacity) {
+void Candidates::grow(std::size_t capacity) {
     std::vector<std::uint32_t> larger(capacity);
     std::copy_n(data_, size_, larger.data());
     heap_ = std::move(larger);
@@ -56,15 +56,16 @@ void Places::grow(std::size_t capacity) {
 }
 
 template <std::size_t D>
-class Sieve<D>::Search {
+class CellList<D>::Search {
 public:
-    Search(const Sieve& sieve, const Point& centre, float reach, Places& found)
-        : sieve_(&sieve), centre_(centre), limit_(reach * reach), found_(&found),
-          first_(cells_at(sieve, widened(centre) - reach)),
-          last_(cells_at(sieve, widened(centre) + reach)) {}
+    Search(const CellList& cell_list, const Point& centre, float reach, Candidates& found)
+        : cell_list_(&cell_list), centre_(centre), limit_(reach * reach), found_(&found),
+          first_(cells_at(cell_list, widened(centre) - reach)),
+          last_(cells_at(cell_list, widened(centre) + reach)) {}
 
-    static Numbers cells_at(const Sieve& sieve, Floats point) {
-        return nearest_cells(point * widened(sieve.cells_per_unit_), widened(sieve.last_cell_));
+    static Numbers cells_at(const CellList& cell_list, Floats point) {
+        return nearest_cells(point * widened(cell_list.cells_per_unit_),
+                             widened(cell_list.last_cell_));
     }
 
     void run() {
@@ -74,13 +75,13 @@ public:
                 list_four_runs(layer, row, limit_ - gap * gap);
             }
         }
-        sift_runs();
+        filter_ranges();
     }
 
 private:
     /// From the centre to four slabs of cells.
     [[nodiscard]] Floats gaps(std::size_t axis, std::int32_t first) const {
-        const float side = sieve_->cell_side_[axis];
+        const float side = cell_list_->cell_side_[axis];
         const Floats low = (static_cast<float>(first) + Floats{0, 1, 2, 3}) * side - centre_[axis];
         return at_least_zero(low) + at_least_zero(-(low + side));
     }
@@ -90,15 +91,16 @@ private:
         const Floats gap = gaps(1, first_row);
         const Numbers met = gap * gap <= room;
         const Floats width = square_root(at_least_zero(room - gap * gap));
-        const Floats last = Floats{} + sieve_->last_cell_[0];
+        const Floats last = Floats{} + cell_list_->last_cell_[0];
         const Numbers begin =
-            nearest_cells((centre_[0] - width) * sieve_->cells_per_unit_[0], last);
+            nearest_cells((centre_[0] - width) * cell_list_->cells_per_unit_[0], last);
         const Numbers end =
-            nearest_cells((centre_[0] + width) * sieve_->cells_per_unit_[0], last) + 1;
+            nearest_cells((centre_[0] + width) * cell_list_->cells_per_unit_[0], last) + 1;
 
-        const auto [row_cells, layer_rows] = std::pair(sieve_->counts_[0], sieve_->counts_[1]);
+        const auto [row_cells, layer_rows] =
+            std::pair(cell_list_->counts_[0], cell_list_->counts_[1]);
         const std::uint32_t* starts =
-            sieve_->buckets_.starts().data() + (layer * layer_rows + first_row) * row_cells;
+            cell_list_->buckets_.starts().data() + (layer * layer_rows + first_row) * row_cells;
         std::size_t count = count_;
         for (std::int32_t i = 0; i < std::min(4, last_[1] + 1 - first_row);
              ++i, starts += row_cells) {
@@ -107,35 +109,35 @@ private:
         }
         count_ = count;
         if (count + 4 > runs_.size()) {
-            sift_runs();
+            filter_ranges();
         }
     }
 
-    void sift_runs() {
-        const std::span<const PlaceRun> runs(runs_.data(), std::exchange(count_, 0));
-        std::size_t most = sift_margin;
-        for (const PlaceRun run : runs) {
+    void filter_ranges() {
+        const std::span<const IndexRange> runs(runs_.data(), std::exchange(count_, 0));
+        std::size_t most = filter_margin;
+        for (const IndexRange run : runs) {
             most += run.end - run.begin;
         }
-        SiftTask<D> task{{}, centre_, limit_};
+        RadiusFilter<D> task{{}, centre_, limit_};
         for (std::size_t axis = 0; axis < D; ++axis) {
-            task.coordinates[axis] = sieve_->coordinates_[axis].data();
+            task.coordinates[axis] = cell_list_->coordinates_[axis].data();
         }
-        found_->set_end(sift(task, runs, found_->make_room(most)));
+        found_->set_end(filter_radius(task, runs, found_->make_room(most)));
     }
 
-    const Sieve* sieve_;
+    const CellList* cell_list_;
     Point centre_;
     float limit_;
-    Places* found_;
+    Candidates* found_;
     Numbers first_; ///< The cells that the sphere spans, along each axis.
     Numbers last_;
     std::size_t count_ = 0;
-    std::array<PlaceRun, 32> runs_;
+    std::array<IndexRange, 32> runs_;
 };
 
 template <std::size_t D>
-void Sieve<D>::lay_out(const Point& extent, float radius, std::size_t points) {
+void CellList<D>::lay_out(const Point& extent, float radius, std::size_t points) {
     const float most = std::min(2 * static_cast<float>(points) + 64, 0x1p29F);
     Point counts{};
     for (std::size_t axis = 0; axis < D; ++axis) {
@@ -157,13 +159,13 @@ void Sieve<D>::lay_out(const Point& extent, float radius, std::size_t points) {
 }
 
 template <std::size_t D>
-std::uint32_t Sieve<D>::cell_of(const Point& point) const {
+std::uint32_t CellList<D>::cell_of(const Point& point) const {
     const Numbers cell = Search::cells_at(*this, widened(point));
     return static_cast<std::uint32_t>((cell[2] * counts_[1] + cell[1]) * counts_[0] + cell[0]);
 }
 
 template <std::size_t D>
-std::span<const std::uint32_t> Sieve<D>::sort(const Core& core, std::span<const Point> points) {
+std::span<const std::uint32_t> CellList<D>::sort(const Core& core, std::span<const Point> points) {
     const std::span<std::uint32_t> cells = buckets_.prepare(points.size());
     for_indices(&core, points.size(), [&](std::size_t i) { cells[i] = cell_of(points[i]); });
     const std::int32_t cell_count = counts_[0] * counts_[1] * (D == 3 ? counts_[D - 1] : 1);
@@ -171,7 +173,7 @@ std::span<const std::uint32_t> Sieve<D>::sort(const Core& core, std::span<const 
 
     const std::span<const std::uint32_t> order = buckets_.order();
     for (std::vector<float>& column : coordinates_) {
-        column.resize(points.size() + sift_margin);
+        column.resize(points.size() + filter_margin);
     }
     for_indices(&core, points.size(), [&](std::size_t i) {
         for (std::size_t axis = 0; axis < D; ++axis) {
@@ -182,11 +184,11 @@ std::span<const std::uint32_t> Sieve<D>::sort(const Core& core, std::span<const 
 }
 
 template <std::size_t D>
-void Sieve<D>::search(const Point& centre, float radius, Places& found) const {
+void CellList<D>::search(const Point& centre, float radius, Candidates& found) const {
     Search(*this, centre, with_rounding_margin(radius), found).run();
 }
 
-template class Sieve<2>;
-template class Sieve<3>;
+template class CellList<2>;
+template class CellList<3>;
 
 } // namespace weft::detail

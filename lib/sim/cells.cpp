@@ -90,12 +90,12 @@ auto Cells<D, Real>::in_units(const Point& point, const Point& shift) const -> U
 }
 
 template <std::size_t D, class Real>
-void Cells<D, Real>::lay_out(Sieve<D>& sieve, std::size_t sites) const {
+void Cells<D, Real>::lay_out(CellList<D>& cell_list, std::size_t sites) const {
     UnitPoint extent{};
     for (std::size_t axis = 0; axis < D; ++axis) {
         extent[axis] = std::max(in_units(box_.side(axis)), 1e-6F);
     }
-    sieve.lay_out(extent, std::max(in_units(radius_), 1e-6F), sites);
+    cell_list.lay_out(extent, std::max(in_units(radius_), 1e-6F), sites);
 }
 
 template <std::size_t D, class Real>
@@ -125,8 +125,8 @@ std::span<const std::uint32_t> Cells<D, Real>::build(const Core& core, Sites sit
     }
 
     clear();
-    lay_out(sieve_, sites.count);
-    const std::span<const std::uint32_t> order = sieve_.sort(core, unsorted_);
+    lay_out(cell_list_, sites.count);
+    const std::span<const std::uint32_t> order = cell_list_.sort(core, unsorted_);
     sites_.resize(sites.count);
     for_indices(&core, sites.count, [&](std::size_t i) {
         sites_[i] = {box_.wrap(site(order[i]).point), site(order[i]).entity};
@@ -164,11 +164,11 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
         }
     }
 
-    struct Image {
+    struct SnapshotData {
         Point shift;
         std::size_t end; ///< Of its candidates.
     };
-    std::array<Image, std::size_t{1} << D> images;
+    std::array<SnapshotData, std::size_t{1} << D> images;
     std::size_t count = 0;
     unsigned axes = 0;
     do {
@@ -176,7 +176,7 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
         for (std::size_t axis = 0; axis < D; ++axis) {
             shift[axis] = (axes >> axis & 1) != 0 ? beyond[axis] : 0;
         }
-        cells.sieve_.search(cells.in_units(inside, shift), cells.in_units(radius), places_);
+        cells.cell_list_.search(cells.in_units(inside, shift), cells.in_units(radius), places_);
         images[count++] = {shift, places_.size()};
         axes = (axes - crossed) & crossed; // The next subset.
     } while (axes != 0);
@@ -187,7 +187,7 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
         columns_ = heap_.data();
     }
     Real farthest = 0;
-    for (const Image& image : std::span(images).first(count)) {
+    for (const SnapshotData& image : std::span(images).first(count)) {
         farthest = std::max(farthest, measure(cells, inside, image.shift, image.end));
     }
     if (farthest > radius * radius) {

@@ -4,17 +4,18 @@
 
 namespace weft::detail {
 
-Postbox find_postbox(const ViewBinding& binding, Parcel* (*make_parcel)()) {
+EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer)()) {
     const Core& core = *binding.core;
     ThreadState& thread = core.threads.current();
-    const Activity* const activity = thread.activity;
+    const CallbackContext* const callback = thread.callback;
     std::byte* const channel = core.resources.value(*binding.ids);
-    if (activity == nullptr || activity->world != &core) {
+    if (callback == nullptr || callback->world != &core) {
         throw Error("weft: a Sender to " + (*core.resources.types())[*binding.ids].name +
                     " was used outside its closure; tasks that the closure starts may not use it");
     }
-    return {activity->structural_call == nullptr ? &thread.stager().parcel_for(channel, make_parcel)
-                                                 : nullptr,
+    return {callback->structural_call == nullptr
+                ? &thread.thread_commands().event_buffer_for(channel, make_buffer)
+                : nullptr,
             channel};
 }
 

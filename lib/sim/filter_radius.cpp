@@ -25,8 +25,8 @@ constexpr std::array<std::uint64_t, 256> set_bits = [] {
 
 template <std::size_t D>
 [[gnu::target("avx2,fma,bmi2,popcnt")]] std::uint32_t*
-sift_with_avx2(const SiftTask<D> task, std::span<const PlaceRun> runs, std::uint32_t* out) {
-    for (const PlaceRun run : runs) {
+filter_with_avx2(const RadiusFilter<D> task, std::span<const IndexRange> runs, std::uint32_t* out) {
+    for (const IndexRange run : runs) {
         for (std::size_t place = run.begin; place < run.end; place += 8) {
             __m256 beyond = _mm256_set1_ps(-task.limit);
             for (std::size_t axis = 0; axis < D; ++axis) {
@@ -53,20 +53,21 @@ sift_with_avx2(const SiftTask<D> task, std::span<const PlaceRun> runs, std::uint
 #endif
 
 template <std::size_t D>
-std::uint32_t* sift(const SiftTask<D>& task, std::span<const PlaceRun> runs, std::uint32_t* out) {
+std::uint32_t* filter_radius(const RadiusFilter<D>& task, std::span<const IndexRange> runs,
+                             std::uint32_t* out) {
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi2")) {
-        return sift_with_avx2(task, runs, out);
+        return filter_with_avx2(task, runs, out);
     }
 #endif
-    return sift_portably(task, runs, out);
+    return filter_radius_portably(task, runs, out);
 }
 
 template <std::size_t D>
-std::uint32_t* sift_portably(const SiftTask<D>& task, std::span<const PlaceRun> runs,
-                             std::uint32_t* out) {
-    for (const PlaceRun run : runs) {
+std::uint32_t* filter_radius_portably(const RadiusFilter<D>& task, std::span<const IndexRange> runs,
+                                      std::uint32_t* out) {
+    for (const IndexRange run : runs) {
         for (std::uint32_t place = run.begin; place < run.end; ++place) {
             float square = 0;
             for (std::size_t axis = 0; axis < D; ++axis) {
@@ -80,11 +81,13 @@ std::uint32_t* sift_portably(const SiftTask<D>& task, std::span<const PlaceRun> 
     return out;
 }
 
-template std::uint32_t* sift(const SiftTask<2>&, std::span<const PlaceRun>, std::uint32_t*);
-template std::uint32_t* sift(const SiftTask<3>&, std::span<const PlaceRun>, std::uint32_t*);
-template std::uint32_t* sift_portably(const SiftTask<2>&, std::span<const PlaceRun>,
+template std::uint32_t* filter_radius(const RadiusFilter<2>&, std::span<const IndexRange>,
                                       std::uint32_t*);
-template std::uint32_t* sift_portably(const SiftTask<3>&, std::span<const PlaceRun>,
+template std::uint32_t* filter_radius(const RadiusFilter<3>&, std::span<const IndexRange>,
                                       std::uint32_t*);
+template std::uint32_t* filter_radius_portably(const RadiusFilter<2>&, std::span<const IndexRange>,
+                                               std::uint32_t*);
+template std::uint32_t* filter_radius_portably(const RadiusFilter<3>&, std::span<const IndexRange>,
+                                               std::uint32_t*);
 
 } // namespace weft::detail

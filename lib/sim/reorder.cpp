@@ -39,11 +39,11 @@ Buffer<std::uint32_t> order_of(const Core& core, std::span<const std::uint64_t> 
 struct Shuffle {
     Table* table;
     Buffer<std::uint32_t> order;
-    BlockStamps old_stamps;
+    ChangeTicks old_ticks;
 
     void apply(Core& core, std::byte* scratch) const noexcept {
         move_bytes(core, bytes_of(*table->entities()), sizeof(Entity), scratch);
-        core.workers.complete_rows(order.size(), cache_line, [&](std::size_t i) {
+        core.workers.for_each_row_nothrow(order.size(), cache_line, [&](std::size_t i) {
             core.storage.entities.place(table->entities()[i], {table->id(), static_cast<Row>(i)});
         });
         for (const auto& [component, data] : table->columns()) {
@@ -57,14 +57,14 @@ struct Shuffle {
             }
             component->relocate(data, scratch, order.size());
         }
-        for (std::size_t i = 0; !old_stamps.empty() && i < order.size(); ++i) {
-            table->stamps().inherit(static_cast<Row>(i), old_stamps, Row{order[i]});
+        for (std::size_t i = 0; !old_ticks.empty() && i < order.size(); ++i) {
+            table->change_ticks().inherit(static_cast<Row>(i), old_ticks, Row{order[i]});
         }
     }
 
     void move_bytes(const Core& core, std::byte* data, std::size_t size,
                     std::byte* scratch) const noexcept {
-        core.workers.complete_rows(order.size(), size + cache_line, [&](std::size_t i) {
+        core.workers.for_each_row_nothrow(order.size(), size + cache_line, [&](std::size_t i) {
             std::memcpy(scratch + i * size, data + order[i] * size, size);
         });
         core.workers.copy(data, scratch, order.size() * size);
@@ -75,7 +75,7 @@ struct Shuffle {
 
 void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint64_t>& ranks) {
     Core& core = Core::of(world);
-    Outbox outbox;
+    PassCommands pass_commands;
     const StructuralCall call(core, "reorder");
     const Kernel& loops = *closure.kernel;
     if (std::ranges::count(loops.parameters, Role::sender, &Parameter::role) > 0) {
@@ -86,22 +86,22 @@ void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint6
     Access access;
     declare(loops.parameters, core.scope(), access);
     shield_ghosts(*core.registry, Ghosts::left_out, access);
-    Itinerary itinerary(core.storage.tables, access.with, access.without, nullptr);
-    stamp_writes(core, kernel, itinerary);
-    Sweep sweep(kernel, itinerary);
-    core.pacer.run(loops, itinerary.size(), [&](Range range) {
-        run_as_closure({&core, &loops, "reorder"}, {&outbox, OrderTag{range.begin}},
-                       [&] { sweep.run(range); });
+    MatchList matches(core.storage.tables, access.with, access.without, nullptr);
+    mark_written(core, kernel, matches);
+    ChunkRunner runner(kernel, matches);
+    core.partitioner.run(loops, matches.size(), [&](Range range) {
+        run_as_closure({&core, &loops, "reorder"}, {&pass_commands, OrderTag{range.begin}},
+                       [&] { runner.run(range); });
     });
 
     std::vector<Shuffle> shuffles;
     std::size_t scratch_bytes = 0;
     std::size_t alignment = cache_line;
-    itinerary.walk({0, itinerary.size()}, [&](const Itinerary::Stretch& stretch) {
-        Table& table = core.storage.tables[stretch.leg->table->id()];
-        if (const auto own = std::span(ranks).subspan(stretch.leg->begin, table.size());
+    matches.walk({0, matches.size()}, [&](const MatchList::ChunkSlice& slice) {
+        Table& table = core.storage.tables[slice.chunk->table->id()];
+        if (const auto own = std::span(ranks).subspan(slice.chunk->begin, table.size());
             !std::ranges::is_sorted(own)) {
-            shuffles.push_back({&table, order_of(core, own), table.stamps()});
+            shuffles.push_back({&table, order_of(core, own), table.change_ticks()});
             scratch_bytes = std::max(scratch_bytes, table.size() * sizeof(Entity));
             for (const Column& column : table.columns()) {
                 scratch_bytes = std::max(scratch_bytes, table.size() * column.component->size);
@@ -119,7 +119,7 @@ void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint6
         nullptr);
 
     // Nothing fails from here on.
-    outbox.post_after(call.thread().stager());
+    pass_commands.post_after(call.thread().thread_commands());
     for (const Shuffle& shuffle : shuffles) {
         shuffle.apply(core, scratch.data());
     }

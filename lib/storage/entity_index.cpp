@@ -8,7 +8,7 @@
 
 namespace weft::detail {
 
-void Grant::copy(std::size_t first, std::span<Entity> to) const {
+void HandleRange::copy(std::size_t first, std::span<Entity> to) const {
     std::size_t i = 0;
     if (first < recycled.size()) {
         i = std::min(to.size(), recycled.size() - first);
@@ -24,7 +24,7 @@ std::size_t EntityIndex::bytes() const {
     return slots_.entries.capacity() * sizeof(IndexEntry) + slots_.free.capacity() * sizeof(Entity);
 }
 
-void EntityIndex::reserve_births(std::size_t count) {
+void EntityIndex::reserve_slots(std::size_t count) {
     const std::size_t fresh = count - std::min(count, slots_.free.size());
     if (fresh > limits_.entities - slots_.entries.size()) {
         throw Error("weft: cannot add " + std::to_string(count) + " to the " +
@@ -36,28 +36,28 @@ void EntityIndex::reserve_births(std::size_t count) {
     directory_->entries = slots_.entries;
 }
 
-Grant EntityIndex::next_handles(std::size_t count) const {
+HandleRange EntityIndex::next_handles(std::size_t count) const {
     return {std::span(slots_.free).last(std::min(count, slots_.free.size())),
             make_handle(static_cast<Slot>(slots_.entries.size()), slots_.counts.fresh_generation)};
 }
 
-void EntityIndex::begin_births(std::size_t count) noexcept {
+void EntityIndex::begin_allocation(std::size_t count) noexcept {
     slots_.entries.resize(slots_.entries.size() + count - std::min(count, slots_.free.size()));
     directory_->entries = slots_.entries;
 }
 
-void EntityIndex::end_births(std::size_t count) noexcept {
+void EntityIndex::end_allocation(std::size_t count) noexcept {
     slots_.free.resize(slots_.free.size() - std::min(count, slots_.free.size()));
     slots_.counts.living += count;
 }
 
-std::span<Entity> EntityIndex::begin_deaths(std::size_t count) noexcept {
+std::span<Entity> EntityIndex::begin_frees(std::size_t count) noexcept {
     slots_.free.resize(slots_.free.size() + count);
     slots_.counts.living -= count;
     return std::span(slots_.free).last(count);
 }
 
-void EntityIndex::retire_worn_slots() noexcept {
+void EntityIndex::retire_exhausted_slots() noexcept {
     slots_.counts.retired += std::erase_if(
         slots_.free, [&](Entity handle) { return generation_of(handle) > limits_.generation; });
 }

@@ -73,7 +73,7 @@ inline std::string name_of(Entity entity) {
 }
 
 /// The handles for a batch of new entities: recycled slots first, then fresh ones.
-struct Grant {
+struct HandleRange {
     std::span<const Entity> recycled;
     Entity first_fresh;
 
@@ -134,26 +134,26 @@ public:
     }
 
     /// Throws Error if that would pass the limit on entities.
-    void reserve_births(std::size_t count);
-    /// The handles for the next births; good until `end_births`.
-    [[nodiscard]] Grant next_handles(std::size_t count) const;
-    void begin_births(std::size_t count) noexcept;
-    void end_births(std::size_t count) noexcept;
+    void reserve_slots(std::size_t count);
+    /// The handles for the next births; good until `end_allocation`.
+    [[nodiscard]] HandleRange next_handles(std::size_t count) const;
+    void begin_allocation(std::size_t count) noexcept;
+    void end_allocation(std::size_t count) noexcept;
     /// Says where a new entity is, or where an old one has gone.
     void place(Entity entity, Location location) noexcept {
         slots_.entries[index(slot_of(entity))] = {generation_of(entity), location};
     }
 
-    void reserve_deaths(std::size_t count) { reserve_more(slots_.free, count); }
-    /// Returns a place for each death, which `bury` fills.
-    std::span<Entity> begin_deaths(std::size_t count) noexcept;
-    /// Returns whether the slot is worn out, in which case `retire_worn_slots` must follow.
-    bool bury(Entity entity, Entity& grave) noexcept {
+    void reserve_frees(std::size_t count) { reserve_more(slots_.free, count); }
+    /// Returns a place for each death, which `free_slot` fills.
+    std::span<Entity> begin_frees(std::size_t count) noexcept;
+    /// Returns whether the slot is worn out, in which case `retire_exhausted_slots` must follow.
+    bool free_slot(Entity entity, Entity& free_entry) noexcept {
         slots_.entries[index(slot_of(entity))].location.table = TableId::none;
-        grave = make_handle(slot_of(entity), next(generation_of(entity)));
+        free_entry = make_handle(slot_of(entity), next(generation_of(entity)));
         return generation_of(entity) == limits_.generation;
     }
-    void retire_worn_slots() noexcept;
+    void retire_exhausted_slots() noexcept;
 
     /// Forgets the free slots at the end, and gives back spare memory.
     void shrink() noexcept;
@@ -182,10 +182,10 @@ private:
 /// Room for births, which is given back unless they happen.
 class EntityIndex::Reservation {
 public:
-    /// Throws as `reserve_births` does.
+    /// Throws as `reserve_slots` does.
     Reservation(EntityIndex& entities, std::size_t count)
         : entities_(&entities), capacity_(entities.slots_.entries.capacity()) {
-        entities.reserve_births(count);
+        entities.reserve_slots(count);
     }
     Reservation(const Reservation&) = delete;
     Reservation& operator=(const Reservation&) = delete;

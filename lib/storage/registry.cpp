@@ -28,45 +28,46 @@ void check_names(std::span<const Registration> registrations) {
 
 } // namespace
 
-Registry::Registry(const Blueprint& blueprint, Kind kind) : kind_(kind) {
+Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind) {
     std::vector<Registration> resources;
-    for (const ResourceSource& source : blueprint.resources) {
+    for (const ResourceSource& source : description.resources) {
         resources.push_back({source.type, source.name, source.codec});
     }
     const bool of_components = kind == Kind::components;
-    const std::vector<Registration>& own = of_components ? blueprint.components : resources;
-    for (const Registration& other : of_components ? resources : blueprint.components) {
+    const std::vector<Registration>& own = of_components ? description.components : resources;
+    for (const Registration& other : of_components ? resources : description.components) {
         of_other_kind_.push_back(other.type);
     }
 
-    by_address_.resize(std::bit_ceil(4 * (own.size() + blueprint.manual_cleanup.size() + 1)));
+    by_address_.resize(std::bit_ceil(4 * (own.size() + description.manual_cleanup.size() + 1)));
     bucket_mask_ = by_address_.size() - 1;
     check_names(own);
     for (const Registration& registration : own) {
         add(registration);
     }
     if (of_components) {
-        apply_options(blueprint);
+        apply_options(description);
     }
 }
 
-void Registry::apply_options(const Blueprint& blueprint) {
-    for (const ComponentType* type : blueprint.manual_cleanup) {
+void Registry::apply_options(const WorldDescription& description) {
+    for (const ComponentType* type : description.manual_cleanup) {
         if (find_by_name(*type) == nullptr) {
             add({type,
                  std::nullopt,
-                 {type->size == 0 ? Keeping::tag : Keeping::unstated, type->move == nullptr}});
+                 {type->size == 0 ? StorageMode::tag : StorageMode::unstated,
+                  type->move == nullptr}});
         }
         components_[index(id_of(*type))].destroy = nullptr;
     }
-    stamped_ = tracked_ = mask_of(blueprint.tracked);
-    for (const ReferenceField& field : blueprint.references) {
+    records_writes_ = tracked_ = mask_of(description.tracked);
+    for (const ReferenceField& field : description.references) {
         if (const Component* const owner = find(*field.owner)) {
-            stamped_.add(owner->id);
+            records_writes_.add(owner->id);
         }
     }
-    stamped_.for_each([&](ComponentId id) { components_[index(id)].stamped = true; });
-    stamps_any_ = !stamped_.empty();
+    records_writes_.for_each([&](ComponentId id) { components_[index(id)].records_writes = true; });
+    records_any_writes_ = !records_writes_.empty();
     if (const Bucket* const ghost = find_by_name(component_type<Ghost>)) {
         ghost_ = ghost->id;
     }
@@ -147,13 +148,13 @@ std::string Registry::names(const ComponentMask& mask) const {
     return list.empty() ? "no components" : list;
 }
 
-Resources::Resources(const Blueprint& blueprint)
-    : types_(std::make_shared<const Registry>(blueprint, Registry::Kind::resources)),
+Resources::Resources(const WorldDescription& description)
+    : types_(std::make_shared<const Registry>(description, Registry::Kind::resources)),
       writes_(types_->size()) {}
 
-void Resources::take_values(const Blueprint& blueprint) {
-    values_.reserve(blueprint.resources.size());
-    for (const ResourceSource& source : blueprint.resources) {
+void Resources::take_values(const WorldDescription& description) {
+    values_.reserve(description.resources.size());
+    for (const ResourceSource& source : description.resources) {
         values_.push_back(source.make(*source.original));
         if (values_.back() == nullptr) {
             throw Error("weft: the resource " + type_name(*source.type) +

@@ -18,9 +18,9 @@ namespace weft::detail {
 /// A component type as one world treats it. `destroy` is null under manual clean-up.
 struct Component : ComponentType {
     ComponentId id;
-    bool stamped = false;    ///< Whether writes are recorded: it is tracked, or holds handles.
-    std::string name;        ///< For messages.
-    std::string stable_name; ///< Empty if it was given none.
+    bool records_writes = false; ///< Whether writes are recorded: it is tracked, or holds handles.
+    std::string name;            ///< For messages.
+    std::string stable_name;     ///< Empty if it was given none.
     Codec codec;
     ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
 
@@ -62,7 +62,7 @@ public:
     enum class Kind : bool { components, resources };
 
     /// Throws Error for what `Builder::build` refuses.
-    Registry(const Blueprint& blueprint, Kind kind);
+    Registry(const WorldDescription& description, Kind kind);
 
     [[nodiscard]] Kind kind() const { return kind_; }
     [[nodiscard]] std::size_t size() const { return components_.size(); }
@@ -89,8 +89,8 @@ public:
 
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
     [[nodiscard]] const ComponentMask& tracked() const { return tracked_; }
-    [[nodiscard]] const ComponentMask& stamped() const { return stamped_; }
-    [[nodiscard]] bool stamps_any() const { return stamps_any_; }
+    [[nodiscard]] const ComponentMask& records_writes() const { return records_writes_; }
+    [[nodiscard]] bool records_any_writes() const { return records_any_writes_; }
 
     /// The id of Ghost, if that is registered.
     [[nodiscard]] std::optional<ComponentId> ghost() const { return ghost_; }
@@ -117,7 +117,7 @@ private:
         return at;
     }
 
-    void apply_options(const Blueprint& blueprint);
+    void apply_options(const WorldDescription& description);
     void add(const Registration& registration);
     [[nodiscard]] std::string why_unknown(const ComponentType& type) const;
     [[nodiscard]] const Bucket* find_by_name(const ComponentType& type) const;
@@ -128,8 +128,8 @@ private:
     std::size_t bucket_mask_ = 0;
     std::unordered_multimap<std::string_view, Bucket> by_name_;
     ComponentMask tracked_;
-    ComponentMask stamped_;
-    bool stamps_any_ = false;
+    ComponentMask records_writes_;
+    bool records_any_writes_ = false;
     std::optional<ComponentId> ghost_;
     Kind kind_;
     std::vector<const ComponentType*> of_other_kind_; ///< For messages.
@@ -150,8 +150,8 @@ class Resources {
 public:
     /// Throws Error for what `Builder::build` refuses. It takes no values yet, so that a build
     /// that fails for another reason leaves them with the Builder.
-    explicit Resources(const Blueprint& blueprint);
-    void take_values(const Blueprint& blueprint);
+    explicit Resources(const WorldDescription& description);
+    void take_values(const WorldDescription& description);
 
     /// Throws Error if the type is not registered.
     [[nodiscard]] ComponentId id_of(const ComponentType& type) const { return types_->id_of(type); }

@@ -70,7 +70,7 @@ void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noe
                 column.component->relocate(target.at(move.to), column.at(move.from));
             }
         }
-        to.stamps().inherit(move.to, from.stamps(), move.from);
+        to.change_ticks().inherit(move.to, from.change_ticks(), move.from);
     }
 }
 
@@ -85,10 +85,10 @@ void fill_hole(Table& table, EntityIndex& entities, Row hole) noexcept {
 namespace {
 
 /// Walks the rows that are in none of the blocks, in ascending order.
-class Stayers {
+class Survivors {
 public:
     /// Starts at `row`. `blocks` are those that end after it.
-    Stayers(std::span<const RowBlock> blocks, std::size_t row)
+    Survivors(std::span<const RowBlock> blocks, std::size_t row)
         : blocks_(blocks), word_start_(row / 64 * 64), word_(load() >> (row % 64) << (row % 64)) {}
 
     void skip(std::size_t count) {
@@ -129,10 +129,10 @@ private:
     std::uint64_t word_;
 };
 
-/// A walk that starts at stayer number `n` of the table.
-Stayers stayers_from(std::span<const RowBlock> leavers, std::span<const std::size_t> ranks,
-                     std::size_t n) {
-    // The first block with more than n stayers before its end.
+/// A walk that starts at survivor number `n` of the table.
+Survivors survivors_from(std::span<const RowBlock> leavers, std::span<const std::size_t> ranks,
+                         std::size_t n) {
+    // The first block with more than n survivors before its end.
     const auto block = std::partition_point(leavers.begin(), leavers.end(), [&](const RowBlock& b) {
         const auto i = static_cast<std::size_t>(&b - leavers.data());
         return index(b.first.row) + block_rows - ranks[i + 1] <= n;
@@ -140,14 +140,14 @@ Stayers stayers_from(std::span<const RowBlock> leavers, std::span<const std::siz
     // The row, if that block did not come before it.
     const std::size_t row = n + ranks[static_cast<std::size_t>(block - leavers.begin())];
     const std::size_t start = block == leavers.end() ? row : std::min(row, index(block->first.row));
-    Stayers stayers({block, leavers.end()}, start);
-    stayers.skip(row - start);
-    return stayers;
+    Survivors survivors({block, leavers.end()}, start);
+    survivors.skip(row - start);
+    return survivors;
 }
 
 } // namespace
 
-HoleFilling::HoleFilling(Table& table, std::size_t size, std::span<const RowBlock> leavers)
+SwapRemovePlan::SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leavers)
     : table_(&table), leavers_(leavers), ranks_(leavers.size() + 1) {
     for (std::size_t i = 0; i < leavers.size(); ++i) {
         ranks_[i + 1] = ranks_[i] + leavers[i].count;
@@ -159,24 +159,25 @@ HoleFilling::HoleFilling(Table& table, std::size_t size, std::span<const RowBloc
     });
     std::size_t holes = ranks_[static_cast<std::size_t>(at_mark - leavers.begin())];
     if (at_mark != leavers.end()) {
-        Picks picks;
+        RowIndices picks;
         for (const std::size_t offset : at_mark->list(picks)) {
             holes += index(at_mark->first.row) + offset < new_size_ ? 1U : 0U;
         }
     }
-    stayers_below_mark_ = new_size_ - holes;
+    survivors_below_end_ = new_size_ - holes;
 }
 
-std::span<const RowMove> HoleFilling::moves(std::size_t block, std::span<const std::uint16_t> picks,
-                                            RowMoves& buffer) const {
+std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
+                                               std::span<const std::uint16_t> picks,
+                                               RowMoves& buffer) const {
     const Row first = leavers_[block].first.row;
     if (index(first) >= new_size_) {
         return {};
     }
-    Stayers stayers = stayers_from(leavers_, ranks_, stayers_below_mark_ + ranks_[block]);
+    Survivors survivors = survivors_from(leavers_, ranks_, survivors_below_end_ + ranks_[block]);
     std::size_t count = 0;
     for (; count < picks.size() && index(first + picks[count]) < new_size_; ++count) {
-        buffer[count] = {.to = first + picks[count], .from = stayers.take()};
+        buffer[count] = {.to = first + picks[count], .from = survivors.take()};
     }
     return {buffer.data(), count};
 }

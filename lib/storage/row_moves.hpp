@@ -4,7 +4,7 @@
 // them is fit for workers. The rows that they move to must be raw memory.
 //
 // When k rows leave a table of n, it ends up n - k long. The i-th leaver below that mark is a
-// hole, and the i-th stayer above it moves in. Nothing else moves, and the pairs follow from the
+// hole, and the i-th survivor above it moves in. Nothing else moves, and the pairs follow from the
 // bitmap alone, so blocks can be filled by any threads, in any order, with one result.
 
 #include "storage/entity_index.hpp"
@@ -31,20 +31,21 @@ void move_trivial(const Table& to, const Table& from, EntityIndex& entities,
 
 /// Whether `move_rest` has anything to do.
 inline bool has_rest(const Table& from) {
-    return !from.is_trivial() || !from.stamps().empty();
+    return !from.is_trivial() || !from.change_ticks().empty();
 }
 
-/// Moves the other columns and the stamps, and destroys the values that `to` has no column for.
+/// Moves the other columns and the change ticks, and destroys the values that `to` has no column
+/// for.
 void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
 /// Closes the gap that one row leaves, which must be raw memory by now.
 void fill_hole(Table& table, EntityIndex& entities, Row hole) noexcept;
 
 /// The plan for closing the gaps that some rows leave in one table.
-class HoleFilling {
+class SwapRemovePlan {
 public:
     /// `size` is what the table will have by then.
-    HoleFilling(Table& table, std::size_t size, std::span<const RowBlock> leavers);
+    SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leavers);
 
     [[nodiscard]] Table& table() const { return *table_; }
     [[nodiscard]] std::span<const RowBlock> leavers() const { return leavers_; }
@@ -59,7 +60,7 @@ private:
     std::span<const RowBlock> leavers_;
     std::vector<std::size_t> ranks_; ///< How many leavers come before each block.
     std::size_t new_size_ = 0;
-    std::size_t stayers_below_mark_ = 0;
+    std::size_t survivors_below_end_ = 0;
 };
 
 } // namespace weft::detail

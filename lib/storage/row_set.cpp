@@ -73,7 +73,7 @@ void RowBlock::recount() {
     count = total;
 }
 
-std::span<const std::uint16_t> RowBlock::list(Picks& buffer) const {
+std::span<const std::uint16_t> RowBlock::list(RowIndices& buffer) const {
     std::uint16_t* out = buffer.data();
     if (count < word_count / 4) {
         return {out, list_sparse<0>(words, out)};

@@ -15,7 +15,7 @@
 namespace weft::detail {
 
 /// Rows within one block, counted from its first row.
-using Picks = std::array<std::uint16_t, block_rows>;
+using RowIndices = std::array<std::uint16_t, block_rows>;
 
 /// A bit for each of `block_rows` consecutive rows of one table.
 struct RowBlock {
@@ -51,7 +51,7 @@ struct RowBlock {
     void assign(const std::uint8_t* flags);
 
     /// Lists the members in ascending order, in `buffer`.
-    std::span<const std::uint16_t> list(Picks& buffer) const;
+    std::span<const std::uint16_t> list(RowIndices& buffer) const;
 };
 
 /// A set of rows: a bitmap of each table, of which only the blocks with members are stored, in

@@ -25,16 +25,16 @@ void Storage::copy_handles(const RowBlock& block, Entity* to) const {
         std::copy_n(from, block_rows, to);
         return;
     }
-    Picks picks;
+    RowIndices picks;
     for (const std::size_t offset : block.list(picks)) {
         *to++ = from[offset];
     }
 }
 
-void Storage::name_rows(Location first, std::size_t count, const Grant& grant,
+void Storage::name_rows(Location first, std::size_t count, const HandleRange& new_handles,
                         std::size_t number) noexcept {
     const std::span<Entity> handles(&tables[first.table].entity(first.row), count);
-    grant.copy(number, handles);
+    new_handles.copy(number, handles);
     for (const Entity entity : handles) {
         entities.place(entity, first);
         first.row = first.row + 1;

@@ -31,7 +31,7 @@ struct Storage {
     /// Calls `visit(Entity)` for the members of some blocks, in order.
     template <class Visit>
     void for_each_entity(std::span<const RowBlock> blocks, Visit visit) const {
-        Picks picks;
+        RowIndices picks;
         for (const RowBlock& block : blocks) {
             for (const std::size_t offset : block.list(picks)) {
                 visit(tables[block.first.table].entity(block.first.row + offset));
@@ -39,8 +39,8 @@ struct Storage {
         }
     }
 
-    /// Gives `count` new rows the grant's handles from `number` on.
-    void name_rows(Location first, std::size_t count, const Grant& grant,
+    /// Gives `count` new rows the range's handles from `number` on.
+    void name_rows(Location first, std::size_t count, const HandleRange& new_handles,
                    std::size_t number) noexcept;
 
     /// What a write is stamped with.
@@ -59,8 +59,8 @@ struct Storage {
 
     /// Records a write to one value.
     void touch(Location at, const Component& component) const noexcept {
-        if (component.stamped) {
-            tables[at.table].stamps().touch(component.id, at.row, 1, now());
+        if (component.records_writes) {
+            tables[at.table].change_ticks().touch(component.id, at.row, 1, now());
         }
     }
 

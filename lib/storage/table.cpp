@@ -45,20 +45,20 @@ void ColumnLayout::place(std::span<Column> columns, std::byte* memory) const {
     }
 }
 
-BlockStamps::BlockStamps(const Registry& registry, const ComponentMask& mask) {
-    (mask & registry.stamped()).for_each([&](ComponentId id) { ids_.push_back(id); });
+ChangeTicks::ChangeTicks(const Registry& registry, const ComponentMask& mask) {
+    (mask & registry.records_writes()).for_each([&](ComponentId id) { ids_.push_back(id); });
 }
 
-void BlockStamps::reserve_rows(std::size_t rows) {
+void ChangeTicks::reserve_rows(std::size_t rows) {
     ticks_.resize(std::max(ticks_.size(), divide_up(rows, block_rows) * ids_.size()));
 }
 
 /// One past the last if it is not here.
-std::size_t BlockStamps::column_of(ComponentId id) const {
+std::size_t ChangeTicks::column_of(ComponentId id) const {
     return static_cast<std::size_t>(std::find(ids_.begin(), ids_.end(), id) - ids_.begin());
 }
 
-void BlockStamps::touch_column(std::size_t column, Row first, std::size_t count,
+void ChangeTicks::touch_column(std::size_t column, Row first, std::size_t count,
                                Tick now) noexcept {
     if (column == ids_.size() || count == 0) {
         return;
@@ -70,13 +70,13 @@ void BlockStamps::touch_column(std::size_t column, Row first, std::size_t count,
     }
 }
 
-void BlockStamps::touch_all(Row first, std::size_t count, Tick now) noexcept {
+void ChangeTicks::touch_all(Row first, std::size_t count, Tick now) noexcept {
     for (std::size_t column = 0; column < ids_.size(); ++column) {
         touch_column(column, first, count, now);
     }
 }
 
-void BlockStamps::inherit(Row to, const BlockStamps& source, Row from) noexcept {
+void ChangeTicks::inherit(Row to, const ChangeTicks& source, Row from) noexcept {
     for (std::size_t column = 0; column < ids_.size(); ++column) {
         if (const std::size_t theirs = source.column_of(ids_[column]);
             theirs < source.ids_.size()) {
@@ -89,7 +89,7 @@ void BlockStamps::inherit(Row to, const BlockStamps& source, Row from) noexcept 
 Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
              std::pmr::memory_resource& memory)
     : mask_(mask), data_by_id_(registry.size() + 1), columns_(make_columns(registry, mask)),
-      stamps_(registry, mask), source_(&memory), id_(id) {
+      change_ticks_(registry, mask), source_(&memory), id_(id) {
     mask.for_each([&](ComponentId member) {
         data_by_id_[index(member)] = registry[member].tag;
         row_bytes_ += registry[member].size;
@@ -106,7 +106,7 @@ void Table::clear() noexcept {
 
 std::size_t Table::bytes() const {
     return sizeof(Table) + data_by_id_.capacity() * sizeof(std::byte*) +
-           columns_.capacity() * sizeof(Column) + stamps_.bytes() + memory_.bytes();
+           columns_.capacity() * sizeof(Column) + change_ticks_.bytes() + memory_.bytes();
 }
 
 void Table::reserve_more(std::size_t more, CopyBytes copy) {
@@ -127,7 +127,7 @@ void Table::give_back(std::size_t capacity) noexcept {
 }
 
 void Table::reallocate(std::size_t capacity, CopyBytes copy) {
-    stamps_.reserve_rows(capacity);
+    change_ticks_.reserve_rows(capacity);
     const ColumnLayout layout(columns_, capacity, capacity * sizeof(Entity));
     Allocation memory(*source_, layout.bytes(), layout.alignment());
     layout.place(columns_, memory.data());

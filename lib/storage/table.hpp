@@ -98,10 +98,10 @@ void construct_row(const Registry& registry, const Shape& shape, std::span<const
 enum class Tick : std::uint64_t {};
 
 /// For each stamped component of a table, and each block of rows: a tick no earlier than the last
-/// write to any row that is there now. So a row that moves takes its stamp along.
-class BlockStamps {
+/// write to any row that is there now. So a row that moves takes its change tick along.
+class ChangeTicks {
 public:
-    BlockStamps(const Registry& registry, const ComponentMask& mask);
+    ChangeTicks(const Registry& registry, const ComponentMask& mask);
 
     [[nodiscard]] bool empty() const { return ids_.empty(); }
     [[nodiscard]] std::size_t bytes() const { return ticks_.capacity() * sizeof(Tick); }
@@ -117,7 +117,7 @@ public:
     void touch_all(Row first, std::size_t count, Tick now) noexcept;
 
     /// For a row that has moved here, from this table or another.
-    void inherit(Row to, const BlockStamps& source, Row from) noexcept;
+    void inherit(Row to, const ChangeTicks& source, Row from) noexcept;
 
     [[nodiscard]] Tick latest(ComponentId id, Row row) const {
         return ticks_[place(column_of(id), row)];
@@ -182,8 +182,8 @@ public:
         return {&component, data(component.id)};
     }
 
-    [[nodiscard]] BlockStamps& stamps() { return stamps_; }
-    [[nodiscard]] const BlockStamps& stamps() const { return stamps_; }
+    [[nodiscard]] ChangeTicks& change_ticks() { return change_ticks_; }
+    [[nodiscard]] const ChangeTicks& change_ticks() const { return change_ticks_; }
 
     /// Makes room for `more` rows. If that throws, nothing has moved.
     void reserve_more(std::size_t more, CopyBytes copy);
@@ -214,7 +214,7 @@ private:
     std::vector<std::byte*> data_by_id_;
     Allocation memory_;
     std::vector<Column> columns_;
-    BlockStamps stamps_;
+    ChangeTicks change_ticks_;
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     std::pmr::memory_resource* source_;

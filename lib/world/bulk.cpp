@@ -82,7 +82,7 @@ std::size_t common_size(ComponentTypes types, std::initializer_list<std::size_t>
 
 IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closure generator) {
     Core& core = Core::of(world);
-    Outbox outbox;
+    PassCommands pass_commands;
     const StructuralCall call(core, "spawn_n");
     const ComponentMask mask = core.registry->mask_of(shape.types);
     if (count == 0) {
@@ -97,21 +97,21 @@ IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closu
     }
 
     const auto as_closure = [&](Range range, auto body) {
-        run_as_closure({&core, generator.kernel, "spawn_n"}, {&outbox, OrderTag{range.begin}},
-                       body);
+        run_as_closure({&core, generator.kernel, "spawn_n"},
+                       {&pass_commands, OrderTag{range.begin}}, body);
     };
     const auto generate = [&](std::size_t first, std::size_t rows) {
         generator.kernel->dense(generator.object, {columns.data(), first, rows});
     };
     if (table.is_trivial()) {
-        core.pacer.run(*generator.kernel, count, [&](Range range) {
+        core.partitioner.run(*generator.kernel, count, [&](Range range) {
             as_closure(range, [&] { generate(range.begin, range.size()); });
         });
     } else {
         as_closure({0, count},
                    [&] { build_in_order(table, count, [&](std::size_t i) { generate(i, 1); }); });
     }
-    outbox.post_after(call.thread().stager());
+    pass_commands.post_after(call.thread().thread_commands());
     spawning.finish();
     return born;
 }
@@ -132,7 +132,7 @@ IdSet spawn_clones(World& world, Entity original, std::size_t count, ComponentTy
     IdSet born = spawning.entities();
     const auto copy = [&](std::size_t i) { copy_row(table, copiers, table.end() + i, row); };
     if (table.is_trivial()) {
-        core.workers.complete_rows(count, table.row_bytes(), copy);
+        core.workers.for_each_row_nothrow(count, table.row_bytes(), copy);
     } else {
         build_in_order(table, count, copy);
     }
@@ -152,7 +152,7 @@ std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_
     RunningPass pass(core, closure);
     pass.claim();
     std::atomic<std::size_t> found = 0;
-    pass.spread({0, handles.size()}, [&](Range range) {
+    pass.parallel_for({0, handles.size()}, [&](Range range) {
         // Each handle costs two cache misses, the second of which depends on the first. Taking each
         // step for a whole batch lets the misses overlap.
         std::array<std::byte*, 128> values{};

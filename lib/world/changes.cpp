@@ -22,7 +22,7 @@ RowSet changed_rows(const Storage& storage, ComponentId id, Tick since,
     for (const Table* table : storage.tables.candidates(with)) {
         for (Row row{}; table->mask().matches(with, without) && row < table->end();
              row = row + block_rows) {
-            if (table->stamps().latest(id, row) > since) {
+            if (table->change_ticks().latest(id, row) > since) {
                 rows.add_range({table->id(), row},
                                std::min(block_rows, table->size() - index(row)));
             }
@@ -31,20 +31,20 @@ RowSet changed_rows(const Storage& storage, ComponentId id, Tick since,
     return std::move(rows).finish();
 }
 
-std::shared_ptr<Bookmark> follow_changes(Core& core, const ComponentType& type) {
+std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type) {
     require_tracked(core, type);
-    return core.bookmarks.add();
+    return core.cursors.add();
 }
 
-std::shared_ptr<Bookmark> copy_place(const WorldLink& world, const Bookmark* place) {
+std::shared_ptr<Cursor> copy_place(const WorldLink& world, const Cursor* place) {
     Core& core = world.core("Changes");
-    const Glance glance(core, "a copy of Changes");
-    std::shared_ptr<Bookmark> copy = core.bookmarks.add();
+    const StructureReadLock read_lock(core, "a copy of Changes");
+    std::shared_ptr<Cursor> copy = core.cursors.add();
     *copy = *place;
     return copy;
 }
 
-IdSet take_changes(Core& core, const ComponentType& type, Bookmark& place) {
+IdSet take_changes(Core& core, const ComponentType& type, Cursor& place) {
     const ThreadState& thread = require_outside(core, "Changes::take");
     const ComponentId id = core.registry->id_of(type);
     Access access;
@@ -55,23 +55,24 @@ IdSet take_changes(Core& core, const ComponentType& type, Bookmark& place) {
 
     IdSet changed =
         SetState::make(core, changed_rows(core.storage, id, place.last_look, access.without));
-    // The claim keeps writers out until the clock has moved on, so their stamps will be later.
+    // The claim keeps writers out until the clock has moved on, so their change ticks will be
+    // later.
     place.last_look = core.storage.advance_clock();
     return changed;
 }
 
-std::shared_ptr<Bookmark> follow_removals(Core& core, const ComponentType& type) {
+std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type) {
     const StructuralCall call(core, "Removals");
     const ComponentId id = core.registry->id_of(type);
-    std::shared_ptr<Bookmark> place = core.bookmarks.add();
+    std::shared_ptr<Cursor> place = core.cursors.add();
     std::erase_if(core.observers.logs, [](const RemovalLog& log) { return log.place.expired(); });
     core.observers.logs.push_back({id, place});
     core.observers.losses_watched.add(id);
     return place;
 }
 
-std::vector<Entity> take_removals(const Core& core, Bookmark& place) {
-    const Glance glance(core, "Removals::take");
+std::vector<Entity> take_removals(const Core& core, Cursor& place) {
+    const StructureReadLock read_lock(core, "Removals::take");
     return std::exchange(place.entities, {});
 }
 

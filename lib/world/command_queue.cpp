@@ -19,13 +19,13 @@ bool is_block(std::size_t bytes, std::size_t alignment) {
 
 BlockPool::~BlockPool() {
     release_spares();
-    delete shelf_.load();
+    delete spares_.load();
 }
 
 void BlockPool::release_spares() noexcept {
     height_ = 0;
-    if (Shelf* const shelf = shelf_) {
-        for (std::atomic<void*>& cell : *shelf) {
+    if (SpareStack* const stack = spares_) {
+        for (std::atomic<void*>& cell : *stack) {
             if (cell != nullptr) {
                 release(cell.exchange(nullptr), block_bytes, cache_line);
             }
@@ -38,10 +38,10 @@ void* BlockPool::do_allocate(std::size_t bytes, std::size_t alignment) {
         if (void* const spare = take_spare()) {
             return spare;
         }
-        if (shelf_ == nullptr) {
-            auto shelf = std::make_unique<Shelf>();
-            if (Shelf* none = nullptr; shelf_.compare_exchange_strong(none, shelf.get())) {
-                static_cast<void>(shelf.release());
+        if (spares_ == nullptr) {
+            auto stack = std::make_unique<SpareStack>();
+            if (SpareStack* none = nullptr; spares_.compare_exchange_strong(none, stack.get())) {
+                static_cast<void>(stack.release());
             }
         }
     }
@@ -51,24 +51,24 @@ void* BlockPool::do_allocate(std::size_t bytes, std::size_t alignment) {
 }
 
 void BlockPool::do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) {
-    release(is_block(bytes, alignment) ? shelve(memory) : memory, bytes, alignment);
+    release(is_block(bytes, alignment) ? keep_spare(memory) : memory, bytes, alignment);
 }
 
 void* BlockPool::take_spare() noexcept {
     for (std::size_t height = height_; height > 0;) {
         if (height_.compare_exchange_weak(height, height - 1)) {
-            return (*shelf_)[height - 1].exchange(nullptr);
+            return (*spares_)[height - 1].exchange(nullptr);
         }
     }
     return nullptr;
 }
 
 /// Returns the block that there is no room for, if any.
-void* BlockPool::shelve(void* block) noexcept {
-    Shelf& shelf = *shelf_;
-    for (std::size_t height = height_; height < shelf.size();) {
+void* BlockPool::keep_spare(void* block) noexcept {
+    SpareStack& stack = *spares_;
+    for (std::size_t height = height_; height < stack.size();) {
         if (height_.compare_exchange_weak(height, height + 1)) {
-            return shelf[height].exchange(block);
+            return stack[height].exchange(block);
         }
     }
     return block;
@@ -96,8 +96,8 @@ std::size_t rows_per_block(std::span<const Column> columns) {
 
 } // namespace
 
-Segment::Segment(const Registry& registry, const ComponentMask& components, std::size_t rows,
-                 BlockPool& pool)
+CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& components,
+                             std::size_t rows, BlockPool& pool)
     : mask(components), columns(make_columns(registry, components)), registry_(&registry) {
     const std::size_t most = rows_per_block(columns);
     const bool whole_block = rows > most / 4;
@@ -111,13 +111,13 @@ Segment::Segment(const Registry& registry, const ComponentMask& components, std:
     }
 }
 
-Segment::Segment(const Registry& registry, std::size_t bytes, BlockPool& pool)
+CommandBuffer::CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool)
     : registry_(&registry), memory_(pool, bytes, cache_line) {
     commands = typed<Command>(memory_.data());
 }
 
-void Segment::drop_rows(std::uint32_t end) noexcept {
-    // Row by row, so that the order does not depend on where segments end.
+void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
+    // Row by row, so that the order does not depend on where buffers end.
     for (; taken < end; ++taken) {
         if (commands != nullptr && commands[taken].value != nullptr) {
             (*registry_)[commands[taken].component].drop(commands[taken].value);
@@ -128,15 +128,15 @@ void Segment::drop_rows(std::uint32_t end) noexcept {
     }
 }
 
-void Bundle::add(std::unique_ptr<Segment> segment) noexcept {
-    segment->next = newest_;
-    newest_ = segment.release();
+void BufferList::add(std::unique_ptr<CommandBuffer> buffer) noexcept {
+    buffer->next = newest_;
+    newest_ = buffer.release();
     if (oldest_ == nullptr) {
         oldest_ = newest_;
     }
 }
 
-Inbox::~Inbox() {
+CommandQueue::~CommandQueue() {
     receive_held();
     receive();
     while (received_ != nullptr) {
@@ -144,86 +144,87 @@ Inbox::~Inbox() {
     }
 }
 
-std::unique_ptr<Segment> Inbox::make_segment(const ComponentMask& mask, std::size_t rows) {
-    auto segment = std::make_unique<Segment>(*registry_, mask, rows, pool_);
-    segment->first_serial = Serial{serials_.fetch_add(segment->capacity)};
-    return segment;
+std::unique_ptr<CommandBuffer> CommandQueue::make_entity_buffer(const ComponentMask& mask,
+                                                                std::size_t rows) {
+    auto buffer = std::make_unique<CommandBuffer>(*registry_, mask, rows, pool_);
+    buffer->first_serial = Serial{serials_.fetch_add(buffer->capacity)};
+    return buffer;
 }
 
-void Inbox::post(Bundle bundle, Epoch epoch, Ticket ticket) noexcept {
-    for (Segment* segment = bundle.newest_; segment != nullptr; segment = segment->next) {
-        segment->epoch = epoch;
-        segment->ticket = ticket;
+void CommandQueue::post(BufferList list, Epoch epoch, Ticket ticket) noexcept {
+    for (CommandBuffer* buffer = list.newest_; buffer != nullptr; buffer = buffer->next) {
+        buffer->epoch = epoch;
+        buffer->ticket = ticket;
     }
-    Segment*& below = bundle.oldest_->next;
+    CommandBuffer*& below = list.oldest_->next;
     below = posted_;
-    while (!posted_.compare_exchange_weak(below, bundle.newest_)) {
+    while (!posted_.compare_exchange_weak(below, list.newest_)) {
     }
 }
 
-void Inbox::receive() noexcept {
-    Segment* const newest = posted_.exchange(nullptr);
+void CommandQueue::receive() noexcept {
+    CommandBuffer* const newest = posted_.exchange(nullptr);
     if (newest == nullptr) {
         return;
     }
-    Segment* reversed = nullptr;
-    for (Segment* segment = newest; segment != nullptr;) {
-        Segment* const older = std::exchange(segment->next, reversed);
-        reversed = std::exchange(segment, older);
+    CommandBuffer* reversed = nullptr;
+    for (CommandBuffer* buffer = newest; buffer != nullptr;) {
+        CommandBuffer* const older = std::exchange(buffer->next, reversed);
+        reversed = std::exchange(buffer, older);
     }
     *received_end_ = reversed;
     received_end_ = &newest->next;
 }
 
 /// Returns whether this reading differs from the last.
-bool Inbox::read_counts(Epoch due) noexcept {
+bool CommandQueue::read_counts(Epoch due) noexcept {
     receive();
     bool changed = false;
-    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        if (segment->epoch <= due) {
-            const std::uint32_t count = segment->published();
-            changed |= std::exchange(segment->cut, count) != count;
+    for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        if (buffer->epoch <= due) {
+            const std::uint32_t count = buffer->published();
+            changed |= std::exchange(buffer->cut, count) != count;
         }
     }
     return changed;
 }
 
-void Inbox::settle_counts() noexcept {
+void CommandQueue::settle_counts() noexcept {
     const Epoch due{epoch_++};
     while (read_counts(due)) {
     }
 }
 
-void Inbox::discard() noexcept {
+void CommandQueue::discard() noexcept {
     settle_counts();
-    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        segment->drop_rows(segment->cut);
+    for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        buffer->drop_rows(buffer->cut);
     }
     first_kept_ = epoch();
-    sweep();
+    free_spent();
 }
 
-std::vector<Segment*> Inbox::cut() {
+std::vector<CommandBuffer*> CommandQueue::cut() {
     settle_counts();
-    std::vector<Segment*> segments;
-    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        if (segment->epoch < first_kept_ && segment->ticket == Ticket::none) {
-            segment->drop_rows(segment->cut); // A restore may have given its serials to others.
-        } else if (segment->cut > segment->taken) {
-            segments.push_back(segment);
+    std::vector<CommandBuffer*> buffers;
+    for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        if (buffer->epoch < first_kept_ && buffer->ticket == Ticket::none) {
+            buffer->drop_rows(buffer->cut); // A restore may have given its serials to others.
+        } else if (buffer->cut > buffer->taken) {
+            buffers.push_back(buffer);
         }
     }
-    return segments;
+    return buffers;
 }
 
-HeldSerials* Inbox::hold(const Segment& segment) {
-    auto* const held = new HeldSerials{segment.first_serial, segment.capacity, false, newly_held_};
+HeldSerials* CommandQueue::hold(const CommandBuffer& buffer) {
+    auto* const held = new HeldSerials{buffer.first_serial, buffer.capacity, false, newly_held_};
     while (!newly_held_.compare_exchange_weak(held->next, held)) {
     }
     return held;
 }
 
-void Inbox::receive_held() noexcept {
+void CommandQueue::receive_held() noexcept {
     for (HeldSerials* fresh = newly_held_ != nullptr ? newly_held_.exchange(nullptr) : nullptr;
          fresh != nullptr;) {
         HeldSerials* const next = fresh->next;
@@ -240,71 +241,72 @@ void Inbox::receive_held() noexcept {
     }
 }
 
-bool Inbox::is_pending(Serial serial) const {
+bool CommandQueue::is_pending(Serial serial) const {
     bool found = false;
     for (const HeldSerials* held = held_; held != nullptr; held = held->next) {
         found |= held->first <= serial && serial < held->first + held->count;
     }
-    for (const Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        found |= segment->commands == nullptr && segment->first_serial + segment->taken <= serial &&
-                 serial < segment->first_serial + segment->published();
+    for (const CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        found |= buffer->commands == nullptr && buffer->first_serial + buffer->taken <= serial &&
+                 serial < buffer->first_serial + buffer->published();
     }
     return found;
 }
 
-bool Inbox::holds_any(Serial first, std::size_t count, std::span<const Segment* const> ignored) {
+bool CommandQueue::holds_any(Serial first, std::size_t count,
+                             std::span<const CommandBuffer* const> ignored) {
     receive_held();
     bool found = false;
     for (const HeldSerials* held = held_; held != nullptr; held = held->next) {
         found |= held->first < first + count && first < held->first + held->count &&
-                 std::ranges::count(ignored, held->first, &Segment::first_serial) == 0;
+                 std::ranges::count(ignored, held->first, &CommandBuffer::first_serial) == 0;
     }
     return found;
 }
 
-void Inbox::skip_serials(Serial first) noexcept {
+void CommandQueue::skip_serials(Serial first) noexcept {
     for (std::uint64_t next = serials_;
          next < index(first) && !serials_.compare_exchange_weak(next, index(first));) {
     }
 }
 
-std::vector<const Segment*> Inbox::left_by_frames() {
+std::vector<const CommandBuffer*> CommandQueue::left_by_frames() {
     receive();
-    std::vector<const Segment*> segments;
-    for (const Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        if (segment->is_of_frame && segment->taken < segment->published()) {
-            segments.push_back(segment);
+    std::vector<const CommandBuffer*> buffers;
+    for (const CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        if (buffer->is_of_frame && buffer->taken < buffer->published()) {
+            buffers.push_back(buffer);
         }
     }
-    return segments;
+    return buffers;
 }
 
-void Inbox::sweep() noexcept {
-    receive_held(); // First, since a segment is posted before its serials are released.
+void CommandQueue::free_spent() noexcept {
+    receive_held(); // First, since a buffer is posted before its serials are released.
     receive();
     received_end_ = &received_;
-    while (Segment* const segment = *received_end_) {
-        if (segment->spent()) {
-            *received_end_ = segment->next;
-            delete segment;
+    while (CommandBuffer* const buffer = *received_end_) {
+        if (buffer->spent()) {
+            *received_end_ = buffer->next;
+            delete buffer;
         } else {
-            received_end_ = &segment->next;
+            received_end_ = &buffer->next;
         }
     }
 }
 
-void Inbox::shrink() noexcept {
-    sweep();
+void CommandQueue::shrink() noexcept {
+    free_spent();
     pool_.release_spares();
 }
 
-bool Inbox::drop_rows() noexcept {
+bool CommandQueue::drop_rows() noexcept {
     receive();
     bool any = false;
-    for (Segment* segment = received_; segment != nullptr; segment = segment->next) {
-        const std::uint32_t end = segment->published();
-        any |= segment->taken < end;
-        segment->drop_rows(end);
+    for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        const std::uint32_t end = buffer->published();
+        any |= buffer->taken < end;
+        buffer->drop_rows(end);
     }
     return any;
 }

@@ -1,17 +1,17 @@
 #pragma once
 
-// Staged segments are posted to a lock-free stack. The order of posting is the order of commit.
+// Staged buffers are posted to a lock-free stack. The order of posting is the order of commit.
 // TBB has nothing for this: its concurrent containers, and a thread's first use of its thread-local
 // storage, spin on other threads; and its thread index is 0 on every plain thread.
 //
 // A commit must take a prefix of what each thread has staged, though one thread writes to several
-// segments and nobody waits for it. So the commit starts a new epoch, and reads the row counts of
-// the older segments until two readings agree. Counts only grow, and a row that it has seen makes
+// buffers and nobody waits for it. So the commit starts a new epoch, and reads the row counts of
+// the older buffers until two readings agree. Counts only grow, and a row that it has seen makes
 // all earlier ones visible, so such a reading has no gaps. It comes soon, because a writer that
-// sees the new epoch moves on to new segments. One that is stalled in mid-row simply does not
+// sees the new epoch moves on to new buffers. One that is stalled in mid-row simply does not
 // change its count; its row goes into the next commit.
 //
-// The order of segments does not order commands that two threads stage in turn, so each command
+// The order of buffers does not order commands that two threads stage in turn, so each command
 // also has a ticket. A writer keeps its ticket for as long as that is the latest one issued, and
 // otherwise takes a new one. If one command happens before another, the second writer reads the
 // first one's ticket or a later one, so its own is no lower. A lone writer pays one load for this.
@@ -51,8 +51,8 @@ public:
 
 private:
     // A stack whose height is only a hint. A block belongs to whoever exchanges it out of its
-    // cell, so a race can strand a block or miss one, but never share one.
-    using Shelf = std::array<std::atomic<void*>, 8192>;
+    // cell, so a race can fused group a block or miss one, but never share one.
+    using SpareStack = std::array<std::atomic<void*>, 8192>;
 
     void* do_allocate(std::size_t bytes, std::size_t alignment) override;
     void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override;
@@ -61,15 +61,16 @@ private:
     }
 
     void* take_spare() noexcept;
-    void* shelve(void* block) noexcept;
+    void* keep_spare(void* block) noexcept;
     void release(void* memory, std::size_t bytes, std::size_t alignment) noexcept;
 
-    std::atomic<Shelf*> shelf_ = nullptr; ///< Made with the first block: small worlds need none.
+    std::atomic<SpareStack*> spares_ =
+        nullptr; ///< Made with the first block: small worlds need none.
     std::atomic<std::size_t> height_ = 0;
     std::atomic<std::size_t> bytes_ = 0;
 };
 
-/// Orders the commands of different threads; see inbox.hpp.
+/// Orders the commands of different threads; see queue.hpp.
 enum class Ticket : std::uint64_t { none };
 
 /// A staged change to one entity.
@@ -78,7 +79,7 @@ struct Command {
 
     Kind kind;
     ComponentId component{};
-    std::uint32_t ticket = 0; ///< Its low half. Unused if the segment has a ticket.
+    std::uint32_t ticket = 0; ///< Its low half. Unused if the buffer has a ticket.
     Entity target;
     Entity parent = {};
     std::byte* value = nullptr; ///< To attach. Null for a tag, and once it has been moved out.
@@ -93,18 +94,18 @@ enum class BatchNumber : std::uint64_t {};
 /// staged commands, one to a row, with their values packed downwards from the end of the memory.
 ///
 /// One thread writes rows and publishes their number, while a commit may be taking the earlier
-/// ones. The writer seals the segment when it is done with it, and only then may it be freed.
+/// ones. The writer seals the buffer when it is done with it, and only then may it be freed.
 ///
 ///     0 <= taken <= cut <= published() <= capacity
-struct Segment {
+struct CommandBuffer {
     /// Room for about `rows` rows, and at least one.
-    Segment(const Registry& registry, const ComponentMask& components, std::size_t rows,
-            BlockPool& pool);
+    CommandBuffer(const Registry& registry, const ComponentMask& components, std::size_t rows,
+                  BlockPool& pool);
     /// Room for commands and their values, of `bytes` in all.
-    Segment(const Registry& registry, std::size_t bytes, BlockPool& pool);
-    Segment(const Segment&) = delete;
-    Segment& operator=(const Segment&) = delete;
-    ~Segment() { drop_rows(published()); }
+    CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool);
+    CommandBuffer(const CommandBuffer&) = delete;
+    CommandBuffer& operator=(const CommandBuffer&) = delete;
+    ~CommandBuffer() { drop_rows(published()); }
 
     [[nodiscard]] std::uint32_t published() const {
         // Pairs with the release store in StagedRow::publish.
@@ -133,19 +134,19 @@ struct Segment {
     // The writer's.
     std::atomic<std::uint32_t> row_count = 0;
 
-    // Fixed by the time that the segment is posted.
+    // Fixed by the time that the buffer is posted.
     std::uint32_t capacity = 0;
     Serial first_serial{}; ///< That of row 0; the others follow.
     Epoch epoch{};
-    Ticket ticket = Ticket::none; ///< For all its commands, if it came from an outbox.
+    Ticket ticket = Ticket::none; ///< For all its commands, if it came from a PassCommands.
     std::optional<BatchNumber> batch;
     bool is_of_frame = false; ///< Whether a frame left it staged, so that snapshots keep it.
     ComponentMask mask;
     std::vector<Column> columns;
-    Command* commands = nullptr; ///< Null for a segment of entities.
+    Command* commands = nullptr; ///< Null for a buffer of entities.
 
     // The commit's.
-    Segment* next = nullptr;
+    CommandBuffer* next = nullptr;
     std::uint32_t taken = 0;
     std::uint32_t cut = 0; ///< Where the running commit stops.
 
@@ -155,34 +156,35 @@ private:
     Allocation memory_;
 };
 
-/// Segments that are posted as one, so that they land in one commit.
-class Bundle {
+/// Buffers that are posted as one, so that they land in one commit.
+class BufferList {
 public:
-    void add(std::unique_ptr<Segment> segment) noexcept;
+    void add(std::unique_ptr<CommandBuffer> buffer) noexcept;
 
 private:
-    friend class Inbox;
+    friend class CommandQueue;
 
-    Segment* oldest_ = nullptr;
-    Segment* newest_ = nullptr;
+    CommandBuffer* oldest_ = nullptr;
+    CommandBuffer* newest_ = nullptr;
 };
 
-/// The serials of a segment that waits in an outbox, so that a commit can tell an entity that may
-/// yet come from one that never will. The inbox frees it once it has been released.
+/// The serials of a buffer that waits in a PassCommands, so that a commit can tell an entity that
+/// may yet come from one that never will. The queue frees it once it has been released.
 struct HeldSerials {
     Serial first;
     std::uint32_t count;
-    std::atomic<bool> released = false; ///< Set after the segment is posted or dropped.
+    std::atomic<bool> released = false; ///< Set after the buffer is posted or dropped.
     HeldSerials* next = nullptr;
 };
 
 /// What is staged for one world. Writers share in owning it, since they can outlive the world.
-class Inbox {
+class CommandQueue {
 public:
-    explicit Inbox(std::shared_ptr<const Registry> registry) : registry_(std::move(registry)) {}
-    Inbox(const Inbox&) = delete;
-    Inbox& operator=(const Inbox&) = delete;
-    ~Inbox();
+    explicit CommandQueue(std::shared_ptr<const Registry> registry)
+        : registry_(std::move(registry)) {}
+    CommandQueue(const CommandQueue&) = delete;
+    CommandQueue& operator=(const CommandQueue&) = delete;
+    ~CommandQueue();
 
     // For any thread. Lock-free.
 
@@ -194,12 +196,12 @@ public:
         return Epoch{epoch_.load(std::memory_order_relaxed)};
     }
 
-    [[nodiscard]] std::unique_ptr<Segment> make_segment(const ComponentMask& mask,
-                                                        std::size_t rows);
-    [[nodiscard]] std::unique_ptr<Segment> make_command_segment(std::size_t bytes) {
-        return std::make_unique<Segment>(*registry_, bytes, pool_);
+    [[nodiscard]] std::unique_ptr<CommandBuffer> make_entity_buffer(const ComponentMask& mask,
+                                                                    std::size_t rows);
+    [[nodiscard]] std::unique_ptr<CommandBuffer> make_command_buffer(std::size_t bytes) {
+        return std::make_unique<CommandBuffer>(*registry_, bytes, pool_);
     }
-    void post(Bundle bundle, Epoch epoch, Ticket ticket) noexcept;
+    void post(BufferList list, Epoch epoch, Ticket ticket) noexcept;
 
     // These pair with nothing: all threads agree on the order of the changes to one atomic.
     [[nodiscard]] Ticket latest_ticket() const {
@@ -212,34 +214,34 @@ public:
         return held == latest_ticket() ? held : new_ticket();
     }
 
-    /// For a segment of entities that goes to an outbox, before any row is written.
-    [[nodiscard]] HeldSerials* hold(const Segment& segment);
+    /// For a buffer of entities that goes to a PassCommands, before any row is written.
+    [[nodiscard]] HeldSerials* hold(const CommandBuffer& buffer);
 
     // For the holder of a structural claim.
 
-    /// Sets `cut` in each segment, and lists in order those with rows to take. Nothing is taken
+    /// Sets `cut` in each buffer, and lists in order those with rows to take. Nothing is taken
     /// yet.
-    [[nodiscard]] std::vector<Segment*> cut();
+    [[nodiscard]] std::vector<CommandBuffer*> cut();
 
-    /// As of the latest `sweep`: whether a later commit may create this entity. Several threads may
-    /// ask at once.
+    /// As of the latest `free_spent`: whether a later commit may create this entity. Several
+    /// threads may ask at once.
     [[nodiscard]] bool is_pending(Serial serial) const;
 
-    /// Whether an outbox holds any of these serials, apart from those of some segments.
+    /// Whether a PassCommands holds any of these serials, apart from those of some buffers.
     [[nodiscard]] bool holds_any(Serial first, std::size_t count,
-                                 std::span<const Segment* const> ignored);
+                                 std::span<const CommandBuffer* const> ignored);
 
     /// From now on, no new entity gets a lower serial.
     void skip_serials(Serial first) noexcept;
 
-    /// In order: the segments that frames have left staged.
-    [[nodiscard]] std::vector<const Segment*> left_by_frames();
+    /// In order: the buffers that frames have left staged.
+    [[nodiscard]] std::vector<const CommandBuffer*> left_by_frames();
 
     /// Destroys what a commit would take. Rows that were being written meanwhile go later.
     void discard() noexcept;
 
-    /// Frees the segments that are spent, and forgets the serials that are no longer held.
-    void sweep() noexcept;
+    /// Frees the buffers that are spent, and forgets the serials that are no longer held.
+    void free_spent() noexcept;
 
     /// The same, and gives back spare memory.
     void shrink() noexcept;
@@ -259,13 +261,13 @@ private:
 
     alignas(cache_line) std::atomic<std::uint64_t> tickets_ = 1;
 
-    alignas(cache_line) std::atomic<Segment*> posted_ = nullptr; ///< Newest first.
+    alignas(cache_line) std::atomic<CommandBuffer*> posted_ = nullptr; ///< Newest first.
     std::atomic<std::uint64_t> serials_ = 0;
     std::atomic<HeldSerials*> newly_held_ = nullptr;
     BlockPool pool_;
 
-    Segment* received_ = nullptr; ///< Oldest first.
-    Segment** received_end_ = &received_;
+    CommandBuffer* received_ = nullptr; ///< Oldest first.
+    CommandBuffer** received_end_ = &received_;
     HeldSerials* held_ = nullptr;
     Epoch first_kept_{}; ///< Earlier rows were staged before, or during, a `discard`.
 };

@@ -7,95 +7,96 @@
 
 namespace weft::detail {
 
-struct Outbox::Letter {
-    std::shared_ptr<Inbox> inbox; // Before the segment, whose memory it owns.
-    std::unique_ptr<Segment> segment;
+struct PassCommands::Entry {
+    std::shared_ptr<CommandQueue> queue; // Before the buffer, whose memory it owns.
+    std::unique_ptr<CommandBuffer> buffer;
     OrderTag tag;
-    Letter* next = nullptr;
+    Entry* next = nullptr;
     HeldSerials* held = nullptr; ///< Null for commands.
 
-    ~Letter() {
+    ~Entry() {
         if (held != nullptr) {
             held->released = true;
         }
     }
 };
 
-void Outbox::add(const std::shared_ptr<Inbox>& inbox, OrderTag tag,
-                 std::unique_ptr<Segment> segment) {
-    std::unique_ptr<Letter> letter(new Letter{inbox, std::move(segment), tag});
-    if (letter->segment->commands == nullptr) {
-        letter->held = inbox->hold(*letter->segment);
+void PassCommands::add(const std::shared_ptr<CommandQueue>& queue, OrderTag tag,
+                       std::unique_ptr<CommandBuffer> buffer) {
+    std::unique_ptr<Entry> entry(new Entry{queue, std::move(buffer), tag});
+    if (entry->buffer->commands == nullptr) {
+        entry->held = queue->hold(*entry->buffer);
     }
-    push(letter.release());
+    push(entry.release());
 }
 
-std::vector<const Segment*> Outbox::segments_for(const Inbox& inbox) const {
-    std::vector<const Segment*> segments;
-    for (const Letter* letter = letters_; letter != nullptr; letter = letter->next) {
-        if (letter->inbox.get() == &inbox) {
-            segments.push_back(letter->segment.get());
+std::vector<const CommandBuffer*> PassCommands::buffers_for(const CommandQueue& queue) const {
+    std::vector<const CommandBuffer*> buffers;
+    for (const Entry* entry = entries_; entry != nullptr; entry = entry->next) {
+        if (entry->queue.get() == &queue) {
+            buffers.push_back(entry->buffer.get());
         }
     }
-    std::ranges::reverse(segments);
-    return segments;
+    std::ranges::reverse(buffers);
+    return buffers;
 }
 
-void Outbox::push(Letter* letter) noexcept {
-    letter->next = letters_;
-    while (!letters_.compare_exchange_weak(letter->next, letter)) {
+void PassCommands::push(Entry* entry) noexcept {
+    entry->next = entries_;
+    while (!entries_.compare_exchange_weak(entry->next, entry)) {
     }
 }
 
-void Outbox::add(Parcel* parcel) noexcept {
-    parcel->next_of_pass = parcels_;
-    while (!parcels_.compare_exchange_weak(parcel->next_of_pass, parcel)) {
+void PassCommands::add(EventBuffer* event_buffer) noexcept {
+    event_buffer->next_of_pass = event_buffers_;
+    while (!event_buffers_.compare_exchange_weak(event_buffer->next_of_pass, event_buffer)) {
     }
 }
 
-void Outbox::deliver_parcels(const Core& core) {
-    std::vector<Parcel*> all;
-    for (Parcel* parcel = parcels_; parcel != nullptr; parcel = parcel->next_of_pass) {
-        all.push_back(parcel);
+void PassCommands::deliver_events(const Core& core) {
+    std::vector<EventBuffer*> all;
+    for (EventBuffer* event_buffer = event_buffers_; event_buffer != nullptr;
+         event_buffer = event_buffer->next_of_pass) {
+        all.push_back(event_buffer);
     }
     std::ranges::reverse(all);
     std::ranges::stable_sort(all, {},
-                             [](const Parcel* p) { return std::pair(p->channel, p->tag); });
+                             [](const EventBuffer* p) { return std::pair(p->channel, p->tag); });
     try {
         for (auto begin = all.begin(); begin != all.end();) {
-            const auto end =
-                std::ranges::upper_bound(begin, all.end(), (*begin)->channel, {}, &Parcel::channel);
+            const auto end = std::ranges::upper_bound(begin, all.end(), (*begin)->channel, {},
+                                                      &EventBuffer::channel);
             (*begin)->append({begin, end});
             begin = end;
         }
     } catch (...) {
-        std::ranges::for_each(all, &Parcel::take_back);
+        std::ranges::for_each(all, &EventBuffer::take_back);
         throw;
     }
-    for (Parcel* parcel : all) {
-        parcel->confirm(core);
+    for (EventBuffer* event_buffer : all) {
+        event_buffer->confirm(core);
     }
-    drop_parcels();
+    drop_events();
 }
 
 /// By tag, then oldest first. A merge sort in place, since a failed pass may have no memory left.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the length.
-Outbox::Letter* Outbox::sorted(Letter* newest_first) noexcept {
+PassCommands::Entry* PassCommands::sorted(Entry* newest_first) noexcept {
     if (newest_first == nullptr || newest_first->next == nullptr) {
         return newest_first;
     }
-    Letter* middle = newest_first;
-    for (const Letter* scout = middle->next; scout != nullptr && scout->next != nullptr;
+    Entry* middle = newest_first;
+    for (const Entry* scout = middle->next; scout != nullptr && scout->next != nullptr;
          scout = scout->next->next) {
         middle = middle->next;
     }
-    Letter* older = sorted(std::exchange(middle->next, nullptr));
-    Letter* newer = sorted(newest_first);
+    Entry* older = sorted(std::exchange(middle->next, nullptr));
+    Entry* newer = sorted(newest_first);
 
-    Letter* merged = nullptr;
-    Letter** end = &merged;
+    Entry* merged = nullptr;
+    Entry** end = &merged;
     while (older != nullptr && newer != nullptr) {
-        Letter*& first = newer->tag < older->tag ? newer : older;
+        Entry*& first = newer->tag < older->tag ? newer : older;
         *end = std::exchange(first, first->next);
         end = &(*end)->next;
     }
@@ -103,75 +104,75 @@ Outbox::Letter* Outbox::sorted(Letter* newest_first) noexcept {
     return merged;
 }
 
-void Outbox::post_after(Stager& caller) noexcept {
+void PassCommands::post_after(ThreadCommands& caller) noexcept {
     if (empty()) {
         return;
     }
-    if (const Destination to = caller.destination(); to.outbox != nullptr) {
+    if (const Destination to = caller.destination(); to.pass_commands != nullptr) {
         caller.close_all();
-        forward(*to.outbox, to.tag);
+        forward(*to.pass_commands, to.tag);
     } else {
         post(&caller);
     }
 }
 
-void Outbox::post_only(const Inbox& inbox, Stager& caller) noexcept {
-    Outbox chosen;
-    for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
-        Outbox& to = letters->inbox.get() == &inbox ? chosen : *this;
-        to.push(std::exchange(letters, letters->next));
+void PassCommands::post_only(const CommandQueue& queue, ThreadCommands& caller) noexcept {
+    PassCommands chosen;
+    for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
+        PassCommands& to = entries->queue.get() == &queue ? chosen : *this;
+        to.push(std::exchange(entries, entries->next));
     }
     chosen.post(&caller);
 }
 
-void Outbox::forward(Outbox& other, OrderTag tag) noexcept {
-    for (Letter* letters = empty() ? nullptr : sorted(letters_.exchange(nullptr));
-         letters != nullptr;) {
-        letters->tag = tag;
-        other.push(std::exchange(letters, letters->next));
+void PassCommands::forward(PassCommands& other, OrderTag tag) noexcept {
+    for (Entry* entries = empty() ? nullptr : sorted(entries_.exchange(nullptr));
+         entries != nullptr;) {
+        entries->tag = tag;
+        other.push(std::exchange(entries, entries->next));
     }
 }
 
-void Outbox::label(std::optional<BatchNumber> batch, const Inbox* frame_of) noexcept {
-    for (const Letter* letter = letters_; letter != nullptr; letter = letter->next) {
-        letter->segment->batch = batch;
-        letter->segment->is_of_frame = letter->inbox.get() == frame_of;
+void PassCommands::label(std::optional<BatchNumber> batch, const CommandQueue* frame_of) noexcept {
+    for (const Entry* entry = entries_; entry != nullptr; entry = entry->next) {
+        entry->buffer->batch = batch;
+        entry->buffer->is_of_frame = entry->queue.get() == frame_of;
     }
 }
 
-void Outbox::post(Stager* caller) noexcept {
-    for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
-        const std::shared_ptr<Inbox> inbox = letters->inbox;
-        Bundle bundle;
-        Letter* posted = nullptr;
-        for (Letter** link = &letters; *link != nullptr;) {
-            if ((*link)->inbox == inbox) {
-                Letter* const letter = std::exchange(*link, (*link)->next);
-                bundle.add(std::move(letter->segment));
-                letter->next = std::exchange(posted, letter);
+void PassCommands::post(ThreadCommands* caller) noexcept {
+    for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
+        const std::shared_ptr<CommandQueue> queue = entries->queue;
+        BufferList list;
+        Entry* posted = nullptr;
+        for (Entry** link = &entries; *link != nullptr;) {
+            if ((*link)->queue == queue) {
+                Entry* const entry = std::exchange(*link, (*link)->next);
+                list.add(std::move(entry->buffer));
+                entry->next = std::exchange(posted, entry);
             } else {
                 link = &(*link)->next;
             }
         }
         if (caller != nullptr) {
-            caller->close(*inbox);
+            caller->close(*queue);
         }
-        inbox->post(bundle, inbox->epoch(), inbox->new_ticket());
+        queue->post(list, queue->epoch(), queue->new_ticket());
         while (posted != nullptr) {
             delete std::exchange(posted, posted->next);
         }
     }
 }
 
-void Outbox::drop() noexcept {
-    for (Letter* letters = sorted(letters_.exchange(nullptr)); letters != nullptr;) {
-        delete std::exchange(letters, letters->next);
+void PassCommands::drop() noexcept {
+    for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
+        delete std::exchange(entries, entries->next);
     }
 }
 
 namespace {
 
-/// A commit frees segments on one thread, so there should be few; but most stay nearly empty.
+/// A commit frees buffers on one thread, so there should be few; but most stay nearly empty.
 std::size_t first_capacity(const Shape& shape) {
     std::size_t row_bytes = 1;
     for (const ComponentType* type : shape.types) {
@@ -182,49 +183,49 @@ std::size_t first_capacity(const Shape& shape) {
 
 } // namespace
 
-Writer::Writer(std::shared_ptr<Inbox> inbox, Destination destination)
-    : epoch_(inbox->epoch()), inbox_(std::move(inbox)), destination_(destination) {}
+CommandWriter::CommandWriter(std::shared_ptr<CommandQueue> queue, Destination destination)
+    : epoch_(queue->epoch()), queue_(std::move(queue)), destination_(destination) {}
 
-void Writer::prepare(const Shape& shape) {
+void CommandWriter::prepare(const Shape& shape) {
     shape_ = nullptr;
     catch_up();
-    Route& route = route_for(shape);
-    Stream& stream = *route.stream;
+    ShapeBinding& binding = binding_for(shape);
+    Stream& stream = *binding.stream;
     if (stream.open == nullptr || stream.open->published() == stream.open->capacity) {
         const std::size_t rows =
             stream.next_capacity > 0 ? stream.next_capacity : first_capacity(shape);
-        stream.open = enlist(inbox_->make_segment(route.mask, rows), stream.open);
+        stream.open = submit(queue_->make_entity_buffer(binding.mask, rows), stream.open);
         stream.next_capacity = std::size_t{8} * stream.open->capacity;
     }
-    Segment& segment = *stream.open;
-    if (route.columns_of != segment.first_serial) {
+    CommandBuffer& buffer = *stream.open;
+    if (binding.columns_of != buffer.first_serial) {
         for (std::size_t i = 0; i < shape.types.size(); ++i) {
-            const ComponentId id = inbox_->registry().id_of(*shape.types[i]);
+            const ComponentId id = queue_->registry().id_of(*shape.types[i]);
             const auto column =
-                std::find_if(segment.columns.begin(), segment.columns.end(),
+                std::find_if(buffer.columns.begin(), buffer.columns.end(),
                              [&](const Column& c) { return c.component->id == id; });
-            route.columns[i] = column != segment.columns.end() ? column->data : nullptr;
+            binding.columns[i] = column != buffer.columns.end() ? column->data : nullptr;
         }
-        route.columns_of = segment.first_serial;
+        binding.columns_of = buffer.first_serial;
     }
-    sink_ = {route.columns.data(), &segment.row_count, make_provisional(segment.first_serial)};
-    capacity_ = segment.capacity;
+    sink_ = {binding.columns.data(), &buffer.row_count, make_provisional(buffer.first_serial)};
+    capacity_ = buffer.capacity;
     shape_ = &shape;
     fingerprint_ = shape.fingerprint;
 }
 
-Writer::Route& Writer::route_for(const Shape& shape) {
-    if (const auto found = routes_.find(&shape);
-        found != routes_.end() && found->second.fingerprint == shape.fingerprint) {
+CommandWriter::ShapeBinding& CommandWriter::binding_for(const Shape& shape) {
+    if (const auto found = bindings_.find(&shape);
+        found != bindings_.end() && found->second.fingerprint == shape.fingerprint) {
         return found->second;
     }
-    const ComponentMask mask = inbox_->registry().mask_of(shape.types);
-    Route route{shape.fingerprint, mask, &streams_[mask],
-                std::vector<std::byte*>(shape.types.size()), Serial{provisional_bit}};
-    return routes_.insert_or_assign(&shape, std::move(route)).first->second;
+    const ComponentMask mask = queue_->registry().mask_of(shape.types);
+    ShapeBinding binding{shape.fingerprint, mask, &streams_[mask],
+                         std::vector<std::byte*>(shape.types.size()), Serial{provisional_bit}};
+    return bindings_.insert_or_assign(&shape, std::move(binding)).first->second;
 }
 
-Command& Writer::open_command(const Command& command, const Component* component) {
+Command& CommandWriter::open_command(const Command& command, const Component* component) {
     catch_up();
     const std::size_t size = component != nullptr ? component->size : 0;
     const std::size_t alignment = size > 0 ? component->alignment : 1;
@@ -233,26 +234,26 @@ Command& Writer::open_command(const Command& command, const Component* component
         const std::size_t usual =
             std::clamp<std::size_t>(8 * command_bytes_, 1024, BlockPool::block_bytes);
         const std::size_t bytes = std::max(usual, sizeof(Command) + size + alignment);
-        commands_ = enlist(inbox_->make_command_segment(bytes), commands_);
+        commands_ = submit(queue_->make_command_buffer(bytes), commands_);
         values_offset_ = command_bytes_ = bytes;
         value = place_for_value(size, alignment);
     }
     values_offset_ = static_cast<std::size_t>(value - bytes_of(*commands_->commands));
     auto* const placed = ::new (commands_->commands + commands_->published()) Command(command);
-    if (destination_.outbox == nullptr) {
-        ticket_ = inbox_->renew_ticket(ticket_);
+    if (destination_.pass_commands == nullptr) {
+        ticket_ = queue_->renew_ticket(ticket_);
         placed->ticket = static_cast<std::uint32_t>(ticket_);
     }
     placed->value = size > 0 ? value : nullptr;
     return *placed;
 }
 
-void Writer::publish_command() const {
+void CommandWriter::publish_command() const {
     StagedRow{nullptr, &commands_->row_count, commands_->published(), {}}.publish();
 }
 
 /// Null unless there is room for both the value and another command.
-std::byte* Writer::place_for_value(std::size_t size, std::size_t alignment) const {
+std::byte* CommandWriter::place_for_value(std::size_t size, std::size_t alignment) const {
     if (commands_ == nullptr) {
         return nullptr;
     }
@@ -264,32 +265,33 @@ std::byte* Writer::place_for_value(std::size_t size, std::size_t alignment) cons
     return highest - (reinterpret_cast<std::uintptr_t>(highest) & (alignment - 1));
 }
 
-/// Leaves the segments that a commit has begun on.
-void Writer::catch_up() noexcept {
-    if (const Epoch now = inbox_->epoch(); now != epoch_) {
+/// Leaves the buffers that a commit has begun on.
+void CommandWriter::catch_up() noexcept {
+    if (const Epoch now = queue_->epoch(); now != epoch_) {
         seal_all();
         epoch_ = now;
     }
 }
 
-/// Sends a new segment on its way, and seals the one that it follows, if any.
-Segment* Writer::enlist(std::unique_ptr<Segment> owner, Segment* predecessor) {
-    Segment* const segment = owner.get();
-    segment->is_of_frame = destination_.frame_of == inbox_.get();
-    if (destination_.outbox != nullptr) {
-        destination_.outbox->add(inbox_, destination_.tag, std::move(owner));
+/// Sends a new buffer on its way, and seals the one that it follows, if any.
+CommandBuffer* CommandWriter::submit(std::unique_ptr<CommandBuffer> owner,
+                                     CommandBuffer* predecessor) {
+    CommandBuffer* const buffer = owner.get();
+    buffer->is_of_frame = destination_.frame_of == queue_.get();
+    if (destination_.pass_commands != nullptr) {
+        destination_.pass_commands->add(queue_, destination_.tag, std::move(owner));
     } else {
-        Bundle bundle;
-        bundle.add(std::move(owner));
-        inbox_->post(bundle, epoch_, Ticket::none);
+        BufferList list;
+        list.add(std::move(owner));
+        queue_->post(list, epoch_, Ticket::none);
     }
     if (predecessor != nullptr) {
         predecessor->seal();
     }
-    return segment;
+    return buffer;
 }
 
-void Writer::seal_all() noexcept {
+void CommandWriter::seal_all() noexcept {
     shape_ = nullptr;
     command_bytes_ = 0;
     if (commands_ != nullptr) {
@@ -305,10 +307,10 @@ void Writer::seal_all() noexcept {
 
 /// Runs the user's constructors for a row that the latest writer has opened. That writer is out of
 /// reach meanwhile, so that whatever they stage gets another. It comes back only if they neither
-/// staged nor threw: its segments would now be out of order.
+/// staged nor threw: its buffers would now be out of order.
 template <class Finish>
-void Stager::with_writer_aside(Finish finish) {
-    std::unique_ptr<Writer> writer = take(0);
+void ThreadCommands::with_writer_aside(Finish finish) {
+    std::unique_ptr<CommandWriter> writer = take(0);
     const std::size_t changes = changes_;
     finish();
     if (changes_ == changes) {
@@ -316,34 +318,35 @@ void Stager::with_writer_aside(Finish finish) {
     }
 }
 
-const RowSink& Stager::open_sink(const std::shared_ptr<Inbox>& inbox, const Shape& shape) {
-    Writer& writer = writer_for(inbox);
-    if (!writer.ready_for(*inbox, shape)) {
+const RowSink& ThreadCommands::open_sink(const std::shared_ptr<CommandQueue>& queue,
+                                         const Shape& shape) {
+    CommandWriter& writer = writer_for(queue);
+    if (!writer.ready_for(*queue, shape)) {
         writer.prepare(shape);
     }
     return writer.sink();
 }
 
-Entity Stager::stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,
-                     std::span<const Value> values) {
-    const StagedRow row = open_sink(inbox, shape).next_row();
+Entity ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const Shape& shape,
+                             std::span<const Value> values) {
+    const StagedRow row = open_sink(queue, shape).next_row();
     with_writer_aside([&] {
-        construct_row(inbox->registry(), shape, values, Row{row.row},
+        construct_row(queue->registry(), shape, values, Row{row.row},
                       [&](std::size_t argument) { return row.columns[argument]; });
         row.publish();
     });
     return row.provisional;
 }
 
-void Stager::stage(const std::shared_ptr<Inbox>& inbox, const Command& command) {
-    Writer& writer = writer_for(inbox);
+void ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const Command& command) {
+    CommandWriter& writer = writer_for(queue);
     writer.open_command(command, nullptr);
     writer.publish_command();
 }
 
-void Stager::stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
-                          const Component& component, Value value) {
-    Writer& writer = writer_for(inbox);
+void ThreadCommands::stage_attach(const std::shared_ptr<CommandQueue>& queue, Entity target,
+                                  const Component& component, Value value) {
+    CommandWriter& writer = writer_for(queue);
     const Command& command = writer.open_command(
         {.kind = Command::Kind::attach, .component = component.id, .target = target}, &component);
     with_writer_aside([&] {
@@ -354,54 +357,54 @@ void Stager::stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
     });
 }
 
-Parcel& Stager::parcel_for(std::byte* channel, Parcel* (*make)()) {
-    Parcel* parcel = parcels_;
-    while (parcel != nullptr && parcel->channel != channel) {
-        parcel = parcel->next_of_range;
+EventBuffer& ThreadCommands::event_buffer_for(std::byte* channel, EventBuffer* (*make)()) {
+    EventBuffer* event_buffer = event_buffers_;
+    while (event_buffer != nullptr && event_buffer->channel != channel) {
+        event_buffer = event_buffer->next_of_range;
     }
-    if (parcel == nullptr) {
-        parcel = make();
-        parcel->channel = channel;
-        parcel->tag = index(destination_.tag);
-        parcel->next_of_range = std::exchange(parcels_, parcel);
-        destination_.outbox->add(parcel);
+    if (event_buffer == nullptr) {
+        event_buffer = make();
+        event_buffer->channel = channel;
+        event_buffer->tag = index(destination_.tag);
+        event_buffer->next_of_range = std::exchange(event_buffers_, event_buffer);
+        destination_.pass_commands->add(event_buffer);
     }
-    return *parcel;
+    return *event_buffer;
 }
 
-void Stager::close(const Inbox& inbox) noexcept {
+void ThreadCommands::close(const CommandQueue& queue) noexcept {
     ++changes_;
-    if (const std::size_t place = place_of(inbox); place < writers_.size()) {
+    if (const std::size_t place = place_of(queue); place < writers_.size()) {
         take(place).reset();
     }
 }
 
-Writer& Stager::writer_for(const std::shared_ptr<Inbox>& inbox) {
-    if (const std::size_t place = place_of(*inbox); place == writers_.size()) {
-        put_first(std::make_unique<Writer>(inbox, destination_));
+CommandWriter& ThreadCommands::writer_for(const std::shared_ptr<CommandQueue>& queue) {
+    if (const std::size_t place = place_of(*queue); place == writers_.size()) {
+        put_first(std::make_unique<CommandWriter>(queue, destination_));
     } else if (place > 0) {
         put_first(take(place));
     }
     return *writers_[0];
 }
 
-std::size_t Stager::place_of(const Inbox& inbox) const {
-    const auto* const found = std::find_if(writers_.begin(), writers_.end(), [&](const Writer* w) {
-        return w != nullptr && w->writes_to(inbox);
-    });
+std::size_t ThreadCommands::place_of(const CommandQueue& queue) const {
+    const auto* const found =
+        std::find_if(writers_.begin(), writers_.end(),
+                     [&](const CommandWriter* w) { return w != nullptr && w->writes_to(queue); });
     return static_cast<std::size_t>(found - writers_.begin());
 }
 
-std::unique_ptr<Writer> Stager::take(std::size_t place) noexcept {
-    std::unique_ptr<Writer> writer(writers_[place]);
+std::unique_ptr<CommandWriter> ThreadCommands::take(std::size_t place) noexcept {
+    std::unique_ptr<CommandWriter> writer(writers_[place]);
     std::copy(writers_.begin() + place + 1, writers_.end(), writers_.begin() + place);
     writers_.back() = nullptr;
     return writer;
 }
 
-void Stager::put_first(std::unique_ptr<Writer> writer) noexcept {
+void ThreadCommands::put_first(std::unique_ptr<CommandWriter> writer) noexcept {
     ++changes_;
-    const std::unique_ptr<Writer> evicted(writers_.back());
+    const std::unique_ptr<CommandWriter> evicted(writers_.back());
     std::copy_backward(writers_.begin(), writers_.end() - 1, writers_.end());
     writers_[0] = writer.release();
 }

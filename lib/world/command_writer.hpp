@@ -14,7 +14,7 @@
 
 namespace weft::detail {
 
-class Stager;
+class ThreadCommands;
 
 /// Where in a pass something was staged: the number of the first entity of the worker's range.
 /// Sorting by it gives serial order, however the pass was split.
@@ -22,93 +22,97 @@ enum class OrderTag : std::size_t {};
 
 /// Holds what one pass or batch stages, for any world, until it has succeeded. Unless it is posted,
 /// it is dropped. The same goes for what a pass sends, unless it is delivered.
-class Outbox {
+class PassCommands {
 public:
-    Outbox() = default;
-    Outbox(const Outbox&) = delete;
-    Outbox& operator=(const Outbox&) = delete;
-    ~Outbox() {
+    PassCommands() = default;
+    PassCommands(const PassCommands&) = delete;
+    PassCommands& operator=(const PassCommands&) = delete;
+    ~PassCommands() {
         if (!empty()) {
             drop();
         }
-        drop_parcels();
+        drop_events();
     }
 
-    [[nodiscard]] bool empty() const { return letters_ == nullptr; }
+    [[nodiscard]] bool empty() const { return entries_ == nullptr; }
 
     /// For the pass's workers. Lock-free.
-    void add(const std::shared_ptr<Inbox>& inbox, OrderTag tag, std::unique_ptr<Segment> segment);
+    void add(const std::shared_ptr<CommandQueue>& queue, OrderTag tag,
+             std::unique_ptr<CommandBuffer> buffer);
 
     /// In the order of adding.
-    [[nodiscard]] std::vector<const Segment*> segments_for(const Inbox& inbox) const;
+    [[nodiscard]] std::vector<const CommandBuffer*> buffers_for(const CommandQueue& queue) const;
 
-    [[nodiscard]] bool has_parcels() const { return parcels_ != nullptr; }
+    [[nodiscard]] bool has_events() const { return event_buffers_ != nullptr; }
     /// Takes ownership.
-    void add(Parcel* parcel) noexcept;
+    void add(EventBuffer* event_buffer) noexcept;
 
-    /// Once the workers are done, and under the pass's claim: hands the parcels to their channels.
+    /// Once the workers are done, and under the pass's claim: hands the event buffers to their
+    /// channels.
     void deliver(const Core& core) {
-        if (has_parcels()) {
-            deliver_parcels(core);
+        if (has_events()) {
+            deliver_events(core);
         }
     }
 
-    void drop_parcels() noexcept {
-        for (Parcel* parcel = has_parcels() ? parcels_.exchange(nullptr) : nullptr;
-             parcel != nullptr;) {
-            delete std::exchange(parcel, parcel->next_of_pass);
+    void drop_events() noexcept {
+        for (EventBuffer* event_buffer = has_events() ? event_buffers_.exchange(nullptr) : nullptr;
+             event_buffer != nullptr;) {
+            delete std::exchange(event_buffer, event_buffer->next_of_pass);
         }
     }
 
     /// Once the workers are done: passes everything on, in serial order, to where `caller` stages;
     /// after all that it has staged so far, and before all that it stages from now on.
-    void post_after(Stager& caller) noexcept;
+    void post_after(ThreadCommands& caller) noexcept;
 
-    /// For a thread's own stager: the same for what is bound for one inbox. The rest stays.
-    void post_only(const Inbox& inbox, Stager& caller) noexcept;
+    /// For a thread's own ThreadCommands: the same for what is bound for one queue. The rest stays.
+    void post_only(const CommandQueue& queue, ThreadCommands& caller) noexcept;
 
     /// Passes everything on, after all that `other` holds under that tag.
-    void forward(Outbox& other, OrderTag tag = {}) noexcept;
+    void forward(PassCommands& other, OrderTag tag = {}) noexcept;
 
     /// Gives everything a batch's number, and marks what is for `frame_of` as left by a frame.
-    void label(std::optional<BatchNumber> batch, const Inbox* frame_of) noexcept;
+    void label(std::optional<BatchNumber> batch, const CommandQueue* frame_of) noexcept;
 
-    /// Posts everything to the inboxes. `caller` may be null.
-    void post(Stager* caller) noexcept;
+    /// Posts everything to the queues. `caller` may be null.
+    void post(ThreadCommands* caller) noexcept;
 
 private:
-    struct Letter;
+    struct Entry;
 
-    static Letter* sorted(Letter* newest_first) noexcept;
-    void push(Letter* letter) noexcept;
+    static Entry* sorted(Entry* newest_first) noexcept;
+    void push(Entry* entry) noexcept;
     void drop() noexcept;
-    void deliver_parcels(const Core& core);
+    void deliver_events(const Core& core);
 
-    std::atomic<Letter*> letters_ = nullptr;
-    std::atomic<Parcel*> parcels_ = nullptr; ///< Newest first.
+    std::atomic<Entry*> entries_ = nullptr;
+    std::atomic<EventBuffer*> event_buffers_ = nullptr; ///< Newest first.
 };
 
-/// Where new segments go: to a pass's outbox, or, if that is null, straight to the world's inbox.
+/// Where new buffers go: to a pass's PassCommands, or, if that is null, straight to the world's
+/// queue.
 struct Destination {
-    Outbox* outbox = nullptr;
+    PassCommands* pass_commands = nullptr;
     OrderTag tag{};
-    const Inbox* frame_of = nullptr; ///< Segments for this inbox are marked as left by a frame.
+    const CommandQueue* frame_of =
+        nullptr; ///< Buffers for this queue are marked as left by a frame.
 };
 
-/// One thread's open segments for one world. It seals them when it is destroyed.
-class Writer {
+/// One thread's open buffers for one world. It seals them when it is destroyed.
+class CommandWriter {
 public:
-    Writer(std::shared_ptr<Inbox> inbox, Destination destination);
-    Writer(const Writer&) = delete;
-    Writer& operator=(const Writer&) = delete;
-    ~Writer() { seal_all(); }
+    CommandWriter(std::shared_ptr<CommandQueue> queue, Destination destination);
+    CommandWriter(const CommandWriter&) = delete;
+    CommandWriter& operator=(const CommandWriter&) = delete;
+    ~CommandWriter() { seal_all(); }
 
-    [[nodiscard]] bool writes_to(const Inbox& inbox) const { return inbox_.get() == &inbox; }
+    [[nodiscard]] bool writes_to(const CommandQueue& queue) const { return queue_.get() == &queue; }
 
     /// Whether the sink can take a row of this shape without `prepare`.
-    [[nodiscard]] bool ready_for(const Inbox& inbox, const Shape& shape) const {
-        return shape_ == &shape && fingerprint_ == shape.fingerprint && writes_to(inbox) &&
-               sink_.rows_written() < capacity_ && inbox.epoch() == epoch_;
+    [[nodiscard]] bool ready_for(const CommandQueue& queue, const Shape& shape) const {
+        return shape_ == &shape && fingerprint_ == shape.fingerprint && writes_to(queue) &&
+               sink_.rows_written() < capacity_ && queue.epoch() == epoch_;
     }
 
     /// Finds or makes room for a row. Throws Error if a type is not registered.
@@ -123,80 +127,80 @@ public:
 private:
     /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
     struct Stream {
-        Segment* open = nullptr;
-        std::size_t next_capacity = 0; ///< 0 before the first segment.
+        CommandBuffer* open = nullptr;
+        std::size_t next_capacity = 0; ///< 0 before the first buffer.
     };
 
-    struct Route {
+    struct ShapeBinding {
         std::uint64_t fingerprint;
         ComponentMask mask;
         Stream* stream;
         std::vector<std::byte*> columns; ///< In the shape's order,
-        Serial columns_of;               ///< and in the segment that starts with this serial.
+        Serial columns_of;               ///< and in the buffer that starts with this serial.
     };
 
     void catch_up() noexcept;
-    Segment* enlist(std::unique_ptr<Segment> owner, Segment* predecessor);
+    CommandBuffer* submit(std::unique_ptr<CommandBuffer> owner, CommandBuffer* predecessor);
     [[nodiscard]] std::byte* place_for_value(std::size_t size, std::size_t alignment) const;
-    Route& route_for(const Shape& shape);
+    ShapeBinding& binding_for(const Shape& shape);
     void seal_all() noexcept;
 
     const Shape* shape_ = nullptr; ///< The latest. It may have been unloaded, so is only compared.
     std::uint64_t fingerprint_ = 0;
-    RowSink sink_; ///< Of that shape's segment, as is the capacity.
+    RowSink sink_; ///< Of that shape's buffer, as is the capacity.
     std::uint32_t capacity_ = 0;
     Epoch epoch_;
-    std::shared_ptr<Inbox> inbox_;
+    std::shared_ptr<CommandQueue> queue_;
     Destination destination_;
-    std::unordered_map<const Shape*, Route> routes_;
+    std::unordered_map<const Shape*, ShapeBinding> bindings_;
     std::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
 
     Ticket ticket_ = Ticket::none;
-    Segment* commands_ = nullptr;
+    CommandBuffer* commands_ = nullptr;
     std::size_t values_offset_ = 0; ///< Where its values start.
     std::size_t command_bytes_ = 0; ///< Its size.
 };
 
 /// The writers of one thread, or of one range of a pass: one for each world staged to lately.
 ///
-/// Closing a writer is always safe, since its successor's segments are posted after its own.
-/// A stager has no destructor, so that a thread's can be used while the thread exits; its owner
-/// calls `close_all`.
-class Stager {
+/// Closing a writer is always safe, since its successor's buffers are posted after its own.
+/// A ThreadCommands has no destructor, so that a thread's can be used while the thread exits; its
+/// owner calls `close_all`.
+class ThreadCommands {
 public:
-    constexpr Stager() = default;
-    explicit Stager(Destination destination) : destination_(destination) {}
-    Stager(const Stager&) = delete;
-    Stager& operator=(const Stager&) = delete;
+    constexpr ThreadCommands() = default;
+    explicit ThreadCommands(Destination destination) : destination_(destination) {}
+    ThreadCommands(const ThreadCommands&) = delete;
+    ThreadCommands& operator=(const ThreadCommands&) = delete;
 
     [[nodiscard]] Destination destination() const { return destination_; }
 
-    [[nodiscard]] bool has_writer_for(const Inbox& inbox) const {
-        return place_of(inbox) < writers_.size();
+    [[nodiscard]] bool has_writer_for(const CommandQueue& queue) const {
+        return place_of(queue) < writers_.size();
     }
 
     /// Null unless one can take a row of this shape at once.
-    [[nodiscard]] const RowSink* ready_sink(const Inbox& inbox, const Shape& shape) const {
-        const Writer* const latest = writers_[0];
-        return latest != nullptr && latest->ready_for(inbox, shape) ? &latest->sink() : nullptr;
+    [[nodiscard]] const RowSink* ready_sink(const CommandQueue& queue, const Shape& shape) const {
+        const CommandWriter* const latest = writers_[0];
+        return latest != nullptr && latest->ready_for(queue, shape) ? &latest->sink() : nullptr;
     }
 
     /// One with room for a row. No code of the user's may run before that is published.
-    const RowSink& open_sink(const std::shared_ptr<Inbox>& inbox, const Shape& shape);
+    const RowSink& open_sink(const std::shared_ptr<CommandQueue>& queue, const Shape& shape);
 
     /// Stages a row whose constructors may throw, or stage rows of their own.
-    Entity stage(const std::shared_ptr<Inbox>& inbox, const Shape& shape,
+    Entity stage(const std::shared_ptr<CommandQueue>& queue, const Shape& shape,
                  std::span<const Value> values);
 
     /// Stages a command that has no value.
-    void stage(const std::shared_ptr<Inbox>& inbox, const Command& command);
-    void stage_attach(const std::shared_ptr<Inbox>& inbox, Entity target,
+    void stage(const std::shared_ptr<CommandQueue>& queue, const Command& command);
+    void stage_attach(const std::shared_ptr<CommandQueue>& queue, Entity target,
                       const Component& component, Value value);
 
-    /// For a range of a pass: its parcel for this channel, which is made if it has none.
-    Parcel& parcel_for(std::byte* channel, Parcel* (*make)());
+    /// For a range of a pass: its event buffer for this channel, which is made if it has none.
+    EventBuffer& event_buffer_for(std::byte* channel, EventBuffer* (*make)());
 
-    void close(const Inbox& inbox) noexcept;
+    void close(const CommandQueue& queue) noexcept;
 
     void close_all() noexcept {
         while (writers_[0] != nullptr) {
@@ -205,16 +209,16 @@ public:
     }
 
 private:
-    Writer& writer_for(const std::shared_ptr<Inbox>& inbox);
+    CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
     template <class Finish>
     void with_writer_aside(Finish finish);
-    [[nodiscard]] std::size_t place_of(const Inbox& inbox) const;
-    std::unique_ptr<Writer> take(std::size_t place) noexcept;
-    void put_first(std::unique_ptr<Writer> writer) noexcept;
+    [[nodiscard]] std::size_t place_of(const CommandQueue& queue) const;
+    std::unique_ptr<CommandWriter> take(std::size_t place) noexcept;
+    void put_first(std::unique_ptr<CommandWriter> writer) noexcept;
 
-    std::array<Writer*, 8> writers_{}; ///< Owned. The latest first, nulls last.
+    std::array<CommandWriter*, 8> writers_{}; ///< Owned. The latest first, nulls last.
     std::size_t changes_ = 0;
-    Parcel* parcels_ = nullptr; ///< The outbox owns them.
+    EventBuffer* event_buffers_ = nullptr; ///< The PassCommands owns them.
     Destination destination_;
 };
 

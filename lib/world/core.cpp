@@ -27,27 +27,27 @@ void run_last_hooks(Core& core) noexcept try {
     if (core.observers.on_remove.empty()) {
         return;
     }
-    Notices notices(core);
+    HookQueue hooks(core);
     for (const Table* table : core.storage.tables.all()) {
         for (Row row{}; row < table->end(); row = row + 1) {
-            notices.lose(table->entity(row), table->mask());
+            hooks.lose(table->entity(row), table->mask());
         }
     }
-    notices.tell_losses(nullptr);
+    hooks.run_on_remove(nullptr);
 } catch (const std::bad_alloc&) { // A destructor has nobody to tell.
 }
 
 } // namespace
 
-Core::Core(const Blueprint& blueprint)
+Core::Core(const WorldDescription& description)
     : id(next_world_id()),
-      registry(std::make_shared<const Registry>(blueprint, Registry::Kind::components)),
-      inbox(std::make_shared<Inbox>(registry)), sets(std::make_shared<HeldSets>(*this)),
+      registry(std::make_shared<const Registry>(description, Registry::Kind::components)),
+      queue(std::make_shared<CommandQueue>(registry)), sets(std::make_shared<SetRegistry>(*this)),
       no_entities(std::make_shared<SetState>(sets, RowSet{})),
-      workers(blueprint.threads, blueprint.shake_seed), storage(*registry, *blueprint.memory),
-      resources(blueprint), references(*registry, *resources.types(), blueprint),
-      pacer(workers, blueprint.shake_seed) {
-    for (const auto* hooks : {&blueprint.on_add, &blueprint.on_remove}) {
+      workers(description.threads, description.shake_seed), storage(*registry, *description.memory),
+      resources(description), references(*registry, *resources.types(), description),
+      partitioner(workers, description.shake_seed) {
+    for (const auto* hooks : {&description.on_add, &description.on_remove}) {
         for (const Hook& hook : *hooks) {
             // Whatever is wrong with a hook must show before a resource is moved out of the
             // Builder.
@@ -56,16 +56,16 @@ Core::Core(const Blueprint& blueprint)
             declare(hook.kernel->parameters, scope(), access);
         }
     }
-    resources.take_values(blueprint);
+    resources.take_values(description);
     time = typed<Time>(resources.value(resources.id_of(resource_type<Time>)));
-    observers.bind_hooks(scope(), blueprint);
+    observers.bind_hooks(scope(), description);
 }
 
 void Core::destroy_values() noexcept {
     ThreadState& thread = threads.current();
-    const ActivityScope scope(thread, {this, nullptr, "~World"});
+    const CallbackScope scope(thread, {this, nullptr, "~World"});
     const auto drop_staged = [&] {
-        while (inbox->drop_rows()) {
+        while (queue->drop_rows()) {
         }
     };
     run_last_hooks(*this);
@@ -74,8 +74,8 @@ void Core::destroy_values() noexcept {
     drop_staged(); // Before the resources, which their destructors may use.
     resources.clear();
     drop_staged();
-    thread.stager().close(*inbox);
-    inbox->shrink();
+    thread.thread_commands().close(*queue);
+    queue->shrink();
 }
 
 void validate(const World& world) {
@@ -90,13 +90,13 @@ void validate(const World& world) {
 namespace weft {
 
 Builder& Builder::add(detail::Registration registration) {
-    blueprint_.components.push_back(std::move(registration));
+    description_.components.push_back(std::move(registration));
     return *this;
 }
 
 Builder& Builder::name_resource(const std::string& name, const detail::Codec& codec) {
-    blueprint_.resources.back().name = name;
-    blueprint_.resources.back().codec = codec;
+    description_.resources.back().name = name;
+    description_.resources.back().codec = codec;
     return *this;
 }
 
@@ -105,27 +105,28 @@ Builder& Builder::threads(int count) {
         throw Error("weft: Builder::threads takes from 1 to " + std::to_string(max_threads) +
                     " threads, not " + std::to_string(count));
     }
-    blueprint_.threads = count;
+    description_.threads = count;
     return *this;
 }
 
 Builder& Builder::shake(std::uint64_t seed) {
-    blueprint_.shake_seed = seed;
+    description_.shake_seed = seed;
     return *this;
 }
 
 World Builder::build() const {
-    detail::Blueprint blueprint = blueprint_;
-    auto time = std::ranges::find_if(blueprint.resources, [](const detail::ResourceSource& source) {
-        return detail::same_type(*source.type, detail::resource_type<Time>);
-    });
-    if (time == blueprint.resources.end()) {
-        time =
-            blueprint.resources.insert(blueprint.resources.begin(), detail::default_source<Time>());
+    detail::WorldDescription description = description_;
+    auto time =
+        std::ranges::find_if(description.resources, [](const detail::ResourceSource& source) {
+            return detail::same_type(*source.type, detail::resource_type<Time>);
+        });
+    if (time == description.resources.end()) {
+        time = description.resources.insert(description.resources.begin(),
+                                            detail::default_source<Time>());
     }
     time->name = "weft.time";
     time->codec = detail::Plain::codec<Time, true>();
-    return World(std::make_unique<detail::Core>(blueprint));
+    return World(std::make_unique<detail::Core>(description));
 }
 
 } // namespace weft

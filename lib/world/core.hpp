@@ -18,7 +18,7 @@ namespace weft::detail {
 
 /// The parts of a world. It stays where it is when its World moves.
 struct Core {
-    explicit Core(const Blueprint& blueprint);
+    explicit Core(const WorldDescription& description);
     Core(const Core&) = delete;
     Core& operator=(const Core&) = delete;
 
@@ -29,7 +29,7 @@ struct Core {
         return (*registry)[registry->id_of(type)];
     }
 
-    [[nodiscard]] Scope scope() { return {*registry, resources, storage.directory, this}; }
+    [[nodiscard]] BindingScope scope() { return {*registry, resources, storage.directory, this}; }
 
     [[nodiscard]] Key key_for(ComponentTypes types) const { return {id, registry->mask_of(types)}; }
 
@@ -63,8 +63,8 @@ struct Core {
     const WorldId id;
     const Threads threads;
     const std::shared_ptr<const Registry> registry;
-    const std::shared_ptr<Inbox> inbox;
-    const std::shared_ptr<HeldSets> sets;
+    const std::shared_ptr<CommandQueue> queue;
+    const std::shared_ptr<SetRegistry> sets;
     const std::shared_ptr<SetState> no_entities; ///< Shared by the empty sets.
     const Workers workers;
 
@@ -73,21 +73,21 @@ struct Core {
     Resources resources;
     const References references;
     Tick last_settled{}; ///< When a commit last looked for provisional handles.
-    Births births;
+    ProvisionalMap provisional_map;
     Observers observers;
     Time* time = nullptr; ///< The resource.
     Clocks clocks;
     RunningFrame* frame = nullptr; ///< Null between frames.
     /// From a restore to a point within a frame, until a schedule has taken that up.
     std::optional<FramePosition> unfinished_frame;
-    Bookmarks bookmarks;
-    World* front = nullptr; ///< Wherever that has been moved.
+    CursorRegistry cursors;
+    World* owner = nullptr; ///< Wherever that has been moved.
 
     // Change all the time, so each has cache lines of its own.
     alignas(cache_line) Claims claims;
     std::atomic<bool> frame_waits = false; ///< For a claim on another world.
     alignas(cache_line) mutable StructureLock structure;
-    alignas(cache_line) Pacer pacer;
+    alignas(cache_line) AdaptivePartitioner partitioner;
 };
 
 } // namespace weft::detail

@@ -4,15 +4,15 @@
 
 namespace weft::detail {
 
-void refuse(const std::string& call, const Activity& activity) {
-    if (activity.closure == nullptr) {
+void refuse(const std::string& call, const CallbackContext& callback) {
+    if (callback.closure == nullptr) {
         throw Error("weft: " + call + " was called by a component that " +
-                    activity.structural_call +
+                    callback.structural_call +
                     " was copying, moving or destroying; these may stage, and call nothing else");
     }
-    throw Error("weft: " + call + " was called inside the closure " + describe(*activity.closure) +
-                (activity.structural_call != nullptr
-                     ? std::string(" of ") + activity.structural_call
+    throw Error("weft: " + call + " was called inside the closure " + describe(*callback.closure) +
+                (callback.structural_call != nullptr
+                     ? std::string(" of ") + callback.structural_call
                      : "") +
                 ", which holds a claim. To change entities, stage the change for the next "
                 "insert_all (staging is lock-free); to reach other entities or a resource, take a "

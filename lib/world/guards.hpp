@@ -11,23 +11,24 @@
 
 namespace weft::detail {
 
-/// Throws the Error for making `call` during `activity`.
-[[noreturn]] void refuse(const std::string& call, const Activity& activity);
+/// Throws the Error for making `call` during `callback`.
+[[noreturn]] void refuse(const std::string& call, const CallbackContext& callback);
 
 /// Throws Error if the thread is in a closure, or in a component's move or destructor.
 inline ThreadState& require_outside(const Core& core, const char* call) {
     ThreadState& thread = core.threads.current();
-    if (thread.activity != nullptr) {
-        refuse(call, *thread.activity);
+    if (thread.callback != nullptr) {
+        refuse(call, *thread.callback);
     }
     return thread;
 }
 
 /// Runs part of a closure's work on this thread. It is isolated even when it runs inline: if the
 /// closure waited for tasks of its own, an unrelated one would otherwise count as part of it.
-inline void run_as_closure(Activity activity, Destination destination, FunctionRef<void()> body) {
-    ThreadState& thread = activity.world->threads.current();
-    const ActivityScope scope(thread, activity);
+inline void run_as_closure(CallbackContext callback, Destination destination,
+                           FunctionRef<void()> body) {
+    ThreadState& thread = callback.world->threads.current();
+    const CallbackScope scope(thread, callback);
     const StagingScope staging(thread, destination);
     Workers::isolate(body);
 }
@@ -63,20 +64,20 @@ private:
     ThreadState* thread_;
     WorldClaim claim_;
     std::lock_guard<StructureLock> lock_;
-    ActivityScope scope_;
+    CallbackScope scope_;
 };
 
 /// Keeps rows from moving. In a closure of the same world, the pass's claim already does.
-class Glance {
+class StructureReadLock {
 public:
-    Glance(const Core& core, const char* call) {
-        const Activity* const activity = core.threads.current().activity;
+    StructureReadLock(const Core& core, const char* call) {
+        const CallbackContext* const callback = core.threads.current().callback;
         // A hook holds its world's lock, so it must not wait for another's.
-        if (activity != nullptr && activity->structural_call != nullptr &&
-            (activity->closure == nullptr || activity->world != &core)) {
-            refuse(call, *activity);
+        if (callback != nullptr && callback->structural_call != nullptr &&
+            (callback->closure == nullptr || callback->world != &core)) {
+            refuse(call, *callback);
         }
-        if (activity == nullptr || activity->world != &core) {
+        if (callback == nullptr || callback->world != &core) {
             lock_ = std::shared_lock(core.structure);
         }
     }

@@ -74,14 +74,14 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
 
 Entity Hierarchy::parent(Entity child) const {
     const Core& core = world_.core(holder);
-    const Glance glance(core, "parent");
+    const StructureReadLock read_lock(core, "parent");
     return core.storage.entities.find(child) != nullptr ? core.storage.forest.parent(child)
                                                         : Entity{};
 }
 
 std::vector<Entity> Hierarchy::children(Entity parent) const {
     const Core& core = world_.core(holder);
-    const Glance glance(core, "children");
+    const StructureReadLock read_lock(core, "children");
     const Forest& forest = core.storage.forest;
     std::vector<Entity> all;
     if (core.storage.entities.find(parent) != nullptr) {
@@ -95,7 +95,7 @@ std::vector<Entity> Hierarchy::children(Entity parent) const {
 IdSet Hierarchy::subtrees(const IdSet& roots) const {
     const Core& core = world_.core(holder);
     const SetArgument set(core, roots, "subtrees");
-    const Glance glance(core, "subtrees");
+    const StructureReadLock read_lock(core, "subtrees");
     return with_descendants(core, set.rows());
 }
 
@@ -111,13 +111,14 @@ void Hierarchy::run(Closure closure) const {
     RunningPass pass(core, closure);
     shield_ghosts(*core.registry, Ghosts::left_out, pass.access());
     pass.claim();
-    const Itinerary itinerary(core.storage.tables, pass.access().with, pass.access().without,
-                              nullptr);
-    const Levels levels(core.storage, itinerary.locations());
-    stamp_writes(core, pass.kernel(), itinerary);
-    Tour tour(pass.kernel(), core.storage, levels.rows);
+    const MatchList matches(core.storage.tables, pass.access().with, pass.access().without,
+                            nullptr);
+    const Levels levels(core.storage, matches.locations());
+    mark_written(core, pass.kernel(), matches);
+    OrderedRunner runner(pass.kernel(), core.storage, levels.rows);
     for (std::size_t begin = 0; const std::size_t end : levels.ends) {
-        pass.spread({std::exchange(begin, end), end}, [&](Range range) { tour.run(range); });
+        pass.parallel_for({std::exchange(begin, end), end},
+                          [&](Range range) { runner.run(range); });
     }
     pass.finish();
 }

@@ -5,10 +5,10 @@
 namespace weft {
 
 using detail::Core;
-using detail::Glance;
 using detail::RowSet;
 using detail::SetArgument;
 using detail::SetState;
+using detail::StructureReadLock;
 
 namespace {
 
@@ -27,7 +27,7 @@ Result with_rows(const IdSet& a, const IdSet& b, const char* call, Result if_no_
     }
     const SetArgument left(*core, a, call);
     const SetArgument right(*core, b, call);
-    const Glance glance(*core, call);
+    const StructureReadLock read_lock(*core, call);
     return use(*core, left.rows(), right.rows());
 }
 
@@ -45,7 +45,7 @@ std::size_t IdSet::size() const {
     if (core == nullptr) {
         return 0;
     }
-    const Glance glance(*core, "IdSet::size");
+    const StructureReadLock read_lock(*core, "IdSet::size");
     return state_->rows().size();
 }
 
@@ -54,7 +54,7 @@ bool IdSet::contains(Entity entity) const {
     if (core == nullptr) {
         return false;
     }
-    const Glance glance(*core, "IdSet::contains");
+    const StructureReadLock read_lock(*core, "IdSet::contains");
     return state_->contains(entity);
 }
 
@@ -63,7 +63,7 @@ IdSet::Iterator IdSet::begin() const {
     if (core == nullptr) {
         return {};
     }
-    const Glance glance(*core, "IdSet::begin");
+    const StructureReadLock read_lock(*core, "IdSet::begin");
     const SetState::Handles handles = state_->handles();
     return {handles, *handles};
 }

@@ -6,7 +6,7 @@
 
 namespace weft::detail {
 
-Observers::BoundHook::BoundHook(const Scope& scope, const Hook& hook)
+Observers::BoundHook::BoundHook(const BindingScope& scope, const Hook& hook)
     : component(scope.components.id_of(*hook.component)), closure(hook.closure),
       kernel(scope, {hook.kernel, static_cast<std::byte*>(closure.get())}) {
     Access access;
@@ -15,20 +15,20 @@ Observers::BoundHook::BoundHook(const Scope& scope, const Hook& hook)
     requires_all.add(component);
 }
 
-void Observers::bind_hooks(const Scope& scope, const Blueprint& blueprint) {
-    for (const Hook& hook : blueprint.on_add) {
+void Observers::bind_hooks(const BindingScope& scope, const WorldDescription& description) {
+    for (const Hook& hook : description.on_add) {
         gains_watched.add(on_add.emplace_back(scope, hook).component);
     }
-    for (const Hook& hook : blueprint.on_remove) {
+    for (const Hook& hook : description.on_remove) {
         losses_watched.add(on_remove.emplace_back(scope, hook).component);
     }
 }
 
-Notices::Notices(Core& core)
+HookQueue::HookQueue(Core& core)
     : core_(&core), observers_(&core.observers),
       is_watched_(!(observers_->gains_watched | observers_->losses_watched).empty()) {}
 
-void Notices::lose(Entity entity, const ComponentMask& components) {
+void HookQueue::lose(Entity entity, const ComponentMask& components) {
     if (components.intersects(observers_->losses_watched) &&
         !core_->registry->marks_ghost(components)) {
         (components & observers_->losses_watched).for_each([&](ComponentId id) {
@@ -37,7 +37,7 @@ void Notices::lose(Entity entity, const ComponentMask& components) {
     }
 }
 
-void Notices::gain(Entity entity, const ComponentMask& components) {
+void HookQueue::gain(Entity entity, const ComponentMask& components) {
     if (wants_gains(components)) {
         (components & observers_->gains_watched).for_each([&](ComponentId id) {
             gains_.push_back({entity, id});
@@ -45,39 +45,39 @@ void Notices::gain(Entity entity, const ComponentMask& components) {
     }
 }
 
-void Notices::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
+void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
     if (components.intersects(observers_->losses_watched)) {
         core_->storage.for_each_entity(blocks, [&](Entity entity) { lose(entity, components); });
     }
 }
 
-void Notices::gain(std::span<const RowBlock> blocks, const ComponentMask& components) {
+void HookQueue::gain(std::span<const RowBlock> blocks, const ComponentMask& components) {
     if (wants_gains(components)) {
         core_->storage.for_each_entity(blocks, [&](Entity entity) { gain(entity, components); });
     }
 }
 
-void Notices::reserve() {
+void HookQueue::reserve() {
     if (losses_.empty()) {
         return;
     }
     for (const auto& [component, reader] : observers_->logs) {
-        if (const std::shared_ptr<Bookmark> log = reader.lock()) {
-            const auto count = std::ranges::count(losses_, component, &Notice::component);
+        if (const std::shared_ptr<Cursor> log = reader.lock()) {
+            const auto count = std::ranges::count(losses_, component, &Event::component);
             reserve_more(log->entities, static_cast<std::size_t>(count));
             logs_.emplace_back(component, log);
         }
     }
 }
 
-void Notices::tell_losses(const SetState* spared) noexcept {
+void HookQueue::run_on_remove(const SetState* spared) noexcept {
     if (losses_.empty()) {
         return;
     }
     for (const auto& [component, log] : logs_) {
-        for (const Notice& notice : losses_) {
-            if (notice.component == component) {
-                log->entities.push_back(notice.entity);
+        for (const Event& event : losses_) {
+            if (event.component == component) {
+                log->entities.push_back(event.entity);
             }
         }
     }
@@ -88,33 +88,33 @@ void Notices::tell_losses(const SetState* spared) noexcept {
     }
 }
 
-void Notices::tell_gains() {
+void HookQueue::run_on_add() {
     if (!gains_.empty()) {
         run_hooks(observers_->on_add, gains_);
     }
     error_.rethrow();
 }
 
-void Notices::run_hooks(const std::deque<Observers::BoundHook>& hooks,
-                        std::span<const Notice> notices) noexcept {
+void HookQueue::run_hooks(const std::deque<Observers::BoundHook>& hooks,
+                          std::span<const Event> events) noexcept {
     const Storage& storage = core_->storage;
     ThreadState& thread = core_->threads.current();
-    const char* const call = thread.activity->structural_call;
+    const char* const call = thread.callback->structural_call;
     BoundKernel::Columns columns;
-    for (const Notice& notice : notices) {
-        const Location* const at = storage.entities.find(notice.entity);
+    for (const Event& event : events) {
+        const Location* const at = storage.entities.find(event.entity);
         if (at == nullptr || core_->registry->marks_ghost(storage.tables[at->table].mask())) {
             continue;
         }
         for (const Observers::BoundHook& hook : hooks) {
-            if (hook.component != notice.component ||
+            if (hook.component != event.component ||
                 !storage.tables[at->table].mask().matches(hook.requires_all, {})) {
                 continue;
             }
             error_.attempt([&] {
-                const ActivityScope activity(thread, {core_, &hook.kernel.kernel(), call});
+                const CallbackScope callback(thread, {core_, &hook.kernel.kernel(), call});
                 Table& table = storage.tables[at->table];
-                hook.kernel.stamp_writes(table, at->row, 1, storage.now());
+                hook.kernel.mark_written(table, at->row, 1, storage.now());
                 hook.kernel.start_columns(columns);
                 hook.kernel.find_columns(table, columns);
                 Workers::isolate([&] {

@@ -14,56 +14,56 @@
 namespace weft::detail {
 
 /// How far a reader, or a step of a schedule, has followed a world. Each uses what it needs.
-struct Bookmark {
+struct Cursor {
     Tick last_look{};                       ///< For changes.
     std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
     bool was_due = false;                   ///< On that turn.
     std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
 };
 
-/// The bookmarks in one world, so that a snapshot can rewind them with it. Their owners change them
+/// The cursors in one world, so that a snapshot can rewind them with it. Their owners change them
 /// only under a claim or a glance.
-class Bookmarks {
+class CursorRegistry {
 public:
     /// For any thread.
-    [[nodiscard]] std::shared_ptr<Bookmark> add() {
-        std::shared_ptr<Bookmark> bookmark = make_();
+    [[nodiscard]] std::shared_ptr<Cursor> add() {
+        std::shared_ptr<Cursor> cursor = make_();
         const std::lock_guard lock(mutex_);
         if (all_.size() == all_.capacity()) {
             std::erase_if(all_, [](const auto& held) { return held.expired(); });
         }
-        all_.push_back(bookmark);
-        return bookmark;
+        all_.push_back(cursor);
+        return cursor;
     }
 
     /// In the order they were added.
-    [[nodiscard]] std::vector<std::shared_ptr<Bookmark>> living() {
-        std::vector<std::shared_ptr<Bookmark>> found;
+    [[nodiscard]] std::vector<std::shared_ptr<Cursor>> living() {
+        std::vector<std::shared_ptr<Cursor>> found;
         const std::lock_guard lock(mutex_);
-        for (const std::weak_ptr<Bookmark>& held : all_) {
-            if (std::shared_ptr<Bookmark> bookmark = held.lock()) {
-                found.push_back(std::move(bookmark));
+        for (const std::weak_ptr<Cursor>& held : all_) {
+            if (std::shared_ptr<Cursor> cursor = held.lock()) {
+                found.push_back(std::move(cursor));
             }
         }
         return found;
     }
 
 private:
-    SharedFactory<Bookmark> make_;
+    SharedFactory<Cursor> make_;
     std::mutex mutex_;
-    std::vector<std::weak_ptr<Bookmark>> all_;
+    std::vector<std::weak_ptr<Cursor>> all_;
 };
 
 /// The way to one `Removals`.
 struct RemovalLog {
     ComponentId component;
-    std::weak_ptr<Bookmark> place;
+    std::weak_ptr<Cursor> place;
 };
 
 /// Who wants to know when entities gain or lose components.
 struct Observers {
     struct BoundHook {
-        BoundHook(const Scope& scope, const Hook& hook);
+        BoundHook(const BindingScope& scope, const Hook& hook);
 
         ComponentId component;
         ComponentMask requires_all;
@@ -72,7 +72,7 @@ struct Observers {
     };
 
     /// Throws Error if a hook names a type that is not registered.
-    void bind_hooks(const Scope& scope, const Blueprint& blueprint);
+    void bind_hooks(const BindingScope& scope, const WorldDescription& description);
 
     std::deque<BoundHook> on_add;
     std::deque<BoundHook> on_remove;
@@ -86,9 +86,9 @@ class SetState;
 
 /// What one structural call has to tell the observers. It is gathered while the call can still
 /// fail, and told once it cannot. What nobody watches is not gathered.
-class Notices {
+class HookQueue {
 public:
-    explicit Notices(Core& core);
+    explicit HookQueue(Core& core);
 
     [[nodiscard]] bool is_watched() const { return is_watched_; }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
@@ -103,27 +103,27 @@ public:
     /// The last step that can fail.
     void reserve();
 
-    /// Before anything changes, and after `HeldSets::prepare_for_moves`, with the same `spared`.
-    void tell_losses(const SetState* spared) noexcept;
+    /// Before anything changes, and after `SetRegistry::prepare_for_moves`, with the same `spared`.
+    void run_on_remove(const SetState* spared) noexcept;
 
     /// When the call is otherwise done. Rethrows the first exception from any hook.
-    void tell_gains();
+    void run_on_add();
 
 private:
-    struct Notice {
+    struct Event {
         Entity entity;
         ComponentId component;
     };
 
     void run_hooks(const std::deque<Observers::BoundHook>& hooks,
-                   std::span<const Notice> notices) noexcept;
+                   std::span<const Event> events) noexcept;
 
     Core* core_;
     Observers* observers_;
     bool is_watched_;
-    std::vector<Notice> losses_;
-    std::vector<Notice> gains_;
-    std::vector<std::pair<ComponentId, std::shared_ptr<Bookmark>>> logs_;
+    std::vector<Event> losses_;
+    std::vector<Event> gains_;
+    std::vector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs_;
     FirstError error_;
 };
 

@@ -41,22 +41,22 @@ void take_captures(const Core& core, Runner& runner, std::span<IdSet> captured) 
 
 } // namespace
 
-std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter& sorter) {
+std::vector<Location> sorted_rows(Core& core, MatchList& matches, const Sorter& sorter) {
     struct KeyReader final : Sorter::Visitor {
-        KeyReader(Core& world, Itinerary& rows) : core(&world), itinerary(&rows) {}
+        KeyReader(Core& world, MatchList& rows) : core(&world), matches(&rows) {}
 
         void visit(Closure closure) override {
             const BoundKernel kernel(core->scope(), closure);
-            stamp_writes(*core, kernel, *itinerary);
-            Sweep(kernel, *itinerary).run({0, itinerary->size()});
+            mark_written(*core, kernel, *matches);
+            ChunkRunner(kernel, *matches).run({0, matches->size()});
             closure.kernel->finish(closure.object);
         }
 
         Core* core;
-        Itinerary* itinerary;
+        MatchList* matches;
     };
-    KeyReader reader(core, itinerary);
-    const std::vector<Location> rows = itinerary.locations();
+    KeyReader reader(core, matches);
+    const std::vector<Location> rows = matches.locations();
     std::vector<Location> sorted;
     sorted.reserve(rows.size());
     for (const std::uint32_t place : sorter.order(reader)) {
@@ -65,15 +65,15 @@ std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter
     return sorted;
 }
 
-void stamp_writes(const Core& core, const BoundKernel& kernel, const Itinerary& itinerary) {
-    if (!core.registry->stamps_any()) {
+void mark_written(const Core& core, const BoundKernel& kernel, const MatchList& matches) {
+    if (!core.registry->records_any_writes()) {
         return;
     }
-    itinerary.walk({0, itinerary.size()}, [&](const Itinerary::Stretch& stretch) {
-        const RowBlock* const members = stretch.leg->members;
-        kernel.stamp_writes(core.storage.tables[stretch.leg->table->id()],
+    matches.walk({0, matches.size()}, [&](const MatchList::ChunkSlice& slice) {
+        const RowBlock* const members = slice.chunk->members;
+        kernel.mark_written(core.storage.tables[slice.chunk->table->id()],
                             members != nullptr ? members->first.row : Row{},
-                            members != nullptr ? 1 : stretch.count, core.storage.now());
+                            members != nullptr ? 1 : slice.count, core.storage.now());
     });
 }
 
@@ -89,25 +89,25 @@ void run_pass(Core& core, const Selection& selection, Closure closure, std::span
     }
 
     pass.claim();
-    Itinerary itinerary(core.storage.tables, pass.access().with, pass.access().without,
-                        within ? &within->rows() : nullptr);
-    stamp_writes(core, pass.kernel(), itinerary);
-    const Range all{0, itinerary.size()};
+    MatchList matches(core.storage.tables, pass.access().with, pass.access().without,
+                      within ? &within->rows() : nullptr);
+    mark_written(core, pass.kernel(), matches);
+    const Range all{0, matches.size()};
     if (selection.sorter != nullptr) {
         pass.run_part(0, [&] {
-            const std::vector<Location> stops = sorted_rows(core, itinerary, *selection.sorter);
-            Tour tour(pass.kernel(), core.storage, stops);
-            tour.run(all);
-            take_captures(core, tour, captured);
+            const std::vector<Location> rows = sorted_rows(core, matches, *selection.sorter);
+            OrderedRunner runner(pass.kernel(), core.storage, rows);
+            runner.run(all);
+            take_captures(core, runner, captured);
         });
     } else {
-        Sweep sweep(pass.kernel(), itinerary);
+        ChunkRunner runner(pass.kernel(), matches);
         if (selection.threading == Threading::serial) {
-            pass.run_part(0, [&] { sweep.run(all); });
+            pass.run_part(0, [&] { runner.run(all); });
         } else {
-            pass.spread(all, [&](Range range) { sweep.run(range); });
+            pass.parallel_for(all, [&](Range range) { runner.run(range); });
         }
-        take_captures(core, sweep, captured);
+        take_captures(core, runner, captured);
     }
     if (closure.kernel->finish != nullptr) {
         pass.run_part(all.end, [&] { closure.kernel->finish(closure.object); });
@@ -127,9 +127,9 @@ void run_claimed(Core& core, Closure closure) {
     Access access;
     declare(closure.kernel->parameters, core.scope(), access);
     shield_ghosts(*core.registry, Ghosts::left_out, access);
-    Itinerary itinerary(core.storage.tables, access.with, access.without, nullptr);
-    stamp_writes(core, kernel, itinerary);
-    Sweep(kernel, itinerary).run({0, itinerary.size()});
+    MatchList matches(core.storage.tables, access.with, access.without, nullptr);
+    mark_written(core, kernel, matches);
+    ChunkRunner(kernel, matches).run({0, matches.size()});
 }
 
 std::byte* find_claimed(Core& core, Entity entity, const Request& request) {

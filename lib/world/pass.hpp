@@ -28,28 +28,29 @@ public:
 
     /// Runs `body` as the part of the pass that starts at its `first` entity, on any thread.
     void run_part(std::size_t first, FunctionRef<void()> body) {
-        run_as_closure({core_, &kernel_.kernel(), nullptr}, {&outbox_, OrderTag{first}}, body);
+        run_as_closure({core_, &kernel_.kernel(), nullptr}, {&pass_commands_, OrderTag{first}},
+                       body);
     }
 
     /// Calls `body(Range)` for parts of `whole`, on the workers if that pays.
     template <class Body>
-    void spread(Range whole, Body body) {
-        core_->pacer.run(kernel_.kernel(), whole.size(), [&](Range part) {
+    void parallel_for(Range whole, Body body) {
+        core_->partitioner.run(kernel_.kernel(), whole.size(), [&](Range part) {
             const Range range{whole.begin + part.begin, whole.begin + part.end};
             run_part(range.begin, [&] { body(range); });
         });
     }
 
     void finish() {
-        outbox_.deliver(*core_);
-        outbox_.post_after(caller_->stager());
+        pass_commands_.deliver(*core_);
+        pass_commands_.post_after(caller_->thread_commands());
     }
 
 private:
     static ThreadState& check_caller(const Core& core, const Kernel& kernel) {
         ThreadState& caller = core.threads.current();
-        if (caller.activity != nullptr) {
-            refuse("a pass over " + describe(kernel), *caller.activity);
+        if (caller.callback != nullptr) {
+            refuse("a pass over " + describe(kernel), *caller.callback);
         }
         return caller;
     }
@@ -58,14 +59,15 @@ private:
     ThreadState* caller_;
     BoundKernel kernel_;
     Access access_;
-    Outbox outbox_; // Before the claim: if it drops values, their destructors may call the world.
+    PassCommands pass_commands_; // Before the claim: if it drops values, their destructors may call
+                                 // the world.
     std::optional<WorldClaim> claim_;
 };
 
-/// For a closure's thread: the itinerary's rows, in the sorter's order.
-std::vector<Location> sorted_rows(Core& core, Itinerary& itinerary, const Sorter& sorter);
+/// For a closure's thread: the match list's rows, in the sorter's order.
+std::vector<Location> sorted_rows(Core& core, MatchList& matches, const Sorter& sorter);
 
-/// Records, for change detection, that the closure may write every row of the itinerary.
-void stamp_writes(const Core& core, const BoundKernel& kernel, const Itinerary& itinerary);
+/// Records, for change detection, that the closure may write every row of the match list.
+void mark_written(const Core& core, const BoundKernel& kernel, const MatchList& matches);
 
 } // namespace weft::detail

@@ -32,7 +32,7 @@ namespace weft::detail {
 
 namespace {
 
-/// Calls `use` with the itinerary of the entities that match.
+/// Calls `use` with the match list of the entities that match.
 template <class Use>
 auto with_matches(const QueryTerms& terms, const char* call, Use use) {
     Core& core = terms.core();
@@ -46,8 +46,8 @@ auto with_matches(const QueryTerms& terms, const char* call, Use use) {
               .wide = {}};
     shield_ghosts(*core.registry, terms.ghosts, access);
     const SetArgument within(core, terms.within.value_or(IdSet{}), call);
-    const Glance glance(core, call);
-    return use(Itinerary(core.storage.tables, access.with, access.without,
+    const StructureReadLock read_lock(core, call);
+    return use(MatchList(core.storage.tables, access.with, access.without,
                          terms.within ? &within.rows() : nullptr));
 }
 
@@ -68,12 +68,12 @@ void QueryTerms::confine_to(const IdSet& ids) {
 }
 
 std::size_t QueryTerms::count() const {
-    return with_matches(*this, "Query::count", [](const Itinerary& rows) { return rows.size(); });
+    return with_matches(*this, "Query::count", [](const MatchList& rows) { return rows.size(); });
 }
 
 IdSet QueryTerms::ids() const {
     return with_matches(*this, "Query::ids",
-                        [&](const Itinerary& rows) { return SetState::make(core(), rows.rows()); });
+                        [&](const MatchList& rows) { return SetState::make(core(), rows.rows()); });
 }
 
 } // namespace weft::detail

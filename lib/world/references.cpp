@@ -8,34 +8,35 @@
 
 namespace weft::detail {
 
-void Births::reserve(const Grant& grant, std::size_t markable) {
+void ProvisionalMap::reserve(const HandleRange& new_handles, std::size_t markable) {
     substituted_.reserve(markable);
-    if (grant.recycled.size() > recycled_.size()) {
-        reserve_more(recycled_, grant.recycled.size() - recycled_.size());
+    if (new_handles.recycled.size() > recycled_.size()) {
+        reserve_more(recycled_, new_handles.recycled.size() - recycled_.size());
     }
 }
 
-void Births::record(std::vector<Run> runs, const Grant& grant, std::size_t markable,
-                    CopyBytes copy) noexcept {
+void ProvisionalMap::record(std::vector<Run> runs, const HandleRange& new_handles,
+                            std::size_t markable, CopyBytes copy) noexcept {
     substituted_.assign(markable, 0);
     runs_ = std::move(runs);
-    first_fresh_ = grant.first_fresh;
-    recycled_.resize(grant.recycled.size());
+    first_fresh_ = new_handles.first_fresh;
+    recycled_.resize(new_handles.recycled.size());
     if (!recycled_.empty()) {
-        copy(bytes_of(recycled_[0]), bytes_of(grant.recycled[0]), grant.recycled.size_bytes());
+        copy(bytes_of(recycled_[0]), bytes_of(new_handles.recycled[0]),
+             new_handles.recycled.size_bytes());
     }
 }
 
-const Births::Run* Births::find(std::span<const Run> runs, Entity handle) {
+const ProvisionalMap::Run* ProvisionalMap::find(std::span<const Run> runs, Entity handle) {
     const Serial serial = serial_of(handle);
     const auto run = std::partition_point(
         runs.begin(), runs.end(), [&](const Run& r) { return r.serial + r.count <= serial; });
     return is_provisional(handle) && run != runs.end() && run->serial <= serial ? &*run : nullptr;
 }
 
-Entity Births::resolve(Entity handle) const {
+Entity ProvisionalMap::resolve(Entity handle) const {
     if (const Run* const run = find(runs_, handle)) {
-        return grant()[run->number + run->offset_of(handle)];
+        return new_handles()[run->number + run->offset_of(handle)];
     }
     if (substituted_.empty() || !handle || is_provisional(handle)) {
         return {};
@@ -45,7 +46,7 @@ Entity Births::resolve(Entity handle) const {
         std::vector<Entity> handles;
         for (std::size_t number = 0; number < substituted_.size(); ++number) {
             if (substituted_[number] != 0) {
-                handles.push_back(grant()[number]);
+                handles.push_back(new_handles()[number]);
             }
         }
         substitutes_.table.emplace(handles);
@@ -53,7 +54,7 @@ Entity Births::resolve(Entity handle) const {
     return substitutes_.table->contains(handle) ? handle : Entity{};
 }
 
-Entity Births::substitute(Entity provisional) noexcept {
+Entity ProvisionalMap::substitute(Entity provisional) noexcept {
     const Run* const run = find(runs_, provisional);
     if (run == nullptr) {
         return {};
@@ -63,32 +64,33 @@ Entity Births::substitute(Entity provisional) noexcept {
         // Pairs with nothing: the structure lock orders `resolve` after the commit.
         std::atomic_ref(substituted_[number]).store(1, std::memory_order_relaxed);
     }
-    return grant()[number];
+    return new_handles()[number];
 }
 
-std::size_t Births::bytes() const {
+std::size_t ProvisionalMap::bytes() const {
     return runs_.capacity() * sizeof(Run) + recycled_.capacity() * sizeof(Entity) +
            substituted_.capacity();
 }
 
 namespace {
 
-std::vector<ReferenceField> fields_of(const ComponentType& type, const Blueprint& blueprint) {
+std::vector<ReferenceField> fields_of(const ComponentType& type,
+                                      const WorldDescription& description) {
     std::vector<ReferenceField> fields;
     std::ranges::copy_if(
-        blueprint.references, std::back_inserter(fields),
+        description.references, std::back_inserter(fields),
         [&](const ReferenceField& field) { return same_type(*field.owner, type); });
     return fields;
 }
 
 void require_owner(const ReferenceField& field, const Registry& components,
-                   const Blueprint& blueprint) {
+                   const WorldDescription& description) {
     const auto is_owner = [&](const ResourceSource& source) {
         return same_type(*source.type, *field.owner) ||
                (source.channel != nullptr && same_type(*source.channel->payload, *field.owner));
     };
     if (components.find(*field.owner) == nullptr &&
-        std::ranges::none_of(blueprint.resources, is_owner)) {
+        std::ranges::none_of(description.resources, is_owner)) {
         const std::string name = type_name(*field.owner);
         throw Error("weft: " + name + " is not registered in this world; add .with<" + name +
                     ">() or .resource<" + name + ">() to its Builder, or if a component inherits " +
@@ -101,11 +103,12 @@ void require_owner(const ReferenceField& field, const Registry& components,
 /// Settles the provisional handles of one block or resource, and remembers what became of them.
 class References::Settling {
 public:
-    explicit Settling(Core& core) : births_(&core.births), inbox_(core.inbox.get()) {}
+    explicit Settling(Core& core)
+        : provisional_map_(&core.provisional_map), queue_(core.queue.get()) {}
 
     Entity operator()(Entity provisional) const {
-        const Entity real = births_->substitute(provisional);
-        if (!real && inbox_->is_pending(serial_of(provisional))) {
+        const Entity real = provisional_map_->substitute(provisional);
+        if (!real && queue_->is_pending(serial_of(provisional))) {
             any_left = true;
             return provisional;
         }
@@ -119,25 +122,26 @@ public:
     mutable bool any_left = false;
 
 private:
-    Births* births_;
-    const Inbox* inbox_;
+    ProvisionalMap* provisional_map_;
+    const CommandQueue* queue_;
 };
 
 References::References(const Registry& components, const Registry& resources,
-                       const Blueprint& blueprint) {
-    for (const ReferenceField& field : blueprint.references) {
-        require_owner(field, components, blueprint);
+                       const WorldDescription& description) {
+    for (const ReferenceField& field : description.references) {
+        require_owner(field, components, description);
     }
     for (const Component& component : components.all()) {
-        if (!fields_.emplace_back(fields_of(component, blueprint)).empty() && !component.is_tag()) {
+        if (!fields_.emplace_back(fields_of(component, description)).empty() &&
+            !component.is_tag()) {
             components_.push_back(component.id);
         }
     }
-    for (const ResourceSource& source : blueprint.resources) {
+    for (const ResourceSource& source : description.resources) {
         Resource resource{
-            resources.id_of(*source.type), fields_of(*source.type, blueprint), nullptr, {}};
+            resources.id_of(*source.type), fields_of(*source.type, description), nullptr, {}};
         if (const ChannelType* const channel = source.channel) {
-            resource.payload_fields = fields_of(*channel->payload, blueprint);
+            resource.payload_fields = fields_of(*channel->payload, description);
             if (channel->has_handles || !resource.payload_fields.empty()) {
                 resource.channel = channel;
             }
@@ -188,7 +192,7 @@ void References::settle_written(Core& core) const noexcept {
     if (empty()) {
         return;
     }
-    core.births.forget_substitutes();
+    core.provisional_map.forget_substitutes();
     if (!components_.empty()) {
         settle_blocks(core);
     }
@@ -217,7 +221,7 @@ void References::settle_blocks(Core& core) const noexcept {
         const Component& component = (*core.registry)[id];
         for (Table* table : storage.tables.having(id)) {
             const auto is_written = [&](std::size_t block) {
-                return table->stamps().latest(id, Row{} + block * block_rows) > since;
+                return table->change_ticks().latest(id, Row{} + block * block_rows) > since;
             };
             const auto settle = [&](std::size_t block) {
                 if (!is_written(block)) {
@@ -229,7 +233,8 @@ void References::settle_blocks(Core& core) const noexcept {
                               std::min(block_rows, table->size() - index(first)), settling.map());
                 // Readers of changes must see a replacement, and the next commit what is left.
                 if (settling.any_left || settling.any_changed) {
-                    table->stamps().touch(id, first, 1, settling.any_left ? storage.now() : ended);
+                    table->change_ticks().touch(id, first, 1,
+                                                settling.any_left ? storage.now() : ended);
                 }
             };
 
@@ -239,7 +244,8 @@ void References::settle_blocks(Core& core) const noexcept {
                 written += is_written(block) ? 1U : 0U;
             }
             if (written > 1 && component.is_trivial()) {
-                core.workers.complete(blocks, written * block_rows * component.size, settle);
+                core.workers.parallel_for_nothrow(blocks, written * block_rows * component.size,
+                                                  settle);
             } else {
                 for (std::size_t block = 0; written > 0 && block < blocks; ++block) {
                     settle(block);

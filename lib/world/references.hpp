@@ -20,9 +20,9 @@
 namespace weft::detail {
 
 /// Which real handle each provisional one of the latest commit became.
-class Births {
+class ProvisionalMap {
 public:
-    /// The staged entities from `serial` on got the grant's handles from `number` on.
+    /// The staged entities from `serial` on got the range's handles from `number` on.
     struct Run {
         Serial serial;
         std::size_t count;
@@ -37,15 +37,15 @@ public:
     /// The run that has this handle, among runs in order of serial; or null.
     static const Run* find(std::span<const Run> runs, Entity handle);
 
-    /// Throws if there is no memory for a `record` of this grant, and for `substitute` to mark
+    /// Throws if there is no memory for a `record` of this range, and for `substitute` to mark
     /// `markable` of its handles: all, or none in a world that never calls it.
-    void reserve(const Grant& grant, std::size_t markable);
+    void reserve(const HandleRange& new_handles, std::size_t markable);
 
     /// Replaces the record. `runs` must be in order of serial.
-    void record(std::vector<Run> runs, const Grant& grant, std::size_t markable,
+    void record(std::vector<Run> runs, const HandleRange& new_handles, std::size_t markable,
                 CopyBytes copy) noexcept;
 
-    [[nodiscard]] Grant grant() const { return {recycled_, first_fresh_}; }
+    [[nodiscard]] HandleRange new_handles() const { return {recycled_, first_fresh_}; }
 
     /// For `World::resolve`, from any thread.
     [[nodiscard]] Entity resolve(Entity handle) const;
@@ -91,7 +91,8 @@ struct Core;
 class References {
 public:
     /// Throws Error if a type is not registered.
-    References(const Registry& components, const Registry& resources, const Blueprint& blueprint);
+    References(const Registry& components, const Registry& resources,
+               const WorldDescription& description);
 
     [[nodiscard]] bool empty() const { return components_.empty() && resources_.empty(); }
 

@@ -25,7 +25,7 @@ SetState::Handles copy_handles(const Core& core, const RowSet& rows, Run run) {
 
 } // namespace
 
-SetState::SetState(std::shared_ptr<HeldSets> owner, RowSet rows)
+SetState::SetState(std::shared_ptr<SetRegistry> owner, RowSet rows)
     : owner_(std::move(owner)), rows_(std::move(rows)) {
     if (!rows_.empty()) {
         owner_->watch(*this);
@@ -138,7 +138,7 @@ bool SetState::contains(Entity entity) {
 void SetState::write_down_handles(const Core& core) {
     if (handles_ == nullptr || handles_->size() > 2 * rows_.size()) {
         handles_ = copy_handles(core, rows_, [&](std::size_t count, auto job) {
-            core.workers.complete(count, count * block_rows * sizeof(Entity), job);
+            core.workers.parallel_for_nothrow(count, count * block_rows * sizeof(Entity), job);
         });
         hash_ = {};
         hashed_ = false;
@@ -176,7 +176,7 @@ const RowSet& SetArgument::rows() const {
     return state_->rows();
 }
 
-void HeldSets::link(SetState& set, SetState*& list) noexcept {
+void SetRegistry::link(SetState& set, SetState*& list) noexcept {
     set.next_ = std::exchange(list, &set);
     set.link_ = &list;
     if (set.next_ != nullptr) {
@@ -184,7 +184,7 @@ void HeldSets::link(SetState& set, SetState*& list) noexcept {
     }
 }
 
-void HeldSets::unlink(SetState& set) noexcept {
+void SetRegistry::unlink(SetState& set) noexcept {
     if (set.link_ != nullptr) {
         *set.link_ = set.next_;
         if (set.next_ != nullptr) {
@@ -194,7 +194,7 @@ void HeldSets::unlink(SetState& set) noexcept {
     }
 }
 
-void HeldSets::watch(SetState& set) noexcept {
+void SetRegistry::watch(SetState& set) noexcept {
     const std::lock_guard lock(mutex_);
     unlink(set);
     if (!set.rows_.empty()) {
@@ -203,13 +203,13 @@ void HeldSets::watch(SetState& set) noexcept {
     }
 }
 
-void HeldSets::release(SetState& set) noexcept {
+void SetRegistry::release(SetState& set) noexcept {
     const std::lock_guard lock(mutex_);
     unlink(set);
 }
 
-void HeldSets::prepare_for_moves(FunctionRef<bool(const RowSet&)> affected,
-                                 const SetState* spared) {
+void SetRegistry::prepare_for_moves(FunctionRef<bool(const RowSet&)> affected,
+                                    const SetState* spared) {
     const std::lock_guard lock(mutex_);
     for (SetState* next = located_; next != nullptr;) {
         SetState& set = *std::exchange(next, next->next_);
@@ -227,13 +227,13 @@ void HeldSets::prepare_for_moves(FunctionRef<bool(const RowSet&)> affected,
     }
 }
 
-void HeldSets::unlocate(SetState& set) noexcept {
+void SetRegistry::unlocate(SetState& set) noexcept {
     set.forget_rows();
     unlink(set);
     link(set, unlocated_);
 }
 
-void HeldSets::end_interlude(const SetState* spared) noexcept {
+void SetRegistry::end_interlude(const SetState* spared) noexcept {
     const std::lock_guard lock(mutex_);
     in_interlude_ = false;
     for (SetState* next = located_; next != nullptr;) {
@@ -244,12 +244,12 @@ void HeldSets::end_interlude(const SetState* spared) noexcept {
     }
 }
 
-void HeldSets::watch_unlocated(SetState& set) noexcept {
+void SetRegistry::watch_unlocated(SetState& set) noexcept {
     const std::lock_guard lock(mutex_);
     unlocate(set);
 }
 
-void HeldSets::relocate(SetState& set, RowSet rows) noexcept {
+void SetRegistry::relocate(SetState& set, RowSet rows) noexcept {
     if (rows.empty()) {
         set.forget_members();
     } else {
@@ -259,7 +259,7 @@ void HeldSets::relocate(SetState& set, RowSet rows) noexcept {
     watch(set);
 }
 
-void HeldSets::release_emptied() noexcept {
+void SetRegistry::release_emptied() noexcept {
     const std::lock_guard lock(mutex_);
     const auto alive = [&](Entity entity) {
         return world_->storage.entities.find(entity) != nullptr;
@@ -273,7 +273,7 @@ void HeldSets::release_emptied() noexcept {
     }
 }
 
-void HeldSets::expire_all() noexcept {
+void SetRegistry::expire_all() noexcept {
     const std::lock_guard lock(mutex_);
     while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
         unlink(*set);
@@ -283,7 +283,7 @@ void HeldSets::expire_all() noexcept {
     }
 }
 
-void HeldSets::abandon() noexcept {
+void SetRegistry::abandon() noexcept {
     release_emptied();
     const std::lock_guard lock(mutex_);
     while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
@@ -294,13 +294,13 @@ void HeldSets::abandon() noexcept {
     world_ = nullptr;
 }
 
-void HeldSets::validate() {
+void SetRegistry::validate() {
     const std::lock_guard lock(mutex_);
     const Storage& storage = world_->storage;
     for (const SetState* set = located_; set != nullptr; set = set->next_) {
         require_invariant(set->located_ && !set->rows_.empty(), "a watched set has rows");
         for (const RowBlock& block : set->rows_.blocks()) {
-            Picks picks;
+            RowIndices picks;
             require_invariant(block.count > 0 && block.list(picks).size() == block.count,
                               "a set stores no empty block, and counts right");
             require_invariant(index(block.first.table) < storage.tables.size() &&

@@ -51,7 +51,7 @@ private:
 };
 
 struct Core;
-class HeldSets;
+class SetRegistry;
 
 /// What the copies of one IdSet share. Unless a function says otherwise, any thread may call it
 /// that keeps rows from moving, with a claim or a glance.
@@ -59,7 +59,7 @@ class SetState {
 public:
     using Handles = std::shared_ptr<const Buffer<Entity>>;
 
-    SetState(std::shared_ptr<HeldSets> owner, RowSet rows);
+    SetState(std::shared_ptr<SetRegistry> owner, RowSet rows);
     SetState(const SetState&) = delete;
     SetState& operator=(const SetState&) = delete;
     ~SetState();
@@ -94,7 +94,7 @@ public:
     [[nodiscard]] bool contains(Entity entity);
 
 private:
-    friend HeldSets;
+    friend SetRegistry;
 
     enum class Fate : std::uint8_t { usable, orphaned, expired };
 
@@ -103,7 +103,7 @@ private:
     void forget_rows() noexcept;
     void forget_members() noexcept;
 
-    const std::shared_ptr<HeldSets> owner_;
+    const std::shared_ptr<SetRegistry> owner_;
 
     std::mutex mutex_; ///< Between readers, who fill in the forms below as they need them.
     std::atomic<bool> located_ = true;
@@ -136,9 +136,9 @@ private:
 
 /// The sets of one world that somebody holds. They share in owning it, since they can outlive the
 /// world.
-class HeldSets {
+class SetRegistry {
 public:
-    explicit HeldSets(Core& world) : world_(&world) {}
+    explicit SetRegistry(Core& world) : world_(&world) {}
 
     /// Null once the world is gone.
     [[nodiscard]] Core* world() const { return world_; }
@@ -188,7 +188,7 @@ public:
     /// Throws Error if the two forms of a set disagree.
     void validate();
 
-    const SharedFactory<SetState, std::shared_ptr<HeldSets>, RowSet> make_state{};
+    const SharedFactory<SetState, std::shared_ptr<SetRegistry>, RowSet> make_state{};
     const SharedFactory<Buffer<Entity>, Buffer<Entity>> make_handles{};
 
 private:

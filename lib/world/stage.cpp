@@ -11,95 +11,97 @@ using namespace detail;
 struct detail::BatchState {
     /// Where a Stage's calls go.
     struct Channel {
-        Stager& stager;
-        const std::shared_ptr<Inbox>& inbox;
+        ThreadCommands& thread_commands;
+        const std::shared_ptr<CommandQueue>& queue;
 
         [[nodiscard]] const Component& component(const ComponentType& type) const {
-            return inbox->registry()[inbox->registry().id_of(type)];
+            return queue->registry()[queue->registry().id_of(type)];
         }
     };
 
     static Channel channel_of(const Stage& stage) {
         if (stage.core_ != nullptr) {
-            return {stage.core_->threads.stager(), stage.core_->inbox};
+            return {stage.core_->threads.thread_commands(), stage.core_->queue};
         }
         if (stage.batch_ == nullptr) {
             throw Error("weft: this Batch has been moved from");
         }
         stage.batch_->check_caller();
-        return {stage.batch_->stager, stage.batch_->inbox};
+        return {stage.batch_->thread_commands, stage.batch_->queue};
     }
 
     [[gnu::noinline]] static const RowSink& open_sink(const Stage& stage, const Shape& shape) {
-        const auto [stager, inbox] = channel_of(stage);
-        return stager.open_sink(inbox, shape);
+        const auto [thread_commands, queue] = channel_of(stage);
+        return thread_commands.open_sink(queue, shape);
     }
 
     BatchState(const Core& core, BatchNumber batch)
-        : threads(core.threads), inbox(core.inbox), number(batch) {
+        : threads(core.threads), queue(core.queue), number(batch) {
         check_caller();
     }
     BatchState(const BatchState&) = delete;
     BatchState& operator=(const BatchState&) = delete;
 
     ~BatchState() {
-        stager.close_all();
+        thread_commands.close_all();
         if (std::uncaught_exceptions() <= exceptions) {
             const Core* const frame = threads.current().frame;
-            outbox.label(number, frame != nullptr && frame->frame != nullptr ? frame->inbox.get()
-                                                                             : nullptr);
-            outbox.post(nullptr);
+            pass_commands.label(
+                number, frame != nullptr && frame->frame != nullptr ? frame->queue.get() : nullptr);
+            pass_commands.post(nullptr);
         }
     }
 
     /// Workers would race on a batch, and its order would depend on them.
     void check_caller() const {
-        const Activity* const activity = threads.current().activity;
-        if (activity != nullptr && activity->closure != nullptr) {
-            refuse("a Batch", *activity);
+        const CallbackContext* const callback = threads.current().callback;
+        if (callback != nullptr && callback->closure != nullptr) {
+            refuse("a Batch", *callback);
         }
     }
 
     Threads threads;
-    std::shared_ptr<Inbox> inbox;
+    std::shared_ptr<CommandQueue> queue;
     BatchNumber number;
     int exceptions = std::uncaught_exceptions();
-    Outbox outbox;
-    Stager stager{{&outbox}};
+    PassCommands pass_commands;
+    ThreadCommands thread_commands{{&pass_commands}};
 };
 
 const RowSink& Stage::sink_for(const Shape& shape) const {
     const RowSink* const sink =
-        core_ != nullptr ? core_->threads.current().stager().ready_sink(*core_->inbox, shape)
-                         : nullptr;
+        core_ != nullptr
+            ? core_->threads.current().thread_commands().ready_sink(*core_->queue, shape)
+            : nullptr;
     return sink != nullptr ? *sink : BatchState::open_sink(*this, shape);
 }
 
 Entity Stage::insert_values(const Shape& shape, std::span<const Value> values) const {
-    const auto [stager, inbox] = BatchState::channel_of(*this);
-    return stager.stage(inbox, shape, values);
+    const auto [thread_commands, queue] = BatchState::channel_of(*this);
+    return thread_commands.stage(queue, shape, values);
 }
 
 void Stage::attach_value(Entity entity, const ComponentType& type, Value value) const {
     const BatchState::Channel channel = BatchState::channel_of(*this);
-    channel.stager.stage_attach(channel.inbox, entity, channel.component(type), value);
+    channel.thread_commands.stage_attach(channel.queue, entity, channel.component(type), value);
 }
 
 void Stage::detach_type(Entity entity, const ComponentType& type) const {
     const BatchState::Channel channel = BatchState::channel_of(*this);
-    channel.stager.stage(
-        channel.inbox,
+    channel.thread_commands.stage(
+        channel.queue,
         {.kind = Command::Kind::detach, .component = channel.component(type).id, .target = entity});
 }
 
 void Stage::remove(Entity entity) const {
-    const auto [stager, inbox] = BatchState::channel_of(*this);
-    stager.stage(inbox, {.kind = Command::Kind::remove, .target = entity});
+    const auto [thread_commands, queue] = BatchState::channel_of(*this);
+    thread_commands.stage(queue, {.kind = Command::Kind::remove, .target = entity});
 }
 
 void Stage::set_parent(Entity child, Entity parent) const {
-    const auto [stager, inbox] = BatchState::channel_of(*this);
-    stager.stage(inbox, {.kind = Command::Kind::set_parent, .target = child, .parent = parent});
+    const auto [thread_commands, queue] = BatchState::channel_of(*this);
+    thread_commands.stage(queue,
+                          {.kind = Command::Kind::set_parent, .target = child, .parent = parent});
 }
 
 // A batch owns the state that its base class points to.

@@ -38,7 +38,7 @@ private:
     static void on_exit(void* thread) {
         ThreadState& state = *static_cast<ThreadState*>(thread);
         state.closes_at_exit = false;
-        state.own_stager.close_all();
+        state.own_commands.close_all();
     }
 
     pthread_key_t key_{};
@@ -51,14 +51,14 @@ const ExitHook& exit_hook() {
 
 } // namespace
 
-void ThreadState::release_staged(const Core& world, const Inbox& inbox) noexcept {
-    if (range_stager != nullptr) {
+void ThreadState::release_staged(const Core& world, const CommandQueue& queue) noexcept {
+    if (diverted_commands != nullptr) {
         // A frame holds back what its steps stage, in case a later one throws.
-        range_stager->close_all();
-        Outbox& held = *range_stager->destination().outbox;
-        frame == &world ? held.post_after(own_stager) : held.post_only(inbox, own_stager);
+        diverted_commands->close_all();
+        PassCommands& held = *diverted_commands->destination().pass_commands;
+        frame == &world ? held.post_after(own_commands) : held.post_only(queue, own_commands);
     }
-    own_stager.close(inbox);
+    own_commands.close(queue);
 }
 
 Threads::Threads()
@@ -66,12 +66,12 @@ Threads::Threads()
     exit_hook(); // Now, so that no insert ever waits for another to initialise it.
 }
 
-Stager& Threads::stager() const {
+ThreadCommands& Threads::thread_commands() const {
     ThreadState& thread = current();
-    if (thread.range_stager == nullptr && !thread.closes_at_exit) {
+    if (thread.diverted_commands == nullptr && !thread.closes_at_exit) {
         close_at_exit_(thread);
     }
-    return thread.stager();
+    return thread.thread_commands();
 }
 
 } // namespace weft::detail

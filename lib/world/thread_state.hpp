@@ -9,7 +9,7 @@ namespace weft::detail {
 struct Core;
 
 /// Why a thread is running code of the user's on behalf of a world.
-struct Activity {
+struct CallbackContext {
     const Core* world;
     const Kernel* closure;       ///< Null in a component's copy, move or destructor.
     const char* structural_call; ///< Null in a pass.
@@ -17,20 +17,23 @@ struct Activity {
 
 /// All that Weft keeps for a thread.
 struct ThreadState {
-    const Activity* activity = nullptr;
+    const CallbackContext* callback = nullptr;
     Core* frame = nullptr; ///< The world whose frame it is the main thread of, and has claimed.
-    Stager* range_stager = nullptr; ///< Takes what the thread stages in a pass or a frame.
-    Stager own_stager;
+    ThreadCommands* diverted_commands =
+        nullptr; ///< Takes what the thread stages in a pass or a frame.
+    ThreadCommands own_commands;
     bool closes_at_exit = false;
 
     /// Whether it is in a closure or a frame, and so may not wait for another thread.
-    [[nodiscard]] bool holds_claim() const { return activity != nullptr || frame != nullptr; }
+    [[nodiscard]] bool holds_claim() const { return callback != nullptr || frame != nullptr; }
 
     /// For a structural call on that world: puts all that this thread has staged for it in its
-    /// inbox, in segments that can be freed at once.
-    void release_staged(const Core& world, const Inbox& inbox) noexcept;
+    /// queue, in buffers that can be freed at once.
+    void release_staged(const Core& world, const CommandQueue& queue) noexcept;
 
-    [[nodiscard]] Stager& stager() { return range_stager != nullptr ? *range_stager : own_stager; }
+    [[nodiscard]] ThreadCommands& thread_commands() {
+        return diverted_commands != nullptr ? *diverted_commands : own_commands;
+    }
 };
 
 /// Finds the calling thread's state. A program and its plug-ins may each link a copy of Weft, with
@@ -43,8 +46,8 @@ public:
         return current_ == &own_state ? own_state() : current_();
     }
 
-    /// The stager for the calling thread, which is sure to be closed some day.
-    [[nodiscard]] Stager& stager() const;
+    /// The ThreadCommands for the calling thread, which is sure to be closed some day.
+    [[nodiscard]] ThreadCommands& thread_commands() const;
 
 private:
     /// That of this copy. Hidden, so that the dynamic linker leaves each copy its own.
@@ -58,47 +61,47 @@ private:
 };
 
 /// Sets a thread's activity for a while. They nest: a hook runs within a structural call.
-class ActivityScope {
+class CallbackScope {
 public:
-    ActivityScope(ThreadState& thread, Activity activity)
-        : thread_(&thread), activity_(activity),
-          outer_(std::exchange(thread.activity, &activity_)) {}
-    ActivityScope(const ActivityScope&) = delete;
-    ActivityScope& operator=(const ActivityScope&) = delete;
-    ~ActivityScope() { thread_->activity = outer_; }
+    CallbackScope(ThreadState& thread, CallbackContext callback)
+        : thread_(&thread), callback_(callback),
+          outer_(std::exchange(thread.callback, &callback_)) {}
+    CallbackScope(const CallbackScope&) = delete;
+    CallbackScope& operator=(const CallbackScope&) = delete;
+    ~CallbackScope() { thread_->callback = outer_; }
 
 private:
     ThreadState* thread_;
-    Activity activity_;
-    const Activity* outer_;
+    CallbackContext callback_;
+    const CallbackContext* outer_;
 };
 
-/// Makes a thread use another stager for a while; its own, if that is null.
-class StagerScope {
+/// Makes a thread use another ThreadCommands for a while; its own, if that is null.
+class CommandsScope {
 public:
-    StagerScope(ThreadState& thread, Stager* stager)
-        : thread_(&thread), outer_(std::exchange(thread.range_stager, stager)) {}
-    StagerScope(const StagerScope&) = delete;
-    StagerScope& operator=(const StagerScope&) = delete;
-    ~StagerScope() { thread_->range_stager = outer_; }
+    CommandsScope(ThreadState& thread, ThreadCommands* thread_commands)
+        : thread_(&thread), outer_(std::exchange(thread.diverted_commands, thread_commands)) {}
+    CommandsScope(const CommandsScope&) = delete;
+    CommandsScope& operator=(const CommandsScope&) = delete;
+    ~CommandsScope() { thread_->diverted_commands = outer_; }
 
 private:
     ThreadState* thread_;
-    Stager* outer_;
+    ThreadCommands* outer_;
 };
 
-/// Diverts what a thread stages to a pass's outbox for a while.
+/// Diverts what a thread stages to a pass's PassCommands for a while.
 class StagingScope {
 public:
     StagingScope(ThreadState& thread, Destination destination)
-        : stager_(destination), scope_(thread, &stager_) {}
+        : thread_commands_(destination), scope_(thread, &thread_commands_) {}
     StagingScope(const StagingScope&) = delete;
     StagingScope& operator=(const StagingScope&) = delete;
-    ~StagingScope() { stager_.close_all(); }
+    ~StagingScope() { thread_commands_.close_all(); }
 
 private:
-    Stager stager_;
-    StagerScope scope_;
+    ThreadCommands thread_commands_;
+    CommandsScope scope_;
 };
 
 } // namespace weft::detail

@@ -16,15 +16,15 @@ using namespace detail;
 namespace {
 
 [[noreturn, gnu::noinline]] void refuse_unclaimed(const char* call, const ComponentType& type,
-                                                  const Activity& activity) {
-    refuse(call + ('<' + type_name(type) + '>'), activity);
+                                                  const CallbackContext& callback) {
+    refuse(call + ('<' + type_name(type) + '>'), callback);
 }
 
 } // namespace
 
 World::World(std::unique_ptr<Core> core) : core_(std::move(core)) {
     if (core_ != nullptr) {
-        core_->front = this;
+        core_->owner = this;
     }
 }
 
@@ -38,7 +38,7 @@ World& World::operator=(World&& other) noexcept {
     }
     core_ = std::move(incoming);
     if (core_ != nullptr) {
-        core_->front = this;
+        core_->owner = this;
     }
     return *this;
 }
@@ -60,20 +60,20 @@ Key World::key_for(ComponentTypes types) const {
 IdSet World::insert_all() {
     const StructuralCall call(core(), "insert_all");
     ThreadState& thread = call.thread();
-    thread.release_staged(*core_, *core_->inbox);
+    thread.release_staged(*core_, *core_->queue);
     // What hooks stage here is not held back by a frame, since the commit cannot be undone.
     if (core_->frame == nullptr) {
-        const StagerScope for_good(thread, nullptr);
+        const CommandsScope for_good(thread, nullptr);
         return commit(*core_);
     }
-    thread.own_stager.close_all();
-    const StagingScope for_good(thread, {.frame_of = core_->inbox.get()});
+    thread.own_commands.close_all();
+    const StagingScope for_good(thread, {.frame_of = core_->queue.get()});
     return commit(*core_);
 }
 
 Entity World::resolve(Entity provisional) const {
-    const Glance glance(core(), "resolve");
-    return core_->births.resolve(provisional);
+    const StructureReadLock read_lock(core(), "resolve");
+    return core_->provisional_map.resolve(provisional);
 }
 
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
@@ -123,47 +123,47 @@ std::size_t World::remove(Entity entity) {
 
 void World::shrink() {
     const StructuralCall call(core(), "shrink");
-    call.thread().own_stager.close(*core_->inbox);
+    call.thread().own_commands.close(*core_->queue);
     detail::shrink(*core_);
 }
 
 IdSet World::select_handles(std::span<const Entity> handles) const {
-    const Glance glance(core(), "select");
+    const StructureReadLock read_lock(core(), "select");
     return SetState::make(*core_, core_->storage.rows_of(handles));
 }
 
 bool World::alive(Entity entity) const {
-    const Glance glance(core(), "alive");
+    const StructureReadLock read_lock(core(), "alive");
     return core_->storage.entities.find(entity) != nullptr;
 }
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
-    const Glance glance(core(), "has");
+    const StructureReadLock read_lock(core(), "has");
     return core_->storage.find(entity, core_->component(type)) != nullptr;
 }
 
 std::size_t World::size() const {
-    const Glance glance(core(), "size");
+    const StructureReadLock read_lock(core(), "size");
     return core_->storage.entities.size();
 }
 
 Stats World::stats() const {
-    const Glance glance(core(), "stats");
+    const StructureReadLock read_lock(core(), "stats");
     const Storage& storage = core_->storage;
     return {.tables = storage.tables.size(),
             .entities = storage.entities.size(),
             .bytes = storage.tables.bytes() + storage.entities.bytes() + storage.forest.bytes() +
-                     core_->births.bytes() + core_->inbox->bytes()};
+                     core_->provisional_map.bytes() + core_->queue->bytes()};
 }
 
 std::byte* World::find(Entity entity, const Request& request) const {
-    if (const Activity* activity = core().threads.current().activity) {
-        refuse_unclaimed(request.required ? "get" : "try_get", *request.type, *activity);
+    if (const CallbackContext* callback = core().threads.current().callback) {
+        refuse_unclaimed(request.required ? "get" : "try_get", *request.type, *callback);
     }
     // A short way for the usual case: see directory.hpp.
     if (const Component* const component = core_->registry->find_quickly(*request.type);
         component != nullptr &&
-        !(request.writes && (component->stamped || core_->registry->ghost()))) {
+        !(request.writes && (component->records_writes || core_->registry->ghost()))) {
         if (std::byte* const value = core_->storage.find(entity, *component)) {
             return value;
         }
@@ -172,8 +172,8 @@ std::byte* World::find(Entity entity, const Request& request) const {
 }
 
 std::byte* World::find_resource(const ComponentType& type, bool writes) const {
-    if (const Activity* activity = core().threads.current().activity) {
-        refuse_unclaimed("resource", type, *activity);
+    if (const CallbackContext* callback = core().threads.current().callback) {
+        refuse_unclaimed("resource", type, *callback);
     }
     const ComponentId id = core_->resources.id_of(type);
     if (std::atomic<bool>& unseen = core_->resources.writes(id).unseen; writes && !unseen) {

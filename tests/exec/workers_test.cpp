@@ -153,7 +153,7 @@ TEST_CASE("shake spreads even the smallest structural work, in random order") {
     std::mutex mutex;
     std::vector<int> order;
     std::latch both_running(std::ptrdiff_t(workers.concurrency())); // It hangs unless they overlap.
-    workers.complete_rows(20, 1, [&](std::size_t i) {
+    workers.for_each_row_nothrow(20, 1, [&](std::size_t i) {
         both_running.try_wait() ? void() : both_running.arrive_and_wait();
         const std::lock_guard lock(mutex);
         order.push_back(int(i));

@@ -165,16 +165,16 @@ TEST_CASE("a grid refuses what it cannot do, and keeps its contents") {
 // Without AVX2 the two are one function, so each is held to exact arithmetic, not to the other.
 TEST_CASE("each sift finds all within the radius and little beyond, at rounding edges too") {
     using namespace weft::detail;
-    const auto sifter = GENERATE(&sift<2>, &sift_portably<2>);
+    const auto sifter = GENERATE(&filter_radius<2>, &filter_radius_portably<2>);
     constexpr std::uint32_t count = 203;
-    const std::array<PlaceRun, 4> runs{{{0, 0}, {0, 9}, {9, 12}, {12, count}}};
+    const std::array<IndexRange, 4> runs{{{0, 0}, {0, 9}, {9, 12}, {12, count}}};
     std::size_t lost_without_margin = 0;
     for (std::uint64_t trial = 0; trial < 50; ++trial) {
         weft::Rng rng(1, trial, 0);
         const std::array centre{rng.uniform(-1.0F, 2.0F), rng.uniform(0.0F, 1.0F)};
         const float radius = rng.uniform(1e-3F, 0.5F);
-        std::vector<float> xs(count + sift_margin);
-        std::vector<float> ys(count + sift_margin);
+        std::vector<float> xs(count + filter_margin);
+        std::vector<float> ys(count + filter_margin);
         for (std::size_t i = 0; i < count;
              ++i) { // Most lie on the circle, as nearly as floats can.
             const double distance = i % 4 == 0 ? rng.uniform(0.0, 2.0 * radius) : radius;
@@ -183,8 +183,8 @@ TEST_CASE("each sift finds all within the radius and little beyond, at rounding 
             ys[i] = float(centre[1] + distance * std::sin(angle));
         }
         const auto found_within = [&](float reach) {
-            std::vector<std::uint32_t> found(count + sift_margin);
-            const SiftTask<2> task{{xs.data(), ys.data()}, centre, reach * reach};
+            std::vector<std::uint32_t> found(count + filter_margin);
+            const RadiusFilter<2> task{{xs.data(), ys.data()}, centre, reach * reach};
             found.resize(std::size_t(sifter(task, runs, found.data()) - found.data()));
             return found;
         };

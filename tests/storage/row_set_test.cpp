@@ -12,7 +12,7 @@ namespace {
 std::vector<Location> members(const RowSet& rows) {
     std::vector<Location> all;
     for (const RowBlock& block : rows.blocks()) {
-        Picks picks;
+        RowIndices picks;
         for (const std::size_t offset : block.list(picks)) {
             all.push_back({block.first.table, block.first.row + offset});
         }
@@ -83,7 +83,7 @@ TEST_CASE("flags of any density are packed, counted and listed") {
             std::ranges::sort(expected);
             RowBlock block{};
             block.assign(flags.data());
-            Picks picks;
+            RowIndices picks;
             REQUIRE(block.count == count);
             REQUIRE(std::ranges::equal(block.list(picks), expected));
         }

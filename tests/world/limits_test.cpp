@@ -30,16 +30,16 @@ TEST_CASE("the real last generation does not wrap, or turn provisional") {
     using namespace weft::detail;
     Directory directory{};
     EntityIndex entities(directory);
-    entities.reserve_births(1);
-    entities.begin_births(1);
-    entities.end_births(1);
+    entities.reserve_slots(1);
+    entities.begin_allocation(1);
+    entities.end_allocation(1);
     const Entity veteran = make_handle(Slot{0}, Generation{weft::max_generations});
     entities.place(veteran, {});
     CHECK_FALSE(is_provisional(veteran));
 
-    entities.reserve_deaths(1);
-    REQUIRE(entities.bury(veteran, entities.begin_deaths(1)[0]));
-    entities.retire_worn_slots();
+    entities.reserve_frees(1);
+    REQUIRE(entities.free_slot(veteran, entities.begin_frees(1)[0]));
+    entities.retire_exhausted_slots();
     entities.shrink();
     entities.validate();
     CHECK(entities.find(veteran) == nullptr);

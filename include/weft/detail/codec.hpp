@@ -12,7 +12,7 @@ namespace weft::detail {
 using Bytes = std::vector<std::byte>;
 
 /// The numbers are those of the file format.
-enum class Keeping : std::uint8_t { tag, plain, serialized, transient, unstated };
+enum class StorageMode : std::uint8_t { tag, plain, serialized, transient, unstated };
 
 /// When the members that a `serialize` function hands to `cereal::defer` were written.
 enum class Deferments : bool {
@@ -22,7 +22,7 @@ enum class Deferments : bool {
 
 /// How the values of a type get into a snapshot or a file, and out again.
 struct Codec {
-    Keeping keeping = Keeping::unstated;
+    StorageMode mode = StorageMode::unstated;
     bool is_trivial = false; ///< Whether a copy of its bytes is a copy of it.
 
     // For those that need them.
@@ -38,15 +38,15 @@ struct Codec {
 };
 
 template <class T>
-inline constexpr Codec unstated_codec{is_tag<T> ? Keeping::tag : Keeping::unstated,
+inline constexpr Codec unstated_codec{is_tag<T> ? StorageMode::tag : StorageMode::unstated,
                                       std::is_trivially_copyable_v<T>};
 
 template <class T>
-constexpr Codec default_building_codec(Keeping keeping) {
+constexpr Codec default_building_codec(StorageMode mode) {
     static_assert(
         std::is_default_constructible_v<T>,
         "weft: a serialized type, and a transient component, needs a default constructor");
-    return {keeping, std::is_trivially_copyable_v<T>, &component_type<T>, [](std::byte* place) {
+    return {mode, std::is_trivially_copyable_v<T>, &component_type<T>, [](std::byte* place) {
                 if constexpr (std::is_default_constructible_v<T>) {
                     ::new (static_cast<void*>(place)) T();
                 }

@@ -8,19 +8,19 @@ namespace weft::detail {
 struct Core;
 struct ViewBinding;
 
-/// What one range of a pass has sent to one channel. It waits in the pass's outbox, under the
+/// What one range of a pass has sent to one channel. It waits in the pass's PassCommands, under the
 /// range's order tag, until the pass has succeeded.
-class Parcel {
+class EventBuffer {
 public:
-    Parcel() = default;
-    Parcel(const Parcel&) = delete;
-    Parcel& operator=(const Parcel&) = delete;
-    virtual ~Parcel() = default;
+    EventBuffer() = default;
+    EventBuffer(const EventBuffer&) = delete;
+    EventBuffer& operator=(const EventBuffer&) = delete;
+    virtual ~EventBuffer() = default;
 
     // A pass delivers to all its channels or to none, so a delivery has two steps.
 
     /// Moves the contents of these, which are all for this one's channel, into it.
-    virtual void append(std::span<Parcel* const> parcels) = 0;
+    virtual void append(std::span<EventBuffer* const> event_buffers) = 0;
     /// Undoes whatever `append` did, even if that threw.
     virtual void take_back() noexcept = 0;
     /// Tells the channel that what `append` added is there to stay.
@@ -29,17 +29,17 @@ public:
     // The core's.
     std::byte* channel = nullptr;
     std::size_t tag = 0;
-    Parcel* next_of_range = nullptr;
-    Parcel* next_of_pass = nullptr;
+    EventBuffer* next_of_range = nullptr;
+    EventBuffer* next_of_pass = nullptr;
 };
 
-/// Where a Sender's items go: to a parcel, or in a hook straight to the channel.
-struct Postbox {
-    Parcel* parcel;
+/// Where a Sender's items go: to an event buffer, or in a hook straight to the channel.
+struct EventSink {
+    EventBuffer* event_buffer;
     std::byte* channel;
 };
 
 /// Throws Error on a thread that is not running a closure of that world.
-Postbox find_postbox(const ViewBinding& binding, Parcel* (*make_parcel)());
+EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer)());
 
 } // namespace weft::detail

@@ -29,7 +29,7 @@ struct Rows {
 };
 
 /// Where the rows of a pass may be cut.
-enum class Cuts : std::uint8_t {
+enum class SplitPolicy : std::uint8_t {
     anywhere,
     between_groups, ///< Which rows form groups must follow from the world alone.
     fixed_pieces,   ///< The loop is called once a piece, and the pieces follow from the world.
@@ -43,7 +43,7 @@ struct Kernel {
     std::span<const Parameter> parameters;
     Loop dense = nullptr;
     Loop sparse = nullptr; ///< For picks. Null if there will be none, or `dense` takes them.
-    Cuts cuts = Cuts::anywhere;
+    SplitPolicy cuts = SplitPolicy::anywhere;
     std::size_t captures = 0;
     std::size_t group_rows = 1; ///< The vector loop takes this many at a time: a power of two.
     /// For fixed cuts: called first, with the size of the pass.
@@ -187,7 +187,8 @@ public:
             kernel.dense = &plain;
         } else {
             kernel.dense = &dense;
-            kernel.cuts = vector_loops_may_fuse ? Cuts::between_groups : Cuts::anywhere;
+            kernel.cuts =
+                vector_loops_may_fuse ? SplitPolicy::between_groups : SplitPolicy::anywhere;
             kernel.group_rows = group_rows;
         }
         if constexpr (OverSet) {

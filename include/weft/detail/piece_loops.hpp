@@ -12,7 +12,7 @@
 namespace weft::detail {
 
 /// For a class with `prepare(rows, pieces)`, `run(rows)` and `finish()`.
-template <class Loop, class Fn, Cuts Where>
+template <class Loop, class Fn, SplitPolicy Where>
 struct PieceKernel {
     static void run(std::byte* loop, const Rows& rows) { typed<Loop>(loop)->run(rows); }
     static void prepare(std::byte* loop, std::size_t rows, std::size_t pieces) {
@@ -39,14 +39,14 @@ public:
     CollectLoop(Fn& fn, std::vector<Result>& results) : fn_(&fn), results_(&results) {}
 
     Closure closure() {
-        return {&PieceKernel<CollectLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
+        return {&PieceKernel<CollectLoop, Fn, SplitPolicy::fixed_pieces>::kernel, bytes_of(*this)};
     }
 
     void prepare(std::size_t rows, std::size_t /*pieces*/) {
         if constexpr (in_place) {
             results_->resize(rows);
         } else {
-            places_ = Places(rows);
+            places_ = Candidates(rows);
         }
     }
 
@@ -71,11 +71,11 @@ public:
     }
 
 private:
-    using Places = std::vector<std::optional<Result>>;
+    using Candidates = std::vector<std::optional<Result>>;
 
     Fn* fn_;
     std::vector<Result>* results_;
-    Places places_;
+    Candidates places_;
 };
 
 /// A closure like `fn`, whose result is converted to `To`.
@@ -95,7 +95,7 @@ public:
         : total_(&total), fn_(&fn), combine_(&combine) {}
 
     Closure closure() {
-        return {&PieceKernel<ReduceLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
+        return {&PieceKernel<ReduceLoop, Fn, SplitPolicy::fixed_pieces>::kernel, bytes_of(*this)};
     }
 
     void prepare(std::size_t /*rows*/, std::size_t pieces) {
@@ -135,7 +135,7 @@ public:
     explicit SpanLoop(Fn& fn) : fn_(&fn) {}
 
     Closure closure() {
-        return {&PieceKernel<SpanLoop, Fn, Cuts::fixed_blocks>::kernel, bytes_of(*this)};
+        return {&PieceKernel<SpanLoop, Fn, SplitPolicy::fixed_blocks>::kernel, bytes_of(*this)};
     }
 
     void prepare(std::size_t /*rows*/, std::size_t /*pieces*/) {}

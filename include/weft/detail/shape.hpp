@@ -76,7 +76,7 @@ struct StagedRow {
     }
 
     void publish() const {
-        // Pairs with the acquire load in Segment::published.
+        // Pairs with the acquire load in CommandBuffer::published.
         row_count->store(row + 1, std::memory_order_release);
     }
 

@@ -85,7 +85,7 @@ struct Registration {
 };
 
 /// What a Builder has been told.
-struct Blueprint {
+struct WorldDescription {
     std::vector<Registration> components;
     std::vector<const ComponentType*> manual_cleanup;
     std::vector<const ComponentType*> tracked;

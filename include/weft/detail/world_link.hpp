@@ -9,7 +9,7 @@ class World;
 namespace weft::detail {
 
 struct Core;
-class HeldSets;
+class SetRegistry;
 
 /// Refers to a world wherever it is moved, and knows when it is gone.
 class WorldLink {
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] Core* find() const;
 
 private:
-    std::shared_ptr<const HeldSets> anchor_;
+    std::shared_ptr<const SetRegistry> anchor_;
 };
 
 } // namespace weft::detail

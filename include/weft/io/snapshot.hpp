@@ -8,7 +8,7 @@
 namespace weft {
 
 namespace detail {
-struct Image;
+struct SnapshotData;
 } // namespace detail
 
 /// A world's committed state, in memory. Many threads may restore from one at once.
@@ -32,9 +32,9 @@ public:
     [[nodiscard]] std::size_t bytes() const;
 
 private:
-    friend detail::Image;
+    friend detail::SnapshotData;
 
-    std::unique_ptr<detail::Image> image_;
+    std::unique_ptr<detail::SnapshotData> image_;
 };
 
 /// Structural: copies all that is committed: entities, free slots, the hierarchy, resources, time,

@@ -9,7 +9,7 @@ namespace weft {
 namespace detail {
 
 /// One rank's side of `forward_mail`, with the types erased.
-class PostOffice {
+class MailTransport {
 public:
     [[nodiscard]] virtual std::string name() const = 0;
 
@@ -23,11 +23,11 @@ public:
     virtual void finish() noexcept = 0;
 
 protected:
-    ~PostOffice() = default;
+    ~MailTransport() = default;
 };
 
 template <class Channel>
-class PostOfficeOf final : public PostOffice {
+class MailTransportOf final : public MailTransport {
     using Message = decltype(Channel::Item::message);
 
 public:
@@ -68,7 +68,7 @@ private:
     Mailbox<Message> new_;
 };
 
-void forward_mail(mpi::Ranks& ranks, World& world, PostOffice& office);
+void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office);
 
 } // namespace detail
 
@@ -83,7 +83,7 @@ namespace mpi {
 /// Throws RankError if anything throws; every mailbox is then as it was.
 template <class Channel>
 void forward_mail(Ranks& ranks, World& world) {
-    detail::PostOfficeOf<Channel> office;
+    detail::MailTransportOf<Channel> office;
     detail::forward_mail(ranks, world, office);
 }
 

@@ -16,7 +16,7 @@
 namespace weft {
 
 namespace detail {
-class Link;
+class Communicator;
 } // namespace detail
 
 namespace mpi {
@@ -29,12 +29,12 @@ public:
     [[nodiscard]] int rank() const noexcept { return rank_; }
 
 private:
-    friend detail::Link;
+    friend detail::Communicator;
 
-    RankError(const detail::Link* link, int rank, const std::string& message)
-        : Error(message), link_(link), rank_(rank) {}
+    RankError(const detail::Communicator* link, int rank, const std::string& message)
+        : Error(message), comm_(link), rank_(rank) {}
 
-    const detail::Link* link_;
+    const detail::Communicator* comm_;
     int rank_;
 };
 
@@ -129,7 +129,7 @@ public:
     }
 
 private:
-    friend detail::Link;
+    friend detail::Communicator;
 
     template <class T, class Combine>
     static void fold(std::optional<T>& total, T part, const Combine& combine) {
@@ -141,7 +141,7 @@ private:
     void share(const std::string& type, const std::function<void(detail::Bytes&)>& write,
                const std::function<void(std::span<const std::byte>)>& read);
 
-    std::unique_ptr<detail::Link> link_;
+    std::unique_ptr<detail::Communicator> comm_;
 };
 
 } // namespace mpi

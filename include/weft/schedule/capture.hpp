@@ -12,14 +12,14 @@ namespace weft {
 
 namespace detail {
 
-class Agenda;
+class ScheduleState;
 
 /// Numbers the steps of one schedule. One is never used twice.
 enum class StepId : std::uint32_t { none };
 
 /// Names a step without keeping its schedule alive, since closures of that schedule may hold it.
 struct StepLink {
-    std::weak_ptr<Agenda> agenda;
+    std::weak_ptr<ScheduleState> schedule;
     StepId id = StepId::none;
 };
 
@@ -48,7 +48,7 @@ public:
 
 private:
     friend class System;
-    friend detail::Agenda;
+    friend detail::ScheduleState;
 
     explicit Capture(detail::CaptureSource source) : terms_{std::move(source)} {}
     Capture(const Capture& a, const Capture& b, detail::SetOperation operation);

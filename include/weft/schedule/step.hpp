@@ -25,7 +25,8 @@ public:
     /// Runs only if `condition` returns true at the step's turn. It takes parameters as a job does.
     template <class Fn>
     Step when(Fn condition) const {
-        add_condition(detail::serial_routine<detail::Form::anywhere, bool>(std::move(condition)));
+        add_condition(
+            detail::own_serial_closure<detail::Form::anywhere, bool>(std::move(condition)));
         return *this;
     }
 
@@ -62,7 +63,7 @@ protected:
 private:
     friend class StepList;
 
-    void add_condition(detail::Routine condition) const;
+    void add_condition(detail::OwnedClosure condition) const;
 
     detail::StepLink link_;
 };
@@ -125,7 +126,7 @@ public:
     /// called for all of them first.
     template <class Fn>
     System filter(Fn predicate) const {
-        return add_filter(detail::filter_routine(std::move(predicate)));
+        return add_filter(detail::own_filter(std::move(predicate)));
     }
 
     /// Only the blocks of rows, as for `Changes<T>`, in which others have written or added a `T`
@@ -165,7 +166,7 @@ private:
 
     explicit System(detail::StepLink link) : StepOf(std::move(link)) {}
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
-    System add_filter(detail::Routine predicate) const;
+    System add_filter(detail::OwnedClosure predicate) const;
     System watch(const detail::ComponentType& type) const;
     void set_sorter(std::shared_ptr<const detail::Sorter> sorter) const;
 };

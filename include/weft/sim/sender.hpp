@@ -33,21 +33,21 @@ struct ChannelAccess {
 };
 
 template <class Channel>
-class ParcelOf final : public Parcel {
+class EventBufferOf final : public EventBuffer {
 public:
-    static Parcel* make() { return new ParcelOf; }
+    static EventBuffer* make() { return new EventBufferOf; }
 
-    void append(std::span<Parcel* const> parcels) override {
+    void append(std::span<EventBuffer* const> event_buffers) override {
         auto& all = ChannelAccess::items(*typed<Channel>(channel));
         std::size_t count = 0;
-        for (Parcel* parcel : parcels) {
-            count += static_cast<ParcelOf*>(parcel)->items.size();
+        for (EventBuffer* event_buffer : event_buffers) {
+            count += static_cast<EventBufferOf*>(event_buffer)->items.size();
         }
         if (all.size() + count > all.capacity()) {
             all.reserve(2 * all.size() + count);
         }
-        for (Parcel* parcel : parcels) {
-            for (auto& item : static_cast<ParcelOf*>(parcel)->items) {
+        for (EventBuffer* event_buffer : event_buffers) {
+            for (auto& item : static_cast<EventBufferOf*>(event_buffer)->items) {
                 all.push_back(std::move(item));
                 ++appended_;
             }
@@ -86,10 +86,10 @@ public:
 
     /// Never waits. Throws Error outside the closure that was given this Sender.
     void send(Item item) const {
-        using Parcel = detail::ParcelOf<Channel>;
-        const auto [parcel, channel] = detail::find_postbox(*binding_, &Parcel::make);
-        if (parcel != nullptr) {
-            static_cast<Parcel*>(parcel)->items.push_back(std::move(item));
+        using EventBuffer = detail::EventBufferOf<Channel>;
+        const auto [event_buffer, channel] = detail::find_event_sink(*binding_, &EventBuffer::make);
+        if (event_buffer != nullptr) {
+            static_cast<EventBuffer*>(event_buffer)->items.push_back(std::move(item));
         } else {
             detail::typed<Channel>(channel)->send(std::move(item));
         }

@@ -21,7 +21,7 @@ public:
     };
 
     /// Does all that can fail, and changes nothing that shows.
-    Arrivals(Core& core, std::span<Segment* const> segments, Growth& growth, Notices& notices);
+    Arrivals(Core& core, std::span<CommandBuffer* const> buffers, Growth& growth, HookQueue& hooks);
 
     /// What a staged command's handle stands for; nothing if it is dead.
     [[nodiscard]] std::optional<Target> find(Entity handle) const;
@@ -32,15 +32,15 @@ public:
     void apply() noexcept;
 
 private:
-    /// The rows that the commit takes from one segment.
+    /// The rows that the commit takes from one buffer.
     struct Arrival {
-        Segment* segment;
+        CommandBuffer* buffer;
         Table* table;
         Row to;
         std::size_t number; ///< That of its first entity, among all that the commit creates.
 
-        [[nodiscard]] Row from() const { return Row{segment->taken}; }
-        [[nodiscard]] std::size_t count() const { return segment->cut - segment->taken; }
+        [[nodiscard]] Row from() const { return Row{buffer->taken}; }
+        [[nodiscard]] std::size_t count() const { return buffer->cut - buffer->taken; }
     };
 
     [[nodiscard]] std::size_t markable() const;
@@ -50,7 +50,7 @@ private:
 
     Core* core_;
     std::vector<Arrival> arrivals_;
-    std::vector<Births::Run> runs_;
+    std::vector<ProvisionalMap::Run> runs_;
     std::optional<EntityIndex::Reservation> room_;
     std::size_t count_ = 0;
     std::size_t bytes_ = 0;

@@ -8,22 +8,22 @@
 namespace weft::detail {
 
 IdSet commit(Core& core) {
-    std::vector<Segment*> segments = core.inbox->cut();
-    if (segments.empty()) {
-        core.inbox->sweep();
+    std::vector<CommandBuffer*> buffers = core.queue->cut();
+    if (buffers.empty()) {
+        core.queue->free_spent();
         core.references.settle_written(core);
         return SetState::make(core, RowSet{});
     }
-    if (std::ranges::any_of(segments, [](const Segment* s) { return s->batch.has_value(); })) {
-        std::ranges::stable_sort(segments, {}, &Segment::batch);
+    if (std::ranges::any_of(buffers, [](const CommandBuffer* s) { return s->batch.has_value(); })) {
+        std::ranges::stable_sort(buffers, {}, &CommandBuffer::batch);
     }
 
     Growth growth(core.storage.tables);
-    Notices notices(core);
-    Arrivals arrivals(core, segments, growth, notices);
-    Edits edits(core, segments, arrivals, growth, notices);
+    HookQueue hooks(core);
+    Arrivals arrivals(core, buffers, growth, hooks);
+    Edits edits(core, buffers, arrivals, growth, hooks);
     growth.reserve(core.parallel_copy());
-    notices.reserve();
+    hooks.reserve();
     IdSet born;
     if (edits.leavers().empty()) {
         born = SetState::make(core, arrivals.rows());
@@ -34,12 +34,12 @@ IdSet commit(Core& core) {
 
     // Nothing fails from here on.
     growth.keep();
-    notices.tell_losses(nullptr);
+    hooks.run_on_remove(nullptr);
     arrivals.apply();
     edits.apply();
-    core.inbox->sweep();
+    core.queue->free_spent();
     core.references.settle_written(core);
-    notices.tell_gains();
+    hooks.run_on_add();
     return born;
 }
 

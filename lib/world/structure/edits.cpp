@@ -39,16 +39,17 @@ struct CommandRun {
     std::int64_t age; ///< How many tickets have been issued since. Batches come after all else.
 };
 
-std::vector<CommandRun> in_order_of_staging(std::span<Segment* const> segments, Ticket latest) {
+std::vector<CommandRun> in_order_of_staging(std::span<CommandBuffer* const> buffers,
+                                            Ticket latest) {
     const auto age_of = [&](auto ticket) -> std::int64_t {
         return static_cast<std::uint32_t>(latest) - static_cast<std::uint32_t>(ticket);
     };
     std::vector<CommandRun> runs;
-    runs.reserve(segments.size());
-    for (const Segment* segment : segments) {
-        std::span<Command> rest = segment->due_commands();
-        if (segment->ticket != Ticket::none) {
-            runs.push_back({rest, segment->batch ? -1 : age_of(segment->ticket)});
+    runs.reserve(buffers.size());
+    for (const CommandBuffer* buffer : buffers) {
+        std::span<Command> rest = buffer->due_commands();
+        if (buffer->ticket != Ticket::none) {
+            runs.push_back({rest, buffer->batch ? -1 : age_of(buffer->ticket)});
             continue;
         }
         while (!rest.empty()) {
@@ -68,14 +69,14 @@ std::vector<CommandRun> in_order_of_staging(std::span<Segment* const> segments, 
 
 } // namespace
 
-Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arrivals,
-             Growth& growth, Notices& notices)
+Edits::Edits(Core& core, std::span<CommandBuffer* const> buffers, const Arrivals& arrivals,
+             Growth& growth, HookQueue& hooks)
     : core_(&core) {
     std::size_t count = 0;
-    for (Segment* segment : segments) {
-        if (segment->commands != nullptr) {
-            segments_.push_back(segment);
-            count += segment->cut - segment->taken;
+    for (CommandBuffer* buffer : buffers) {
+        if (buffer->commands != nullptr) {
+            buffers_.push_back(buffer);
+            count += buffer->cut - buffer->taken;
         }
     }
     if (count == 0) {
@@ -84,8 +85,7 @@ Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arr
     std::vector<Step> steps;
     steps.reserve(count);
     const EntityIndex& entities = core.storage.entities;
-    for (const auto& [commands, age] :
-         in_order_of_staging(segments_, core.inbox->latest_ticket())) {
+    for (const auto& [commands, age] : in_order_of_staging(buffers_, core.queue->latest_ticket())) {
         for (std::size_t i = 0; i < commands.size(); ++i) {
             entities.prefetch(commands[std::min(i + look_ahead, commands.size() - 1)].target);
             const Entity handle = commands[i].target;
@@ -107,7 +107,7 @@ Edits::Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arr
         const Location from = begin->target.location;
         const auto end = std::find_if(
             begin, steps.end(), [&](const Step& step) { return step.target.location != from; });
-        if (const TableId to = fold({begin, end}, growth, notices); to != from.table) {
+        if (const TableId to = fold({begin, end}, growth, hooks); to != from.table) {
             journeys[{from.table, to}].add(from);
         }
         begin = end;
@@ -137,10 +137,10 @@ void Edits::plan_links(std::span<const Step> steps, const Arrivals& arrivals) {
 }
 
 /// Takes one entity's commands, in order, and returns the table that it ends in.
-TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notices) {
+TableId Edits::fold(std::span<const Step> steps, Growth& growth, HookQueue& hooks) {
     const Entity entity = steps.front().target.entity;
     // Arrivals announce what is new.
-    const bool announced = notices.is_watched() && !is_provisional(steps.front().command->target);
+    const bool announced = hooks.is_watched() && !is_provisional(steps.front().command->target);
     const Table& from = core_->storage.tables[steps.front().target.location.table];
     const auto first_placement = std::ssize(placements_);
 
@@ -151,7 +151,7 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
         if (command.kind == Kind::remove) {
             placements_.erase(placements_.begin() + first_placement, placements_.end());
             if (announced) {
-                notices.lose(entity, from.mask());
+                hooks.lose(entity, from.mask());
             }
             return TableId::none;
         }
@@ -172,8 +172,8 @@ TableId Edits::fold(std::span<const Step> steps, Growth& growth, Notices& notice
         }
     }
     if (announced) {
-        notices.lose(entity, from.mask() - kept);
-        notices.gain(entity, mask - kept);
+        hooks.lose(entity, from.mask() - kept);
+        hooks.gain(entity, mask - kept);
     }
     return mask == from.mask() ? from.id() : growth.table_for(mask).id();
 }
@@ -209,7 +209,7 @@ void Edits::apply() noexcept {
     const auto is_trivial = [&](const Placement& placement) {
         return (*core_->registry)[placement.command->component].is_trivial();
     };
-    core_->workers.complete_rows(placements_.size(), 2 * cache_line, [&](std::size_t i) {
+    core_->workers.for_each_row_nothrow(placements_.size(), 2 * cache_line, [&](std::size_t i) {
         core_->storage.entities.prefetch(
             placements_[std::min(i + look_ahead, placements_.size() - 1)].entity);
         if (is_trivial(placements_[i])) {
@@ -223,8 +223,8 @@ void Edits::apply() noexcept {
     }
 
     eviction_->apply();
-    for (Segment* segment : segments_) {
-        segment->drop_rows(segment->cut);
+    for (CommandBuffer* buffer : buffers_) {
+        buffer->drop_rows(buffer->cut);
     }
 }
 

@@ -17,8 +17,8 @@ namespace weft::detail {
 class Edits {
 public:
     /// Does all that can fail, and changes nothing that shows.
-    Edits(Core& core, std::span<Segment* const> segments, const Arrivals& arrivals, Growth& growth,
-          Notices& notices);
+    Edits(Core& core, std::span<CommandBuffer* const> buffers, const Arrivals& arrivals,
+          Growth& growth, HookQueue& hooks);
     Edits(const Edits&) = delete;
     Edits& operator=(const Edits&) = delete;
 
@@ -50,13 +50,13 @@ private:
     using Journeys = std::map<std::pair<TableId, TableId>, RowSetBuilder>;
 
     void plan_links(std::span<const Step> steps, const Arrivals& arrivals);
-    TableId fold(std::span<const Step> steps, Growth& growth, Notices& notices);
+    TableId fold(std::span<const Step> steps, Growth& growth, HookQueue& hooks);
     void plan_journeys(Journeys& journeys, Growth& growth);
     void apply_links() const noexcept;
     void place(const Placement& placement) const noexcept;
 
     Core* core_;
-    std::vector<Segment*> segments_;
+    std::vector<CommandBuffer*> buffers_;
     std::vector<Link> links_;
     std::vector<Placement> placements_;
     std::vector<RowSet> travellers_;

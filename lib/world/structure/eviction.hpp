@@ -25,15 +25,15 @@ private:
         std::size_t table;      ///< In `fillings_`.
         std::size_t block;      ///< Among that table's.
         const RowBlock* doomed; ///< Null if none of them are.
-        std::size_t first_grave;
+        std::size_t first_free_entry;
     };
 
-    bool evict_trivial(const Job& job, std::span<Entity> graves) const noexcept;
+    bool evict_trivial(const Job& job, std::span<Entity> free_entries) const noexcept;
     void evict_rest(const Job& job) const noexcept;
 
     Core* core_;
     const RowSet* doomed_;
-    std::vector<HoleFilling> fillings_;
+    std::vector<SwapRemovePlan> fillings_;
     std::vector<Job> jobs_;
     std::size_t bytes_ = 0;
 };

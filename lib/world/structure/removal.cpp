@@ -13,17 +13,17 @@ std::size_t remove_set(Core& core, SetState& set) {
         return 0;
     }
     Eviction eviction(core, rows, rows, Growth(core.storage.tables));
-    Notices notices(core);
+    HookQueue hooks(core);
     rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        notices.lose(blocks, core.storage.tables[id].mask());
+        hooks.lose(blocks, core.storage.tables[id].mask());
     });
-    notices.reserve();
+    hooks.reserve();
     core.sets->prepare_for_moves(rows, &set);
 
-    notices.tell_losses(&set);
+    hooks.run_on_remove(&set);
     eviction.apply();
     core.sets->relocate(set, {});
-    notices.tell_gains();
+    hooks.run_on_add();
     return count;
 }
 
@@ -35,20 +35,20 @@ std::size_t remove_entity(Core& core, Entity entity) {
     }
     const Row row = found->row;
     Table& table = core.storage.tables[found->table];
-    entities.reserve_deaths(1);
-    Notices notices(core);
-    notices.lose(entity, table.mask());
-    notices.reserve();
+    entities.reserve_frees(1);
+    HookQueue hooks(core);
+    hooks.lose(entity, table.mask());
+    hooks.reserve();
     core.sets->prepare_for_moves(table.id());
 
-    notices.tell_losses(nullptr);
+    hooks.run_on_remove(nullptr);
     core.storage.forest.forget(entity);
-    if (entities.bury(entity, entities.begin_deaths(1)[0])) {
-        entities.retire_worn_slots();
+    if (entities.free_slot(entity, entities.begin_frees(1)[0])) {
+        entities.retire_exhausted_slots();
     }
     table.drop_values(row);
     fill_hole(table, entities, row);
-    notices.tell_gains();
+    hooks.run_on_add();
     return 1;
 }
 

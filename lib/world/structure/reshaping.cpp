@@ -36,7 +36,7 @@ void move_entity(EntityIndex& entities, Table& to, Table& from, Row row) noexcep
 class SetMove {
 public:
     /// Does all that can fail, and changes nothing that shows.
-    SetMove(Core& core, SetState& set, const Component& component, bool gains, Notices& notices)
+    SetMove(Core& core, SetState& set, const Component& component, bool gains, HookQueue& hooks)
         : core_(&core), set_(&set), growth_(core.storage.tables) {
         const ComponentMask changed = only(component);
         RowSetBuilder leavers;
@@ -51,13 +51,13 @@ public:
             const Row first = transfers_.add(to, from, blocks, growth_);
             after.add_range({to.id(), first}, growth_.size_of(to) - index(first));
             leavers.add(blocks);
-            gains ? notices.gain(blocks, changed) : notices.lose(blocks, changed);
+            gains ? hooks.gain(blocks, changed) : hooks.lose(blocks, changed);
         });
         leavers_ = std::move(leavers).finish();
         after_ = std::move(after).finish();
         eviction_.emplace(core, leavers_, nobody_, growth_);
         growth_.reserve(core.parallel_copy());
-        notices.reserve();
+        hooks.reserve();
         if (!leavers_.empty()) {
             core.sets->prepare_for_moves(leavers_, &set);
         }
@@ -120,7 +120,7 @@ template <class Visit>
 void for_each_value(const Tables& tables, const RowBlock& block, const Component& component,
                     Visit visit) {
     const Column column = tables[block.first.table].column(component);
-    if (Picks picks; column.data != nullptr) {
+    if (RowIndices picks; column.data != nullptr) {
         for (const std::size_t offset : block.list(picks)) {
             visit(column.at(block.first.row + offset));
         }
@@ -138,14 +138,14 @@ void attach_to_entity(Core& core, Entity entity, const Component& component, Val
     }
     Table& from = storage.tables[at->table];
     refuse_ghosts(core, from, component);
-    Notices notices(core);
+    HookQueue hooks(core);
     if (from.mask().has(component.id)) {
         component.replace(from.column(component).at(at->row), value.source);
     } else {
         Tables::Transaction new_tables(storage.tables);
         Table& to = new_tables.table_for(from.mask() | only(component));
         to.reserve_more(1, core.parallel_copy());
-        notices.gain(entity, only(component));
+        hooks.gain(entity, only(component));
         core.sets->prepare_for_moves(from.id());
         if (!component.is_tag()) {
             value.construct(to.column(component).at(to.end()), value.source);
@@ -154,7 +154,7 @@ void attach_to_entity(Core& core, Entity entity, const Component& component, Val
         move_entity(storage.entities, to, from, at->row);
     }
     storage.touch(*at, component);
-    notices.tell_gains();
+    hooks.run_on_add();
 }
 
 void detach_from_entity(Core& core, Entity entity, const Component& component, Receiver receiver) {
@@ -169,34 +169,34 @@ void detach_from_entity(Core& core, Entity entity, const Component& component, R
     Tables::Transaction new_tables(storage.tables);
     Table& to = new_tables.table_for(from.mask() - only(component));
     to.reserve_more(1, core.parallel_copy());
-    Notices notices(core);
-    notices.lose(entity, only(component));
-    notices.reserve();
+    HookQueue hooks(core);
+    hooks.lose(entity, only(component));
+    hooks.reserve();
     core.sets->prepare_for_moves(from.id());
 
     new_tables.keep();
-    notices.tell_losses(nullptr);
+    hooks.run_on_remove(nullptr);
     if (receiver.take != nullptr) {
         receiver.take(receiver.place, value);
     }
     move_entity(storage.entities, to, from, at.row);
-    notices.tell_gains();
+    hooks.run_on_add();
 }
 
 void attach_to_set(Core& core, SetState& set, const Component& component, Value value) {
     const Tables& tables = core.storage.tables;
     const RowSet& rows = set.rows();
-    Notices notices(core);
-    SetMove move(core, set, component, true, notices);
+    HookQueue hooks(core);
+    SetMove move(core, set, component, true, hooks);
     if (component.is_trivial()) {
         move.apply();
         const std::span<const RowBlock> blocks = rows.blocks();
-        core.workers.complete(component.is_tag() ? 0 : blocks.size(), rows.size() * component.size,
-                              [&](std::size_t i) {
-                                  for_each_value(tables, blocks[i], component, [&](std::byte* to) {
-                                      component.relocate(to, value.source);
-                                  });
-                              });
+        core.workers.parallel_for_nothrow(
+            component.is_tag() ? 0 : blocks.size(), rows.size() * component.size,
+            [&](std::size_t i) {
+                for_each_value(tables, blocks[i], component,
+                               [&](std::byte* to) { component.relocate(to, value.source); });
+            });
     } else {
         Copies copies(component, value, rows.size());
         for (const RowBlock& block : rows.blocks()) {
@@ -211,15 +211,15 @@ void attach_to_set(Core& core, SetState& set, const Component& component, Value 
     for (const RowBlock& block : rows.blocks()) {
         core.storage.touch(block.first, component);
     }
-    notices.tell_gains();
+    hooks.run_on_add();
 }
 
 void detach_from_set(Core& core, SetState& set, const Component& component) {
-    Notices notices(core);
-    SetMove move(core, set, component, false, notices);
-    notices.tell_losses(&set);
+    HookQueue hooks(core);
+    SetMove move(core, set, component, false, hooks);
+    hooks.run_on_remove(&set);
     move.apply();
-    notices.tell_gains();
+    hooks.run_on_add();
 }
 
 } // namespace weft::detail

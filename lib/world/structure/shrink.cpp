@@ -41,8 +41,8 @@ void shrink(Core& core) {
     drop_empty_tables(core);
     core.storage.entities.shrink();
     core.storage.forest.shrink();
-    core.births.shrink();
-    core.inbox->shrink();
+    core.provisional_map.shrink();
+    core.queue->shrink();
 }
 
 } // namespace weft::detail

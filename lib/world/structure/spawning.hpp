@@ -37,8 +37,8 @@ private:
     Tables::Transaction new_tables_;
     Table* table_;
     std::size_t old_capacity_;
-    EntityIndex::Reservation births_;
-    Notices notices_;
+    EntityIndex::Reservation provisional_map_;
+    HookQueue hooks_;
 };
 
 } // namespace weft::detail

@@ -6,7 +6,7 @@
 namespace weft::detail {
 
 std::span<const RowMove> Transfers::Job::moves(RowMoves& buffer) const {
-    Picks picks;
+    RowIndices picks;
     std::size_t count = 0;
     for (const std::size_t offset : block->list(picks)) {
         buffer[count] = {.to = first + count, .from = block->first.row + offset};
@@ -25,7 +25,7 @@ Row Transfers::add(Table& to, const Table& from, std::span<const RowBlock> block
 }
 
 void Transfers::apply(Core& core) const noexcept {
-    core.workers.complete(jobs_.size(), bytes_, [&](std::size_t i) {
+    core.workers.parallel_for_nothrow(jobs_.size(), bytes_, [&](std::size_t i) {
         RowMoves moves;
         move_trivial(*jobs_[i].to, *jobs_[i].from, core.storage.entities, jobs_[i].moves(moves));
     });

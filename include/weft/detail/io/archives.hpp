@@ -208,7 +208,7 @@ void load(InputArchive& archive, cereal::BinaryData<T>& block) {
 struct Serialized {
     template <class T, bool IsResource>
     static constexpr Codec codec() {
-        Codec codec = default_building_codec<T>(Keeping::serialized);
+        Codec codec = default_building_codec<T>(StorageMode::serialized);
         codec.write = [](std::span<std::byte* const> values, std::uint64_t* lengths, Bytes& out) {
             OutputArchive archive(out);
             for (std::byte* const value : values) {

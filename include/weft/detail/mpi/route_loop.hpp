@@ -23,7 +23,7 @@ public:
     RouteLoop(Fn& fn, int home) : fn_(&fn), home_(home) {}
 
     Closure closure() {
-        return {&PieceKernel<RouteLoop, Fn, Cuts::fixed_pieces>::kernel, bytes_of(*this)};
+        return {&PieceKernel<RouteLoop, Fn, SplitPolicy::fixed_pieces>::kernel, bytes_of(*this)};
     }
 
     void prepare(std::size_t /*rows*/, std::size_t pieces) { found.resize(pieces); }

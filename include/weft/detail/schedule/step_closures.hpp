@@ -11,7 +11,7 @@ namespace weft::detail {
 
 /// A closure that a schedule owns. Whether it runs in parallel is settled later, so it brings the
 /// loops for both.
-struct Routine {
+struct OwnedClosure {
     const Kernel* serial = nullptr;
     const Kernel* parallel = nullptr; ///< Null if workers would race on it.
     const char* race = nullptr;       ///< Why they would.
@@ -21,7 +21,7 @@ struct Routine {
 };
 
 /// Code that runs while no step does.
-using Errand = std::function<void(World&)>;
+using ExclusiveFn = std::function<void(World&)>;
 
 template <class Fn>
 concept TakesWorld = std::is_same_v<typename Signature<Fn>::Parameters, TypeList<World&>> ||
@@ -53,16 +53,16 @@ constexpr const char* race_in(bool is_mutable) {
 
 /// For a closure that is called for each entity.
 template <class Fn, bool Mutable = false>
-Routine row_routine(Fn fn) {
+OwnedClosure own_row_closure(Fn fn) {
     if constexpr (check_closure<Fn, Threading::serial>()) {
         if constexpr (check_captures<Fn>()) {
             constexpr const char* race = race_in<Fn>(Mutable || Signature<Fn>::is_mutable);
-            Routine routine{&kernel_of<Fn, Threading::serial>, nullptr, race,
-                            std::make_shared<Fn>(std::move(fn))};
+            OwnedClosure owned{&kernel_of<Fn, Threading::serial>, nullptr, race,
+                               std::make_shared<Fn>(std::move(fn))};
             if constexpr (race == nullptr) {
-                routine.parallel = &kernel_of<Fn, Threading::parallel>;
+                owned.parallel = &kernel_of<Fn, Threading::parallel>;
             }
-            return routine;
+            return owned;
         }
     }
     return {};
@@ -76,10 +76,10 @@ constexpr bool check_returns_bool() {
 }
 
 template <class Fn, bool Mutable = false>
-Routine filter_routine(Fn fn) {
+OwnedClosure own_filter(Fn fn) {
     if constexpr (check_closure<Fn, Threading::serial>()) {
         if constexpr (check_returns_bool<Fn>()) {
-            return row_routine<Fn, Mutable>(std::move(fn));
+            return own_row_closure<Fn, Mutable>(std::move(fn));
         }
     }
     return {};
@@ -87,7 +87,7 @@ Routine filter_routine(Fn fn) {
 
 /// For a closure that runs on one thread, takes what fits `Widest`, and returns `Result`.
 template <Form Widest, class Result, class Fn>
-Routine serial_routine(Fn fn) {
+OwnedClosure own_serial_closure(Fn fn) {
     if constexpr (!check_no_world<Fn>()) {
         return {};
     } else if constexpr (check_parameters<Fn, Widest>()) {
@@ -106,7 +106,7 @@ Routine serial_routine(Fn fn) {
 
 /// For a closure that takes a World, or what `World::access` allows.
 template <class Fn>
-Errand make_errand(Fn fn) {
+ExclusiveFn make_exclusive(Fn fn) {
     return [shared = std::make_shared<Fn>(std::move(fn))](World& world) {
         if constexpr (TakesWorld<Fn>) {
             (*shared)(world);
@@ -118,16 +118,16 @@ Errand make_errand(Fn fn) {
 
 /// One of the two.
 struct JobBody {
-    Routine routine;
-    Errand errand;
+    OwnedClosure owned;
+    ExclusiveFn exclusive;
 };
 
 template <class Fn>
 JobBody make_job(Fn fn) {
     if constexpr (TakesWorld<Fn>) {
-        return {{}, make_errand(std::move(fn))};
+        return {{}, make_exclusive(std::move(fn))};
     } else {
-        return {serial_routine<Form::anywhere, void>(std::move(fn)), {}};
+        return {own_serial_closure<Form::anywhere, void>(std::move(fn)), {}};
     }
 }
 

@@ -7,15 +7,15 @@
 namespace weft::detail {
 
 struct SystemParts {
-    Routine update;
-    Routine filter;
-    Routine pre_update;
-    Routine post_update;
-    Routine on_add;
-    Routine on_remove;
-    Errand init;
-    Errand on_attach;
-    Errand on_detach;
+    OwnedClosure update;
+    OwnedClosure filter;
+    OwnedClosure pre_update;
+    OwnedClosure post_update;
+    OwnedClosure on_add;
+    OwnedClosure on_remove;
+    ExclusiveFn init;
+    ExclusiveFn on_attach;
+    ExclusiveFn on_detach;
 };
 
 /// A member function and its object, as a closure. `Find{}()` gives the function's address, which
@@ -62,11 +62,11 @@ inline constexpr bool has_no_parts = requires {
 };
 
 template <class Fn>
-Routine departure_routine(Fn fn) {
+OwnedClosure own_on_remove(Fn fn) {
     static_assert(std::is_same_v<typename Signature<Fn>::Own, TypeList<>>,
                   "weft: a system's on_remove cannot take components, since the entity may be "
                   "dead; take the Entity, and a View if you need one");
-    return serial_routine<Form::row, void>(std::move(fn));
+    return own_serial_closure<Form::row, void>(std::move(fn));
 }
 
 // Only a macro can look a member up by its name.
@@ -84,15 +84,15 @@ Routine departure_routine(Fn fn) {
 template <class Object>
 SystemParts parts_of_object(const std::shared_ptr<Object>& object) {
     SystemParts parts;
-    WEFT_TAKE_PART(update, row_routine<Part, Part::is_mutable>)
-    WEFT_TAKE_PART(filter, filter_routine<Part, Part::is_mutable>)
-    WEFT_TAKE_PART(pre_update, serial_routine<Form::anywhere, void>)
-    WEFT_TAKE_PART(post_update, serial_routine<Form::anywhere, void>)
-    WEFT_TAKE_PART(on_add, serial_routine<Form::row, void>)
-    WEFT_TAKE_PART(on_remove, departure_routine)
-    WEFT_TAKE_PART(init, make_errand)
-    WEFT_TAKE_PART(on_attach, make_errand)
-    WEFT_TAKE_PART(on_detach, make_errand)
+    WEFT_TAKE_PART(update, own_row_closure<Part, Part::is_mutable>)
+    WEFT_TAKE_PART(filter, own_filter<Part, Part::is_mutable>)
+    WEFT_TAKE_PART(pre_update, own_serial_closure<Form::anywhere, void>)
+    WEFT_TAKE_PART(post_update, own_serial_closure<Form::anywhere, void>)
+    WEFT_TAKE_PART(on_add, own_serial_closure<Form::row, void>)
+    WEFT_TAKE_PART(on_remove, own_on_remove)
+    WEFT_TAKE_PART(init, make_exclusive)
+    WEFT_TAKE_PART(on_attach, make_exclusive)
+    WEFT_TAKE_PART(on_detach, make_exclusive)
     return parts;
 }
 
@@ -109,7 +109,7 @@ SystemParts parts_of(T system) {
         static_assert(has_no_parts<Probe<T>>,
                       "weft: an object with parts such as 'pre_update' needs an 'update' too");
         SystemParts parts;
-        parts.update = row_routine(std::move(system));
+        parts.update = own_row_closure(std::move(system));
         return parts;
     }
 }

@@ -13,7 +13,7 @@ struct Core;
 
 using RangeLoop = void (*)(const void* body, std::size_t begin, std::size_t end);
 
-void spread_light_work(const Core* core, std::size_t count, RangeLoop loop, const void* body);
+void parallel_light_work(const Core* core, std::size_t count, RangeLoop loop, const void* body);
 
 /// Calls `body(i)` for 0 to `count` - 1, each a matter of nanoseconds; in parallel if that pays.
 template <class Body>
@@ -23,7 +23,7 @@ void for_indices(const Core* core, std::size_t count, const Body& body) {
             (*static_cast<const Body*>(erased))(i);
         }
     };
-    spread_light_work(core, count, loop, &body);
+    parallel_light_work(core, count, loop, &body);
 }
 
 /// A stable counting sort of numbered items. It keeps its memory from one sort to the next.

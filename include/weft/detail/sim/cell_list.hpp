@@ -6,12 +6,12 @@
 namespace weft::detail {
 
 /// Places in a grid's order. The first few hundred need no allocation.
-class Places {
+class Candidates {
 public:
-    Places() = default;
-    Places(const Places&) = delete;
-    Places& operator=(const Places&) = delete;
-    ~Places() = default;
+    Candidates() = default;
+    Candidates(const Candidates&) = delete;
+    Candidates& operator=(const Candidates&) = delete;
+    ~Candidates() = default;
 
     [[nodiscard]] const std::uint32_t* data() const { return data_; }
     [[nodiscard]] std::uint32_t* data() { return data_; }
@@ -39,7 +39,7 @@ private:
 /// Points of the unit cube, sorted by cell, and a quick search among them that may find a few too
 /// many. It is compiled for two and three dimensions.
 template <std::size_t D>
-class Sieve {
+class CellList {
 public:
     using Point = weft::Point<D, float>;
 
@@ -53,7 +53,7 @@ public:
 
     /// Adds, in ascending order, the places of all points within the radius, whatever rounding did
     /// to them, and of some just beyond. The centre may lie up to 1 outside the cube.
-    void search(const Point& centre, float radius, Places& found) const;
+    void search(const Point& centre, float radius, Candidates& found) const;
 
 private:
     class Search;

@@ -8,7 +8,7 @@
 
 namespace weft::detail {
 
-/// The geometry of a Grid: the checks, the periodic edges, and the way into its Sieve. It is
+/// The geometry of a Grid: the checks, the periodic edges, and the way into its CellList. It is
 /// compiled for two and three dimensions, in float and double.
 template <std::size_t D, class Real>
 class Cells {
@@ -43,18 +43,18 @@ public:
     void clear() noexcept { size_ = 0; }
 
 private:
-    using UnitPoint = typename Sieve<D>::Point;
+    using UnitPoint = typename CellList<D>::Point;
 
     void check_radius(Real radius) const;
-    void lay_out(Sieve<D>& sieve, std::size_t sites) const;
+    void lay_out(CellList<D>& cell_list, std::size_t sites) const;
     [[nodiscard]] float in_units(Real length) const;
     [[nodiscard]] UnitPoint in_units(const Point& point, const Point& shift = {}) const;
 
     Box<D, Real> box_;
     Real radius_;
     double scale_ = 0; ///< Makes the longest side 1.
-    Sieve<D> sieve_;
-    Sieve<D> finest_; ///< Only for `cell_of`, whose answer must not depend on earlier builds.
+    CellList<D> cell_list_;
+    CellList<D> finest_; ///< Only for `cell_of`, whose answer must not depend on earlier builds.
     std::vector<UnitPoint> unsorted_;
     std::vector<Site> sites_; ///< By place, and wrapped.
     std::size_t size_ = 0;
@@ -79,7 +79,7 @@ private:
     void drop_beyond(Real limit);
     void move(std::size_t from, std::size_t to);
 
-    Places places_;
+    Candidates places_;
     alignas(32) std::array<Real, (D + 1) * local_room> local_;
     std::vector<Real> heap_;
     Real* columns_ = local_.data();
