@@ -30,14 +30,14 @@ add_library(weft
     storage/entity_index.cpp
     storage/forest.cpp
     storage/registry.cpp
-    storage/row_moves.cpp
     storage/row_set.cpp
     storage/storage.cpp
+    storage/swap_remove.cpp
     storage/table.cpp
     world/bulk.cpp
-    world/changes.cpp
     world/command_queue.cpp
     world/command_writer.cpp
+    world/commit.cpp
     world/core.cpp
     world/guards.cpp
     world/hierarchy.cpp
@@ -49,16 +49,9 @@ add_library(weft
     world/references.cpp
     world/sets.cpp
     world/stage.cpp
-    world/structure/arrivals.cpp
-    world/structure/commit.cpp
-    world/structure/edits.cpp
-    world/structure/eviction.cpp
-    world/structure/removal.cpp
-    world/structure/reshaping.cpp
-    world/structure/shrink.cpp
-    world/structure/spawning.cpp
-    world/structure/transfers.cpp
-    world/thread_state.cpp
+    world/transaction.cpp
+    world/transaction_one_row.cpp
+    world/transaction_tables.cpp
     world/world.cpp
 )
 add_library(weft::weft ALIAS weft)

@@ -5,6 +5,7 @@ They only read memory, so they work on core files too.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 import gdb
@@ -50,7 +51,7 @@ class KeyPrinter:
 
 
 class IdSetPrinter:
-    """A set holds either the rows of its members, or their handles and perhaps some dead ones."""
+    """A set holds the rows of its members, and the handles of those that have moved or died."""
 
     def __init__(self, value: gdb.Value) -> None:
         self.state = value["state_"]["_M_ptr"]
@@ -65,16 +66,16 @@ class IdSetPrinter:
     def read_state(self) -> None:
         fate = int(reinterpret(self.state["fate_"], "unsigned char"))
         self.world = self.state["owner_"]["_M_ptr"]["world_"]
-        self.located = bool(reinterpret(self.state["located_"], "unsigned char"))
+        self.resolved = bool(reinterpret(self.state["resolved_"], "unsigned char"))
         if fate != 0:
             self.problem = "whose world is gone" if fate == 1 else "from before a restore or load"
-        elif self.located:
+        elif self.resolved:
             self.size = int(self.state["rows_"]["size_"])
         else:
             self.size = None  # Counting would take long in a large set.
 
     def by_rows(self) -> Iterator[gdb.Value]:
-        tables = self.world["storage"]["tables"]["all_"]["_M_impl"]["_M_start"]
+        tables = self.world["storage_"]["tables"]["all_"]["_M_impl"]["_M_start"]
         handle = gdb.lookup_type("weft::Entity").pointer()
         for block in elements(self.state["rows_"]["blocks_"]):
             columns = tables[int(block["first"]["table"])]["data_by_id_"]
@@ -82,8 +83,8 @@ class IdSetPrinter:
             yield from (handles[int(block["first"]["row"]) + bit] for bit in set_bits(block["words"]))
 
     def by_handles(self) -> Iterator[gdb.Value]:
-        entries = self.world["storage"]["entities"]["slots_"]["entries"]["_M_impl"]
-        handles = self.state["handles_"]["_M_ptr"]["_M_impl"]
+        entries = self.world["storage_"]["entities"]["slots_"]["entries"]["_M_impl"]
+        handles = self.state["displaced_"]["_M_impl"]
         for i in range(int(handles["_M_finish"] - handles["_M_start"])):
             bits = int(handles["_M_start"][i]["bits_"])
             entry = entries["_M_start"] + (bits & 0xFFFFFFFF)
@@ -98,7 +99,7 @@ class IdSetPrinter:
 
     def children(self) -> Iterator[tuple[str, gdb.Value]]:
         if self.size != 0:
-            for i, entity in enumerate(self.by_rows() if self.located else self.by_handles()):
+            for i, entity in enumerate(itertools.chain(self.by_rows(), [] if self.resolved else self.by_handles())):
                 yield f"[{i}]", entity
 
     def display_hint(self) -> str:

@@ -18,10 +18,10 @@ struct Cursor;
 
 void require_tracked(const Core& core, const ComponentType& type);
 std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type);
-std::shared_ptr<Cursor> copy_place(const WorldLink& world, const Cursor* place);
-IdSet take_changes(Core& core, const ComponentType& type, Cursor& place);
+std::shared_ptr<Cursor> copy_cursor(const WorldLink& world, const Cursor* cursor);
+IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor);
 std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type);
-std::vector<Entity> take_removals(const Core& core, Cursor& place);
+std::vector<Entity> take_removals(const Core& core, Cursor& cursor);
 
 } // namespace detail
 
@@ -35,10 +35,10 @@ public:
     /// Throws Error if `T` is not tracked.
     explicit Changes(const World& world)
         : world_(world),
-          place_(detail::follow_changes(world_.core("Changes"), detail::component_type<T>)) {}
+          cursor_(detail::follow_changes(world_.core("Changes"), detail::component_type<T>)) {}
     /// Glance: a reader of its own, from the same place.
     Changes(const Changes& other)
-        : world_(other.world_), place_(detail::copy_place(world_, other.place_.get())) {}
+        : world_(other.world_), cursor_(detail::copy_cursor(world_, other.cursor_.get())) {}
     /// Glance: moves to the place of the other.
     Changes& operator=(const Changes& other) { return *this = Changes(other); }
     /// Takes over the place. The other then throws Error.
@@ -50,12 +50,12 @@ public:
     /// `Query::in`. The first call gives all that have a `T`.
     [[nodiscard]] IdSet take() {
         detail::Core& core = world_.core("Changes");
-        return detail::take_changes(core, detail::component_type<T>, *place_);
+        return detail::take_changes(core, detail::component_type<T>, *cursor_);
     }
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::Cursor> place_;
+    std::shared_ptr<detail::Cursor> cursor_;
 };
 
 /// Lists the entities that lose their `T`, by being removed or by having it detached. The list
@@ -66,7 +66,7 @@ public:
     /// Structural: starts listing.
     explicit Removals(World& world)
         : world_(world),
-          place_(detail::follow_removals(world_.core("Removals"), detail::component_type<T>)) {}
+          cursor_(detail::follow_removals(world_.core("Removals"), detail::component_type<T>)) {}
     /// Takes over the list. The other then throws Error.
     Removals(Removals&&) noexcept = default;
     /// The same.
@@ -75,12 +75,12 @@ public:
     /// Glance: those since the last call, in the order it happened.
     [[nodiscard]] std::vector<Entity> take() {
         const detail::Core& core = world_.core("Removals");
-        return detail::take_removals(core, *place_);
+        return detail::take_removals(core, *cursor_);
     }
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::Cursor> place_;
+    std::shared_ptr<detail::Cursor> cursor_;
 };
 
 } // namespace weft

@@ -25,22 +25,19 @@ struct QueryTerms {
 
     [[nodiscard]] Core& core() const { return world.core("Query"); }
     [[nodiscard]] Key key_for(ComponentTypes types) const;
-    [[nodiscard]] const Key& checked(const Key& key) const;
+    void add_key(ComponentMask QueryDescription::*side, const Key& key);
     void confine_to(const IdSet& ids);
 
-    [[nodiscard]] Selection selection(Threading threading) const {
-        return {&with,        &without, within ? &*within : nullptr, false, threading,
-                sorter.get(), ghosts};
+    [[nodiscard]] PassArguments arguments(Threading threading) const {
+        return {
+            .query = &description, .within = within ? &*within : nullptr, .threading = threading};
     }
-    [[nodiscard]] std::size_t count() const;
-    [[nodiscard]] IdSet ids() const;
+    [[nodiscard]] std::size_t count(Threading threading) const;
+    [[nodiscard]] IdSet ids(Threading threading) const;
 
     WorldLink world;
-    Key with;
-    Key without;
+    QueryDescription description;
     std::optional<IdSet> within;
-    std::shared_ptr<const Sorter> sorter;
-    Ghosts ghosts = Ghosts::left_out;
 };
 
 } // namespace detail
@@ -69,7 +66,7 @@ public:
     /// \copydoc with
     [[nodiscard]] BasicQuery with(const Key& key) const {
         BasicQuery result = *this;
-        result.terms_.with += terms_.checked(key);
+        result.terms_.add_key(&detail::QueryDescription::with, key);
         return result;
     }
 
@@ -81,14 +78,14 @@ public:
     /// \copydoc without
     [[nodiscard]] BasicQuery without(const Key& key) const {
         BasicQuery result = *this;
-        result.terms_.without += terms_.checked(key);
+        result.terms_.add_key(&detail::QueryDescription::without, key);
         return result;
     }
 
     /// Also the entities that are a Ghost. The query's closures may then not write components.
     [[nodiscard]] BasicQuery with_ghosts() const {
         BasicQuery result = *this;
-        result.terms_.ghosts = detail::Ghosts::included;
+        result.terms_.description.hidden = detail::Hidden::included;
         return result;
     }
 
@@ -96,6 +93,23 @@ public:
     [[nodiscard]] BasicQuery in(const IdSet& ids) const {
         BasicQuery result = *this;
         result.terms_.confine_to(ids);
+        return result;
+    }
+
+    /// Only entities for which `predicate` is true. It takes parameters as a parallel pass does,
+    /// and is called for all of them first, under the same claim.
+    template <class Fn>
+    [[nodiscard]] BasicQuery filter(Fn predicate) const {
+        using detail::Threading;
+        BasicQuery result = *this;
+        if constexpr (detail::check_closure<Fn, Threading::parallel>()) {
+            if constexpr (detail::check_returns_bool<Fn>()) {
+                result.terms_.description.filters.push_back(
+                    {&detail::kernel_of<Fn, Threading::serial>,
+                     &detail::kernel_of<Fn, Threading::parallel>, nullptr,
+                     std::make_shared<Fn>(std::move(predicate))});
+            }
+        }
         return result;
     }
 
@@ -108,7 +122,8 @@ public:
     [[nodiscard]] SerialQuery sorted_by(Fn key) const {
         SerialQuery result(terms_);
         if constexpr (check_value_closure<Fn, detail::Threading::parallel>()) {
-            result.terms_.sorter = std::make_shared<detail::SorterOf<Fn>>(std::move(key));
+            result.terms_.description.sorter =
+                std::make_shared<detail::SorterOf<Fn>>(std::move(key));
         }
         return result;
     }
@@ -116,7 +131,7 @@ public:
     /// Pass: as `World::iterate`.
     template <class Fn>
     auto each(Fn&& fn) const {
-        return detail::iterate<How, true>(terms_.core(), terms_.selection(How), fn);
+        return detail::iterate<How, true>(terms_.core(), terms_.arguments(How), fn);
     }
 
     /// Pass: a std::vector of what `fn` returns for each entity, in the query's order.
@@ -172,11 +187,11 @@ public:
         }
     }
 
-    /// Glance: how many entities match.
-    [[nodiscard]] std::size_t count() const { return terms_.count(); }
+    /// Glance, or with a filter a pass: how many entities match.
+    [[nodiscard]] std::size_t count() const { return terms_.count(How); }
 
-    /// Glance: the entities that match.
-    [[nodiscard]] IdSet ids() const { return terms_.ids(); }
+    /// Glance, or with a filter a pass: the entities that match.
+    [[nodiscard]] IdSet ids() const { return terms_.ids(How); }
 
 private:
     friend class World;
@@ -203,7 +218,7 @@ private:
     }
 
     void run(detail::Closure closure) const {
-        detail::run_pass(terms_.core(), terms_.selection(How), closure);
+        detail::run_pass(terms_.core(), terms_.arguments(How), closure);
     }
 
     detail::QueryTerms terms_;

@@ -9,7 +9,8 @@ namespace weft {
 struct Stats {
     std::size_t tables = 0;   ///< Combinations of components. Empty ones count until `shrink`.
     std::size_t entities = 0; ///< Committed entities.
-    std::size_t bytes = 0;    ///< Memory allocated for tables, the entity index and staging.
+    /// All the memory that the world and its sets hold, but for what values allocate themselves.
+    std::size_t bytes = 0;
 
     friend bool operator==(const Stats&, const Stats&) = default;
 };

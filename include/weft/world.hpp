@@ -136,15 +136,14 @@ public:
     template <class Fn>
     auto iterate(const Key& with, const Key& without, Fn&& fn) {
         return detail::iterate<detail::Threading::parallel, false>(
-            core(), {.with = &with, .without = &without, .with_is_complete = true}, fn);
+            core(), {.with = &with, .without = &without}, fn);
     }
 
     /// Pass: the same, over members of `ids` only.
     template <class Fn>
     auto iterate_ids(const Key& with, const Key& without, const IdSet& ids, Fn&& fn) {
         return detail::iterate<detail::Threading::parallel, true>(
-            core(), {.with = &with, .without = &without, .within = &ids, .with_is_complete = true},
-            fn);
+            core(), {.with = &with, .without = &without, .within = &ids}, fn);
     }
 
     /// Pass: the same, over the members of `ids` that have the components that `fn` requires.

@@ -56,11 +56,11 @@ void declare(std::span<const Parameter> parameters, const BindingScope& scope, A
     }
 }
 
-void shield_ghosts(const Registry& registry, Ghosts ghosts, Access& access) {
-    const std::optional<ComponentId> ghost = registry.ghost();
-    if (ghost && ghosts == Ghosts::left_out && !access.with.has(*ghost)) {
-        access.without.add(*ghost);
-    } else if (ghost && !access.without.has(*ghost) && !access.rows.writes.empty()) {
+void leave_out_hidden(const Registry& registry, Hidden hidden, Access& access) {
+    const std::optional<ComponentId> id = registry.hidden();
+    if (id && hidden == Hidden::left_out && !access.with.has(*id)) {
+        access.without.add(*id);
+    } else if (id && !access.without.has(*id) && !access.rows.writes.empty()) {
         throw Error("weft: a closure that visits ghosts cannot write " +
                     registry.names(access.rows.writes) +
                     ", since they are read-only; take it as const, or leave them out");
@@ -68,7 +68,8 @@ void shield_ghosts(const Registry& registry, Ghosts ghosts, Access& access) {
 }
 
 BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
-    : closure_(closure), world_(scope.world), sources_(closure.kernel->parameters.size()) {
+    : closure_(closure), world_(scope.world), components_(&scope.components),
+      sources_(closure.kernel->parameters.size()) {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         const Parameter& p = kernel().parameters[i];
         Source& source = sources_[i];
@@ -138,10 +139,11 @@ bool BoundKernel::call_alone(Entity entity) const {
     return flag != 0;
 }
 
-void BoundKernel::mark_written(Table& table, Row first, std::size_t count, Tick now) const {
+void BoundKernel::mark_written(const Storage& storage, const Table& table, Row first,
+                               std::size_t count) const {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         if (sources_[i].in_table && kernel().parameters[i].writes) {
-            table.change_ticks().touch(sources_[i].id, first, count, now);
+            storage.mark_written(table, (*components_)[sources_[i].id], first, count);
         }
     }
 }

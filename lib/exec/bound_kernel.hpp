@@ -2,7 +2,7 @@
 
 #include "exec/access.hpp"
 #include "storage/registry.hpp"
-#include "storage/table.hpp"
+#include "storage/storage.hpp"
 #include "support/containers.hpp"
 
 #include <weft/detail/pass.hpp>
@@ -22,9 +22,9 @@ struct BindingScope {
 /// Throws Error if a type is not registered.
 void declare(std::span<const Parameter> parameters, const BindingScope& scope, Access& access);
 
-/// Once all is declared: keeps ghosts out, unless they are included or required.
+/// Once all is declared: keeps hidden entities out, unless they are included or required.
 /// Throws Error if they could then be written.
-void shield_ghosts(const Registry& registry, Ghosts ghosts, Access& access);
+void leave_out_hidden(const Registry& registry, Hidden hidden, Access& access);
 
 /// A closure whose parameters have been looked up in one world.
 class BoundKernel {
@@ -34,6 +34,7 @@ public:
     /// Throws Error if a type is not registered.
     BoundKernel(const BindingScope& scope, Closure closure);
 
+    [[nodiscard]] Closure closure() const { return closure_; }
     [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
     [[nodiscard]] std::byte* object() const { return closure_.object; }
 
@@ -61,7 +62,8 @@ public:
     bool call_alone(Entity entity = {}) const;
 
     /// Records that the closure may write these rows.
-    void mark_written(Table& table, Row first, std::size_t count, Tick now) const;
+    void mark_written(const Storage& storage, const Table& table, Row first,
+                      std::size_t count) const;
 
     /// Asks for the picked rows all at once, so that the closure does not wait for each in turn.
     void prefetch(const Table& table, Row first, std::span<const std::uint16_t> picks) const;
@@ -93,6 +95,7 @@ private:
 
     Closure closure_;
     Core* world_;
+    const Registry* components_;
     InlineVector<Source, 16> sources_;
     InlineVector<TableSource, 16> table_sources_;
     InlineVector<ViewBinding, 2> views_;

@@ -14,13 +14,21 @@ void MatchList::assign(const Tables& tables, const ComponentMask& with,
                        const ComponentMask& without, const RowSet* within) {
     clear();
     if (within == nullptr) {
+        if (tables_version_ != tables.version()) {
+            tables_.resize(0);
+            for (const std::size_t types = tables.type_count();
+                 const Table* table : tables.candidates(with)) {
+                if (table->mask().matches(with, without, types)) {
+                    tables_.push_back(table);
+                }
+            }
+            tables_version_ = tables.version();
+        }
         // With the sums in registers: this loop is a good part of a small pass.
-        const std::size_t types = tables.type_count();
         std::size_t size = 0;
         std::size_t blocks = 0;
-        for (const Table* table : tables.candidates(with)) {
-            if (const std::size_t rows = table->size();
-                rows > 0 && table->mask().matches(with, without, types)) {
+        for (const Table* table : tables_) {
+            if (const std::size_t rows = table->size(); rows > 0) {
                 chunks_.push_back({table, nullptr, size, blocks, 0});
                 size += rows;
                 blocks += divide_up(rows, block_rows);
@@ -89,8 +97,11 @@ std::size_t MatchList::number_pieces(std::size_t step) {
 RowSet MatchList::rows() const {
     RowSetBuilder rows;
     for (const Chunk& chunk : chunks_) {
-        chunk.members != nullptr ? rows.add(std::span(chunk.members, 1))
-                                 : rows.add_range({chunk.table->id(), Row{}}, chunk.table->size());
+        if (chunk.members != nullptr) {
+            rows.add(std::span(chunk.members, 1));
+        } else {
+            rows.add_range({chunk.table->id(), Row{}}, chunk.table->size());
+        }
     }
     return std::move(rows).finish();
 }

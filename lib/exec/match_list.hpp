@@ -29,14 +29,8 @@ public:
         std::size_t count;
     };
 
-    MatchList() = default;
-    /// `within` may be null; if not, it must outlive the match list.
-    MatchList(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
-              const RowSet* within) {
-        assign(tables, with, without, within);
-    }
-
-    /// The same again, in the memory that it has.
+    /// Lists the entities afresh, in the memory that it has. The keys must be the same each time.
+    /// `within` may be null; if not, it must outlive the use of the list.
     void assign(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
                 const RowSet* within);
 
@@ -89,6 +83,8 @@ private:
     }
     [[nodiscard]] const Chunk* chunk_at(std::size_t number) const;
 
+    InlineVector<const Table*, 32> tables_; ///< All that match, empty or not,
+    std::uint64_t tables_version_ = 0;      ///< as of this.
     InlineVector<Chunk, 32> chunks_;
     std::size_t size_ = 0;
     std::size_t blocks_ = 0;

@@ -1,10 +1,12 @@
 #include "exec/partitioner.hpp"
 
+#include "exec/tuning.hpp"
 #include "support/utility.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <cstring>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -17,28 +19,24 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
-/// Below this much work, waking another thread loses more than it gains.
-constexpr double ns_worth_spreading = 50'000;
-/// The least work that makes the clock cheap beside it, and its reading worth believing.
-constexpr double ns_worth_timing = 5'000;
-/// A pass too small to time is still timed now and then, in case its closure has grown costly.
-constexpr int untimed_runs = 31;
-constexpr std::size_t ranges_per_thread = 32;
-
-double time_ns(AdaptivePartitioner::Body body, Range range) {
-    return std::max(static_cast<double>(time_of([&] { body(range); }).count()), 1.0);
-}
-
 std::size_t rows_in(double ns, double ns_per_row) {
     return static_cast<std::size_t>(ns / ns_per_row) + 1;
 }
 
+} // namespace
+
+double AdaptivePartitioner::time_ns(Body body, Range range) const {
+    const Instant start = clock();
+    body(range);
+    return std::max(static_cast<double>(Nanoseconds(clock() - start).count()), 1.0);
+}
+
 /// Returns the sum of the ranges' times, which unlike the time on the wall does not depend on how
 /// many workers came.
-double parallel_for(const Workers& workers, Range rest, double ns_per_row,
-                    AdaptivePartitioner::Body body) {
-    std::size_t grain = std::max(rows_in(2 * ns_worth_timing, ns_per_row),
-                                 rest.size() / (ranges_per_thread * workers.concurrency()));
+double AdaptivePartitioner::run_in_parallel(const Workers& workers, Range rest, double ns_per_row,
+                                            Body body) const {
+    std::size_t grain = std::max(rows_in(2 * tuning::ns_worth_timing, ns_per_row),
+                                 rest.size() / (tuning::ranges_per_thread * workers.concurrency()));
     // Cut at whole blocks or words where the ranges are long enough: vector loops stay aligned,
     // and workers share no bitmap word.
     grain = round_up(grain, std::min(std::bit_floor(divide_up(grain, 4)), block_rows));
@@ -53,21 +51,21 @@ double parallel_for(const Workers& workers, Range rest, double ns_per_row,
     return static_cast<double>(spent);
 }
 
-/// Runs inline in growing steps until the rest looks worth spreading. Returns the work's total
-/// time.
-double run_timed(const Workers& workers, std::size_t rows, double ns_per_row,
-                 AdaptivePartitioner::Body body) {
+/// Runs inline in growing steps until the rest looks worth the workers. Returns the total time.
+double AdaptivePartitioner::run_timed(const Workers& workers, std::size_t rows, double ns_per_row,
+                                      Body body) const {
     double spent = 0;
-    Range step{0, ns_per_row > 0 ? std::bit_floor(rows_in(ns_worth_timing, ns_per_row)) : 1};
+    Range step{0,
+               ns_per_row > 0 ? std::bit_floor(rows_in(tuning::ns_worth_timing, ns_per_row)) : 1};
     while (step.begin < rows) {
         const Range rest{step.begin, rows};
-        if (ns_per_row * static_cast<double>(rest.size()) >= ns_worth_spreading) {
-            return spent + parallel_for(workers, rest, ns_per_row, body);
+        if (ns_per_row * static_cast<double>(rest.size()) >= tuning::ns_worth_workers) {
+            return spent + run_in_parallel(workers, rest, ns_per_row, body);
         }
         step.end = std::min(step.end, rows);
         const double took = time_ns(body, step);
         spent += took;
-        if (took >= ns_worth_timing) {
+        if (took >= tuning::ns_worth_timing) {
             ns_per_row = took / static_cast<double>(step.size());
         }
         step = {step.end, 4 * step.end};
@@ -75,41 +73,52 @@ double run_timed(const Workers& workers, std::size_t rows, double ns_per_row,
     return spent;
 }
 
-} // namespace
-
 void AdaptivePartitioner::run(const Workers& workers, Estimate* estimate, std::size_t rows,
                               Body body) {
-    if (rows <= 1) {
-        return rows == 1 ? body({0, 1}) : void();
+    if (rows == 0) {
+        return;
     }
-    if (shakes_) {
+    if (shakes_ && rows > 1) {
         return shake(workers, rows, next_seed_++, body);
     }
-    const double ns_per_row = estimate != nullptr ? estimate->ns_per_row.load(relaxed) : 0;
-    if (ns_per_row > 0 && ns_per_row * static_cast<double>(rows) < ns_worth_timing) {
+    const double known = estimate != nullptr ? estimate->ns_per_row.load(relaxed) : 0;
+    if (known > 0 && known * static_cast<double>(rows) < tuning::ns_worth_timing) {
         if (const int left = estimate->untimed_runs_left.load(relaxed); left > 0) {
             estimate->untimed_runs_left.store(left - 1, relaxed);
             return body({0, rows});
         }
     }
-    if (workers.concurrency() == 1) {
+    if (rows == 1 || workers.concurrency() == 1) {
         return body({0, rows});
     }
-    const double ns = run_timed(workers, rows, ns_per_row, body);
+
+    int distrusted = estimate != nullptr ? estimate->distrusted_runs_left.load(relaxed) : 0;
+    const double ns = run_timed(workers, rows, distrusted > 0 ? 0 : known, body);
     if (estimate != nullptr) {
-        estimate->ns_per_row.store(static_cast<float>(ns / static_cast<double>(rows)), relaxed);
-        estimate->untimed_runs_left.store(untimed_runs, relaxed);
+        const double measured = ns / static_cast<double>(rows);
+        const bool has_jumped =
+            known > 0 && measured > 16 * known && ns >= tuning::ns_worth_workers;
+        distrusted = has_jumped ? tuning::untimed_runs : std::max(distrusted - 1, 0);
+        const auto unevenness = static_cast<int>(estimate->timed_runs.fetch_add(1, relaxed) % 4);
+        estimate->ns_per_row.store(static_cast<float>(measured), relaxed);
+        estimate->distrusted_runs_left.store(distrusted, relaxed);
+        estimate->untimed_runs_left.store(distrusted > 0 ? 0 : tuning::untimed_runs - unevenness,
+                                          relaxed);
     }
 }
 
-/// Null if the table is crowded here; such a closure is measured afresh each time.
-AdaptivePartitioner::Estimate* AdaptivePartitioner::estimate_for(const Kernel& kernel) {
+AdaptivePartitioner::Estimate* AdaptivePartitioner::estimate_for(Closure closure) {
+    // Functions of one signature share a kernel, and differ in the pointer that is its object.
+    const void* identity = closure.kernel;
+    if (closure.kernel->calls_pointer) {
+        std::memcpy(&identity, closure.object, sizeof identity);
+    }
+    const auto key = reinterpret_cast<std::uintptr_t>(identity);
     constexpr std::size_t probes = 16;
     for (std::size_t i = 0; i < probes; ++i) {
-        Estimate& estimate = estimates_[(hash_address(&kernel) + i) % estimates_.size()];
-        const Kernel* owner = estimate.kernel.load(relaxed);
-        if (owner == &kernel ||
-            (owner == nullptr && estimate.kernel.compare_exchange_strong(owner, &kernel))) {
+        Estimate& estimate = estimates_[(hash_address(identity) + i) % estimates_.size()];
+        std::uintptr_t owner = estimate.owner.load(relaxed);
+        if (owner == key || (owner == 0 && estimate.owner.compare_exchange_strong(owner, key))) {
             return &estimate;
         }
     }

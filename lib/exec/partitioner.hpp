@@ -1,12 +1,16 @@
 #pragma once
 
-// Whether a pass is worth spreading depends on its closure far more than on its number of rows,
-// so the partitioner measures, and remembers each closure's time per row. Results never depend on
-// how the rows were split, so a wrong guess costs time and nothing else.
+// Whether a pass is worth running in parallel depends on its closure far more than on its number of
+// rows, so the partitioner measures, and remembers each closure's time per row. Results never
+// depend on how the rows were split, so a wrong guess costs time and nothing else.
+//
+// One closure can stand for cheap and costly work in turn, as a std::function does. So runs that
+// are too small to time are timed at uneven intervals, and an estimate that jumps is distrusted for
+// a while.
 
 #include "exec/workers.hpp"
 
-#include <weft/detail/kernel.hpp>
+#include <weft/detail/pass.hpp>
 
 #include <array>
 #include <atomic>
@@ -30,29 +34,32 @@ public:
 
     /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
     struct Estimate {
-        std::atomic<const Kernel*> kernel = nullptr;
-        std::atomic<float> ns_per_row = 0; ///< 0 until measured.
+        std::atomic<std::uintptr_t> owner = 0; ///< In the partitioner's own table.
+        std::atomic<float> ns_per_row = 0;     ///< 0 until measured.
         std::atomic<int> untimed_runs_left = 0;
+        std::atomic<int> distrusted_runs_left = 0;
+        std::atomic<unsigned> timed_runs = 0;
     };
 
     /// With a seed, every pass is shaken instead.
-    AdaptivePartitioner(const Workers& workers, std::optional<std::uint64_t> shake_seed)
-        : workers_(&workers), shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
+    explicit AdaptivePartitioner(std::optional<std::uint64_t> shake_seed)
+        : shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
 
-    [[nodiscard]] bool shakes() const { return shakes_; }
+    /// For a closure whose caller keeps no estimate. Null if there is no room for another.
+    Estimate* estimate_for(Closure closure);
 
     /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
-    void run(const Kernel& kernel, std::size_t rows, Body body) {
-        run(*workers_, estimate_for(kernel), rows, body);
-    }
-
-    /// The same, for a caller that keeps the estimate, if there is one.
     void run(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
 
-private:
-    Estimate* estimate_for(const Kernel& kernel);
+    Instant (*clock)() = &now; ///< Tests replace it.
 
-    const Workers* workers_;
+private:
+    [[nodiscard]] double time_ns(Body body, Range range) const;
+    [[nodiscard]] double run_in_parallel(const Workers& workers, Range rest, double ns_per_row,
+                                         Body body) const;
+    [[nodiscard]] double run_timed(const Workers& workers, std::size_t rows, double ns_per_row,
+                                   Body body) const;
+
     bool shakes_;
     std::atomic<std::uint64_t> next_seed_;
     std::array<Estimate, 256> estimates_;

@@ -14,11 +14,9 @@ namespace weft::detail {
 class ChunkRunner {
 public:
     ChunkRunner(const BoundKernel& kernel, MatchList& matches)
-        : kernel_(&kernel), matches_(&matches), captures_(kernel.kernel().captures) {
-        restart();
-    }
+        : kernel_(&kernel), matches_(&matches), captures_(kernel.kernel().captures) {}
 
-    /// For another sweep, after the match list has been assigned again.
+    /// Before each run, once the match list has been assigned.
     void restart();
 
     /// Each chunk is cut only at multiples of this, which is a power of two.
@@ -41,7 +39,9 @@ public:
 
     /// Once every range has run: the rows for which the closure's `n`-th bool was true.
     RowSet take_capture(std::size_t n) { return RowSet(std::move(captures_[n])); }
-    /// Offers memory for that capture in the next sweep.
+    void set_capture(std::size_t n, RowSet rows) { captures_[n] = rows.release(); }
+
+    /// Offers memory for that capture in the next run.
     void recycle(std::size_t n, std::vector<RowBlock> blocks) noexcept {
         if (blocks.capacity() > captures_[n].capacity()) {
             captures_[n] = std::move(blocks);

@@ -1,6 +1,7 @@
 #include "exec/workers.hpp"
 
 #include "exec/partitioner.hpp"
+#include "exec/tuning.hpp"
 #include "support/utility.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
@@ -17,9 +18,6 @@
 namespace weft::detail {
 
 namespace {
-
-/// Roughly what one thread moves in the time that it takes to wake another.
-constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
 
 /// Runs `body` on this thread, in a task context that nobody else can cancel.
 void run_in_own_context(FunctionRef<void()> body) {
@@ -76,7 +74,11 @@ void Workers::run_tasks(std::size_t count, Job job) const {
         tbb::parallel_for(tbb::blocked_range<std::size_t>(0, count), run_range,
                           tbb::simple_partitioner(), context);
     };
-    nested_ ? run_all() : void(ns_in_parallel_ += time_of([&] { enter(run_all); }).count());
+    if (nested_) {
+        run_all();
+    } else {
+        ns_in_parallel_ += time_of([&] { enter(run_all); }).count();
+    }
 }
 
 void Workers::enter(FunctionRef<void()> body) const {
@@ -105,7 +107,7 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
     if (shakes_ && count > 1) {
         return shake_jobs(*this, count, next_seed_++, job);
     }
-    const std::size_t useful = std::min(count, bytes / bytes_per_thread);
+    const std::size_t useful = std::min(count, bytes / tuning::bytes_per_thread);
     const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;
     if (threads == 1) {
         for (std::size_t i = 0; i < count; ++i) {
@@ -114,7 +116,7 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
         return;
     }
 
-    const std::size_t batch = divide_up(count, 32 * threads);
+    const std::size_t batch = divide_up(count, tuning::ranges_per_thread * threads);
     std::atomic<std::size_t> next = 0;
     const auto drain = [&](std::size_t /*thread*/) {
         for (std::size_t first = 0; (first = next.fetch_add(batch)) < count;) {
@@ -132,7 +134,7 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
 }
 
 void Workers::copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept {
-    const std::size_t piece_bytes = batch_size(bytes, bytes_per_thread);
+    const std::size_t piece_bytes = batch_size(bytes, tuning::bytes_per_thread);
     parallel_for_nothrow(divide_up(bytes, piece_bytes), bytes, [&](std::size_t piece) {
         const std::size_t offset = piece * piece_bytes;
         std::memcpy(to + offset, from + offset, std::min(piece_bytes, bytes - offset));

@@ -1,13 +1,17 @@
 #pragma once
 
+#include "exec/tuning.hpp"
 #include "support/utility.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 namespace weft::detail {
 
@@ -85,6 +89,43 @@ private:
     bool shakes_ = false;
     mutable std::atomic<std::uint64_t> next_seed_ = 0;
     alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_in_parallel_ = 0;
+};
+
+/// Many copies as one parallel job, so that neither small tables nor large ones stay serial.
+class CopyList {
+public:
+    void add(std::byte* to, const std::byte* from, std::size_t bytes) {
+        constexpr std::size_t piece = tuning::bytes_per_thread;
+        for (std::size_t done = 0; done < bytes; done += piece) {
+            pieces_.push_back({to + done, from + done, std::min(piece, bytes - done)});
+        }
+        bytes_ += bytes;
+    }
+
+    template <class Vector>
+    void add_all(typename Vector::value_type* to, const Vector& from) {
+        add(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from.data()),
+            std::span(from).size_bytes());
+    }
+
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
+
+    void run(const Workers& workers) const noexcept {
+        // What fits in a core's own cache is copied before another core has woken.
+        workers.parallel_for_nothrow(pieces_.size(), bytes_ / 4, [&](std::size_t i) {
+            std::memcpy(pieces_[i].to, pieces_[i].from, pieces_[i].bytes);
+        });
+    }
+
+private:
+    struct Piece {
+        std::byte* to;
+        const std::byte* from;
+        std::size_t bytes;
+    };
+
+    std::vector<Piece> pieces_;
+    std::size_t bytes_ = 0;
 };
 
 } // namespace weft::detail

@@ -1,49 +1,136 @@
 #include "exec/world_lock.hpp"
 
+#include "platform/platform.hpp"
+
 #include <utility>
 
 namespace weft::detail {
 
-std::size_t Claims::waiting() const {
-    const std::lock_guard lock(mutex_);
-    return waiting_;
+namespace {
+
+bool conflict(const WorldLock::Claim& a, const WorldLock::Claim& b) {
+    return a.access == nullptr || b.access == nullptr || conflict(*a.access, *b.access);
 }
 
-Claim::Claim(Claims& line, const Access* access) : line_(&line), access_(access) {
-    std::unique_lock lock(line.mutex_);
-    ahead_ = std::exchange(line.last_, this);
-    if (ahead_ == nullptr) {
-        return;
-    }
-    ahead_->behind_ = this;
-    for (const Claim* other = ahead_; other != nullptr; other = other->ahead_) {
-        blockers_ += conflicts_with(*other) ? 1U : 0U;
-    }
-    if (blockers_ > 0) {
-        std::condition_variable granted;
-        granted_ = &granted;
-        ++line.waiting_;
-        granted.wait(lock, [&] { return blockers_ == 0; });
-        granted_ = nullptr;
-    }
-}
+} // namespace
 
-Claim::~Claim() {
-    const std::lock_guard lock(line_->mutex_);
-    for (Claim* other = behind_; other != nullptr; other = other->behind_) {
-        if (other->conflicts_with(*this) && --other->blockers_ == 0) {
-            --line_->waiting_;
-            other->granted_->notify_one();
+/// Holds the mutex, with every claim in the queue. Nobody else can change the word meanwhile.
+class WorldLock::QueuedState {
+public:
+    explicit QueuedState(WorldLock& lock) : lock_(&lock), guard_(lock.mutex_) {
+        const Word word = lock.word_.fetch_or(queued);
+        if (const Word claim = word & ~(structure | queued); claim != 0) {
+            lock.last_ = reinterpret_cast<Claim*>(claim); // NOLINT(performance-no-int-to-ptr)
+            lock.word_ = (word & structure) | queued;
         }
     }
-    (behind_ != nullptr ? behind_->ahead_ : line_->last_) = ahead_;
-    if (ahead_ != nullptr) {
-        ahead_->behind_ = behind_;
+    QueuedState(const QueuedState&) = delete;
+    QueuedState& operator=(const QueuedState&) = delete;
+
+    ~QueuedState() {
+        Claim*& last = lock_->last_;
+        if (lock_->waiting_readers_ == 0 && (last == nullptr || last->ahead == nullptr)) {
+            lock_->word_ = reinterpret_cast<Word>(last) | (lock_->word_ & structure);
+            last = nullptr;
+        }
+    }
+
+private:
+    WorldLock* lock_;
+    std::lock_guard<std::mutex> guard_;
+};
+
+void WorldLock::acquire_queued(Claim& claim) {
+    std::condition_variable granted;
+    {
+        const QueuedState state(*this);
+        claim.ahead = std::exchange(last_, &claim);
+        if (claim.ahead != nullptr) {
+            claim.ahead->behind = &claim;
+        }
+        for (const Claim* other = claim.ahead; other != nullptr; other = other->ahead) {
+            claim.blockers += conflict(claim, *other) ? 1U : 0U;
+        }
+        claim.granted = &granted;
+        waiting_claims_ += claim.blockers > 0 ? 1U : 0U;
+    }
+    {
+        std::unique_lock lock(mutex_);
+        granted.wait(lock, [&] { return claim.blockers == 0; });
+        claim.granted = nullptr;
+    }
+    if (claim.locks_structure) {
+        lock_structure();
     }
 }
 
-bool Claim::conflicts_with(const Claim& other) const {
-    return access_ == nullptr || other.access_ == nullptr || conflict(*access_, *other.access_);
+void WorldLock::release_queued(Claim& claim) noexcept {
+    if (claim.locks_structure) {
+        unlock_structure();
+    }
+    const QueuedState state(*this);
+    for (Claim* other = claim.behind; other != nullptr; other = other->behind) {
+        if (conflict(claim, *other) && --other->blockers == 0) {
+            --waiting_claims_;
+            other->granted->notify_one();
+        }
+    }
+    (claim.behind != nullptr ? claim.behind->ahead : last_) = claim.ahead;
+    if (claim.ahead != nullptr) {
+        claim.ahead->behind = claim.behind;
+    }
+}
+
+void WorldLock::lock_structure() {
+    if (Word word = word_ & ~queued; !word_.compare_exchange_strong(word, word | structure)) {
+        const QueuedState state(*this);
+        word_ |= structure;
+    }
+    if (readers_ != 0) {
+        wait_for_readers();
+    }
+}
+
+void WorldLock::unlock_structure() noexcept {
+    if (Word word = word_ & ~queued; !word_.compare_exchange_strong(word, word & ~structure)) {
+        const QueuedState state(*this);
+        word_ &= ~structure;
+        readers_ += waiting_readers_.exchange(0);
+        ++reader_turns_;
+        turn_ended_.notify_all();
+    }
+}
+
+/// Most turns are far shorter than a sleep, so it spins first.
+template <class Condition>
+void WorldLock::wait_until(Condition condition) {
+    for (int spins = 0; spins < 200; ++spins) {
+        if (condition()) {
+            return;
+        }
+        spin_pause();
+    }
+    std::unique_lock lock(mutex_);
+    turn_ended_.wait(lock, condition);
+}
+
+void WorldLock::wait_for_readers() {
+    wait_until([&] { return readers_ == 0; });
+}
+
+void WorldLock::wait_for_writer() {
+    std::uint64_t turn = 0;
+    {
+        const QueuedState state(*this);
+        if ((word_ & structure) == 0) {
+            return;
+        }
+        turn = reader_turns_;
+        ++waiting_readers_; // The writer counts them in again.
+        --readers_;
+        turn_ended_.notify_all();
+    }
+    wait_until([&] { return reader_turns_ != turn; });
 }
 
 } // namespace weft::detail

@@ -7,11 +7,12 @@ add_library(weft_io
     files.cpp
     manifest.cpp
     pack.cpp
-    rewind.cpp
     snapshot.cpp
+    state_parts.cpp
     type_mapping.cpp
     unfinished_frame.cpp
     values.cpp
+    world_copy.cpp
 )
 add_library(weft::io ALIAS weft_io)
 weft_module(weft_io)

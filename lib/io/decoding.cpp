@@ -98,7 +98,7 @@ public:
             values.move_to(place);
         }
         for (Table* table : decoding_->storage.tables.all()) {
-            table->set_size(sizes_[index(table->id())]);
+            decoding_->storage.set_built_rows(table->id(), sizes_[index(table->id())]);
         }
     }
 
@@ -119,7 +119,7 @@ private:
 
     void plan_tables(std::span<const TypeMapping> mappings) {
         // Dropping a component can make one table of two.
-        Tables::Transaction tables(decoding_->storage.tables);
+        Tables::Additions tables(decoding_->storage.tables);
         std::vector<std::pair<Table*, Row>> places;
         for (const StoredTable& stored : manifest_->tables) {
             ComponentMask mask;
@@ -149,7 +149,8 @@ private:
             const StoredTable& stored = manifest_->tables[i];
             const auto [table, first] = places[i];
             if (stored.rows() > 0) {
-                reads_.push_back({&stored.handles, bytes_of(table->entity(first)), "its handles"});
+                reads_.push_back(
+                    {&stored.handles, bytes_of(table->entities()[index(first)]), "its handles"});
                 for (const auto& [type, section] : stored.columns) {
                     plan_column(mappings[type], manifest_->components[type], section, stored.rows(),
                                 *table, first);
@@ -203,14 +204,14 @@ private:
 Decoding::Decoding(Core& core, const Source& source, Contents expected,
                    const Conversions& conversions, Checksums checksums)
     : manifest(read_manifest(source, expected, checksums)),
-      storage(*core.registry, core.storage.tables.memory()) {
+      storage(*core.registry, core.storage().tables.memory()) {
     SectionReader plan(core, *this, conversions.all_);
     plan.read(source, checksums);
     plan.build(conversions.all_);
 }
 
-void link_all(std::span<const StoredLink> links, Forest& forest,
-              FunctionRef<Entity(Entity)> rename) {
+Forest link_all(std::span<const StoredLink> links, FunctionRef<Entity(Entity)> rename) {
+    Forest forest;
     for (const StoredLink link : links) {
         const Entity child = rename(link.child);
         const Entity parent = rename(link.parent);
@@ -222,6 +223,7 @@ void link_all(std::span<const StoredLink> links, Forest& forest,
         forest.reserve(parent);
         forest.link(child, parent);
     }
+    return forest;
 }
 
 } // namespace weft::detail

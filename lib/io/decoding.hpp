@@ -22,6 +22,13 @@ public:
     Decoding& operator=(const Decoding&) = delete;
     ~Decoding() { storage.tables.clear(); }
 
+    /// A transaction has moved the values out of its tables.
+    void release_values() noexcept {
+        for (const Table* table : storage.tables.all()) {
+            storage.set_built_rows(table->id(), 0);
+        }
+    }
+
     Manifest manifest;
     Storage storage; ///< Only its tables are filled.
     Buffer<StoredLink> links;
@@ -37,8 +44,7 @@ private:
 
 /// Makes the links, between the handles that `rename` gives. Throws Error if one of those is null,
 /// or if the links are no forest.
-void link_all(std::span<const StoredLink> links, Forest& forest,
-              FunctionRef<Entity(Entity)> rename);
+Forest link_all(std::span<const StoredLink> links, FunctionRef<Entity(Entity)> rename);
 
 /// Calls `body`, and says in any Error from it what could not be read.
 template <class Body>

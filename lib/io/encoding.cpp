@@ -1,20 +1,12 @@
 #include "io/encoding.hpp"
 
-#include "io/unfinished_frame.hpp"
+#include "io/state_parts.hpp"
 #include "platform/platform.hpp"
 
 #include <algorithm>
 
 namespace weft::detail {
 
-namespace {
-
-template <class T>
-Section view_of(std::span<T> items) {
-    return {.length = items.size_bytes(), .data = reinterpret_cast<const std::byte*>(items.data())};
-}
-
-/// By name. Throws Error if two have one, which only types with no name of their own can.
 void sort_by_name(std::vector<const Component*>& types, const char* call) {
     const auto name_of = [](const Component* type) { return stored_name(*type); };
     std::ranges::sort(types, {}, name_of);
@@ -23,8 +15,6 @@ void sort_by_name(std::vector<const Component*>& types, const char* call) {
                     "; register each under a name of its own");
     }
 }
-
-} // namespace
 
 std::string stored_name(const Component& type) {
     return type.stable_name.empty() ? type_name(type) : type.stable_name;
@@ -46,23 +36,9 @@ std::string way_of(const StoredType& type) {
     return "registered with no word on how it is stored";
 }
 
-Encoding Encoding::of_world(const Core& core, const char* call) {
-    Encoding encoding;
-    encoding.add_world(core, call);
-    encoding.add_checksums(core.workers);
-    return encoding;
-}
-
-Encoding Encoding::for_file(Core& core) {
-    Encoding encoding;
-    encoding.add_world(core, "save");
-    if (const auto frame = UnfinishedFrame::of(core, UnfinishedFrame::For::file); !frame.empty()) {
-        const std::string name(UnfinishedFrame::resource_name);
-        std::vector<StoredResource>& all = encoding.manifest_.resources;
-        all.insert(
-            std::ranges::find_if(all, [&](const auto& other) { return other.type.name > name; }),
-            {{name, StorageMode::serialized}, encoding.keep_bytes(frame.encode())});
-    }
+Encoding Encoding::of_world(Core& core, const char* call, For purpose) {
+    Encoding encoding(call, purpose);
+    StateParts::encode(core, encoding);
     encoding.add_checksums(core.workers);
     return encoding;
 }
@@ -70,10 +46,10 @@ Encoding Encoding::for_file(Core& core) {
 Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* call) {
     ComponentMask used;
     rows.for_each_table([&](TableId id, std::span<const RowBlock>) {
-        used = used | core.storage.tables[id].mask();
+        used = used | core.storage().tables[id].mask();
     });
-    Encoding encoding;
-    encoding.add_rows(core, rows, used, call);
+    Encoding encoding(call);
+    encoding.add_rows(core, rows, used);
     encoding.add_links(core, &rows);
     encoding.add_checksums(core.workers);
     return encoding;
@@ -81,18 +57,17 @@ Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* cal
 
 Encoding Encoding::of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
                               const char* call) {
-    Encoding encoding;
-    encoding.add_rows(core, rows, columns, call);
+    Encoding encoding(call);
+    encoding.add_rows(core, rows, columns);
     encoding.add_checksums(core.workers);
     return encoding;
 }
 
 Encoding Encoding::of_component(const Core& core, const Component& component, const char* call) {
-    Encoding encoding;
-    ComponentMask only;
-    only.add(component.id);
-    encoding.list_components(core, only, call);
-    for (const Table* table : core.storage.tables.candidates(only)) {
+    Encoding encoding(call);
+    const ComponentMask only = ComponentMask::of(component.id);
+    encoding.list_components(core, only);
+    for (const Table* table : core.storage().tables.candidates(only)) {
         if (table->size() > 0 && table->mask().has(component.id)) {
             encoding.add_table(core, *table, nullptr);
         }
@@ -101,44 +76,20 @@ Encoding Encoding::of_component(const Core& core, const Component& component, co
     return encoding;
 }
 
-void Encoding::add_world(const Core& core, const char* call) {
-    for (const Component& type : core.registry->all()) {
-        require_stated(type, false, call);
-    }
-    const Storage& storage = core.storage;
-    ComponentMask used;
-    for (const Table* table : storage.tables.all()) {
-        used = used | table->mask();
-    }
-    list_components(core, used, call);
-    add_resources(core, call);
-    for (const Table* table : storage.tables.all()) {
-        add_table(core, *table, nullptr);
-    }
-    add_links(core, nullptr);
-
-    manifest_.free = view_of(std::span(storage.entities.slots().free));
-    manifest_.retired = keep(storage.entities.retired());
-    manifest_.fresh_generation =
-        static_cast<std::uint32_t>(storage.entities.slots().counts.fresh_generation);
-    manifest_.clocks = core.clocks;
-}
-
-void Encoding::list_components(const Core& core, const ComponentMask& used, const char* call) {
+void Encoding::list_components(const Core& core, const ComponentMask& used) {
     used.for_each([&](ComponentId id) { components_.push_back(&(*core.registry)[id]); });
-    sort_by_name(components_, call);
+    sort_by_name(components_, call_);
     for (const Component* type : components_) {
-        require_stated(*type, false, call);
+        require_stated(*type, false, call_);
         manifest_.components.push_back(stored_type(*type));
     }
 }
 
-void Encoding::add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns,
-                        const char* call) {
+void Encoding::add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns) {
     manifest_.contents = Contents::pack;
-    list_components(core, columns, call);
+    list_components(core, columns);
     rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        add_table(core, core.storage.tables[id], &blocks);
+        add_table(core, core.storage().tables[id], &blocks);
     });
 }
 
@@ -155,13 +106,13 @@ void Encoding::add_table(const Core& core, const Table& table,
     const auto row_at = [&](std::size_t i) { return blocks != nullptr ? index(rows[i]) : i; };
     const auto plain = [&](const std::byte* data, std::size_t size, const ValueMask& mask) {
         if (blocks == nullptr && mask.empty()) {
-            return view_of(std::span(data, count * size));
+            return borrow(std::span(data, count * size));
         }
         Bytes copy(count * size);
         core.workers.for_each_row_nothrow(count, size + cache_line, [&](std::size_t i) {
             copy_value(&copy[i * size], data + row_at(i) * size, size, mask);
         });
-        return keep_bytes(std::move(copy));
+        return keep(std::move(copy));
     };
     const auto serialized = [&](const Column& column) {
         std::vector<std::byte*> values(count);
@@ -170,7 +121,7 @@ void Encoding::add_table(const Core& core, const Table& table,
         }
         Bytes bytes;
         serialize_values(column.component->codec, values, bytes);
-        return keep_bytes(std::move(bytes));
+        return keep(std::move(bytes));
     };
 
     StoredTable& stored = manifest_.tables.emplace_back();
@@ -191,14 +142,13 @@ void Encoding::add_table(const Core& core, const Table& table,
 
 /// Parent by parent in storage order, and each one's children in their order.
 void Encoding::add_links(const Core& core, const RowSet* rows) {
-    const Storage& storage = core.storage;
+    const Storage& storage = core.storage();
     if (!storage.forest.in_use()) {
         return;
     }
     std::vector<StoredLink> links;
     for (const StoredTable& table : manifest_.tables) {
-        for (const Entity parent :
-             std::span(reinterpret_cast<const Entity*>(table.handles.data), table.rows())) {
+        for (const Entity parent : table.handles.items<Entity>()) {
             for (Entity child = storage.forest.first_child(parent); child;
                  child = storage.forest.next_sibling(child)) {
                 if (rows == nullptr || rows->contains(*storage.entities.find(child))) {
@@ -208,25 +158,6 @@ void Encoding::add_links(const Core& core, const RowSet* rows) {
         }
     }
     manifest_.links = keep(links);
-}
-
-void Encoding::add_resources(const Core& core, const char* call) {
-    std::vector<const Component*> kept;
-    for (const Component& type : core.resources.types()->all()) {
-        require_stated(type, true, call);
-        if (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized) {
-            kept.push_back(&type);
-        }
-    }
-    sort_by_name(kept, call);
-    for (const Component* type : kept) {
-        std::byte* const value = core.stored_resource(type->id);
-        const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty();
-        const Section section = is_ready
-                                    ? view_of(std::span(value, type->size))
-                                    : keep_bytes(encode_values(*type, type->codec.mode, value, 1));
-        manifest_.resources.push_back({stored_type(*type), section});
-    }
 }
 
 void Encoding::add_checksums(const Workers& workers) {
@@ -274,16 +205,6 @@ void Encoding::detach() {
     });
     owned_ = std::move(copies);
     components_.clear();
-}
-
-template <class T>
-Section Encoding::keep(const std::vector<T>& items) {
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
-    return keep_bytes({bytes.begin(), bytes.end()});
-}
-
-Section Encoding::keep_bytes(Bytes bytes) {
-    return view_of(std::span(owned_.emplace_back(std::move(bytes))));
 }
 
 } // namespace weft::detail

@@ -11,6 +11,9 @@ namespace weft::detail {
 std::string stored_name(const Component& type);
 StoredType stored_type(const Component& type);
 
+/// Throws Error, naming `call`, if two have one name, which only types with none of their own can.
+void sort_by_name(std::vector<const Component*>& types, const char* call);
+
 /// For messages: "plain with a size of 12 bytes".
 std::string way_of(const StoredType& type);
 
@@ -18,10 +21,10 @@ std::string way_of(const StoredType& type);
 /// is good only during the structural call that made it, unless it is detached.
 class Encoding {
 public:
+    enum class For : bool { hash, file };
+
     /// Throws Error, naming `call`, for a type that does not say how it is stored.
-    static Encoding of_world(const Core& core, const char* call);
-    /// The same, with what frames have left unfinished.
-    static Encoding for_file(Core& core);
+    static Encoding of_world(Core& core, const char* call, For purpose = For::hash);
     static Encoding of_rows(const Core& core, const RowSet& rows, const char* call);
     /// Only those columns, and no hierarchy.
     static Encoding of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
@@ -43,23 +46,39 @@ public:
 
     void detach();
 
-private:
-    Encoding() = default;
+    // For the parts of a world's state.
 
-    void add_world(const Core& core, const char* call);
-    void list_components(const Core& core, const ComponentMask& used, const char* call);
-    void add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns,
-                  const char* call);
+    [[nodiscard]] const char* call() const { return call_; }
+    [[nodiscard]] For purpose() const { return purpose_; }
+    [[nodiscard]] Manifest& manifest() { return manifest_; }
+
+    /// Before the tables that have them.
+    void list_components(const Core& core, const ComponentMask& used);
     /// Null `blocks` mean the whole table.
     void add_table(const Core& core, const Table& table, const std::span<const RowBlock>* blocks);
+    /// After the tables. Null `rows` mean all.
     void add_links(const Core& core, const RowSet* rows);
-    void add_resources(const Core& core, const char* call);
+
+    /// A section of bytes that outlive the encoding, or of bytes that it keeps.
+    template <class Range>
+    static Section borrow(const Range& items) {
+        const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
+        return {.length = bytes.size(), .data = bytes.data()};
+    }
+    Section keep(Bytes bytes) { return borrow(owned_.emplace_back(std::move(bytes))); }
+    template <class T>
+    Section keep(const std::vector<T>& items) {
+        return keep(Bytes(borrow(items).bytes().begin(), borrow(items).bytes().end()));
+    }
+
+private:
+    explicit Encoding(const char* call, For purpose = For::hash) : call_(call), purpose_(purpose) {}
+
+    void add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns);
     void add_checksums(const Workers& workers);
 
-    template <class T>
-    Section keep(const std::vector<T>& items);
-    Section keep_bytes(Bytes bytes);
-
+    const char* call_;
+    For purpose_;
     Manifest manifest_;
     std::vector<const Component*> components_; ///< As the manifest lists them.
     std::deque<Bytes> owned_;

@@ -49,18 +49,13 @@ private:
     std::vector<std::size_t> numbers_;
 };
 
-/// Moves all the values of a decoded table to the rows beyond the end of `to`, and renames the
-/// handles in them. The caller names those rows, and then counts them in.
-inline void append_values(const Core& core, Table& to, Table& from, HandleMap rename) noexcept {
-    const std::size_t size = from.size();
-    for (const auto& [component, data] : size > 0 ? from.columns() : std::span<const Column>()) {
-        std::byte* const place = to.column(*component).at(to.end());
-        component->is_trivial() ? core.workers.copy(place, data, size * component->size)
-                                : component->relocate(place, data, size);
-        core.references.rename(*component, place, size, rename);
+/// Renames the handles in a decoded pack's values.
+inline void rename_handles(const Core& core, const Tables& decoded, HandleMap rename) noexcept {
+    for (const Table* table : decoded.all()) {
+        for (const auto& [component, data] : table->columns()) {
+            core.references.rename(*component, data, table->size(), rename);
+        }
     }
-    to.change_ticks().touch_all(to.end(), size, core.storage.now());
-    from.set_size(0);
 }
 
 } // namespace weft::detail

@@ -33,6 +33,10 @@ struct Section {
     std::uint64_t offset = 0;        ///< When it is read.
 
     [[nodiscard]] std::span<const std::byte> bytes() const { return {data, length}; }
+    template <class T>
+    [[nodiscard]] std::span<const T> items() const {
+        return {reinterpret_cast<const T*>(data), length / sizeof(T)};
+    }
 };
 
 struct StoredType {

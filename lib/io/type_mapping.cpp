@@ -14,9 +14,9 @@ Values TypeMapping::decode(const StoredType& stored, std::span<const std::byte> 
         if (codec.mode != StorageMode::transient) {
             codec.mode = stored.mode; // A snapshot copies the bytes of any type that it can.
         }
-        return Values::decode(is_resource ? movable_type(*target) : *target, codec, count, section);
+        return decode_values(is_resource ? movable_type(*target) : *target, codec, count, section);
     }
-    const Values old = Values::decode(*conversion->old_type, conversion->old_codec, count, section);
+    const Values old = decode_values(*conversion->old_type, conversion->old_codec, count, section);
     Values values(is_resource ? *conversion->new_type : *target, count);
     values.build([&](std::byte* place, std::size_t i) { conversion->convert(place, old.at(i)); });
     return values;

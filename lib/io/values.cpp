@@ -64,26 +64,8 @@ SerializedSection::SerializedSection(std::span<const std::byte> section, std::si
     }
 }
 
-Values::Values(const ComponentType& type, std::size_t count)
-    : type_{type, {}, false, {}, {}, {}},
-      memory_(*std::pmr::new_delete_resource(), std::max<std::size_t>(count * type.size, 1),
-              type.alignment),
-      count_(count) {}
-
-Values::Values(Values&& other) noexcept
-    : type_(std::move(other.type_)), memory_(std::move(other.memory_)), count_(other.count_),
-      built_(other.built_), moved_(other.moved_) {
-    other.built_ = other.moved_ = 0;
-}
-
-Values::~Values() {
-    if (built_ > moved_) {
-        type_.drop(at(moved_), built_ - moved_);
-    }
-}
-
-Values Values::decode(const ComponentType& type, const Codec& codec, std::size_t count,
-                      std::span<const std::byte> section) {
+Values decode_values(const ComponentType& type, const Codec& codec, std::size_t count,
+                     std::span<const std::byte> section) {
     const auto default_built = [&] {
         Values values(type, count);
         values.build([&](std::byte* place, std::size_t /*i*/) { codec.construct(place); });
@@ -108,18 +90,6 @@ Values Values::decode(const ComponentType& type, const Codec& codec, std::size_t
     Values values = default_built();
     codec.read(values.at(0), stored.lengths, stored.values, Deferments::cumulative);
     return values;
-}
-
-void Values::move_next_to(std::byte* place, std::size_t count) noexcept {
-    if (count > 0) {
-        type_.relocate(place, at(moved_), count);
-        moved_ += count;
-    }
-}
-
-void Values::replace(std::byte* old) noexcept {
-    type_.drop(old);
-    move_to(old);
 }
 
 } // namespace weft::detail

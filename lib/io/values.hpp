@@ -41,42 +41,9 @@ struct SerializedSection {
     std::span<const std::byte> values;
 };
 
-/// Values that have been built while that could still fail, to be moved into place afterwards.
-class Values {
-public:
-    Values(const ComponentType& type, std::size_t count);
-    Values(Values&& other) noexcept;
-    Values& operator=(Values&&) = delete;
-    ~Values();
-
-    /// The values of a section. Those of a transient type are default-built.
-    static Values decode(const ComponentType& type, const Codec& codec, std::size_t count,
-                         std::span<const std::byte> section);
-
-    [[nodiscard]] std::byte* at(std::size_t i) const { return memory_.data() + i * type_.size; }
-
-    /// Calls `build(place, i)` for each.
-    template <class Build>
-    void build(Build build) {
-        for (; built_ < count_; ++built_) {
-            build(at(built_), built_);
-        }
-    }
-
-    /// To raw memory.
-    void move_to(std::byte* place) noexcept { move_next_to(place, count_); }
-    /// The same for some of them, in order.
-    void move_next_to(std::byte* place, std::size_t count) noexcept;
-    /// For a resource: in the place of its value.
-    void replace(std::byte* old) noexcept;
-
-private:
-    Component type_;
-    Allocation memory_;
-    std::size_t count_;
-    std::size_t built_ = 0;
-    std::size_t moved_ = 0;
-};
+/// The values of a section. Those of a transient type are default-built.
+Values decode_values(const ComponentType& type, const Codec& codec, std::size_t count,
+                     std::span<const std::byte> section);
 
 /// A resource's own description cannot move or destroy it.
 inline const ComponentType& movable_type(const Component& resource) {

@@ -9,13 +9,11 @@
 namespace weft::detail {
 
 CollectiveLock::CollectiveLock(Communicator& comm, Core& core, const char* call)
-    : comm_(&comm), core_(&core), call_(call), thread_(&require_outside(core, call)),
-      claim_(core, *thread_, nullptr), outer_frame_(thread_->frame) {
-    if (!core.registry->ghost()) {
+    : comm_(&comm), core_(&core), call_(call), hold_(core, require_outside(core, call)) {
+    if (!core.registry->hidden()) {
         throw Error(std::string("weft: ") + call +
                     " needs a world whose Builder came from weft::mpi::builder()");
     }
-    thread_->frame = &core;
 }
 
 std::string CollectiveLock::purpose() const {

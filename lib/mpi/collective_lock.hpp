@@ -13,9 +13,6 @@ class CollectiveLock {
 public:
     /// Throws Error in a closure, or if the world is not from `mpi::builder`.
     CollectiveLock(Communicator& comm, Core& core, const char* call);
-    CollectiveLock(const CollectiveLock&) = delete;
-    CollectiveLock& operator=(const CollectiveLock&) = delete;
-    ~CollectiveLock() { thread_->frame = outer_frame_; }
 
     [[nodiscard]] World& world() const { return *core_->owner; }
 
@@ -30,9 +27,7 @@ private:
     Communicator* comm_;
     Core* core_;
     const char* call_;
-    ThreadState* thread_;
-    WorldClaim claim_;
-    Core* outer_frame_;
+    WorldHold hold_;
 };
 
 void assign_global_ids(int rank, World& world);

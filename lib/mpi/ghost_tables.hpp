@@ -5,6 +5,7 @@
 
 #include "io/decoding.hpp"
 #include "io/handle_remap.hpp"
+#include "world/transaction.hpp"
 
 #include <deque>
 
@@ -28,21 +29,14 @@ private:
         Decoding decoded;
         HandleRemap originals;
         std::vector<Entity> handles; ///< In this world, by their numbers among the originals.
-        std::vector<Table*> targets; ///< For each decoded table.
+        std::vector<std::pair<const Table*, Row>> targets; ///< For each decoded table.
     };
 
-    void match_old_ghosts(std::size_t ranks);
-    void name_new_ghosts();
-    void make_room();
-    void land(const Delivery& delivery) noexcept;
+    std::vector<Entity> match_old_ghosts(std::span<const Table* const> tables, std::size_t ranks);
 
-    Core* core_;
     ComponentId ghost_;
-    Tables::Transaction new_tables_;
     std::deque<Delivery> deliveries_;
-    std::vector<Table*> old_tables_;
-    std::vector<Entity> gone_;
-    std::size_t births_ = 0;
+    Transaction transaction_;
 };
 
 } // namespace weft::detail

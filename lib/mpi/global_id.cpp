@@ -27,7 +27,7 @@ void assign_global_ids(int rank, World& world) {
     }
     const std::uint64_t base = std::uint64_t{1} << 63 | std::uint64_t(rank) << count_bits;
     if (const Core& core = Core::of(world);
-        core.observers.gains_watched.has(core.registry->id_of(component_type<mpi::GlobalId>))) {
+        core.observers.has_on_add(core.registry->id_of(component_type<mpi::GlobalId>))) {
         for (const Entity entity : nameless) { // One by one, so that the hooks see the ids.
             world.attach(entity, mpi::GlobalId{base | given++});
         }

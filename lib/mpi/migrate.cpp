@@ -3,6 +3,7 @@
 
 #include "mpi/collective_lock.hpp"
 #include "support/utility.hpp"
+#include "world/transaction.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/io/pack.hpp>
@@ -13,7 +14,7 @@ namespace {
 
 /// Merges the packs, unless that fails on any rank. Makes room for the deaths that follow either
 /// way.
-IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t leavers) {
+IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t emigrants) {
     // A merge fills its list before it runs any hook, and nothing else can fail after that.
     std::vector<std::vector<Renaming>> arrivals(packs.size());
     try {
@@ -25,7 +26,7 @@ IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t leav
         }
         {
             const StructuralCall call(Core::of(world), "migrate");
-            Core::of(world).storage.entities.reserve_frees(leavers);
+            Transaction::reserve_removals(Core::of(world), emigrants);
         }
         comm.sync("holding its newcomers");
         return arrived;
@@ -41,15 +42,15 @@ IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t leav
 }
 
 /// Removes them one by one if there is no memory for the plan to remove a set.
-void remove_emigrants(World& world, const IdSet& leavers, IdSet::Iterator handles) {
+void remove_emigrants(World& world, const IdSet& emigrants, IdSet::Iterator handles) {
     try {
-        world.remove(leavers);
+        world.remove(emigrants);
     } catch (...) {
-        if (handles == leavers.end() || !world.alive(*handles)) {
+        if (handles == emigrants.end() || !world.alive(*handles)) {
             throw; // From a hook, once all had gone.
         }
         FirstError error;
-        for (; handles != leavers.end(); ++handles) {
+        for (; handles != emigrants.end(); ++handles) {
             error.attempt([&] { world.remove(*handles); });
         }
         error.rethrow();
@@ -64,16 +65,16 @@ IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router) 
     comm.together([&] {
         const CollectiveLock lock(comm, terms.core(), "migrate");
         World& world = lock.world();
-        IdSet leavers = world.query().with<Ghost>().ids();
+        IdSet emigrants = world.query().with<Ghost>().ids();
         Messages packs;
         for (const IdSet& batch : lock.route(router)) {
             packs.push_back(batch.empty() ? Bytes{} : pack(world, batch));
-            leavers |= batch;
+            emigrants |= batch;
         }
-        const IdSet::Iterator handles = leavers.begin();
+        const IdSet::Iterator handles = emigrants.begin();
         packs = comm.exchange(lock.purpose(), packs);
-        arrived = receive(comm, world, std::move(packs), leavers.size());
-        remove_emigrants(world, leavers, handles);
+        arrived = receive(comm, world, std::move(packs), emigrants.size());
+        remove_emigrants(world, emigrants, handles);
     });
     return arrived;
 }

@@ -1,9 +1,14 @@
 #include "platform/platform.hpp"
 
+#include <weft/error.hpp>
+
+#include <cerrno>
 #include <cstdlib>
 #include <memory>
 
 #include <cxxabi.h>
+#include <pthread.h>
+#include <unistd.h>
 
 namespace weft::detail {
 
@@ -25,6 +30,33 @@ bool is_private(const ComponentType& type) {
 }
 
 } // namespace
+
+std::size_t last_cache_bytes() {
+    long bytes = 0;
+#if defined(_SC_LEVEL3_CACHE_SIZE)
+    bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
+#endif
+    return bytes > 0 ? static_cast<std::size_t>(bytes) : std::size_t{32} << 20;
+}
+
+ThreadExitHook::ThreadExitHook(void (*on_exit)(void*)) {
+    pthread_key_t key{};
+    if (pthread_key_create(&key, on_exit) != 0) {
+        throw Error("weft: the process has no thread-specific key left");
+    }
+    key_ = key;
+}
+
+ThreadExitHook::~ThreadExitHook() {
+    pthread_key_delete(static_cast<pthread_key_t>(key_));
+}
+
+void ThreadExitHook::arm(void* argument) const {
+    // Any other failure means that the key is deleted: the process is ending.
+    if (pthread_setspecific(static_cast<pthread_key_t>(key_), argument) == ENOMEM) {
+        throw std::bad_alloc();
+    }
+}
 
 std::string type_name(const ComponentType& type) {
     const std::unique_ptr<char, decltype(&std::free)> readable(

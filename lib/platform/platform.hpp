@@ -1,7 +1,10 @@
 #pragma once
 
+// What depends on the compiler or the operating system.
+
 #include <weft/detail/component_type.hpp>
 
+#include <cstdint>
 #include <string>
 
 namespace weft::detail {
@@ -12,6 +15,36 @@ inline void prefetch(const void* address) {
     __builtin_prefetch(address);
     asm volatile("");
 }
+
+/// For each turn of a loop that waits for another thread.
+inline void spin_pause() {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+}
+
+/// The size of the processor's last level of cache, or a guess if the system does not say.
+std::size_t last_cache_bytes();
+
+/// Calls a function when a thread exits. A thread_local with a destructor would be simpler, but
+/// glibc registers one under a lock, and it would run before other destructors that may stage.
+class ThreadExitHook {
+public:
+    /// Throws Error if the process can have no more of these.
+    explicit ThreadExitHook(void (*on_exit)(void* argument));
+    ThreadExitHook(const ThreadExitHook&) = delete;
+    ThreadExitHook& operator=(const ThreadExitHook&) = delete;
+    /// If this code is being unloaded, threads must not call into it later.
+    ~ThreadExitHook();
+
+    /// For the calling thread. Lock-free.
+    void arm(void* argument) const;
+
+private:
+    std::uintptr_t key_ = 0;
+};
 
 /// The type as a programmer writes it.
 std::string type_name(const ComponentType& type);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "exec/runners.hpp"
 #include "schedule/capture_slot.hpp"
 #include "schedule/trace.hpp"
 
@@ -9,39 +8,6 @@
 
 namespace weft::detail {
 
-inline Closure serial_closure(const OwnedClosure& owned) {
-    return {owned.serial, static_cast<std::byte*>(owned.closure.get())};
-}
-
-/// A pass that is looked up once and run in every frame, under the frame's claim. It keeps its
-/// memory from one run to the next.
-class StandingPass {
-public:
-    /// It runs in parallel if that is allowed, and if the closure would not race.
-    StandingPass(Core& core, const OwnedClosure& owned, Threading allowed);
-
-    [[nodiscard]] bool is_parallel() const { return parallel_; }
-    [[nodiscard]] const BoundKernel& kernel() const { return kernel_; }
-    [[nodiscard]] MatchList& matches() { return matches_; }
-    [[nodiscard]] ChunkRunner& runner() { return runner_; }
-    /// Holds what the ranges stage, under their tags.
-    [[nodiscard]] PassCommands& pass_commands() { return pass_commands_; }
-
-    /// Finds the rows for the next run. `within` may be null.
-    void begin(const Core& core, const Access& access, const RowSet* within);
-
-    /// Runs the closure over them, on the step's account.
-    void run(const FrameContext& frame, StepRecord& step);
-
-private:
-    bool parallel_;
-    BoundKernel kernel_;
-    MatchList matches_;
-    ChunkRunner runner_;
-    AdaptivePartitioner::Estimate estimate_;
-    PassCommands pass_commands_;
-};
-
 /// Throws Error if a parameter's type is not registered.
 void require_registered(Core& core, std::span<const Parameter> parameters);
 
@@ -49,7 +15,7 @@ void require_registered(Core& core, std::span<const Parameter> parameters);
 Access access_of(Core& core, const StepRecord& step);
 
 /// A step, looked up in its world and ready to run.
-class BoundStep {
+class BoundStep final : PassTimer {
 public:
     /// `group` is null at the top level. Throws Error if the step would race.
     BoundStep(Core& core, StepRecord& record, BoundStep* group);
@@ -91,8 +57,8 @@ public:
     /// For a job: runs `body` while the job can see its input.
     void with_input(const IdSet& ids, FunctionRef<void()> body) const;
 
-    /// In place of `run`, for a fused run, which sweeps the pass in between.
-    StandingPass& begin_update(const FrameContext& frame, const RowSet* within = nullptr);
+    /// In place of `run`, for a fused group, which runs the pass's chunks in between.
+    [[nodiscard]] Pass& update() { return *update_; }
     void finish_update(const FrameContext& frame);
 
     /// Passes on what it has staged.
@@ -101,31 +67,31 @@ public:
     void abandon(ThreadCommands& frames) noexcept;
 
 private:
-    /// Nothing if the system is confined to no set.
-    using Confinement = std::optional<IdSet>;
+    void add(Instant start, Nanoseconds spent) const override;
+    [[nodiscard]] PassContext context_for(const FrameContext& frame);
 
     void run_system(const FrameContext& frame);
-    static const RowSet* rows_of(const FrameContext& frame, const Confinement& ids);
-    void keep_changed(const FrameContext& frame, Confinement& ids) const;
-    void apply_filters(const FrameContext& frame, Confinement& ids);
     void follow_members(const FrameContext& frame, const RowSet* within);
-    void run_sorted(const FrameContext& frame, const RowSet* within);
-    void as_closure(const FrameContext& frame, const BoundKernel& kernel, FunctionRef<void()> body);
-    void deliver(const FrameContext& frame, PassCommands& pass_commands) const;
-    bool call(const FrameContext& frame, const BoundKernel& kernel);
+    void collect(const FrameContext& frame, Pass& pass);
+    bool call(const FrameContext& frame, Pass& pass);
 
     StepRecord* record_;
     BoundStep* group_;
     Access access_;
     bool on_main_thread_;
 
-    std::deque<BoundKernel> conditions_;
-    std::optional<BoundKernel> job_, pre_update_, post_update_, on_remove_;
-    std::deque<StandingPass> filters_;
-    std::optional<StandingPass> on_add_, update_;
+    std::list<Pass> passes_; ///< All of those below.
+    std::vector<Pass*> conditions_;
+    Pass* job_ = nullptr;
+    Pass* pre_update_ = nullptr;
+    Pass* on_remove_ = nullptr;
+    Pass* on_add_ = nullptr;
+    Pass* update_ = nullptr;
+    Pass* post_update_ = nullptr;
+    Trace* trace_ = nullptr; ///< The running frame's.
     CaptureExpression input_;
     std::deque<CaptureSlot> captures_;
-    PassCommands pass_commands_; ///< In the order of adding.
+    PassCommands commands_; ///< Of all its passes, in the order that they ran.
 
     bool enabled_ = false;
     bool due_ = false;

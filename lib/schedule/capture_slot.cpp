@@ -18,8 +18,8 @@ FramePosition::Capture CaptureSlot::save(std::size_t number) const {
 
 void CaptureSlot::restore(const Core& core, const FramePosition::Capture& saved) {
     release_all();
-    SetState::of(latest_)->refill(core.storage.rows_of(saved.latest));
-    gathered_ = SetState::make(core, core.storage.rows_of(saved.gathered));
+    SetState::of(latest_)->replace(core.storage().rows_of(saved.latest));
+    gathered_ = SetState::make(core, core.storage().rows_of(saved.gathered));
 }
 
 IdSet CaptureExpression::evaluate() const {

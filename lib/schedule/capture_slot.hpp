@@ -1,12 +1,11 @@
 #pragma once
 
 // How a captured set gets from its system to the steps that use it. It is let go after its last
-// use: a set that is held while rows move has to write down its handles.
+// use: a set that is held while rows move has to list the members that move.
 
-#include "exec/runners.hpp"
 #include "schedule/step_record.hpp"
 #include "world/clocks.hpp"
-#include "world/sets.hpp"
+#include "world/pass.hpp"
 
 #include <variant>
 #include <vector>
@@ -16,8 +15,8 @@ namespace weft::detail {
 /// One capture of one system. The user never gets hold of these sets, so they can be refilled.
 class CaptureSlot {
 public:
-    CaptureSlot(const Core& core, ChunkRunner& runner, std::size_t number)
-        : latest_(SetState::make_refillable(core)), runner_(&runner), number_(number) {}
+    CaptureSlot(const Core& core, Pass& pass, std::size_t number)
+        : latest_(SetState::make_empty(core)), pass_(&pass), number_(number) {}
 
     /// From the system's latest run.
     [[nodiscard]] const IdSet& latest() const { return latest_; }
@@ -28,7 +27,7 @@ public:
     }
 
     void fill(RowSet rows) {
-        SetState::of(latest_)->refill(std::move(rows));
+        SetState::of(latest_)->replace(std::move(rows));
         if (gathers_) {
             gathered_ |= latest_;
         }
@@ -38,7 +37,9 @@ public:
     [[nodiscard]] FramePosition::Capture save(std::size_t number) const;
     void restore(const Core& core, const FramePosition::Capture& saved);
 
-    void release_latest() noexcept { runner_->recycle(number_, SetState::of(latest_)->drain()); }
+    void release_latest() noexcept {
+        pass_->recycle_capture(number_, SetState::of(latest_)->replace({}));
+    }
     void release_gathered() noexcept { gathered_ = {}; }
     void release_all() noexcept {
         release_latest();
@@ -48,7 +49,7 @@ public:
 private:
     IdSet latest_;
     IdSet gathered_;
-    ChunkRunner* runner_;
+    Pass* pass_;
     std::size_t number_;
     bool gathers_ = false;
 };

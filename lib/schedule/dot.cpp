@@ -44,7 +44,7 @@ std::string node_line(const BoundStep& step) {
     note(record.kind == StepKind::fixed_group, "fixed step");
     note(step.on_main_thread(), "main thread");
     note(record.serial && !step.on_main_thread(), "serial");
-    note(record.sorter != nullptr, "sorted");
+    note(record.query.sorter != nullptr, "sorted");
     note(!record.conditions.empty(), "conditional");
     note(record.period > 1, "every " + std::to_string(record.period));
     note(!record.enabled, "off");
@@ -64,12 +64,12 @@ class Nodes {
 public:
     explicit Nodes(const Plan& plan) {
         for (const Plan::Phase& phase : plan.phases()) {
-            for (std::size_t i = 0; phase.graph != nullptr && i < phase.graph->groups().size();
-                 ++i) {
-                const std::span<BoundStep* const> steps = phase.graph->groups()[i].steps();
-                const std::size_t number = steps.size() > 1 ? ++fused_runs_ : 0;
-                for (const BoundStep* step : steps) {
-                    run_of_[step] = number;
+            for (const PhaseGraph& graph : phase.graphs) {
+                for (const FusedGroup& fused : graph.groups()) {
+                    const std::size_t number = fused.steps().size() > 1 ? ++fused_runs_ : 0;
+                    for (const BoundStep* step : fused.steps()) {
+                        run_of_[step] = number;
+                    }
                 }
             }
         }

@@ -1,11 +1,12 @@
-// A frame is a cursor that moves through the phases, and goes back at the end of each fixed step.
-// It is no nest of loops because a job can restore the world, and the cursor must then follow:
+// A frame has a position that moves through the phases, and goes back at the end of each fixed
+// step. It is no nest of loops because a job can restore the world, and the position must then
+// follow:
 //
 // - To a snapshot from between frames: the rest of this frame counts as the next one.
-// - To one from a job of this schedule: the cursor goes to just after that job, and runs on, into
+// - To one from a job of this schedule: the position goes to just after that job, and runs on, into
 //   the next frame if need be, until it is back at the restoring job, which it skips.
 // - To one from earlier in this very frame or step, which undoes the steps between, or from another
-//   schedule: the cursor stays where it is.
+//   schedule: the position stays where it is.
 
 #include "schedule/plan.hpp"
 
@@ -20,15 +21,11 @@ public:
     Execution(Plan& plan, const FrameContext& frame, PassCommands& held, double dt)
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
           staging_(*thread_, {&held}), dt_(dt) {
-        thread_->frame = core_;
         core_->frame = this;
     }
     Execution(const Execution&) = delete;
     Execution& operator=(const Execution&) = delete;
-    ~Execution() {
-        core_->frame = nullptr;
-        thread_->frame = nullptr;
-    }
+    ~Execution() { core_->frame = nullptr; }
 
     bool run() {
         if (core_->unfinished_frame) {
@@ -73,8 +70,8 @@ public:
         return position;
     }
 
-    /// The cursor moves once the job has returned, but the job sees at once the time that the steps
-    /// after it will see.
+    /// The position moves once the job has returned, but the job sees at once the time that the
+    /// steps after it will see.
     void on_restore() noexcept override {
         was_restored_ = true;
         const std::optional<FramePosition>& saved = core_->unfinished_frame;
@@ -92,7 +89,7 @@ private:
     /// Hooks that stage work for each other without end would never let a fixed step finish.
     static constexpr int most_commits_per_step = 10'000;
 
-    // The cursor.
+    // Moving through the phases.
 
     void run_to_end() {
         initialise_systems();
@@ -291,7 +288,7 @@ private:
                (!is_in_loop(position) || clock_->steps == step_began_.tick + 1);
     }
 
-    /// After a job: moves the cursor if that has restored the world.
+    /// After a job: moves the position if that has restored the world.
     void follow_restore() {
         if (!std::exchange(was_restored_, false)) {
             return;
@@ -307,7 +304,8 @@ private:
             go_on_from_here(is_in_loop(position));
         } else if (position.steps_done == steps_done()) {
             seek(position);
-        } else if (rejoin_ || is_undo(position)) { // Two jobs must not send the cursor to and fro.
+        } else if (rejoin_ ||
+                   is_undo(position)) { // Two jobs must not send the position to and fro.
             restore_captures(position);
             go_on_from_here(is_in_loop(position));
         } else {
@@ -376,8 +374,10 @@ private:
     }
 
     void run_phase(Phase& phase) {
-        if (phase.graph != nullptr) {
-            phase.graph->run(frame_);
+        if (!phase.graphs.empty()) {
+            for (PhaseGraph& graph : phase.graphs) {
+                graph.run(frame_);
+            }
             post(phase);
         } else {
             const bool runs = phase.steps[0]->should_run(frame_);
@@ -445,15 +445,16 @@ private:
     double dt_;
 
     std::size_t next_ = 0;        ///< The phase.
-    Phase* loop_ = nullptr;       ///< The head of the fixed-step group that the cursor is in,
+    Phase* loop_ = nullptr;       ///< The head of the fixed-step group that the position is in,
     FixedClock* clock_ = nullptr; ///< and that group's clock.
     Time frame_began_;            ///< These two are not changed by a job or its restore.
     Time step_began_;
 
     bool was_restored_ = false;
     std::uint64_t restores_ = 0;
-    std::optional<std::size_t> rejoin_; ///< The phase after a job that the cursor is returning to,
-    bool may_begin_frame_ = false;      ///< and whether it may yet begin a frame on the way.
+    std::optional<std::size_t>
+        rejoin_;                   ///< The phase after a job that the position is returning to,
+    bool may_begin_frame_ = false; ///< and whether it may yet begin a frame on the way.
 };
 
 bool Plan::run(const FrameContext& frame, PassCommands& held, double dt) {

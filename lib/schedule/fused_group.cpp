@@ -4,21 +4,14 @@
 
 namespace weft::detail {
 
-namespace {
-
-/// Less than this is likely to be in some cache already, and then streaming only adds work.
-constexpr std::size_t bytes_worth_streaming = std::size_t{24} << 20;
-constexpr std::size_t streaming_turn = 128;
-
-} // namespace
-
 /// One system's part in one range. It has a ThreadCommands of its own for the whole range, so that
 /// what it stages stays together and in serial order.
 class FusedGroup::MemberContext {
 public:
     MemberContext(const FrameContext& frame, Member member, OrderTag tag)
-        : pass_(member.pass), callback_{frame.core, &pass_->kernel().kernel(), nullptr},
-          thread_commands_({&pass_->pass_commands(), tag}) {
+        : pass_(member.pass), runner_(member.runner),
+          callback_{frame.core, &pass_->kernel().kernel(), nullptr},
+          thread_commands_({&pass_->commands(), tag}) {
         pass_->kernel().start_columns(columns_);
     }
     MemberContext(const MemberContext&) = delete;
@@ -38,14 +31,15 @@ public:
         if (chunk_ != nullptr) {
             const CallbackScope callback(thread, callback_);
             const CommandsScope staging(thread, &thread_commands_);
-            pass_->runner().run({chunk_, first, count}, columns_.data());
+            runner_->run({chunk_, first, count}, columns_.data());
         }
     }
 
     Nanoseconds spent{};
 
 private:
-    StandingPass* pass_;
+    Pass* pass_;
+    ChunkRunner* runner_;
     CallbackContext callback_;
     ThreadCommands thread_commands_;
     const MatchList::Chunk* chunk_ = nullptr;
@@ -83,10 +77,12 @@ bool FusedGroup::run(const FrameContext& frame) {
     step_ = 1;
     for (BoundStep* step : steps_) {
         if (step->should_run(frame)) {
-            StandingPass& pass = step->begin_update(frame);
-            members_.push_back({step, &pass});
+            Pass& pass = step->update();
+            pass.match(nullptr);
+            ChunkRunner& runner = pass.start_chunks();
+            members_.push_back({step, &pass, &runner});
             match_lists.push_back(&pass.matches());
-            step_ = std::max(step_, pass.runner().step());
+            step_ = std::max(step_, runner.step());
         }
     }
     matches_.assign_union({match_lists.begin(), match_lists.end()});
@@ -104,7 +100,7 @@ bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
     // The clock and a capture cost too much for a short turn, and no turn may cut a step.
     const auto captures = [](Member member) { return member.pass->kernel().kernel().captures > 0; };
     if (matches_.size() < 16 * block_rows || members_.size() < 2 || frame.timed ||
-        step_ > streaming_turn || std::ranges::any_of(members_, captures)) {
+        step_ > tuning::streaming_turn || std::ranges::any_of(members_, captures)) {
         return false;
     }
     ComponentMask used;
@@ -115,7 +111,7 @@ bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
     matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
         bytes += slice.count * RowPrefetcher(*slice.chunk->table, used).row_bytes();
     });
-    return bytes >= bytes_worth_streaming;
+    return bytes >= tuning::bytes_worth_streaming();
 }
 
 void FusedGroup::run_range(const FrameContext& frame, Range range) const {
@@ -153,7 +149,7 @@ void FusedGroup::run_range(const FrameContext& frame, Range range) const {
     // A trace shows each system's share of the range in one piece.
     latest = start;
     for (std::size_t i = 0; frame.timed && i < members_.size(); ++i) {
-        frame.charge(members_[i].step->record(), latest, contexts[i].spent, Slice::fused);
+        charge(members_[i].step->record(), frame.trace, latest, contexts[i].spent, Slice::fused);
         latest += contexts[i].spent;
     }
 }
@@ -173,10 +169,10 @@ void FusedGroup::stream(ThreadState& thread, MemberContexts& contexts,
         }
     }
     const RowPrefetcher lookahead(table, used);
-    const std::size_t share = divide_up(streaming_turn, visitors.size());
+    const std::size_t share = divide_up(tuning::streaming_turn, visitors.size());
     const std::size_t end = slice.skip + slice.count;
     for (std::size_t first = slice.skip; first < end;) {
-        const std::size_t next = std::min(end, round_up(first + 1, streaming_turn));
+        const std::size_t next = std::min(end, round_up(first + 1, tuning::streaming_turn));
         std::size_t asked = next;
         for (MemberContext* const context : visitors) {
             lookahead.ask(asked, std::min(asked + share, end));

@@ -70,7 +70,8 @@ private:
 
     struct Member {
         BoundStep* step;
-        StandingPass* pass;
+        Pass* pass;
+        ChunkRunner* runner;
     };
 
     [[nodiscard]] bool is_worth_streaming(const FrameContext& frame) const;

@@ -6,13 +6,6 @@ namespace weft::detail {
 
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr Nanoseconds worth_overlapping = 30us;
-/// For each fused group: the least that makes the clock cheap beside it.
-constexpr Nanoseconds worth_timing = 5us;
-constexpr int untimed_frames = 31;
-
 bool depends(const FusedGroup& later, const FusedGroup& earlier) {
     return std::ranges::any_of(later.steps(), [&](const BoundStep* step) {
         return std::ranges::any_of(
@@ -22,11 +15,15 @@ bool depends(const FusedGroup& later, const FusedGroup& earlier) {
 
 } // namespace
 
-PhaseGraph::PhaseGraph(std::span<BoundStep* const> steps) {
-    for (BoundStep* step : steps) {
-        if (groups_.empty() || !groups_.back().try_fuse(*step)) {
-            groups_.emplace_back(*step);
+PhaseGraph::PhaseGraph(std::span<BoundStep* const>& steps) {
+    for (; !steps.empty(); steps = steps.subspan(1)) {
+        if (!groups_.empty() && groups_.back().try_fuse(*steps[0])) {
+            continue;
         }
+        if (groups_.size() == tuning::most_overlapping) {
+            break;
+        }
+        groups_.emplace_back(*steps[0]);
     }
 
     std::vector<TaskGraph::Node> nodes;
@@ -46,7 +43,7 @@ PhaseGraph::PhaseGraph(std::span<BoundStep* const> steps) {
 }
 
 void PhaseGraph::run(const FrameContext& frame) {
-    const bool shakes = frame.core->partitioner.shakes();
+    const bool shakes = frame.core->workers.shakes();
     const bool has_choice =
         graph_ && (shakes || untimed_runs_left_-- <= 0) && frame.workers->concurrency() > 1;
     if (!has_choice) {
@@ -88,9 +85,10 @@ void PhaseGraph::update_costs() {
         longest = std::max(longest, ends_[i]);
         total += costs_[i];
     }
-    worth_tasks_ = total - longest >= worth_overlapping;
-    const bool cheap = total < worth_timing * std::ssize(groups_);
-    untimed_runs_left_ = cheap && !worth_tasks_ ? untimed_frames : 0;
+    worth_tasks_ = total - longest >= tuning::worth_overlapping;
+    const bool cheap = static_cast<double>(total.count()) <
+                       tuning::ns_worth_timing * static_cast<double>(groups_.size());
+    untimed_runs_left_ = cheap && !worth_tasks_ ? tuning::untimed_runs : 0;
 }
 
 } // namespace weft::detail

@@ -14,7 +14,8 @@ namespace weft::detail {
 /// another on the caller unless overlapping would gain more than that.
 class PhaseGraph {
 public:
-    explicit PhaseGraph(std::span<BoundStep* const> steps);
+    /// Takes steps off the front, as many as may overlap.
+    explicit PhaseGraph(std::span<BoundStep* const>& steps);
 
     [[nodiscard]] const std::deque<FusedGroup>& groups() const { return groups_; }
 

@@ -59,8 +59,9 @@ void Plan::divide_into_phases() {
         }
     }
     for (Phase& phase : phases_) {
-        if (!phase.steps[0]->runs_alone()) {
-            phase.graph = std::make_unique<PhaseGraph>(phase.steps);
+        for (std::span<BoundStep* const> rest = phase.steps;
+             !rest.empty() && !rest[0]->runs_alone();) {
+            phase.graphs.emplace_back(rest);
         }
     }
 }

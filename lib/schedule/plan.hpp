@@ -17,8 +17,8 @@ public:
     /// Steps that may overlap, or else one that runs alone.
     struct Phase {
         std::vector<BoundStep*> steps;
-        std::size_t steps_done = 0; ///< By its end, in serial order.
-        std::unique_ptr<PhaseGraph> graph;
+        std::size_t steps_done = 0;   ///< By its end, in serial order.
+        std::list<PhaseGraph> graphs; ///< One after another. None for a step that runs alone.
         std::vector<CaptureSlot*> last_uses;
         /// For a fixed-step group: how many of the following phases, and which steps, it repeats.
         std::size_t loop_length = 0;

@@ -13,7 +13,7 @@ namespace weft::detail {
 /// Marks the schedule as running, and at the end takes out the steps that asked to leave meanwhile.
 class ScheduleState::Running {
 public:
-    Running(ScheduleState& schedule, Steps& leavers) : state_(&schedule), leavers_(&leavers) {
+    Running(ScheduleState& schedule, Steps& removed) : state_(&schedule), removed_(&removed) {
         const std::lock_guard lock(schedule.mutex_);
         schedule.plan().read_switches();
         timed_ = schedule.timing_ || schedule.trace_ != nullptr;
@@ -25,7 +25,7 @@ public:
         const std::lock_guard lock(state_->mutex_);
         state_->running_ = false;
         try {
-            *leavers_ = state_->take_leavers();
+            *removed_ = state_->take_removed();
         } catch (const std::bad_alloc&) { // They are switched off, and go after a later frame.
         }
     }
@@ -34,7 +34,7 @@ public:
 
 private:
     ScheduleState* state_;
-    Steps* leavers_;
+    Steps* removed_;
     bool timed_ = false;
 };
 
@@ -58,7 +58,7 @@ Plan& ScheduleState::plan() {
 bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
     Core& world = core();
     ThreadState& thread = require_outside(world, "Schedule::run");
-    if (thread.frame != nullptr) {
+    if (thread.held_world != nullptr) {
         throw Error("weft: Schedule::run was called by a job; put the steps in a group, or run the "
                     "schedules one after the other");
     }
@@ -66,53 +66,61 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
         throw Error("weft: Schedule::run takes a dt of 0 or more, not " + std::to_string(dt));
     }
 
-    Steps leavers;
+    Steps removed;
     FirstError error;
     bool ran_frame = true;
     error.attempt([&] {
         PassCommands
             held; // Before the claim: if it drops values, their destructors may call the world.
-        const Claim claim(world.claims, nullptr);
-        const Running running(*this, leavers);
+        const WorldHold hold(world, thread);
+        const Running running(*this, removed);
         ran_frame = plan_->run(
             {&world, &world.workers, running.timed(), trace_.get(), state_change}, held, dt);
     });
-    if (!leavers.empty()) {
-        error.attempt([&] { run_detach(leavers); });
+    if (!removed.empty()) {
+        error.attempt([&] { run_detach(removed); });
     }
     error.rethrow();
     return ran_frame;
 }
 
-ScheduleState::Steps ScheduleState::take_leavers() {
-    Steps leavers;
+ScheduleState::Steps ScheduleState::take_removed() {
+    Steps removed;
     if (!any_leaving_) {
-        return leavers;
+        return removed;
     }
-    leavers.reserve(steps_.size());
+    removed.reserve(steps_.size());
     if (trace_ != nullptr) {
         trace_->learn_names(steps_);
     }
     plan_.reset();
     for (std::unique_ptr<StepRecord>& step : steps_) {
         if (step->leaving) {
-            leavers.push_back(std::move(step));
+            by_id_.erase(step->id);
+            removed.push_back(std::move(step));
         }
     }
     std::erase(steps_, nullptr);
+    number_steps_from(0);
     any_leaving_ = false;
-    return leavers;
+    return removed;
 }
 
-void ScheduleState::run_detach(const Steps& leavers) const {
+void ScheduleState::number_steps_from(std::size_t first) noexcept {
+    for (std::size_t i = first; i < steps_.size(); ++i) {
+        steps_[i]->position = i;
+    }
+}
+
+void ScheduleState::run_detach(const Steps& removed) const {
     FirstError error;
-    for (auto at = leavers.rbegin(); at != leavers.rend() && world_.find() != nullptr; ++at) {
+    for (auto at = removed.rbegin(); at != removed.rend() && world_.find() != nullptr; ++at) {
         const StepRecord& step = **at;
         if (step.parts.on_remove && step.cursor != nullptr) {
             error.attempt([&] {
-                RunningPass pass(core(), serial_closure(step.parts.on_remove));
-                pass.claim();
-                pass.run_part(0, [&] {
+                ClaimedPass pass(core(), step.parts.on_remove.closure(Threading::serial),
+                                 Threading::serial);
+                pass.run_part({}, 0, [&] {
                     for (const Entity member : step.cursor->entities) {
                         pass.kernel().call_alone(member);
                     }
@@ -155,26 +163,26 @@ ScheduleState::Lock::Lock(const StepLink& link) : state_(link.schedule.lock()) {
     }
     lock_ = std::unique_lock(state_->mutex_);
     if (link.id != StepId::none) {
-        const std::size_t place = place_of(link.id);
-        if (place == steps().size()) {
+        step_ = step_for(link.id);
+        if (step_ == nullptr) {
             throw Error("weft: this step has been removed from its schedule");
         }
-        step_ = steps()[place].get();
     }
 }
 
-/// One past the last if it is not here.
-std::size_t ScheduleState::Lock::place_of(StepId id) const {
-    return static_cast<std::size_t>(std::ranges::find(steps(), id, &StepRecord::id) -
-                                    steps().begin());
+StepRecord* ScheduleState::Lock::step_for(StepId id) const {
+    const auto found = state_->by_id_.find(id);
+    return found != state_->by_id_.end() ? found->second : nullptr;
 }
 
 std::size_t ScheduleState::Lock::end_of_group() const {
-    std::size_t end = step_ != nullptr ? place_of(step_->id) : steps().size();
-    while (end < steps().size() && steps()[end]->is_or_lies_in(step_->id)) {
-        ++end;
+    if (step_ == nullptr) {
+        return steps().size();
     }
-    return end;
+    const auto is_inside = [&](const auto& step) { return step->is_or_lies_in(step_->id); };
+    const auto rest = std::span(steps()).subspan(step_->position);
+    return step_->position +
+           static_cast<std::size_t>(std::ranges::partition_point(rest, is_inside) - rest.begin());
 }
 
 void ScheduleState::Lock::require_idle() const {
@@ -198,19 +206,22 @@ StepLink ScheduleState::Lock::append(std::unique_ptr<StepRecord>& step) const {
     step->group = step_;
     Steps& all = state_->steps_;
     reserve_more(all, 1); // So that the caller keeps the step if this fails.
-    all.insert(all.begin() + static_cast<std::ptrdiff_t>(end_of_group()), std::move(step));
+    state_->by_id_.emplace(id, step.get());
+    const std::size_t position = end_of_group();
+    all.insert(all.begin() + static_cast<std::ptrdiff_t>(position), std::move(step));
+    state_->number_steps_from(position);
     return {state_, id};
 }
 
 void ScheduleState::Lock::remove_step() {
-    const auto leavers = std::span(steps()).first(end_of_group()).subspan(place_of(step_->id));
-    for (const auto& step : leavers) {
+    const auto removed = std::span(steps()).first(end_of_group()).subspan(step_->position);
+    for (const auto& step : removed) {
         step->leaving = true;
     }
     state_->any_leaving_ = true;
     const Core* const world = state_->world_.find();
     if (!state_->running_ && (world == nullptr || !world->threads.current().holds_claim())) {
-        const Steps taken = state_->take_leavers();
+        const Steps taken = state_->take_removed();
         lock_.unlock();
         state_->run_detach(taken);
     }
@@ -219,20 +230,20 @@ void ScheduleState::Lock::remove_step() {
 const StepRecord& ScheduleState::Lock::find(const StepLink& link, const StepRecord& asker) const {
     // Not by locking the link: that could make this thread destroy a schedule under this mutex.
     const bool ours = !link.schedule.owner_before(state_) && !state_.owner_before(link.schedule);
-    const std::size_t place = ours ? place_of(link.id) : steps().size();
-    if (place == steps().size()) {
+    const StepRecord* const found = ours ? step_for(link.id) : nullptr;
+    if (found == nullptr) {
         throw Error("weft: " + asker.title() + " was given a step, or its Capture, that " +
                     (ours ? "has been removed" : "is not of its schedule"));
     }
-    return *steps()[place];
+    return *found;
 }
 
 bool ScheduleState::Lock::follows(const StepRecord& earlier) const {
-    return place_of(earlier.id) < place_of(step_->id) && !step_->is_or_lies_in(earlier.id);
+    return earlier.position < step_->position && !step_->is_or_lies_in(earlier.id);
 }
 
 bool ScheduleState::Lock::would_follow(const StepRecord& earlier) const {
-    return place_of(earlier.id) < end_of_group();
+    return earlier.position < end_of_group();
 }
 
 void ScheduleState::Lock::confine(StepRecord& step, const Capture& ids,

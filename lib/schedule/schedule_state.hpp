@@ -7,6 +7,7 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 namespace weft::detail {
@@ -43,14 +44,16 @@ private:
     class Running;
 
     /// Tells the systems among these that they have left, and rethrows the first exception.
-    void run_detach(const Steps& leavers) const;
+    void run_detach(const Steps& removed) const;
     /// Under the mutex, between frames.
-    Steps take_leavers();
+    Steps take_removed();
     Plan& plan();
+    void number_steps_from(std::size_t first) noexcept;
 
     WorldLink world_;
     std::mutex mutex_;
     Steps steps_; ///< In serial order, so each group is followed by its steps.
+    std::unordered_map<StepId, StepRecord*> by_id_;
     StepRecord closing_{StepKind::commit, "end of frame"};
     StepId latest_id_ = StepId::none;
     std::unique_ptr<Plan> plan_; ///< Null after a change.
@@ -81,14 +84,14 @@ public:
     /// The same, and returns the step for changing.
     [[nodiscard]] StepRecord& edit() const;
 
-    /// Adds a step at the end of the visited group or schedule.
+    /// Adds a step at the end of its group or schedule.
     [[nodiscard]] StepLink append(std::unique_ptr<StepRecord>& step) const;
-    /// Ends the visit.
+    /// Releases the lock.
     void remove_step();
 
     /// Throws Error unless the link names a step of this schedule.
     [[nodiscard]] const StepRecord& find(const StepLink& link, const StepRecord& asker) const;
-    /// Whether `earlier` ends before the visited step begins.
+    /// Whether `earlier` ends before its step begins.
     [[nodiscard]] bool follows(const StepRecord& earlier) const;
     /// Whether `earlier` ends before a step that was appended now would begin.
     [[nodiscard]] bool would_follow(const StepRecord& earlier) const;
@@ -100,7 +103,8 @@ public:
     [[nodiscard]] std::unique_ptr<Trace>& trace() const { return state_->trace_; }
 
 private:
-    [[nodiscard]] std::size_t place_of(StepId id) const;
+    /// Null if it has been removed.
+    [[nodiscard]] StepRecord* step_for(StepId id) const;
     [[nodiscard]] std::size_t end_of_group() const;
 
     std::shared_ptr<ScheduleState> state_;

@@ -53,16 +53,13 @@ struct StepRecord {
     const StepKind kind;
     const std::string name;
     StepId id = StepId::none;
+    std::size_t position = 0; ///< In serial order.
     const StepRecord* group = nullptr;
     SystemParts parts;
     JobBody job;
     std::vector<OwnedClosure> conditions;
-    std::vector<OwnedClosure> filters;
-    std::shared_ptr<const Sorter> sorter;
-    ComponentMask with;
-    ComponentMask without;
-    Ghosts ghosts = Ghosts::left_out;
-    ComponentMask watched;
+    QueryDescription query;
+    ComponentMask watched;              ///< By `changed`.
     std::vector<CaptureTerm> input;     ///< Empty if it has none.
     std::shared_ptr<IdSet> input_place; ///< Where a job expects it.
     std::vector<StepId> after;

@@ -105,19 +105,19 @@ Key System::key_for(ComponentTypes types) const {
 System System::with(const Key& key) const {
     const Lock lock(link());
     StepRecord& step = lock.edit();
-    step.with = step.with | mask_of(lock, key);
+    step.query.with = step.query.with | mask_of(lock, key);
     return *this;
 }
 
 System System::without(const Key& key) const {
     const Lock lock(link());
     StepRecord& step = lock.edit();
-    step.without = step.without | mask_of(lock, key);
+    step.query.without = step.query.without | mask_of(lock, key);
     return *this;
 }
 
 System System::with_ghosts() const {
-    Lock(link()).edit().ghosts = Ghosts::included;
+    Lock(link()).edit().query.hidden = Hidden::included;
     return *this;
 }
 
@@ -130,7 +130,7 @@ System System::in(const Capture& ids) const {
 System System::add_filter(OwnedClosure predicate) const {
     const Lock lock(link());
     require_registered(lock.core(), predicate.serial->parameters);
-    lock.edit().filters.push_back(std::move(predicate));
+    lock.edit().query.filters.push_back(std::move(predicate));
     return *this;
 }
 
@@ -144,7 +144,7 @@ System System::watch(const ComponentType& type) const {
 void System::set_sorter(std::shared_ptr<const Sorter> sorter) const {
     const Lock lock(link());
     require_registered(lock.core(), sorter->parameters());
-    lock.edit().sorter.swap(sorter); // The old one is the user's code, so it goes unlocked.
+    lock.edit().query.sorter.swap(sorter); // The old one is the user's code, so it goes unlocked.
 }
 
 Capture System::capture(std::size_t number) const {
@@ -185,7 +185,7 @@ System StepList::add_system(std::string name, SystemParts parts) const {
     auto step = std::make_unique<StepRecord>(StepKind::system, std::move(name));
     step->parts = std::move(parts);
     if (step->parts.filter) {
-        step->filters.push_back(std::move(step->parts.filter));
+        step->query.filters.push_back(std::move(step->parts.filter));
     }
     static_cast<void>(access_of(core, *step));
     if (!step->parts.on_attach) {

@@ -48,6 +48,14 @@ private:
     std::map<StepId, std::string> names_;
 };
 
+/// Any thread may call it, for time that it has spent on a step.
+inline void charge(StepRecord& step, Trace* trace, Instant start, Nanoseconds spent, Slice slice) {
+    step.timed_ns += spent.count();
+    if (trace != nullptr) {
+        trace->add(slice, step.id, start, spent);
+    }
+}
+
 /// What a step needs to know of the frame that it runs in.
 struct FrameContext {
     Core* core;
@@ -55,14 +63,6 @@ struct FrameContext {
     bool timed;
     Trace* trace;                          ///< May be null.
     const std::atomic<bool>* state_change; ///< Whether its StateStack has one waiting. May be null.
-
-    /// Any thread may call it, for time that it has spent on a step.
-    void charge(StepRecord& step, Instant start, Nanoseconds spent, Slice slice) const {
-        step.timed_ns += spent.count();
-        if (trace != nullptr) {
-            trace->add(slice, step.id, start, spent);
-        }
-    }
 
     /// Runs `body`, and charges the step for it if the frame is timed.
     template <class Body>
@@ -72,7 +72,7 @@ struct FrameContext {
         }
         const Instant start = now();
         body();
-        charge(step, start, now() - start, Slice::step);
+        charge(step, trace, start, now() - start, Slice::step);
     }
 };
 

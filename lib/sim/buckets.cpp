@@ -15,11 +15,9 @@ namespace weft::detail {
 
 namespace {
 
-constexpr std::size_t light_rows_per_task = 4096;
-
 bool worth_parallelising(const Core* core, std::size_t count) {
     return core != nullptr && core->workers.concurrency() > 1 &&
-           count >= (core->partitioner.shakes() ? 2 : 4 * light_rows_per_task);
+           count >= (core->workers.shakes() ? 2 : 4 * tuning::light_items_per_task);
 }
 
 /// Sorts the items `item(0)` to `item(count - 1)` into `order`, from `first` on. Their buckets
@@ -43,7 +41,7 @@ void parallel_light_work(const Core* core, std::size_t count, RangeLoop loop, co
     if (!worth_parallelising(core, count)) {
         return loop(body, 0, count);
     }
-    const std::size_t step = std::min(light_rows_per_task, divide_up(count, 4));
+    const std::size_t step = std::min(tuning::light_items_per_task, divide_up(count, 4));
     core->workers.parallel_for(divide_up(count, step), [&](std::size_t task) {
         loop(body, task * step, std::min(count, (task + 1) * step));
     });

@@ -1,5 +1,5 @@
-#include "exec/runners.hpp"
 #include "world/pass.hpp"
+#include "world/transaction.hpp"
 
 #include <weft/detail/sim/buckets.hpp>
 #include <weft/sim/reorder.hpp>
@@ -35,94 +35,29 @@ Buffer<std::uint32_t> order_of(const Core& core, std::span<const std::uint64_t> 
     return order;
 }
 
-/// Row `i` of the table is to be what row `order[i]` is now.
-struct Shuffle {
-    Table* table;
-    Buffer<std::uint32_t> order;
-    ChangeTicks old_ticks;
-
-    void apply(Core& core, std::byte* scratch) const noexcept {
-        move_bytes(core, bytes_of(*table->entities()), sizeof(Entity), scratch);
-        core.workers.for_each_row_nothrow(order.size(), cache_line, [&](std::size_t i) {
-            core.storage.entities.place(table->entities()[i], {table->id(), static_cast<Row>(i)});
-        });
-        for (const auto& [component, data] : table->columns()) {
-            if (component->is_trivial()) {
-                move_bytes(core, data, component->size, scratch);
-                continue;
-            }
-            for (std::size_t i = 0; i < order.size(); ++i) {
-                component->relocate(scratch + i * component->size,
-                                    data + order[i] * component->size);
-            }
-            component->relocate(data, scratch, order.size());
-        }
-        for (std::size_t i = 0; !old_ticks.empty() && i < order.size(); ++i) {
-            table->change_ticks().inherit(static_cast<Row>(i), old_ticks, Row{order[i]});
-        }
-    }
-
-    void move_bytes(const Core& core, std::byte* data, std::size_t size,
-                    std::byte* scratch) const noexcept {
-        core.workers.for_each_row_nothrow(order.size(), size + cache_line, [&](std::size_t i) {
-            std::memcpy(scratch + i * size, data + order[i] * size, size);
-        });
-        core.workers.copy(data, scratch, order.size() * size);
-    }
-};
-
 } // namespace
 
 void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint64_t>& ranks) {
     Core& core = Core::of(world);
-    PassCommands pass_commands;
-    const StructuralCall call(core, "reorder");
-    const Kernel& loops = *closure.kernel;
-    if (std::ranges::count(loops.parameters, Role::sender, &Parameter::role) > 0) {
-        throw Error("weft: the key of reorder " + describe(loops) + " cannot take a Sender");
+    if (std::ranges::count(closure.kernel->parameters, Role::sender, &Parameter::role) > 0) {
+        throw Error("weft: the key of reorder " + describe(*closure.kernel) +
+                    " cannot take a Sender");
     }
+    Pass pass(core, closure, Threading::parallel); // Before the lock, as in a ClaimedPass.
+    const StructuralCall call(core, "reorder");
+    pass.match(nullptr);
+    pass.run({.structural_call = "reorder"});
 
-    const BoundKernel kernel(core.scope(), closure);
-    Access access;
-    declare(loops.parameters, core.scope(), access);
-    shield_ghosts(*core.registry, Ghosts::left_out, access);
-    MatchList matches(core.storage.tables, access.with, access.without, nullptr);
-    mark_written(core, kernel, matches);
-    ChunkRunner runner(kernel, matches);
-    core.partitioner.run(loops, matches.size(), [&](Range range) {
-        run_as_closure({&core, &loops, "reorder"}, {&pass_commands, OrderTag{range.begin}},
-                       [&] { runner.run(range); });
-    });
-
-    std::vector<Shuffle> shuffles;
-    std::size_t scratch_bytes = 0;
-    std::size_t alignment = cache_line;
-    matches.walk({0, matches.size()}, [&](const MatchList::ChunkSlice& slice) {
-        Table& table = core.storage.tables[slice.chunk->table->id()];
-        if (const auto own = std::span(ranks).subspan(slice.chunk->begin, table.size());
+    Transaction transaction(core);
+    pass.matches().walk({0, pass.matches().size()}, [&](const MatchList::ChunkSlice& slice) {
+        if (const auto own = std::span(ranks).subspan(slice.chunk->begin, slice.count);
             !std::ranges::is_sorted(own)) {
-            shuffles.push_back({&table, order_of(core, own), table.change_ticks()});
-            scratch_bytes = std::max(scratch_bytes, table.size() * sizeof(Entity));
-            for (const Column& column : table.columns()) {
-                scratch_bytes = std::max(scratch_bytes, table.size() * column.component->size);
-                alignment = std::max(alignment, column.component->alignment);
-            }
+            transaction.permute(*slice.chunk->table, order_of(core, own));
         }
     });
-    const Allocation scratch(*std::pmr::new_delete_resource(), scratch_bytes, alignment);
-    core.sets->prepare_for_moves(
-        [&](const RowSet& held) {
-            return std::ranges::any_of(shuffles, [&](const Shuffle& shuffle) {
-                return !held.blocks_of(shuffle.table->id()).empty();
-            });
-        },
-        nullptr);
-
-    // Nothing fails from here on.
-    pass_commands.post_after(call.thread().thread_commands());
-    for (const Shuffle& shuffle : shuffles) {
-        shuffle.apply(core, scratch.data());
-    }
+    transaction.prepare();
+    pass.commands().post_after(call.thread().thread_commands());
+    transaction.apply();
 }
 
 } // namespace weft::detail

@@ -88,9 +88,9 @@ struct HandleRange {
 
 /// Hands out handles, and knows where each living entity is.
 ///
-/// Births and deaths come in batches, in three steps: a `reserve` call, which may throw and changes
-/// nothing; a call that does the batch's shared work; and one call for each entity, which several
-/// threads may make at once.
+/// Slots are allocated and freed in batches, in three steps: a `reserve` call, which may throw and
+/// changes nothing; a call that does the batch's shared work; and one call for each entity, which
+/// several threads may make at once.
 class EntityIndex {
 public:
     /// Lower limits let tests reach them.
@@ -109,11 +109,14 @@ public:
         };
 
         Buffer<IndexEntry> entries;
-        Buffer<Entity> free; ///< The next handle of each free slot. Births take from the end.
+        Buffer<Entity> free; ///< The next handle of each free slot. New entities take from the end.
         Counts counts;
     };
 
     class Reservation;
+
+    /// How far ahead a loop over scattered handles should call `prefetch`.
+    static constexpr std::size_t prefetch_distance = 32;
 
     explicit EntityIndex(Directory& directory) : directory_(&directory) {}
 
@@ -135,19 +138,15 @@ public:
 
     /// Throws Error if that would pass the limit on entities.
     void reserve_slots(std::size_t count);
-    /// The handles for the next births; good until `end_allocation`.
+    /// The handles for the next new entities; good until `end_allocation`.
     [[nodiscard]] HandleRange next_handles(std::size_t count) const;
     void begin_allocation(std::size_t count) noexcept;
     void end_allocation(std::size_t count) noexcept;
-    /// Says where a new entity is, or where an old one has gone.
-    void place(Entity entity, Location location) noexcept {
-        slots_.entries[index(slot_of(entity))] = {generation_of(entity), location};
-    }
-
     void reserve_frees(std::size_t count) { reserve_more(slots_.free, count); }
-    /// Returns a place for each death, which `free_slot` fills.
+    /// Returns an entry of the free list for each slot, which `free_slot` fills.
     std::span<Entity> begin_frees(std::size_t count) noexcept;
-    /// Returns whether the slot is worn out, in which case `retire_exhausted_slots` must follow.
+    /// Returns whether the slot has had its last generation, in which case `retire_exhausted_slots`
+    /// must follow.
     bool free_slot(Entity entity, Entity& free_entry) noexcept {
         slots_.entries[index(slot_of(entity))].location.table = TableId::none;
         free_entry = make_handle(slot_of(entity), next(generation_of(entity)));
@@ -174,12 +173,20 @@ public:
     void validate() const;
 
 private:
+    friend class Transaction;
+    friend struct Storage;
+
+    /// Says where a new entity is, or where an old one has gone.
+    void place(Entity entity, Location location) noexcept {
+        slots_.entries[index(slot_of(entity))] = {generation_of(entity), location};
+    }
+
     Directory* directory_;
     Slots slots_;
     Limits limits_;
 };
 
-/// Room for births, which is given back unless they happen.
+/// Room for new entities, which is given back unless they come.
 class EntityIndex::Reservation {
 public:
     /// Throws as `reserve_slots` does.

@@ -17,28 +17,58 @@ Entity Forest::next_in_subtree(Entity at, Entity root, bool descend) const {
 }
 
 bool Forest::would_close_cycle(Entity child, Entity new_parent) const {
-    // A descendant is fewer steps below the child than the child's subtree has members.
+    // A descendant is fewer steps below the child than the child's subtree has members. And what is
+    // above the old parent, or leads up to it and not through the child, is no descendant.
+    const Entity old_parent = parent(child);
     Entity member = child;
-    for (Entity ancestor = new_parent; ancestor && member; ancestor = parent(ancestor)) {
+    Entity above = old_parent;
+    for (Entity ancestor = new_parent;
+         ancestor && member && ancestor != old_parent && above != new_parent;
+         ancestor = parent(ancestor)) {
         if (ancestor == child) {
             return true;
         }
         member = next_in_subtree(member, child);
+        above = above ? parent(above) : above;
     }
     return false;
 }
 
 void Forest::reserve(Entity entity) {
-    if (entity && index(slot_of(entity)) >= nodes_.size()) {
-        nodes_.resize(index(slot_of(entity)) + 1);
+    if (!entity || page_of(entity) != no_page) {
+        return;
     }
+    page_of_.resize(std::max(page_of_.size(), index(slot_of(entity)) / page_nodes + 1), no_page);
+    if (first_free_page_ == no_page) {
+        reserve_more(next_free_page_, 1);
+        nodes_.resize(nodes_.size() + page_nodes);
+        first_free_page_ = static_cast<std::uint32_t>(next_free_page_.size());
+        next_free_page_.push_back(no_page);
+    }
+    edit(entity);
+}
+
+/// If a page was freed after it was reserved, it is still among the free ones.
+Forest::Node& Forest::edit(Entity entity) noexcept {
+    if (std::uint32_t& page = page_of_[index(slot_of(entity)) / page_nodes]; page == no_page) {
+        page = first_free_page_;
+        first_free_page_ = next_free_page_[page];
+    }
+    return nodes_[number_of(entity)];
+}
+
+bool Forest::is_unused(std::uint32_t page) const {
+    return std::ranges::none_of(std::span(nodes_).subspan(page * page_nodes, page_nodes),
+                                [](const Node& n) { return n.parent || n.first_child; });
 }
 
 void Forest::unlink(Entity child) noexcept {
     Node& self = edit(child);
     if (self.parent) {
-        (self.previous ? edit(self.previous).next : edit(self.parent).first_child) = self.next;
-        (self.next ? edit(self.next).previous : edit(self.parent).last_child) = self.previous;
+        Entity& forward = self.previous ? edit(self.previous).next : edit(self.parent).first_child;
+        Entity& backward = self.next ? edit(self.next).previous : edit(self.parent).last_child;
+        forward = self.next;
+        backward = self.previous;
         self.parent = self.previous = self.next = {};
     }
 }
@@ -47,57 +77,71 @@ void Forest::link(Entity child, Entity parent) noexcept {
     unlink(child);
     if (parent) {
         const Entity previous = std::exchange(edit(parent).last_child, child);
-        (previous ? edit(previous).next : edit(parent).first_child) = child;
+        Entity& forward = previous ? edit(previous).next : edit(parent).first_child;
+        forward = child;
         edit(child).parent = parent;
         edit(child).previous = previous;
     }
 }
 
 void Forest::forget(Entity entity) noexcept {
-    if (index(slot_of(entity)) < nodes_.size()) {
-        unlink(entity);
-        while (const Entity child = first_child(entity)) {
-            unlink(child);
-        }
+    const std::uint32_t page = page_of(entity);
+    if (page == no_page) {
+        return;
+    }
+    unlink(entity);
+    while (const Entity child = first_child(entity)) {
+        unlink(child);
+    }
+    if (is_unused(page)) {
+        page_of_[index(slot_of(entity)) / page_nodes] = no_page;
+        next_free_page_[page] = first_free_page_;
+        first_free_page_ = page;
     }
 }
 
 std::vector<std::uint32_t> Forest::depths(std::span<const Entity> entities) const {
-    std::vector<std::uint32_t> known(nodes_.size()); // By slot; 0 for a root, or until it is known.
+    std::vector<std::uint32_t> known(nodes_.size()); // By node; 0 for a root, or until it is known.
     std::vector<Entity> path;
     std::vector<std::uint32_t> result;
     result.reserve(entities.size());
     for (Entity at : entities) {
-        for (; parent(at) && known[index(slot_of(at))] == 0; at = parent(at)) {
+        for (; parent(at) && known[number_of(at)] == 0; at = parent(at)) {
             path.push_back(at);
         }
-        std::uint32_t depth = parent(at) ? known[index(slot_of(at))] : 0;
+        std::uint32_t depth = parent(at) ? known[number_of(at)] : 0;
         for (; !path.empty(); path.pop_back()) {
-            known[index(slot_of(path.back()))] = ++depth;
+            known[number_of(path.back())] = ++depth;
         }
         result.push_back(depth);
     }
     return result;
 }
 
-void Forest::shrink() noexcept {
-    while (!nodes_.empty() && !nodes_.back().parent && !nodes_.back().first_child) {
-        nodes_.pop_back();
+void Forest::shrink() noexcept try {
+    Forest tight;
+    for (std::size_t range = 0; range < page_of_.size(); ++range) {
+        if (const std::uint32_t page = page_of_[range]; page != no_page && !is_unused(page)) {
+            tight.reserve(make_handle(static_cast<Slot>(range * page_nodes), Generation::first));
+            std::copy_n(&nodes_[page * page_nodes], page_nodes, tight.nodes_.end() - page_nodes);
+        }
     }
-    try_shrink(nodes_);
+    try_shrink(tight.nodes_);
+    *this = std::move(tight);
+} catch (const std::bad_alloc&) { // It stays as it was.
 }
 
 void Forest::validate(const EntityIndex& entities) const {
     std::size_t with_parent = 0;
     std::size_t reached = 0;
-    for (std::size_t slot = 0; slot < nodes_.size(); ++slot) {
-        const Node& self = nodes_[slot];
+    for (std::size_t number = 0; number < nodes_.size(); ++number) {
+        const Node& self = nodes_[number];
         with_parent += self.parent ? 1U : 0U;
         Entity previous;
         for (Entity child = self.first_child; child; child = next_sibling(child)) {
             require_invariant(entities.find(child) != nullptr &&
                                   entities.find(parent(child)) != nullptr &&
-                                  index(slot_of(parent(child))) == slot &&
+                                  number_of(parent(child)) == number &&
                                   node(child).previous == std::exchange(previous, child),
                               "parents, children and siblings are alive, and agree");
         }

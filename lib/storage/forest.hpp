@@ -6,12 +6,15 @@
 
 namespace weft::detail {
 
-/// Parents and children, as linked lists in an array by slot. It takes no memory until it is used.
-/// All the handles that it is given must be alive, and it holds no others.
+/// Parents and children, as linked lists of nodes. The nodes of neighbouring slots share a page,
+/// which exists only while one of them may have a link. All the handles that it is given must be
+/// alive, and it holds no others.
 class Forest {
 public:
     [[nodiscard]] bool in_use() const { return !nodes_.empty(); }
-    [[nodiscard]] std::size_t bytes() const { return nodes_.capacity() * sizeof(Node); }
+    [[nodiscard]] std::size_t bytes() const {
+        return capacity_bytes(nodes_) + capacity_bytes(page_of_) + capacity_bytes(next_free_page_);
+    }
 
     [[nodiscard]] Entity parent(Entity child) const { return node(child).parent; }
     [[nodiscard]] Entity first_child(Entity parent) const { return node(parent).first_child; }
@@ -20,15 +23,13 @@ public:
     /// The entity after `at` in a depth-first walk of the subtree of `root`, or null at its end.
     [[nodiscard]] Entity next_in_subtree(Entity at, Entity root, bool descend = true) const;
 
-    /// Takes as long as the shorter of the parent's ancestry and the child's subtree, so that a
-    /// chain is cheap to build in any order.
+    /// Takes as long as the shortest of the parent's ancestry, the child's subtree, and the way up
+    /// from the old parent to the new or back. So a chain is cheap to build or rebuild in any
+    /// order.
     [[nodiscard]] bool would_close_cycle(Entity child, Entity parent) const;
 
     /// Makes room for `link` on this entity.
     void reserve(Entity entity);
-
-    /// Makes room, so that assigning `other` cannot fail.
-    void reserve_like(const Forest& other) { nodes_.reserve(other.nodes_.size()); }
 
     /// A null parent makes the child a root. It must not close a cycle.
     void link(Entity child, Entity parent) noexcept;
@@ -49,14 +50,29 @@ private:
         Entity parent, first_child, last_child, previous, next;
     };
 
+    static constexpr std::size_t page_nodes = 32;
+    static constexpr std::uint32_t no_page = 0xffff'ffff;
+
+    [[nodiscard]] std::uint32_t page_of(Entity entity) const {
+        const std::size_t range = index(slot_of(entity)) / page_nodes;
+        return range < page_of_.size() ? page_of_[range] : no_page;
+    }
+    /// For an entity that has a page.
+    [[nodiscard]] std::size_t number_of(Entity entity) const {
+        return page_of(entity) * page_nodes + index(slot_of(entity)) % page_nodes;
+    }
     [[nodiscard]] const Node& node(Entity entity) const {
         static constexpr Node unlinked{};
-        return index(slot_of(entity)) < nodes_.size() ? nodes_[index(slot_of(entity))] : unlinked;
+        return page_of(entity) != no_page ? nodes_[number_of(entity)] : unlinked;
     }
-    Node& edit(Entity entity) { return nodes_[index(slot_of(entity))]; }
+    Node& edit(Entity entity) noexcept;
+    [[nodiscard]] bool is_unused(std::uint32_t page) const;
     void unlink(Entity child) noexcept;
 
-    std::vector<Node> nodes_;
+    std::vector<Node> nodes_;                   ///< Page by page.
+    std::vector<std::uint32_t> page_of_;        ///< For each `page_nodes` slots.
+    std::vector<std::uint32_t> next_free_page_; ///< By page.
+    std::uint32_t first_free_page_ = no_page;
 };
 
 } // namespace weft::detail

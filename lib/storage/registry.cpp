@@ -1,9 +1,9 @@
 #include "storage/registry.hpp"
 
 #include "platform/platform.hpp"
+#include "support/containers.hpp"
 
 #include <weft/error.hpp>
-#include <weft/ghost.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -68,8 +68,8 @@ void Registry::apply_options(const WorldDescription& description) {
     }
     records_writes_.for_each([&](ComponentId id) { components_[index(id)].records_writes = true; });
     records_any_writes_ = !records_writes_.empty();
-    if (const Bucket* const ghost = find_by_name(component_type<Ghost>)) {
-        ghost_ = ghost->id;
+    if (const Bucket* const hidden = find_by_name(*description.hidden)) {
+        hidden_ = hidden->id;
     }
 }
 
@@ -140,6 +140,16 @@ ComponentMask Registry::mask_of(ComponentTypes types) const {
         mask.add(id_of(*type));
     }
     return mask;
+}
+
+std::size_t Registry::bytes() const {
+    std::size_t total =
+        sizeof(Registry) + capacity_bytes(components_) + capacity_bytes(by_address_) +
+        by_name_.size() * (sizeof(decltype(by_name_)::value_type) + tree_node_bytes);
+    for (const Component& component : components_) {
+        total += component.name.size() + component.value_mask.size();
+    }
+    return total;
 }
 
 std::string Registry::names(const ComponentMask& mask) const {

@@ -92,13 +92,13 @@ public:
     [[nodiscard]] const ComponentMask& records_writes() const { return records_writes_; }
     [[nodiscard]] bool records_any_writes() const { return records_any_writes_; }
 
-    /// The id of Ghost, if that is registered.
-    [[nodiscard]] std::optional<ComponentId> ghost() const { return ghost_; }
-
-    /// Whether an entity with these components is a ghost.
-    [[nodiscard]] bool marks_ghost(const ComponentMask& mask) const {
-        return ghost_ && mask.has(*ghost_);
+    /// The component that queries leave out by default, if that is registered.
+    [[nodiscard]] std::optional<ComponentId> hidden() const { return hidden_; }
+    [[nodiscard]] bool has_hidden(const ComponentMask& mask) const {
+        return hidden_ && mask.has(*hidden_);
     }
+
+    [[nodiscard]] std::size_t bytes() const;
 
     /// For messages: "Health, Regen".
     [[nodiscard]] std::string names(const ComponentMask& mask) const;
@@ -130,7 +130,7 @@ private:
     ComponentMask tracked_;
     ComponentMask records_writes_;
     bool records_any_writes_ = false;
-    std::optional<ComponentId> ghost_;
+    std::optional<ComponentId> hidden_;
     Kind kind_;
     std::vector<const ComponentType*> of_other_kind_; ///< For messages.
 };

@@ -1,12 +1,11 @@
 #include "storage/row_set.hpp"
 
+#include "platform/bits.hpp"
+#include "support/containers.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
-
-#if defined(__SSE2__)
-#include <immintrin.h>
-#endif
 
 namespace weft::detail {
 
@@ -57,18 +56,8 @@ std::uint16_t* list_sparse(std::span<const std::uint64_t, RowBlock::word_count> 
 
 void RowBlock::recount() {
     std::uint64_t total = 0;
-    for (std::uint64_t word : words) {
-#if defined(__x86_64__) && !defined(__POPCNT__)
-        // The library's would be a call for each word. This vectorises.
-        word -= word >> 1 & 0x5555'5555'5555'5555;
-        word = (word & 0x3333'3333'3333'3333) + (word >> 2 & 0x3333'3333'3333'3333);
-        word = (word + (word >> 4)) & 0x0f0f'0f0f'0f0f'0f0f;
-        word = (word + (word >> 8)) & 0x00ff'00ff'00ff'00ff;
-        word += word >> 16;
-        total += (word + (word >> 32)) & 0xff;
-#else
-        total += static_cast<std::uint64_t>(std::popcount(word));
-#endif
+    for (const std::uint64_t word : words) {
+        total += count_bits(word);
     }
     count = total;
 }
@@ -99,40 +88,9 @@ std::span<const std::uint16_t> RowBlock::list(RowIndices& buffer) const {
     return {buffer.data(), out};
 }
 
-namespace {
-
-std::uint64_t pack_word(const std::uint8_t* flags) {
-    std::uint64_t word = 0;
-#if defined(__AVX2__)
-    for (std::size_t i = 0; i < 64; i += 32) {
-        const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(flags + i));
-        word |= std::uint64_t{static_cast<std::uint32_t>(
-                    _mm256_movemask_epi8(_mm256_slli_epi64(bytes, 7)))}
-                << i;
-    }
-#elif defined(__SSE2__)
-    for (std::size_t i = 0; i < 64; i += 16) {
-        const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(flags + i));
-        word |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_slli_epi64(bytes, 7))) << i;
-    }
-#else
-    for (std::size_t i = 0; i < 64; i += 8) {
-        std::uint64_t bytes = 0;
-        for (std::size_t j = 0; j < 8; ++j) {
-            bytes |= std::uint64_t{flags[i + j]} << (8 * j);
-        }
-        // The product gathers the low bit of each byte in its top byte.
-        word |= (bytes * 0x0102'0408'1020'4080) >> 56 << i;
-    }
-#endif
-    return word;
-}
-
-} // namespace
-
 void RowBlock::assign(const std::uint8_t* flags) {
     for (std::size_t i = 0; i < word_count; ++i) {
-        words[i] = pack_word(flags + 64 * i);
+        words[i] = pack_flags(flags + 64 * i);
     }
     recount();
 }
@@ -166,12 +124,7 @@ RowSet merge(std::span<const RowBlock> a, std::span<const RowBlock> b, Combine c
         } else if (b.front().first < a.front().first) {
             skip_to(b, a.front().first, keep_b);
         } else {
-            RowBlock& block = out.emplace_back();
-            block.first = a.front().first;
-            for (std::size_t i = 0; i < RowBlock::word_count; ++i) {
-                block.words[i] = combine(a.front().words[i], b.front().words[i]);
-            }
-            block.recount();
+            out.emplace_back(a.front()).combine(b.front(), combine);
             a = a.subspan(1);
             b = b.subspan(1);
         }
@@ -216,12 +169,51 @@ bool RowSet::contains(Location location) const {
     return block != blocks_.end() && block->first == start && block->has(location.row);
 }
 
-bool RowSet::shares_table(const RowSet& other) const {
-    bool shared = false;
-    for_each_table([&](TableId table, std::span<const RowBlock> /*blocks*/) {
-        shared = shared || !other.blocks_of(table).empty();
-    });
-    return shared;
+void RowSet::add(const RowSet& other) {
+    constexpr std::size_t most_insertions = 8;
+    if (other.blocks_.size() > most_insertions) {
+        *this = *this | other;
+        return;
+    }
+    const auto find = [&](Location first) {
+        return std::ranges::lower_bound(blocks_, first, {}, &RowBlock::first);
+    };
+    const auto is_new = [&](const RowBlock& block) {
+        const auto at = find(block.first);
+        return at == blocks_.end() || at->first != block.first;
+    };
+    reserve_more(blocks_, static_cast<std::size_t>(std::ranges::count_if(other.blocks_, is_new)));
+    for (const RowBlock& block : other.blocks_) {
+        if (is_new(block)) {
+            blocks_.insert(find(block.first), {.first = block.first});
+            ++empty_blocks_;
+        }
+        RowBlock& own = *find(block.first);
+        empty_blocks_ -= own.count == 0 ? 1U : 0U;
+        size_ -= own.count;
+        own.combine(block, std::bit_or{});
+        size_ += own.count;
+    }
+}
+
+void RowSet::subtract(const RowBlock& members) noexcept {
+    RowBlock& own = *std::ranges::lower_bound(blocks_, members.first, {}, &RowBlock::first);
+    own.combine(members, std::bit_xor{});
+    size_ -= members.count;
+    empty_blocks_ += own.count == 0 ? 1U : 0U;
+}
+
+void RowSet::drop_empty_blocks() noexcept {
+    if (empty_blocks_ > 0) {
+        std::erase_if(blocks_, [](const RowBlock& block) { return block.count == 0; });
+        empty_blocks_ = 0;
+    }
+}
+
+void RowSet::renumber_tables(std::span<const TableId> new_ids) noexcept {
+    for (RowBlock& block : blocks_) {
+        block.first.table = new_ids[index(block.first.table)];
+    }
 }
 
 RowSet operator|(const RowSet& a, const RowSet& b) {

@@ -41,6 +41,15 @@ struct RowBlock {
 
     void recount();
 
+    /// Replaces each word with `operation(word, other's word)`.
+    template <class Operation>
+    void combine(const RowBlock& other, Operation operation) {
+        for (std::size_t i = 0; i < word_count; ++i) {
+            words[i] = operation(words[i], other.words[i]);
+        }
+        recount();
+    }
+
     void prefetch() const {
         for (const std::size_t word : {std::size_t{0}, word_count / 2, word_count - 1}) {
             detail::prefetch(&words[word]);
@@ -65,7 +74,7 @@ public:
 
     /// Becomes empty, and hands over its memory.
     [[nodiscard]] std::vector<RowBlock> release() noexcept {
-        size_ = 0;
+        size_ = empty_blocks_ = 0;
         return std::exchange(blocks_, {});
     }
 
@@ -74,7 +83,18 @@ public:
     [[nodiscard]] std::span<const RowBlock> blocks() const { return blocks_; }
     [[nodiscard]] std::span<const RowBlock> blocks_of(TableId table) const;
     [[nodiscard]] bool contains(Location location) const;
-    [[nodiscard]] bool shares_table(const RowSet& other) const;
+    [[nodiscard]] std::size_t bytes() const { return blocks_.capacity() * sizeof(RowBlock); }
+
+    // Edits in place, whose cost follows the argument. They can leave empty blocks, which must be
+    // dropped before any other use.
+
+    /// If it throws, nothing has changed.
+    void add(const RowSet& other);
+    /// These must all be members.
+    void subtract(const RowBlock& members) noexcept;
+    void drop_empty_blocks() noexcept;
+    /// `new_ids` is by old id, and keeps their order.
+    void renumber_tables(std::span<const TableId> new_ids) noexcept;
 
     /// Calls `visit(TableId, std::span<const RowBlock>)` for each table that has members.
     template <class Visit>
@@ -94,6 +114,7 @@ public:
 private:
     std::vector<RowBlock> blocks_;
     std::size_t size_ = 0;
+    std::size_t empty_blocks_ = 0;
 };
 
 /// Gathers rows in any order, and any number of times each.

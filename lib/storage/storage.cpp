@@ -33,12 +33,48 @@ void Storage::copy_handles(const RowBlock& block, Entity* to) const {
 
 void Storage::name_rows(Location first, std::size_t count, const HandleRange& new_handles,
                         std::size_t number) noexcept {
-    const std::span<Entity> handles(&tables[first.table].entity(first.row), count);
+    const std::span<Entity> handles(tables[first.table].entities() + index(first.row), count);
     new_handles.copy(number, handles);
     for (const Entity entity : handles) {
         entities.place(entity, first);
         first.row = first.row + 1;
     }
+}
+
+void Storage::move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept {
+    const TableId id = to.id();
+    Entity* const to_handles = to.entities();
+    const Entity* const from_handles = from.entities();
+    for (const RowMove move : moves) {
+        const Entity mover = from_handles[index(move.from)];
+        to_handles[index(move.to)] = mover;
+        entities.place(mover, {id, move.to});
+    }
+    if (!moves.empty()) {
+        copy_trivial(to, from, moves);
+    }
+}
+
+RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& without) const {
+    if (latest_write(id) <= since) {
+        return {};
+    }
+    RowSetBuilder rows;
+    for (const Table* table : tables.having(id)) {
+        for (Row row{}; row < table->end() && !table->mask().intersects(without);
+             row = row + block_rows) {
+            if (table->change_ticks().latest(id, row) > since) {
+                rows.add_range({table->id(), row},
+                               std::min(block_rows, table->size() - index(row)));
+            }
+        }
+    }
+    return std::move(rows).finish();
+}
+
+void Storage::set_clock(Tick tick) noexcept {
+    clock_ = index(tick);
+    std::fill(latest_writes_.begin(), latest_writes_.end(), tick);
 }
 
 void Storage::validate() const {
@@ -50,7 +86,7 @@ void Storage::validate() const {
         require_invariant(index(table.id()) == i, "a table's id is its place");
         require_invariant(directory.columns[i] == table.all_data(), "the directory is up to date");
         require_invariant(table.size() <= table.capacity(), "a table has room for its rows");
-        const std::span<Table* const> listed = tables.candidates(table.mask());
+        const std::span<const Table* const> listed = tables.candidates(table.mask());
         require_invariant(
             std::binary_search(listed.begin(), listed.end(), &table,
                                [](const Table* a, const Table* b) { return a->id() < b->id(); }),

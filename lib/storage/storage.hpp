@@ -3,6 +3,7 @@
 #include "storage/entity_index.hpp"
 #include "storage/forest.hpp"
 #include "storage/row_set.hpp"
+#include "storage/swap_remove.hpp"
 #include "storage/table.hpp"
 
 #include <atomic>
@@ -12,7 +13,8 @@ namespace weft::detail {
 /// The committed entities: their rows, and the index that leads from a handle to its row.
 struct Storage {
     Storage(const Registry& registry, std::pmr::memory_resource& memory)
-        : tables(registry, memory, directory), entities(directory) {}
+        : tables(registry, memory, directory), entities(directory),
+          latest_writes_(registry.size()) {}
 
     /// The entity's value of a component, or null if the entity is dead or lacks it.
     [[nodiscard]] std::byte* find(Entity entity, const Component& component) const {
@@ -39,30 +41,56 @@ struct Storage {
         }
     }
 
+    // Change ticks. Passes record their writes, so these are const.
+
+    /// The tick that a write is recorded with.
+    [[nodiscard]] Tick now() const { return Tick{clock_.load()}; }
+    /// Returns the tick that has just ended.
+    Tick advance_clock() const { return Tick{clock_++}; }
+
+    /// Records a write to some values. Several threads may call it at once.
+    void mark_written(const Table& table, const Component& component, Row first,
+                      std::size_t count) const noexcept {
+        if (component.records_writes) {
+            mark_written(table, component.id, first, count, now());
+        }
+    }
+    /// The same for whole rows.
+    void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
+        for (const ComponentId id : table.change_ticks().ids()) {
+            mark_written(table, id, first, count, now());
+        }
+    }
+    /// The same at a tick that is no earlier than any that those rows have.
+    void mark_written(const Table& table, ComponentId id, Row first, std::size_t count,
+                      Tick tick) const noexcept {
+        table.change_ticks().touch(id, first, count, tick);
+        std::atomic<Tick>& latest = latest_writes_[index(id)];
+        for (Tick seen = latest; seen < tick && !latest.compare_exchange_weak(seen, tick);) {
+        }
+    }
+
+    /// No earlier than any change tick of the component.
+    [[nodiscard]] Tick latest_write(ComponentId id) const { return latest_writes_[index(id)]; }
+
+    /// For a thread that may read the component everywhere: the blocks that have changed since.
+    [[nodiscard]] RowSet changed_rows(ComponentId id, Tick since,
+                                      const ComponentMask& without) const;
+
+    // Changes. Only a Transaction has a world's Storage without const.
+
     /// Gives `count` new rows the range's handles from `number` on.
     void name_rows(Location first, std::size_t count, const HandleRange& new_handles,
                    std::size_t number) noexcept;
 
-    /// What a write is stamped with.
-    [[nodiscard]] Tick now() const { return Tick{clock_.load()}; }
-    /// Returns the tick that has just ended.
-    Tick advance_clock() { return Tick{clock_++}; }
+    /// Moves the handles, their entries in the index, and the trivial columns that both tables
+    /// have.
+    void move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-    void set_clock(Tick tick) noexcept { clock_ = index(tick); }
+    /// For a Storage that a file is read into: says how many rows of a table hold values.
+    void set_built_rows(TableId table, std::size_t rows) noexcept { tables[table].set_size(rows); }
 
-    /// All but the clock.
-    void swap_contents(Storage& other) noexcept {
-        tables.swap(other.tables);
-        other.entities.adopt(entities.adopt(other.entities.adopt({})));
-        std::swap(forest, other.forest);
-    }
-
-    /// Records a write to one value.
-    void touch(Location at, const Component& component) const noexcept {
-        if (component.records_writes) {
-            tables[at.table].change_ticks().touch(component.id, at.row, 1, now());
-        }
-    }
+    void set_clock(Tick tick) noexcept;
 
     /// Throws Error if the tables and the index disagree.
     void validate() const;
@@ -73,7 +101,8 @@ struct Storage {
     Forest forest;
 
 private:
-    std::atomic<std::uint64_t> clock_ = 1;
+    mutable std::atomic<std::uint64_t> clock_ = 1;
+    mutable std::vector<std::atomic<Tick>> latest_writes_; ///< By component.
 };
 
 } // namespace weft::detail

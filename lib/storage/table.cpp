@@ -28,6 +28,36 @@ std::vector<Column> make_columns(const Registry& registry, const ComponentMask& 
     return columns;
 }
 
+Values::Values(const ComponentType& type, std::size_t count)
+    : type_{type, {}, false, {}, {}, {}},
+      memory_(*std::pmr::new_delete_resource(), std::max<std::size_t>(count * type.size, 1),
+              type.alignment),
+      count_(count) {}
+
+Values::Values(Values&& other) noexcept
+    : type_(std::move(other.type_)), memory_(std::move(other.memory_)), count_(other.count_),
+      built_(other.built_), moved_(other.moved_) {
+    other.built_ = other.moved_ = 0;
+}
+
+Values::~Values() {
+    if (built_ > moved_) {
+        type_.drop(at(moved_), built_ - moved_);
+    }
+}
+
+void Values::move_next_to(std::byte* place, std::size_t count) noexcept {
+    if (count > 0) {
+        type_.relocate(place, at(moved_), count);
+        moved_ += count;
+    }
+}
+
+void Values::replace(std::byte* old) noexcept {
+    type_.drop(old);
+    move_to(old);
+}
+
 ColumnLayout::ColumnLayout(std::span<const Column> columns, std::size_t rows, std::size_t header)
     : rows_(rows), header_(header), bytes_(header) {
     for (const Column& column : columns) {
@@ -59,7 +89,7 @@ std::size_t ChangeTicks::column_of(ComponentId id) const {
 }
 
 void ChangeTicks::touch_column(std::size_t column, Row first, std::size_t count,
-                               Tick now) noexcept {
+                               Tick now) const noexcept {
     if (column == ids_.size() || count == 0) {
         return;
     }
@@ -67,12 +97,6 @@ void ChangeTicks::touch_column(std::size_t column, Row first, std::size_t count,
          at += ids_.size()) {
         // Pairs with nothing: a reader's claim orders it after the writers.
         std::atomic_ref(ticks_[at]).store(now, std::memory_order_relaxed);
-    }
-}
-
-void ChangeTicks::touch_all(Row first, std::size_t count, Tick now) noexcept {
-    for (std::size_t column = 0; column < ids_.size(); ++column) {
-        touch_column(column, first, count, now);
     }
 }
 
@@ -89,7 +113,8 @@ void ChangeTicks::inherit(Row to, const ChangeTicks& source, Row from) noexcept 
 Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
              std::pmr::memory_resource& memory)
     : mask_(mask), data_by_id_(registry.size() + 1), columns_(make_columns(registry, mask)),
-      change_ticks_(registry, mask), source_(&memory), id_(id) {
+      change_ticks_(registry, mask), source_(&memory), id_(id),
+      is_read_only_(registry.has_hidden(mask)) {
     mask.for_each([&](ComponentId member) {
         data_by_id_[index(member)] = registry[member].tag;
         row_bytes_ += registry[member].size;
@@ -151,7 +176,7 @@ Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Dire
     : registry_(&registry), memory_(&memory), directory_(&directory),
       by_component_(registry.size()) {}
 
-std::span<Table* const> Tables::candidates(const ComponentMask& with) const {
+std::span<const Table* const> Tables::candidates(const ComponentMask& with) const {
     const std::vector<Table*>* shortest = &all_;
     with.for_each(
         [&](ComponentId id) {
@@ -174,6 +199,7 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
     auto owner = std::make_unique<Table>(static_cast<TableId>(size()), mask, *registry_, *memory_);
     Table* const table = by_mask_.emplace(mask, std::move(owner)).first->second.get();
 
+    ++version_;
     all_.push_back(table);
     data_.push_back(table->all_data());
     mask.for_each([&](ComponentId id) { by_component_[index(id)].push_back(table); });
@@ -182,6 +208,7 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
 
 void Tables::drop_last() noexcept {
     const ComponentMask mask = all_.back()->mask();
+    ++version_;
     all_.pop_back();
     data_.pop_back();
     mask.for_each([&](ComponentId id) { by_component_[index(id)].pop_back(); });
@@ -193,6 +220,7 @@ void Tables::drop_empty() noexcept {
         std::erase_if(list, [](const Table* table) { return table->size() == 0; });
         try_shrink(list);
     };
+    ++version_;
     drop_from(all_);
     std::for_each(by_component_.begin(), by_component_.end(), drop_from);
     std::erase_if(by_mask_, [](const auto& entry) { return entry.second->size() == 0; });
@@ -219,6 +247,7 @@ void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
     for (Table* table : all_) {
         table->set_id(TableId::none);
     }
+    ++version_;
     all_.assign(kept.begin(), kept.end());
     data_.resize(size());
     for (std::vector<Table*>& list : by_component_) {
@@ -234,6 +263,8 @@ void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
 }
 
 void Tables::swap(Tables& other) noexcept {
+    ++version_;
+    ++other.version_;
     all_.swap(other.all_);
     data_.swap(other.data_);
     by_component_.swap(other.by_component_);
@@ -245,6 +276,7 @@ void Tables::clear() noexcept {
     for (const Table* table : all_) {
         by_mask_.erase(by_mask_.find(table->mask()));
     }
+    ++version_;
     all_.clear();
     data_.clear();
     for (std::vector<Table*>& list : by_component_) {
@@ -253,7 +285,12 @@ void Tables::clear() noexcept {
 }
 
 std::size_t Tables::bytes() const {
-    std::size_t total = 0;
+    std::size_t total = capacity_bytes(all_) + capacity_bytes(data_) +
+                        capacity_bytes(by_component_) +
+                        by_mask_.size() * (sizeof(ComponentMask) + tree_node_bytes);
+    for (const std::vector<Table*>& list : by_component_) {
+        total += capacity_bytes(list);
+    }
     for (const Table* table : all_) {
         total += table->bytes();
     }

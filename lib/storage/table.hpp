@@ -39,6 +39,9 @@ public:
 
     [[nodiscard]] std::byte* data() const { return data_.get(); }
     [[nodiscard]] std::size_t bytes() const { return data_ ? data_.get_deleter().bytes : 0; }
+    [[nodiscard]] std::size_t alignment() const {
+        return data_ ? data_.get_deleter().alignment : 0;
+    }
 
 private:
     struct Release {
@@ -50,6 +53,39 @@ private:
     };
 
     std::unique_ptr<std::byte, Release> data_;
+};
+
+/// Values that have been built while that could still fail, to be moved into place afterwards.
+class Values {
+public:
+    Values(const ComponentType& type, std::size_t count);
+    Values(Values&& other) noexcept;
+    Values& operator=(Values&&) = delete;
+    ~Values();
+
+    [[nodiscard]] std::byte* at(std::size_t i) const { return memory_.data() + i * type_.size; }
+
+    /// Calls `build(place, i)` for each.
+    template <class Build>
+    void build(Build build) {
+        for (; built_ < count_; ++built_) {
+            build(at(built_), built_);
+        }
+    }
+
+    /// To raw memory.
+    void move_to(std::byte* place) noexcept { move_next_to(place, count_); }
+    /// The same for some of them, in order.
+    void move_next_to(std::byte* place, std::size_t count) noexcept;
+    /// For a resource: in the place of its value.
+    void replace(std::byte* old) noexcept;
+
+private:
+    Component type_;
+    Allocation memory_;
+    std::size_t count_;
+    std::size_t built_ = 0;
+    std::size_t moved_ = 0;
 };
 
 /// Lays columns out one after another in one piece of memory, each on a cache line of its own.
@@ -104,17 +140,17 @@ public:
     ChangeTicks(const Registry& registry, const ComponentMask& mask);
 
     [[nodiscard]] bool empty() const { return ids_.empty(); }
+    [[nodiscard]] std::span<const ComponentId> ids() const { return ids_; }
     [[nodiscard]] std::size_t bytes() const { return ticks_.capacity() * sizeof(Tick); }
 
     void reserve_rows(std::size_t rows);
 
     /// Does nothing unless the component is stamped. Several threads may call it with one tick.
-    void touch(ComponentId id, Row first, std::size_t count, Tick now) noexcept {
+    void touch(ComponentId id, Row first, std::size_t count, Tick now) const noexcept {
         if (!empty()) {
             touch_column(column_of(id), first, count, now);
         }
     }
-    void touch_all(Row first, std::size_t count, Tick now) noexcept;
 
     /// For a row that has moved here, from this table or another.
     void inherit(Row to, const ChangeTicks& source, Row from) noexcept;
@@ -137,18 +173,19 @@ private:
     [[nodiscard]] std::size_t place(std::size_t column, Row row) const {
         return index(row) / block_rows * ids_.size() + column;
     }
-    void touch_column(std::size_t column, Row first, std::size_t count, Tick now) noexcept;
+    void touch_column(std::size_t column, Row first, std::size_t count, Tick now) const noexcept;
 
     std::vector<ComponentId> ids_;
-    std::vector<Tick> ticks_;
+    mutable std::vector<Tick> ticks_; ///< A write to a value is no change of structure.
 };
 
 /// Copies bytes between arrays that do not overlap. Storage knows nothing of threads, so those who
 /// do pass one in.
 using CopyBytes = FunctionRef<void(std::byte* to, const std::byte* from, std::size_t bytes)>;
 
-/// The entities that have exactly one combination of components: a column of handles, and a column
-/// for each component that is not a tag. Rows below `size()` hold live values; the rest are raw.
+/// An archetype: the entities that have exactly one combination of components. It has a column of
+/// handles, and one for each component that is not a tag. Rows below `size()` hold live values; the
+/// rest are raw.
 class Table {
 public:
     Table(TableId id, const ComponentMask& mask, const Registry& registry,
@@ -168,8 +205,12 @@ public:
     /// Whether every column is trivial, so that no code of the user's runs when rows move.
     [[nodiscard]] bool is_trivial() const { return is_trivial_; }
 
-    [[nodiscard]] Entity* entities() const { return typed<Entity>(memory_.data()); }
-    [[nodiscard]] Entity& entity(Row row) const { return entities()[index(row)]; }
+    /// Whether it has the component that queries leave out by default.
+    [[nodiscard]] bool is_read_only() const { return is_read_only_; }
+
+    [[nodiscard]] Entity* entities() { return typed<Entity>(memory_.data()); }
+    [[nodiscard]] const Entity* entities() const { return typed<Entity>(memory_.data()); }
+    [[nodiscard]] const Entity& entity(Row row) const { return entities()[index(row)]; }
     [[nodiscard]] std::span<const Column> columns() const { return columns_; }
 
     /// Where the values of a component start: null if the table lacks it, one object for a tag.
@@ -204,11 +245,15 @@ public:
         }
     }
 
+private:
+    friend class Tables;
+    friend class Transaction;
+    friend struct Storage;
+
     /// The caller builds the values of the rows that this adds, or has ended those that it cuts.
     void set_size(std::size_t size) noexcept { size_ = size; }
     void set_id(TableId id) noexcept { id_ = id; }
 
-private:
     ComponentMask mask_;
     std::size_t size_ = 0;
     std::vector<std::byte*> data_by_id_;
@@ -220,25 +265,31 @@ private:
     std::pmr::memory_resource* source_;
     TableId id_;
     bool is_trivial_ = true;
+    bool is_read_only_;
 };
 
 /// A world's tables, in storage order, which is the order they were made in.
 class Tables {
 public:
-    class Transaction;
+    class Additions;
 
     Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory);
 
     [[nodiscard]] std::size_t size() const { return all_.size(); }
     [[nodiscard]] std::size_t type_count() const { return by_component_.size(); }
-    [[nodiscard]] std::span<Table* const> all() const { return all_; }
-    Table& operator[](TableId id) const { return *all_[index(id)]; }
+    [[nodiscard]] std::span<Table* const> all() { return all_; }
+    [[nodiscard]] std::span<const Table* const> all() const { return all_; }
+    Table& operator[](TableId id) { return *all_[index(id)]; }
+    const Table& operator[](TableId id) const { return *all_[index(id)]; }
+
+    /// It changes whenever a table is added or dropped, and is never 0.
+    [[nodiscard]] std::uint64_t version() const { return version_; }
 
     /// In storage order: every table that has all of `with`, and as few others as is cheap to know.
-    [[nodiscard]] std::span<Table* const> candidates(const ComponentMask& with) const;
+    [[nodiscard]] std::span<const Table* const> candidates(const ComponentMask& with) const;
 
     /// In storage order.
-    [[nodiscard]] std::span<Table* const> having(ComponentId id) const {
+    [[nodiscard]] std::span<const Table* const> having(ComponentId id) const {
         return by_component_[index(id)];
     }
 
@@ -265,6 +316,7 @@ private:
     const Registry* registry_;
     std::pmr::memory_resource* memory_;
     Directory* directory_;
+    std::uint64_t version_ = 1;
     std::vector<Table*> all_;
     std::vector<std::byte* const*> data_; ///< Each table's `all_data`.
     std::vector<std::vector<Table*>> by_component_;
@@ -273,13 +325,13 @@ private:
 
 /// The only way to add tables. Unless it is told to keep them, it takes them out again: a table
 /// left by a failed call would show in storage order.
-class Tables::Transaction {
+class Tables::Additions {
 public:
-    explicit Transaction(Tables& tables) : tables_(&tables), kept_(tables.size()) {}
-    Transaction(const Transaction&) = delete;
-    Transaction& operator=(const Transaction&) = delete;
+    explicit Additions(Tables& tables) : tables_(&tables), kept_(tables.size()) {}
+    Additions(const Additions&) = delete;
+    Additions& operator=(const Additions&) = delete;
 
-    ~Transaction() {
+    ~Additions() {
         while (tables_->size() > kept_) {
             tables_->drop_last();
         }

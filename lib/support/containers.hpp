@@ -36,6 +36,12 @@ void reserve_more(Vector& vector, std::size_t more) {
     }
 }
 
+template <class Vector>
+std::size_t capacity_bytes(const Vector& vector) {
+    return vector.capacity() *
+           sizeof(typename Vector::value_type); // NOLINT(bugprone-sizeof-expression)
+}
+
 /// Gives back spare capacity, unless there is no memory for the smaller copy.
 template <class Vector>
 void try_shrink(Vector& vector) noexcept {

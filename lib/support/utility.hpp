@@ -15,6 +15,9 @@ namespace weft::detail {
 
 inline constexpr std::size_t cache_line = 64;
 
+/// What a standard set or map spends on each element, besides the element.
+inline constexpr std::size_t tree_node_bytes = 4 * sizeof(void*);
+
 constexpr std::size_t divide_up(std::size_t n, std::size_t divisor) {
     return (n + divisor - 1) / divisor;
 }

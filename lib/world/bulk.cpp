@@ -1,12 +1,9 @@
-#include "platform/platform.hpp"
-#include "world/guards.hpp"
+// The calls that create many entities at once.
+
 #include "world/pass.hpp"
-#include "world/structure/reshaping.hpp"
-#include "world/structure/spawning.hpp"
+#include "world/transaction.hpp"
 
 #include <weft/bulk.hpp>
-#include <weft/get_or_create.hpp>
-#include <weft/lookup.hpp>
 
 namespace weft::detail {
 
@@ -53,9 +50,11 @@ void copy_row(const Table& table, std::span<const Construct> copiers, Row to, Ro
     std::size_t i = 0;
     try {
         for (; i < columns.size(); ++i) {
-            copiers[i] != nullptr
-                ? copiers[i](columns[i].at(to), columns[i].at(from))
-                : columns[i].component->relocate(columns[i].at(to), columns[i].at(from));
+            if (copiers[i] != nullptr) {
+                copiers[i](columns[i].at(to), columns[i].at(from));
+            } else {
+                columns[i].component->relocate(columns[i].at(to), columns[i].at(from));
+            }
         }
     } catch (...) {
         while (i-- > 0) {
@@ -82,37 +81,36 @@ std::size_t common_size(ComponentTypes types, std::initializer_list<std::size_t>
 
 IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closure generator) {
     Core& core = Core::of(world);
-    PassCommands pass_commands;
+    Pass pass(core, generator, Threading::parallel); // Before the lock, as in a ClaimedPass.
     const StructuralCall call(core, "spawn_n");
     const ComponentMask mask = core.registry->mask_of(shape.types);
     if (count == 0) {
-        return SetState::make(core, RowSet{});
+        return core.no_entities;
     }
-    Spawning spawning(core, mask, count);
-    IdSet born = spawning.entities();
-    const Table& table = spawning.table();
+    Transaction transaction(core);
+    const Table& table = transaction.table_for(mask);
+    transaction.create(table, count, {});
+    transaction.prepare();
+    IdSet born = transaction.new_entities();
+
     std::vector<std::byte*> columns;
     for (const ComponentType* type : shape.types) {
         columns.push_back(table.column(core.component(*type)).at(table.end()));
     }
-
-    const auto as_closure = [&](Range range, auto body) {
-        run_as_closure({&core, generator.kernel, "spawn_n"},
-                       {&pass_commands, OrderTag{range.begin}}, body);
-    };
     const auto generate = [&](std::size_t first, std::size_t rows) {
         generator.kernel->dense(generator.object, {columns.data(), first, rows});
     };
+    const PassContext context{.structural_call = "spawn_n"};
     if (table.is_trivial()) {
-        core.partitioner.run(*generator.kernel, count, [&](Range range) {
-            as_closure(range, [&] { generate(range.begin, range.size()); });
-        });
+        pass.split(context, {0, count}, [&](Range range) { generate(range.begin, range.size()); });
     } else {
-        as_closure({0, count},
-                   [&] { build_in_order(table, count, [&](std::size_t i) { generate(i, 1); }); });
+        pass.run_part(context, 0, [&] {
+            build_in_order(table, count, [&](std::size_t i) { generate(i, 1); });
+        });
     }
-    pass_commands.post_after(call.thread().thread_commands());
-    spawning.finish();
+    pass.commands().post_after(call.thread().thread_commands());
+    transaction.apply();
+    transaction.finish();
     return born;
 }
 
@@ -120,70 +118,27 @@ IdSet spawn_clones(World& world, Entity original, std::size_t count, ComponentTy
                    std::span<const Construct> copies) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "clone");
-    const Location* const found = core.storage.entities.find(original);
+    const Location* const found = core.storage().entities.find(original);
     if (found == nullptr) {
         throw Error("weft: cannot clone " + name_of(original) + ": it is dead");
     }
     const Row row = found->row;
-    const Table& table = core.storage.tables[found->table];
+    const Table& table = core.storage().tables[found->table];
     const std::vector<Construct> copiers = find_copiers(core, table, copyable, copies);
+    Transaction transaction(core);
+    transaction.create(table, count, {});
+    transaction.prepare();
+    IdSet born = transaction.new_entities();
 
-    Spawning spawning(core, table.mask(), count);
-    IdSet born = spawning.entities();
     const auto copy = [&](std::size_t i) { copy_row(table, copiers, table.end() + i, row); };
     if (table.is_trivial()) {
         core.workers.for_each_row_nothrow(count, table.row_bytes(), copy);
     } else {
         build_in_order(table, count, copy);
     }
-    spawning.finish();
+    transaction.apply();
+    transaction.finish();
     return born;
-}
-
-std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_t room,
-                       Closure closure) {
-    Core& core = Core::of(world);
-    const Component& component = core.component(*closure.kernel->parameters[0].type);
-    if (room != handles.size()) {
-        throw Error("weft: a lookup of " + component.name + " has " +
-                    std::to_string(handles.size()) + " handles, but room for " +
-                    std::to_string(room));
-    }
-    RunningPass pass(core, closure);
-    pass.claim();
-    std::atomic<std::size_t> found = 0;
-    pass.parallel_for({0, handles.size()}, [&](Range range) {
-        // Each handle costs two cache misses, the second of which depends on the first. Taking each
-        // step for a whole batch lets the misses overlap.
-        std::array<std::byte*, 128> values{};
-        std::size_t hits = 0;
-        for (std::size_t first = range.begin; first < range.end; first += values.size()) {
-            const std::span batch =
-                handles.subspan(first, std::min(values.size(), range.end - first));
-            for (const Entity entity : batch) {
-                core.storage.entities.prefetch(entity);
-            }
-            for (std::size_t i = 0; i < batch.size(); ++i) {
-                values[i] = core.storage.find(batch[i], component);
-                prefetch(values[i]);
-                hits += values[i] != nullptr ? 1U : 0U;
-            }
-            closure.kernel->dense(closure.object, {values.data(), first, batch.size()});
-        }
-        found += hits;
-    });
-    pass.finish();
-    return found;
-}
-
-std::byte* get_or_attach(World& world, Entity entity, const ComponentType& type, Value value) {
-    Core& core = Core::of(world);
-    const StructuralCall call(core, "get_or_create");
-    if (const Component& component = core.component(type);
-        core.storage.find(entity, component) == nullptr) {
-        attach_to_entity(core, entity, component, value);
-    }
-    return find_claimed(core, entity, {.type = &type, .writes = true, .required = true});
 }
 
 } // namespace weft::detail

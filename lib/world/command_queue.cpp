@@ -19,31 +19,23 @@ bool is_block(std::size_t bytes, std::size_t alignment) {
 
 BlockPool::~BlockPool() {
     release_spares();
-    delete spares_.load();
+    for (const Page* page : pages_) {
+        delete page;
+    }
 }
 
 void BlockPool::release_spares() noexcept {
     height_ = 0;
-    if (SpareStack* const stack = spares_) {
-        for (std::atomic<void*>& cell : *stack) {
-            if (cell != nullptr) {
-                release(cell.exchange(nullptr), block_bytes, cache_line);
-            }
+    for (std::size_t i = 0; i < pages_.size() && pages_[i] != nullptr; ++i) {
+        for (std::atomic<void*>& cell : *pages_[i]) {
+            release(cell.exchange(nullptr), block_bytes, cache_line);
         }
     }
 }
 
 void* BlockPool::do_allocate(std::size_t bytes, std::size_t alignment) {
-    if (is_block(bytes, alignment)) {
-        if (void* const spare = take_spare()) {
-            return spare;
-        }
-        if (spares_ == nullptr) {
-            auto stack = std::make_unique<SpareStack>();
-            if (SpareStack* none = nullptr; spares_.compare_exchange_strong(none, stack.get())) {
-                static_cast<void>(stack.release());
-            }
-        }
+    if (void* const spare = is_block(bytes, alignment) ? take_spare() : nullptr) {
+        return spare;
     }
     void* const memory = ::operator new(bytes, std::align_val_t{alignment});
     bytes_ += bytes;
@@ -57,7 +49,8 @@ void BlockPool::do_deallocate(void* memory, std::size_t bytes, std::size_t align
 void* BlockPool::take_spare() noexcept {
     for (std::size_t height = height_; height > 0;) {
         if (height_.compare_exchange_weak(height, height - 1)) {
-            return (*spares_)[height - 1].exchange(nullptr);
+            return (*pages_[(height - 1) / page_cells])[(height - 1) % page_cells].exchange(
+                nullptr);
         }
     }
     return nullptr;
@@ -65,10 +58,20 @@ void* BlockPool::take_spare() noexcept {
 
 /// Returns the block that there is no room for, if any.
 void* BlockPool::keep_spare(void* block) noexcept {
-    SpareStack& stack = *spares_;
-    for (std::size_t height = height_; height < stack.size();) {
+    for (std::size_t height = height_; height < pages_.size() * page_cells;) {
+        std::atomic<Page*>& page = pages_[height / page_cells];
+        if (page == nullptr) {
+            std::unique_ptr<Page> made(new (std::nothrow) Page{});
+            if (made == nullptr) {
+                break;
+            }
+            if (Page* none = nullptr; page.compare_exchange_strong(none, made.get())) {
+                static_cast<void>(made.release());
+                bytes_ += sizeof(Page);
+            }
+        }
         if (height_.compare_exchange_weak(height, height + 1)) {
-            return stack[height].exchange(block);
+            return (*page)[height % page_cells].exchange(block);
         }
     }
     return block;
@@ -98,7 +101,8 @@ std::size_t rows_per_block(std::span<const Column> columns) {
 
 CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& components,
                              std::size_t rows, BlockPool& pool)
-    : mask(components), columns(make_columns(registry, components)), registry_(&registry) {
+    : mask(components), columns(make_columns(registry, components)), registry_(&registry),
+      pool_(&pool) {
     const std::size_t most = rows_per_block(columns);
     const bool whole_block = rows > most / 4;
     capacity = static_cast<std::uint32_t>(std::max(whole_block ? most : rows, std::size_t{1}));
@@ -109,10 +113,12 @@ CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& comp
         memory_ = Allocation(pool, bytes, layout.alignment());
         layout.place(columns, memory_.data());
     }
+    pool.count_bytes(overhead());
 }
 
 CommandBuffer::CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool)
-    : registry_(&registry), memory_(pool, bytes, cache_line) {
+    : registry_(&registry), pool_(&pool), memory_(pool, bytes, cache_line) {
+    pool.count_bytes(overhead());
     commands = typed<Command>(memory_.data());
 }
 
@@ -296,6 +302,7 @@ void CommandQueue::free_spent() noexcept {
 }
 
 void CommandQueue::shrink() noexcept {
+    ++epoch_; // So that writers let go of their buffers.
     free_spent();
     pool_.release_spares();
 }

@@ -47,12 +47,17 @@ public:
     /// All that is allocated, in use or spare.
     [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
+    /// For what buffers take from the heap themselves.
+    void count_bytes(std::ptrdiff_t change) noexcept { bytes_ += static_cast<std::size_t>(change); }
+
     void release_spares() noexcept;
 
 private:
-    // A stack whose height is only a hint. A block belongs to whoever exchanges it out of its
-    // cell, so a race can fused group a block or miss one, but never share one.
-    using SpareStack = std::array<std::atomic<void*>, 8192>;
+    // The spares are a stack whose height is only a hint. A block belongs to whoever exchanges it
+    // out of its cell, so a race can strand a block or miss one, but never share one. The cells
+    // come in pages, which are made as the stack first grows, and then stay.
+    static constexpr std::size_t page_cells = 64;
+    using Page = std::array<std::atomic<void*>, page_cells>;
 
     void* do_allocate(std::size_t bytes, std::size_t alignment) override;
     void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override;
@@ -64,13 +69,12 @@ private:
     void* keep_spare(void* block) noexcept;
     void release(void* memory, std::size_t bytes, std::size_t alignment) noexcept;
 
-    std::atomic<SpareStack*> spares_ =
-        nullptr; ///< Made with the first block: small worlds need none.
+    std::array<std::atomic<Page*>, 128> pages_{};
     std::atomic<std::size_t> height_ = 0;
     std::atomic<std::size_t> bytes_ = 0;
 };
 
-/// Orders the commands of different threads; see queue.hpp.
+/// Orders the commands of different threads; see the top of this file.
 enum class Ticket : std::uint64_t { none };
 
 /// A staged change to one entity.
@@ -105,7 +109,10 @@ struct CommandBuffer {
     CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool);
     CommandBuffer(const CommandBuffer&) = delete;
     CommandBuffer& operator=(const CommandBuffer&) = delete;
-    ~CommandBuffer() { drop_rows(published()); }
+    ~CommandBuffer() {
+        drop_rows(published());
+        pool_->count_bytes(-overhead());
+    }
 
     [[nodiscard]] std::uint32_t published() const {
         // Pairs with the release store in StagedRow::publish.
@@ -151,7 +158,12 @@ struct CommandBuffer {
     std::uint32_t cut = 0; ///< Where the running commit stops.
 
 private:
+    [[nodiscard]] std::ptrdiff_t overhead() const {
+        return static_cast<std::ptrdiff_t>(sizeof(CommandBuffer) + capacity_bytes(columns));
+    }
+
     const Registry* registry_;
+    BlockPool* pool_;
     std::atomic<bool> sealed_ = false;
     Allocation memory_;
 };

@@ -79,7 +79,8 @@ void PassCommands::deliver_events(const Core& core) {
     drop_events();
 }
 
-/// By tag, then oldest first. A merge sort in place, since a failed pass may have no memory left.
+/// By queue, then by tag, then oldest first. A merge sort in place, since a failed pass may have no
+/// memory left.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the length.
 PassCommands::Entry* PassCommands::sorted(Entry* newest_first) noexcept {
     if (newest_first == nullptr || newest_first->next == nullptr) {
@@ -96,7 +97,10 @@ PassCommands::Entry* PassCommands::sorted(Entry* newest_first) noexcept {
     Entry* merged = nullptr;
     Entry** end = &merged;
     while (older != nullptr && newer != nullptr) {
-        Entry*& first = newer->tag < older->tag ? newer : older;
+        Entry*& first =
+            std::pair(newer->queue.get(), newer->tag) < std::pair(older->queue.get(), older->tag)
+                ? newer
+                : older;
         *end = std::exchange(first, first->next);
         end = &(*end)->next;
     }
@@ -144,22 +148,16 @@ void PassCommands::post(ThreadCommands* caller) noexcept {
     for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
         const std::shared_ptr<CommandQueue> queue = entries->queue;
         BufferList list;
-        Entry* posted = nullptr;
-        for (Entry** link = &entries; *link != nullptr;) {
-            if ((*link)->queue == queue) {
-                Entry* const entry = std::exchange(*link, (*link)->next);
-                list.add(std::move(entry->buffer));
-                entry->next = std::exchange(posted, entry);
-            } else {
-                link = &(*link)->next;
-            }
+        Entry* end = entries;
+        for (; end != nullptr && end->queue == queue; end = end->next) {
+            list.add(std::move(end->buffer));
         }
         if (caller != nullptr) {
             caller->close(*queue);
         }
         queue->post(list, queue->epoch(), queue->new_ticket());
-        while (posted != nullptr) {
-            delete std::exchange(posted, posted->next);
+        while (entries != end) { // Only now, since this releases their serials.
+            delete std::exchange(entries, entries->next);
         }
     }
 }
@@ -172,13 +170,12 @@ void PassCommands::drop() noexcept {
 
 namespace {
 
-/// A commit frees buffers on one thread, so there should be few; but most stay nearly empty.
-std::size_t first_capacity(const Shape& shape) {
+std::size_t first_capacity(const Shape& shape, std::size_t bytes) {
     std::size_t row_bytes = 1;
     for (const ComponentType* type : shape.types) {
         row_bytes += type->size;
     }
-    return std::clamp<std::size_t>(4096 / row_bytes, 16, 64);
+    return std::clamp<std::size_t>(bytes / row_bytes, 1, 64);
 }
 
 } // namespace
@@ -192,8 +189,9 @@ void CommandWriter::prepare(const Shape& shape) {
     ShapeBinding& binding = binding_for(shape);
     Stream& stream = *binding.stream;
     if (stream.open == nullptr || stream.open->published() == stream.open->capacity) {
-        const std::size_t rows =
-            stream.next_capacity > 0 ? stream.next_capacity : first_capacity(shape);
+        const std::size_t rows = stream.next_capacity > 0
+                                     ? stream.next_capacity
+                                     : first_capacity(shape, destination_.first_buffer_bytes);
         stream.open = submit(queue_->make_entity_buffer(binding.mask, rows), stream.open);
         stream.next_capacity = std::size_t{8} * stream.open->capacity;
     }
@@ -231,8 +229,8 @@ Command& CommandWriter::open_command(const Command& command, const Component* co
     const std::size_t alignment = size > 0 ? component->alignment : 1;
     std::byte* value = place_for_value(size, alignment);
     if (value == nullptr) {
-        const std::size_t usual =
-            std::clamp<std::size_t>(8 * command_bytes_, 1024, BlockPool::block_bytes);
+        const std::size_t usual = std::clamp<std::size_t>(
+            8 * command_bytes_, destination_.first_buffer_bytes / 4, BlockPool::block_bytes);
         const std::size_t bytes = std::max(usual, sizeof(Command) + size + alignment);
         commands_ = submit(queue_->make_command_buffer(bytes), commands_);
         values_offset_ = command_bytes_ = bytes;
@@ -309,12 +307,12 @@ void CommandWriter::seal_all() noexcept {
 /// reach meanwhile, so that whatever they stage gets another. It comes back only if they neither
 /// staged nor threw: its buffers would now be out of order.
 template <class Finish>
-void ThreadCommands::with_writer_aside(Finish finish) {
-    std::unique_ptr<CommandWriter> writer = take(0);
+void ThreadCommands::with_writer_hidden(Finish finish) {
+    std::unique_ptr<CommandWriter> writer(std::exchange(latest_, nullptr));
     const std::size_t changes = changes_;
     finish();
     if (changes_ == changes) {
-        put_first(std::move(writer));
+        latest_ = writer.release();
     }
 }
 
@@ -330,7 +328,7 @@ const RowSink& ThreadCommands::open_sink(const std::shared_ptr<CommandQueue>& qu
 Entity ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const Shape& shape,
                              std::span<const Value> values) {
     const StagedRow row = open_sink(queue, shape).next_row();
-    with_writer_aside([&] {
+    with_writer_hidden([&] {
         construct_row(queue->registry(), shape, values, Row{row.row},
                       [&](std::size_t argument) { return row.columns[argument]; });
         row.publish();
@@ -349,7 +347,7 @@ void ThreadCommands::stage_attach(const std::shared_ptr<CommandQueue>& queue, En
     CommandWriter& writer = writer_for(queue);
     const Command& command = writer.open_command(
         {.kind = Command::Kind::attach, .component = component.id, .target = target}, &component);
-    with_writer_aside([&] {
+    with_writer_hidden([&] {
         if (command.value != nullptr) {
             value.construct(command.value, value.source);
         }
@@ -374,39 +372,44 @@ EventBuffer& ThreadCommands::event_buffer_for(std::byte* channel, EventBuffer* (
 
 void ThreadCommands::close(const CommandQueue& queue) noexcept {
     ++changes_;
-    if (const std::size_t place = place_of(queue); place < writers_.size()) {
-        take(place).reset();
+    if (latest_ != nullptr && latest_->writes_to(queue)) {
+        delete std::exchange(latest_, nullptr);
+    } else if (others_ != nullptr) {
+        others_->writers.erase(&queue);
     }
 }
 
 CommandWriter& ThreadCommands::writer_for(const std::shared_ptr<CommandQueue>& queue) {
-    if (const std::size_t place = place_of(*queue); place == writers_.size()) {
-        put_first(std::make_unique<CommandWriter>(queue, destination_));
-    } else if (place > 0) {
-        put_first(take(place));
+    if (latest_ != nullptr && latest_->writes_to(*queue)) {
+        return *latest_;
     }
-    return *writers_[0];
-}
-
-std::size_t ThreadCommands::place_of(const CommandQueue& queue) const {
-    const auto* const found =
-        std::find_if(writers_.begin(), writers_.end(),
-                     [&](const CommandWriter* w) { return w != nullptr && w->writes_to(queue); });
-    return static_cast<std::size_t>(found - writers_.begin());
-}
-
-std::unique_ptr<CommandWriter> ThreadCommands::take(std::size_t place) noexcept {
-    std::unique_ptr<CommandWriter> writer(writers_[place]);
-    std::copy(writers_.begin() + place + 1, writers_.end(), writers_.begin() + place);
-    writers_.back() = nullptr;
-    return writer;
-}
-
-void ThreadCommands::put_first(std::unique_ptr<CommandWriter> writer) noexcept {
     ++changes_;
-    const std::unique_ptr<CommandWriter> evicted(writers_.back());
-    std::copy_backward(writers_.begin(), writers_.end() - 1, writers_.end());
-    writers_[0] = writer.release();
+    if (auto found = others_ != nullptr ? others_->writers.extract(queue.get())
+                                        : decltype(others_->writers)::node_type{}) {
+        CommandWriter* const previous = std::exchange(latest_, found.mapped().release());
+        if (previous != nullptr) { // The node serves again, so that taking turns allocates nothing.
+            found.key() = previous->queue();
+            found.mapped().reset(previous);
+            others_->writers.insert(std::move(found));
+        }
+    } else {
+        set_latest_aside();
+        latest_ = new CommandWriter(queue, destination_);
+    }
+    return *latest_;
+}
+
+void ThreadCommands::set_latest_aside() {
+    if (latest_ == nullptr) {
+        return;
+    }
+    others_ = others_ != nullptr ? others_ : new OtherWriters;
+    if (others_->writers.size() >= others_->size_to_prune) {
+        std::erase_if(others_->writers, [](const auto& entry) { return entry.second->is_stale(); });
+        others_->size_to_prune = 8 + 2 * others_->writers.size();
+    }
+    others_->writers[latest_->queue()].reset(latest_);
+    latest_ = nullptr;
 }
 
 } // namespace weft::detail

@@ -95,8 +95,11 @@ private:
 struct Destination {
     PassCommands* pass_commands = nullptr;
     OrderTag tag{};
-    const CommandQueue* frame_of =
-        nullptr; ///< Buffers for this queue are marked as left by a frame.
+    /// Buffers for this queue are marked as left by a frame.
+    const CommandQueue* frame_of = nullptr;
+    /// For the first buffers. A commit frees them on one thread, so there should be few; but a
+    /// program may have any number of small batches.
+    std::size_t first_buffer_bytes = 4096;
 };
 
 /// One thread's open buffers for one world. It seals them when it is destroyed.
@@ -108,6 +111,11 @@ public:
     ~CommandWriter() { seal_all(); }
 
     [[nodiscard]] bool writes_to(const CommandQueue& queue) const { return queue_.get() == &queue; }
+
+    [[nodiscard]] const CommandQueue* queue() const { return queue_.get(); }
+
+    /// Whether its buffers are of no more use: a commit has begun since, or the world is gone.
+    [[nodiscard]] bool is_stale() const { return queue_->epoch() != epoch_; }
 
     /// Whether the sink can take a row of this shape without `prepare`.
     [[nodiscard]] bool ready_for(const CommandQueue& queue, const Shape& shape) const {
@@ -161,7 +169,7 @@ private:
     std::size_t command_bytes_ = 0; ///< Its size.
 };
 
-/// The writers of one thread, or of one range of a pass: one for each world staged to lately.
+/// The writers of one thread, or of one range of a pass: one for each world that it stages to.
 ///
 /// Closing a writer is always safe, since its successor's buffers are posted after its own.
 /// A ThreadCommands has no destructor, so that a thread's can be used while the thread exits; its
@@ -176,13 +184,13 @@ public:
     [[nodiscard]] Destination destination() const { return destination_; }
 
     [[nodiscard]] bool has_writer_for(const CommandQueue& queue) const {
-        return place_of(queue) < writers_.size();
+        return (latest_ != nullptr && latest_->writes_to(queue)) ||
+               (others_ != nullptr && others_->writers.contains(&queue));
     }
 
     /// Null unless one can take a row of this shape at once.
     [[nodiscard]] const RowSink* ready_sink(const CommandQueue& queue, const Shape& shape) const {
-        const CommandWriter* const latest = writers_[0];
-        return latest != nullptr && latest->ready_for(queue, shape) ? &latest->sink() : nullptr;
+        return latest_ != nullptr && latest_->ready_for(queue, shape) ? &latest_->sink() : nullptr;
     }
 
     /// One with room for a row. No code of the user's may run before that is published.
@@ -203,20 +211,27 @@ public:
     void close(const CommandQueue& queue) noexcept;
 
     void close_all() noexcept {
-        while (writers_[0] != nullptr) {
-            take(0).reset();
+        if (latest_ != nullptr || others_ != nullptr) {
+            delete std::exchange(latest_, nullptr);
+            delete std::exchange(others_, nullptr);
         }
     }
 
 private:
-    CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
-    template <class Finish>
-    void with_writer_aside(Finish finish);
-    [[nodiscard]] std::size_t place_of(const CommandQueue& queue) const;
-    std::unique_ptr<CommandWriter> take(std::size_t place) noexcept;
-    void put_first(std::unique_ptr<CommandWriter> writer) noexcept;
+    struct OtherWriters {
+        std::unordered_map<const CommandQueue*, std::unique_ptr<CommandWriter>> writers;
+        std::size_t size_to_prune = 8;
+    };
 
-    std::array<CommandWriter*, 8> writers_{}; ///< Owned. The latest first, nulls last.
+    CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
+    void set_latest_aside();
+    template <class Finish>
+    void with_writer_hidden(Finish finish);
+
+    // Owned, and either may be null.
+    CommandWriter* latest_ = nullptr;
+    OtherWriters* others_ = nullptr;
+
     std::size_t changes_ = 0;
     EventBuffer* event_buffers_ = nullptr; ///< The PassCommands owns them.
     Destination destination_;

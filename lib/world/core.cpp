@@ -3,10 +3,12 @@
 #include "platform/platform.hpp"
 #include "world/guards.hpp"
 #include "world/observers.hpp"
+#include "world/transaction.hpp"
 #include "world/validate.hpp"
 
 #include <weft/builder.hpp>
 #include <weft/detail/world_link.hpp>
+#include <weft/ghost.hpp>
 #include <weft/time.hpp>
 
 #include <algorithm>
@@ -23,42 +25,31 @@ WorldId next_world_id() {
     return WorldId{start + ++worlds};
 }
 
-void run_last_hooks(Core& core) noexcept try {
-    if (core.observers.on_remove.empty()) {
-        return;
-    }
-    HookQueue hooks(core);
-    for (const Table* table : core.storage.tables.all()) {
-        for (Row row{}; row < table->end(); row = row + 1) {
-            hooks.lose(table->entity(row), table->mask());
-        }
-    }
-    hooks.run_on_remove(nullptr);
-} catch (const std::bad_alloc&) { // A destructor has nobody to tell.
-}
-
 } // namespace
 
 Core::Core(const WorldDescription& description)
     : id(next_world_id()),
       registry(std::make_shared<const Registry>(description, Registry::Kind::components)),
       queue(std::make_shared<CommandQueue>(registry)), sets(std::make_shared<SetRegistry>(*this)),
-      no_entities(std::make_shared<SetState>(sets, RowSet{})),
-      workers(description.threads, description.shake_seed), storage(*registry, *description.memory),
-      resources(description), references(*registry, *resources.types(), description),
-      partitioner(workers, description.shake_seed) {
-    for (const auto* hooks : {&description.on_add, &description.on_remove}) {
-        for (const Hook& hook : *hooks) {
-            // Whatever is wrong with a hook must show before a resource is moved out of the
-            // Builder.
-            Access access;
-            access.with.add(registry->id_of(*hook.component));
-            declare(hook.kernel->parameters, scope(), access);
-        }
-    }
+      no_entities(SetState::make_empty(*this)),
+      workers(description.threads, description.shake_seed), resources(description),
+      references(*registry, *resources.types(), description), partitioner(description.shake_seed),
+      storage_(*registry, *description.memory) {
+    Observers::check(*this, description); // Before a resource is moved out of the Builder.
     resources.take_values(description);
     time = typed<Time>(resources.value(resources.id_of(resource_type<Time>)));
-    observers.bind_hooks(scope(), description);
+    observers.bind_hooks(*this, description);
+}
+
+std::size_t Core::bytes() {
+    std::size_t total = sizeof(Core) + registry->bytes() + resources.types()->bytes() +
+                        storage_.tables.bytes() + storage_.entities.bytes() +
+                        storage_.forest.bytes() + provisional_map.bytes() + queue->bytes() +
+                        sets->bytes() + observers.bytes();
+    for (const Component& resource : resources.types()->all()) {
+        total += resource.size;
+    }
+    return total + cursors.bytes();
 }
 
 void Core::destroy_values() noexcept {
@@ -68,9 +59,7 @@ void Core::destroy_values() noexcept {
         while (queue->drop_rows()) {
         }
     };
-    run_last_hooks(*this);
-    sets->abandon();
-    storage.tables.clear();
+    Transaction::destroy_all(*this);
     drop_staged(); // Before the resources, which their destructors may use.
     resources.clear();
     drop_staged();
@@ -81,7 +70,7 @@ void Core::destroy_values() noexcept {
 void validate(const World& world) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "validate");
-    core.storage.validate();
+    core.storage().validate();
     core.sets->validate();
 }
 
@@ -116,6 +105,7 @@ Builder& Builder::shake(std::uint64_t seed) {
 
 World Builder::build() const {
     detail::WorldDescription description = description_;
+    description.hidden = &detail::component_type<Ghost>;
     auto time =
         std::ranges::find_if(description.resources, [](const detail::ResourceSource& source) {
             return detail::same_type(*source.type, detail::resource_type<Time>);

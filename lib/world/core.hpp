@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/bound_kernel.hpp"
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
 #include "storage/storage.hpp"
@@ -25,11 +26,14 @@ struct Core {
     /// Throws Error if the world has been moved from.
     static Core& of(const World& world) { return world.core(); }
 
+    /// Only a Transaction can change it.
+    [[nodiscard]] const Storage& storage() const { return storage_; }
+
     [[nodiscard]] const Component& component(const ComponentType& type) const {
         return (*registry)[registry->id_of(type)];
     }
 
-    [[nodiscard]] BindingScope scope() { return {*registry, resources, storage.directory, this}; }
+    [[nodiscard]] BindingScope scope() { return {*registry, resources, storage_.directory, this}; }
 
     [[nodiscard]] Key key_for(ComponentTypes types) const { return {id, registry->mask_of(types)}; }
 
@@ -56,6 +60,9 @@ struct Core {
         return clocks.frame_time && value == bytes_of(*time) ? bytes_of(*clocks.frame_time) : value;
     }
 
+    /// All the memory that the world and its sets hold, but for what values allocate themselves.
+    [[nodiscard]] std::size_t bytes();
+
     /// Destroys every value, committed or staged. Their destructors may still stage.
     void destroy_values() noexcept;
 
@@ -65,11 +72,10 @@ struct Core {
     const std::shared_ptr<const Registry> registry;
     const std::shared_ptr<CommandQueue> queue;
     const std::shared_ptr<SetRegistry> sets;
-    const std::shared_ptr<SetState> no_entities; ///< Shared by the empty sets.
+    const IdSet no_entities; ///< Its state is shared by the empty sets.
     const Workers workers;
 
     // Change in structural calls, apart from the values of components and resources.
-    Storage storage;
     Resources resources;
     const References references;
     Tick last_settled{}; ///< When a commit last looked for provisional handles.
@@ -84,10 +90,15 @@ struct Core {
     World* owner = nullptr; ///< Wherever that has been moved.
 
     // Change all the time, so each has cache lines of its own.
-    alignas(cache_line) Claims claims;
-    std::atomic<bool> frame_waits = false; ///< For a claim on another world.
-    alignas(cache_line) mutable StructureLock structure;
+    alignas(cache_line) mutable WorldLock lock;
+    std::atomic<bool> holder_waits =
+        false; ///< Whether a WorldHold's thread waits for another world.
     alignas(cache_line) AdaptivePartitioner partitioner;
+
+private:
+    friend class Transaction;
+
+    Storage storage_;
 };
 
 } // namespace weft::detail

@@ -4,6 +4,48 @@
 
 namespace weft::detail {
 
+namespace {
+
+/// Closes a thread's writers when it exits.
+const ThreadExitHook& exit_hook() {
+    static const ThreadExitHook hook([](void* thread) {
+        ThreadState& state = *static_cast<ThreadState*>(thread);
+        state.closes_at_exit = false;
+        state.own_commands.close_all();
+    });
+    return hook;
+}
+
+} // namespace
+
+void ThreadState::release_staged(const Core& world) noexcept {
+    if (diverted_commands != nullptr) {
+        // A frame holds back what its steps stage, in case a later one throws.
+        diverted_commands->close_all();
+        PassCommands& held = *diverted_commands->destination().pass_commands;
+        if (held_world == &world && world.frame != nullptr) {
+            held.post_after(own_commands);
+        } else {
+            held.post_only(*world.queue, own_commands);
+        }
+    }
+    own_commands.close(*world.queue);
+}
+
+Threads::Threads()
+    : current_(&own_state), close_at_exit_([](ThreadState& thread) { exit_hook().arm(&thread); }) {
+    exit_hook(); // Now, so that no insert ever waits for another to initialise it.
+}
+
+ThreadCommands& Threads::thread_commands() const {
+    ThreadState& thread = current();
+    if (thread.diverted_commands == nullptr && !thread.closes_at_exit) {
+        close_at_exit_(thread);
+        thread.closes_at_exit = true;
+    }
+    return thread.thread_commands();
+}
+
 void refuse(const std::string& call, const CallbackContext& callback) {
     if (callback.closure == nullptr) {
         throw Error("weft: " + call + " was called by a component that " +
@@ -19,15 +61,16 @@ void refuse(const std::string& call, const CallbackContext& callback) {
                 "View or a Res");
 }
 
-// A job that has its World is the one place where a thread waits while it holds a claim. Of any
-// such jobs that would wait in a circle, the last to raise its flag sees that of the next.
-void WorldClaim::claim_from_frame(Core& core, Core& held, const Access* access) {
-    held.frame_waits = true;
-    const bool might_be_circle = core.frame_waits;
+// A thread that holds one world and calls another is the only one that waits while it has a claim.
+// Of any such threads that would wait in a circle, the last to raise its flag sees that of the
+// next.
+void WorldClaim::acquire_while_holding(Core& core, Core& held) {
+    held.holder_waits = true;
+    const bool might_be_circle = core.holder_waits;
     if (!might_be_circle) {
-        claim_.emplace(core.claims, access);
+        lock_->acquire(claim_);
     }
-    held.frame_waits = false;
+    held.holder_waits = false;
     if (might_be_circle) {
         throw Error("weft: a job made a call on another world while a job of that world was "
                     "waiting to make one too, which could deadlock; stage the change instead, or "

@@ -4,14 +4,12 @@
 
 #include "world/core.hpp"
 
-#include <mutex>
-#include <optional>
 #include <shared_mutex>
 #include <string>
 
 namespace weft::detail {
 
-/// Throws the Error for making `call` during `callback`.
+/// Throws the Error for making `call` from that callback.
 [[noreturn]] void refuse(const std::string& call, const CallbackContext& callback);
 
 /// Throws Error if the thread is in a closure, or in a component's move or destructor.
@@ -23,67 +21,91 @@ inline ThreadState& require_outside(const Core& core, const char* call) {
     return thread;
 }
 
-/// Runs part of a closure's work on this thread. It is isolated even when it runs inline: if the
-/// closure waited for tasks of its own, an unrelated one would otherwise count as part of it.
-inline void run_as_closure(CallbackContext callback, Destination destination,
-                           FunctionRef<void()> body) {
-    ThreadState& thread = callback.world->threads.current();
-    const CallbackScope scope(thread, callback);
-    const StagingScope staging(thread, destination);
-    Workers::isolate(body);
-}
-
-/// A claim, unless the thread's frame has claimed all of this world already.
+/// A claim, unless the thread holds all of this world already.
 class WorldClaim {
 public:
-    /// Null claims everything. Throws Error if two frames might otherwise wait for each other.
-    WorldClaim(Core& core, const ThreadState& thread, const Access* access) {
-        if (thread.frame == nullptr) {
-            claim_.emplace(core.claims, access);
-        } else if (thread.frame != &core) {
-            claim_from_frame(core, *thread.frame, access);
+    /// Throws Error if two threads that each hold a world might otherwise wait for each other.
+    WorldClaim(Core& core, const ThreadState& thread, WorldLock::Claim claim)
+        : lock_(&core.lock), claim_(claim), is_nested_(thread.held_world == &core) {
+        if (thread.held_world == nullptr) {
+            lock_->acquire(claim_);
+        } else if (!is_nested_) {
+            acquire_while_holding(core, *thread.held_world);
+        } else if (claim_.locks_structure) {
+            lock_->lock_structure();
+        }
+    }
+    WorldClaim(const WorldClaim&) = delete;
+    WorldClaim& operator=(const WorldClaim&) = delete;
+
+    ~WorldClaim() {
+        if (!is_nested_) {
+            lock_->release(claim_);
+        } else if (claim_.locks_structure) {
+            lock_->unlock_structure();
         }
     }
 
 private:
-    void claim_from_frame(Core& core, Core& held, const Access* access);
+    void acquire_while_holding(Core& core, Core& held);
 
-    std::optional<Claim> claim_;
+    WorldLock* lock_;
+    WorldLock::Claim claim_;
+    bool is_nested_;
+};
+
+/// Claims all of a world for a series of calls by one thread, such as a frame or a collective call.
+/// Those calls then need no claim. Other threads can still stage, and read the structure between
+/// them.
+class WorldHold {
+public:
+    WorldHold(Core& core, ThreadState& thread)
+        : claim_(core, thread, {}), thread_(&thread), outer_(thread.held_world) {
+        thread.held_world = &core;
+    }
+    WorldHold(const WorldHold&) = delete;
+    WorldHold& operator=(const WorldHold&) = delete;
+    ~WorldHold() { thread_->held_world = outer_; }
+
+private:
+    WorldClaim claim_;
+    ThreadState* thread_;
+    Core* outer_;
 };
 
 /// Has the world to itself, apart from staging.
 class StructuralCall {
 public:
     StructuralCall(Core& core, const char* call)
-        : thread_(&require_outside(core, call)), claim_(core, *thread_, nullptr),
-          lock_(core.structure), scope_(*thread_, {&core, nullptr, call}) {}
+        : thread_(&require_outside(core, call)), claim_(core, *thread_, {.locks_structure = true}),
+          scope_(*thread_, {&core, nullptr, call}) {}
 
     [[nodiscard]] ThreadState& thread() const { return *thread_; }
 
 private:
     ThreadState* thread_;
     WorldClaim claim_;
-    std::lock_guard<StructureLock> lock_;
     CallbackScope scope_;
 };
 
-/// Keeps rows from moving. In a closure of the same world, the pass's claim already does.
+/// Keeps rows from moving, for what the manual calls a glance. In a closure of the same world, the
+/// pass's claim already does.
 class StructureReadLock {
 public:
     StructureReadLock(const Core& core, const char* call) {
         const CallbackContext* const callback = core.threads.current().callback;
-        // A hook holds its world's lock, so it must not wait for another's.
+        // A hook has its world's structure locked, so it must not wait for another's.
         if (callback != nullptr && callback->structural_call != nullptr &&
             (callback->closure == nullptr || callback->world != &core)) {
             refuse(call, *callback);
         }
         if (callback == nullptr || callback->world != &core) {
-            lock_ = std::shared_lock(core.structure);
+            lock_ = std::shared_lock(core.lock);
         }
     }
 
 private:
-    std::shared_lock<StructureLock> lock_;
+    std::shared_lock<WorldLock> lock_;
 };
 
 } // namespace weft::detail

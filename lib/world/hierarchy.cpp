@@ -1,6 +1,6 @@
 #include "exec/runners.hpp"
 #include "world/pass.hpp"
-#include "world/structure/removal.hpp"
+#include "world/transaction.hpp"
 
 #include <weft/hierarchy.hpp>
 
@@ -15,7 +15,7 @@ namespace {
 constexpr const char* holder = "Hierarchy";
 
 IdSet with_descendants(const Core& core, const RowSet& roots) {
-    const Storage& storage = core.storage;
+    const Storage& storage = core.storage();
     RowSetBuilder rows;
     rows.add(roots.blocks());
     storage.for_each_entity(roots.blocks(), [&](Entity root) {
@@ -57,7 +57,7 @@ struct Levels {
 void Hierarchy::set_parent(Entity child, Entity parent) const {
     Core& core = world_.core(holder);
     const StructuralCall call(core, "set_parent");
-    Storage& storage = core.storage;
+    const Storage& storage = core.storage();
     const char* const problem =
         storage.entities.find(child) == nullptr              ? "the child is dead"
         : parent && storage.entities.find(parent) == nullptr ? "the parent is dead"
@@ -67,24 +67,22 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
         throw Error("weft: cannot make " + name_of(child) + " a child of " + name_of(parent) +
                     ": " + problem);
     }
-    storage.forest.reserve(child);
-    storage.forest.reserve(parent);
-    storage.forest.link(child, parent);
+    Transaction::link_one(core, child, parent);
 }
 
 Entity Hierarchy::parent(Entity child) const {
     const Core& core = world_.core(holder);
     const StructureReadLock read_lock(core, "parent");
-    return core.storage.entities.find(child) != nullptr ? core.storage.forest.parent(child)
-                                                        : Entity{};
+    return core.storage().entities.find(child) != nullptr ? core.storage().forest.parent(child)
+                                                          : Entity{};
 }
 
 std::vector<Entity> Hierarchy::children(Entity parent) const {
     const Core& core = world_.core(holder);
     const StructureReadLock read_lock(core, "children");
-    const Forest& forest = core.storage.forest;
+    const Forest& forest = core.storage().forest;
     std::vector<Entity> all;
-    if (core.storage.entities.find(parent) != nullptr) {
+    if (core.storage().entities.find(parent) != nullptr) {
         for (Entity child = forest.first_child(parent); child; child = forest.next_sibling(child)) {
             all.push_back(child);
         }
@@ -103,23 +101,15 @@ std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
     Core& core = world_.core(holder);
     const SetArgument set(core, roots, "remove_subtrees");
     const StructuralCall call(core, "remove_subtrees");
-    return remove_set(core, *SetState::of(with_descendants(core, set.rows())));
+    return Transaction::destroy_set(core, *SetState::of(with_descendants(core, set.rows())));
 }
 
 void Hierarchy::run(Closure closure) const {
     Core& core = world_.core(holder);
-    RunningPass pass(core, closure);
-    shield_ghosts(*core.registry, Ghosts::left_out, pass.access());
-    pass.claim();
-    const MatchList matches(core.storage.tables, pass.access().with, pass.access().without,
-                            nullptr);
-    const Levels levels(core.storage, matches.locations());
-    mark_written(core, pass.kernel(), matches);
-    OrderedRunner runner(pass.kernel(), core.storage, levels.rows);
-    for (std::size_t begin = 0; const std::size_t end : levels.ends) {
-        pass.parallel_for({std::exchange(begin, end), end},
-                          [&](Range range) { runner.run(range); });
-    }
+    ClaimedPass pass(core, closure, Threading::parallel);
+    pass.match(nullptr);
+    const Levels levels(core.storage(), pass.matches().locations());
+    pass.run_levels(levels.rows, levels.ends);
     pass.finish();
 }
 

@@ -1,59 +1,147 @@
 #include "world/observers.hpp"
 
-#include "world/core.hpp"
+#include "world/pass.hpp"
+
+#include <weft/changes.hpp>
 
 #include <algorithm>
 
 namespace weft::detail {
 
-Observers::BoundHook::BoundHook(const BindingScope& scope, const Hook& hook)
-    : component(scope.components.id_of(*hook.component)), closure(hook.closure),
-      kernel(scope, {hook.kernel, static_cast<std::byte*>(closure.get())}) {
-    Access access;
-    declare(hook.kernel->parameters, scope, access);
-    requires_all = access.with;
-    requires_all.add(component);
+namespace {
+
+/// Before an element is added: drops those that have expired, seldom enough to cost a constant.
+template <class List, class IsExpired>
+void drop_expired_if_full(List& list, IsExpired is_expired) {
+    if (list.size() == list.capacity()) {
+        std::erase_if(list, is_expired);
+        list.reserve(2 * list.size());
+    }
 }
 
-void Observers::bind_hooks(const BindingScope& scope, const WorldDescription& description) {
+Access hook_access(Core& core, const Hook& hook) {
+    Access access;
+    access.with.add(core.registry->id_of(*hook.component));
+    declare(hook.kernel->parameters, core.scope(), access);
+    return access;
+}
+
+} // namespace
+
+std::shared_ptr<Cursor> CursorRegistry::add(const Cursor& start) {
+    std::shared_ptr<Cursor> cursor = make_();
+    *cursor = start;
+    const std::lock_guard lock(mutex_);
+    drop_expired_if_full(all_, [](const auto& entry) { return entry.second.expired(); });
+    all_.emplace_back(Number{added_++}, cursor);
+    return cursor;
+}
+
+std::vector<std::pair<CursorRegistry::Number, std::shared_ptr<Cursor>>> CursorRegistry::living() {
+    std::vector<std::pair<Number, std::shared_ptr<Cursor>>> found;
+    const std::lock_guard lock(mutex_);
+    std::erase_if(all_, [](const auto& entry) { return entry.second.expired(); });
+    for (const auto& [number, held] : all_) {
+        if (std::shared_ptr<Cursor> cursor = held.lock()) {
+            found.emplace_back(number, std::move(cursor));
+        }
+    }
+    return found;
+}
+
+std::size_t CursorRegistry::bytes() {
+    std::size_t total = 0;
+    for (const auto& [number, cursor] : living()) {
+        total += sizeof(Cursor) + sizeof(all_[0]) + std::atomic_ref(cursor->listed_bytes).load();
+    }
+    return total;
+}
+
+struct Observers::BoundHook {
+    BoundHook(Core& core, const Hook& hook)
+        : closure(hook.closure), pass(core, {hook.kernel, static_cast<std::byte*>(closure.get())},
+                                      Threading::serial, hook_access(core, hook)) {}
+
+    std::shared_ptr<void> closure;
+    Pass pass;
+};
+
+Observers::Observers() = default;
+Observers::~Observers() = default;
+
+void Observers::check(Core& core, const WorldDescription& description) {
+    for (const auto* hooks : {&description.on_add, &description.on_remove}) {
+        for (const Hook& hook : *hooks) {
+            static_cast<void>(hook_access(core, hook));
+        }
+    }
+}
+
+void Observers::bind_hooks(Core& core, const WorldDescription& description) {
+    by_component_.resize(core.registry->size());
     for (const Hook& hook : description.on_add) {
-        gains_watched.add(on_add.emplace_back(scope, hook).component);
+        const ComponentId id = core.registry->id_of(*hook.component);
+        by_component_[index(id)].on_add.push_back(std::make_unique<BoundHook>(core, hook));
+        gains_watched_.add(id);
     }
     for (const Hook& hook : description.on_remove) {
-        losses_watched.add(on_remove.emplace_back(scope, hook).component);
+        const ComponentId id = core.registry->id_of(*hook.component);
+        by_component_[index(id)].on_remove.push_back(std::make_unique<BoundHook>(core, hook));
+        losses_watched_.add(id);
     }
+    has_on_remove_ = !losses_watched_.empty();
+    watches_any_ = has_on_remove_ || !gains_watched_.empty();
 }
 
-HookQueue::HookQueue(Core& core)
-    : core_(&core), observers_(&core.observers),
-      is_watched_(!(observers_->gains_watched | observers_->losses_watched).empty()) {}
-
-void HookQueue::lose(Entity entity, const ComponentMask& components) {
-    if (components.intersects(observers_->losses_watched) &&
-        !core_->registry->marks_ghost(components)) {
-        (components & observers_->losses_watched).for_each([&](ComponentId id) {
-            losses_.push_back({entity, id});
-        });
+std::size_t Observers::bytes() const {
+    std::size_t total = capacity_bytes(by_component_);
+    for (const OfComponent& watchers : by_component_) {
+        total += (watchers.on_add.size() + watchers.on_remove.size()) * sizeof(BoundHook) +
+                 capacity_bytes(watchers.removal_logs);
     }
+    return total;
+}
+
+void Observers::add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& log) {
+    auto& logs = by_component_[index(id)].removal_logs;
+    drop_expired_if_full(logs, [](const std::weak_ptr<Cursor>& held) { return held.expired(); });
+    logs.push_back(log);
+    losses_watched_.add(id);
+    watches_any_ = true;
+}
+
+HookQueue::HookQueue(Core& core) : core_(&core), observers_(&core.observers) {}
+
+void HookQueue::create(const HandleRange& handles, std::size_t first, std::size_t count) {
+    created_.resize(created_.size() + count);
+    handles.copy(first, std::span(created_).last(count));
 }
 
 void HookQueue::gain(Entity entity, const ComponentMask& components) {
     if (wants_gains(components)) {
-        (components & observers_->gains_watched).for_each([&](ComponentId id) {
+        (components & observers_->gains_watched_).for_each([&](ComponentId id) {
             gains_.push_back({entity, id});
         });
     }
 }
 
-void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
-    if (components.intersects(observers_->losses_watched)) {
-        core_->storage.for_each_entity(blocks, [&](Entity entity) { lose(entity, components); });
+void HookQueue::lose(Entity entity, const ComponentMask& components) {
+    if (is_watched() && !core_->registry->has_hidden(components)) {
+        (components & observers_->losses_watched_).for_each([&](ComponentId id) {
+            losses_.push_back({entity, id});
+        });
     }
 }
 
 void HookQueue::gain(std::span<const RowBlock> blocks, const ComponentMask& components) {
     if (wants_gains(components)) {
-        core_->storage.for_each_entity(blocks, [&](Entity entity) { gain(entity, components); });
+        core_->storage().for_each_entity(blocks, [&](Entity entity) { gain(entity, components); });
+    }
+}
+
+void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
+    if (components.intersects(observers_->losses_watched_)) {
+        core_->storage().for_each_entity(blocks, [&](Entity entity) { lose(entity, components); });
     }
 }
 
@@ -61,69 +149,117 @@ void HookQueue::reserve() {
     if (losses_.empty()) {
         return;
     }
-    for (const auto& [component, reader] : observers_->logs) {
-        if (const std::shared_ptr<Cursor> log = reader.lock()) {
-            const auto count = std::ranges::count(losses_, component, &Event::component);
-            reserve_more(log->entities, static_cast<std::size_t>(count));
-            logs_.emplace_back(component, log);
+    std::map<ComponentId, std::size_t> counts;
+    for (const Event& loss : losses_) {
+        if (!observers_->by_component_[index(loss.component)].removal_logs.empty()) {
+            ++counts[loss.component];
+        }
+    }
+    for (const auto& [id, count] : counts) {
+        Observers::OfComponent& watchers = observers_->by_component_[index(id)];
+        std::erase_if(watchers.removal_logs, [](const auto& held) { return held.expired(); });
+        if (watchers.removal_logs.empty() && watchers.on_remove.empty()) {
+            observers_->losses_watched_.remove(id);
+            observers_->watches_any_ =
+                !(observers_->losses_watched_ | observers_->gains_watched_).empty();
+        }
+        for (const std::weak_ptr<Cursor>& held : watchers.removal_logs) {
+            if (const std::shared_ptr<Cursor> log = held.lock()) {
+                reserve_more(log->entities, count);
+                log->count_bytes();
+                logs_.emplace_back(id, log);
+            }
         }
     }
 }
 
-void HookQueue::run_on_remove(const SetState* spared) noexcept {
-    if (losses_.empty()) {
-        return;
-    }
-    for (const auto& [component, log] : logs_) {
-        for (const Event& event : losses_) {
-            if (event.component == component) {
-                log->entities.push_back(event.entity);
-            }
+void HookQueue::run_on_remove() noexcept {
+    for (const Event& loss : logs_.empty() ? std::span<Event>() : losses_) {
+        for (const auto& [id, log] : std::ranges::equal_range(
+                 logs_, loss.component, {}, [](const auto& entry) { return entry.first; })) {
+            log->entities.push_back(loss.entity);
         }
     }
-    if (!observers_->on_remove.empty()) {
-        core_->sets->begin_interlude();
-        run_hooks(observers_->on_remove, losses_);
-        core_->sets->end_interlude(spared);
+    for (const Event& loss : losses_) {
+        run(observers_->by_component_[index(loss.component)].on_remove, loss.entity);
     }
 }
 
 void HookQueue::run_on_add() {
-    if (!gains_.empty()) {
-        run_hooks(observers_->on_add, gains_);
+    const Storage& storage = core_->storage();
+    for (const Entity entity : created_) {
+        if (const Location* const at = storage.entities.find(entity)) {
+            (storage.tables[at->table].mask() & observers_->gains_watched_)
+                .for_each([&](ComponentId id) {
+                    run(observers_->by_component_[index(id)].on_add, entity);
+                });
+        }
+    }
+    for (const Event& gain : gains_) {
+        run(observers_->by_component_[index(gain.component)].on_add, gain.entity);
     }
     error_.rethrow();
 }
 
-void HookQueue::run_hooks(const std::deque<Observers::BoundHook>& hooks,
-                          std::span<const Event> events) noexcept {
-    const Storage& storage = core_->storage;
-    ThreadState& thread = core_->threads.current();
-    const char* const call = thread.callback->structural_call;
-    BoundKernel::Columns columns;
-    for (const Event& event : events) {
-        const Location* const at = storage.entities.find(event.entity);
-        if (at == nullptr || core_->registry->marks_ghost(storage.tables[at->table].mask())) {
-            continue;
-        }
-        for (const Observers::BoundHook& hook : hooks) {
-            if (hook.component != event.component ||
-                !storage.tables[at->table].mask().matches(hook.requires_all, {})) {
-                continue;
-            }
-            error_.attempt([&] {
-                const CallbackScope callback(thread, {core_, &hook.kernel.kernel(), call});
-                Table& table = storage.tables[at->table];
-                hook.kernel.mark_written(table, at->row, 1, storage.now());
-                hook.kernel.start_columns(columns);
-                hook.kernel.find_columns(table, columns);
-                Workers::isolate([&] {
-                    hook.kernel.kernel().dense(hook.kernel.object(),
-                                               {columns.data(), index(at->row), 1});
-                });
-            });
+void HookQueue::run(const Observers::Hooks& hooks, Entity entity) noexcept {
+    for (const std::unique_ptr<Observers::BoundHook>& hook : hooks) {
+        const Location at = *core_->storage().entities.find(entity);
+        const Table& table = core_->storage().tables[at.table];
+        if (!table.is_read_only() && table.mask().matches(hook->pass.access().with, {})) {
+            error_.attempt([&] { hook->pass.run_as_hook(at); });
         }
     }
+}
+
+// The insides of `Changes` and `Removals`.
+
+void require_tracked(const Core& core, const ComponentType& type) {
+    if (const Component& component = core.component(type);
+        !core.registry->tracked().has(component.id)) {
+        throw Error("weft: changes to " + component.name +
+                    " are not tracked; call track for it on the Builder");
+    }
+}
+
+std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type) {
+    require_tracked(core, type);
+    return core.cursors.add();
+}
+
+std::shared_ptr<Cursor> copy_cursor(const WorldLink& world, const Cursor* cursor) {
+    Core& core = world.core("Changes");
+    const StructureReadLock read_lock(core, "a copy of Changes");
+    return core.cursors.add(*cursor);
+}
+
+IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor) {
+    const ThreadState& thread = require_outside(core, "Changes::take");
+    const ComponentId id = core.registry->id_of(type);
+    Access access;
+    access.rows.reads.add(id);
+    access.with.add(id);
+    leave_out_hidden(*core.registry, Hidden::left_out, access);
+    const WorldClaim claim(core, thread, {&access});
+    IdSet changed =
+        SetState::make(core, core.storage().changed_rows(id, cursor.last_look, access.without));
+    // The claim keeps writers out until the clock has moved on, so their ticks will be later.
+    cursor.last_look = core.storage().advance_clock();
+    return changed;
+}
+
+std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type) {
+    const StructuralCall call(core, "Removals");
+    const ComponentId id = core.registry->id_of(type);
+    std::shared_ptr<Cursor> cursor = core.cursors.add();
+    core.observers.add_removal_log(id, cursor);
+    return cursor;
+}
+
+std::vector<Entity> take_removals(const Core& core, Cursor& cursor) {
+    const StructureReadLock read_lock(core, "Removals::take");
+    std::vector<Entity> taken = std::exchange(cursor.entities, {});
+    cursor.count_bytes();
+    return taken;
 }
 
 } // namespace weft::detail

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "exec/bound_kernel.hpp"
+// Who follows a world's changes: hooks, `Changes`, `Removals`, and the steps of schedules.
+
+#include "storage/entity_index.hpp"
 #include "storage/row_set.hpp"
 #include "storage/table.hpp"
-#include "support/utility.hpp"
 
-#include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,100 +14,105 @@
 
 namespace weft::detail {
 
+struct Core;
+
 /// How far a reader, or a step of a schedule, has followed a world. Each uses what it needs.
 struct Cursor {
     Tick last_look{};                       ///< For changes.
     std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
     bool was_due = false;                   ///< On that turn.
     std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
+
+    /// After `entities` has changed. Other threads read the result for `stats`.
+    void count_bytes() { std::atomic_ref(listed_bytes).store(capacity_bytes(entities)); }
+    alignas(std::atomic_ref<std::size_t>::required_alignment) std::size_t listed_bytes = 0;
 };
 
 /// The cursors in one world, so that a snapshot can rewind them with it. Their owners change them
-/// only under a claim or a glance.
+/// only under a claim or a StructureReadLock.
 class CursorRegistry {
 public:
-    /// For any thread.
-    [[nodiscard]] std::shared_ptr<Cursor> add() {
-        std::shared_ptr<Cursor> cursor = make_();
-        const std::lock_guard lock(mutex_);
-        if (all_.size() == all_.capacity()) {
-            std::erase_if(all_, [](const auto& held) { return held.expired(); });
-        }
-        all_.push_back(cursor);
-        return cursor;
-    }
+    /// One is never used twice in a world.
+    enum class Number : std::uint64_t {};
 
-    /// In the order they were added.
-    [[nodiscard]] std::vector<std::shared_ptr<Cursor>> living() {
-        std::vector<std::shared_ptr<Cursor>> found;
-        const std::lock_guard lock(mutex_);
-        for (const std::weak_ptr<Cursor>& held : all_) {
-            if (std::shared_ptr<Cursor> cursor = held.lock()) {
-                found.push_back(std::move(cursor));
-            }
-        }
-        return found;
-    }
+    /// For any thread.
+    [[nodiscard]] std::shared_ptr<Cursor> add(const Cursor& start = {});
+
+    [[nodiscard]] std::size_t bytes();
+
+    /// By ascending number.
+    [[nodiscard]] std::vector<std::pair<Number, std::shared_ptr<Cursor>>> living();
 
 private:
     SharedFactory<Cursor> make_;
     std::mutex mutex_;
-    std::vector<std::weak_ptr<Cursor>> all_;
+    std::uint64_t added_ = 0;
+    std::vector<std::pair<Number, std::weak_ptr<Cursor>>> all_;
 };
 
-/// The way to one `Removals`.
-struct RemovalLog {
-    ComponentId component;
-    std::weak_ptr<Cursor> place;
-};
+/// Who wants to know when entities gain or lose components. For structural calls.
+class Observers {
+public:
+    /// Throws Error if a hook names a type that is not registered.
+    static void check(Core& core, const WorldDescription& description);
 
-/// Who wants to know when entities gain or lose components.
-struct Observers {
-    struct BoundHook {
-        BoundHook(const BindingScope& scope, const Hook& hook);
+    Observers();
+    Observers(const Observers&) = delete;
+    Observers& operator=(const Observers&) = delete;
+    ~Observers();
 
-        ComponentId component;
-        ComponentMask requires_all;
-        std::shared_ptr<void> closure;
-        BoundKernel kernel;
+    void bind_hooks(Core& core, const WorldDescription& description);
+    void add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& log);
+
+    [[nodiscard]] std::size_t bytes() const;
+    [[nodiscard]] bool has_on_add(ComponentId id) const { return gains_watched_.has(id); }
+    [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
+
+private:
+    friend class HookQueue;
+    struct BoundHook;
+    using Hooks = std::vector<std::unique_ptr<BoundHook>>;
+
+    struct OfComponent {
+        Hooks on_add;
+        Hooks on_remove;
+        std::vector<std::weak_ptr<Cursor>> removal_logs;
     };
 
-    /// Throws Error if a hook names a type that is not registered.
-    void bind_hooks(const BindingScope& scope, const WorldDescription& description);
-
-    std::deque<BoundHook> on_add;
-    std::deque<BoundHook> on_remove;
-    std::vector<RemovalLog> logs;
-
-    ComponentMask gains_watched;
-    ComponentMask losses_watched;
+    std::vector<OfComponent> by_component_;
+    ComponentMask gains_watched_;
+    ComponentMask losses_watched_;
+    bool has_on_remove_ = false;
+    bool watches_any_ = false;
 };
 
-class SetState;
-
-/// What one structural call has to tell the observers. It is gathered while the call can still
+/// What one transaction has to tell the observers. It is gathered while the transaction can still
 /// fail, and told once it cannot. What nobody watches is not gathered.
 class HookQueue {
 public:
     explicit HookQueue(Core& core);
 
-    [[nodiscard]] bool is_watched() const { return is_watched_; }
+    [[nodiscard]] bool is_watched() const { return observers_->watches_any_; }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
-        return components.intersects(observers_->gains_watched);
+        return is_watched() && components.intersects(observers_->gains_watched_);
     }
+    [[nodiscard]] bool has_losses() const { return !losses_.empty(); }
 
-    void lose(Entity entity, const ComponentMask& components);
-    void lose(std::span<const RowBlock> blocks, const ComponentMask& components);
+    /// New entities, which gain whatever they end up with. Their hooks run before other gains'.
+    void create(const HandleRange& handles, std::size_t first, std::size_t count);
+
     void gain(Entity entity, const ComponentMask& components);
     void gain(std::span<const RowBlock> blocks, const ComponentMask& components);
+    void lose(Entity entity, const ComponentMask& components);
+    void lose(std::span<const RowBlock> blocks, const ComponentMask& components);
 
-    /// The last step that can fail.
+    /// Makes room in the logs of removals.
     void reserve();
 
-    /// Before anything changes, and after `SetRegistry::prepare_for_moves`, with the same `spared`.
-    void run_on_remove(const SetState* spared) noexcept;
+    /// Before anything changes.
+    void run_on_remove() noexcept;
 
-    /// When the call is otherwise done. Rethrows the first exception from any hook.
+    /// When the transaction is otherwise done. Rethrows the first exception from any hook.
     void run_on_add();
 
 private:
@@ -115,15 +121,14 @@ private:
         ComponentId component;
     };
 
-    void run_hooks(const std::deque<Observers::BoundHook>& hooks,
-                   std::span<const Event> events) noexcept;
+    void run(const Observers::Hooks& hooks, Entity entity) noexcept;
 
     Core* core_;
     Observers* observers_;
-    bool is_watched_;
-    std::vector<Event> losses_;
+    std::vector<Entity> created_;
     std::vector<Event> gains_;
-    std::vector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs_;
+    std::vector<Event> losses_;
+    std::vector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs_; ///< By component.
     FirstError error_;
 };
 

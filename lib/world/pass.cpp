@@ -1,152 +1,206 @@
 #include "world/pass.hpp"
 
-#include "exec/runners.hpp"
-
-#include <weft/detail/pass.hpp>
 #include <weft/detail/piece_loops.hpp>
-#include <weft/view.hpp>
 
 namespace weft::detail {
 
 namespace {
 
-const ComponentMask& mask_of(const Core& core, const Key& key, const Kernel& kernel) {
-    return core.own_mask(key, [&] { return "the pass over " + describe(kernel); });
-}
-
-void apply_keys(const Core& core, const Selection& selection, const Kernel& kernel,
-                Access& access) {
-    if (selection.with != nullptr) {
-        const ComponentMask& with = mask_of(core, *selection.with, kernel);
-        if (selection.with_is_complete && !with.matches(access.with, {})) {
-            throw Error("weft: the closure " + describe(kernel) + " requires " +
-                        core.registry->names(access.with - with) +
-                        ", which the positive key lacks; add it to the key, or take a pointer to "
-                        "make it optional");
-        }
-        access.with = access.with | with;
+template <class Body>
+void run_timed(const PassTimer* timer, Body body) {
+    if (timer == nullptr) {
+        return body();
     }
-    if (selection.without != nullptr) {
-        access.without = mask_of(core, *selection.without, kernel);
-    }
-    shield_ghosts(*core.registry, selection.ghosts, access);
-}
-
-template <class Runner>
-void take_captures(const Core& core, Runner& runner, std::span<IdSet> captured) {
-    for (std::size_t n = 0; n < captured.size(); ++n) {
-        captured[n] = SetState::make(core, runner.take_capture(n));
-    }
+    const Instant start = now();
+    body();
+    timer->add(start, now() - start);
 }
 
 } // namespace
 
-std::vector<Location> sorted_rows(Core& core, MatchList& matches, const Sorter& sorter) {
+void declare(const QueryDescription& query, const BindingScope& scope, Access& access) {
+    for (const OwnedClosure& filter : query.filters) {
+        declare(filter.serial->parameters, scope, access);
+    }
+    if (query.sorter != nullptr) {
+        declare(query.sorter->parameters(), scope, access);
+    }
+    if (&query != &Pass::everything) {
+        access.with = access.with | query.with;
+        access.without = query.without;
+    }
+    leave_out_hidden(scope.components, query.hidden, access);
+}
+
+constinit const QueryDescription Pass::everything{};
+
+Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescription& query)
+    : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure) {
+    declare(closure.kernel->parameters, core.scope(), access_);
+    declare(query, core.scope(), access_);
+    bind_filters();
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a filter has no filters.
+Pass::Pass(Core& core, Closure closure, Threading threading, const Access& access,
+           const QueryDescription& query)
+    : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure),
+      access_(access), estimate_(std::in_place) {
+    bind_filters();
+}
+
+void Pass::bind_filters() { // NOLINT(misc-no-recursion)
+    for (const OwnedClosure& filter : query_->filters) {
+        const Threading threading = filter.parallel != nullptr ? threading_ : Threading::serial;
+        filters_.emplace_back(*core_, filter.closure(threading), threading, access_);
+    }
+}
+
+const RowSet* Pass::filter(const PassContext& context, const RowSet* within) {
+    for (Pass& predicate : filters_) {
+        predicate.match(within);
+        predicate.run(context);
+        predicate.deliver(context);
+        predicate.commands_.forward(commands_);
+        filtered_ = predicate.take_capture(0);
+        within = &filtered_;
+    }
+    return within;
+}
+
+void Pass::match(const RowSet* within) {
+    within_ = within;
+    const Storage& storage = core_->storage();
+    matches_.assign(storage.tables, access_.with, access_.without, within);
+    if (core_->registry->records_any_writes()) {
+        matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
+            const RowBlock* const members = slice.chunk->members;
+            kernel_.mark_written(storage, *slice.chunk->table,
+                                 members != nullptr ? members->first.row : Row{},
+                                 members != nullptr ? 1 : slice.count);
+        });
+    }
+}
+
+ChunkRunner& Pass::start_chunks() {
+    runner_.restart();
+    return runner_;
+}
+
+void Pass::run(const PassContext& context) {
+    if (query_->sorter != nullptr) {
+        run_part(context, 0, [&] { run_sorted(); });
+    } else {
+        start_chunks();
+        split(context, {0, matches_.size()}, [&](Range range) { runner_.run(range); });
+    }
+    if (const auto finish = kernel_.kernel().finish) {
+        run_part(context, matches_.size(), [&] { finish(kernel_.object()); });
+    }
+}
+
+void Pass::run_sorted() {
     struct KeyReader final : Sorter::Visitor {
-        KeyReader(Core& world, MatchList& rows) : core(&world), matches(&rows) {}
+        explicit KeyReader(const Pass& sorted) : pass(&sorted) {}
 
         void visit(Closure closure) override {
-            const BoundKernel kernel(core->scope(), closure);
-            mark_written(*core, kernel, *matches);
-            ChunkRunner(kernel, *matches).run({0, matches->size()});
+            Pass keys(*pass->core_, closure, Threading::serial, pass->access_);
+            keys.match(pass->within_);
+            keys.start_chunks().run({0, keys.matches_.size()});
             closure.kernel->finish(closure.object);
         }
 
-        Core* core;
-        MatchList* matches;
+        const Pass* pass;
     };
-    KeyReader reader(core, matches);
-    const std::vector<Location> rows = matches.locations();
-    std::vector<Location> sorted;
-    sorted.reserve(rows.size());
-    for (const std::uint32_t place : sorter.order(reader)) {
-        sorted.push_back(rows[place]);
+
+    KeyReader reader(*this);
+    const std::vector<Location> unsorted = matches_.locations();
+    std::vector<Location> rows;
+    rows.reserve(unsorted.size());
+    for (const std::uint32_t number : query_->sorter->order(reader)) {
+        rows.push_back(unsorted[number]);
     }
-    return sorted;
+    OrderedRunner runner(kernel_, core_->storage(), rows);
+    runner.run({0, rows.size()});
+    for (std::size_t n = 0; n < kernel_.kernel().captures; ++n) {
+        runner_.set_capture(n, runner.take_capture(n));
+    }
 }
 
-void mark_written(const Core& core, const BoundKernel& kernel, const MatchList& matches) {
-    if (!core.registry->records_any_writes()) {
-        return;
+void Pass::run_levels(std::span<const Location> rows, std::span<const std::size_t> level_ends) {
+    OrderedRunner runner(kernel_, core_->storage(), rows);
+    for (std::size_t begin = 0; const std::size_t end : level_ends) {
+        split({}, {begin, end}, [&](Range range) { runner.run(range); });
+        begin = end;
     }
-    matches.walk({0, matches.size()}, [&](const MatchList::ChunkSlice& slice) {
-        const RowBlock* const members = slice.chunk->members;
-        kernel.mark_written(core.storage.tables[slice.chunk->table->id()],
-                            members != nullptr ? members->first.row : Row{},
-                            members != nullptr ? 1 : slice.count, core.storage.now());
+}
+
+bool Pass::call(const PassContext& context, Entity entity) {
+    bool result = false;
+    run_part(context, 0, [&] { result = kernel_.call_alone(entity); });
+    return result;
+}
+
+void Pass::run_as_hook(Location at) {
+    ThreadState& thread = core_->threads.current();
+    const CallbackScope scope(thread, {core_, &kernel_.kernel(), thread.callback->structural_call});
+    Workers::isolate([&] { run_row(at); });
+}
+
+void Pass::run_row(Location at) {
+    const Table& table = core_->storage().tables[at.table];
+    kernel_.mark_written(core_->storage(), table, at.row, 1);
+    BoundKernel::Columns columns;
+    kernel_.start_columns(columns);
+    kernel_.find_columns(table, columns);
+    kernel_.kernel().dense(kernel_.object(), {columns.data(), index(at.row), 1});
+}
+
+void Pass::split(const PassContext& context, Range whole, FunctionRef<void(Range)> body) {
+    const auto run_range = [&](Range part) {
+        const Range range{whole.begin + part.begin, whole.begin + part.end};
+        run_part(context, range.begin, [&] { body(range); });
+    };
+    if (!is_parallel()) {
+        return run_range({0, whole.size()});
+    }
+    AdaptivePartitioner& partitioner = core_->partitioner;
+    partitioner.run(context.workers != nullptr ? *context.workers : core_->workers,
+                    estimate_ ? &*estimate_ : partitioner.estimate_for(kernel_.closure()),
+                    whole.size(), run_range);
+}
+
+// It is isolated even when it runs inline: if the closure waited for tasks of its own, an unrelated
+// one would otherwise count as part of it.
+void Pass::run_part(const PassContext& context, std::size_t first, FunctionRef<void()> body) {
+    run_timed(context.timer, [&] {
+        ThreadState& thread = core_->threads.current();
+        const CallbackScope scope(thread, {core_, &kernel_.kernel(), context.structural_call});
+        const StagingScope staging(thread, {&commands_, OrderTag{first}});
+        Workers::isolate(body);
     });
 }
 
-void run_pass(Core& core, const Selection& selection, Closure closure, std::span<IdSet> captured) {
-    RunningPass pass(core, closure);
-    if (selection.sorter != nullptr) {
-        declare(selection.sorter->parameters(), core.scope(), pass.access());
+void Pass::deliver(const PassContext& context) {
+    if (commands_.has_events()) {
+        run_timed(context.timer, [&] { commands_.deliver(*core_); });
     }
-    apply_keys(core, selection, *closure.kernel, pass.access());
-    std::optional<SetArgument> within;
-    if (selection.within != nullptr) {
-        within.emplace(core, *selection.within, "a pass");
-    }
-
-    pass.claim();
-    MatchList matches(core.storage.tables, pass.access().with, pass.access().without,
-                      within ? &within->rows() : nullptr);
-    mark_written(core, pass.kernel(), matches);
-    const Range all{0, matches.size()};
-    if (selection.sorter != nullptr) {
-        pass.run_part(0, [&] {
-            const std::vector<Location> rows = sorted_rows(core, matches, *selection.sorter);
-            OrderedRunner runner(pass.kernel(), core.storage, rows);
-            runner.run(all);
-            take_captures(core, runner, captured);
-        });
-    } else {
-        ChunkRunner runner(pass.kernel(), matches);
-        if (selection.threading == Threading::serial) {
-            pass.run_part(0, [&] { runner.run(all); });
-        } else {
-            pass.parallel_for(all, [&](Range range) { runner.run(range); });
-        }
-        take_captures(core, runner, captured);
-    }
-    if (closure.kernel->finish != nullptr) {
-        pass.run_part(all.end, [&] { closure.kernel->finish(closure.object); });
-    }
-    pass.finish();
 }
 
-void run_once(Core& core, Closure closure) {
-    RunningPass pass(core, closure);
-    pass.claim();
-    pass.run_part(0, [&] { pass.kernel().call_alone(); });
-    pass.finish();
+void Pass::abandon(ThreadCommands& caller) noexcept { // NOLINT(misc-no-recursion)
+    commands_.drop_events();
+    commands_.post_after(caller);
+    for (Pass& predicate : filters_) {
+        predicate.abandon(caller);
+    }
 }
 
-void run_claimed(Core& core, Closure closure) {
-    const BoundKernel kernel(core.scope(), closure);
-    Access access;
-    declare(closure.kernel->parameters, core.scope(), access);
-    shield_ghosts(*core.registry, Ghosts::left_out, access);
-    MatchList matches(core.storage.tables, access.with, access.without, nullptr);
-    mark_written(core, kernel, matches);
-    ChunkRunner(kernel, matches).run({0, matches.size()});
-}
-
-std::byte* find_claimed(Core& core, Entity entity, const Request& request) {
-    const Component& component = core.component(*request.type);
-    std::byte* const value = core.storage.find(entity, component);
-    if (value == nullptr && request.required) {
-        core.storage.throw_not_found(entity, component);
+ThreadState& ClaimedPass::check_caller(const Core& core, const Kernel& kernel) {
+    ThreadState& caller = core.threads.current();
+    if (caller.callback != nullptr) {
+        refuse("a pass over " + describe(kernel), *caller.callback);
     }
-    if (value != nullptr && request.writes) {
-        const Location at = *core.storage.entities.find(entity);
-        if (core.registry->marks_ghost(core.storage.tables[at.table].mask())) {
-            throw Error("weft: cannot write " + component.name + " of " + name_of(entity) +
-                        ": it is a ghost; to read it, ask for it as const");
-        }
-        core.storage.touch(at, component);
-    }
-    return value;
+    return caller;
 }
 
 } // namespace weft::detail

@@ -1,73 +1,151 @@
 #pragma once
 
-#include "exec/bound_kernel.hpp"
-#include "exec/match_list.hpp"
+// The one way to run a closure of the user's: for `iterate`, queries, systems, jobs, fused groups,
+// views, hooks, the hierarchy and bulk creation. A pass goes through these stages:
+//
+// 1. The constructor looks up the closure's parameters, and works out its Access.
+// 2. Somebody claims that: a ClaimedPass, or the frame or structural call that it is part of.
+// 3. `match` lists the rows, after `filter` if there are filters, and marks what will be written.
+// 4. `run` cuts them into ranges. Each runs with the thread marked as being in this closure, and
+//    with what it stages and sends diverted to the pass's own PassCommands.
+// 5. `deliver` hands on what was sent, and the owner posts what was staged. If the pass is
+//    destroyed before then, both are dropped.
+//
+// A schedule keeps its passes, and repeats stages 3 to 5 in each frame.
+
+#include "exec/runners.hpp"
 #include "world/guards.hpp"
 
+#include <list>
 #include <optional>
 
 namespace weft::detail {
 
-/// What every kind of pass goes through: it looks up its closure, says what it will touch, claims
-/// that, runs in ranges, and posts what it staged. If it is destroyed before then, that is dropped.
-class RunningPass {
+/// Adds what a query's keys, filters and sorter touch. Call it after declaring the closures.
+/// Throws Error if a type is not registered, or if hidden entities could be written.
+void declare(const QueryDescription& query, const BindingScope& scope, Access& access);
+
+/// Gets the time that a pass's closure takes, from each thread that runs it.
+class PassTimer {
 public:
-    /// Throws Error if the thread may not start a pass, or a type is not registered.
-    RunningPass(Core& core, Closure closure)
-        : core_(&core), caller_(&check_caller(core, *closure.kernel)),
-          kernel_(core.scope(), closure) {
-        declare(closure.kernel->parameters, core.scope(), access_);
-    }
+    virtual void add(Instant start, Nanoseconds spent) const = 0;
 
+protected:
+    ~PassTimer() = default;
+};
+
+/// What a pass is part of.
+struct PassContext {
+    const Workers* workers = nullptr;      ///< Null for the world's own.
+    const char* structural_call = nullptr; ///< Null in an ordinary pass or a frame.
+    const PassTimer* timer = nullptr;
+};
+
+class Pass {
+public:
+    static const QueryDescription everything;
+
+    /// The query must outlive the pass. Throws as `declare` does.
+    Pass(Core& core, Closure closure, Threading threading,
+         const QueryDescription& query = everything);
+
+    /// For one of several closures that visit the same entities, and share an Access. Such a pass
+    /// is taken to be kept, so it has a cost estimate of its own.
+    Pass(Core& core, Closure closure, Threading threading, const Access& access,
+         const QueryDescription& query = everything);
+
+    Pass(const Pass&) = delete;
+    Pass& operator=(const Pass&) = delete;
+    ~Pass() = default;
+
+    [[nodiscard]] const Access& access() const { return access_; }
     [[nodiscard]] const BoundKernel& kernel() const { return kernel_; }
+    [[nodiscard]] bool is_parallel() const { return threading_ == Threading::parallel; }
+    [[nodiscard]] const MatchList& matches() const { return matches_; }
+    [[nodiscard]] PassCommands& commands() { return commands_; }
 
-    /// May be changed until `claim`.
-    Access& access() { return access_; }
+    // Choosing the rows. A null set stands for all of them.
 
-    void claim() { claim_.emplace(*core_, *caller_, &access_); }
+    /// Runs the query's filters. The result is good until the next call.
+    [[nodiscard]] const RowSet* filter(const PassContext& context, const RowSet* within);
+    /// The set must outlive the run.
+    void match(const RowSet* within);
 
-    /// Runs `body` as the part of the pass that starts at its `first` entity, on any thread.
-    void run_part(std::size_t first, FunctionRef<void()> body) {
-        run_as_closure({core_, &kernel_.kernel(), nullptr}, {&pass_commands_, OrderTag{first}},
-                       body);
+    // Running the closure.
+
+    /// For all matches, in the query's order.
+    void run(const PassContext& context);
+    /// For some rows that match, level by level, and each level in parallel.
+    void run_levels(std::span<const Location> rows, std::span<const std::size_t> level_ends);
+    /// Once, for a closure that takes no component. Returns its bool, if it has one.
+    bool call(const PassContext& context, Entity entity = {});
+    /// For one row, within a structural call. What it stages and sends is not held back.
+    void run_as_hook(Location at);
+
+    /// For a caller with a loop of its own: calls `body` for parts of `whole`, on the workers if
+    /// the pass is parallel and that pays.
+    void split(const PassContext& context, Range whole, FunctionRef<void(Range)> body);
+    /// Runs `body` on this thread, as the part of the pass that starts at its `first` entity.
+    void run_part(const PassContext& context, std::size_t first, FunctionRef<void()> body);
+
+    // For a thread that is in a closure already, or in `run_part`.
+
+    /// Starts a run over the matches, whose ranges the caller then runs.
+    ChunkRunner& start_chunks();
+    void run_row(Location at);
+
+    // Afterwards.
+
+    /// The rows for which the closure's `n`-th bool was true.
+    [[nodiscard]] RowSet take_capture(std::size_t n) { return runner_.take_capture(n); }
+    /// Offers memory for that capture in the next run.
+    void recycle_capture(std::size_t n, std::vector<RowBlock> blocks) noexcept {
+        runner_.recycle(n, std::move(blocks));
     }
+    /// Hands what the closure has sent to the channels.
+    void deliver(const PassContext& context);
+    /// After a failure: drops what it has sent, and passes on what it has staged.
+    void abandon(ThreadCommands& caller) noexcept;
 
-    /// Calls `body(Range)` for parts of `whole`, on the workers if that pays.
-    template <class Body>
-    void parallel_for(Range whole, Body body) {
-        core_->partitioner.run(kernel_.kernel(), whole.size(), [&](Range part) {
-            const Range range{whole.begin + part.begin, whole.begin + part.end};
-            run_part(range.begin, [&] { body(range); });
-        });
-    }
+private:
+    void bind_filters();
+    void run_sorted();
 
+    Core* core_;
+    const QueryDescription* query_;
+    Threading threading_;
+    BoundKernel kernel_;
+    Access access_;
+    std::list<Pass> filters_;
+    RowSet filtered_;
+    const RowSet* within_ = nullptr;
+    MatchList matches_;
+    ChunkRunner runner_{kernel_, matches_};
+    std::optional<AdaptivePartitioner::Estimate> estimate_;
+    PassCommands commands_;
+};
+
+/// A pass that is a call of its own, and so takes a claim. That is released before the base is
+/// destroyed: if that drops staged values, their destructors may call the world.
+class ClaimedPass : public Pass {
+public:
+    /// Throws Error if the thread may not start a pass.
+    ClaimedPass(Core& core, Closure closure, Threading threading,
+                const QueryDescription& query = everything)
+        : Pass(core, closure, threading, query), caller_(&check_caller(core, *closure.kernel)),
+          claim_(core, *caller_, {&access()}) {}
+
+    /// Delivers what it has sent, and posts what it has staged.
     void finish() {
-        pass_commands_.deliver(*core_);
-        pass_commands_.post_after(caller_->thread_commands());
+        deliver({});
+        commands().post_after(caller_->thread_commands());
     }
 
 private:
-    static ThreadState& check_caller(const Core& core, const Kernel& kernel) {
-        ThreadState& caller = core.threads.current();
-        if (caller.callback != nullptr) {
-            refuse("a pass over " + describe(kernel), *caller.callback);
-        }
-        return caller;
-    }
+    static ThreadState& check_caller(const Core& core, const Kernel& kernel);
 
-    Core* core_;
     ThreadState* caller_;
-    BoundKernel kernel_;
-    Access access_;
-    PassCommands pass_commands_; // Before the claim: if it drops values, their destructors may call
-                                 // the world.
-    std::optional<WorldClaim> claim_;
+    WorldClaim claim_;
 };
-
-/// For a closure's thread: the match list's rows, in the sorter's order.
-std::vector<Location> sorted_rows(Core& core, MatchList& matches, const Sorter& sorter);
-
-/// Records, for change detection, that the closure may write every row of the match list.
-void mark_written(const Core& core, const BoundKernel& kernel, const MatchList& matches);
 
 } // namespace weft::detail

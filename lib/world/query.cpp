@@ -1,9 +1,10 @@
-#include "exec/match_list.hpp"
-#include "world/guards.hpp"
+// The calls that match entities by their components: `iterate`, queries, `access` and views.
 
-#include <weft/error.hpp>
-#include <weft/key.hpp>
+#include "world/pass.hpp"
+
+#include <weft/lookup.hpp>
 #include <weft/query.hpp>
+#include <weft/view.hpp>
 
 namespace weft {
 
@@ -32,34 +33,130 @@ namespace weft::detail {
 
 namespace {
 
-/// Calls `use` with the match list of the entities that match.
+/// Calls `use` with the entities that match. Unless there are filters, that takes no claim.
 template <class Use>
-auto with_matches(const QueryTerms& terms, const char* call, Use use) {
+auto with_matches(const QueryTerms& terms, Threading threading, const char* call, Use use) {
+    static constexpr Kernel no_closure{};
     Core& core = terms.core();
-    Access access;
-    if (terms.sorter != nullptr) {
-        declare(terms.sorter->parameters(), core.scope(), access);
+    const SetArgument set(core, terms.within.value_or(IdSet{}), call);
+    const auto match = [&](Pass& pass) {
+        pass.match(pass.filter({}, terms.within ? &set.rows() : nullptr));
+        return use(pass.matches());
+    };
+    if (terms.description.filters.empty()) {
+        Pass pass(core, {&no_closure, nullptr}, Threading::serial, terms.description);
+        const StructureReadLock read_lock(core, call);
+        return match(pass);
     }
-    access = {.rows = {},
-              .with = access.with | Core::mask_of(terms.with),
-              .without = Core::mask_of(terms.without),
-              .wide = {}};
-    shield_ghosts(*core.registry, terms.ghosts, access);
-    const SetArgument within(core, terms.within.value_or(IdSet{}), call);
-    const StructureReadLock read_lock(core, call);
-    return use(MatchList(core.storage.tables, access.with, access.without,
-                         terms.within ? &within.rows() : nullptr));
+    ClaimedPass pass(core, {&no_closure, nullptr}, threading, terms.description);
+    auto result = match(pass);
+    pass.finish();
+    return result;
 }
 
 } // namespace
+
+void run_pass(Core& core, const PassArguments& arguments, Closure closure,
+              std::span<IdSet> captured) {
+    std::optional<QueryDescription> keys;
+    if (arguments.with != nullptr) {
+        const auto taker = [&] { return "the pass over " + describe(*closure.kernel); };
+        keys.emplace().with = core.own_mask(*arguments.with, taker);
+        keys->without = core.own_mask(*arguments.without, taker);
+    }
+    std::optional<SetArgument> within;
+    if (arguments.within != nullptr) {
+        within.emplace(core, *arguments.within, "a pass");
+    }
+
+    const QueryDescription* const query = keys ? &*keys : arguments.query;
+    ClaimedPass pass(core, closure, arguments.threading,
+                     query != nullptr ? *query : Pass::everything);
+    if (keys && pass.access().with != keys->with) {
+        throw Error("weft: the closure " + describe(*closure.kernel) + " requires " +
+                    core.registry->names(pass.access().with - keys->with) +
+                    ", which the positive key lacks; add it to the key, or take a pointer to "
+                    "make it optional");
+    }
+    pass.match(pass.filter({}, within ? &within->rows() : nullptr));
+    pass.run({});
+    for (std::size_t n = 0; n < captured.size(); ++n) {
+        captured[n] = SetState::make(core, pass.take_capture(n));
+    }
+    pass.finish();
+}
+
+void run_once(Core& core, Closure closure) {
+    ClaimedPass pass(core, closure, Threading::serial);
+    pass.call({});
+    pass.finish();
+}
+
+void run_claimed(Core& core, Closure closure) {
+    Pass pass(core, closure, Threading::serial);
+    pass.match(nullptr);
+    pass.start_chunks().run({0, pass.matches().size()});
+}
+
+std::byte* find_claimed(Core& core, Entity entity, const Request& request) {
+    const Storage& storage = core.storage();
+    const Component& component = core.component(*request.type);
+    std::byte* const value = storage.find(entity, component);
+    if (value == nullptr && request.required) {
+        storage.throw_not_found(entity, component);
+    }
+    if (value != nullptr && request.writes) {
+        const Location at = *storage.entities.find(entity);
+        if (storage.tables[at.table].is_read_only()) {
+            throw Error("weft: cannot write " + component.name + " of " + name_of(entity) +
+                        ": it is a ghost; to read it, ask for it as const");
+        }
+        storage.mark_written(storage.tables[at.table], component, at.row, 1);
+    }
+    return value;
+}
+
+std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_t room,
+                       Closure closure) {
+    Core& core = Core::of(world);
+    const Component& component = core.component(*closure.kernel->parameters[0].type);
+    if (room != handles.size()) {
+        throw Error("weft: a lookup of " + component.name + " has " +
+                    std::to_string(handles.size()) + " handles, but room for " +
+                    std::to_string(room));
+    }
+    ClaimedPass pass(core, closure, Threading::parallel);
+    std::atomic<std::size_t> found = 0;
+    pass.split({}, {0, handles.size()}, [&, &storage = core.storage()](Range range) {
+        // Each handle costs two cache misses, the second of which depends on the first. Taking each
+        // step for a whole batch lets the misses overlap.
+        std::array<std::byte*, 128> values{};
+        std::size_t hits = 0;
+        for (std::size_t first = range.begin; first < range.end; first += values.size()) {
+            const std::span batch =
+                handles.subspan(first, std::min(values.size(), range.end - first));
+            for (const Entity entity : batch) {
+                storage.entities.prefetch(entity);
+            }
+            for (std::size_t i = 0; i < batch.size(); ++i) {
+                values[i] = storage.find(batch[i], component);
+                prefetch(values[i]);
+                hits += values[i] != nullptr ? 1U : 0U;
+            }
+            closure.kernel->dense(closure.object, {values.data(), first, batch.size()});
+        }
+        found += hits;
+    });
+    pass.finish();
+    return found;
+}
 
 Key QueryTerms::key_for(ComponentTypes types) const {
     return core().key_for(types);
 }
 
-const Key& QueryTerms::checked(const Key& key) const {
-    core().own_mask(key, [] { return "a Query"; });
-    return key;
+void QueryTerms::add_key(ComponentMask QueryDescription::*side, const Key& key) {
+    description.*side = description.*side | core().own_mask(key, [] { return "a Query"; });
 }
 
 void QueryTerms::confine_to(const IdSet& ids) {
@@ -67,12 +164,13 @@ void QueryTerms::confine_to(const IdSet& ids) {
     within = within ? *within & ids : ids;
 }
 
-std::size_t QueryTerms::count() const {
-    return with_matches(*this, "Query::count", [](const MatchList& rows) { return rows.size(); });
+std::size_t QueryTerms::count(Threading threading) const {
+    return with_matches(*this, threading, "Query::count",
+                        [](const MatchList& rows) { return rows.size(); });
 }
 
-IdSet QueryTerms::ids() const {
-    return with_matches(*this, "Query::ids",
+IdSet QueryTerms::ids(Threading threading) const {
+    return with_matches(*this, threading, "Query::ids",
                         [&](const MatchList& rows) { return SetState::make(core(), rows.rows()); });
 }
 

@@ -15,10 +15,10 @@ void ProvisionalMap::reserve(const HandleRange& new_handles, std::size_t markabl
     }
 }
 
-void ProvisionalMap::record(std::vector<Run> runs, const HandleRange& new_handles,
+void ProvisionalMap::record(std::vector<SerialRange> ranges, const HandleRange& new_handles,
                             std::size_t markable, CopyBytes copy) noexcept {
     substituted_.assign(markable, 0);
-    runs_ = std::move(runs);
+    ranges_ = std::move(ranges);
     first_fresh_ = new_handles.first_fresh;
     recycled_.resize(new_handles.recycled.size());
     if (!recycled_.empty()) {
@@ -27,48 +27,52 @@ void ProvisionalMap::record(std::vector<Run> runs, const HandleRange& new_handle
     }
 }
 
-const ProvisionalMap::Run* ProvisionalMap::find(std::span<const Run> runs, Entity handle) {
+const ProvisionalMap::SerialRange* ProvisionalMap::find(std::span<const SerialRange> ranges,
+                                                        Entity handle) {
     const Serial serial = serial_of(handle);
-    const auto run = std::partition_point(
-        runs.begin(), runs.end(), [&](const Run& r) { return r.serial + r.count <= serial; });
-    return is_provisional(handle) && run != runs.end() && run->serial <= serial ? &*run : nullptr;
+    const auto range =
+        std::partition_point(ranges.begin(), ranges.end(),
+                             [&](const SerialRange& r) { return r.serial + r.count <= serial; });
+    return is_provisional(handle) && range != ranges.end() && range->serial <= serial ? &*range
+                                                                                      : nullptr;
 }
 
 Entity ProvisionalMap::resolve(Entity handle) const {
-    if (const Run* const run = find(runs_, handle)) {
-        return new_handles()[run->number + run->offset_of(handle)];
+    if (const SerialRange* const range = find(ranges_, handle)) {
+        return handles()[range->number + range->offset_of(handle)];
     }
     if (substituted_.empty() || !handle || is_provisional(handle)) {
         return {};
     }
     const std::lock_guard lock(substitutes_.mutex);
-    if (!substitutes_.table) {
-        std::vector<Entity> handles;
+    if (!substitutes_.sorted) {
+        std::vector<Entity> found;
         for (std::size_t number = 0; number < substituted_.size(); ++number) {
             if (substituted_[number] != 0) {
-                handles.push_back(new_handles()[number]);
+                found.push_back(handles()[number]);
             }
         }
-        substitutes_.table.emplace(handles);
+        std::ranges::sort(found);
+        substitutes_.sorted = std::move(found);
     }
-    return substitutes_.table->contains(handle) ? handle : Entity{};
+    return std::ranges::binary_search(*substitutes_.sorted, handle) ? handle : Entity{};
 }
 
 Entity ProvisionalMap::substitute(Entity provisional) noexcept {
-    const Run* const run = find(runs_, provisional);
-    if (run == nullptr) {
+    const SerialRange* const range = find(ranges_, provisional);
+    if (range == nullptr) {
         return {};
     }
-    const std::size_t number = run->number + run->offset_of(provisional);
+    const std::size_t number = range->number + range->offset_of(provisional);
     if (number < substituted_.size()) {
         // Pairs with nothing: the structure lock orders `resolve` after the commit.
         std::atomic_ref(substituted_[number]).store(1, std::memory_order_relaxed);
     }
-    return new_handles()[number];
+    return handles()[number];
 }
 
 std::size_t ProvisionalMap::bytes() const {
-    return runs_.capacity() * sizeof(Run) + recycled_.capacity() * sizeof(Entity) +
+    return ranges_.capacity() * sizeof(SerialRange) + recycled_.capacity() * sizeof(Entity) +
            substituted_.capacity();
 }
 
@@ -214,12 +218,15 @@ void References::settle_written(Core& core) const noexcept {
 }
 
 void References::settle_blocks(Core& core) const noexcept {
-    Storage& storage = core.storage;
+    const Storage& storage = core.storage();
     const Tick ended = storage.advance_clock();
     const Tick since = std::exchange(core.last_settled, ended);
     for (const ComponentId id : components_) {
+        if (storage.latest_write(id) <= since) {
+            continue;
+        }
         const Component& component = (*core.registry)[id];
-        for (Table* table : storage.tables.having(id)) {
+        for (const Table* table : storage.tables.having(id)) {
             const auto is_written = [&](std::size_t block) {
                 return table->change_ticks().latest(id, Row{} + block * block_rows) > since;
             };
@@ -232,9 +239,10 @@ void References::settle_blocks(Core& core) const noexcept {
                 rename_fields(id, table->column(component).at(first),
                               std::min(block_rows, table->size() - index(first)), settling.map());
                 // Readers of changes must see a replacement, and the next commit what is left.
-                if (settling.any_left || settling.any_changed) {
-                    table->change_ticks().touch(id, first, 1,
-                                                settling.any_left ? storage.now() : ended);
+                if (settling.any_left) {
+                    storage.mark_written(*table, component, first, 1);
+                } else if (settling.any_changed) {
+                    storage.mark_written(*table, id, first, 1, ended);
                 }
             };
 
@@ -265,7 +273,7 @@ Serial References::first_unused_serial(const Core& core) const noexcept {
     };
     const HandleMap map(note, provisional_bit);
     for (const ComponentId id : components_) {
-        for (const Table* table : core.storage.tables.having(id)) {
+        for (const Table* table : core.storage().tables.having(id)) {
             rename_fields(id, table->data(id), table->size(), map);
         }
     }

@@ -23,7 +23,7 @@ namespace weft::detail {
 class ProvisionalMap {
 public:
     /// The staged entities from `serial` on got the range's handles from `number` on.
-    struct Run {
+    struct SerialRange {
         Serial serial;
         std::size_t count;
         std::size_t number;
@@ -34,18 +34,18 @@ public:
         }
     };
 
-    /// The run that has this handle, among runs in order of serial; or null.
-    static const Run* find(std::span<const Run> runs, Entity handle);
+    /// The range that has this handle, among ranges in order of serial; or null.
+    static const SerialRange* find(std::span<const SerialRange> ranges, Entity handle);
 
     /// Throws if there is no memory for a `record` of this range, and for `substitute` to mark
     /// `markable` of its handles: all, or none in a world that never calls it.
     void reserve(const HandleRange& new_handles, std::size_t markable);
 
-    /// Replaces the record. `runs` must be in order of serial.
-    void record(std::vector<Run> runs, const HandleRange& new_handles, std::size_t markable,
-                CopyBytes copy) noexcept;
+    /// Replaces the record. `ranges` must be in order of serial.
+    void record(std::vector<SerialRange> ranges, const HandleRange& new_handles,
+                std::size_t markable, CopyBytes copy) noexcept;
 
-    [[nodiscard]] HandleRange new_handles() const { return {recycled_, first_fresh_}; }
+    [[nodiscard]] HandleRange handles() const { return {recycled_, first_fresh_}; }
 
     /// For `World::resolve`, from any thread.
     [[nodiscard]] Entity resolve(Entity handle) const;
@@ -70,16 +70,16 @@ private:
         Substitutes(const Substitutes& /*other*/) noexcept {}
         Substitutes& operator=(
             const Substitutes& /*other*/) noexcept { // NOLINT(bugprone-unhandled-self-assignment)
-            table.reset();
+            sorted.reset();
             return *this;
         }
         ~Substitutes() = default;
 
         std::mutex mutex;
-        std::optional<HandleTable> table;
+        std::optional<std::vector<Entity>> sorted;
     };
 
-    std::vector<Run> runs_;
+    std::vector<SerialRange> ranges_;
     Buffer<Entity> recycled_;
     Entity first_fresh_;
     std::vector<std::uint8_t> substituted_; ///< By number.

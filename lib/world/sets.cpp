@@ -1,6 +1,5 @@
 #include "world/sets.hpp"
 
-#include "support/utility.hpp"
 #include "world/core.hpp"
 
 #include <algorithm>
@@ -9,74 +8,86 @@ namespace weft::detail {
 
 namespace {
 
-/// `run(count, job)` must call `job` for 0 to `count` - 1.
-template <class Run>
-SetState::Handles copy_handles(const Core& core, const RowSet& rows, Run run) {
-    auto handles = core.sets->make_handles(Buffer<Entity>(rows.size()));
-    std::vector<Entity*> starts;
-    starts.reserve(rows.blocks().size());
-    for (Entity* at = handles->data(); const RowBlock& block : rows.blocks()) {
-        starts.push_back(std::exchange(at, at + block.count));
+/// Calls `visit(RowBlock, is_whole)` with the members to displace from each block in which rows
+/// move, and whether those are all of that block's.
+template <class Visit>
+void for_each_displaced(const RowSet& rows, std::span<const RowBlock> moving, Visit visit) {
+    // So few handles take less room than their bitmap. Displacing them all also takes the set out
+    // of the index, so that many small sets do not slow down each move near them.
+    constexpr std::size_t few = RowBlock::word_count;
+
+    const auto skip_to = [](std::span<const RowBlock>& blocks, Location first) {
+        blocks = {std::ranges::lower_bound(blocks, first, {}, &RowBlock::first), blocks.end()};
+    };
+    for (std::span<const RowBlock> own = rows.blocks(); !own.empty() && !moving.empty();) {
+        if (own[0].first < moving[0].first) {
+            skip_to(own, moving[0].first);
+        } else if (moving[0].first < own[0].first) {
+            skip_to(moving, own[0].first);
+        } else {
+            RowBlock displaced = own[0];
+            if (displaced.count > few) {
+                displaced.combine(moving[0], std::bit_and{});
+            }
+            if (displaced.count > 0) {
+                visit(displaced, displaced.count == own[0].count);
+            }
+            own = own.subspan(1);
+        }
     }
-    run(starts.size(),
-        [&](std::size_t i) { core.storage.copy_handles(rows.blocks()[i], starts[i]); });
-    return handles;
 }
 
 } // namespace
 
-SetState::SetState(std::shared_ptr<SetRegistry> owner, RowSet rows)
-    : owner_(std::move(owner)), rows_(std::move(rows)) {
-    if (!rows_.empty()) {
-        owner_->watch(*this);
-    }
+SetState::~SetState() {
+    const std::lock_guard lock(owner_->mutex_);
+    owner_->remove(*this);
+    owner_->bytes_ -= counted_bytes_;
 }
 
-SetState::~SetState() {
-    owner_->release(*this);
+IdSet SetState::make_empty(const Core& core) {
+    IdSet set;
+    set.state_ = core.sets->make_state_(core.sets);
+    return set;
 }
 
 IdSet SetState::make(const Core& core, RowSet rows) {
-    IdSet set;
-    set.state_ =
-        rows.empty() ? core.no_entities : core.sets->make_state(core.sets, std::move(rows));
-    if (core.sets->in_interlude()) {
-        set.state_->write_down_handles(core);
+    if (rows.empty()) {
+        return core.no_entities;
     }
+    IdSet set = make_empty(core);
+    set.state_->replace(std::move(rows));
+    set.state_->list_displaced(core.sets->about_to_move_);
     return set;
 }
 
 IdSet SetState::make(const Core& core, Buffer<Entity> handles) {
-    IdSet set;
-    set.state_ = core.sets->make_state(core.sets, RowSet{});
-    set.state_->handles_ = core.sets->make_handles(std::move(handles));
-    core.sets->watch_unlocated(*set.state_);
+    IdSet set = make_empty(core);
+    SetState& state = *set.state_;
+    state.displaced_ = std::move(handles);
+    state.resolved_ = false;
+    state.count_bytes();
+    const std::lock_guard lock(core.sets->mutex_);
+    core.sets->add(state, false);
     return set;
 }
 
-IdSet SetState::make_refillable(const Core& core) {
-    IdSet set;
-    set.state_ = core.sets->make_state(core.sets, RowSet{});
-    return set;
-}
-
-void SetState::refill(RowSet rows) noexcept {
+std::vector<RowBlock> SetState::replace(RowSet rows) noexcept {
+    if (rows.empty() && rows_.empty() && resolved_) { // The usual case in a small frame.
+        std::swap(rows_, rows);
+        return rows.release();
+    }
+    const std::lock_guard lock(owner_->mutex_);
+    owner_->remove(*this);
+    std::vector<RowBlock> old = rows_.release();
+    clear_members();
+    fate_ = Fate::usable;
     rows_ = std::move(rows);
+    count_bytes();
     if (!rows_.empty()) {
-        owner_->watch(*this);
+        owner_->add(*this, false);
     }
-}
-
-std::vector<RowBlock> SetState::drain() noexcept {
-    if (!rows_.empty() || !located_) {
-        owner_->release(*this);
-    }
-    if (fate_ != Fate::usable) {
-        fate_ = Fate::usable;
-    }
-    std::vector<RowBlock> blocks = rows_.release();
-    forget_members();
-    return blocks;
+    return old;
 }
 
 const Core* SetState::world() const {
@@ -88,233 +99,239 @@ const Core* SetState::world() const {
     return owner_->world();
 }
 
-const RowSet& SetState::locate() {
+const RowSet& SetState::resolve() {
     const std::lock_guard lock(mutex_);
-    if (!located_) {
-        const Core& core = *world();
-        rows_ = core.storage.rows_of(*handles_);
-        owner_->watch(*this);
-        located_ = true;
+    if (resolved_) {
+        return rows_;
     }
+    const RowSet found = world()->storage().rows_of(displaced_);
+    rows_.add(found);
+    rows_.drop_empty_blocks();
+
+    const std::lock_guard registry_lock(owner_->mutex_);
+    if (!owner_->about_to_move_.empty()) {
+        owner_->add(*this, false);
+    } else {
+        if (rows_.empty()) {
+            owner_->remove(*this);
+        } else if (is_indexed_) {
+            owner_->add_to_index(*this, found.blocks());
+        }
+        displaced_ = Buffer<Entity>();
+    }
+    count_bytes();
+    resolved_ = true;
     return rows_;
 }
 
 SetState::Handles SetState::handles() {
     const RowSet& members = rows();
     const std::lock_guard lock(mutex_);
-    if (!handles_in_order_) {
+    if (in_order_ == nullptr) {
         // Not in parallel: this thread may be a worker, and others may be waiting for the lock.
-        handles_ = copy_handles(*world(), members, [](std::size_t count, auto job) {
-            for (std::size_t i = 0; i < count; ++i) {
-                job(i);
-            }
-        });
-        handles_in_order_ = true;
-    }
-    return handles_;
-}
-
-bool SetState::contains(Entity entity) {
-    const Location* const location = world()->storage.entities.find(entity);
-    if (location == nullptr) {
-        return false;
-    }
-    if (located_) {
-        return rows_.contains(*location);
-    }
-    // Finding the rows would make a loop of `contains` and `remove` quadratic. A hash table of the
-    // handles outlasts any number of moves.
-    if (!hashed_) {
-        const std::lock_guard lock(mutex_);
-        if (!hashed_) {
-            hash_ = HandleTable(*handles_);
-            hashed_ = true;
+        const auto handles = owner_->make_handles_(Buffer<Entity>(members.size()));
+        for (Entity* to = handles->data(); const RowBlock& block : members.blocks()) {
+            world()->storage().copy_handles(block, to);
+            to += block.count;
         }
+        in_order_ = handles;
+        count_bytes();
     }
-    return hash_.contains(entity);
+    return in_order_;
 }
 
-/// For a structural call.
-void SetState::write_down_handles(const Core& core) {
-    if (handles_ == nullptr || handles_->size() > 2 * rows_.size()) {
-        handles_ = copy_handles(core, rows_, [&](std::size_t count, auto job) {
-            core.workers.parallel_for_nothrow(count, count * block_rows * sizeof(Entity), job);
-        });
-        hash_ = {};
-        hashed_ = false;
+void SetState::list_displaced(std::span<const RowBlock> moving) {
+    for_each_displaced(rows_, moving, [&](const RowBlock& block, bool /*is_whole*/) {
+        reserve_more(displaced_, block.count);
+        displaced_.resize(displaced_.size() + block.count);
+        owner_->world()->storage().copy_handles(block,
+                                                std::span(displaced_).last(block.count).data());
+    });
+}
+
+void SetState::clear_members() noexcept {
+    rows_ = {};
+    displaced_ = Buffer<Entity>();
+    in_order_ = nullptr;
+    resolved_ = true;
+}
+
+void SetState::count_bytes() noexcept {
+    const std::size_t handles = displaced_.capacity() + (in_order_ ? in_order_->size() : 0);
+    const std::size_t bytes = sizeof(SetState) + rows_.bytes() + handles * sizeof(Entity);
+    if (bytes != counted_bytes_) {
+        owner_->bytes_ += bytes - counted_bytes_;
+        counted_bytes_ = bytes;
     }
-}
-
-/// For a structural call.
-void SetState::forget_rows() noexcept {
-    handles_in_order_ = false;
-    rows_ = {};
-    located_ = false;
-}
-
-/// For a structural call.
-void SetState::forget_members() noexcept {
-    rows_ = {};
-    handles_ = nullptr;
-    handles_in_order_ = false;
-    hash_ = {};
-    hashed_ = false;
-    located_ = true;
 }
 
 SetArgument::SetArgument(const Core& core, const IdSet& set, const char* call)
     : state_(SetState::of(set)) {
     const Core* const world = state_ != nullptr ? state_->world() : nullptr;
     if (world == nullptr) {
-        state_ = core.no_entities;
+        state_ = SetState::of(core.no_entities);
     } else if (world != &core) {
         throw Error(std::string("weft: ") + call + " was given an IdSet of another world");
     }
 }
 
-const RowSet& SetArgument::rows() const {
-    return state_->rows();
+std::size_t SetRegistry::bytes() {
+    const std::lock_guard lock(mutex_);
+    return bytes_ + by_block_.size() * (sizeof(Entry) + tree_node_bytes);
 }
 
-void SetRegistry::link(SetState& set, SetState*& list) noexcept {
-    set.next_ = std::exchange(list, &set);
+/// Moves it to one of the lists. For the indexed one, the caller adds its blocks.
+void SetRegistry::add(SetState& set, bool is_indexed) noexcept {
+    remove(set);
+    SetState*& list = is_indexed ? indexed_ : unindexed_;
+    set.is_indexed_ = is_indexed;
+    set.next_ = list;
     set.link_ = &list;
+    if (list != nullptr) {
+        list->link_ = &set.next_;
+    }
+    list = &set;
+    ++size_;
+}
+
+void SetRegistry::remove(SetState& set) noexcept {
+    if (set.link_ == nullptr) {
+        return;
+    }
+    if (set.is_indexed_) {
+        for (const RowBlock& block : set.rows_.blocks()) {
+            by_block_.erase({block.first, &set});
+        }
+    }
+    *set.link_ = set.next_;
     if (set.next_ != nullptr) {
-        set.next_->link_ = &set.next_;
+        set.next_->link_ = set.link_;
     }
+    set.link_ = nullptr;
+    set.is_indexed_ = false;
+    --size_;
 }
 
-void SetRegistry::unlink(SetState& set) noexcept {
-    if (set.link_ != nullptr) {
-        *set.link_ = set.next_;
-        if (set.next_ != nullptr) {
-            set.next_->link_ = set.link_;
-        }
-        set.link_ = nullptr;
-    }
-}
-
-void SetRegistry::watch(SetState& set) noexcept {
-    const std::lock_guard lock(mutex_);
-    unlink(set);
-    if (!set.rows_.empty()) {
-        link(set, located_);
-        set.patience_ = set.rows_.size();
-    }
-}
-
-void SetRegistry::release(SetState& set) noexcept {
-    const std::lock_guard lock(mutex_);
-    unlink(set);
-}
-
-void SetRegistry::prepare_for_moves(FunctionRef<bool(const RowSet&)> affected,
-                                    const SetState* spared) {
-    const std::lock_guard lock(mutex_);
-    for (SetState* next = located_; next != nullptr;) {
-        SetState& set = *std::exchange(next, next->next_);
-        if (&set == spared) {
-            continue;
-        }
-        // A set elsewhere keeps its rows, but only until asking it has cost as much as forgetting
-        // them would: many small sets must not slow down every removal.
-        if (set.patience_ > 0 && !affected(set.rows_)) {
-            --set.patience_;
-            continue;
-        }
-        set.write_down_handles(*world_);
-        unlocate(set);
-    }
-}
-
-void SetRegistry::unlocate(SetState& set) noexcept {
-    set.forget_rows();
-    unlink(set);
-    link(set, unlocated_);
-}
-
-void SetRegistry::end_interlude(const SetState* spared) noexcept {
-    const std::lock_guard lock(mutex_);
-    in_interlude_ = false;
-    for (SetState* next = located_; next != nullptr;) {
-        SetState& set = *std::exchange(next, next->next_);
-        if (&set != spared && set.handles_ != nullptr) {
-            unlocate(set);
+void SetRegistry::add_to_index(SetState& set, std::span<const RowBlock> blocks) try {
+    for (const RowBlock& block : blocks) {
+        if (block.count > 0) {
+            by_block_.insert({block.first, &set});
         }
     }
+} catch (...) {
+    add(set, false);
+    throw;
 }
 
-void SetRegistry::watch_unlocated(SetState& set) noexcept {
+void SetRegistry::clear_displaced(SetState& set, std::span<const RowBlock> moving) noexcept {
+    for_each_displaced(set.rows_, moving, [&](const RowBlock& block, bool is_whole) {
+        if (is_whole) {
+            by_block_.erase({block.first, &set});
+        }
+        set.rows_.subtract(block);
+        set.in_order_ = nullptr;
+        set.resolved_ = false;
+    });
+    set.count_bytes();
+}
+
+void SetRegistry::prepare_for_moves(std::span<const RowBlock> moving, const SetState* spared) {
     const std::lock_guard lock(mutex_);
-    unlocate(set);
-}
-
-void SetRegistry::relocate(SetState& set, RowSet rows) noexcept {
-    if (rows.empty()) {
-        set.forget_members();
-    } else {
-        set.rows_ = std::move(rows);
-        set.handles_in_order_ = false;
+    for (SetState* next = unindexed_; next != nullptr;) {
+        SetState& set = *next;
+        next = set.next_;
+        if (&set != spared) {
+            add(set, true);
+            add_to_index(set, set.rows_.blocks());
+        }
     }
-    watch(set);
+
+    std::vector<SetState*> affected;
+    for (const RowBlock& block : moving) {
+        for (auto entry = by_block_.lower_bound({block.first, nullptr});
+             entry != by_block_.end() && entry->first == block.first; ++entry) {
+            if (entry->second != spared) {
+                affected.push_back(entry->second);
+            }
+        }
+    }
+    std::ranges::sort(affected);
+    affected.erase(std::unique(affected.begin(), affected.end()), affected.end());
+    for (SetState* const set : affected) {
+        set->list_displaced(moving);
+        clear_displaced(*set, moving);
+    }
 }
 
-void SetRegistry::release_emptied() noexcept {
+void SetRegistry::run_before_moves(std::span<const RowBlock> moving, const SetState* spared,
+                                   FunctionRef<void()> hooks) noexcept {
+    about_to_move_ = moving;
+    hooks();
+    about_to_move_ = {};
+
     const std::lock_guard lock(mutex_);
-    const auto alive = [&](Entity entity) {
-        return world_->storage.entities.find(entity) != nullptr;
-    };
-    for (SetState* next = unlocated_; next != nullptr;) {
-        SetState& set = *std::exchange(next, next->next_);
-        if (std::ranges::none_of(*set.handles_, alive)) {
-            unlink(set);
-            set.forget_members();
+    for (SetState* set = unindexed_; set != nullptr && !moving.empty(); set = set->next_) {
+        if (set != spared) {
+            clear_displaced(*set, moving);
         }
     }
 }
 
-void SetRegistry::expire_all() noexcept {
+void SetRegistry::renumber_tables(std::span<const TableId> new_ids) noexcept {
     const std::lock_guard lock(mutex_);
-    while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
-        unlink(*set);
-        set->forget_members();
-        set->forget_rows(); // So that a call which is already waiting for its claim throws too.
-        set->fate_ = SetState::Fate::expired;
+    while (indexed_ != nullptr) {
+        add(*indexed_, false);
+    }
+    for (SetState* set = unindexed_; set != nullptr; set = set->next_) {
+        set->rows_.drop_empty_blocks();
+        set->rows_.renumber_tables(new_ids);
     }
 }
 
-void SetRegistry::abandon() noexcept {
-    release_emptied();
+void SetRegistry::end_all(SetState::Fate fate) noexcept {
     const std::lock_guard lock(mutex_);
-    while (SetState* const set = located_ != nullptr ? located_ : unlocated_) {
-        set->fate_ = SetState::Fate::orphaned;
-        unlink(*set);
-        set->forget_members();
+    const auto is_alive = [&](Entity e) { return world_->storage().entities.find(e) != nullptr; };
+    while (SetState* const set = indexed_ != nullptr ? indexed_ : unindexed_) {
+        const bool has_members =
+            !set->rows_.empty() || std::ranges::any_of(set->displaced_, is_alive);
+        remove(*set);
+        set->clear_members();
+        set->count_bytes();
+        if (has_members) {
+            set->fate_ = fate;
+            set->resolved_ = false; // So that a call which is already waiting for its claim throws.
+        }
     }
-    world_ = nullptr;
+    if (fate == SetState::Fate::orphaned) {
+        world_ = nullptr;
+    }
 }
 
 void SetRegistry::validate() {
     const std::lock_guard lock(mutex_);
-    const Storage& storage = world_->storage;
-    for (const SetState* set = located_; set != nullptr; set = set->next_) {
-        require_invariant(set->located_ && !set->rows_.empty(), "a watched set has rows");
-        for (const RowBlock& block : set->rows_.blocks()) {
-            RowIndices picks;
-            require_invariant(block.count > 0 && block.list(picks).size() == block.count,
-                              "a set stores no empty block, and counts right");
-            require_invariant(index(block.first.table) < storage.tables.size() &&
-                                  block.first.row + picks[block.count - 1] <
-                                      storage.tables[block.first.table].end(),
-                              "a set's rows exist");
+    const Tables& tables = world_->storage().tables;
+    std::size_t entries = 0;
+    for (SetState* set : {unindexed_, indexed_}) {
+        for (; set != nullptr; set = set->next_) {
+            for (const RowBlock& block : set->rows_.blocks()) {
+                RowIndices rows;
+                require_invariant(block.list(rows).size() == block.count &&
+                                      (block.count > 0 || !set->resolved_),
+                                  "a set counts right, and is used with no empty block");
+                if (block.count == 0) {
+                    continue;
+                }
+                require_invariant(index(block.first.table) < tables.size() &&
+                                      block.first.row + rows[block.count - 1] <
+                                          tables[block.first.table].end(),
+                                  "a set's rows exist");
+                require_invariant(by_block_.contains({block.first, set}) == set->is_indexed_,
+                                  "the index has each block of an indexed set");
+                entries += set->is_indexed_ ? 1U : 0U;
+            }
         }
-        require_invariant(set->handles_ == nullptr || storage.rows_of(*set->handles_) == set->rows_,
-                          "a set's rows and handles agree");
     }
-    for (const SetState* set = unlocated_; set != nullptr; set = set->next_) {
-        require_invariant(!set->located_ && set->handles_ != nullptr,
-                          "a set without rows has handles");
-    }
+    require_invariant(entries == by_block_.size(), "the index has no other block");
 }
 
 } // namespace weft::detail

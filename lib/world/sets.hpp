@@ -1,123 +1,88 @@
 #pragma once
 
-// A set has two forms. Its rows, a bitmap, are what passes capture and algebra combines, and they
-// hold only until rows move. Its handles hold for ever. So just before a structural call moves
-// rows, each set that is still held writes down its handles, once, and forgets its rows; when it
-// is next used, it finds them again. A set that is dropped before then never pays for either.
+// An IdSet is a bitmap of rows, which passes capture and algebra combines. That holds only until
+// rows move. So just before a transaction moves some of a set's rows, the set *displaces* those
+// members: it clears their bits, and lists their handles. When it is next used, it *resolves* the
+// list into bits again. A set pays in proportion to its own rows that move, and only if it is held.
+//
+// The registry finds those sets through an index by block. A set enters that index at the first
+// move after it was made, so one that is dropped before then never pays for it.
+//
+// `on_remove` hooks run after sets have been displaced and before the rows move. A set that is made
+// or resolved meanwhile keeps both the bits and the handles of its members that are about to move,
+// so that the bits can be cleared afterwards without a chance of failure.
 
-#include "storage/row_set.hpp"
+#include "storage/storage.hpp"
 #include "support/containers.hpp"
-#include "support/utility.hpp"
 
-#include <weft/entity.hpp>
 #include <weft/id_set.hpp>
 
 #include <atomic>
-#include <bit>
 #include <memory>
 #include <mutex>
-#include <span>
-#include <vector>
+#include <set>
 
 namespace weft::detail {
-
-/// A hash set of handles that is filled once, with one allocation.
-class HandleTable {
-public:
-    HandleTable() = default;
-
-    explicit HandleTable(std::span<const Entity> handles)
-        : cells_(std::bit_ceil(handles.size() + handles.size() / 2 + 1)) {
-        for (const Entity entity : handles) {
-            cells_[cell_for(entity)] = entity;
-        }
-    }
-
-    [[nodiscard]] bool contains(Entity entity) const {
-        return cells_[cell_for(entity)] != Entity{};
-    }
-
-private:
-    [[nodiscard]] std::size_t cell_for(Entity entity) const {
-        const std::size_t mask = cells_.size() - 1;
-        std::size_t at = std::hash<Entity>{}(entity)&mask;
-        while (cells_[at] != entity && cells_[at] != Entity{}) {
-            at = (at + 1) & mask;
-        }
-        return at;
-    }
-
-    std::vector<Entity> cells_;
-};
 
 struct Core;
 class SetRegistry;
 
 /// What the copies of one IdSet share. Unless a function says otherwise, any thread may call it
-/// that keeps rows from moving, with a claim or a glance.
+/// that keeps rows from moving.
 class SetState {
 public:
+    enum class Fate : std::uint8_t { usable, orphaned, expired };
     using Handles = std::shared_ptr<const Buffer<Entity>>;
 
-    SetState(std::shared_ptr<SetRegistry> owner, RowSet rows);
+    explicit SetState(std::shared_ptr<SetRegistry> owner) : owner_(std::move(owner)) {}
     SetState(const SetState&) = delete;
     SetState& operator=(const SetState&) = delete;
     ~SetState();
 
     static IdSet make(const Core& core, RowSet rows);
-
     /// For entities whose rows are not settled yet.
     static IdSet make(const Core& core, Buffer<Entity> handles);
+    /// An empty set with a state of its own, for `replace`.
+    static IdSet make_empty(const Core& core);
 
-    /// An empty set with a state of its own, for `refill`.
-    static IdSet make_refillable(const Core& core);
-    /// For the only holder of an empty set.
-    void refill(RowSet rows) noexcept;
-    /// For the only holder of a set: empties it, and returns the memory of its rows.
-    std::vector<RowBlock> drain() noexcept;
+    /// For a transaction, or the only holder of a set. Returns the memory of the old rows.
+    std::vector<RowBlock> replace(RowSet rows) noexcept;
 
     /// Null for a default-built set.
     static const std::shared_ptr<SetState>& of(const IdSet& set) { return set.state_; }
 
     /// The set's world, or null if that is gone; then throws Error unless the set was empty.
-    /// Needs no claim.
+    /// Needs no lock.
     [[nodiscard]] const Core* world() const;
 
     [[nodiscard]] const RowSet& rows() {
-        // Pairs with the store in `locate`.
-        return located_.load(std::memory_order_acquire) ? rows_ : locate();
+        // Pairs with the store in `resolve`.
+        return resolved_.load(std::memory_order_acquire) ? rows_ : resolve();
     }
-
     /// In storage order.
     [[nodiscard]] Handles handles();
-
-    [[nodiscard]] bool contains(Entity entity);
 
 private:
     friend SetRegistry;
 
-    enum class Fate : std::uint8_t { usable, orphaned, expired };
-
-    const RowSet& locate();
-    void write_down_handles(const Core& core);
-    void forget_rows() noexcept;
-    void forget_members() noexcept;
+    const RowSet& resolve();
+    void list_displaced(std::span<const RowBlock> moving);
+    void clear_members() noexcept;
+    void count_bytes() noexcept;
 
     const std::shared_ptr<SetRegistry> owner_;
-
-    std::mutex mutex_; ///< Between readers, who fill in the forms below as they need them.
-    std::atomic<bool> located_ = true;
+    std::mutex mutex_; ///< Between readers, who resolve it and fill `in_order_` as they need.
+    std::atomic<bool> resolved_ = true;
     RowSet rows_;
-    Handles handles_; ///< If not null: every member, and perhaps some that have died.
-    bool handles_in_order_ = false;
-    std::atomic<bool> hashed_ = false;
-    HandleTable hash_;
+    Buffer<Entity> displaced_; ///< Some may have died.
+    Handles in_order_;         ///< Null unless it has been walked since it last changed.
+    std::size_t counted_bytes_ = 0;
+    std::atomic<Fate> fate_ = Fate::usable;
 
-    // The owner's.
+    // The owner's, under its mutex.
     SetState* next_ = nullptr;
     SetState** link_ = nullptr; ///< What points to this; null if it is in no list.
-    std::size_t patience_ = 0;
-    std::atomic<Fate> fate_ = Fate::usable;
+    bool is_indexed_ = false;
 };
 
 /// A set as an argument of a call on `core`. It shares the state, since the call may well move or
@@ -127,14 +92,14 @@ public:
     /// Throws Error if the set is of another world.
     SetArgument(const Core& core, const IdSet& set, const char* call);
 
-    [[nodiscard]] SetState* state() const { return state_.get(); }
-    [[nodiscard]] const RowSet& rows() const;
+    [[nodiscard]] SetState& state() const { return *state_; }
+    [[nodiscard]] const RowSet& rows() const { return state_->rows(); }
 
 private:
     std::shared_ptr<SetState> state_;
 };
 
-/// The sets of one world that somebody holds. They share in owning it, since they can outlive the
+/// The sets of one world that may have members. They share in owning it, since they can outlive the
 /// world.
 class SetRegistry {
 public:
@@ -142,65 +107,50 @@ public:
 
     /// Null once the world is gone.
     [[nodiscard]] Core* world() const { return world_; }
+    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::size_t bytes();
 
-    /// For a set that has just learnt its rows.
-    void watch(SetState& set) noexcept;
-    /// For a set that is being destroyed.
-    void release(SetState& set) noexcept;
-
-    // For structural calls.
-
-    /// Makes every set but `spared` (which may be null) ready for rows to move. `affected` says
-    /// whether any of the given rows might. If this throws, every set still has its members.
-    void prepare_for_moves(FunctionRef<bool(const RowSet&)> affected, const SetState* spared);
-
-    /// The same, for moves in the tables of these rows, or in one table.
-    void prepare_for_moves(const RowSet& leavers, const SetState* spared) {
-        prepare_for_moves([&](const RowSet& held) { return held.shares_table(leavers); }, spared);
-    }
-    void prepare_for_moves(TableId table) {
-        prepare_for_moves([&](const RowSet& held) { return !held.blocks_of(table).empty(); },
-                          nullptr);
-    }
-
-    /// Hooks run between that and the moves, and may use sets. Each set that is made meanwhile
-    /// writes down its handles at once, so that the end can prepare them again without failing.
-    void begin_interlude() noexcept { in_interlude_ = true; }
-    void end_interlude(const SetState* spared) noexcept;
-    [[nodiscard]] bool in_interlude() const { return in_interlude_; }
-
-    /// For a set that starts with handles alone.
-    void watch_unlocated(SetState& set) noexcept;
-
-    /// The spared set's members are now in these rows; if none, they have all been removed.
-    void relocate(SetState& set, RowSet rows) noexcept;
-
-    /// Before `expire_all`, while the entities are still there: a set whose members have all died
-    /// is empty for good, whether or not anybody has looked at it since.
-    void release_emptied() noexcept;
-
-    /// Handles are about to mean other entities.
-    void expire_all() noexcept;
-
-    /// The world is being destroyed.
-    void abandon() noexcept;
-
-    /// Throws Error if the two forms of a set disagree.
+    /// Throws Error if a set, or the index, contradicts the world.
     void validate();
 
-    const SharedFactory<SetState, std::shared_ptr<SetRegistry>, RowSet> make_state{};
-    const SharedFactory<Buffer<Entity>, Buffer<Entity>> make_handles{};
-
 private:
-    static void link(SetState& set, SetState*& list) noexcept;
-    static void unlink(SetState& set) noexcept;
-    void unlocate(SetState& set) noexcept;
+    friend SetState;
+    friend class Transaction;
 
+    using Entry = std::pair<Location, SetState*>;
+
+    /// Displaces the members in these rows from every set but `spared`, which may be null. If this
+    /// throws, every set still has its members.
+    void prepare_for_moves(std::span<const RowBlock> moving, const SetState* spared);
+
+    /// Runs hooks between that and the moves.
+    void run_before_moves(std::span<const RowBlock> moving, const SetState* spared,
+                          FunctionRef<void()> hooks) noexcept;
+
+    /// The empty tables are being dropped. `new_ids` is by old id.
+    void renumber_tables(std::span<const TableId> new_ids) noexcept;
+
+    /// Ends the use of every set that still has members, since handles are about to lose their
+    /// meaning. A set whose members have all died is empty for good.
+    void end_all(SetState::Fate fate) noexcept;
+
+    // Under the mutex.
+    void add(SetState& set, bool is_indexed) noexcept;
+    void remove(SetState& set) noexcept;
+    void add_to_index(SetState& set, std::span<const RowBlock> blocks);
+    void clear_displaced(SetState& set, std::span<const RowBlock> moving) noexcept;
+
+    const SharedFactory<SetState, std::shared_ptr<SetRegistry>> make_state_{};
+    const SharedFactory<Buffer<Entity>, Buffer<Entity>> make_handles_{};
     Core* world_;
-    bool in_interlude_ = false;
+    std::span<const RowBlock> about_to_move_; ///< Empty outside `run_before_moves`.
+    std::atomic<std::size_t> size_ = 0;
+    std::atomic<std::size_t> bytes_ = 0;
+
     std::mutex mutex_;
-    SetState* located_ = nullptr;   ///< Those that know their rows, and have some.
-    SetState* unlocated_ = nullptr; ///< Those that know only their handles.
+    SetState* unindexed_ = nullptr;
+    SetState* indexed_ = nullptr;
+    std::set<Entry> by_block_; ///< Each block with members, of each indexed set.
 };
 
 } // namespace weft::detail

@@ -45,7 +45,7 @@ struct detail::BatchState {
     ~BatchState() {
         thread_commands.close_all();
         if (std::uncaught_exceptions() <= exceptions) {
-            const Core* const frame = threads.current().frame;
+            const Core* const frame = threads.current().held_world;
             pass_commands.label(
                 number, frame != nullptr && frame->frame != nullptr ? frame->queue.get() : nullptr);
             pass_commands.post(nullptr);
@@ -65,7 +65,7 @@ struct detail::BatchState {
     BatchNumber number;
     int exceptions = std::uncaught_exceptions();
     PassCommands pass_commands;
-    ThreadCommands thread_commands{{&pass_commands}};
+    ThreadCommands thread_commands{{.pass_commands = &pass_commands, .first_buffer_bytes = 256}};
 };
 
 const RowSink& Stage::sink_for(const Shape& shape) const {

@@ -18,18 +18,18 @@ struct CallbackContext {
 /// All that Weft keeps for a thread.
 struct ThreadState {
     const CallbackContext* callback = nullptr;
-    Core* frame = nullptr; ///< The world whose frame it is the main thread of, and has claimed.
-    ThreadCommands* diverted_commands =
-        nullptr; ///< Takes what the thread stages in a pass or a frame.
+    Core* held_world = nullptr; ///< By a WorldHold.
+    /// Takes what the thread stages in a pass or a frame.
+    ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;
 
     /// Whether it is in a closure or a frame, and so may not wait for another thread.
-    [[nodiscard]] bool holds_claim() const { return callback != nullptr || frame != nullptr; }
+    [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }
 
     /// For a structural call on that world: puts all that this thread has staged for it in its
     /// queue, in buffers that can be freed at once.
-    void release_staged(const Core& world, const CommandQueue& queue) noexcept;
+    void release_staged(const Core& world) noexcept;
 
     [[nodiscard]] ThreadCommands& thread_commands() {
         return diverted_commands != nullptr ? *diverted_commands : own_commands;
@@ -60,7 +60,7 @@ private:
     void (*close_at_exit_)(ThreadState&);
 };
 
-/// Sets a thread's activity for a while. They nest: a hook runs within a structural call.
+/// Sets a thread's callback context for a while. They nest: a hook runs within a structural call.
 class CallbackScope {
 public:
     CallbackScope(ThreadState& thread, CallbackContext callback)
@@ -90,7 +90,7 @@ private:
     ThreadCommands* outer_;
 };
 
-/// Diverts what a thread stages to a pass's PassCommands for a while.
+/// Diverts what a thread stages to a pass's own commands for a while.
 class StagingScope {
 public:
     StagingScope(ThreadState& thread, Destination destination)

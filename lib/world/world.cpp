@@ -1,12 +1,9 @@
 #include "platform/platform.hpp"
 #include "storage/table.hpp"
 #include "world/guards.hpp"
-#include "world/structure/commit.hpp"
-#include "world/structure/removal.hpp"
-#include "world/structure/reshaping.hpp"
-#include "world/structure/shrink.hpp"
-#include "world/structure/spawning.hpp"
+#include "world/transaction.hpp"
 
+#include <weft/get_or_create.hpp>
 #include <weft/world.hpp>
 
 namespace weft {
@@ -57,20 +54,6 @@ Key World::key_for(ComponentTypes types) const {
     return core().key_for(types);
 }
 
-IdSet World::insert_all() {
-    const StructuralCall call(core(), "insert_all");
-    ThreadState& thread = call.thread();
-    thread.release_staged(*core_, *core_->queue);
-    // What hooks stage here is not held back by a frame, since the commit cannot be undone.
-    if (core_->frame == nullptr) {
-        const CommandsScope for_good(thread, nullptr);
-        return commit(*core_);
-    }
-    thread.own_commands.close_all();
-    const StagingScope for_good(thread, {.frame_of = core_->queue.get()});
-    return commit(*core_);
-}
-
 Entity World::resolve(Entity provisional) const {
     const StructureReadLock read_lock(core(), "resolve");
     return core_->provisional_map.resolve(provisional);
@@ -79,81 +62,73 @@ Entity World::resolve(Entity provisional) const {
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
     const StructuralCall call(core(), "spawn");
     const Registry& registry = *core_->registry;
-    Spawning spawning(*core_, registry.mask_of(shape.types), 1);
-    construct_row(registry, shape, values, spawning.table().end(), [&](std::size_t argument) {
-        return spawning.table().data(registry.id_of(*shape.types[argument]));
+    return Transaction::create_one(*core_, registry.mask_of(shape.types), [&](const Table& table) {
+        construct_row(registry, shape, values, table.end(), [&](std::size_t argument) {
+            return table.data(registry.id_of(*shape.types[argument]));
+        });
     });
-    const Entity entity = spawning.first_entity();
-    spawning.finish();
-    return entity;
 }
 
 void World::attach_value(Entity entity, const ComponentType& type, Value value) {
     const StructuralCall call(core(), "attach");
-    attach_to_entity(*core_, entity, core_->component(type), value);
-}
-
-void World::attach_value(const IdSet& ids, const ComponentType& type, Value value) {
-    const SetArgument set(core(), ids, "attach");
-    const StructuralCall call(*core_, "attach");
-    attach_to_set(*core_, *set.state(), core_->component(type), value);
+    Transaction::attach_one(*core_, entity, core_->component(type), value);
 }
 
 void World::detach_type(Entity entity, const ComponentType& type, Receiver receiver) {
     const StructuralCall call(core(), receiver.take != nullptr ? "extract" : "detach");
-    detach_from_entity(*core_, entity, core_->component(type), receiver);
-}
-
-void World::detach_type(const IdSet& ids, const ComponentType& type) {
-    const SetArgument set(core(), ids, "detach");
-    const StructuralCall call(*core_, "detach");
-    detach_from_set(*core_, *set.state(), core_->component(type));
-}
-
-std::size_t World::remove(const IdSet& ids) {
-    const SetArgument set(core(), ids, "remove");
-    const StructuralCall call(*core_, "remove");
-    return remove_set(*core_, *set.state());
+    Transaction::detach_one(*core_, entity, core_->component(type), receiver);
 }
 
 std::size_t World::remove(Entity entity) {
     const StructuralCall call(core(), "remove");
-    return remove_entity(*core_, entity);
+    return Transaction::destroy_one(*core_, entity) ? 1 : 0;
+}
+
+std::byte* detail::get_or_attach(World& world, Entity entity, const ComponentType& type,
+                                 Value value) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "get_or_create");
+    if (const Component& component = core.component(type);
+        core.storage().find(entity, component) == nullptr) {
+        Transaction::attach_one(core, entity, component, value);
+    }
+    return find_claimed(core, entity, {.type = &type, .writes = true, .required = true});
 }
 
 void World::shrink() {
     const StructuralCall call(core(), "shrink");
     call.thread().own_commands.close(*core_->queue);
-    detail::shrink(*core_);
+    Transaction::shrink(*core_);
+    core_->provisional_map.shrink();
+    core_->queue->shrink();
 }
 
 IdSet World::select_handles(std::span<const Entity> handles) const {
     const StructureReadLock read_lock(core(), "select");
-    return SetState::make(*core_, core_->storage.rows_of(handles));
+    return SetState::make(*core_, core_->storage().rows_of(handles));
 }
 
 bool World::alive(Entity entity) const {
     const StructureReadLock read_lock(core(), "alive");
-    return core_->storage.entities.find(entity) != nullptr;
+    return core_->storage().entities.find(entity) != nullptr;
 }
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
     const StructureReadLock read_lock(core(), "has");
-    return core_->storage.find(entity, core_->component(type)) != nullptr;
+    return core_->storage().find(entity, core_->component(type)) != nullptr;
 }
 
 std::size_t World::size() const {
     const StructureReadLock read_lock(core(), "size");
-    return core_->storage.entities.size();
+    return core_->storage().entities.size();
 }
 
 Stats World::stats() const {
     const StructureReadLock read_lock(core(), "stats");
-    const Storage& storage = core_->storage;
+    const Storage& storage = core_->storage();
     return {.tables = storage.tables.size(),
             .entities = storage.entities.size(),
-            .bytes = storage.tables.bytes() + storage.entities.bytes() + storage.forest.bytes() +
-                     core_->provisional_map.bytes() + core_->queue->bytes()};
+            .bytes = core_->bytes()};
 }
 
 std::byte* World::find(Entity entity, const Request& request) const {
@@ -163,8 +138,8 @@ std::byte* World::find(Entity entity, const Request& request) const {
     // A short way for the usual case: see directory.hpp.
     if (const Component* const component = core_->registry->find_quickly(*request.type);
         component != nullptr &&
-        !(request.writes && (component->records_writes || core_->registry->ghost()))) {
-        if (std::byte* const value = core_->storage.find(entity, *component)) {
+        !(request.writes && (component->records_writes || core_->registry->hidden()))) {
+        if (std::byte* const value = core_->storage().find(entity, *component)) {
             return value;
         }
     }

@@ -14,4 +14,5 @@ while IFS=: read -r line text; do
     count=$((count + 1))
 done < <(grep -n '; // ' "$cases")
 echo "$count traps got a warning."
-[ "$count" -eq "$(grep -c 'warning: ' <<<"$output")" ] && [ "$count" -gt 0 ]
+warned_lines=$(grep 'warning: ' <<<"$output" | cut -d: -f1,2 | sort -u | wc -l) # clang warns twice.
+[ "$count" -eq "$warned_lines" ] && [ "$count" -gt 0 ]

@@ -56,7 +56,7 @@ bool survives(int threads) {
     exhaust(room, insert);
     std::vector<weft::IdSet> hoard;
     exhaust(room, [&] { hoard.push_back(world.iterate([](const Payload&) { return true; })); });
-    exhaust(room, [&] { world.remove(*hoard.front().begin()); });
+    exhaust(room, [&] { world.remove(hoard.front()); }); // The others must list their handles.
     hoard.clear();
 
     world.insert_all();

@@ -1,5 +1,5 @@
 #include "io/support.hpp"
-#include "world/core.hpp"
+#include "support/internals.hpp"
 
 #include <weft/changes.hpp>
 
@@ -47,7 +47,7 @@ TEST_CASE_METHOD(Folder, "a loaded world goes on as the saved one, in any order 
 
 TEST_CASE_METHOD(Folder, "retired and forgotten slots come back as they were") {
     World world = sample::builder(1).build();
-    weft::detail::Core::of(world).storage.entities.set_limits({100, weft::detail::Generation{6}});
+    index_of(world).set_limits({100, weft::detail::Generation{6}});
     for (int i = 0; i < 8; ++i) {
         world.remove(world.spawn(Flag{}));
     }

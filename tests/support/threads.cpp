@@ -24,7 +24,7 @@ void on_threads(int count, const std::function<void(int)>& body) {
 }
 
 void await_waiting_claims(const weft::World& world, std::size_t count) {
-    while (weft::detail::Core::of(world).claims.waiting() != count) {
+    while (weft::detail::Core::of(world).lock.waiting_claims() != count) {
         std::this_thread::yield();
     }
 }

@@ -1,15 +1,13 @@
 #include "support/fixtures.hpp"
-#include "world/core.hpp"
+#include "support/internals.hpp"
 
 #include <set>
 
 namespace test {
 
-using weft::detail::Core;
-
 TEST_CASE("a slot is retired at its last generation, so old handles stay dead") {
     World world = make_world();
-    Core::of(world).storage.entities.set_limits({.generation = weft::detail::Generation{6}});
+    index_of(world).set_limits({.generation = weft::detail::Generation{6}});
     const int batch = GENERATE(1, 3);
     std::set<Entity> issued;
     for (int round = 0; round < 40; ++round) {
@@ -30,11 +28,9 @@ TEST_CASE("the real last generation does not wrap, or turn provisional") {
     using namespace weft::detail;
     Directory directory{};
     EntityIndex entities(directory);
-    entities.reserve_slots(1);
-    entities.begin_allocation(1);
-    entities.end_allocation(1);
+    entities.adopt({{{Generation{weft::max_generations}, {}}}, {}, {.living = 1}});
     const Entity veteran = make_handle(Slot{0}, Generation{weft::max_generations});
-    entities.place(veteran, {});
+    CHECK(entities.find(veteran) != nullptr);
     CHECK_FALSE(is_provisional(veteran));
 
     entities.reserve_frees(1);
@@ -49,7 +45,7 @@ TEST_CASE("the real last generation does not wrap, or turn provisional") {
 
 TEST_CASE("one entity too many is refused, and nothing is lost") {
     World world = make_world();
-    Core::of(world).storage.entities.set_limits({.entities = 10});
+    index_of(world).set_limits({.entities = 10});
     const IdSet first = populate(world, 10);
     check_error([&] { world.spawn(Mortal{}); }, {"at most 10"});
     check_error([&] { populate(world, 4, Frozen{}); }, {"cannot add 4", "at most 10"});
@@ -63,7 +59,7 @@ TEST_CASE("one entity too many is refused, and nothing is lost") {
 TEST_CASE("the validator notices a corrupt world") {
     World world = make_world();
     const Entity e = *populate(world, 2).begin();
-    Core::of(world).storage.entities.place(e, {weft::detail::TableId{0}, weft::detail::Row{1}});
+    const_cast<weft::detail::Location*>(index_of(world).find(e))->row = weft::detail::Row{1};
     check_error([&] { validate(world); }, {"corrupt"});
 }
 

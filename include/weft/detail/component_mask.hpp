@@ -15,6 +15,12 @@ enum class ComponentId : std::uint16_t {};
 /// A set of component ids.
 class ComponentMask {
 public:
+    static constexpr ComponentMask of(ComponentId id) {
+        ComponentMask mask;
+        mask.add(id);
+        return mask;
+    }
+
     constexpr void add(ComponentId id) { words_[word_of(id)] |= bit_of(id); }
     constexpr void remove(ComponentId id) { words_[word_of(id)] &= ~bit_of(id); }
 

@@ -50,6 +50,8 @@ struct Kernel {
     void (*prepare)(std::byte* closure, std::size_t rows, std::size_t pieces) = nullptr;
     /// For fixed cuts: called last, on the caller, while the pass can still fail.
     void (*finish)(std::byte* closure) = nullptr;
+
+    bool calls_pointer = false; ///< Whether the closure is a pointer to a function.
 };
 
 // g++ 12 fuses multiply-add in some vector loops, such as a 2-D rotation, even under
@@ -182,7 +184,9 @@ class RowLoop<Fn, TypeList<Ps...>> {
 public:
     template <Threading How, bool OverSet>
     static constexpr Kernel make_kernel() {
-        Kernel kernel{.parameters = Args::parameters, .captures = capture_count<Result>};
+        Kernel kernel{.parameters = Args::parameters,
+                      .captures = capture_count<Result>,
+                      .calls_pointer = std::is_pointer_v<Fn>};
         if constexpr (How == Threading::serial) {
             kernel.dense = &plain;
         } else {

@@ -5,25 +5,14 @@
 #include <weft/key.hpp>
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace weft::detail {
 
 class Sorter;
-
-enum class Ghosts : bool { left_out, included };
-
-/// Which entities a pass visits, and how.
-struct Selection {
-    const Key* with = nullptr;
-    const Key* without = nullptr;
-    const IdSet* within = nullptr;
-    bool with_is_complete = false; ///< If not, what the closure requires is added to it.
-    Threading threading = Threading::parallel;
-    const Sorter* sorter = nullptr;
-    Ghosts ghosts = Ghosts::left_out;
-};
 
 /// A kernel, and the object that it was made for.
 struct Closure {
@@ -31,7 +20,52 @@ struct Closure {
     std::byte* object;
 };
 
-void run_pass(Core& core, const Selection& selection, Closure closure,
+/// A closure that a query or a schedule owns. Whether it runs in parallel is settled later, so it
+/// brings the loops for both.
+struct OwnedClosure {
+    explicit operator bool() const { return serial != nullptr; }
+
+    [[nodiscard]] Closure closure(Threading threading) const {
+        return {threading == Threading::parallel ? parallel : serial,
+                static_cast<std::byte*>(object.get())};
+    }
+
+    const Kernel* serial = nullptr;
+    const Kernel* parallel = nullptr; ///< Null if workers would race on it.
+    const char* race = nullptr;       ///< Why they would.
+    std::shared_ptr<void> object;
+};
+
+template <class Fn>
+constexpr bool check_returns_bool() {
+    constexpr bool valid = std::is_same_v<ResultOf<Fn>, bool>;
+    static_assert(valid, "weft: a filter or a condition must return bool");
+    return valid;
+}
+
+/// Whether a query visits the entities that it leaves out by default, which are the ghosts.
+enum class Hidden : bool { left_out, included };
+
+/// Which entities a pass visits, besides having what its closure requires, and in which order. A
+/// Query and a System each build one.
+struct QueryDescription {
+    ComponentMask with;
+    ComponentMask without;
+    Hidden hidden = Hidden::left_out;
+    std::vector<OwnedClosure> filters;
+    std::shared_ptr<const Sorter> sorter;
+};
+
+/// The arguments of a call that runs a pass. Any may be null.
+struct PassArguments {
+    const QueryDescription* query = nullptr;
+    const Key* with = nullptr; ///< With the next, in place of a query. It has all that is required.
+    const Key* without = nullptr;
+    const IdSet* within = nullptr;
+    Threading threading = Threading::parallel;
+};
+
+void run_pass(Core& core, const PassArguments& arguments, Closure closure,
               std::span<IdSet> captured = {});
 
 /// Claims what the closure names, and calls it once.
@@ -49,13 +83,13 @@ decltype(auto) as_object(Fn& fn) {
 
 /// Runs `fn` as a pass, and returns nothing, an IdSet or an array of them, as its result asks.
 template <Threading How, bool OverSet, class Given>
-auto iterate(Core& core, const Selection& selection, Given& given) {
+auto iterate(Core& core, const PassArguments& arguments, Given& given) {
     using Fn = std::decay_t<Given>;
     if constexpr (check_closure<Fn, How>()) {
         if constexpr (check_captures<Fn>()) {
             auto&& fn = as_object(given);
             std::array<IdSet, capture_count<ResultOf<Fn>>> captured;
-            run_pass(core, selection, {&kernel_of<Fn, How, OverSet>, bytes_of(fn)}, captured);
+            run_pass(core, arguments, {&kernel_of<Fn, How, OverSet>, bytes_of(fn)}, captured);
             if constexpr (std::is_same_v<ResultOf<Fn>, bool>) {
                 return std::move(captured[0]);
             } else if constexpr (!std::is_void_v<ResultOf<Fn>>) {

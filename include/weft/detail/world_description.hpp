@@ -93,6 +93,8 @@ struct WorldDescription {
     std::vector<ResourceSource> resources;
     std::vector<Hook> on_add;
     std::vector<Hook> on_remove;
+    /// Queries leave out the entities that have this component, and those are read-only.
+    const ComponentType* hidden = nullptr;
     std::pmr::memory_resource* memory = std::pmr::new_delete_resource();
     std::optional<int> threads;
     std::optional<std::uint64_t> shake_seed;

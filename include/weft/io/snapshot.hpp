@@ -34,7 +34,7 @@ public:
 private:
     friend detail::SnapshotData;
 
-    std::unique_ptr<detail::SnapshotData> image_;
+    std::unique_ptr<detail::SnapshotData> data_;
 };
 
 /// Structural: copies all that is committed: entities, free slots, the hierarchy, resources, time,

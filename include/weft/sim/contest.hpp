@@ -2,6 +2,8 @@
 
 #include <weft/detail/sim/indexed_channel.hpp>
 
+#include <unordered_map>
+
 namespace weft {
 
 /// An entity's claim to a target. A commit replaces the provisional handles in it.
@@ -30,6 +32,7 @@ struct ItemParts<Bid<Target, Priority>> {
 template <class Target, class Priority, class Hash>
 struct BidIndex {
     void build(const Core* core, const std::vector<Bid<Target, Priority>>& bids) {
+        later_best.clear();
         best.resize(bids.size());
         targets.build(
             core, bids.size(), [&](std::size_t i) -> const Target& { return bids[i].target; },
@@ -43,6 +46,24 @@ struct BidIndex {
         });
     }
 
+    void add(const std::vector<Bid<Target, Priority>>& bids, std::size_t i) {
+        const std::uint32_t* const leader = find(bids[i].target);
+        if (equals_itself(bids[i].target) &&
+            (leader == nullptr || beats(bids[i].priority, bids[*leader].priority))) {
+            later_best[bids[i].target] = static_cast<std::uint32_t>(i);
+        }
+    }
+
+    /// The number of the best bid, or null.
+    [[nodiscard]] const std::uint32_t* find(const Target& target) const {
+        if (const auto found = later_best.empty() ? later_best.end() : later_best.find(target);
+            found != later_best.end()) {
+            return &found->second;
+        }
+        const auto group = targets.find(target);
+        return group.size > 0 ? &best[group.begin] : nullptr;
+    }
+
     static bool beats(const Priority& rival, const Priority& leader) {
         if constexpr (std::is_floating_point_v<Priority>) {
             return leader < rival || (__builtin_isnan(leader) && !__builtin_isnan(rival));
@@ -53,6 +74,7 @@ struct BidIndex {
 
     KeyIndex<Target, Hash> targets;
     std::vector<std::uint32_t> best; ///< At the start of each group, the number of its best bid.
+    std::unordered_map<Target, std::uint32_t, Hash> later_best; ///< Those from `add`.
 };
 
 } // namespace detail
@@ -66,12 +88,8 @@ class Contest : public detail::IndexedChannel<Bid<Target, Priority>,
 public:
     /// Null if nobody has bid for it. Good until the next send or clear.
     [[nodiscard]] const Bid<Target, Priority>* winning_bid(const Target& target) const {
-        if (this->empty()) {
-            return nullptr;
-        }
-        const auto& index = this->index();
-        const auto group = index.targets.find(target);
-        return group.size > 0 ? &this->begin()[index.best[group.begin]] : nullptr;
+        const std::uint32_t* const number = this->empty() ? nullptr : this->index().find(target);
+        return number != nullptr ? &this->begin()[*number] : nullptr;
     }
 
     /// Null if nobody has bid for it.

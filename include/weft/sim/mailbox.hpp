@@ -2,6 +2,8 @@
 
 #include <weft/detail/sim/indexed_channel.hpp>
 
+#include <unordered_map>
+
 namespace weft {
 
 /// A message and the entity that it is for, which need not be alive. If that handle is
@@ -30,14 +32,31 @@ struct ItemParts<Letter<Message>> {
 template <class Message>
 struct LetterIndex {
     void build(const Core* core, const std::vector<Letter<Message>>& letters) {
+        grown.clear();
         messages.resize(letters.size());
         targets.build(
             core, letters.size(), [&](std::size_t i) { return letters[i].target; },
             [&](std::size_t to, std::size_t from) { messages[to] = letters[from].message; });
     }
 
+    void add(const std::vector<Letter<Message>>& letters, std::size_t i) {
+        const std::span<const Message> earlier = find(letters[i].target);
+        grown.try_emplace(letters[i].target, earlier.begin(), earlier.end())
+            .first->second.push_back(letters[i].message);
+    }
+
+    [[nodiscard]] std::span<const Message> find(Entity target) const {
+        if (const auto found = grown.empty() ? grown.end() : grown.find(target);
+            found != grown.end()) {
+            return found->second;
+        }
+        const auto group = targets.find(target);
+        return std::span(messages).subspan(group.begin, group.size);
+    }
+
     KeyIndex<Entity, DefaultHash<Entity>> targets;
     std::vector<Message> messages;
+    std::unordered_map<Entity, std::vector<Message>> grown; ///< All of a target's, after an `add`.
 };
 
 } // namespace detail
@@ -53,21 +72,24 @@ class Mailbox : public detail::IndexedChannel<Letter<Message>, detail::LetterInd
 public:
     /// The messages for one entity, in serial order. Good until the next send or clear.
     [[nodiscard]] std::span<const Message> operator[](Entity target) const {
-        if (this->empty()) {
-            return {};
-        }
-        const auto& index = this->index();
-        const auto group = index.targets.find(target);
-        return std::span(index.messages).subspan(group.begin, group.size);
+        return this->empty() ? std::span<const Message>() : this->index().find(target);
     }
 
     /// The entities that have messages, each once, for `World::select`.
     [[nodiscard]] std::vector<Entity> targets() const {
         std::vector<Entity> all;
-        if (!this->empty()) {
-            this->index().targets.for_each(nullptr,
-                                           [&](Entity target, auto) { all.push_back(target); });
+        if (this->empty()) {
+            return all;
         }
+        // Their order must not depend on when the index was last built.
+        detail::LetterIndex<Message> fresh;
+        const bool is_whole = this->index().grown.empty();
+        if (!is_whole) {
+            fresh.build(nullptr, detail::ChannelAccess::items(*this));
+        }
+        (is_whole ? this->index() : fresh).targets.for_each(nullptr, [&](Entity target, auto) {
+            all.push_back(target);
+        });
         return all;
     }
 };

@@ -68,7 +68,7 @@ Router make_router(const BasicQuery<How>& query, Fn& fn) {
             }(typename Signature<Fn>::Parameters{});
             RouteLoop<decltype(named)> loop(named, home);
             const QueryTerms& terms = QueryTerms::of(query);
-            run_pass(terms.core(), terms.selection(How), loop.closure());
+            run_pass(terms.core(), terms.arguments(How), loop.closure());
             return std::move(loop.found);
         };
     }

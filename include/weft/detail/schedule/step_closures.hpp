@@ -9,17 +9,6 @@
 
 namespace weft::detail {
 
-/// A closure that a schedule owns. Whether it runs in parallel is settled later, so it brings the
-/// loops for both.
-struct OwnedClosure {
-    const Kernel* serial = nullptr;
-    const Kernel* parallel = nullptr; ///< Null if workers would race on it.
-    const char* race = nullptr;       ///< Why they would.
-    std::shared_ptr<void> closure;
-
-    explicit operator bool() const { return serial != nullptr; }
-};
-
 /// Code that runs while no step does.
 using ExclusiveFn = std::function<void(World&)>;
 
@@ -68,13 +57,6 @@ OwnedClosure own_row_closure(Fn fn) {
     return {};
 }
 
-template <class Fn>
-constexpr bool check_returns_bool() {
-    constexpr bool valid = std::is_same_v<ResultOf<Fn>, bool>;
-    static_assert(valid, "weft: a filter or a condition must return bool");
-    return valid;
-}
-
 template <class Fn, bool Mutable = false>
 OwnedClosure own_filter(Fn fn) {
     if constexpr (check_closure<Fn, Threading::serial>()) {
@@ -94,7 +76,7 @@ OwnedClosure own_serial_closure(Fn fn) {
         if constexpr (std::is_void_v<Result> ? std::is_void_v<ResultOf<Fn>>
                                              : std::is_same_v<ResultOf<Fn>, bool>) {
             return {.serial = &kernel_of<Fn, Threading::serial, false>,
-                    .closure = std::make_shared<Fn>(std::move(fn))};
+                    .object = std::make_shared<Fn>(std::move(fn))};
         } else if constexpr (std::is_void_v<Result>) {
             check_returns_nothing<Fn>();
         } else {

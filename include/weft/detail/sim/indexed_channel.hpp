@@ -8,10 +8,11 @@
 
 namespace weft::detail {
 
-/// A channel whose items are looked up by their targets. `Index` has `build(core, items)`.
+/// A channel whose items are looked up by their targets. `Index` has `build(core, items)`, and
+/// `add(items, i)` for an item that came after those.
 ///
-/// A large delivery is indexed at once, in parallel. Doing that after each small one would take
-/// quadratic time, so then the first reader does it.
+/// A large delivery is indexed at once, in parallel. After a small one, the first reader adds its
+/// items one by one, until there are enough of those to pay for building again.
 template <class Sent, class Index>
 class IndexedChannel : public SentItems<Sent> {
 public:
@@ -68,16 +69,29 @@ private:
     void renamed() noexcept { indexed_ = 0; }
 
     void update_index(const Core* core) const {
-        if (indexed_ != this->size()) {
-            index_.build(core, ChannelAccess::items(*this));
-            indexed_ = this->size();
+        const std::vector<Sent>& all = ChannelAccess::items(*this);
+        if (indexed_ == all.size()) {
+            return;
         }
+        std::size_t built = indexed_ > 0 ? built_ : 0;
+        built_ = 0; // If this throws, the next call builds.
+        if (4 * (all.size() - built) >= all.size()) {
+            index_.build(core, all);
+            built = all.size();
+        } else {
+            for (std::size_t i = indexed_; i < all.size(); ++i) {
+                index_.add(all, i);
+            }
+        }
+        built_ = built;
+        indexed_ = all.size();
     }
 
     std::vector<Sent>& items() { return ChannelAccess::items(*this); }
 
     mutable Index index_;
     mutable std::atomic<std::size_t> indexed_ = 0;
+    mutable std::size_t built_ = 0; ///< How many of those were there at the last `build`.
     mutable std::mutex mutex_;
 };
 

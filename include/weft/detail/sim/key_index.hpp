@@ -43,6 +43,16 @@ struct DefaultHash {
     }
 };
 
+/// False for a key with a NaN in it, which no lookup finds.
+template <class K>
+bool equals_itself(const K& key) {
+    if constexpr (std::has_unique_object_representations_v<K>) {
+        return true;
+    } else {
+        return std::equal_to{}(key, key);
+    }
+}
+
 /// Puts numbered items in an order in which equal keys lie together, each group ascending, and
 /// finds a key's group. It is a hash table whose buckets come from a counting sort.
 template <class K, class Hash>
@@ -60,7 +70,10 @@ public:
         clear();
         const std::span<std::uint32_t> bucket_of = buckets_.prepare(count);
         shift_ = 64 - std::clamp(static_cast<int>(std::bit_width(count)), 1, 31);
-        for_indices(core, count, [&](std::size_t i) { bucket_of[i] = bucket_for(key_of(i)); });
+        for_indices(core, count, [&](std::size_t i) {
+            // Keys that equal nothing are each a group, and must not all fall into one bucket.
+            bucket_of[i] = bucket_for(equals_itself(key_of(i)) ? Hash{}(key_of(i)) : i);
+        });
         const std::size_t buckets = std::size_t{1} << (64 - shift_);
         buckets_.sort(core, buckets);
 
@@ -92,7 +105,7 @@ public:
     /// Empty if no item has the key.
     [[nodiscard]] Group find(const K& key) const {
         if (size() > 0) {
-            const std::uint32_t* const start = &buckets_.starts()[bucket_for(key)];
+            const std::uint32_t* const start = &buckets_.starts()[bucket_for(Hash{}(key))];
             for (std::size_t at = start[0]; at < start[1]; at += slots_[at].size) {
                 if (slots_[at].key == key) {
                     return {at, slots_[at].size};
@@ -120,8 +133,7 @@ private:
         std::uint32_t size = 0;
     };
 
-    [[nodiscard]] std::uint32_t bucket_for(const K& key) const {
-        const std::uint64_t hash = Hash{}(key);
+    [[nodiscard]] std::uint32_t bucket_for(std::uint64_t hash) const {
         return static_cast<std::uint32_t>((hash ^ hash >> 32) * 0x9e37'79b9'7f4a'7c15 >> shift_);
     }
 

@@ -3,9 +3,10 @@
 // Moving rows, within a table or between two. A row's parts move in two calls, since only one of
 // them is fit for workers. The rows that they move to must be raw memory.
 //
-// When k rows leave a table of n, it ends up n - k long. The i-th leaver below that mark is a
-// hole, and the i-th survivor above it moves in. Nothing else moves, and the pairs follow from the
-// bitmap alone, so blocks can be filled by any threads, in any order, with one result.
+// Swap-remove, for many rows at once: when k rows leave a table of n, it ends up n - k long. The
+// i-th leaving row below that mark is a hole, and the i-th survivor above it moves in. Nothing else
+// moves, and the pairs follow from the bitmap alone, so blocks can be filled by any threads, in any
+// order, with one result.
 
 #include "storage/entity_index.hpp"
 #include "storage/row_set.hpp"
@@ -25,9 +26,8 @@ struct RowMove {
 /// Room for the moves of one block. In a list of moves, both `to` and `from` ascend.
 using RowMoves = std::array<RowMove, block_rows>;
 
-/// Moves the handles, their entries in the index, and the trivial columns that both tables have.
-void move_trivial(const Table& to, const Table& from, EntityIndex& entities,
-                  std::span<const RowMove> moves) noexcept;
+/// Copies the trivial columns that both tables have.
+void copy_trivial(const Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
 /// Whether `move_rest` has anything to do.
 inline bool has_rest(const Table& from) {
@@ -38,17 +38,14 @@ inline bool has_rest(const Table& from) {
 /// for.
 void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-/// Closes the gap that one row leaves, which must be raw memory by now.
-void fill_hole(Table& table, EntityIndex& entities, Row hole) noexcept;
-
 /// The plan for closing the gaps that some rows leave in one table.
 class SwapRemovePlan {
 public:
     /// `size` is what the table will have by then.
-    SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leavers);
+    SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leaving);
 
     [[nodiscard]] Table& table() const { return *table_; }
-    [[nodiscard]] std::span<const RowBlock> leavers() const { return leavers_; }
+    [[nodiscard]] std::span<const RowBlock> leaving() const { return leaving_; }
     [[nodiscard]] std::size_t new_size() const { return new_size_; }
 
     /// The moves that fill the holes among `picks`, the members of block number `block`.
@@ -57,8 +54,8 @@ public:
 
 private:
     Table* table_;
-    std::span<const RowBlock> leavers_;
-    std::vector<std::size_t> ranks_; ///< How many leavers come before each block.
+    std::span<const RowBlock> leaving_;
+    std::vector<std::size_t> ranks_; ///< How many leaving rows come before each block.
     std::size_t new_size_ = 0;
     std::size_t survivors_below_end_ = 0;
 };

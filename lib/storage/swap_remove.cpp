@@ -1,4 +1,4 @@
-#include "storage/row_moves.hpp"
+#include "storage/swap_remove.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -39,19 +39,7 @@ void copy_rows(const Column& to, const Column& from, std::span<const RowMove> mo
 
 } // namespace
 
-void move_trivial(const Table& to, const Table& from, EntityIndex& entities,
-                  std::span<const RowMove> moves) noexcept {
-    if (moves.empty()) {
-        return;
-    }
-    const TableId id = to.id();
-    Entity* const to_handles = to.entities();
-    const Entity* const from_handles = from.entities();
-    for (const RowMove move : moves) {
-        const Entity mover = from_handles[index(move.from)];
-        to_handles[index(move.to)] = mover;
-        entities.place(mover, {id, move.to});
-    }
+void copy_trivial(const Table& to, const Table& from, std::span<const RowMove> moves) noexcept {
     for (const Column& column : from.columns()) {
         const Column target = to.column(*column.component);
         if (column.component->is_trivial() && target.data != nullptr) {
@@ -71,14 +59,6 @@ void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noe
             }
         }
         to.change_ticks().inherit(move.to, from.change_ticks(), move.from);
-    }
-}
-
-void fill_hole(Table& table, EntityIndex& entities, Row hole) noexcept {
-    table.set_size(table.size() - 1);
-    if (const RowMove move{.to = hole, .from = table.end()}; move.to != move.from) {
-        move_trivial(table, table, entities, {&move, 1});
-        move_rest(table, table, {&move, 1});
     }
 }
 
@@ -130,35 +110,35 @@ private:
 };
 
 /// A walk that starts at survivor number `n` of the table.
-Survivors survivors_from(std::span<const RowBlock> leavers, std::span<const std::size_t> ranks,
+Survivors survivors_from(std::span<const RowBlock> leaving, std::span<const std::size_t> ranks,
                          std::size_t n) {
     // The first block with more than n survivors before its end.
-    const auto block = std::partition_point(leavers.begin(), leavers.end(), [&](const RowBlock& b) {
-        const auto i = static_cast<std::size_t>(&b - leavers.data());
+    const auto block = std::partition_point(leaving.begin(), leaving.end(), [&](const RowBlock& b) {
+        const auto i = static_cast<std::size_t>(&b - leaving.data());
         return index(b.first.row) + block_rows - ranks[i + 1] <= n;
     });
     // The row, if that block did not come before it.
-    const std::size_t row = n + ranks[static_cast<std::size_t>(block - leavers.begin())];
-    const std::size_t start = block == leavers.end() ? row : std::min(row, index(block->first.row));
-    Survivors survivors({block, leavers.end()}, start);
+    const std::size_t row = n + ranks[static_cast<std::size_t>(block - leaving.begin())];
+    const std::size_t start = block == leaving.end() ? row : std::min(row, index(block->first.row));
+    Survivors survivors({block, leaving.end()}, start);
     survivors.skip(row - start);
     return survivors;
 }
 
 } // namespace
 
-SwapRemovePlan::SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leavers)
-    : table_(&table), leavers_(leavers), ranks_(leavers.size() + 1) {
-    for (std::size_t i = 0; i < leavers.size(); ++i) {
-        ranks_[i + 1] = ranks_[i] + leavers[i].count;
+SwapRemovePlan::SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leaving)
+    : table_(&table), leaving_(leaving), ranks_(leaving.size() + 1) {
+    for (std::size_t i = 0; i < leaving.size(); ++i) {
+        ranks_[i + 1] = ranks_[i] + leaving[i].count;
     }
     new_size_ = size - ranks_.back();
 
-    const auto at_mark = std::partition_point(leavers.begin(), leavers.end(), [&](const auto& b) {
+    const auto at_mark = std::partition_point(leaving.begin(), leaving.end(), [&](const auto& b) {
         return index(b.first.row) + block_rows <= new_size_;
     });
-    std::size_t holes = ranks_[static_cast<std::size_t>(at_mark - leavers.begin())];
-    if (at_mark != leavers.end()) {
+    std::size_t holes = ranks_[static_cast<std::size_t>(at_mark - leaving.begin())];
+    if (at_mark != leaving.end()) {
         RowIndices picks;
         for (const std::size_t offset : at_mark->list(picks)) {
             holes += index(at_mark->first.row) + offset < new_size_ ? 1U : 0U;
@@ -170,11 +150,11 @@ SwapRemovePlan::SwapRemovePlan(Table& table, std::size_t size, std::span<const R
 std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
                                                std::span<const std::uint16_t> picks,
                                                RowMoves& buffer) const {
-    const Row first = leavers_[block].first.row;
+    const Row first = leaving_[block].first.row;
     if (index(first) >= new_size_) {
         return {};
     }
-    Survivors survivors = survivors_from(leavers_, ranks_, survivors_below_end_ + ranks_[block]);
+    Survivors survivors = survivors_from(leaving_, ranks_, survivors_below_end_ + ranks_[block]);
     std::size_t count = 0;
     for (; count < picks.size() && index(first + picks[count]) < new_size_; ++count) {
         buffer[count] = {.to = first + picks[count], .from = survivors.take()};

@@ -1,0 +1,47 @@
+#pragma once
+
+// When work goes parallel, and how it is cut. No result depends on these.
+
+#include "platform/platform.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+
+namespace weft::detail::tuning {
+
+// Passes, whose closures are measured.
+
+/// Below this much work, waking another thread loses more than it gains.
+inline constexpr double ns_worth_workers = 50'000;
+/// The least work that makes the clock cheap beside it, and its reading worth believing.
+inline constexpr double ns_worth_timing = 5'000;
+/// Work that is too small to time is still timed after about this many runs, in case it has grown.
+inline constexpr int untimed_runs = 31;
+/// Enough pieces that a thread which comes late, or meets costly rows, holds nobody up.
+inline constexpr std::size_t ranges_per_thread = 32;
+
+// Frames.
+
+/// What steps must gain by overlapping to pay for their tasks.
+inline constexpr std::chrono::microseconds worth_overlapping{30};
+/// Planning compares each pair of steps that may overlap, so only this many in a row can.
+inline constexpr std::size_t most_overlapping = 128;
+/// The rows that each fused system takes at a time, when their data does not fit in the cache.
+inline constexpr std::size_t streaming_turn = 128;
+
+/// From this size, data does not stay in the last cache. A cache above 32 MiB is taken to be shared
+/// with many other cores.
+inline std::size_t bytes_worth_streaming() {
+    static const std::size_t bytes = std::min(last_cache_bytes(), std::size_t{32} << 20) / 4 * 3;
+    return bytes;
+}
+
+// Weft's own loops, whose cost is known.
+
+/// Roughly what one thread moves in the time that it takes to wake another.
+inline constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
+/// For loops that spend nanoseconds on each item.
+inline constexpr std::size_t light_items_per_task = 4096;
+
+} // namespace weft::detail::tuning

@@ -1,0 +1,428 @@
+#include "io/state_parts.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+/// Its old contents are not wanted, so they need not move.
+template <class T>
+T* resize_afresh(Buffer<T>& buffer, std::size_t size) {
+    buffer.clear();
+    buffer.reserve(size > buffer.capacity() && buffer.capacity() > 0 ? size + size / 4 : size);
+    buffer.resize(size);
+    return buffer.data();
+}
+
+bool is_serialized_in_snapshots(const Component& type) {
+    return !is_copied(type) && type.codec.mode == StorageMode::serialized;
+}
+
+Difference unnamed_difference(const char* message) {
+    return {{}, "", message};
+}
+
+/// The index is not stored: each slot is named once, by a row, a free handle or a retired one.
+EntityIndex::Slots rebuild_slots(Decoding& decoded) {
+    EntityIndex::Slots slots;
+    for (const Table* table : decoded.storage.tables.all()) {
+        slots.counts.living += table->size();
+    }
+    slots.counts.retired = decoded.retired.size();
+    slots.counts.fresh_generation = Generation{decoded.manifest.fresh_generation};
+    const std::size_t count = slots.counts.living + decoded.free.size() + decoded.retired.size();
+
+    const auto is_valid = [](Generation g) {
+        return g >= Generation::first && g <= Generation{max_generations};
+    };
+    bool sound = count <= max_entities && is_valid(slots.counts.fresh_generation);
+    slots.entries.assign(sound ? count : 0, IndexEntry{});
+    const std::span<IndexEntry> entries = slots.entries;
+    const auto name = [&](Entity handle, Generation generation, Location location) {
+        const std::size_t slot = index(slot_of(handle));
+        if (slot >= entries.size() || entries[slot].generation != Generation{} ||
+            !is_valid(generation)) {
+            throw Error("it is corrupt: it names " + name_of(handle) +
+                        " twice, or where it cannot be");
+        }
+        entries[slot] = {generation, location};
+    };
+
+    for (const Table* table : decoded.storage.tables.all()) {
+        const TableId id = table->id();
+        for (Row row{}; const Entity handle : std::span(table->entities(), table->size())) {
+            name(handle, generation_of(handle), {id, std::exchange(row, row + 1)});
+        }
+    }
+    constexpr Location nowhere{TableId::none, Row{}};
+    for (const Entity next : decoded.free) {
+        sound &= is_valid(generation_of(next));
+        name(next, static_cast<Generation>(index(generation_of(next)) - 1), nowhere);
+    }
+    for (const Entity last : decoded.retired) {
+        name(last, generation_of(last), nowhere);
+    }
+    if (!sound) {
+        throw Error("it is corrupt: it has a generation that cannot be");
+    }
+    slots.free = std::move(decoded.free);
+    return slots;
+}
+
+} // namespace
+
+// Entities.
+
+std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
+    const Storage& live = core.storage();
+    std::size_t bytes = 0;
+    storage.tables.resize(live.tables.size());
+    serialized.resize(live.tables.size());
+    for (const Table* table : live.tables.all()) {
+        StorageCopy::TableCopy& copy = storage.tables[index(table->id())];
+        std::vector<Bytes>& sections = serialized[index(table->id())];
+        copy.mask = table->mask();
+        copy.change_ticks = table->change_ticks().ticks();
+        copies.add_all(resize_afresh(copy.handles, table->size()),
+                       std::span(table->entities(), table->size()));
+        copy.columns.resize(table->columns().size());
+        sections.resize(table->columns().size());
+        for (std::size_t i = 0; i < sections.size(); ++i) {
+            const auto [type, values] = table->columns()[i];
+            const std::size_t size = is_copied(*type) ? table->size() * type->size : 0;
+            copies.add(resize_afresh(copy.columns[i], size), values, size);
+            sections[i].clear();
+            if (is_serialized_in_snapshots(*type)) {
+                serialize_values(type->codec, values, table->size(), sections[i]);
+                bytes += sections[i].size();
+            }
+        }
+    }
+    const EntityIndex::Slots& slots = live.entities.slots();
+    copies.add_all(resize_afresh(storage.slots.entries, slots.entries.size()), slots.entries);
+    copies.add_all(resize_afresh(storage.slots.free, slots.free.size()), slots.free);
+    storage.slots.counts = slots.counts;
+    storage.records_writes = core.registry->records_writes();
+    storage.clock = live.now();
+    return bytes;
+}
+
+void EntitiesPart::encode(Core& core, Encoding& encoding) {
+    for (const Component& type : core.registry->all()) {
+        require_stated(type, false, encoding.call());
+    }
+    const Storage& live = core.storage();
+    ComponentMask used;
+    for (const Table* table : live.tables.all()) {
+        used = used | table->mask();
+    }
+    encoding.list_components(core, used);
+    for (const Table* table : live.tables.all()) {
+        encoding.add_table(core, *table, nullptr);
+    }
+    Manifest& manifest = encoding.manifest();
+    manifest.free = Encoding::borrow(live.entities.slots().free);
+    manifest.retired = encoding.keep(live.entities.retired());
+    manifest.fresh_generation =
+        static_cast<std::uint32_t>(live.entities.slots().counts.fresh_generation);
+}
+
+std::optional<Difference> EntitiesPart::compare(const WorldCopy& a, const WorldCopy& b,
+                                                Aspect aspect) {
+    if (aspect == Aspect::values) {
+        for (const Entity entity : a.entities()) {
+            if (!b.has(entity)) {
+                return Difference{entity, "", name_of(entity) + " is only in the first world"};
+            }
+            if (auto found =
+                    compare_values(entity, a.components_of(entity), b.components_of(entity))) {
+                return found;
+            }
+        }
+        for (const Entity entity : b.entities()) {
+            if (!a.has(entity)) {
+                return Difference{entity, "", name_of(entity) + " is only in the second world"};
+            }
+        }
+        return std::nullopt;
+    }
+    if (const auto at = std::ranges::mismatch(a.entities(), b.entities()).in1;
+        at != a.entities().end()) {
+        return Difference{*at, "", name_of(*at) + " has another place in storage order"};
+    }
+    const auto slots_of = [](const Manifest& m) {
+        return std::tuple(m.free.checksum, m.retired.checksum, m.fresh_generation);
+    };
+    if (slots_of(a.manifest()) != slots_of(b.manifest())) {
+        return unnamed_difference("the free slots differ, so new entities would get other handles");
+    }
+    return std::nullopt;
+}
+
+EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
+    restoring.transaction.replace_all(saved.storage);
+    for (std::size_t t = 0; t < saved.serialized.size(); ++t) {
+        const StorageCopy::TableCopy& copy = saved.storage.tables[t];
+        const Table& table = restoring.transaction.table_for(copy.mask);
+        for (std::size_t i = 0; i < table.columns().size(); ++i) {
+            if (const auto [type, values] = table.columns()[i]; !is_copied(*type)) {
+                columns.emplace_back(values, decode_values(*type, type->codec, copy.handles.size(),
+                                                           saved.serialized[t][i]));
+            }
+        }
+    }
+}
+
+EntitiesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
+    decoded.storage.entities.adopt(rebuild_slots(decoded));
+    restoring.transaction.replace_all(decoded.storage);
+}
+
+void EntitiesPart::Change::apply(Core& /*core*/) noexcept {
+    for (auto& [column, values] : columns) {
+        values.move_to(column);
+    }
+}
+
+// The hierarchy.
+
+std::size_t HierarchyPart::take(Core& core, CopyList& /*copies*/) {
+    forest = core.storage().forest;
+    return forest.bytes();
+}
+
+void HierarchyPart::encode(Core& core, Encoding& encoding) {
+    encoding.add_links(core, nullptr);
+}
+
+std::optional<Difference> HierarchyPart::compare(const WorldCopy& a, const WorldCopy& b,
+                                                 Aspect aspect) {
+    if (a.manifest().links.checksum == b.manifest().links.checksum) {
+        return std::nullopt;
+    }
+    if (aspect == Aspect::arrangement) {
+        return unnamed_difference("children are in another order");
+    }
+    std::array<std::unordered_map<Entity, Entity>, 2> parents;
+    for (const WorldCopy* world : {&a, &b}) {
+        for (const auto [child, parent] : world->manifest().links.items<StoredLink>()) {
+            parents[world == &a ? 0 : 1][child] = parent;
+        }
+    }
+    for (const Entity entity : a.entities()) {
+        if (parents[0][entity] != parents[1][entity]) {
+            return Difference{entity, "", name_of(entity) + " has another parent"};
+        }
+    }
+    return std::nullopt;
+}
+
+HierarchyPart::Change::Change(Restoring& restoring, const HierarchyPart& saved) {
+    restoring.transaction.replace_links(saved.forest);
+}
+
+HierarchyPart::Change::Change(Restoring& restoring, Decoding& decoded) {
+    restoring.transaction.replace_links(link_all(decoded.links, [&](Entity handle) {
+        return decoded.storage.entities.find(handle) != nullptr ? handle : Entity{};
+    }));
+}
+
+// Resources.
+
+std::size_t ResourcesPart::take(Core& core, CopyList& copies) {
+    std::size_t bytes = 0;
+    values.resize(core.resources.types()->size());
+    for (const Component& type : core.resources.types()->all()) {
+        Bytes& stored = values[index(type.id)];
+        stored.resize(is_copied(type) ? type.size : 0);
+        copies.add(stored.data(), core.stored_resource(type.id), stored.size());
+        if (is_serialized_in_snapshots(type)) {
+            serialize_values(type.codec, core.stored_resource(type.id), 1, stored);
+            bytes += stored.size();
+        }
+    }
+    return bytes;
+}
+
+void ResourcesPart::encode(Core& core, Encoding& encoding) {
+    std::vector<const Component*> kept;
+    for (const Component& type : core.resources.types()->all()) {
+        require_stated(type, true, encoding.call());
+        if (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized) {
+            kept.push_back(&type);
+        }
+    }
+    sort_by_name(kept, encoding.call());
+    for (const Component* type : kept) {
+        std::byte* const value = core.stored_resource(type->id);
+        const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty();
+        const Section section =
+            is_ready ? Encoding::borrow(std::span(value, type->size))
+                     : encoding.keep(encode_values(*type, type->codec.mode, value, 1));
+        encoding.manifest().resources.push_back({stored_type(*type), section});
+    }
+}
+
+std::optional<Difference> ResourcesPart::compare(const WorldCopy& a, const WorldCopy& b,
+                                                 Aspect aspect) {
+    return aspect == Aspect::values ? compare_values({}, a.resources(), b.resources())
+                                    : std::nullopt;
+}
+
+ResourcesPart::Change::Change(Restoring& restoring, const ResourcesPart& saved) {
+    const Resources& live = restoring.core.resources;
+    for (const Component& type : live.types()->all()) {
+        const Bytes& stored = saved.values[index(type.id)];
+        if (is_serialized_in_snapshots(type)) {
+            values.emplace_back(live.value(type.id),
+                                decode_values(movable_type(type), type.codec, 1, stored));
+        } else {
+            copies.add_all(live.value(type.id), stored);
+        }
+    }
+}
+
+ResourcesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
+    for (auto& [id, value] : decoded.resources) {
+        values.emplace_back(restoring.core.resources.value(id), std::move(value));
+    }
+}
+
+void ResourcesPart::Change::apply(Core& core) noexcept {
+    copies.run(core.workers);
+    for (auto& [old, value] : values) {
+        value.replace(old);
+    }
+    for (const Component& type : core.resources.types()->all()) {
+        core.resources.writes(type.id).note();
+    }
+}
+
+// Staging.
+
+std::size_t StagingPart::take(Core& core, CopyList& /*copies*/) {
+    frame = UnfinishedFrame::of(core, UnfinishedFrame::For::snapshot);
+    provisional_map = core.provisional_map;
+    last_settled = core.last_settled;
+    return 0;
+}
+
+void StagingPart::encode(Core& core, Encoding& encoding) {
+    if (encoding.purpose() == Encoding::For::hash) {
+        return;
+    }
+    if (const auto unfinished = UnfinishedFrame::of(core, UnfinishedFrame::For::file);
+        !unfinished.empty()) {
+        const std::string name(UnfinishedFrame::resource_name);
+        std::vector<StoredResource>& all = encoding.manifest().resources;
+        all.insert(
+            std::ranges::find_if(all, [&](const auto& other) { return other.type.name > name; }),
+            {{name, StorageMode::serialized}, encoding.keep(unfinished.encode())});
+    }
+}
+
+StagingPart::Change::Change(Restoring& restoring, const StagingPart& saved)
+    : is_foreign(!restoring.is_own_snapshot), position(saved.frame.position),
+      provisional_map(is_foreign ? ProvisionalMap{} : saved.provisional_map),
+      last_settled(saved.last_settled) {
+    std::vector<TypeMapping> mappings;
+    for (const ComponentId id : saved.frame.ids) {
+        mappings.push_back({&(*restoring.core.registry)[id]});
+    }
+    if (is_foreign) {
+        saved.frame.reserve_handles(restoring.core);
+    }
+    saved.frame.stage(restoring.core, mappings, staged);
+}
+
+StagingPart::Change::Change(Restoring& restoring, Decoding& decoded)
+    : is_foreign(true), position(decoded.unfinished_frame.position) {
+    decoded.unfinished_frame.reserve_handles(restoring.core);
+    decoded.unfinished_frame.stage(restoring.core, decoded.staged_mappings, staged);
+}
+
+void StagingPart::Change::apply(Core& core) noexcept {
+    CommandQueue& queue = *core.queue;
+    if (is_foreign) { // Its provisional handles must not come to mean this world's new entities.
+        queue.skip_serials(core.references.first_unused_serial(core));
+    }
+    ThreadState& thread = core.threads.current();
+    do { // The destructors of what is dropped may stage more.
+        thread.release_staged(core);
+        queue.discard();
+    } while (thread.thread_commands().has_writer_for(queue));
+    staged.post_after(thread.own_commands);
+    core.unfinished_frame = std::move(position);
+    core.provisional_map = std::move(provisional_map);
+    core.last_settled = last_settled;
+}
+
+// Cursors.
+
+std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
+    cursors.clear();
+    for (const auto& [number, cursor] : core.cursors.living()) {
+        cursors.emplace_back(number, *cursor);
+    }
+    return 0;
+}
+
+CursorsPart::Change::Change(Restoring& restoring, const CursorsPart& saved) {
+    for (const auto& [number, cursor] : restoring.core.cursors.living()) {
+        const auto found = std::ranges::lower_bound(saved.cursors, number, {},
+                                                    [](const auto& entry) { return entry.first; });
+        const bool is_known =
+            restoring.is_own_snapshot && found != saved.cursors.end() && found->first == number;
+        cursors.emplace_back(cursor, is_known ? found->second : Cursor{});
+    }
+}
+
+void CursorsPart::Change::apply(Core& /*core*/) noexcept {
+    for (auto& [cursor, saved] : cursors) {
+        *cursor = std::move(saved);
+        cursor->count_bytes();
+    }
+}
+
+// Clocks.
+
+std::size_t ClocksPart::take(Core& core, CopyList& /*copies*/) {
+    clocks = core.clocks;
+    return 0;
+}
+
+void ClocksPart::encode(Core& core, Encoding& encoding) {
+    encoding.manifest().clocks = core.clocks;
+}
+
+std::optional<Difference> ClocksPart::compare(const WorldCopy& a, const WorldCopy& b,
+                                              Aspect aspect) {
+    const auto encoded = [](const WorldCopy& world) {
+        Manifest only;
+        only.clocks = world.manifest().clocks;
+        return only.encode();
+    };
+    if (aspect == Aspect::arrangement && encoded(a) != encoded(b)) {
+        return unnamed_difference("the clocks of the schedules differ");
+    }
+    return std::nullopt;
+}
+
+ClocksPart::Change::Change(Restoring& restoring, const ClocksPart& saved) : clocks(saved.clocks) {
+    for (const auto& [name, clock] : clocks.fixed) {
+        restoring.core.clocks.fixed.try_emplace(name);
+    }
+}
+
+// In place, since a frame that is under way may be using one.
+void ClocksPart::Change::apply(Core& core) noexcept {
+    core.clocks.started = clocks.started;
+    core.clocks.frame_time.reset();
+    for (auto& [name, clock] : core.clocks.fixed) {
+        const auto saved = clocks.fixed.find(name);
+        clock = saved != clocks.fixed.end() ? saved->second : FixedClock{};
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,228 @@
+#pragma once
+
+// All that decides a world's future, part by part. Snapshots, `restore`, `save`, `load`, `hash` and
+// `diff` each go through the list `StateParts`, and know no part by name. So new state is one new
+// class here, which does not compile until it says what each of those does with it.
+
+#include "io/decoding.hpp"
+#include "io/encoding.hpp"
+#include "io/world_copy.hpp"
+#include "world/transaction.hpp"
+
+#include <concepts>
+#include <tuple>
+
+namespace weft::detail {
+
+/// One `restore` or `load`.
+struct Restoring {
+    Core& core;
+    Transaction& transaction;
+    bool is_own_snapshot; ///< Whether the state comes from this very world.
+};
+
+/// `diff` first compares all parts' values, and only then how they are arranged.
+enum class Aspect : bool { values, arrangement };
+
+// clang-format off
+template <class Part>
+concept StatePart = requires(Part part, const Part saved, Core& core, CopyList& copies, Encoding& encoding,
+                             Restoring& restoring, Decoding& decoded, typename Part::Change change,
+                             const WorldCopy& world, Aspect aspect) {
+    // An object of the class is the part's copy in a snapshot. This fills it, or lists the copies
+    // that will, and returns the bytes that it holds besides those.
+    { part.take(core, copies) } -> std::same_as<std::size_t>;
+    // For a file or a hash.
+    Part::encode(core, encoding);
+    { Part::compare(world, world, aspect) } -> std::same_as<std::optional<Difference>>;
+    // A Change does all that can fail when it is made, from a snapshot or from a file, and is
+    // applied after the transaction.
+    typename Part::Change(restoring, saved);
+    typename Part::Change(restoring, decoded);
+    { change.apply(core) } noexcept;
+};
+// clang-format on
+
+/// Values that are moved into place once nothing can fail.
+using PendingValues = std::vector<std::pair<std::byte*, Values>>;
+
+/// Tables, their rows, and the free slots.
+struct EntitiesPart {
+    struct Change {
+        Change(Restoring& restoring, const EntitiesPart& saved);
+        Change(Restoring& restoring, Decoding& decoded);
+        void apply(Core& core) noexcept;
+
+        PendingValues columns;
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& core, Encoding& encoding);
+    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
+
+    StorageCopy storage;
+    std::vector<std::vector<Bytes>> serialized; ///< By table and column.
+};
+
+struct HierarchyPart {
+    struct Change {
+        Change(Restoring& restoring, const HierarchyPart& saved);
+        Change(Restoring& restoring, Decoding& decoded);
+        void apply(Core& /*core*/) noexcept {} // The transaction does it.
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& core, Encoding& encoding);
+    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
+
+    Forest forest;
+};
+
+struct ResourcesPart {
+    struct Change {
+        Change(Restoring& restoring, const ResourcesPart& saved);
+        Change(Restoring& restoring, Decoding& decoded);
+        void apply(Core& core) noexcept;
+
+        CopyList copies;
+        PendingValues values;
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& core, Encoding& encoding);
+    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
+
+    std::vector<Bytes> values; ///< By resource: copied, serialized, or empty.
+};
+
+/// What frames have left staged or unfinished, and what provisional handles stand for. It comes
+/// after the parts whose old values are destroyed, since their destructors may stage.
+struct StagingPart {
+    struct Change {
+        Change(Restoring& restoring, const StagingPart& saved);
+        Change(Restoring& restoring, Decoding& decoded);
+        void apply(Core& core) noexcept;
+
+        bool is_foreign;
+        PassCommands staged;
+        std::optional<FramePosition> position;
+        ProvisionalMap provisional_map;
+        Tick last_settled{};
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& core, Encoding& encoding);
+    static std::optional<Difference> compare(const WorldCopy& /*a*/, const WorldCopy& /*b*/,
+                                             Aspect /*aspect*/) {
+        return std::nullopt; // It is in no hash.
+    }
+
+    UnfinishedFrame frame;
+    ProvisionalMap provisional_map;
+    Tick last_settled{};
+};
+
+/// How far readers and steps have come. They are objects of this process, so no file has them, and
+/// one that the state does not know starts afresh.
+struct CursorsPart {
+    struct Change {
+        Change(Restoring& restoring, const CursorsPart& saved);
+        Change(Restoring& restoring, Decoding& /*decoded*/) : Change(restoring, CursorsPart{}) {}
+        void apply(Core& core) noexcept;
+
+        std::vector<std::pair<std::shared_ptr<Cursor>, Cursor>> cursors;
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& /*core*/, Encoding& /*encoding*/) {}
+    static std::optional<Difference> compare(const WorldCopy& /*a*/, const WorldCopy& /*b*/,
+                                             Aspect /*aspect*/) {
+        return std::nullopt;
+    }
+
+    std::vector<std::pair<CursorRegistry::Number, Cursor>> cursors;
+};
+
+/// The clocks of fixed-step groups. That of frames is the resource `Time`.
+struct ClocksPart {
+    struct Change {
+        Change(Restoring& restoring, const ClocksPart& saved);
+        Change(Restoring& restoring, Decoding& decoded)
+            : Change(restoring, ClocksPart{decoded.manifest.clocks}) {}
+        void apply(Core& core) noexcept;
+
+        Clocks clocks;
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& core, Encoding& encoding);
+    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
+
+    Clocks clocks;
+};
+
+/// Each call takes the parts in order.
+template <StatePart... Parts>
+struct PartList : Parts... {
+    /// Returns the size of the snapshot.
+    std::size_t take(Core& core) {
+        CopyList copies;
+        std::size_t bytes = 0;
+        ((bytes += Parts::take(core, copies)), ...);
+        copies.run(core.workers);
+        return bytes + copies.bytes();
+    }
+
+    static void encode(Core& core, Encoding& encoding) { (Parts::encode(core, encoding), ...); }
+
+    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b) {
+        std::optional<Difference> found;
+        for (const Aspect aspect : {Aspect::values, Aspect::arrangement}) {
+            ((found = found ? found : Parts::compare(a, b, aspect)), ...);
+        }
+        return found;
+    }
+
+    /// Puts a state in the place of a world's. The constructor does all that can fail.
+    class Replacement {
+    public:
+        /// `from` is a PartList or a Decoding, and must outlive this.
+        template <class Origin>
+        Replacement(Core& core, Origin& from, bool is_own_snapshot)
+            : transaction_(core), restoring_{core, transaction_, is_own_snapshot},
+              changes_{{restoring_, from_part<Parts>(from)}...} {
+            transaction_.prepare();
+        }
+
+        void apply() noexcept {
+            Core& core = restoring_.core;
+            transaction_.apply();
+            (static_cast<typename Parts::Change&>(changes_).apply(core), ...);
+            if (core.frame != nullptr) {
+                core.frame->on_restore();
+            }
+        }
+
+    private:
+        struct Changes : Parts::Change... {};
+
+        Transaction transaction_;
+        Restoring restoring_;
+        Changes changes_;
+    };
+
+private:
+    template <class Part>
+    static const Part& from_part(const PartList& snapshot) {
+        return snapshot;
+    }
+    template <class Part>
+    static Decoding& from_part(Decoding& decoded) {
+        return decoded;
+    }
+};
+
+using StateParts =
+    PartList<EntitiesPart, HierarchyPart, ResourcesPart, StagingPart, CursorsPart, ClocksPart>;
+
+} // namespace weft::detail

@@ -1,0 +1,486 @@
+// A transaction's stages, and its ways to create, destroy and move many entities.
+
+#include "world/transaction.hpp"
+
+#include "world/core.hpp"
+
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+/// Roughly the memory that moving a block's members touches: a cache line for each scattered value.
+std::size_t bytes_touched(const Table& table, const RowBlock& block) {
+    return std::min(block.count * (table.columns().size() + 2) * cache_line,
+                    2 * block_rows * table.row_bytes());
+}
+
+} // namespace
+
+void refuse_read_only(const Component& component) {
+    throw Error("weft: cannot attach or detach " + component.name +
+                " on a ghost, which is read-only; send its owner a message");
+}
+
+Transaction::Transaction(Core& core)
+    : core_(&core), storage_(&core.storage_), hooks_(core), new_tables_(storage_->tables) {}
+
+Transaction::~Transaction() {
+    for (const auto& [table, capacity] : old_capacities_) {
+        table->give_back(capacity);
+    }
+}
+
+// Describing.
+
+const Table& Transaction::table_for(const ComponentMask& mask) {
+    if (latest_table_ == nullptr || latest_table_->mask() != mask) {
+        latest_table_ = &new_tables_.table_for(mask);
+    }
+    return *latest_table_;
+}
+
+Row Transaction::grow(const Table& table, std::size_t count) {
+    std::size_t& size = sizes_.try_emplace(table.id(), table.size()).first->second;
+    size += count;
+    return static_cast<Row>(size - count);
+}
+
+std::size_t Transaction::size_after_growth(const Table& table) const {
+    const auto found = sizes_.find(table.id());
+    return found != sizes_.end() ? found->second : table.size();
+}
+
+Row Transaction::create(const Table& table, std::size_t count, Source values) {
+    const Row first = grow(table, count);
+    appends_.push_back({&writable(table), first, count, values, created_, nullptr});
+    created_ += count;
+    return first;
+}
+
+HandleRange Transaction::new_handles() const {
+    return storage_->entities.next_handles(created_);
+}
+
+IdSet Transaction::new_entities() const {
+    if (!leaving_->empty() && created_ > 0) {
+        Buffer<Entity> handles(created_);
+        new_handles().copy(0, handles);
+        return SetState::make(*core_, std::move(handles));
+    }
+    RowSetBuilder rows;
+    for (const Append& append : appends_) {
+        rows.add_range({append.table->id(), append.first}, append.count);
+    }
+    return SetState::make(*core_, std::move(rows).finish());
+}
+
+std::size_t Transaction::destroy_set(Core& core, SetState& set) {
+    const RowSet& rows = set.rows();
+    const std::size_t count = rows.size();
+    if (count > 0) {
+        Transaction transaction(core);
+        transaction.subject_ = &set;
+        transaction.leaving_ = transaction.dying_ = &rows;
+        rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+            transaction.hooks_.lose(blocks, core.storage().tables[id].mask());
+        });
+        transaction.run();
+    }
+    return count;
+}
+
+Row Transaction::transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks) {
+    const Row first = grow(to, 0);
+    for (const RowBlock& block : blocks) {
+        transfers_.push_back({&writable(to), &from, &block, grow(to, block.count)});
+    }
+    return first;
+}
+
+// No table both gives and takes rows, so it is known in advance where each member will be.
+void Transaction::move(SetState& set, const Component& component, bool gains) {
+    const ComponentMask changed = ComponentMask::of(component.id);
+    RowSetBuilder leaving;
+    RowSetBuilder after;
+    set.rows().for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        const Table& from = storage_->tables[id];
+        if (from.is_read_only()) {
+            refuse_read_only(component);
+        }
+        if (from.mask().has(component.id) == gains) {
+            return after.add(blocks);
+        }
+        const Table& to = table_for(gains ? from.mask() | changed : from.mask() - changed);
+        const Row first = transfer(to, from, blocks);
+        after.add_range({to.id(), first}, size_after_growth(to) - index(first));
+        leaving.add(blocks);
+        if (gains) {
+            hooks_.gain(blocks, changed);
+        } else {
+            hooks_.lose(blocks, changed);
+        }
+    });
+    own_leaving_ = std::move(leaving).finish();
+    subject_after_ = std::move(after).finish();
+    subject_ = own_leaving_.empty() ? nullptr : &set;
+}
+
+void Transaction::move(Entity entity, Location from, const Table* to, const ComponentMask& kept) {
+    const Table& table = storage_->tables[from.table];
+    if (to != &table) {
+        moves_[{from.table, to != nullptr ? to->id() : TableId::none}].add(from);
+    }
+    if (!hooks_.is_watched()) {
+        return;
+    }
+    const ComponentMask gained = to != nullptr ? to->mask() - kept : ComponentMask{};
+    if (from.row >= table.end()) {
+        new_entities_gain_ |= hooks_.wants_gains(gained);
+    } else {
+        hooks_.lose(entity, table.mask() - kept);
+        hooks_.gain(entity, gained);
+    }
+}
+
+void Transaction::assign(Entity entity, const Component& component, std::byte*& value,
+                         bool replaces) {
+    assignments_.push_back({entity, &component, &value, replaces});
+}
+
+void Transaction::link(Entity child, Entity parent) {
+    links_.push_back({child, parent});
+    storage_->forest.reserve(child);
+    storage_->forest.reserve(parent);
+}
+
+void Transaction::unlink(Entity dying) {
+    links_.push_back({dying, std::nullopt});
+}
+
+// Preparing.
+
+void Transaction::prepare() {
+    new_slots_.emplace(storage_->entities, created_);
+    plan_moves();
+    plan_swap_removes();
+    storage_->entities.reserve_frees(dying_->size() + gone_.size());
+    for (const auto& [id, size] : sizes_) {
+        reserve_rows(storage_->tables[id], size);
+    }
+    plan_on_add_hooks();
+    hooks_.reserve();
+
+    // Long appends are cut, so that workers can share them.
+    constexpr std::size_t most_rows = 8 * block_rows;
+    if (std::ranges::any_of(appends_, [](const Append& a) { return a.count > most_rows; })) {
+        for (const Append& whole : std::exchange(appends_, {})) {
+            for (std::size_t done = 0; done < whole.count; done += most_rows) {
+                appends_.push_back({whole.table,
+                                    whole.first + done,
+                                    std::min(most_rows, whole.count - done),
+                                    {whole.values.columns, whole.values.first + done},
+                                    whole.number + done,
+                                    whole.handles != nullptr ? whole.handles + done : nullptr});
+            }
+        }
+    }
+    displace_sets();
+}
+
+void Transaction::reserve_rows(Table& table, std::size_t rows) {
+    if (rows > table.capacity()) {
+        old_capacities_.emplace_back(&table, table.capacity());
+        table.reserve_more(rows - table.size(), core_->parallel_copy());
+    }
+}
+
+void Transaction::plan_moves() {
+    if (moves_.empty()) {
+        return;
+    }
+    RowSetBuilder dying;
+    RowSetBuilder leaving;
+    moved_rows_.reserve(moves_.size());
+    for (auto& [tables, builder] : moves_) {
+        const auto [from, to] = tables;
+        const RowSet& rows = moved_rows_.emplace_back(std::move(builder).finish());
+        leaving.add(rows.blocks());
+        if (to == TableId::none) {
+            dying.add(rows.blocks());
+        } else {
+            transfer(storage_->tables[to], storage_->tables[from], rows.blocks());
+        }
+    }
+    own_dying_ = std::move(dying).finish();
+    own_leaving_ = std::move(leaving).finish();
+}
+
+void Transaction::plan_swap_removes() {
+    removals_.reserve(leaving_->blocks().size());
+    std::span<const RowBlock> dying = dying_->blocks();
+    std::size_t deaths = 0;
+    leaving_->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            Removal& removal =
+                removals_.emplace_back(Removal{swap_removes_.size(), i, nullptr, deaths});
+            if (!dying.empty() && dying.front().first == blocks[i].first) {
+                removal.dying = &dying.front();
+                deaths += removal.dying->count;
+                dying = dying.subspan(1);
+            }
+        }
+        Table& table = storage_->tables[id];
+        swap_removes_.emplace_back(table, size_after_growth(table), blocks);
+    });
+}
+
+void Transaction::plan_on_add_hooks() {
+    for (const Append& append : appends_) {
+        if (append.handles == nullptr &&
+            (new_entities_gain_ || hooks_.wants_gains(append.table->mask()))) {
+            hooks_.create(new_handles(), append.number, append.count);
+        }
+    }
+}
+
+void Transaction::displace_sets() {
+    const bool any_other_set = core_->sets->size() > (subject_ != nullptr ? 1 : 0);
+    if (!any_other_set && !hooks_.has_losses()) {
+        return;
+    }
+    RowSetBuilder others;
+    for (const SwapRemovePlan& plan : swap_removes_) {
+        others.add_range({plan.table().id(), static_cast<Row>(plan.new_size())},
+                         size_after_growth(plan.table()) - plan.new_size());
+    }
+    for (const Permutation& permutation : permutations_) {
+        others.add_range({permutation.table->id(), Row{}}, permutation.table->size());
+    }
+    for (const Table* table : copy_ == nullptr ? std::span(cleared_) : std::span<Table*>()) {
+        others.add_range({table->id(), Row{}}, table->size());
+    }
+    moving_ = std::move(others).finish() | *leaving_;
+    if (!moving_.empty()) {
+        core_->sets->prepare_for_moves(moving_.blocks(), subject_);
+    }
+}
+
+// Applying.
+
+void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
+    old_capacities_.clear();
+    if (hooks_.has_losses()) {
+        core_->sets->run_before_moves(moving_.blocks(), subject_, [&] { hooks_.run_on_remove(); });
+    }
+    after_hooks();
+
+    apply_replacement();
+    new_tables_.keep();
+    apply_appends();
+    apply_links();
+    apply_transfers();
+    apply_assignments(); // Before the swap-removes, which may move these rows, and need them whole.
+    apply_swap_removes();
+    for (const Permutation& permutation : permutations_) {
+        apply_permutation(permutation);
+    }
+    if (subject_ != nullptr) {
+        subject_->replace(std::move(subject_after_));
+    }
+}
+
+void Transaction::apply_appends() noexcept {
+    const HandleRange handles = new_handles();
+    const auto move_values = [](const Append& append, const Column& from, std::size_t first,
+                                std::size_t count) {
+        from.component->relocate(append.table->column(*from.component).at(append.first + first),
+                                 from.at(append.values.first + first), count);
+    };
+    std::size_t bytes = 0;
+    for (const Append& append : appends_) {
+        bytes += append.count * std::max(2 * append.table->row_bytes(), cache_line);
+    }
+
+    storage_->entities.begin_allocation(created_);
+    core_->workers.parallel_for_nothrow(appends_.size(), bytes, [&](std::size_t i) {
+        const Append& append = appends_[i];
+        const HandleRange given{{append.handles, append.handles != nullptr ? append.count : 0}, {}};
+        storage_->name_rows({append.table->id(), append.first}, append.count,
+                            append.handles != nullptr ? given : handles,
+                            append.handles != nullptr ? 0 : append.number);
+        for (const Column& column : append.values.columns) {
+            if (column.component->is_trivial() && append.count > 0) {
+                move_values(append, column, 0, append.count);
+            }
+        }
+    });
+    storage_->entities.end_allocation(created_);
+
+    for (const Append& append : appends_) {
+        // Row by row, so that the order of the user's moves does not depend on where appends end.
+        for (std::size_t row = 0; !append.table->is_trivial() && row < append.count; ++row) {
+            for (const Column& column : append.values.columns) {
+                if (!column.component->is_trivial()) {
+                    move_values(append, column, row, 1);
+                }
+            }
+        }
+        storage_->mark_written(*append.table, append.first, append.count);
+        append.table->set_size(append.table->size() + append.count);
+    }
+}
+
+void Transaction::apply_links() noexcept {
+    Forest& forest = storage_->forest;
+    for (const auto& [child, parent] : links_) {
+        if (!parent) {
+            forest.forget(child);
+        } else if (!forest.would_close_cycle(child, *parent)) {
+            forest.link(child, *parent);
+        }
+    }
+    if (forest.in_use()) {
+        storage_->for_each_entity(dying_->blocks(), [&](Entity e) { forest.forget(e); });
+        std::ranges::for_each(gone_, [&](Entity e) { forest.forget(e); });
+    }
+}
+
+void Transaction::apply_transfers() noexcept {
+    const auto moves_of = [](const Transfer& transfer, RowMoves& buffer) {
+        RowIndices rows;
+        std::size_t count = 0;
+        for (const std::size_t offset : transfer.block->list(rows)) {
+            buffer[count] = {.to = transfer.first + count,
+                             .from = transfer.block->first.row + offset};
+            ++count;
+        }
+        return std::span(buffer.data(), count);
+    };
+    std::size_t bytes = 0;
+    for (const Transfer& transfer : transfers_) {
+        bytes += bytes_touched(*transfer.from, *transfer.block);
+    }
+    core_->workers.parallel_for_nothrow(transfers_.size(), bytes, [&](std::size_t i) {
+        RowMoves buffer;
+        storage_->move_trivial(*transfers_[i].to, *transfers_[i].from,
+                               moves_of(transfers_[i], buffer));
+    });
+    for (const Transfer& transfer : transfers_) {
+        if (RowMoves buffer; has_rest(*transfer.from)) {
+            move_rest(*transfer.to, *transfer.from, moves_of(transfer, buffer));
+        }
+        transfer.to->set_size(transfer.to->size() + transfer.block->count);
+    }
+}
+
+void Transaction::apply_assignments() noexcept {
+    const auto assign_now = [&](const Assignment& assignment) {
+        const Component& component = *assignment.component;
+        const Location at = *storage_->entities.find(assignment.entity);
+        const Table& table = storage_->tables[at.table];
+        storage_->mark_written(table, component, at.row, 1);
+        if (!component.is_tag()) {
+            std::byte* const value = table.column(component).at(at.row);
+            component.drop(value, assignment.replaces ? 1 : 0);
+            component.relocate(value, *assignment.value);
+            *assignment.value = nullptr;
+        }
+    };
+    core_->workers.for_each_row_nothrow(assignments_.size(), 2 * cache_line, [&](std::size_t i) {
+        const std::size_t ahead =
+            std::min(i + EntityIndex::prefetch_distance, assignments_.size() - 1);
+        storage_->entities.prefetch(assignments_[ahead].entity);
+        if (assignments_[i].component->is_trivial()) {
+            assign_now(assignments_[i]);
+        }
+    });
+    for (const Assignment& assignment : assignments_) {
+        if (!assignment.component->is_trivial()) {
+            assign_now(assignment);
+        }
+    }
+}
+
+void Transaction::apply_swap_removes() noexcept {
+    EntityIndex& entities = storage_->entities;
+    const std::span<Entity> free_entries = entities.begin_frees(dying_->size() + gone_.size());
+    std::size_t bytes = 0;
+    for (const Removal& removal : removals_) {
+        const SwapRemovePlan& plan = swap_removes_[removal.plan];
+        bytes += bytes_touched(plan.table(), plan.leaving()[removal.block]);
+    }
+    std::atomic<bool> any_exhausted = false;
+    core_->workers.parallel_for_nothrow(removals_.size(), bytes, [&](std::size_t i) {
+        if (remove_trivial(removals_[i], free_entries)) {
+            any_exhausted = true;
+        }
+    });
+    for (std::size_t i = 0; i < gone_.size(); ++i) {
+        if (entities.free_slot(gone_[i], free_entries[dying_->size() + i])) {
+            any_exhausted = true;
+        }
+    }
+    if (any_exhausted) {
+        entities.retire_exhausted_slots();
+    }
+
+    for (const Removal& removal : removals_) {
+        const SwapRemovePlan& plan = swap_removes_[removal.plan];
+        if (!has_rest(plan.table())) {
+            continue;
+        }
+        RowIndices rows;
+        if (removal.dying != nullptr) {
+            for (const std::size_t offset : removal.dying->list(rows)) {
+                plan.table().drop_values(removal.dying->first.row + offset);
+            }
+        }
+        RowMoves buffer;
+        move_rest(plan.table(), plan.table(),
+                  plan.moves(removal.block, plan.leaving()[removal.block].list(rows), buffer));
+    }
+    for (const SwapRemovePlan& plan : swap_removes_) {
+        plan.table().set_size(plan.new_size());
+    }
+}
+
+/// Returns whether that exhausted a slot.
+bool Transaction::remove_trivial(const Removal& removal,
+                                 std::span<Entity> free_entries) const noexcept {
+    const SwapRemovePlan& plan = swap_removes_[removal.plan];
+    Table& table = plan.table();
+    const RowBlock& block = plan.leaving()[removal.block];
+    const Entity* const handles = &table.entity(block.first.row);
+
+    // Few rows are far apart. Their cache lines arrive while the moves are worked out.
+    RowIndices leaving;
+    const std::span<const std::uint16_t> holes = block.list(leaving);
+    const auto scattered = holes.first(holes.size() < block_rows / 16 ? holes.size() : 0);
+    for (const std::size_t hole : scattered) {
+        prefetch(handles + hole);
+    }
+    RowMoves buffer;
+    const std::span<const RowMove> moves = plan.moves(removal.block, holes, buffer);
+    for (const Column& column : table.columns()) {
+        for (const std::size_t hole : scattered) {
+            prefetch(column.at(block.first.row + hole));
+        }
+    }
+
+    bool exhausted = false;
+    if (removal.dying != nullptr) {
+        RowIndices some;
+        const auto rows = removal.dying->count < block.count ? removal.dying->list(some) : holes;
+        EntityIndex& entities = storage_->entities;
+        Entity* const entries = free_entries.data() + removal.first_free_entry;
+        for (std::size_t i = 0; i < rows.size(); ++i) {
+            exhausted |= entities.free_slot(handles[rows[i]], entries[i]);
+        }
+    }
+    storage_->move_trivial(table, table, moves);
+    return exhausted;
+}
+
+} // namespace weft::detail

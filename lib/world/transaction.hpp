@@ -1,0 +1,256 @@
+#pragma once
+
+// The only code that changes a world's structure: which entities exist, in which rows, and with
+// which parents. Everything else sees the Storage as const. So it alone has to keep the entity
+// index, the hierarchy, the change ticks, the held sets and the hooks in step with the rows.
+//
+// A transaction has four stages, all within one structural call:
+//
+// 1. The caller describes the change: `create`, `move` (also to death), `permute`, `replace_all`.
+// 2. `prepare` reserves all the memory. Up to here anything may throw, and nothing shows.
+// 3. `apply` runs the `on_remove` hooks and makes the change, in parallel. It cannot fail.
+// 4. `finish` runs the `on_add` hooks, and rethrows the first exception from any hook.
+//
+// `apply` appends the new rows first, then the rows that change tables, and then closes the gaps by
+// swap-remove. Each of these follows from the description alone, so workers may take the blocks in
+// any order.
+
+#include "exec/workers.hpp"
+#include "storage/swap_remove.hpp"
+#include "world/observers.hpp"
+#include "world/sets.hpp"
+
+#include <map>
+#include <optional>
+#include <vector>
+
+namespace weft::detail {
+
+/// A copy of a world's rows and entity index, as bytes.
+struct StorageCopy {
+    struct TableCopy {
+        ComponentMask mask;
+        Buffer<Entity> handles;
+        std::vector<Buffer<std::byte>> columns; ///< Each is empty unless its bytes were copied.
+        std::vector<Tick> change_ticks;
+    };
+
+    std::vector<TableCopy> tables;
+    EntityIndex::Slots slots;
+    ComponentMask records_writes; ///< The components that the change ticks are for.
+    Tick clock{};
+};
+
+class Transaction {
+public:
+    /// Where the values of new rows come from. With no columns, the caller builds them in the
+    /// table: before `apply`, or for a trivial column before `finish`.
+    struct Source {
+        std::span<const Column> columns;
+        Row first{};
+    };
+
+    explicit Transaction(Core& core);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    /// Unless it was applied, takes out the tables and gives back the room that it made.
+    ~Transaction();
+
+    /// Finds the table, or adds it to the end of storage order.
+    const Table& table_for(const ComponentMask& mask);
+
+    // Create.
+
+    /// New entities at the end of a table, whose values `apply` moves in. Returns their first row.
+    Row create(const Table& table, std::size_t count, Source values);
+
+    /// The handles of all that is created, in that order. Good until the next stage.
+    [[nodiscard]] HandleRange new_handles() const;
+    /// After `prepare`.
+    [[nodiscard]] IdSet new_entities() const;
+
+    // Destroy and move.
+
+    /// Moves the members to the tables that have the component, or to those that lack it. The set
+    /// must be the transaction's only subject. After `apply`, it has the new rows, where a gained
+    /// component is raw memory for the caller to fill. Throws Error for a read-only table.
+    void move(SetState& set, const Component& component, bool gains);
+
+    /// One of many entities that each go their own way: to a table, which may be its own, or with a
+    /// null table to its death. It may be a new one. Hooks run in the order of these calls.
+    void move(Entity entity, Location from, const Table* to, const ComponentMask& kept);
+
+    /// A value for such an entity. `apply` moves it in, and sets the pointer to null.
+    void assign(Entity entity, const Component& component, std::byte*& value, bool replaces);
+
+    void reserve_assignments(std::size_t count) { assignments_.reserve(count); }
+
+    /// These two are applied in the order of the calls. A link that would close a cycle is skipped.
+    void link(Entity child, Entity parent);
+    void unlink(Entity dying);
+
+    // Permute and replace.
+
+    /// Row `i` of the table is to be what row `order[i]` is now.
+    void permute(const Table& table, Buffer<std::uint32_t> order);
+
+    /// Drops all rows of these read-only tables. Their entities either are `gone`, or get a row
+    /// again from `refill`, along with `added` new ones.
+    void clear_tables(std::span<const Table* const> tables, std::vector<Entity> gone,
+                      std::size_t added);
+    Row refill(const Table& table, std::span<const Entity> handles, Source values);
+
+    /// Replaces all rows and handles, with no hook. Every set that has members expires. The caller
+    /// fills the columns that the copy lacks, after `apply`.
+    void replace_all(const StorageCopy& copy);
+    /// The same, by taking the tables and the index of another Storage.
+    void replace_all(Storage& contents) { other_storage_ = &contents; }
+    void replace_links(Forest forest) { other_forest_ = std::move(forest); }
+
+    // The other stages.
+
+    /// Throws Error if the world would have too many entities.
+    void prepare();
+    /// `after_hooks` is called when those have run, and nothing has changed yet.
+    void apply(FunctionRef<void()> after_hooks = [] {}) noexcept;
+    void finish() { hooks_.run_on_add(); }
+
+    /// All three.
+    void run() {
+        prepare();
+        apply();
+        finish();
+    }
+
+    // All four stages at once, for one entity, with no plan to allocate.
+
+    /// `build` makes the values in the table's `end()` row.
+    static Entity create_one(Core& core, const ComponentMask& mask,
+                             FunctionRef<void(const Table&)> build);
+    /// Returns false if it was dead.
+    static bool destroy_one(Core& core, Entity entity);
+    /// Moves the value in. Throws Error if the entity is dead or read-only.
+    static void attach_one(Core& core, Entity entity, const Component& component, Value value);
+    static void detach_one(Core& core, Entity entity, const Component& component,
+                           Receiver receiver);
+    /// Makes room, so that `destroy_one` needs no memory of its own for this many.
+    static void reserve_removals(Core& core, std::size_t count);
+    /// Both must be alive, and it must not close a cycle.
+    static void link_one(Core& core, Entity child, Entity parent);
+
+    /// All four stages for a set. Returns how many members it had.
+    static std::size_t destroy_set(Core& core, SetState& set);
+
+    /// Gives back spare memory, and drops the empty tables.
+    static void shrink(Core& core);
+    /// For a world that is being destroyed.
+    static void destroy_all(Core& core) noexcept;
+
+private:
+    /// Rows that are appended to one table.
+    struct Append {
+        Table* table;
+        Row first;
+        std::size_t count;
+        Source values;
+        std::size_t number;    ///< Of its first entity, among the new handles,
+        const Entity* handles; ///< unless it has these.
+    };
+    /// One block's members, on their way to the end of another table.
+    struct Transfer {
+        Table* to;
+        const Table* from;
+        const RowBlock* block;
+        Row first;
+    };
+    /// One block of rows that leave their table.
+    struct Removal {
+        std::size_t plan;      ///< In `swap_removes_`.
+        std::size_t block;     ///< Among that plan's.
+        const RowBlock* dying; ///< Null if none of them are.
+        std::size_t first_free_entry;
+    };
+    struct Assignment {
+        Entity entity;
+        const Component* component;
+        std::byte** value;
+        bool replaces;
+    };
+    struct LinkChange {
+        Entity child;
+        std::optional<Entity> parent; ///< Nothing if the child is dying.
+    };
+    struct Permutation {
+        Table* table;
+        Buffer<std::uint32_t> order;
+        ChangeTicks old_ticks;
+    };
+    class OneRowMove;
+
+    [[nodiscard]] Table& writable(const Table& table) const { return storage_->tables[table.id()]; }
+    /// Returns where the rows will start.
+    Row grow(const Table& table, std::size_t count);
+    [[nodiscard]] std::size_t size_after_growth(const Table& table) const;
+    void reserve_rows(Table& table, std::size_t rows);
+    Row transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks);
+
+    void plan_moves();
+    void plan_swap_removes();
+    void plan_on_add_hooks();
+    void displace_sets();
+
+    void apply_appends() noexcept;
+    void apply_links() noexcept;
+    void apply_transfers() noexcept;
+    void apply_assignments() noexcept;
+    void apply_swap_removes() noexcept;
+    bool remove_trivial(const Removal& removal, std::span<Entity> free_entries) const noexcept;
+    void apply_permutation(const Permutation& permutation) const noexcept;
+    void apply_replacement() noexcept;
+
+    Core* core_;
+    Storage* storage_;
+    HookQueue hooks_;
+
+    // Room.
+    Tables::Additions new_tables_;
+    const Table* latest_table_ = nullptr;
+    std::map<TableId, std::size_t> sizes_; ///< Once the appends and transfers are done.
+    std::vector<std::pair<Table*, std::size_t>> old_capacities_;
+    std::optional<EntityIndex::Reservation> new_slots_;
+
+    // Create.
+    std::vector<Append> appends_;
+    std::size_t created_ = 0;
+    bool new_entities_gain_ = false; ///< Whether a move gives one a component with a hook.
+
+    // Destroy and move. `TableId::none` is death.
+    std::map<std::pair<TableId, TableId>, RowSetBuilder> moves_;
+    std::vector<RowSet> moved_rows_;
+    std::vector<Transfer> transfers_;
+    std::vector<Assignment> assignments_;
+    std::vector<LinkChange> links_;
+    RowSet own_leaving_, own_dying_;
+    const RowSet* leaving_ = &own_leaving_;
+    const RowSet* dying_ = &own_dying_;
+    std::vector<SwapRemovePlan> swap_removes_;
+    std::vector<Removal> removals_;
+    SetState* subject_ = nullptr;
+    RowSet subject_after_;
+    RowSet moving_; ///< All rows that will hold another entity, or none. Empty if no set cares.
+
+    // Permute and replace.
+    std::vector<Permutation> permutations_;
+    Allocation scratch_;
+    std::vector<Table*> cleared_; ///< For a copy, all tables, in their new order.
+    std::vector<Entity> gone_;
+    const StorageCopy* copy_ = nullptr;
+    CopyList copies_;
+    Storage* other_storage_ = nullptr;
+    std::optional<Forest> other_forest_;
+};
+
+/// Throws the Error for changing a component in a read-only table.
+[[noreturn]] void refuse_read_only(const Component& component);
+
+} // namespace weft::detail

@@ -1,0 +1,161 @@
+// The changes of a transaction that take whole tables: permuting, replacing and shrinking.
+
+#include "world/core.hpp"
+#include "world/transaction.hpp"
+
+#include <cstring>
+
+namespace weft::detail {
+
+void Transaction::permute(const Table& table, Buffer<std::uint32_t> order) {
+    std::size_t bytes = std::max(scratch_.bytes(), table.size() * sizeof(Entity));
+    std::size_t alignment = std::max(scratch_.alignment(), cache_line);
+    for (const Column& column : table.columns()) {
+        bytes = std::max(bytes, table.size() * column.component->size);
+        alignment = std::max(alignment, column.component->alignment);
+    }
+    if (bytes > scratch_.bytes() || alignment > scratch_.alignment()) {
+        scratch_ = Allocation(*std::pmr::new_delete_resource(), bytes, alignment);
+    }
+    permutations_.push_back({&writable(table), std::move(order), table.change_ticks()});
+}
+
+void Transaction::apply_permutation(const Permutation& permutation) const noexcept {
+    Table& table = *permutation.table;
+    const std::span<const std::uint32_t> order = permutation.order;
+    const Workers& workers = core_->workers;
+    std::byte* const scratch = scratch_.data();
+    const auto permute_bytes = [&](std::byte* data, std::size_t size) {
+        workers.for_each_row_nothrow(order.size(), size + cache_line, [&](std::size_t i) {
+            std::memcpy(scratch + i * size, data + order[i] * size, size);
+        });
+        workers.copy(data, scratch, order.size() * size);
+    };
+
+    permute_bytes(bytes_of(*table.entities()), sizeof(Entity));
+    workers.for_each_row_nothrow(order.size(), cache_line, [&](std::size_t i) {
+        storage_->entities.place(table.entities()[i], {table.id(), static_cast<Row>(i)});
+    });
+    for (const auto& [component, data] : table.columns()) {
+        if (component->is_trivial()) {
+            permute_bytes(data, component->size);
+            continue;
+        }
+        for (std::size_t i = 0; i < order.size(); ++i) {
+            component->relocate(scratch + i * component->size, data + order[i] * component->size);
+        }
+        component->relocate(data, scratch, order.size());
+    }
+    for (std::size_t i = 0; !permutation.old_ticks.empty() && i < order.size(); ++i) {
+        table.change_ticks().inherit(static_cast<Row>(i), permutation.old_ticks, Row{order[i]});
+    }
+}
+
+void Transaction::clear_tables(std::span<const Table* const> tables, std::vector<Entity> gone,
+                               std::size_t added) {
+    for (const Table* table : tables) {
+        cleared_.push_back(&writable(*table));
+        sizes_[table->id()] = 0;
+    }
+    gone_ = std::move(gone);
+    created_ += added;
+}
+
+Row Transaction::refill(const Table& table, std::span<const Entity> handles, Source values) {
+    const Row first = grow(table, handles.size());
+    appends_.push_back({&writable(table), first, handles.size(), values, 0, handles.data()});
+    return first;
+}
+
+void Transaction::replace_all(const StorageCopy& copy) {
+    copy_ = &copy;
+    for (const StorageCopy::TableCopy& saved : copy.tables) {
+        Table& table = *cleared_.emplace_back(&new_tables_.table_for(saved.mask));
+        reserve_rows(table, saved.handles.size());
+        table.change_ticks().reserve_like(saved.change_ticks);
+        copies_.add_all(table.entities(), saved.handles);
+        for (std::size_t i = 0; i < saved.columns.size(); ++i) {
+            copies_.add_all(table.columns()[i].data, saved.columns[i]);
+        }
+    }
+    const auto [entries, free] = storage_->entities.reserve_like(copy.slots);
+    copies_.add_all(entries, copy.slots.entries);
+    copies_.add_all(free, copy.slots.free);
+}
+
+void Transaction::apply_replacement() noexcept {
+    if (other_forest_) {
+        storage_->forest = std::move(*other_forest_);
+    }
+    if (copy_ == nullptr && other_storage_ == nullptr) {
+        std::ranges::for_each(cleared_, &Table::clear);
+        return;
+    }
+
+    core_->sets->end_all(SetState::Fate::expired);
+    if (copy_ != nullptr) {
+        storage_->tables.empty_and_keep(cleared_);
+        storage_->entities.resize_like(copy_->slots);
+        copies_.run(core_->workers);
+        storage_->set_clock(copy_->clock);
+    } else {
+        storage_->tables.clear();
+        storage_->tables.swap(other_storage_->tables);
+        storage_->entities.adopt(other_storage_->entities.adopt({}));
+    }
+    for (Table* table : storage_->tables.all()) {
+        const auto* const saved = copy_ != nullptr ? &copy_->tables[index(table->id())] : nullptr;
+        table->set_size(saved != nullptr ? saved->handles.size() : table->size());
+        if (saved != nullptr && copy_->records_writes == core_->registry->records_writes()) {
+            table->change_ticks().assign(saved->change_ticks);
+        } else {
+            storage_->mark_written(*table, Row{}, table->size());
+        }
+    }
+}
+
+void Transaction::shrink(Core& core) {
+    Storage& storage = core.storage_;
+    std::vector<TableId> new_ids;
+    new_ids.reserve(storage.tables.size());
+    std::size_t kept = 0;
+    // Table by table, so that it needs little memory just when there is little. A failure here
+    // leaves some tables tighter than others, and nothing else changed.
+    for (Table* table : storage.tables.all()) {
+        new_ids.push_back(table->size() > 0 ? static_cast<TableId>(kept++) : TableId::none);
+        if (table->size() > 0 && table->size() < table->capacity()) {
+            table->reallocate(table->size(), core.parallel_copy());
+        }
+    }
+
+    if (kept < new_ids.size()) {
+        core.sets->renumber_tables(new_ids);
+        storage.tables.drop_empty();
+        const auto first_gap = std::ranges::find(new_ids, TableId::none) - new_ids.begin();
+        for (const Table* table :
+             storage.tables.all().subspan(static_cast<std::size_t>(first_gap))) {
+            for (Row row{}; row < table->end(); row = row + 1) {
+                storage.entities.place(table->entity(row), {table->id(), row});
+            }
+        }
+    }
+    storage.entities.shrink();
+    storage.forest.shrink();
+}
+
+void Transaction::destroy_all(Core& core) noexcept {
+    try {
+        HookQueue hooks(core);
+        for (const Table* table : core.storage().tables.all()) {
+            for (Row row{}; core.observers.has_on_remove() && row < table->end(); row = row + 1) {
+                hooks.lose(table->entity(row), table->mask());
+            }
+        }
+        hooks.run_on_remove();
+    } catch (const std::bad_alloc&) { // A destructor has nobody to tell.
+    }
+    core.sets->end_all(SetState::Fate::orphaned);
+    core.storage_.tables.clear();
+}
+
+} // namespace weft::detail
