@@ -38,7 +38,9 @@ set_source_files_properties(storage/private_type.cpp faults/injection.cpp PROPER
 
 weft_suite(exec
     exec/claims_test.cpp
-    exec/workers_test.cpp)
+    exec/partitioner_test.cpp
+    exec/workers_test.cpp
+    exec/world_lock_test.cpp)
 
 weft_suite(world
     world/commands_test.cpp
@@ -122,11 +124,11 @@ target_link_libraries(weft-test-model PRIVATE weft::io)
 
 weft_suite(faults
     faults/failure_test.cpp
-    faults/flat_memory_test.cpp
     faults/frame_test.cpp
     faults/injection.cpp
     faults/io_test.cpp
-    faults/lock_freedom_test.cpp)
+    faults/lock_freedom_test.cpp
+    faults/memory_test.cpp)
 target_link_libraries(weft-test-faults PRIVATE io_sample)
 weft_test(faults.long weft-test-faults [long])
 
@@ -138,6 +140,13 @@ weft_program(weft-test-address-space-cap faults/address_space_cap.cpp)
 target_include_directories(weft-test-address-space-cap PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Sanitizers end the program when memory runs out.
     weft_test(faults.address_space_cap weft-test-address-space-cap)
+endif()
+
+weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
+target_include_directories(weft-test-growth PRIVATE .)
+target_link_libraries(weft-test-growth PRIVATE weft::io)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
+    weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
 endif()
 
 weft_program(weft-test-planted-race faults/planted_race.cpp)

@@ -314,11 +314,11 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
     }
     if (const auto unfinished = UnfinishedFrame::of(core, UnfinishedFrame::For::file);
         !unfinished.empty()) {
-        const std::string name(UnfinishedFrame::resource_name);
+        const StoredType type{std::string(UnfinishedFrame::resource_name), StorageMode::serialized};
+        const Section value = encoding.keep(unfinished.encode());
         std::vector<StoredResource>& all = encoding.manifest().resources;
-        all.insert(
-            std::ranges::find_if(all, [&](const auto& other) { return other.type.name > name; }),
-            {{name, StorageMode::serialized}, encoding.keep(unfinished.encode())});
+        const auto is_later = [&](const auto& other) { return other.type.name > type.name; };
+        all.insert(std::ranges::find_if(all, is_later), {type, value});
     }
 }
 

@@ -26,9 +26,8 @@ enum class Aspect : bool { values, arrangement };
 
 // clang-format off
 template <class Part>
-concept StatePart = requires(Part part, const Part saved, Core& core, CopyList& copies, Encoding& encoding,
-                             Restoring& restoring, Decoding& decoded, typename Part::Change change,
-                             const WorldCopy& world, Aspect aspect) {
+concept StatePart = requires(Part part, Core& core, CopyList& copies, Encoding& encoding,
+                             typename Part::Change change, const WorldCopy& world, Aspect aspect) {
     // An object of the class is the part's copy in a snapshot. This fills it, or lists the copies
     // that will, and returns the bytes that it holds besides those.
     { part.take(core, copies) } -> std::same_as<std::size_t>;
@@ -37,8 +36,8 @@ concept StatePart = requires(Part part, const Part saved, Core& core, CopyList& 
     { Part::compare(world, world, aspect) } -> std::same_as<std::optional<Difference>>;
     // A Change does all that can fail when it is made, from a snapshot or from a file, and is
     // applied after the transaction.
-    typename Part::Change(restoring, saved);
-    typename Part::Change(restoring, decoded);
+    requires std::constructible_from<typename Part::Change, Restoring&, const Part&>;
+    requires std::constructible_from<typename Part::Change, Restoring&, Decoding&>;
     { change.apply(core) } noexcept;
 };
 // clang-format on

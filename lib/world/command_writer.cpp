@@ -379,9 +379,14 @@ void ThreadCommands::close(const CommandQueue& queue) noexcept {
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once, after pruning.
 CommandWriter& ThreadCommands::writer_for(const std::shared_ptr<CommandQueue>& queue) {
     if (latest_ != nullptr && latest_->writes_to(*queue)) {
         return *latest_;
+    }
+    if (others_ != nullptr && others_->writers.size() >= others_->size_to_prune) {
+        close_stale_writers();
+        return writer_for(queue);
     }
     ++changes_;
     if (auto found = others_ != nullptr ? others_->writers.extract(queue.get())
@@ -399,15 +404,23 @@ CommandWriter& ThreadCommands::writer_for(const std::shared_ptr<CommandQueue>& q
     return *latest_;
 }
 
+/// The last writer of a dead world may destroy values, whose destructors may stage. So the writers
+/// are out of reach meanwhile, and if anything was staged, they are all closed.
+void ThreadCommands::close_stale_writers() noexcept {
+    std::unique_ptr<OtherWriters> others(std::exchange(others_, nullptr));
+    const std::size_t changes = changes_;
+    std::erase_if(others->writers, [](const auto& entry) { return entry.second->is_stale(); });
+    others->size_to_prune = 8 + 2 * others->writers.size();
+    if (changes_ == changes) {
+        others_ = others.release();
+    }
+}
+
 void ThreadCommands::set_latest_aside() {
     if (latest_ == nullptr) {
         return;
     }
     others_ = others_ != nullptr ? others_ : new OtherWriters;
-    if (others_->writers.size() >= others_->size_to_prune) {
-        std::erase_if(others_->writers, [](const auto& entry) { return entry.second->is_stale(); });
-        others_->size_to_prune = 8 + 2 * others_->writers.size();
-    }
     others_->writers[latest_->queue()].reset(latest_);
     latest_ = nullptr;
 }

@@ -211,7 +211,7 @@ public:
     void close(const CommandQueue& queue) noexcept;
 
     void close_all() noexcept {
-        if (latest_ != nullptr || others_ != nullptr) {
+        while (latest_ != nullptr || others_ != nullptr) { // Destructors of values may stage.
             delete std::exchange(latest_, nullptr);
             delete std::exchange(others_, nullptr);
         }
@@ -224,6 +224,7 @@ private:
     };
 
     CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
+    void close_stale_writers() noexcept;
     void set_latest_aside();
     template <class Finish>
     void with_writer_hidden(Finish finish);

@@ -57,7 +57,7 @@ IdSet SetState::make(const Core& core, RowSet rows) {
     }
     IdSet set = make_empty(core);
     set.state_->replace(std::move(rows));
-    set.state_->list_displaced(core.sets->about_to_move_);
+    set.state_->list_displaced(core.sets->about_to_move_, set.state_->displaced_);
     return set;
 }
 
@@ -111,6 +111,9 @@ const RowSet& SetState::resolve() {
     const std::lock_guard registry_lock(owner_->mutex_);
     if (!owner_->about_to_move_.empty()) {
         owner_->add(*this, false);
+        Buffer<Entity> soon_displaced;
+        list_displaced(owner_->about_to_move_, soon_displaced);
+        displaced_ = std::move(soon_displaced);
     } else {
         if (rows_.empty()) {
             owner_->remove(*this);
@@ -140,12 +143,11 @@ SetState::Handles SetState::handles() {
     return in_order_;
 }
 
-void SetState::list_displaced(std::span<const RowBlock> moving) {
+void SetState::list_displaced(std::span<const RowBlock> moving, Buffer<Entity>& list) const {
     for_each_displaced(rows_, moving, [&](const RowBlock& block, bool /*is_whole*/) {
-        reserve_more(displaced_, block.count);
-        displaced_.resize(displaced_.size() + block.count);
-        owner_->world()->storage().copy_handles(block,
-                                                std::span(displaced_).last(block.count).data());
+        reserve_more(list, block.count);
+        list.resize(list.size() + block.count);
+        owner_->world()->storage().copy_handles(block, std::span(list).last(block.count).data());
     });
 }
 
@@ -258,7 +260,7 @@ void SetRegistry::prepare_for_moves(std::span<const RowBlock> moving, const SetS
     std::ranges::sort(affected);
     affected.erase(std::unique(affected.begin(), affected.end()), affected.end());
     for (SetState* const set : affected) {
-        set->list_displaced(moving);
+        set->list_displaced(moving, set->displaced_);
         clear_displaced(*set, moving);
     }
 }

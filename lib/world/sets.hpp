@@ -66,7 +66,7 @@ private:
     friend SetRegistry;
 
     const RowSet& resolve();
-    void list_displaced(std::span<const RowBlock> moving);
+    void list_displaced(std::span<const RowBlock> moving, Buffer<Entity>& list) const;
     void clear_members() noexcept;
     void count_bytes() noexcept;
 

@@ -173,6 +173,16 @@ TEST_CASE("a pass that captures and stages can fail at any point") {
         GENERATE(10, +many));
 }
 
+TEST_CASE("a filtered pass can fail at any point") {
+    check_every_failure([](MidLife& s) {
+        const auto is_small = [&](const Number& n) {
+            s.world.insert(n, s.original);
+            return n.value < 5;
+        };
+        s.result = s.world.query().in(s.moved).filter(is_small).each([] { return true; });
+    });
+}
+
 TEST_CASE("set operations can fail at any point") {
     check_every_failure([](MidLife& s) {
         static_cast<void>(s.moved.contains(s.single));

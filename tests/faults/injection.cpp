@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <malloc.h>
 #include <new>
 
 namespace test {
@@ -13,6 +14,8 @@ std::atomic<long> points_left = -1;
 const std::function<void()>* armed_fault = nullptr;
 std::atomic<long> allocated = 0;
 std::atomic<long> deleted = 0;
+std::atomic<std::size_t> bytes_asked = 0;
+std::atomic<std::size_t> bytes_held = 0;
 
 void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{16}) {
     fault_point();
@@ -21,11 +24,14 @@ void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{
         throw std::bad_alloc();
     }
     ++allocated;
+    bytes_asked += bytes;
+    bytes_held += malloc_usable_size(memory);
     return memory;
 }
 
 void release(void* memory) {
     deleted += memory != nullptr ? 1 : 0;
+    bytes_held -= malloc_usable_size(memory);
     std::free(memory);
 }
 
@@ -50,6 +56,14 @@ long live_allocations() {
 
 long total_allocations() {
     return allocated;
+}
+
+std::size_t live_bytes() {
+    return bytes_held;
+}
+
+std::size_t total_bytes() {
+    return bytes_asked;
 }
 
 } // namespace test

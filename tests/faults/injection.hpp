@@ -20,4 +20,10 @@ long live_allocations();
 /// How many there have ever been.
 long total_allocations();
 
+/// The sizes of the live blocks, as the allocator has rounded them.
+std::size_t live_bytes();
+
+/// The bytes that have ever been asked for.
+std::size_t total_bytes();
+
 } // namespace test

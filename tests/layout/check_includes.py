@@ -38,6 +38,8 @@ def problems(path, text):
             yield f"a public header includes {name}"
         elif level(target) > level(path):
             yield f"{name} is of a higher layer"
+    if re.search(r"const_cast<[^>]*(Storage|Table|EntityIndex|Forest)", text):
+        yield "only a Transaction may change the storage"
     if path.startswith("include/"):
         for word in re.findall(r"\b(?:emit|slots|signals|foreach|forever)\b", re.sub("//.*", "", text)):
             yield f"Qt defines '{word}' as a macro"
@@ -50,6 +52,7 @@ planted = [
     ("include/weft/world.hpp", '#include "support/containers.hpp"'),
     ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),
     ("include/weft/world.hpp", "int slots;"),
+    ("lib/io/a.cpp", "const_cast<Table&>(table).clear();"),
 ]
 assert all(list(problems(*fault)) for fault in planted), "the check misses a planted fault"
 

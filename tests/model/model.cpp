@@ -160,7 +160,9 @@ void Model::capture() {
     const auto chosen = [period = int(1 + below(9)), run = int(1 + below(3) * 300)](int n) {
         return n / run % period == 0;
     };
-    Set set{where(world_, chosen), {}};
+    const weft::Query filtered =
+        world_.query().filter([&](const Number& n) { return chosen(n.value); });
+    Set set{below(2) == 0 ? where(world_, chosen) : filtered.ids(), {}};
     for (const auto& [entity, record] : history_.records) {
         if (chosen(record.number)) {
             set.members.insert(entity);

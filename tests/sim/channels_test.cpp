@@ -145,4 +145,21 @@ TEST_CASE_METHOD(Post,
                 {".resource<weft::Events<char>"});
 }
 
+TEST_CASE("a channel that is read between direct sends answers as one that is read at the end") {
+    weft::Mailbox<int> mail;
+    weft::Contest<int> contest;
+    const auto target = [](int i) { return Entity::from_bits(std::uint64_t(1 + i * 7 % 13)); };
+    for (int i = 0; i < 300; ++i) {
+        mail.send({target(i), i});
+        contest.send({i % 11, target(i), double(i * 5 % 17)});
+        const auto fresh_mail = mail;
+        const auto fresh_contest = contest;
+        for (int other = 0; other < 13; ++other) {
+            REQUIRE(std::ranges::equal(mail[target(other)], fresh_mail[target(other)]));
+            REQUIRE(contest.winner(other) == fresh_contest.winner(other));
+        }
+        REQUIRE(mail.targets() == fresh_mail.targets());
+    }
+}
+
 } // namespace test

@@ -2,6 +2,7 @@
 
 #include <weft/sim/group_by.hpp>
 
+#include <cmath>
 #include <map>
 
 namespace test {
@@ -82,6 +83,30 @@ TEST_CASE("keys that collide stay apart, and a build that throws leaves the last
                     std::out_of_range);
     CHECK(std::ranges::equal(groups["3"], std::array{all[23], all[13], all[3]}));
     CHECK(groups["x"].empty());
+}
+
+TEST_CASE("keys that are NaN each make a group, and are not compared in pairs") {
+    static std::atomic<int> comparisons;
+    struct Measure {
+        double value;
+
+        bool operator==(const Measure& other) const { return ++comparisons, value == other.value; }
+    };
+    struct Hash {
+        std::size_t operator()(const Measure& key) const { return std::hash<double>{}(key.value); }
+    };
+    constexpr int count = 2000;
+    World world = make_world();
+    populate(world, count);
+    weft::GroupBy<Measure, int, Hash> groups;
+    groups.build(world.query(), [](const Number& n) {
+        return std::pair{Measure{n.value % 2 == 0 ? 1 : std::nan("")}, n.value};
+    });
+    CHECK(comparisons < 10 * count);
+    CHECK(groups[Measure{1}].size() == count / 2);
+    std::atomic<int> seen = 0;
+    groups.each([&](Measure, std::span<const int>) { ++seen; });
+    CHECK(seen == count / 2 + 1);
 }
 
 } // namespace test

@@ -53,6 +53,9 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
         0.0F, [](const Point& p) { return p.y; }, std::plus{});
     world.insert(Gene{salt + std::bit_cast<std::uint32_t>(sum)}, Point{1, 2});
     world.iterate_ids(held, [](Point& p) { p.x += 1; });
+    world.query().filter([](const Gene& gene) { return gene.bits % 3 == 1; }).each([](Point& p) {
+        p.y += 1;
+    });
     held = random.one_in(3) ? chosen : held | (chosen & doomed);
     world.remove(doomed - held);
     if (!random.one_in(4)) {

@@ -188,4 +188,33 @@ TEST_CASE("select takes any range of handles, and leaves out the dead") {
     CHECK(world.select(std::unordered_set{all[0], all[3]}) == expected);
 }
 
+TEST_CASE(
+    "held sets of any density stay right through moves, whether or not they are read between") {
+    World world = make_world();
+    const std::vector<Entity> all = handles(populate(world, 5000));
+    const std::array periods{1, 2, 97, 4999};
+    std::vector<IdSet> sets;
+    for (const int period : periods) {
+        sets.push_back(where(world, [&](int n) { return n % period == 0; }));
+    }
+    const std::size_t reads_every = GENERATE(1U, 50U);
+    for (std::size_t step = 0; step < 600; ++step) {
+        const Entity entity = all[step * 1237 % all.size()];
+        if (step % 3 == 0) {
+            world.remove(entity);
+        } else {
+            world.attach(entity, Frozen{});
+        }
+        if (step % 200 == 199) {
+            world.detach<Frozen>(everyone(world));
+            world.shrink();
+        }
+        for (std::size_t i = 0; step % reads_every == 0 && i < sets.size(); ++i) {
+            REQUIRE(sets[i] ==
+                    world.iterate([&](const Number& n) { return n.value % periods.at(i) == 0; }));
+        }
+    }
+    validate(world);
+}
+
 } // namespace test

@@ -175,4 +175,43 @@ TEST_CASE("spans cover the matching rows once, cut at the same places on any thr
     CHECK((lengths(builder().shake()) == serial));
 }
 
+TEST_CASE("filters narrow every call of a query, in the order they were given") {
+    World world = make_world();
+    const IdSet healthy = populate(world, 3000, Health{});
+    populate(world, 100);
+    std::atomic<int> asked = 0;
+    const weft::Query query =
+        world.query()
+            .filter([](const Number& n, const Health&) { return n.value % 3 == 0; })
+            .filter([&](const Number& n) { return ++asked, n.value % 2 == 0; });
+    const std::vector<int> expected = sequence(3000, [](int n) { return n % 6 == 0; });
+    const auto number = [](const Number& n) { return n.value; };
+
+    CHECK(query.count() == expected.size());
+    CHECK(asked == 1000);
+    CHECK(numbers(world, query.ids()) == expected);
+    CHECK(query.each([] { return true; }) == query.ids());
+    CHECK(query.collect(number) == expected);
+    CHECK(query.sorted_by([](const Number& n) { return -n.value; }).collect(number) ==
+          std::vector(expected.rbegin(), expected.rend()));
+    CHECK(query.reduce(
+              0, [] { return 1; }, std::plus{}) == 500);
+    CHECK(query.in(everyone(world) - healthy).count() == 0);
+    check_error([&] { world.iterate([&] { static_cast<void>(query.count()); }); },
+                {"inside the closure"});
+}
+
+TEST_CASE("what a filter stages comes first, and is dropped if the pass throws") {
+    World world = make_world();
+    populate(world, 2, Frozen{});
+    const weft::Query query =
+        world.query().with<Frozen>().filter([](const Number& n, weft::Stage stage) {
+            stage.insert(Number{10 + n.value});
+            return true;
+        });
+    check_error([&] { query.each([] { throw weft::Error("no"); }); }, {"no"});
+    query.each([](const Number& n, weft::Stage stage) { stage.insert(Number{20 + n.value}); });
+    CHECK(numbers(world, world.insert_all()) == std::vector{10, 11, 20, 21});
+}
+
 } // namespace test

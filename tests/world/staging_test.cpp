@@ -209,4 +209,31 @@ TEST_CASE("commands that threads stage in turn commit in that order") {
     }
 }
 
+TEST_CASE(
+    "a value that outlives its world in a batch may stage when a thread's writers are pruned") {
+    std::vector<World> worlds;
+    for (int i = 0; i < 40; ++i) {
+        worlds.push_back(make_world());
+    }
+    std::jthread([&] {
+        std::optional<World> doomed = make_world();
+        doomed->insert(Number{});
+        {
+            weft::Batch batch = doomed->batch(1);
+            batch.insert(Hooked({}, [&] {
+                for (const World& world : worlds) {
+                    world.insert(Number{1});
+                }
+            }));
+            std::jthread([&] { doomed.reset(); }).join();
+        }
+        for (const World& world : worlds) {
+            world.insert(Number{0});
+        }
+    }).join();
+    for (World& world : worlds) {
+        CHECK(sorted(numbers(world, world.insert_all())) == std::vector{0, 1});
+    }
+}
+
 } // namespace test
