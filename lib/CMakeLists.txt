@@ -1,30 +1,22 @@
 add_library(weft
     exec/bound_kernel.cpp
-    exec/match_list.cpp
+    exec/chunks.cpp
     exec/partitioner.cpp
-    exec/runners.cpp
     exec/task_graph.cpp
     exec/workers.cpp
     exec/world_lock.cpp
     platform/platform.cpp
     schedule/bound_step.cpp
-    schedule/capture_slot.cpp
-    schedule/dot.cpp
     schedule/frame_run.cpp
     schedule/fused_group.cpp
-    schedule/phase_graph.cpp
     schedule/plan.cpp
-    schedule/quoting.cpp
-    schedule/schedule.cpp
+    schedule/reports.cpp
     schedule/schedule_state.cpp
     schedule/state_stack.cpp
     schedule/steps.cpp
-    schedule/trace.cpp
     sim/buckets.cpp
     sim/cell_list.cpp
     sim/cells.cpp
-    sim/event_sink.cpp
-    sim/filter_radius.cpp
     sim/reorder.cpp
     sim/rng.cpp
     storage/entity_index.cpp
@@ -32,7 +24,6 @@ add_library(weft
     storage/registry.cpp
     storage/row_set.cpp
     storage/storage.cpp
-    storage/swap_remove.cpp
     storage/table.cpp
     world/bulk.cpp
     world/command_queue.cpp

@@ -1,7 +1,5 @@
 #include "exec/bound_kernel.hpp"
 
-#include "platform/platform.hpp"
-
 #include <weft/error.hpp>
 
 namespace weft::detail {
@@ -149,15 +147,15 @@ void BoundKernel::mark_written(const Storage& storage, const Table& table, Row f
 }
 
 void BoundKernel::prefetch(const Table& table, Row first,
-                           std::span<const std::uint16_t> picks) const {
+                           std::span<const std::uint16_t> indices) const {
     for (const TableSource source : table_sources_) {
         const ComponentType* const type = kernel().parameters[source.parameter].type;
         const std::size_t size = type != nullptr ? type->size : sizeof(Entity);
         const std::byte* const column = table.all_data()[source.place];
-        // The processor itself follows picks that touch nearly every line.
-        if (column != nullptr && picks.size() * cache_line < block_rows * size) {
-            for (const std::size_t pick : picks) {
-                detail::prefetch(column + (index(first) + pick) * size);
+        // The processor itself follows indices that touch nearly every line.
+        if (column != nullptr && indices.size() * cache_line < block_rows * size) {
+            for (const std::size_t offset : indices) {
+                detail::prefetch(column + (index(first) + offset) * size);
             }
         }
     }

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "exec/access.hpp"
-#include "storage/registry.hpp"
 #include "storage/storage.hpp"
-#include "support/containers.hpp"
 
 #include <weft/detail/pass.hpp>
 #include <weft/view.hpp>
@@ -65,8 +63,8 @@ public:
     void mark_written(const Storage& storage, const Table& table, Row first,
                       std::size_t count) const;
 
-    /// Asks for the picked rows all at once, so that the closure does not wait for each in turn.
-    void prefetch(const Table& table, Row first, std::span<const std::uint16_t> picks) const;
+    /// Asks for scattered rows all at once, so that the closure does not wait for each in turn.
+    void prefetch(const Table& table, Row first, std::span<const std::uint16_t> indices) const;
 
 private:
     struct Source {

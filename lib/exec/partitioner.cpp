@@ -1,8 +1,5 @@
 #include "exec/partitioner.hpp"
 
-#include "exec/tuning.hpp"
-#include "support/utility.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <chrono>
@@ -21,6 +18,39 @@ constexpr auto relaxed = std::memory_order_relaxed;
 
 std::size_t rows_in(double ns, double ns_per_row) {
     return static_cast<std::size_t>(ns / ns_per_row) + 1;
+}
+
+/// TBB never promises a second thread, so the first waits for one only this long.
+constexpr std::chrono::milliseconds longest_wait{5};
+
+/// Small work would be over before any worker woke, so the first piece waits for the second.
+/// Returns how many pieces had started before this one.
+std::size_t start_together(std::atomic<std::size_t>& started, bool has_company) {
+    // Pairs with nothing: ordering the pieces would hide their races from ThreadSanitizer.
+    const std::size_t earlier = started.fetch_add(1, std::memory_order_relaxed);
+    const auto deadline = std::chrono::steady_clock::now() + longest_wait;
+    while (has_company && started.load(std::memory_order_relaxed) < 2 &&
+           std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::yield();
+    }
+    return earlier;
+}
+
+std::vector<Range> random_ranges(std::size_t rows, std::size_t most_cuts, std::uint64_t seed) {
+    std::mt19937_64 random(seed);
+    std::vector<std::size_t> cuts(most_cuts / 2 + random() % (most_cuts / 2));
+    std::generate(cuts.begin(), cuts.end(), [&] { return 1 + random() % (rows - 1); });
+    cuts.push_back(rows);
+    std::sort(cuts.begin(), cuts.end());
+
+    std::vector<Range> ranges;
+    for (std::size_t begin = 0; const std::size_t end : cuts) {
+        if (begin < end) {
+            ranges.push_back({std::exchange(begin, end), end});
+        }
+    }
+    std::shuffle(ranges.begin(), ranges.end(), random);
+    return ranges;
 }
 
 } // namespace
@@ -124,43 +154,6 @@ AdaptivePartitioner::Estimate* AdaptivePartitioner::estimate_for(Closure closure
     }
     return nullptr;
 }
-
-namespace {
-
-/// TBB never promises a second thread, so the first waits for one only this long.
-constexpr std::chrono::milliseconds longest_wait{5};
-
-/// Small work would be over before any worker woke, so the first piece waits for the second.
-/// Returns how many pieces had started before this one.
-std::size_t start_together(std::atomic<std::size_t>& started, bool has_company) {
-    // Pairs with nothing: ordering the pieces would hide their races from ThreadSanitizer.
-    const std::size_t earlier = started.fetch_add(1, std::memory_order_relaxed);
-    const auto deadline = std::chrono::steady_clock::now() + longest_wait;
-    while (has_company && started.load(std::memory_order_relaxed) < 2 &&
-           std::chrono::steady_clock::now() < deadline) {
-        std::this_thread::yield();
-    }
-    return earlier;
-}
-
-std::vector<Range> random_ranges(std::size_t rows, std::size_t most_cuts, std::uint64_t seed) {
-    std::mt19937_64 random(seed);
-    std::vector<std::size_t> cuts(most_cuts / 2 + random() % (most_cuts / 2));
-    std::generate(cuts.begin(), cuts.end(), [&] { return 1 + random() % (rows - 1); });
-    cuts.push_back(rows);
-    std::sort(cuts.begin(), cuts.end());
-
-    std::vector<Range> ranges;
-    for (std::size_t begin = 0; const std::size_t end : cuts) {
-        if (begin < end) {
-            ranges.push_back({std::exchange(begin, end), end});
-        }
-    }
-    std::shuffle(ranges.begin(), ranges.end(), random);
-    return ranges;
-}
-
-} // namespace
 
 void shake(const Workers& workers, std::size_t rows, std::uint64_t seed,
            AdaptivePartitioner::Body body) {

@@ -20,7 +20,7 @@ std::vector<std::vector<std::size_t>>
 direct_predecessors(std::size_t count,
                     FunctionRef<bool(std::size_t later, std::size_t earlier)> depends);
 
-class TaskGraph {
+class TaskGraph : NonCopyable {
 public:
     struct Node {
         std::vector<std::size_t> predecessors; ///< Places of earlier nodes.
@@ -28,8 +28,6 @@ public:
     };
 
     explicit TaskGraph(std::vector<Node> nodes);
-    TaskGraph(const TaskGraph&) = delete;
-    TaskGraph& operator=(const TaskGraph&) = delete;
     ~TaskGraph();
 
     [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }

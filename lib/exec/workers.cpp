@@ -1,8 +1,6 @@
 #include "exec/workers.hpp"
 
 #include "exec/partitioner.hpp"
-#include "exec/tuning.hpp"
-#include "support/utility.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -10,10 +8,6 @@
 #include <oneapi/tbb/task.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
-
-#include <algorithm>
-#include <atomic>
-#include <cstring>
 
 namespace weft::detail {
 

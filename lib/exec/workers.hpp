@@ -1,7 +1,6 @@
 #pragma once
 
 #include "exec/tuning.hpp"
-#include "support/utility.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -15,16 +14,14 @@
 
 namespace weft::detail {
 
-/// The door to TBB's scheduler. Any thread may use it, and several at once.
-class Workers {
+/// The one way to TBB's scheduler. Any thread may use it, and several at once.
+class Workers : NonCopyable {
 public:
     using Job = FunctionRef<void(std::size_t)>;
 
     /// A private arena of that many threads, or else whichever arena the caller is in. With a seed,
     /// all work is shaken: spread however little there is, and run in random order.
     explicit Workers(std::optional<int> threads, std::optional<std::uint64_t> shake_seed = {});
-    Workers(const Workers&) = delete;
-    Workers& operator=(const Workers&) = delete;
     ~Workers();
 
     /// For a task that was spawned within `enter`. What it spreads stays in that isolated region,

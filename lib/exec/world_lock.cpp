@@ -15,7 +15,7 @@ bool conflict(const WorldLock::Claim& a, const WorldLock::Claim& b) {
 } // namespace
 
 /// Holds the mutex, with every claim in the queue. Nobody else can change the word meanwhile.
-class WorldLock::QueuedState {
+class WorldLock::QueuedState : NonCopyable {
 public:
     explicit QueuedState(WorldLock& lock) : lock_(&lock), guard_(lock.mutex_) {
         const Word word = lock.word_.fetch_or(queued);
@@ -24,8 +24,6 @@ public:
             lock.word_ = (word & structure) | queued;
         }
     }
-    QueuedState(const QueuedState&) = delete;
-    QueuedState& operator=(const QueuedState&) = delete;
 
     ~QueuedState() {
         Claim*& last = lock_->last_;

@@ -9,10 +9,8 @@ add_library(weft_io
     pack.cpp
     snapshot.cpp
     state_parts.cpp
-    type_mapping.cpp
     unfinished_frame.cpp
     values.cpp
-    world_copy.cpp
 )
 add_library(weft::io ALIAS weft_io)
 weft_module(weft_io)

@@ -3,6 +3,99 @@
 
 #include <weft/io/compare.hpp>
 
+#include <algorithm>
+
+namespace weft::detail {
+
+namespace {
+
+std::optional<std::size_t> first_mismatch(std::span<const std::byte> a,
+                                          std::span<const std::byte> b) {
+    const auto [at, other] = std::ranges::mismatch(a, b);
+    return at != a.end() || other != b.end() ? std::optional<std::size_t>(at - a.begin())
+                                             : std::nullopt;
+}
+
+std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
+                                          const WorldCopy::StoredValue& b) {
+    const std::optional<std::size_t> at = first_mismatch(a.bytes, b.bytes);
+    const bool may_be_false =
+        at && a.column != nullptr && a.column->is_serialized() && b.column->is_serialized();
+    return may_be_false ? first_mismatch(a.column->alone(a.row), b.column->alone(b.row)) : at;
+}
+
+Encoding copy_of(Core& core) {
+    const StructuralCall call(core, "diff");
+    Encoding encoding = Encoding::of_world(core, "diff");
+    encoding.detach();
+    return encoding;
+}
+
+} // namespace
+
+WorldCopy::WorldCopy(const World& world)
+    : types_(Core::of(world).registry), encoding_(copy_of(Core::of(world))) {
+    std::vector<const Component*> types;
+    for (const StoredType& type : manifest().components) {
+        types.push_back(&*std::ranges::find(types_->all(), type.name, stored_name));
+    }
+    for (const StoredTable& table : manifest().tables) {
+        Location at{static_cast<TableId>(tables_.size()), Row{}};
+        std::vector<ColumnValues>& columns = tables_.emplace_back();
+        for (const auto& [type, values] : table.columns) {
+            columns.emplace_back(*types[type], manifest().components[type], values, table.rows());
+        }
+        for (const Entity entity : table.handles.items<Entity>()) {
+            entities_.push_back(entity);
+            rows_[entity] = at;
+            at.row = at.row + 1;
+        }
+    }
+}
+
+WorldCopy::ValuesByName WorldCopy::components_of(Entity entity) const {
+    const auto [table, row] = rows_.at(entity);
+    ValuesByName values;
+    for (const ColumnValues& column : tables_[index(table)]) {
+        values[column.name()] = {column.at(index(row)), &column, index(row)};
+    }
+    return values;
+}
+
+WorldCopy::ValuesByName WorldCopy::resources() const {
+    ValuesByName values;
+    for (const StoredResource& resource : manifest().resources) {
+        values[resource.type.name] = {resource.value.bytes()};
+    }
+    return values;
+}
+
+std::optional<Difference> compare_values(Entity entity, const WorldCopy::ValuesByName& first,
+                                         const WorldCopy::ValuesByName& second) {
+    const auto found = [&](std::string_view name, const std::string& what) {
+        const std::string type(name);
+        return Difference{entity, type,
+                          (entity ? type + " of " + name_of(entity) : "the resource " + type) +
+                              what};
+    };
+    for (const auto& [name, value] : first) {
+        if (!second.contains(name)) {
+            return found(name, " is only in the first world");
+        }
+        if (const std::optional<std::size_t> at = first_mismatch(value, second.at(name))) {
+            return found(name, " differs, from byte " + std::to_string(*at));
+        }
+    }
+    for (const auto& [name, value] : second) {
+        if (!first.contains(name)) {
+            return found(name, " is only in the second world");
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace weft::detail
+
 namespace weft {
 
 using namespace detail;

@@ -1,25 +1,23 @@
 #pragma once
 
 #include "io/files.hpp"
-#include "io/manifest.hpp"
 #include "io/unfinished_frame.hpp"
-#include "world/core.hpp"
 
+#include <weft/detail/sim/key_index.hpp>
+#include <weft/error.hpp>
 #include <weft/io/pack.hpp>
 
-#include <deque>
+#include <optional>
 
 namespace weft::detail {
 
 /// A file or a pack, read into tables of its own, so that nothing in the world has changed yet.
 /// The handles are those that were stored, and have not been checked.
-class Decoding {
+class Decoding : NonCopyable {
 public:
     /// For a structural call. Throws Error, with no prefix, for anything wrong with the bytes.
     Decoding(Core& core, const Source& source, Contents expected, const Conversions& conversions,
              Checksums checksums);
-    Decoding(const Decoding&) = delete;
-    Decoding& operator=(const Decoding&) = delete;
     ~Decoding() { storage.tables.clear(); }
 
     /// A transaction has moved the values out of its tables.
@@ -65,5 +63,54 @@ void load_from(
     Checksums checksums, FunctionRef<void()> last_chance = [] {});
 IdSet merge_from(World& world, std::span<const std::byte> packed, std::vector<Renaming>* renamings,
                  const Conversions& conversions, Checksums checksums);
+
+/// The entities of a pack, numbered table by table.
+class HandleRemap {
+public:
+    /// Throws Error, with no prefix, if a handle is null or there twice.
+    HandleRemap(const Core& core, const Tables& tables) {
+        for (const Table* table : tables.all()) {
+            handles_.insert(handles_.end(), table->entities(), table->entities() + table->size());
+        }
+        numbers_.resize(handles_.size());
+        index_.build(
+            &core, handles_.size(), [&](std::size_t i) { return handles_[i]; },
+            [&](std::size_t to, std::size_t from) { numbers_[to] = from; });
+        index_.for_each(nullptr, [](Entity handle, auto group) {
+            if (!handle || group.size > 1) {
+                throw Error("it is corrupt: it holds " + name_of(handle) +
+                            (handle ? " twice" : ""));
+            }
+        });
+    }
+
+    [[nodiscard]] std::span<const Entity> handles() const { return handles_; }
+
+    /// What `names` has under the entity's number. Null if it was not packed.
+    template <class Names>
+    [[nodiscard]] Entity renamed(Entity old, const Names& names) const {
+        const std::optional<std::size_t> number = number_of(old);
+        return number ? names[*number] : Entity{};
+    }
+
+    [[nodiscard]] std::optional<std::size_t> number_of(Entity old) const {
+        const auto group = index_.find(old);
+        return group.size > 0 ? std::optional(numbers_[group.begin]) : std::nullopt;
+    }
+
+private:
+    std::vector<Entity> handles_;
+    KeyIndex<Entity, DefaultHash<Entity>> index_;
+    std::vector<std::size_t> numbers_;
+};
+
+/// Renames the handles in a decoded pack's values.
+inline void rename_handles(const Core& core, const Tables& decoded, HandleMap rename) noexcept {
+    for (const Table* table : decoded.all()) {
+        for (const auto& [component, data] : table->columns()) {
+            core.references.rename(*component, data, table->size(), rename);
+        }
+    }
+}
 
 } // namespace weft::detail

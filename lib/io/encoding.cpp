@@ -1,7 +1,6 @@
 #include "io/encoding.hpp"
 
 #include "io/state_parts.hpp"
-#include "platform/platform.hpp"
 
 #include <algorithm>
 
@@ -43,22 +42,19 @@ Encoding Encoding::of_world(Core& core, const char* call, For purpose) {
     return encoding;
 }
 
-Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* call) {
+Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* call,
+                           std::optional<ComponentMask> columns) {
+    const Tables& tables = core.storage().tables;
     ComponentMask used;
-    rows.for_each_table([&](TableId id, std::span<const RowBlock>) {
-        used = used | core.storage().tables[id].mask();
-    });
+    rows.for_each_table([&](TableId id, auto /*blocks*/) { used = used | tables[id].mask(); });
     Encoding encoding(call);
-    encoding.add_rows(core, rows, used);
-    encoding.add_links(core, &rows);
-    encoding.add_checksums(core.workers);
-    return encoding;
-}
-
-Encoding Encoding::of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
-                              const char* call) {
-    Encoding encoding(call);
-    encoding.add_rows(core, rows, columns);
+    encoding.manifest_.contents = Contents::pack;
+    encoding.list_components(core, columns.value_or(used));
+    rows.for_each_table(
+        [&](TableId id, auto blocks) { encoding.add_table(core, tables[id], &blocks); });
+    if (!columns) {
+        encoding.add_links(core, &rows);
+    }
     encoding.add_checksums(core.workers);
     return encoding;
 }
@@ -85,22 +81,11 @@ void Encoding::list_components(const Core& core, const ComponentMask& used) {
     }
 }
 
-void Encoding::add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns) {
-    manifest_.contents = Contents::pack;
-    list_components(core, columns);
-    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        add_table(core, core.storage().tables[id], &blocks);
-    });
-}
-
 void Encoding::add_table(const Core& core, const Table& table,
                          const std::span<const RowBlock>* blocks) {
     std::vector<Row> rows;
-    RowIndices picks;
     for (const RowBlock& block : blocks != nullptr ? *blocks : std::span<const RowBlock>()) {
-        for (const std::size_t offset : block.list(picks)) {
-            rows.push_back(block.first.row + offset);
-        }
+        block.for_each([&](Row row) { rows.push_back(row); });
     }
     const std::size_t count = blocks != nullptr ? rows.size() : table.size();
     const auto row_at = [&](std::size_t i) { return blocks != nullptr ? index(rows[i]) : i; };

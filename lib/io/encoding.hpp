@@ -25,10 +25,9 @@ public:
 
     /// Throws Error, naming `call`, for a type that does not say how it is stored.
     static Encoding of_world(Core& core, const char* call, For purpose = For::hash);
-    static Encoding of_rows(const Core& core, const RowSet& rows, const char* call);
-    /// Only those columns, and no hierarchy.
-    static Encoding of_columns(const Core& core, const RowSet& rows, const ComponentMask& columns,
-                               const char* call);
+    /// Given `columns`, it has only those, and no hierarchy.
+    static Encoding of_rows(const Core& core, const RowSet& rows, const char* call,
+                            std::optional<ComponentMask> columns = {});
 
     /// Only the tables that have the component, and only that column.
     static Encoding of_component(const Core& core, const Component& component, const char* call);
@@ -74,7 +73,6 @@ public:
 private:
     explicit Encoding(const char* call, For purpose = For::hash) : call_(call), purpose_(purpose) {}
 
-    void add_rows(const Core& core, const RowSet& rows, const ComponentMask& columns);
     void add_checksums(const Workers& workers);
 
     const char* call_;

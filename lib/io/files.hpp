@@ -12,11 +12,9 @@
 
 namespace weft::detail {
 
-class Descriptor {
+class Descriptor : NonCopyable {
 public:
     explicit Descriptor(int number = -1) : number_(number) {}
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
     ~Descriptor() { reset(-1); }
 
     [[nodiscard]] int get() const { return number_; }
@@ -48,11 +46,9 @@ private:
 /// owner, group, permissions and other names. Where a rename would lose one of those, the finished
 /// file is copied over the old one instead. A path such as /dev/stdout names an open stream, which
 /// is written directly.
-class AtomicFile {
+class AtomicFile : NonCopyable {
 public:
     explicit AtomicFile(const std::filesystem::path& path);
-    AtomicFile(const AtomicFile&) = delete;
-    AtomicFile& operator=(const AtomicFile&) = delete;
     ~AtomicFile();
 
     void write(std::span<const std::byte> bytes);

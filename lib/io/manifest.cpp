@@ -1,12 +1,8 @@
 #include "io/manifest.hpp"
 
-#include "io/fields.hpp"
-
 #include <xxhash.h>
 
-#include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace weft::detail {
 

@@ -6,7 +6,12 @@
 #include "io/values.hpp"
 #include "world/clocks.hpp"
 
+#include <weft/error.hpp>
+#include <weft/io/conversions.hpp>
+
+#include <algorithm>
 #include <bit>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -109,5 +114,110 @@ struct Manifest {
     std::uint32_t fresh_generation = 1;
     Clocks clocks;
 };
+
+// The numbers, texts and lists of the file format. The writer and the reader have the same calls,
+// so that one function can describe a structure for both.
+
+inline void require_sound(bool sound, const char* problem) {
+    if (!sound) {
+        throw Error(std::string("it is corrupt: ") + problem);
+    }
+}
+
+class FieldWriter {
+public:
+    template <class Number>
+    void number(const Number& value) {
+        put(std::as_bytes(std::span(&value, 1)));
+    }
+    void flag(bool value) { number(static_cast<std::uint8_t>(value)); }
+    void text(const std::string& value) {
+        number(static_cast<std::uint32_t>(value.size()));
+        put(std::as_bytes(std::span(value)));
+    }
+    template <class Number>
+    void optional(const std::optional<Number>& value) {
+        flag(value.has_value());
+        number(value.value_or(Number{}));
+    }
+    template <class List, class Each>
+    void list(const List& items, Each each) {
+        number(static_cast<std::uint32_t>(items.size()));
+        std::ranges::for_each(items, each);
+    }
+
+    Bytes out;
+
+private:
+    void put(std::span<const std::byte> bytes) {
+        out.insert(out.end(), bytes.begin(), bytes.end());
+    }
+};
+
+class FieldReader {
+public:
+    template <class Number>
+    void number(Number& value) {
+        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    }
+    void flag(bool& value) { value = take(1)[0] != std::byte{}; }
+    void text(std::string& value) {
+        std::uint32_t size = 0;
+        number(size);
+        value.assign(reinterpret_cast<const char*>(take(size).data()), size);
+    }
+    template <class Number>
+    void optional(std::optional<Number>& value) {
+        bool is_there = false;
+        flag(is_there);
+        number(value.emplace());
+        value = is_there ? value : std::nullopt;
+    }
+    /// It grows item by item, so a false count runs out of bytes and not of memory.
+    template <class List, class Each>
+    void list(List& items, Each each) {
+        std::uint32_t count = 0;
+        for (number(count); count > 0; --count) {
+            each(items.emplace_back());
+        }
+    }
+
+    std::span<const std::byte> rest;
+
+private:
+    std::span<const std::byte> take(std::size_t size) {
+        require_sound(size <= rest.size(), "a list of its fields ends too soon");
+        return std::exchange(rest, rest.subspan(size)).first(size);
+    }
+};
+
+template <class Coder, class AnyType>
+void transfer_type(Coder& coder, AnyType& type) {
+    coder.text(type.name);
+    coder.number(type.mode);
+    coder.number(type.size);
+}
+
+inline void check_type(const StoredType& type) {
+    require_sound(type.mode < StorageMode::unstated &&
+                      (type.mode == StorageMode::plain) == (type.size > 0),
+                  "a type is stored in no known way");
+}
+
+/// What becomes of one stored type.
+struct TypeMapping {
+    /// The target's values, from a section of the stored type. Throws Error, with no prefix, if the
+    /// bytes do not fit.
+    [[nodiscard]] Values decode(const StoredType& stored, std::span<const std::byte> section,
+                                std::size_t count) const;
+
+    const Component* target = nullptr; ///< Null if it is dropped.
+    const Conversion* conversion = nullptr;
+    bool is_resource = false;
+};
+
+/// Throws Error, with no prefix, if it can go nowhere.
+TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
+                        const std::vector<Conversion>& conversions);
 
 } // namespace weft::detail

@@ -1,8 +1,6 @@
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
-#include "io/handle_remap.hpp"
 #include "world/guards.hpp"
-#include "world/observers.hpp"
 #include "world/transaction.hpp"
 
 #include <weft/io/pack.hpp>

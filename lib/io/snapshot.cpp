@@ -4,7 +4,6 @@
 #include <weft/io/snapshot.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <string>
 
@@ -98,10 +97,6 @@ void restore(World& world, const Snapshot& from) {
     const StructuralCall call(core, "restore");
     StateParts::Replacement(core, data.parts, data.world == core.id).apply();
 }
-
-} // namespace weft
-
-namespace weft {
 
 RollbackRing::RollbackRing(std::size_t capacity) : capacity_(capacity) {
     if (capacity == 0 || capacity > std::numeric_limits<std::uint32_t>::max()) {

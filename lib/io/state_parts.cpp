@@ -192,10 +192,6 @@ std::size_t HierarchyPart::take(Core& core, CopyList& /*copies*/) {
     return forest.bytes();
 }
 
-void HierarchyPart::encode(Core& core, Encoding& encoding) {
-    encoding.add_links(core, nullptr);
-}
-
 std::optional<Difference> HierarchyPart::compare(const WorldCopy& a, const WorldCopy& b,
                                                  Aspect aspect) {
     if (a.manifest().links.checksum == b.manifest().links.checksum) {
@@ -390,10 +386,6 @@ void CursorsPart::Change::apply(Core& /*core*/) noexcept {
 std::size_t ClocksPart::take(Core& core, CopyList& /*copies*/) {
     clocks = core.clocks;
     return 0;
-}
-
-void ClocksPart::encode(Core& core, Encoding& encoding) {
-    encoding.manifest().clocks = core.clocks;
 }
 
 std::optional<Difference> ClocksPart::compare(const WorldCopy& a, const WorldCopy& b,

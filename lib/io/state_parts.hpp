@@ -5,12 +5,10 @@
 // class here, which does not compile until it says what each of those does with it.
 
 #include "io/decoding.hpp"
-#include "io/encoding.hpp"
 #include "io/world_copy.hpp"
 #include "world/transaction.hpp"
 
 #include <concepts>
-#include <tuple>
 
 namespace weft::detail {
 
@@ -45,6 +43,13 @@ concept StatePart = requires(Part part, Core& core, CopyList& copies, Encoding& 
 /// Values that are moved into place once nothing can fail.
 using PendingValues = std::vector<std::pair<std::byte*, Values>>;
 
+/// For a part that is in no hash.
+struct NotCompared {
+    static std::optional<Difference> compare(const WorldCopy&, const WorldCopy&, Aspect) {
+        return {};
+    }
+};
+
 /// Tables, their rows, and the free slots.
 struct EntitiesPart {
     struct Change {
@@ -71,7 +76,7 @@ struct HierarchyPart {
     };
 
     std::size_t take(Core& core, CopyList& copies);
-    static void encode(Core& core, Encoding& encoding);
+    static void encode(Core& core, Encoding& encoding) { encoding.add_links(core, nullptr); }
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
     Forest forest;
@@ -96,7 +101,7 @@ struct ResourcesPart {
 
 /// What frames have left staged or unfinished, and what provisional handles stand for. It comes
 /// after the parts whose old values are destroyed, since their destructors may stage.
-struct StagingPart {
+struct StagingPart : NotCompared {
     struct Change {
         Change(Restoring& restoring, const StagingPart& saved);
         Change(Restoring& restoring, Decoding& decoded);
@@ -111,10 +116,6 @@ struct StagingPart {
 
     std::size_t take(Core& core, CopyList& copies);
     static void encode(Core& core, Encoding& encoding);
-    static std::optional<Difference> compare(const WorldCopy& /*a*/, const WorldCopy& /*b*/,
-                                             Aspect /*aspect*/) {
-        return std::nullopt; // It is in no hash.
-    }
 
     UnfinishedFrame frame;
     ProvisionalMap provisional_map;
@@ -123,7 +124,7 @@ struct StagingPart {
 
 /// How far readers and steps have come. They are objects of this process, so no file has them, and
 /// one that the state does not know starts afresh.
-struct CursorsPart {
+struct CursorsPart : NotCompared {
     struct Change {
         Change(Restoring& restoring, const CursorsPart& saved);
         Change(Restoring& restoring, Decoding& /*decoded*/) : Change(restoring, CursorsPart{}) {}
@@ -134,10 +135,6 @@ struct CursorsPart {
 
     std::size_t take(Core& core, CopyList& copies);
     static void encode(Core& /*core*/, Encoding& /*encoding*/) {}
-    static std::optional<Difference> compare(const WorldCopy& /*a*/, const WorldCopy& /*b*/,
-                                             Aspect /*aspect*/) {
-        return std::nullopt;
-    }
 
     std::vector<std::pair<CursorRegistry::Number, Cursor>> cursors;
 };
@@ -154,7 +151,7 @@ struct ClocksPart {
     };
 
     std::size_t take(Core& core, CopyList& copies);
-    static void encode(Core& core, Encoding& encoding);
+    static void encode(Core& core, Encoding& encoding) { encoding.manifest().clocks = core.clocks; }
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
     Clocks clocks;

@@ -1,7 +1,6 @@
 #include "io/unfinished_frame.hpp"
 
 #include "io/encoding.hpp"
-#include "io/fields.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/type_mapping.hpp"
+#include "io/manifest.hpp"
 #include "world/core.hpp"
 
 #include <optional>

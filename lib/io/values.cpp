@@ -1,10 +1,6 @@
 #include "io/values.hpp"
 
-#include "platform/platform.hpp"
-
 #include <weft/error.hpp>
-
-#include <utility>
 
 namespace weft::detail {
 

@@ -4,12 +4,9 @@ add_library(weft_mpi
     communicator.cpp
     decomposition.cpp
     ensemble.cpp
-    ghost_tables.cpp
     ghosts.cpp
     global_id.cpp
-    mail.cpp
     migrate.cpp
-    ranks.cpp
     transport.cpp
 )
 add_library(weft::mpi ALIAS weft_mpi)

@@ -22,11 +22,9 @@ namespace weft::detail {
 using Messages = std::vector<Bytes>;
 
 /// The inside of Ranks.
-class Communicator {
+class Communicator : NonCopyable {
 public:
     Communicator(MPI_Comm communicator, std::size_t most_message_bytes);
-    Communicator(const Communicator&) = delete;
-    Communicator& operator=(const Communicator&) = delete;
     ~Communicator() { transport_.close(); }
 
     static Communicator& of(const mpi::Ranks& ranks) { return *ranks.comm_; }
@@ -44,7 +42,7 @@ public:
     /// on.
     void sync(std::string_view purpose);
 
-    // These meet first. This rank's message to itself is not sent, and comes back empty.
+    // These sync first. This rank's message to itself is not sent, and comes back empty.
     [[nodiscard]] Messages exchange(std::string_view purpose, const Messages& out);
     [[nodiscard]] Messages exchange(std::string_view purpose,
                                     std::span<const std::span<const std::byte>> out);

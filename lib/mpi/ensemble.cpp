@@ -1,7 +1,6 @@
 #include "exec/workers.hpp"
 #include "io/manifest.hpp"
 #include "mpi/communicator.hpp"
-#include "support/utility.hpp"
 #include "world/thread_state.hpp"
 
 #include <weft/mpi/ensemble.hpp>

@@ -1,14 +1,131 @@
+// Refreshing ghosts, and forwarding their mail to their owners.
+
+#include "io/decoding.hpp"
 #include "io/encoding.hpp"
 #include "mpi/collective_lock.hpp"
-#include "mpi/ghost_tables.hpp"
+#include "world/transaction.hpp"
 
+#include <weft/ghost.hpp>
 #include <weft/mpi/ghosts.hpp>
 #include <weft/mpi/global_id.hpp>
+#include <weft/mpi/mail.hpp>
 
+#include <algorithm>
+#include <deque>
 #include <set>
 
 namespace weft::detail {
 namespace {
+
+/// Replaces all of a world's ghosts, for a structural call.
+class GhostTables {
+public:
+    /// Takes a pack from each rank, or nothing. Does all that can fail, and changes nothing that
+    /// shows.
+    GhostTables(Core& core, std::span<const Bytes> packs);
+
+    void apply() noexcept;
+
+private:
+    /// The ghosts from one rank.
+    struct Delivery {
+        Delivery(Core& core, int rank, const Bytes& pack);
+
+        int owner;
+        Decoding decoded;
+        HandleRemap originals;
+        std::vector<Entity> handles; ///< In this world, by their numbers among the originals.
+        std::vector<std::pair<const Table*, Row>> targets; ///< For each decoded table.
+    };
+
+    std::vector<Entity> match_old_ghosts(std::span<const Table* const> tables, std::size_t ranks);
+
+    ComponentId ghost_;
+    std::deque<Delivery> deliveries_;
+    Transaction transaction_;
+};
+
+GhostTables::Delivery::Delivery(Core& core, int rank, const Bytes& pack)
+    : owner(rank), decoded(core, Source(pack), Contents::pack, {}, Checksums::checked),
+      originals(core, decoded.storage.tables), handles(originals.handles().size()) {}
+
+GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
+    : ghost_(*core.registry->hidden()), transaction_(core) {
+    for (int rank = 0; const Bytes& pack : packs) {
+        if (!pack.empty()) {
+            while_reading("read the ghosts from rank " + std::to_string(rank),
+                          [&] { deliveries_.emplace_back(core, rank, pack); });
+        }
+        ++rank;
+    }
+
+    const std::span<const Table* const> old_tables = core.storage().tables.having(ghost_);
+    std::vector<Entity> gone = match_old_ghosts(old_tables, packs.size());
+    std::size_t added = 0;
+    for (const Delivery& delivery : deliveries_) {
+        added += static_cast<std::size_t>(std::ranges::count(delivery.handles, Entity{}));
+    }
+    transaction_.clear_tables(old_tables, std::move(gone), added);
+
+    const HandleRange new_handles = transaction_.new_handles();
+    for (std::size_t number = 0; Delivery & delivery : deliveries_) {
+        for (Entity& handle : delivery.handles) {
+            handle = handle ? handle : new_handles[number++];
+        }
+        const Tables& decoded = delivery.decoded.storage.tables;
+        const auto rename = [&](Entity old) {
+            return delivery.originals.renamed(old, delivery.handles);
+        };
+        rename_handles(core, decoded, HandleMap(rename));
+        for (std::span<const Entity> handles = delivery.handles;
+             const Table* from : decoded.all()) {
+            const Table& to = transaction_.table_for(from->mask() | ComponentMask::of(ghost_));
+            delivery.targets.emplace_back(
+                &to, transaction_.refill(to, handles.first(from->size()), {from->columns()}));
+            handles = handles.subspan(from->size());
+        }
+    }
+    transaction_.prepare();
+}
+
+/// Gives each delivered ghost the handle that it had, and returns those that did not come again.
+std::vector<Entity> GhostTables::match_old_ghosts(std::span<const Table* const> tables,
+                                                  std::size_t ranks) {
+    std::vector<Delivery*> by_rank(ranks);
+    for (Delivery& delivery : deliveries_) {
+        by_rank[static_cast<std::size_t>(delivery.owner)] = &delivery;
+    }
+    std::vector<Entity> gone;
+    for (const Table* table : tables) {
+        for (Row row{}; row < table->end(); row = row + 1) {
+            const Ghost& ghost = typed<Ghost>(table->data(ghost_))[index(row)];
+            const auto owner = static_cast<std::size_t>(ghost.owner);
+            Delivery* const delivery = owner < ranks ? by_rank[owner] : nullptr;
+            const std::optional<std::size_t> number =
+                delivery != nullptr ? delivery->originals.number_of(ghost.original) : std::nullopt;
+            if (number && !delivery->handles[*number]) {
+                delivery->handles[*number] = table->entity(row);
+            } else {
+                gone.push_back(table->entity(row));
+            }
+        }
+    }
+    return gone;
+}
+
+void GhostTables::apply() noexcept {
+    transaction_.apply();
+    for (Delivery& delivery : deliveries_) {
+        for (const Table* from : delivery.decoded.storage.tables.all()) {
+            const auto [to, first] = delivery.targets[index(from->id())];
+            for (std::size_t row = 0; row < from->size(); ++row) {
+                ::new (to->data(ghost_) + index(first + row) * sizeof(Ghost))
+                    Ghost{from->entities()[row], delivery.owner};
+            }
+        }
+        delivery.decoded.release_values();
+    }
+}
 
 /// A line for each. Throws Error for one whose values would not travel.
 std::string list_copies(const Registry& registry, const ComponentMask& columns) {
@@ -46,7 +163,7 @@ void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes c
             const StructuralCall call(core, name);
             packs.push_back(set.rows().empty()
                                 ? Bytes{}
-                                : Encoding::of_columns(core, set.rows(), columns, name).bytes());
+                                : Encoding::of_rows(core, set.rows(), name, columns).bytes());
         }
         packs = comm.exchange(purpose, packs);
 
@@ -54,6 +171,35 @@ void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes c
         GhostTables tables(core, packs);
         comm.sync("ready for its new ghosts");
         tables.apply();
+    });
+}
+
+void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office) {
+    Communicator& comm = Communicator::of(ranks);
+    comm.together([&] {
+        const CollectiveLock lock(comm, Core::of(world), "forward_mail");
+        const std::vector<Entity> targets = office.targets(world);
+        std::vector<std::size_t> local;
+        Messages bags(comm.size());
+        for (std::size_t letter = 0; letter < targets.size(); ++letter) {
+            const Ghost* const ghost = world.try_get<const Ghost>(targets[letter]);
+            const std::size_t owner =
+                ghost != nullptr ? static_cast<std::size_t>(ghost->owner) : comm.home();
+            if (owner != comm.home() && owner < bags.size()) {
+                office.write(letter, ghost->original, bags[owner]);
+            } else {
+                local.push_back(letter);
+            }
+        }
+        bags = comm.exchange(lock.purpose() + "\nthe mailbox " + office.name(), bags);
+        for (std::size_t from = 0; from < bags.size(); ++from) {
+            office.read(bags[from]);
+            for (std::size_t i = 0; from == comm.home() && i < local.size(); ++i) {
+                office.keep(local[i]);
+            }
+        }
+        comm.sync("holding its new mail");
+        office.finish();
     });
 }
 

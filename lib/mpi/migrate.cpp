@@ -2,7 +2,6 @@
 // Until then, a failure is undone by removing those.
 
 #include "mpi/collective_lock.hpp"
-#include "support/utility.hpp"
 #include "world/transaction.hpp"
 
 #include <weft/ghost.hpp>

@@ -14,15 +14,12 @@ namespace weft::detail {
 
 /// The only code that calls MPI. What one rank starts here the others must start too, and no call
 /// allocates, so none can fail on one rank alone. An error within MPI ends the program.
-class Transport {
+class Transport : NonCopyable {
 public:
     /// `last_calls` makes the last calls, in `close` or as `MPI_Finalize` begins, whichever is
     /// first. Throws Error unless MPI is initialised and lets this thread call it.
     Transport(MPI_Comm communicator, std::size_t most_message_bytes,
               std::function<void()> last_calls);
-    Transport(const Transport&) = delete;
-    Transport& operator=(const Transport&) = delete;
-    ~Transport() = default;
 
     /// Its owner must call this.
     void close() noexcept;

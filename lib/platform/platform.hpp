@@ -2,6 +2,8 @@
 
 // What depends on the compiler or the operating system.
 
+#include "support/utility.hpp"
+
 #include <weft/detail/component_type.hpp>
 
 #include <cstdint>
@@ -30,12 +32,10 @@ std::size_t last_cache_bytes();
 
 /// Calls a function when a thread exits. A thread_local with a destructor would be simpler, but
 /// glibc registers one under a lock, and it would run before other destructors that may stage.
-class ThreadExitHook {
+class ThreadExitHook : NonCopyable {
 public:
     /// Throws Error if the process can have no more of these.
     explicit ThreadExitHook(void (*on_exit)(void* argument));
-    ThreadExitHook(const ThreadExitHook&) = delete;
-    ThreadExitHook& operator=(const ThreadExitHook&) = delete;
     /// If this code is being unloaded, threads must not call into it later.
     ~ThreadExitHook();
 

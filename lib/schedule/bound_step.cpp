@@ -1,10 +1,49 @@
 #include "schedule/bound_step.hpp"
 
-#include "world/pass.hpp"
-
 #include <algorithm>
 
 namespace weft::detail {
+
+FramePosition::Capture CaptureSlot::save(std::size_t number) const {
+    const auto members = [](const IdSet& set) {
+        std::vector<Entity> list;
+        if (const auto& state = SetState::of(set); state != nullptr && !state->rows().empty()) {
+            const SetState::Handles handles = state->handles();
+            list.assign(handles->begin(), handles->end());
+        }
+        return list;
+    };
+    return {number, members(latest_), members(gathered_)};
+}
+
+void CaptureSlot::restore(const Core& core, const FramePosition::Capture& saved) {
+    release_all();
+    SetState::of(latest_)->replace(core.storage().rows_of(saved.latest));
+    gathered_ = SetState::make(core, core.storage().rows_of(saved.gathered));
+}
+
+IdSet CaptureExpression::evaluate() const {
+    const auto value_of = [](const IdSet* set) { return set != nullptr ? *set : IdSet{}; };
+    if (terms_.size() == 1) {
+        return value_of(std::get<const IdSet*>(terms_[0]));
+    }
+
+    std::vector<IdSet> stack;
+    for (const Term& term : terms_) {
+        if (const auto* const set = std::get_if<const IdSet*>(&term)) {
+            stack.push_back(value_of(*set));
+            continue;
+        }
+        const IdSet right = std::move(stack.back());
+        stack.pop_back();
+        switch (std::get<SetOperation>(term)) {
+        case SetOperation::unite: stack.back() |= right; break;
+        case SetOperation::intersect: stack.back() &= right; break;
+        case SetOperation::subtract: stack.back() -= right; break;
+        }
+    }
+    return stack.back();
+}
 
 namespace {
 
@@ -80,15 +119,6 @@ BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
     }
 }
 
-bool BoundStep::runs_alone() const {
-    const StepKind kind = record_->kind;
-    return kind != StepKind::system && kind != StepKind::job && kind != StepKind::group;
-}
-
-bool BoundStep::has_turn() const {
-    return record_->kind != StepKind::group || !conditions_.empty() || !record_->after.empty();
-}
-
 bool BoundStep::can_fuse() const {
     return update_ != nullptr && update_->is_parallel() && record_->input.empty() &&
            record_->watched.empty() && record_->query.filters.empty() &&
@@ -158,10 +188,6 @@ bool BoundStep::should_run(const FrameContext& frame) {
     return runs_;
 }
 
-void BoundStep::post_after(ThreadCommands& frames) noexcept {
-    commands_.post_after(frames);
-}
-
 void BoundStep::abandon(ThreadCommands& frames) noexcept {
     post_after(frames);
     for (Pass& pass : passes_) {
@@ -180,11 +206,8 @@ void BoundStep::run(const FrameContext& frame) {
 }
 
 void BoundStep::with_input(const IdSet& ids, FunctionRef<void()> body) const {
-    struct Release {
-        IdSet& place;
-        ~Release() { place = {}; }
-    } const release{*record_->input_place};
-    release.place = ids | IdSet{}; // A set of the job's own, which it may keep.
+    // A set of the job's own, which it may keep.
+    const ScopedValue input(*record_->input_place, ids | IdSet{});
     body();
 }
 
@@ -302,10 +325,6 @@ PassContext BoundStep::context_for(const FrameContext& frame) {
     trace_ = frame.trace;
     return {.workers = frame.workers,
             .timer = frame.timed ? static_cast<PassTimer*>(this) : nullptr};
-}
-
-void BoundStep::add(Instant start, Nanoseconds spent) const {
-    charge(*record_, trace_, start, spent, Slice::step);
 }
 
 } // namespace weft::detail

@@ -1,12 +1,74 @@
 #pragma once
 
-#include "schedule/capture_slot.hpp"
-#include "schedule/trace.hpp"
+// A step that is ready to run, with the sets that it captures and takes.
+
+#include "schedule/step_record.hpp"
+#include "world/pass.hpp"
 
 #include <deque>
-#include <optional>
+#include <variant>
+#include <vector>
 
 namespace weft::detail {
+
+// How a captured set gets from its system to the steps that use it. It is let go after its last
+// use: a set that is held while rows move has to list the members that move.
+
+/// One capture of one system. The user never gets hold of these sets, so they can be refilled.
+class CaptureSlot {
+public:
+    CaptureSlot(const Core& core, Pass& pass, std::size_t number)
+        : latest_(SetState::make_empty(core)), pass_(&pass), number_(number) {}
+
+    /// From the system's latest run.
+    [[nodiscard]] const IdSet& latest() const { return latest_; }
+    /// From all its runs in this frame. Asking for it starts the gathering.
+    [[nodiscard]] const IdSet& gathered() {
+        gathers_ = true;
+        return gathered_;
+    }
+
+    void fill(RowSet rows) {
+        SetState::of(latest_)->replace(std::move(rows));
+        if (gathers_) {
+            gathered_ |= latest_;
+        }
+    }
+
+    /// For a snapshot: its members, under its number in the schedule.
+    [[nodiscard]] FramePosition::Capture save(std::size_t number) const;
+    void restore(const Core& core, const FramePosition::Capture& saved);
+
+    void release_latest() noexcept {
+        pass_->recycle_capture(number_, SetState::of(latest_)->replace({}));
+    }
+    void release_gathered() noexcept { gathered_ = {}; }
+    void release_all() noexcept {
+        release_latest();
+        release_gathered();
+    }
+
+private:
+    IdSet latest_;
+    IdSet gathered_;
+    Pass* pass_;
+    std::size_t number_;
+    bool gathers_ = false;
+};
+
+/// A Capture whose sources have been found.
+class CaptureExpression {
+public:
+    /// Terms come in postfix order. A null set is empty.
+    using Term = std::variant<const IdSet*, SetOperation>;
+
+    void add(Term term) { terms_.push_back(term); }
+    [[nodiscard]] bool empty() const { return terms_.empty(); }
+    [[nodiscard]] IdSet evaluate() const;
+
+private:
+    std::vector<Term> terms_;
+};
 
 /// Throws Error if a parameter's type is not registered.
 void require_registered(Core& core, std::span<const Parameter> parameters);
@@ -26,9 +88,14 @@ public:
     [[nodiscard]] const Access& access() const { return access_; }
     [[nodiscard]] bool on_main_thread() const { return on_main_thread_; }
     /// Whether nothing may overlap it.
-    [[nodiscard]] bool runs_alone() const;
+    [[nodiscard]] bool runs_alone() const {
+        const StepKind kind = record_->kind;
+        return kind != StepKind::system && kind != StepKind::job && kind != StepKind::group;
+    }
     /// A group has a turn of its own only if there is something to ask or to wait for.
-    [[nodiscard]] bool has_turn() const;
+    [[nodiscard]] bool has_turn() const {
+        return record_->kind != StepKind::group || !conditions_.empty() || !record_->after.empty();
+    }
     /// Whether it is one parallel pass over whole tables, and nothing else.
     [[nodiscard]] bool can_fuse() const;
 
@@ -62,12 +129,14 @@ public:
     void finish_update(const FrameContext& frame);
 
     /// Passes on what it has staged.
-    void post_after(ThreadCommands& frames) noexcept;
+    void post_after(ThreadCommands& frames) noexcept { commands_.post_after(frames); }
     /// After a failure: the same for its unfinished parts too, and drops what those have sent.
     void abandon(ThreadCommands& frames) noexcept;
 
 private:
-    void add(Instant start, Nanoseconds spent) const override;
+    void add(Instant start, Nanoseconds spent) const override {
+        charge(*record_, trace_, start, spent, Slice::step);
+    }
     [[nodiscard]] PassContext context_for(const FrameContext& frame);
 
     void run_system(const FrameContext& frame);

@@ -16,15 +16,13 @@ namespace weft::detail {
 
 /// One call of `run`, on its main thread. While it lasts, that thread's calls on the world need no
 /// claim, and all that is staged on the frame's behalf is held back until a commit.
-class Plan::Execution final : public RunningFrame {
+class Plan::Execution final : public RunningFrame, NonCopyable {
 public:
     Execution(Plan& plan, const FrameContext& frame, PassCommands& held, double dt)
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
           staging_(*thread_, {&held}), dt_(dt) {
         core_->frame = this;
     }
-    Execution(const Execution&) = delete;
-    Execution& operator=(const Execution&) = delete;
     ~Execution() { core_->frame = nullptr; }
 
     bool run() {
@@ -304,8 +302,8 @@ private:
             go_on_from_here(is_in_loop(position));
         } else if (position.steps_done == steps_done()) {
             seek(position);
-        } else if (rejoin_ ||
-                   is_undo(position)) { // Two jobs must not send the position to and fro.
+        } else if (rejoin_ || is_undo(position)) {
+            // Two jobs must not send the position to and fro.
             restore_captures(position);
             go_on_from_here(is_in_loop(position));
         } else {
@@ -452,8 +450,8 @@ private:
 
     bool was_restored_ = false;
     std::uint64_t restores_ = 0;
-    std::optional<std::size_t>
-        rejoin_;                   ///< The phase after a job that the position is returning to,
+    /// The phase after a job that the position is returning to,
+    std::optional<std::size_t> rejoin_;
     bool may_begin_frame_ = false; ///< and whether it may yet begin a frame on the way.
 };
 

@@ -6,7 +6,7 @@ namespace weft::detail {
 
 /// One system's part in one range. It has a ThreadCommands of its own for the whole range, so that
 /// what it stages stays together and in serial order.
-class FusedGroup::MemberContext {
+class FusedGroup::MemberContext : NonCopyable {
 public:
     MemberContext(const FrameContext& frame, Member member, OrderTag tag)
         : pass_(member.pass), runner_(member.runner),
@@ -14,8 +14,6 @@ public:
           thread_commands_({&pass_->commands(), tag}) {
         pass_->kernel().start_columns(columns_);
     }
-    MemberContext(const MemberContext&) = delete;
-    MemberContext& operator=(const MemberContext&) = delete;
     ~MemberContext() { thread_commands_.close_all(); }
 
     /// Returns whether the system visits that table.
@@ -30,7 +28,7 @@ public:
     void run(ThreadState& thread, std::size_t first, std::size_t count) {
         if (chunk_ != nullptr) {
             const CallbackScope callback(thread, callback_);
-            const CommandsScope staging(thread, &thread_commands_);
+            const ScopedValue staging(thread.diverted_commands, &thread_commands_);
             runner_->run({chunk_, first, count}, columns_.data());
         }
     }
@@ -117,9 +115,10 @@ bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
 void FusedGroup::run_range(const FrameContext& frame, Range range) const {
     range = {matches_.round_down(range.begin, step_), matches_.round_down(range.end, step_)};
     ThreadState& thread = frame.core->threads.current();
-    MemberContexts contexts;
-    for (const Member member : members_) {
-        contexts.emplace_back(frame, member, OrderTag{range.begin});
+    std::array<std::optional<MemberContext>, most_steps> room;
+    const MemberContexts contexts = std::span(room).first(members_.size());
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+        contexts[i].emplace(frame, members_[i], OrderTag{range.begin});
     }
     if (streams_) {
         return matches_.walk(
@@ -129,17 +128,17 @@ void FusedGroup::run_range(const FrameContext& frame, Range range) const {
     const Instant start = frame.timed ? now() : Instant{};
     Instant latest = start;
     matches_.walk(range, [&](const MatchList::ChunkSlice& slice) {
-        for (MemberContext& context : contexts) {
-            context.enter(*slice.chunk->table);
+        for (std::optional<MemberContext>& context : contexts) {
+            context->enter(*slice.chunk->table);
         }
         const std::size_t end = slice.skip + slice.count;
         for (std::size_t first = slice.skip; first < end;) {
             const std::size_t count = std::min(end - first, block_rows - first % block_rows);
-            for (MemberContext& context : contexts) {
-                context.run(thread, first, count);
+            for (std::optional<MemberContext>& context : contexts) {
+                context->run(thread, first, count);
                 if (frame.timed) {
                     const Instant before = std::exchange(latest, now());
-                    context.spent += latest - before;
+                    context->spent += latest - before;
                 }
             }
             first += count;
@@ -149,23 +148,23 @@ void FusedGroup::run_range(const FrameContext& frame, Range range) const {
     // A trace shows each system's share of the range in one piece.
     latest = start;
     for (std::size_t i = 0; frame.timed && i < members_.size(); ++i) {
-        charge(members_[i].step->record(), frame.trace, latest, contexts[i].spent, Slice::fused);
-        latest += contexts[i].spent;
+        charge(members_[i].step->record(), frame.trace, latest, contexts[i]->spent, Slice::fused);
+        latest += contexts[i]->spent;
     }
 }
 
 /// Left alone, the first system to touch a column waits for memory, and memory idles while the
 /// others compute. So turns are short, and before each system a few rows of the next are asked for:
 /// more at once would fill the processor's queue of misses, and stall it.
-void FusedGroup::stream(ThreadState& thread, MemberContexts& contexts,
+void FusedGroup::stream(ThreadState& thread, MemberContexts contexts,
                         const MatchList::ChunkSlice& slice) const {
     const Table& table = *slice.chunk->table;
     InlineVector<MemberContext*, most_steps> visitors;
     ComponentMask used;
     for (std::size_t i = 0; i < members_.size(); ++i) {
-        if (contexts[i].enter(table)) {
+        if (contexts[i]->enter(table)) {
             used = used | members_[i].step->access().rows.touched();
-            visitors.push_back(&contexts[i]);
+            visitors.push_back(&*contexts[i]);
         }
     }
     const RowPrefetcher lookahead(table, used);

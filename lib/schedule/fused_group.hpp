@@ -4,11 +4,7 @@
 // other rows. So consecutive ones run block by block, each on the same block while it is in cache,
 // with no barrier between them.
 
-#include "platform/platform.hpp"
 #include "schedule/bound_step.hpp"
-#include "storage/table.hpp"
-#include "support/containers.hpp"
-#include "support/utility.hpp"
 
 #include <span>
 #include <vector>
@@ -66,7 +62,7 @@ public:
 private:
     static constexpr std::size_t most_steps = 16;
     class MemberContext;
-    using MemberContexts = FixedVector<MemberContext, most_steps>;
+    using MemberContexts = std::span<std::optional<MemberContext>>;
 
     struct Member {
         BoundStep* step;
@@ -76,7 +72,7 @@ private:
 
     [[nodiscard]] bool is_worth_streaming(const FrameContext& frame) const;
     void run_range(const FrameContext& frame, Range range) const;
-    void stream(ThreadState& thread, MemberContexts& contexts,
+    void stream(ThreadState& thread, MemberContexts contexts,
                 const MatchList::ChunkSlice& slice) const;
 
     std::vector<BoundStep*> steps_;

@@ -1,15 +1,42 @@
 #pragma once
 
-#include "schedule/phase_graph.hpp"
+#include "exec/task_graph.hpp"
+#include "schedule/fused_group.hpp"
 
 #include <weft/time.hpp>
 
 #include <deque>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 namespace weft::detail {
+
+/// The steps between two that run alone: fused groups, and the order among them.
+///
+/// Tasks cost tens of microseconds, so it measures its fused groups, and runs them one after
+/// another on the caller unless overlapping would gain more than that.
+class PhaseGraph {
+public:
+    /// Takes steps off the front, as many as may overlap.
+    explicit PhaseGraph(std::span<BoundStep* const>& steps);
+
+    [[nodiscard]] const std::deque<FusedGroup>& groups() const { return groups_; }
+
+    void run(const FrameContext& frame);
+
+private:
+    void run_timed(const FrameContext& frame, std::size_t fused);
+    void update_costs();
+
+    std::deque<FusedGroup> groups_;
+    std::optional<TaskGraph> graph_; ///< Unless each fused group depends on the one before.
+    std::vector<Nanoseconds> costs_; ///< Of each fused group, when it last had something to do.
+    std::vector<Nanoseconds> ends_;
+    bool worth_tasks_ = true;
+    int untimed_runs_left_ = 0;
+};
 
 /// A schedule's steps, ready to run: a sequence of phases, each of which ends before the next.
 class Plan {
@@ -54,5 +81,14 @@ private:
     StepRecord* closing_;
     std::uint64_t fingerprint_; ///< Tells whether a FramePosition is of these steps.
 };
+
+/// For Graphviz.
+std::string to_dot(const Core& core, const Plan& plan);
+
+/// Any bytes as a quoted string. What is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+/// The same for a label. Control characters other than a line break become U+FFFD too, and the text
+/// is cut after about 1,000 bytes.
+std::string dot_string(std::string_view text);
 
 } // namespace weft::detail

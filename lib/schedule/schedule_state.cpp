@@ -1,9 +1,8 @@
 #include "schedule/schedule_state.hpp"
 
 #include "schedule/plan.hpp"
-#include "support/utility.hpp"
-#include "world/guards.hpp"
-#include "world/pass.hpp"
+
+#include <weft/schedule.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +10,7 @@
 namespace weft::detail {
 
 /// Marks the schedule as running, and at the end takes out the steps that asked to leave meanwhile.
-class ScheduleState::Running {
+class ScheduleState::Running : NonCopyable {
 public:
     Running(ScheduleState& schedule, Steps& removed) : state_(&schedule), removed_(&removed) {
         const std::lock_guard lock(schedule.mutex_);
@@ -19,8 +18,6 @@ public:
         timed_ = schedule.timing_ || schedule.trace_ != nullptr;
         schedule.running_ = true;
     }
-    Running(const Running&) = delete;
-    Running& operator=(const Running&) = delete;
     ~Running() {
         const std::lock_guard lock(state_->mutex_);
         state_->running_ = false;
@@ -70,8 +67,8 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
     FirstError error;
     bool ran_frame = true;
     error.attempt([&] {
-        PassCommands
-            held; // Before the claim: if it drops values, their destructors may call the world.
+        // Before the claim: if it drops values, their destructors may call the world.
+        PassCommands held;
         const WorldHold hold(world, thread);
         const Running running(*this, removed);
         ran_frame = plan_->run(
@@ -238,14 +235,6 @@ const StepRecord& ScheduleState::Lock::find(const StepLink& link, const StepReco
     return *found;
 }
 
-bool ScheduleState::Lock::follows(const StepRecord& earlier) const {
-    return earlier.position < step_->position && !step_->is_or_lies_in(earlier.id);
-}
-
-bool ScheduleState::Lock::would_follow(const StepRecord& earlier) const {
-    return earlier.position < end_of_group();
-}
-
 void ScheduleState::Lock::confine(StepRecord& step, const Capture& ids,
                                   bool (Lock::*is_earlier)(const StepRecord&) const) const {
     for (const CaptureTerm& term : ids.terms_) {
@@ -268,3 +257,90 @@ void ScheduleState::Lock::confine(StepRecord& step, const Capture& ids,
 }
 
 } // namespace weft::detail
+
+namespace weft {
+
+using namespace detail;
+using Lock = ScheduleState::Lock;
+
+namespace {
+
+StepTiming own_timing(const StepRecord& step) {
+    StepTiming timing{step.name, 0, step.is_group(), step.timed_runs,
+                      static_cast<double>(step.timed_ns) * 1e-9};
+    for (const StepRecord* group = step.group; group != nullptr; group = group->group) {
+        ++timing.depth;
+    }
+    return timing;
+}
+
+} // namespace
+
+Schedule::Schedule(World& world) : Schedule(std::make_shared<ScheduleState>(world)) {}
+
+Schedule::Schedule(std::shared_ptr<ScheduleState> schedule)
+    : StepList(StepLink{schedule}), state_(std::move(schedule)) {}
+
+const std::shared_ptr<ScheduleState>& Schedule::state() const {
+    if (state_ == nullptr) {
+        throw Error("weft: this Schedule has been moved from");
+    }
+    return state_;
+}
+
+void Schedule::run(double dt) {
+    state()->run(dt);
+}
+
+Schedule& Schedule::on(Transition transition, ExclusiveFn exclusive) {
+    state()->add_callback(transition, std::move(exclusive));
+    return *this;
+}
+
+std::string Schedule::graph() const {
+    const Lock lock(state());
+    return to_dot(lock.core(), lock.plan());
+}
+
+void Schedule::record_timings(bool on) {
+    Lock(state()).set_timing(on);
+}
+
+std::vector<StepTiming> Schedule::timings() const {
+    const Lock lock(state());
+    std::vector<StepTiming> timings;
+    std::vector<std::size_t> open_groups;
+    for (const auto& step : lock.steps()) {
+        const StepTiming timing = own_timing(*step);
+        open_groups.resize(timing.depth);
+        for (const std::size_t group : open_groups) {
+            timings[group].seconds += timing.seconds;
+            timings[group].runs = std::max(timings[group].runs, timing.runs);
+        }
+        open_groups.push_back(timings.size());
+        timings.push_back(timing);
+    }
+    timings.push_back(own_timing(lock.closing()));
+    return timings;
+}
+
+void Schedule::start_trace(std::size_t most_events) {
+    const Lock lock(state());
+    lock.require_idle();
+    lock.trace() = std::make_unique<Trace>(most_events);
+}
+
+std::string Schedule::finish_trace() {
+    const Lock lock(state());
+    lock.require_idle();
+    std::unique_ptr<Trace>& trace = lock.trace();
+    if (trace == nullptr) {
+        throw Error("weft: this schedule has no trace to finish; call start_trace first");
+    }
+    trace->learn_names(lock.steps());
+    std::string json = trace->to_json(lock.closing().name);
+    trace.reset();
+    return json;
+}
+
+} // namespace weft

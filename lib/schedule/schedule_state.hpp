@@ -19,14 +19,12 @@ class Trace;
 ///
 /// The mutex is held only for moments, and never while the user's code runs. A frame needs none:
 /// while `running_` is set, all changes to the steps are refused or put off.
-class ScheduleState {
+class ScheduleState : NonCopyable {
 public:
     using Steps = std::vector<std::unique_ptr<StepRecord>>;
     class Lock;
 
     explicit ScheduleState(const World& world);
-    ScheduleState(const ScheduleState&) = delete;
-    ScheduleState& operator=(const ScheduleState&) = delete;
     ~ScheduleState();
 
     /// Throws Error if the world has been destroyed.
@@ -92,9 +90,13 @@ public:
     /// Throws Error unless the link names a step of this schedule.
     [[nodiscard]] const StepRecord& find(const StepLink& link, const StepRecord& asker) const;
     /// Whether `earlier` ends before its step begins.
-    [[nodiscard]] bool follows(const StepRecord& earlier) const;
+    [[nodiscard]] bool follows(const StepRecord& earlier) const {
+        return earlier.position < step_->position && !step_->is_or_lies_in(earlier.id);
+    }
     /// Whether `earlier` ends before a step that was appended now would begin.
-    [[nodiscard]] bool would_follow(const StepRecord& earlier) const;
+    [[nodiscard]] bool would_follow(const StepRecord& earlier) const {
+        return earlier.position < end_of_group();
+    }
     /// Throws Error unless the capture comes from steps that pass `is_earlier`.
     void confine(StepRecord& step, const Capture& ids,
                  bool (Lock::*is_earlier)(const StepRecord&) const) const;

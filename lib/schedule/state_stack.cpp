@@ -1,6 +1,4 @@
 #include "schedule/schedule_state.hpp"
-#include "support/utility.hpp"
-#include "world/thread_state.hpp"
 
 #include <weft/schedule.hpp>
 

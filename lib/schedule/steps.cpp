@@ -1,6 +1,5 @@
 #include "schedule/bound_step.hpp"
 #include "schedule/schedule_state.hpp"
-#include "support/utility.hpp"
 
 #include <weft/changes.hpp>
 #include <weft/schedule/capture.hpp>
@@ -30,10 +29,6 @@ Capture operator-(const Capture& a, const Capture& b) {
     return {a, b, detail::SetOperation::subtract};
 }
 
-} // namespace weft
-
-namespace weft {
-
 using namespace detail;
 using Lock = ScheduleState::Lock;
 
@@ -41,6 +36,16 @@ namespace {
 
 const ComponentMask& mask_of(const Lock& lock, const Key& key) {
     return lock.core().own_mask(key, [&] { return lock.step()->title(); });
+}
+
+/// A step that is refused is destroyed by the caller, so that this happens outside the mutex.
+StepLink append(const StepLink& group, std::unique_ptr<StepRecord>& step,
+                const Capture* input = nullptr) {
+    const Lock lock(group);
+    if (input != nullptr) {
+        lock.confine(*step, *input, &Lock::would_follow);
+    }
+    return lock.append(step);
 }
 
 } // namespace
@@ -157,27 +162,6 @@ Capture System::capture(std::size_t number) const {
     }
     return Capture(CaptureSource{link(), number});
 }
-
-} // namespace weft
-
-namespace weft {
-
-using namespace detail;
-using Lock = ScheduleState::Lock;
-
-namespace {
-
-/// A step that is refused is destroyed by the caller, so that this happens outside the mutex.
-StepLink append(const StepLink& group, std::unique_ptr<StepRecord>& step,
-                const Capture* input = nullptr) {
-    const Lock lock(group);
-    if (input != nullptr) {
-        lock.confine(*step, *input, &Lock::would_follow);
-    }
-    return lock.append(step);
-}
-
-} // namespace
 
 System StepList::add_system(std::string name, SystemParts parts) const {
     Lock(group_).require_idle();

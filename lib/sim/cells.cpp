@@ -164,11 +164,11 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
         }
     }
 
-    struct SnapshotData {
+    struct Image {
         Point shift;
         std::size_t end; ///< Of its candidates.
     };
-    std::array<SnapshotData, std::size_t{1} << D> images;
+    std::array<Image, std::size_t{1} << D> images;
     std::size_t count = 0;
     unsigned axes = 0;
     do {
@@ -187,7 +187,7 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
         columns_ = heap_.data();
     }
     Real farthest = 0;
-    for (const SnapshotData& image : std::span(images).first(count)) {
+    for (const Image& image : std::span(images).first(count)) {
         farthest = std::max(farthest, measure(cells, inside, image.shift, image.end));
     }
     if (farthest > radius * radius) {
@@ -231,7 +231,8 @@ Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, Point shi
     return std::max(farthest[0], farthest[1]);
 }
 
-/// The sieve seldom lets one through that is too far, so this is kept out of the loop above.
+/// The radius filter seldom lets one through that is too far, so this is kept out of the loop
+/// above.
 template <std::size_t D, class Real>
 void Cells<D, Real>::Search::drop_beyond(Real limit) {
     for (std::size_t row = 0, end = std::exchange(size_, 0); row < end; ++row) {

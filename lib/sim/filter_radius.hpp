@@ -2,10 +2,15 @@
 
 // The inner loop of a neighbour search: several points at a time, with no branch on the data.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
 
 namespace weft::detail {
 
@@ -31,15 +36,76 @@ struct RadiusFilter {
     float limit; ///< For the square of the distance.
 };
 
+/// What `filter_radius` falls back on, on a processor without AVX2.
+template <std::size_t D>
+std::uint32_t* filter_radius_portably(const RadiusFilter<D>& task, std::span<const IndexRange> runs,
+                                      std::uint32_t* out) {
+    for (const IndexRange run : runs) {
+        for (std::uint32_t place = run.begin; place < run.end; ++place) {
+            float square = 0;
+            for (std::size_t axis = 0; axis < D; ++axis) {
+                const float offset = task.coordinates[axis][place] - task.centre[axis];
+                square += offset * offset;
+            }
+            *out = place;
+            out += square < task.limit ? 1 : 0;
+        }
+    }
+    return out;
+}
+
+#if defined(__x86_64__)
+
+/// For each mask of eight bits, the numbers of those that are set, one to a byte.
+inline constexpr std::array<std::uint64_t, 256> set_bits = [] {
+    std::array<std::uint64_t, 256> table{};
+    for (std::size_t mask = 0; mask < table.size(); ++mask) {
+        for (std::uint64_t bit = 8; bit-- > 0;) {
+            table[mask] = (mask >> bit & 1) != 0 ? table[mask] << 8 | bit : table[mask];
+        }
+    }
+    return table;
+}();
+
+template <std::size_t D>
+[[gnu::target("avx2,fma,bmi2,popcnt")]] std::uint32_t*
+filter_with_avx2(const RadiusFilter<D> task, std::span<const IndexRange> runs, std::uint32_t* out) {
+    for (const IndexRange run : runs) {
+        for (std::size_t place = run.begin; place < run.end; place += 8) {
+            __m256 beyond = _mm256_set1_ps(-task.limit);
+            for (std::size_t axis = 0; axis < D; ++axis) {
+                const __m256 offset =
+                    task.centre[axis] - _mm256_loadu_ps(task.coordinates[axis] + place);
+                beyond = _mm256_fmadd_ps(offset, offset, beyond);
+            }
+            const auto left = static_cast<unsigned>(std::min<std::size_t>(run.end - place, 8));
+            const unsigned near =
+                _bzhi_u32(static_cast<unsigned>(_mm256_movemask_ps(beyond)), left);
+            const __m256i lanes = _mm256_cvtepu8_epi32(
+                _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&set_bits[near])));
+            _mm256_storeu_si256(
+                reinterpret_cast<__m256i*>(out),
+                _mm256_add_epi32(lanes, _mm256_set1_epi32(static_cast<int>(place))));
+            out += __builtin_popcount(near);
+        }
+    }
+    return out;
+}
+
+#endif
+
 /// Writes the places of the runs that are within the limit, and returns the end. For a point very
 /// near the limit, the answer can differ between processors.
 template <std::size_t D>
 std::uint32_t* filter_radius(const RadiusFilter<D>& task, std::span<const IndexRange> runs,
-                             std::uint32_t* out);
-
-/// What `filter_radius` falls back on, on a processor without AVX2.
-template <std::size_t D>
-std::uint32_t* filter_radius_portably(const RadiusFilter<D>& task, std::span<const IndexRange> runs,
-                                      std::uint32_t* out);
+                             std::uint32_t* out) {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+        __builtin_cpu_supports("bmi2")) {
+        return filter_with_avx2(task, runs, out);
+    }
+#endif
+    return filter_radius_portably(task, runs, out);
+}
 
 } // namespace weft::detail

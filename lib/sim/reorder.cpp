@@ -5,7 +5,6 @@
 #include <weft/sim/reorder.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 namespace weft::detail {
 

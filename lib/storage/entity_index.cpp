@@ -1,7 +1,5 @@
 #include "storage/entity_index.hpp"
 
-#include "support/utility.hpp"
-
 #include <weft/error.hpp>
 
 #include <algorithm>
@@ -18,10 +16,6 @@ void HandleRange::copy(std::size_t first, std::span<Entity> to) const {
     for (; i < to.size(); ++i) {
         to[i] = Entity::from_bits(base + i);
     }
-}
-
-std::size_t EntityIndex::bytes() const {
-    return slots_.entries.capacity() * sizeof(IndexEntry) + slots_.free.capacity() * sizeof(Entity);
 }
 
 void EntityIndex::reserve_slots(std::size_t count) {
@@ -121,10 +115,8 @@ void EntityIndex::validate() const {
     require_invariant(directory_->entries.data() == slots_.entries.data() &&
                           directory_->entries.size() == slots_.entries.size(),
                       "the directory is up to date");
-    const auto occupied =
-        std::count_if(slots_.entries.begin(), slots_.entries.end(), [](const IndexEntry& entry) {
-            return entry.location.table != TableId::none;
-        });
+    const auto is_occupied = [](const IndexEntry& e) { return e.location.table != TableId::none; };
+    const auto occupied = std::ranges::count_if(slots_.entries, is_occupied);
     require_invariant(static_cast<std::size_t>(occupied) == slots_.counts.living,
                       "each living entity has one slot");
     require_invariant(slots_.counts.living + slots_.free.size() + slots_.counts.retired ==

@@ -10,7 +10,6 @@
 
 #include "platform/platform.hpp"
 #include "support/containers.hpp"
-#include "support/utility.hpp"
 
 #include <weft/detail/directory.hpp>
 #include <weft/limits.hpp>
@@ -123,7 +122,9 @@ public:
     void set_limits(Limits limits) { limits_ = limits; }
 
     [[nodiscard]] std::size_t size() const { return slots_.counts.living; }
-    [[nodiscard]] std::size_t bytes() const;
+    [[nodiscard]] std::size_t bytes() const {
+        return capacity_bytes(slots_.entries) + capacity_bytes(slots_.free);
+    }
 
     /// Null if the entity is dead.
     [[nodiscard]] const Location* find(Entity entity) const {
@@ -187,15 +188,13 @@ private:
 };
 
 /// Room for new entities, which is given back unless they come.
-class EntityIndex::Reservation {
+class EntityIndex::Reservation : NonCopyable {
 public:
     /// Throws as `reserve_slots` does.
     Reservation(EntityIndex& entities, std::size_t count)
         : entities_(&entities), capacity_(entities.slots_.entries.capacity()) {
         entities.reserve_slots(count);
     }
-    Reservation(const Reservation&) = delete;
-    Reservation& operator=(const Reservation&) = delete;
 
     ~Reservation() {
         Buffer<IndexEntry>& entries = entities_->slots_.entries;

@@ -1,7 +1,5 @@
 #include "storage/forest.hpp"
 
-#include "support/utility.hpp"
-
 #include <utility>
 
 namespace weft::detail {

@@ -1,7 +1,6 @@
 #include "storage/row_set.hpp"
 
 #include "platform/bits.hpp"
-#include "support/containers.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -52,6 +51,46 @@ std::uint16_t* list_sparse(std::span<const std::uint64_t, RowBlock::word_count> 
     return out;
 }
 
+/// Merges two sets word by word. What `combine` does with a missing block says whether to keep the
+/// blocks that only one of them has.
+template <class Combine>
+RowSet merge(std::span<const RowBlock> a, std::span<const RowBlock> b, Combine combine) {
+    const bool keep_a = combine(1, 0) != 0;
+    const bool keep_b = combine(0, 1) != 0;
+    std::vector<RowBlock> out;
+    out.reserve(keep_b ? std::max(a.size(), b.size())
+                       : std::min(a.size(), keep_a ? a.size() : b.size()));
+
+    // Takes the blocks before `limit` off the front. The search keeps a small set cheap to combine
+    // with a large one.
+    const auto skip_to = [&](std::span<const RowBlock>& blocks, Location limit, bool keep) {
+        const auto stop = std::ranges::lower_bound(blocks, limit, {}, &RowBlock::first);
+        if (keep) {
+            out.insert(out.end(), blocks.begin(), stop);
+        }
+        blocks = {stop, blocks.end()};
+    };
+    while (!a.empty() && !b.empty()) {
+        if (a.front().first < b.front().first) {
+            skip_to(a, b.front().first, keep_a);
+        } else if (b.front().first < a.front().first) {
+            skip_to(b, a.front().first, keep_b);
+        } else {
+            out.emplace_back(a.front()).combine(b.front(), combine);
+            a = a.subspan(1);
+            b = b.subspan(1);
+        }
+    }
+    const Location end{TableId::none, Row{}};
+    skip_to(a, end, keep_a);
+    skip_to(b, end, keep_b);
+    return RowSet(std::move(out));
+}
+
+std::uint64_t key_of(Location start) {
+    return std::uint64_t{index(start.table)} << 32 | index(start.row);
+}
+
 } // namespace
 
 void RowBlock::recount() {
@@ -95,52 +134,6 @@ void RowBlock::assign(const std::uint8_t* flags) {
     recount();
 }
 
-namespace {
-
-/// Merges two sets word by word. What `combine` does with a missing block says whether to keep the
-/// blocks that only one of them has.
-template <class Combine>
-RowSet merge(std::span<const RowBlock> a, std::span<const RowBlock> b, Combine combine) {
-    const bool keep_a = combine(1, 0) != 0;
-    const bool keep_b = combine(0, 1) != 0;
-    std::vector<RowBlock> out;
-    out.reserve(keep_b ? std::max(a.size(), b.size())
-                       : std::min(a.size(), keep_a ? a.size() : b.size()));
-
-    // Takes the blocks before `limit` off the front. The search keeps a small set cheap to combine
-    // with a large one.
-    const auto skip_to = [&](std::span<const RowBlock>& blocks, Location limit, bool keep) {
-        const auto stop =
-            std::partition_point(blocks.begin(), blocks.end(),
-                                 [&](const RowBlock& block) { return block.first < limit; });
-        if (keep) {
-            out.insert(out.end(), blocks.begin(), stop);
-        }
-        blocks = {stop, blocks.end()};
-    };
-    while (!a.empty() && !b.empty()) {
-        if (a.front().first < b.front().first) {
-            skip_to(a, b.front().first, keep_a);
-        } else if (b.front().first < a.front().first) {
-            skip_to(b, a.front().first, keep_b);
-        } else {
-            out.emplace_back(a.front()).combine(b.front(), combine);
-            a = a.subspan(1);
-            b = b.subspan(1);
-        }
-    }
-    const Location end{TableId::none, Row{}};
-    skip_to(a, end, keep_a);
-    skip_to(b, end, keep_b);
-    return RowSet(std::move(out));
-}
-
-std::uint64_t key_of(Location start) {
-    return std::uint64_t{index(start.table)} << 32 | index(start.row);
-}
-
-} // namespace
-
 RowSet::RowSet(std::vector<RowBlock> blocks) : blocks_(std::move(blocks)) {
     for (RowBlock& block : blocks_) {
         if (block.count == 0) {
@@ -156,16 +149,12 @@ RowSet::RowSet(std::vector<RowBlock> blocks) : blocks_(std::move(blocks)) {
 }
 
 std::span<const RowBlock> RowSet::blocks_of(TableId table) const {
-    const auto begin = std::partition_point(blocks_.begin(), blocks_.end(),
-                                            [&](const auto& b) { return b.first.table < table; });
-    return {begin, std::partition_point(begin, blocks_.end(),
-                                        [&](const auto& b) { return b.first.table == table; })};
+    return std::ranges::equal_range(blocks_, table, {}, [](auto& b) { return b.first.table; });
 }
 
 bool RowSet::contains(Location location) const {
     const Location start = RowBlock::start_for(location);
-    const auto block = std::partition_point(blocks_.begin(), blocks_.end(),
-                                            [&](const RowBlock& b) { return b.first < start; });
+    const auto block = std::ranges::lower_bound(blocks_, start, {}, &RowBlock::first);
     return block != blocks_.end() && block->first == start && block->has(location.row);
 }
 
@@ -217,22 +206,15 @@ void RowSet::renumber_tables(std::span<const TableId> new_ids) noexcept {
 }
 
 RowSet operator|(const RowSet& a, const RowSet& b) {
-    return merge(a.blocks_, b.blocks_, [](std::uint64_t x, std::uint64_t y) { return x | y; });
+    return merge(a.blocks_, b.blocks_, std::bit_or<std::uint64_t>{});
 }
 
 RowSet operator&(const RowSet& a, const RowSet& b) {
-    return merge(a.blocks_, b.blocks_, [](std::uint64_t x, std::uint64_t y) { return x & y; });
+    return merge(a.blocks_, b.blocks_, std::bit_and<std::uint64_t>{});
 }
 
 RowSet operator-(const RowSet& a, const RowSet& b) {
     return merge(a.blocks_, b.blocks_, [](std::uint64_t x, std::uint64_t y) { return x & ~y; });
-}
-
-bool operator==(const RowSet& a, const RowSet& b) {
-    return std::equal(a.blocks_.begin(), a.blocks_.end(), b.blocks_.begin(), b.blocks_.end(),
-                      [](const RowBlock& x, const RowBlock& y) {
-                          return x.first == y.first && x.words == y.words;
-                      });
 }
 
 RowBlock& RowSetBuilder::switch_to(Location start) {
@@ -253,9 +235,7 @@ RowBlock& RowSetBuilder::switch_to(Location start) {
 void RowSetBuilder::add(std::span<const RowBlock> blocks) {
     for (const RowBlock& block : blocks) {
         auto& words = block_for(block.first).words;
-        for (std::size_t i = 0; i < words.size(); ++i) {
-            words[i] |= block.words[i];
-        }
+        std::ranges::transform(words, block.words, words.begin(), std::bit_or{});
     }
 }
 
@@ -271,8 +251,7 @@ void RowSetBuilder::add_range(Location first, std::size_t count) {
 
 RowSet RowSetBuilder::finish() && {
     if (!places_.empty()) {
-        std::sort(blocks_.begin(), blocks_.end(),
-                  [](const RowBlock& a, const RowBlock& b) { return a.first < b.first; });
+        std::ranges::sort(blocks_, {}, &RowBlock::first);
     }
     return RowSet(std::move(blocks_));
 }

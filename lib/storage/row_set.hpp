@@ -1,6 +1,5 @@
 #pragma once
 
-#include "platform/platform.hpp"
 #include "storage/entity_index.hpp"
 
 #include <weft/detail/kernel.hpp>
@@ -61,6 +60,17 @@ struct RowBlock {
 
     /// Lists the members in ascending order, in `buffer`.
     std::span<const std::uint16_t> list(RowIndices& buffer) const;
+
+    /// Calls `visit(Row)` for each member, in ascending order.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        RowIndices buffer;
+        for (const std::size_t offset : list(buffer)) {
+            visit(first.row + offset);
+        }
+    }
+
+    friend bool operator==(const RowBlock& a, const RowBlock& b) = default;
 };
 
 /// A set of rows: a bitmap of each table, of which only the blocks with members are stored, in
@@ -109,7 +119,7 @@ public:
     friend RowSet operator|(const RowSet& a, const RowSet& b);
     friend RowSet operator&(const RowSet& a, const RowSet& b);
     friend RowSet operator-(const RowSet& a, const RowSet& b);
-    friend bool operator==(const RowSet& a, const RowSet& b);
+    friend bool operator==(const RowSet& a, const RowSet& b) = default;
 
 private:
     std::vector<RowBlock> blocks_;

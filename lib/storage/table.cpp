@@ -1,8 +1,5 @@
 #include "storage/table.hpp"
 
-#include "support/containers.hpp"
-
-#include <algorithm>
 #include <atomic>
 
 namespace weft::detail {
@@ -79,17 +76,13 @@ ChangeTicks::ChangeTicks(const Registry& registry, const ComponentMask& mask) {
     (mask & registry.records_writes()).for_each([&](ComponentId id) { ids_.push_back(id); });
 }
 
-void ChangeTicks::reserve_rows(std::size_t rows) {
-    ticks_.resize(std::max(ticks_.size(), divide_up(rows, block_rows) * ids_.size()));
-}
-
 /// One past the last if it is not here.
 std::size_t ChangeTicks::column_of(ComponentId id) const {
     return static_cast<std::size_t>(std::find(ids_.begin(), ids_.end(), id) - ids_.begin());
 }
 
-void ChangeTicks::touch_column(std::size_t column, Row first, std::size_t count,
-                               Tick now) const noexcept {
+void ChangeTicks::touch(ComponentId id, Row first, std::size_t count, Tick now) const noexcept {
+    const std::size_t column = column_of(id);
     if (column == ids_.size() || count == 0) {
         return;
     }
@@ -201,8 +194,7 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
 
     ++version_;
     all_.push_back(table);
-    data_.push_back(table->all_data());
-    mask.for_each([&](ComponentId id) { by_component_[index(id)].push_back(table); });
+    list(*table);
     return *table;
 }
 
@@ -216,50 +208,44 @@ void Tables::drop_last() noexcept {
 }
 
 void Tables::drop_empty() noexcept {
-    const auto drop_from = [](std::vector<Table*>& list) {
-        std::erase_if(list, [](const Table* table) { return table->size() == 0; });
-        try_shrink(list);
-    };
-    ++version_;
-    drop_from(all_);
-    std::for_each(by_component_.begin(), by_component_.end(), drop_from);
-    std::erase_if(by_mask_, [](const auto& entry) { return entry.second->size() == 0; });
+    std::erase_if(all_, [](const Table* table) { return table->size() == 0; });
+    renumber();
+    std::ranges::for_each(by_component_, [](auto& list) { try_shrink(list); });
+    try_shrink(all_);
+    try_shrink(data_);
+    directory_->columns = data_.data();
     try {
         by_mask_.rehash(0);
     } catch (const std::bad_alloc&) { // The larger bucket array serves as well.
     }
-    for (std::size_t i = 0; i < size(); ++i) {
-        all_[i]->set_id(static_cast<TableId>(i));
-        data_[i] = all_[i]->all_data();
-    }
-    data_.resize(size());
-    try_shrink(data_);
-    directory_->columns = data_.data();
 }
 
 void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
-    for (Table* table : all_) {
-        table->clear();
+    std::ranges::for_each(all_, &Table::clear);
+    if (!std::ranges::equal(kept, all_)) {
+        all_.assign(kept.begin(), kept.end());
+        renumber();
     }
-    if (std::ranges::equal(kept, all_)) {
-        return;
-    }
-    for (Table* table : all_) {
-        table->set_id(TableId::none);
+}
+
+/// Destroys the tables that `all_` no longer lists. The other lists only get shorter.
+void Tables::renumber() noexcept {
+    for (const auto& [mask, table] : by_mask_) {
+        table->id_ = TableId::none;
     }
     ++version_;
-    all_.assign(kept.begin(), kept.end());
-    data_.resize(size());
-    for (std::vector<Table*>& list : by_component_) {
-        list.clear();
-    }
-    for (std::size_t i = 0; i < size(); ++i) {
-        all_[i]->set_id(static_cast<TableId>(i));
-        data_[i] = all_[i]->all_data();
-        all_[i]->mask().for_each(
-            [&](ComponentId id) { by_component_[index(id)].push_back(all_[i]); });
+    data_.clear();
+    std::ranges::for_each(by_component_, [](auto& list) { list.clear(); });
+    for (Table* table : all_) {
+        list(*table);
     }
     std::erase_if(by_mask_, [](const auto& entry) { return entry.second->id() == TableId::none; });
+}
+
+void Tables::list(Table& table) noexcept {
+    table.id_ = static_cast<TableId>(data_.size());
+    data_.push_back(table.all_data());
+    table.mask().for_each([&](ComponentId id) { by_component_[index(id)].push_back(&table); });
 }
 
 void Tables::swap(Tables& other) noexcept {
@@ -270,18 +256,6 @@ void Tables::swap(Tables& other) noexcept {
     by_component_.swap(other.by_component_);
     by_mask_.swap(other.by_mask_);
     std::swap(directory_->columns, other.directory_->columns);
-}
-
-void Tables::clear() noexcept {
-    for (const Table* table : all_) {
-        by_mask_.erase(by_mask_.find(table->mask()));
-    }
-    ++version_;
-    all_.clear();
-    data_.clear();
-    for (std::vector<Table*>& list : by_component_) {
-        list.clear();
-    }
 }
 
 std::size_t Tables::bytes() const {

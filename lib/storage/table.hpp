@@ -2,7 +2,6 @@
 
 #include "storage/entity_index.hpp"
 #include "storage/registry.hpp"
-#include "support/utility.hpp"
 
 #include <weft/detail/kernel.hpp>
 #include <weft/detail/shape.hpp>
@@ -133,8 +132,9 @@ void construct_row(const Registry& registry, const Shape& shape, std::span<const
 /// Counts the times that any reader, or a commit, has looked for changes.
 enum class Tick : std::uint64_t {};
 
-/// For each stamped component of a table, and each block of rows: a tick no earlier than the last
-/// write to any row that is there now. So a row that moves takes its change tick along.
+/// For each component of a table that records writes, and each block of rows: a tick no earlier
+/// than the last write to any row that is there now. So a row that moves takes its change tick
+/// along.
 class ChangeTicks {
 public:
     ChangeTicks(const Registry& registry, const ComponentMask& mask);
@@ -143,14 +143,12 @@ public:
     [[nodiscard]] std::span<const ComponentId> ids() const { return ids_; }
     [[nodiscard]] std::size_t bytes() const { return ticks_.capacity() * sizeof(Tick); }
 
-    void reserve_rows(std::size_t rows);
-
-    /// Does nothing unless the component is stamped. Several threads may call it with one tick.
-    void touch(ComponentId id, Row first, std::size_t count, Tick now) const noexcept {
-        if (!empty()) {
-            touch_column(column_of(id), first, count, now);
-        }
+    void reserve_rows(std::size_t rows) {
+        ticks_.resize(std::max(ticks_.size(), divide_up(rows, block_rows) * ids_.size()));
     }
+
+    /// Does nothing unless it is among `ids`. Several threads may call it with one tick.
+    void touch(ComponentId id, Row first, std::size_t count, Tick now) const noexcept;
 
     /// For a row that has moved here, from this table or another.
     void inherit(Row to, const ChangeTicks& source, Row from) noexcept;
@@ -173,7 +171,6 @@ private:
     [[nodiscard]] std::size_t place(std::size_t column, Row row) const {
         return index(row) / block_rows * ids_.size() + column;
     }
-    void touch_column(std::size_t column, Row first, std::size_t count, Tick now) const noexcept;
 
     std::vector<ComponentId> ids_;
     mutable std::vector<Tick> ticks_; ///< A write to a value is no change of structure.
@@ -186,12 +183,10 @@ using CopyBytes = FunctionRef<void(std::byte* to, const std::byte* from, std::si
 /// An archetype: the entities that have exactly one combination of components. It has a column of
 /// handles, and one for each component that is not a tag. Rows below `size()` hold live values; the
 /// rest are raw.
-class Table {
+class Table : NonCopyable {
 public:
     Table(TableId id, const ComponentMask& mask, const Registry& registry,
           std::pmr::memory_resource& memory);
-    Table(const Table&) = delete;
-    Table& operator=(const Table&) = delete;
     ~Table() { clear(); }
 
     [[nodiscard]] TableId id() const { return id_; }
@@ -252,7 +247,6 @@ private:
 
     /// The caller builds the values of the rows that this adds, or has ended those that it cuts.
     void set_size(std::size_t size) noexcept { size_ = size; }
-    void set_id(TableId id) noexcept { id_ = id; }
 
     ComponentMask mask_;
     std::size_t size_ = 0;
@@ -305,13 +299,15 @@ public:
     [[nodiscard]] std::pmr::memory_resource& memory() const { return *memory_; }
 
     /// Destroys every value, in storage order.
-    void clear() noexcept;
+    void clear() noexcept { empty_and_keep({}); }
 
     [[nodiscard]] std::size_t bytes() const;
 
 private:
     Table& find_or_add(const ComponentMask& mask);
     void drop_last() noexcept;
+    void renumber() noexcept;
+    void list(Table& table) noexcept;
 
     const Registry* registry_;
     std::pmr::memory_resource* memory_;
@@ -325,11 +321,9 @@ private:
 
 /// The only way to add tables. Unless it is told to keep them, it takes them out again: a table
 /// left by a failed call would show in storage order.
-class Tables::Additions {
+class Tables::Additions : NonCopyable {
 public:
     explicit Additions(Tables& tables) : tables_(&tables), kept_(tables.size()) {}
-    Additions(const Additions&) = delete;
-    Additions& operator=(const Additions&) = delete;
 
     ~Additions() {
         while (tables_->size() > kept_) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "support/utility.hpp"
+
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -51,14 +54,20 @@ void try_shrink(Vector& vector) noexcept {
     }
 }
 
+/// Pushes a chain of nodes on a lock-free stack. `below` is the link of its last node.
+template <class Node>
+void push_chain(std::atomic<Node*>& stack, Node* first, Node*& below) noexcept {
+    below = stack;
+    while (!stack.compare_exchange_weak(below, first)) {
+    }
+}
+
 /// A Buffer that holds up to `N` elements in place, so that small passes never allocate.
 template <class T, std::size_t N>
-class InlineVector {
+class InlineVector : NonCopyable {
 public:
     InlineVector() {} // NOLINT(modernize-use-equals-default): that would let `{}` zero it all.
     explicit InlineVector(std::size_t size) { resize(size); }
-    InlineVector(const InlineVector&) = delete;
-    InlineVector& operator=(const InlineVector&) = delete;
 
     void push_back(T value) {
         const std::size_t place = size_;
@@ -94,32 +103,6 @@ private:
     T* data_ = local_.data();
     std::size_t size_ = 0;
     std::size_t capacity_ = N;
-};
-
-/// Room in place for up to `N` objects that cannot move. It costs nothing for those not made.
-template <class T, std::size_t N>
-class FixedVector {
-public:
-    FixedVector() {} // NOLINT(modernize-use-equals-default): the union deletes that.
-    FixedVector(const FixedVector&) = delete;
-    FixedVector& operator=(const FixedVector&) = delete;
-    ~FixedVector() { std::destroy(begin(), end()); }
-
-    template <class... Arguments>
-    void emplace_back(Arguments&&... arguments) {
-        std::construct_at(end(), std::forward<Arguments>(arguments)...);
-        ++size_;
-    }
-
-    [[nodiscard]] T* begin() { return items_.data(); }
-    [[nodiscard]] T* end() { return items_.data() + size_; }
-    T& operator[](std::size_t i) { return items_[i]; }
-
-private:
-    union {
-        std::array<T, N> items_; // NOLINT(readability-identifier-naming)
-    };
-    std::size_t size_ = 0;
 };
 
 } // namespace weft::detail

@@ -15,8 +15,29 @@ namespace weft::detail {
 
 inline constexpr std::size_t cache_line = 64;
 
-/// What a standard set or map spends on each element, besides the element.
-inline constexpr std::size_t tree_node_bytes = 4 * sizeof(void*);
+/// What a standard set or map spends on each element besides the element, with malloc's header.
+inline constexpr std::size_t tree_node_bytes = 5 * sizeof(void*);
+
+/// A base for a class that can be neither copied nor moved.
+class NonCopyable {
+public:
+    NonCopyable() = default;
+    NonCopyable(const NonCopyable&) = delete;
+    NonCopyable& operator=(const NonCopyable&) = delete;
+};
+
+/// Gives a variable another value until the end of a scope.
+template <class T>
+class ScopedValue : NonCopyable {
+public:
+    ScopedValue(T& variable, std::type_identity_t<T> value)
+        : variable_(&variable), outer_(std::exchange(variable, std::move(value))) {}
+    ~ScopedValue() { *variable_ = std::move(outer_); }
+
+private:
+    T* variable_;
+    T outer_;
+};
 
 constexpr std::size_t divide_up(std::size_t n, std::size_t divisor) {
     return (n + divisor - 1) / divisor;

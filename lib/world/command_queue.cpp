@@ -1,9 +1,6 @@
 #include "world/command_queue.hpp"
 
-#include "support/utility.hpp"
-
 #include <algorithm>
-#include <memory>
 #include <new>
 #include <utility>
 
@@ -13,6 +10,17 @@ namespace {
 
 bool is_block(std::size_t bytes, std::size_t alignment) {
     return bytes == BlockPool::block_bytes && alignment == cache_line;
+}
+
+/// How many rows are sure to fit in one of the pool's blocks.
+std::size_t rows_per_block(std::span<const Column> columns) {
+    std::size_t room = BlockPool::block_bytes;
+    std::size_t row_bytes = 0;
+    for (const Column& column : columns) {
+        room -= std::min(room, std::max(cache_line, column.component->alignment));
+        row_bytes += column.component->size;
+    }
+    return room / std::max(row_bytes, sizeof(Entity));
 }
 
 } // namespace
@@ -84,21 +92,6 @@ void BlockPool::release(void* memory, std::size_t bytes, std::size_t alignment) 
     }
 }
 
-namespace {
-
-/// How many rows are sure to fit in one of the pool's blocks.
-std::size_t rows_per_block(std::span<const Column> columns) {
-    std::size_t room = BlockPool::block_bytes;
-    std::size_t row_bytes = 0;
-    for (const Column& column : columns) {
-        room -= std::min(room, std::max(cache_line, column.component->alignment));
-        row_bytes += column.component->size;
-    }
-    return room / std::max(row_bytes, sizeof(Entity));
-}
-
-} // namespace
-
 CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& components,
                              std::size_t rows, BlockPool& pool)
     : mask(components), columns(make_columns(registry, components)), registry_(&registry),
@@ -134,14 +127,6 @@ void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
     }
 }
 
-void BufferList::add(std::unique_ptr<CommandBuffer> buffer) noexcept {
-    buffer->next = newest_;
-    newest_ = buffer.release();
-    if (oldest_ == nullptr) {
-        oldest_ = newest_;
-    }
-}
-
 CommandQueue::~CommandQueue() {
     receive_held();
     receive();
@@ -157,15 +142,14 @@ std::unique_ptr<CommandBuffer> CommandQueue::make_entity_buffer(const ComponentM
     return buffer;
 }
 
-void CommandQueue::post(BufferList list, Epoch epoch, Ticket ticket) noexcept {
-    for (CommandBuffer* buffer = list.newest_; buffer != nullptr; buffer = buffer->next) {
+void CommandQueue::post(CommandBuffer* newest, Epoch epoch, Ticket ticket) noexcept {
+    CommandBuffer* oldest = newest;
+    for (CommandBuffer* buffer = newest; buffer != nullptr; buffer = buffer->next) {
         buffer->epoch = epoch;
         buffer->ticket = ticket;
+        oldest = buffer;
     }
-    CommandBuffer*& below = list.oldest_->next;
-    below = posted_;
-    while (!posted_.compare_exchange_weak(below, list.newest_)) {
-    }
+    push_chain(posted_, newest, oldest->next);
 }
 
 void CommandQueue::receive() noexcept {
@@ -224,9 +208,8 @@ std::vector<CommandBuffer*> CommandQueue::cut() {
 }
 
 HeldSerials* CommandQueue::hold(const CommandBuffer& buffer) {
-    auto* const held = new HeldSerials{buffer.first_serial, buffer.capacity, false, newly_held_};
-    while (!newly_held_.compare_exchange_weak(held->next, held)) {
-    }
+    auto* const held = new HeldSerials{buffer.first_serial, buffer.capacity};
+    push_chain(newly_held_, held, held->next);
     return held;
 }
 

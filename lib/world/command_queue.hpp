@@ -16,7 +16,6 @@
 // otherwise takes a new one. If one command happens before another, the second writer reads the
 // first one's ticket or a later one, so its own is no lower. A lone writer pays one load for this.
 
-#include "storage/entity_index.hpp"
 #include "storage/table.hpp"
 
 #include <weft/detail/component_mask.hpp>
@@ -35,13 +34,10 @@ namespace weft::detail {
 
 /// Memory for staging. It keeps blocks of `block_bytes` for reuse, since malloc would hand them
 /// back to the system after each commit, and every page would fault again. Lock-free.
-class BlockPool final : public std::pmr::memory_resource {
+class BlockPool final : public std::pmr::memory_resource, NonCopyable {
 public:
     static constexpr std::size_t block_bytes = std::size_t{64} << 10;
 
-    BlockPool() = default;
-    BlockPool(const BlockPool&) = delete;
-    BlockPool& operator=(const BlockPool&) = delete;
     ~BlockPool() override;
 
     /// All that is allocated, in use or spare.
@@ -101,14 +97,12 @@ enum class BatchNumber : std::uint64_t {};
 /// ones. The writer seals the buffer when it is done with it, and only then may it be freed.
 ///
 ///     0 <= taken <= cut <= published() <= capacity
-struct CommandBuffer {
+struct CommandBuffer : NonCopyable {
     /// Room for about `rows` rows, and at least one.
     CommandBuffer(const Registry& registry, const ComponentMask& components, std::size_t rows,
                   BlockPool& pool);
     /// Room for commands and their values, of `bytes` in all.
     CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool);
-    CommandBuffer(const CommandBuffer&) = delete;
-    CommandBuffer& operator=(const CommandBuffer&) = delete;
     ~CommandBuffer() {
         drop_rows(published());
         pool_->count_bytes(-overhead());
@@ -168,18 +162,6 @@ private:
     Allocation memory_;
 };
 
-/// Buffers that are posted as one, so that they land in one commit.
-class BufferList {
-public:
-    void add(std::unique_ptr<CommandBuffer> buffer) noexcept;
-
-private:
-    friend class CommandQueue;
-
-    CommandBuffer* oldest_ = nullptr;
-    CommandBuffer* newest_ = nullptr;
-};
-
 /// The serials of a buffer that waits in a PassCommands, so that a commit can tell an entity that
 /// may yet come from one that never will. The queue frees it once it has been released.
 struct HeldSerials {
@@ -190,12 +172,10 @@ struct HeldSerials {
 };
 
 /// What is staged for one world. Writers share in owning it, since they can outlive the world.
-class CommandQueue {
+class CommandQueue : NonCopyable {
 public:
     explicit CommandQueue(std::shared_ptr<const Registry> registry)
         : registry_(std::move(registry)) {}
-    CommandQueue(const CommandQueue&) = delete;
-    CommandQueue& operator=(const CommandQueue&) = delete;
     ~CommandQueue();
 
     // For any thread. Lock-free.
@@ -213,7 +193,8 @@ public:
     [[nodiscard]] std::unique_ptr<CommandBuffer> make_command_buffer(std::size_t bytes) {
         return std::make_unique<CommandBuffer>(*registry_, bytes, pool_);
     }
-    void post(BufferList list, Epoch epoch, Ticket ticket) noexcept;
+    /// Takes a chain of buffers, newest first. They all land in one commit.
+    void post(CommandBuffer* newest, Epoch epoch, Ticket ticket) noexcept;
 
     // These pair with nothing: all threads agree on the order of the changes to one atomic.
     [[nodiscard]] Ticket latest_ticket() const {

@@ -1,7 +1,5 @@
 #include "world/command_writer.hpp"
 
-#include "storage/table.hpp"
-
 #include <algorithm>
 #include <utility>
 
@@ -13,6 +11,8 @@ struct PassCommands::Entry {
     OrderTag tag;
     Entry* next = nullptr;
     HeldSerials* held = nullptr; ///< Null for commands.
+
+    void push_to(PassCommands& to) noexcept { push_chain(to.entries_, this, next); }
 
     ~Entry() {
         if (held != nullptr) {
@@ -27,7 +27,7 @@ void PassCommands::add(const std::shared_ptr<CommandQueue>& queue, OrderTag tag,
     if (entry->buffer->commands == nullptr) {
         entry->held = queue->hold(*entry->buffer);
     }
-    push(entry.release());
+    entry.release()->push_to(*this);
 }
 
 std::vector<const CommandBuffer*> PassCommands::buffers_for(const CommandQueue& queue) const {
@@ -41,23 +41,10 @@ std::vector<const CommandBuffer*> PassCommands::buffers_for(const CommandQueue& 
     return buffers;
 }
 
-void PassCommands::push(Entry* entry) noexcept {
-    entry->next = entries_;
-    while (!entries_.compare_exchange_weak(entry->next, entry)) {
-    }
-}
-
-void PassCommands::add(EventBuffer* event_buffer) noexcept {
-    event_buffer->next_of_pass = event_buffers_;
-    while (!event_buffers_.compare_exchange_weak(event_buffer->next_of_pass, event_buffer)) {
-    }
-}
-
 void PassCommands::deliver_events(const Core& core) {
     std::vector<EventBuffer*> all;
-    for (EventBuffer* event_buffer = event_buffers_; event_buffer != nullptr;
-         event_buffer = event_buffer->next_of_pass) {
-        all.push_back(event_buffer);
+    for (EventBuffer* buffer = event_buffers_; buffer != nullptr; buffer = buffer->next_of_pass) {
+        all.push_back(buffer);
     }
     std::ranges::reverse(all);
     std::ranges::stable_sort(all, {},
@@ -73,8 +60,8 @@ void PassCommands::deliver_events(const Core& core) {
         std::ranges::for_each(all, &EventBuffer::take_back);
         throw;
     }
-    for (EventBuffer* event_buffer : all) {
-        event_buffer->confirm(core);
+    for (EventBuffer* buffer : all) {
+        buffer->confirm(core);
     }
     drop_events();
 }
@@ -124,7 +111,7 @@ void PassCommands::post_only(const CommandQueue& queue, ThreadCommands& caller) 
     PassCommands chosen;
     for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
         PassCommands& to = entries->queue.get() == &queue ? chosen : *this;
-        to.push(std::exchange(entries, entries->next));
+        std::exchange(entries, entries->next)->push_to(to);
     }
     chosen.post(&caller);
 }
@@ -133,7 +120,7 @@ void PassCommands::forward(PassCommands& other, OrderTag tag) noexcept {
     for (Entry* entries = empty() ? nullptr : sorted(entries_.exchange(nullptr));
          entries != nullptr;) {
         entries->tag = tag;
-        other.push(std::exchange(entries, entries->next));
+        std::exchange(entries, entries->next)->push_to(other);
     }
 }
 
@@ -147,15 +134,16 @@ void PassCommands::label(std::optional<BatchNumber> batch, const CommandQueue* f
 void PassCommands::post(ThreadCommands* caller) noexcept {
     for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
         const std::shared_ptr<CommandQueue> queue = entries->queue;
-        BufferList list;
+        CommandBuffer* newest = nullptr;
         Entry* end = entries;
         for (; end != nullptr && end->queue == queue; end = end->next) {
-            list.add(std::move(end->buffer));
+            end->buffer->next = newest;
+            newest = end->buffer.release();
         }
         if (caller != nullptr) {
             caller->close(*queue);
         }
-        queue->post(list, queue->epoch(), queue->new_ticket());
+        queue->post(newest, queue->epoch(), queue->new_ticket());
         while (entries != end) { // Only now, since this releases their serials.
             delete std::exchange(entries, entries->next);
         }
@@ -198,10 +186,9 @@ void CommandWriter::prepare(const Shape& shape) {
     CommandBuffer& buffer = *stream.open;
     if (binding.columns_of != buffer.first_serial) {
         for (std::size_t i = 0; i < shape.types.size(); ++i) {
-            const ComponentId id = queue_->registry().id_of(*shape.types[i]);
-            const auto column =
-                std::find_if(buffer.columns.begin(), buffer.columns.end(),
-                             [&](const Column& c) { return c.component->id == id; });
+            const Component& component =
+                queue_->registry()[queue_->registry().id_of(*shape.types[i])];
+            const auto column = std::ranges::find(buffer.columns, &component, &Column::component);
             binding.columns[i] = column != buffer.columns.end() ? column->data : nullptr;
         }
         binding.columns_of = buffer.first_serial;
@@ -279,9 +266,7 @@ CommandBuffer* CommandWriter::submit(std::unique_ptr<CommandBuffer> owner,
     if (destination_.pass_commands != nullptr) {
         destination_.pass_commands->add(queue_, destination_.tag, std::move(owner));
     } else {
-        BufferList list;
-        list.add(std::move(owner));
-        queue_->post(list, epoch_, Ticket::none);
+        queue_->post(owner.release(), epoch_, Ticket::none);
     }
     if (predecessor != nullptr) {
         predecessor->seal();
@@ -356,18 +341,18 @@ void ThreadCommands::stage_attach(const std::shared_ptr<CommandQueue>& queue, En
 }
 
 EventBuffer& ThreadCommands::event_buffer_for(std::byte* channel, EventBuffer* (*make)()) {
-    EventBuffer* event_buffer = event_buffers_;
-    while (event_buffer != nullptr && event_buffer->channel != channel) {
-        event_buffer = event_buffer->next_of_range;
+    EventBuffer* buffer = event_buffers_;
+    while (buffer != nullptr && buffer->channel != channel) {
+        buffer = buffer->next_of_range;
     }
-    if (event_buffer == nullptr) {
-        event_buffer = make();
-        event_buffer->channel = channel;
-        event_buffer->tag = index(destination_.tag);
-        event_buffer->next_of_range = std::exchange(event_buffers_, event_buffer);
-        destination_.pass_commands->add(event_buffer);
+    if (buffer == nullptr) {
+        buffer = make();
+        buffer->channel = channel;
+        buffer->tag = index(destination_.tag);
+        buffer->next_of_range = std::exchange(event_buffers_, buffer);
+        destination_.pass_commands->add(buffer);
     }
-    return *event_buffer;
+    return *buffer;
 }
 
 void ThreadCommands::close(const CommandQueue& queue) noexcept {

@@ -5,7 +5,6 @@
 #include <weft/detail/event_buffer.hpp>
 #include <weft/detail/shape.hpp>
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <span>
@@ -22,11 +21,8 @@ enum class OrderTag : std::size_t {};
 
 /// Holds what one pass or batch stages, for any world, until it has succeeded. Unless it is posted,
 /// it is dropped. The same goes for what a pass sends, unless it is delivered.
-class PassCommands {
+class PassCommands : NonCopyable {
 public:
-    PassCommands() = default;
-    PassCommands(const PassCommands&) = delete;
-    PassCommands& operator=(const PassCommands&) = delete;
     ~PassCommands() {
         if (!empty()) {
             drop();
@@ -45,7 +41,9 @@ public:
 
     [[nodiscard]] bool has_events() const { return event_buffers_ != nullptr; }
     /// Takes ownership.
-    void add(EventBuffer* event_buffer) noexcept;
+    void add(EventBuffer* buffer) noexcept {
+        push_chain(event_buffers_, buffer, buffer->next_of_pass);
+    }
 
     /// Once the workers are done, and under the pass's claim: hands the event buffers to their
     /// channels.
@@ -56,9 +54,9 @@ public:
     }
 
     void drop_events() noexcept {
-        for (EventBuffer* event_buffer = has_events() ? event_buffers_.exchange(nullptr) : nullptr;
-             event_buffer != nullptr;) {
-            delete std::exchange(event_buffer, event_buffer->next_of_pass);
+        for (EventBuffer* buffer = has_events() ? event_buffers_.exchange(nullptr) : nullptr;
+             buffer != nullptr;) {
+            delete std::exchange(buffer, buffer->next_of_pass);
         }
     }
 
@@ -82,7 +80,6 @@ private:
     struct Entry;
 
     static Entry* sorted(Entry* newest_first) noexcept;
-    void push(Entry* entry) noexcept;
     void drop() noexcept;
     void deliver_events(const Core& core);
 
@@ -103,11 +100,9 @@ struct Destination {
 };
 
 /// One thread's open buffers for one world. It seals them when it is destroyed.
-class CommandWriter {
+class CommandWriter : NonCopyable {
 public:
     CommandWriter(std::shared_ptr<CommandQueue> queue, Destination destination);
-    CommandWriter(const CommandWriter&) = delete;
-    CommandWriter& operator=(const CommandWriter&) = delete;
     ~CommandWriter() { seal_all(); }
 
     [[nodiscard]] bool writes_to(const CommandQueue& queue) const { return queue_.get() == &queue; }
@@ -174,12 +169,10 @@ private:
 /// Closing a writer is always safe, since its successor's buffers are posted after its own.
 /// A ThreadCommands has no destructor, so that a thread's can be used while the thread exits; its
 /// owner calls `close_all`.
-class ThreadCommands {
+class ThreadCommands : NonCopyable {
 public:
     constexpr ThreadCommands() = default;
     explicit ThreadCommands(Destination destination) : destination_(destination) {}
-    ThreadCommands(const ThreadCommands&) = delete;
-    ThreadCommands& operator=(const ThreadCommands&) = delete;
 
     [[nodiscard]] Destination destination() const { return destination_; }
 

@@ -278,7 +278,7 @@ IdSet World::insert_all() {
 
     // What hooks stage here is not held back by a frame, since the commit cannot be undone.
     if (core_->frame == nullptr) {
-        const CommandsScope for_good(thread, nullptr);
+        const ScopedValue for_good(thread.diverted_commands, nullptr);
         return commit(*core_);
     }
     thread.own_commands.close_all();

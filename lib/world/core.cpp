@@ -1,8 +1,6 @@
 #include "world/core.hpp"
 
-#include "platform/platform.hpp"
 #include "world/guards.hpp"
-#include "world/observers.hpp"
 #include "world/transaction.hpp"
 #include "world/validate.hpp"
 

@@ -3,11 +3,9 @@
 #include "exec/bound_kernel.hpp"
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
-#include "storage/storage.hpp"
 #include "world/clocks.hpp"
 #include "world/observers.hpp"
 #include "world/references.hpp"
-#include "world/sets.hpp"
 #include "world/thread_state.hpp"
 
 #include <weft/key.hpp>
@@ -18,10 +16,8 @@
 namespace weft::detail {
 
 /// The parts of a world. It stays where it is when its World moves.
-struct Core {
+struct Core : NonCopyable {
     explicit Core(const WorldDescription& description);
-    Core(const Core&) = delete;
-    Core& operator=(const Core&) = delete;
 
     /// Throws Error if the world has been moved from.
     static Core& of(const World& world) { return world.core(); }
@@ -91,8 +87,8 @@ struct Core {
 
     // Change all the time, so each has cache lines of its own.
     alignas(cache_line) mutable WorldLock lock;
-    std::atomic<bool> holder_waits =
-        false; ///< Whether a WorldHold's thread waits for another world.
+    /// Whether a WorldHold's thread waits for another world.
+    std::atomic<bool> holder_waits = false;
     alignas(cache_line) AdaptivePartitioner partitioner;
 
 private:

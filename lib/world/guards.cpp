@@ -1,7 +1,5 @@
 #include "world/guards.hpp"
 
-#include "exec/bound_kernel.hpp"
-
 namespace weft::detail {
 
 namespace {

@@ -22,7 +22,7 @@ inline ThreadState& require_outside(const Core& core, const char* call) {
 }
 
 /// A claim, unless the thread holds all of this world already.
-class WorldClaim {
+class WorldClaim : NonCopyable {
 public:
     /// Throws Error if two threads that each hold a world might otherwise wait for each other.
     WorldClaim(Core& core, const ThreadState& thread, WorldLock::Claim claim)
@@ -35,8 +35,6 @@ public:
             lock_->lock_structure();
         }
     }
-    WorldClaim(const WorldClaim&) = delete;
-    WorldClaim& operator=(const WorldClaim&) = delete;
 
     ~WorldClaim() {
         if (!is_nested_) {
@@ -60,17 +58,11 @@ private:
 class WorldHold {
 public:
     WorldHold(Core& core, ThreadState& thread)
-        : claim_(core, thread, {}), thread_(&thread), outer_(thread.held_world) {
-        thread.held_world = &core;
-    }
-    WorldHold(const WorldHold&) = delete;
-    WorldHold& operator=(const WorldHold&) = delete;
-    ~WorldHold() { thread_->held_world = outer_; }
+        : claim_(core, thread, {}), scope_(thread.held_world, &core) {}
 
 private:
     WorldClaim claim_;
-    ThreadState* thread_;
-    Core* outer_;
+    ScopedValue<Core*> scope_;
 };
 
 /// Has the world to itself, apart from staging.

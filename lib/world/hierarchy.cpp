@@ -1,4 +1,3 @@
-#include "exec/runners.hpp"
 #include "world/pass.hpp"
 #include "world/transaction.hpp"
 

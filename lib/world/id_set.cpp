@@ -17,22 +17,28 @@ const Core* world_of(const IdSet& set) {
     return state != nullptr ? state->world() : nullptr;
 }
 
-/// Calls `use(world, rows of a, rows of b)`, unless neither set has a world.
-template <class Result, class Use>
-Result with_rows(const IdSet& a, const IdSet& b, const char* call, Result if_no_world, Use use) {
-    const Core* const core = world_of(a) != nullptr ? world_of(a) : world_of(b);
+/// Calls `use(world)` while no rows move. With no world, the result is default-built.
+template <class Use>
+auto read(const IdSet& set, const char* call, Use use) {
+    const Core* const core = world_of(set);
     if (core == nullptr) {
-        return if_no_world;
+        return decltype(use(*core)){};
     }
-    const SetArgument left(*core, a, call);
-    const SetArgument right(*core, b, call);
     const StructureReadLock read_lock(*core, call);
-    return use(*core, left.rows(), right.rows());
+    return use(*core);
+}
+
+/// The same with `use(world, rows of a, rows of b)`.
+template <class Use>
+auto read(const IdSet& a, const IdSet& b, const char* call, Use use) {
+    return read(world_of(a) != nullptr ? a : b, call, [&](const Core& core) {
+        return use(core, SetArgument(core, a, call).rows(), SetArgument(core, b, call).rows());
+    });
 }
 
 template <class Operation>
 IdSet combine(const IdSet& a, const IdSet& b, const char* call, Operation operation) {
-    return with_rows(a, b, call, IdSet{}, [&](const Core& core, const RowSet& x, const RowSet& y) {
+    return read(a, b, call, [&](const Core& core, const RowSet& x, const RowSet& y) {
         return SetState::make(core, operation(x, y));
     });
 }
@@ -42,59 +48,43 @@ template <class Visit>
 void for_each_value(const Tables& tables, const RowBlock& block, const Component& component,
                     Visit visit) {
     const Column column = tables[block.first.table].column(component);
-    if (RowIndices rows; column.data != nullptr) {
-        for (const std::size_t offset : block.list(rows)) {
-            visit(column.at(block.first.row + offset));
-        }
+    if (column.data != nullptr) {
+        block.for_each([&](Row row) { visit(column.at(row)); });
     }
 }
 
 } // namespace
 
 std::size_t IdSet::size() const {
-    const Core* const core = world_of(*this);
-    if (core == nullptr) {
-        return 0;
-    }
-    const StructureReadLock read_lock(*core, "IdSet::size");
-    return state_->rows().size();
+    return read(*this, "IdSet::size", [&](const Core&) { return state_->rows().size(); });
 }
 
 bool IdSet::contains(Entity entity) const {
-    const Core* const core = world_of(*this);
-    if (core == nullptr) {
-        return false;
-    }
-    const StructureReadLock read_lock(*core, "IdSet::contains");
-    const Location* const location = core->storage().entities.find(entity);
-    return location != nullptr && state_->rows().contains(*location);
+    return read(*this, "IdSet::contains", [&](const Core& core) {
+        const Location* const location = core.storage().entities.find(entity);
+        return location != nullptr && state_->rows().contains(*location);
+    });
 }
 
 IdSet::Iterator IdSet::begin() const {
-    const Core* const core = world_of(*this);
-    if (core == nullptr) {
-        return {};
-    }
-    const StructureReadLock read_lock(*core, "IdSet::begin");
-    const SetState::Handles handles = state_->handles();
-    return {handles, *handles};
+    const auto all = read(*this, "IdSet::begin", [&](const Core&) { return state_->handles(); });
+    return all != nullptr ? Iterator(all, *all) : end();
 }
 
 IdSet operator|(const IdSet& a, const IdSet& b) {
-    return combine(a, b, "a union", [](const RowSet& x, const RowSet& y) { return x | y; });
+    return combine(a, b, "a union", std::bit_or{});
 }
 
 IdSet operator&(const IdSet& a, const IdSet& b) {
-    return combine(a, b, "an intersection", [](const RowSet& x, const RowSet& y) { return x & y; });
+    return combine(a, b, "an intersection", std::bit_and{});
 }
 
 IdSet operator-(const IdSet& a, const IdSet& b) {
-    return combine(a, b, "a difference", [](const RowSet& x, const RowSet& y) { return x - y; });
+    return combine(a, b, "a difference", std::minus{});
 }
 
 bool operator==(const IdSet& a, const IdSet& b) {
-    return with_rows(a, b, "a comparison", true,
-                     [](const Core&, const RowSet& x, const RowSet& y) { return x == y; });
+    return !read(a, b, "a comparison", [](const Core&, auto& x, auto& y) { return x != y; });
 }
 
 std::size_t World::remove(const IdSet& ids) {

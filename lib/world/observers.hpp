@@ -2,19 +2,15 @@
 
 // Who follows a world's changes: hooks, `Changes`, `Removals`, and the steps of schedules.
 
-#include "storage/entity_index.hpp"
 #include "storage/row_set.hpp"
 #include "storage/table.hpp"
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
 
 namespace weft::detail {
-
-struct Core;
 
 /// How far a reader, or a step of a schedule, has followed a world. Each uses what it needs.
 struct Cursor {
@@ -51,14 +47,12 @@ private:
 };
 
 /// Who wants to know when entities gain or lose components. For structural calls.
-class Observers {
+class Observers : NonCopyable {
 public:
     /// Throws Error if a hook names a type that is not registered.
     static void check(Core& core, const WorldDescription& description);
 
     Observers();
-    Observers(const Observers&) = delete;
-    Observers& operator=(const Observers&) = delete;
     ~Observers();
 
     void bind_hooks(Core& core, const WorldDescription& description);

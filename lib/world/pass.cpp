@@ -82,11 +82,6 @@ void Pass::match(const RowSet* within) {
     }
 }
 
-ChunkRunner& Pass::start_chunks() {
-    runner_.restart();
-    return runner_;
-}
-
 void Pass::run(const PassContext& context) {
     if (query_->sorter != nullptr) {
         run_part(context, 0, [&] { run_sorted(); });
@@ -99,25 +94,18 @@ void Pass::run(const PassContext& context) {
     }
 }
 
+void read_keys(const Pass& sorted, Closure key) {
+    Pass keys(*sorted.core_, key, Threading::serial, sorted.access_);
+    keys.match(sorted.within_);
+    keys.start_chunks().run({0, keys.matches_.size()});
+    key.kernel->finish(key.object);
+}
+
 void Pass::run_sorted() {
-    struct KeyReader final : Sorter::Visitor {
-        explicit KeyReader(const Pass& sorted) : pass(&sorted) {}
-
-        void visit(Closure closure) override {
-            Pass keys(*pass->core_, closure, Threading::serial, pass->access_);
-            keys.match(pass->within_);
-            keys.start_chunks().run({0, keys.matches_.size()});
-            closure.kernel->finish(closure.object);
-        }
-
-        const Pass* pass;
-    };
-
-    KeyReader reader(*this);
     const std::vector<Location> unsorted = matches_.locations();
     std::vector<Location> rows;
     rows.reserve(unsorted.size());
-    for (const std::uint32_t number : query_->sorter->order(reader)) {
+    for (const std::uint32_t number : query_->sorter->order(*this)) {
         rows.push_back(unsorted[number]);
     }
     OrderedRunner runner(kernel_, core_->storage(), rows);

@@ -13,7 +13,7 @@
 //
 // A schedule keeps its passes, and repeats stages 3 to 5 in each frame.
 
-#include "exec/runners.hpp"
+#include "exec/chunks.hpp"
 #include "world/guards.hpp"
 
 #include <list>
@@ -41,7 +41,7 @@ struct PassContext {
     const PassTimer* timer = nullptr;
 };
 
-class Pass {
+class Pass : NonCopyable {
 public:
     static const QueryDescription everything;
 
@@ -53,10 +53,6 @@ public:
     /// is taken to be kept, so it has a cost estimate of its own.
     Pass(Core& core, Closure closure, Threading threading, const Access& access,
          const QueryDescription& query = everything);
-
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
-    ~Pass() = default;
 
     [[nodiscard]] const Access& access() const { return access_; }
     [[nodiscard]] const BoundKernel& kernel() const { return kernel_; }
@@ -91,7 +87,10 @@ public:
     // For a thread that is in a closure already, or in `run_part`.
 
     /// Starts a run over the matches, whose ranges the caller then runs.
-    ChunkRunner& start_chunks();
+    ChunkRunner& start_chunks() {
+        runner_.restart();
+        return runner_;
+    }
     void run_row(Location at);
 
     // Afterwards.
@@ -108,6 +107,8 @@ public:
     void abandon(ThreadCommands& caller) noexcept;
 
 private:
+    friend void read_keys(const Pass& sorted, Closure key);
+
     void bind_filters();
     void run_sorted();
 

@@ -1,6 +1,5 @@
 #include "world/references.hpp"
 
-#include "platform/platform.hpp"
 #include "world/core.hpp"
 
 #include <algorithm>
@@ -72,8 +71,7 @@ Entity ProvisionalMap::substitute(Entity provisional) noexcept {
 }
 
 std::size_t ProvisionalMap::bytes() const {
-    return ranges_.capacity() * sizeof(SerialRange) + recycled_.capacity() * sizeof(Entity) +
-           substituted_.capacity();
+    return capacity_bytes(ranges_) + capacity_bytes(recycled_) + capacity_bytes(substituted_);
 }
 
 namespace {

@@ -3,14 +3,10 @@
 // The handles that `Builder::refs` declares, and those in channels.
 //
 // A provisional handle can be written anywhere before the commit that creates its entity. So a
-// component that holds handles is stamped as a tracked one is, and each commit looks through the
-// blocks that have been written since the last. A resource has a flag for the same purpose, and a
-// channel a count of the items that have been looked at.
+// component that holds handles has change ticks as a tracked one does, and each commit looks
+// through the blocks that have been written since the last. A resource has a flag for the same
+// purpose, and a channel a count of the items that have been looked at.
 
-#include "storage/entity_index.hpp"
-#include "storage/registry.hpp"
-#include "storage/storage.hpp"
-#include "storage/table.hpp"
 #include "world/sets.hpp"
 
 #include <mutex>
@@ -85,8 +81,6 @@ private:
     std::vector<std::uint8_t> substituted_; ///< By number.
     mutable Substitutes substitutes_;
 };
-
-struct Core;
 
 class References {
 public:

@@ -13,7 +13,6 @@
 // so that the bits can be cleared afterwards without a chance of failure.
 
 #include "storage/storage.hpp"
-#include "support/containers.hpp"
 
 #include <weft/id_set.hpp>
 
@@ -24,19 +23,16 @@
 
 namespace weft::detail {
 
-struct Core;
 class SetRegistry;
 
 /// What the copies of one IdSet share. Unless a function says otherwise, any thread may call it
 /// that keeps rows from moving.
-class SetState {
+class SetState : NonCopyable {
 public:
     enum class Fate : std::uint8_t { usable, orphaned, expired };
     using Handles = std::shared_ptr<const Buffer<Entity>>;
 
     explicit SetState(std::shared_ptr<SetRegistry> owner) : owner_(std::move(owner)) {}
-    SetState(const SetState&) = delete;
-    SetState& operator=(const SetState&) = delete;
     ~SetState();
 
     static IdSet make(const Core& core, RowSet rows);

@@ -1,5 +1,6 @@
 #include "world/guards.hpp"
 
+#include <weft/detail/event_buffer.hpp>
 #include <weft/stage.hpp>
 
 #include <exception>
@@ -8,7 +9,7 @@ namespace weft {
 
 using namespace detail;
 
-struct detail::BatchState {
+struct detail::BatchState : NonCopyable {
     /// Where a Stage's calls go.
     struct Channel {
         ThreadCommands& thread_commands;
@@ -39,8 +40,6 @@ struct detail::BatchState {
         : threads(core.threads), queue(core.queue), number(batch) {
         check_caller();
     }
-    BatchState(const BatchState&) = delete;
-    BatchState& operator=(const BatchState&) = delete;
 
     ~BatchState() {
         thread_commands.close_all();
@@ -121,3 +120,22 @@ Batch::~Batch() {
 }
 
 } // namespace weft
+
+namespace weft::detail {
+
+EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer)()) {
+    const Core& core = *binding.core;
+    ThreadState& thread = core.threads.current();
+    const CallbackContext* const callback = thread.callback;
+    std::byte* const channel = core.resources.value(*binding.ids);
+    if (callback == nullptr || callback->world != &core) {
+        throw Error("weft: a Sender to " + (*core.resources.types())[*binding.ids].name +
+                    " was used outside its closure; tasks that the closure starts may not use it");
+    }
+    return {callback->structural_call == nullptr
+                ? &thread.thread_commands().event_buffer_for(channel, make_buffer)
+                : nullptr,
+            channel};
+}
+
+} // namespace weft::detail

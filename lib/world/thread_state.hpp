@@ -6,8 +6,6 @@
 
 namespace weft::detail {
 
-struct Core;
-
 /// Why a thread is running code of the user's on behalf of a world.
 struct CallbackContext {
     const Core* world;
@@ -64,44 +62,23 @@ private:
 class CallbackScope {
 public:
     CallbackScope(ThreadState& thread, CallbackContext callback)
-        : thread_(&thread), callback_(callback),
-          outer_(std::exchange(thread.callback, &callback_)) {}
-    CallbackScope(const CallbackScope&) = delete;
-    CallbackScope& operator=(const CallbackScope&) = delete;
-    ~CallbackScope() { thread_->callback = outer_; }
+        : callback_(callback), scope_(thread.callback, &callback_) {}
 
 private:
-    ThreadState* thread_;
     CallbackContext callback_;
-    const CallbackContext* outer_;
-};
-
-/// Makes a thread use another ThreadCommands for a while; its own, if that is null.
-class CommandsScope {
-public:
-    CommandsScope(ThreadState& thread, ThreadCommands* thread_commands)
-        : thread_(&thread), outer_(std::exchange(thread.diverted_commands, thread_commands)) {}
-    CommandsScope(const CommandsScope&) = delete;
-    CommandsScope& operator=(const CommandsScope&) = delete;
-    ~CommandsScope() { thread_->diverted_commands = outer_; }
-
-private:
-    ThreadState* thread_;
-    ThreadCommands* outer_;
+    ScopedValue<const CallbackContext*> scope_;
 };
 
 /// Diverts what a thread stages to a pass's own commands for a while.
-class StagingScope {
+class StagingScope : NonCopyable {
 public:
     StagingScope(ThreadState& thread, Destination destination)
-        : thread_commands_(destination), scope_(thread, &thread_commands_) {}
-    StagingScope(const StagingScope&) = delete;
-    StagingScope& operator=(const StagingScope&) = delete;
+        : thread_commands_(destination), scope_(thread.diverted_commands, &thread_commands_) {}
     ~StagingScope() { thread_commands_.close_all(); }
 
 private:
     ThreadCommands thread_commands_;
-    CommandsScope scope_;
+    ScopedValue<ThreadCommands*> scope_;
 };
 
 } // namespace weft::detail

@@ -59,10 +59,6 @@ Row Transaction::create(const Table& table, std::size_t count, Source values) {
     return first;
 }
 
-HandleRange Transaction::new_handles() const {
-    return storage_->entities.next_handles(created_);
-}
-
 IdSet Transaction::new_entities() const {
     if (!leaving_->empty() && created_ > 0) {
         Buffer<Entity> handles(created_);
@@ -144,19 +140,10 @@ void Transaction::move(Entity entity, Location from, const Table* to, const Comp
     }
 }
 
-void Transaction::assign(Entity entity, const Component& component, std::byte*& value,
-                         bool replaces) {
-    assignments_.push_back({entity, &component, &value, replaces});
-}
-
 void Transaction::link(Entity child, Entity parent) {
     links_.push_back({child, parent});
     storage_->forest.reserve(child);
     storage_->forest.reserve(parent);
-}
-
-void Transaction::unlink(Entity dying) {
-    links_.push_back({dying, std::nullopt});
 }
 
 // Preparing.
@@ -349,13 +336,11 @@ void Transaction::apply_links() noexcept {
 
 void Transaction::apply_transfers() noexcept {
     const auto moves_of = [](const Transfer& transfer, RowMoves& buffer) {
-        RowIndices rows;
         std::size_t count = 0;
-        for (const std::size_t offset : transfer.block->list(rows)) {
-            buffer[count] = {.to = transfer.first + count,
-                             .from = transfer.block->first.row + offset};
+        transfer.block->for_each([&](Row from) {
+            buffer[count] = {.to = transfer.first + count, .from = from};
             ++count;
-        }
+        });
         return std::span(buffer.data(), count);
     };
     std::size_t bytes = 0;
@@ -431,12 +416,10 @@ void Transaction::apply_swap_removes() noexcept {
         if (!has_rest(plan.table())) {
             continue;
         }
-        RowIndices rows;
         if (removal.dying != nullptr) {
-            for (const std::size_t offset : removal.dying->list(rows)) {
-                plan.table().drop_values(removal.dying->first.row + offset);
-            }
+            removal.dying->for_each([&](Row row) { plan.table().drop_values(row); });
         }
+        RowIndices rows;
         RowMoves buffer;
         move_rest(plan.table(), plan.table(),
                   plan.moves(removal.block, plan.leaving()[removal.block].list(rows), buffer));

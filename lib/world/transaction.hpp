@@ -16,7 +16,6 @@
 // any order.
 
 #include "exec/workers.hpp"
-#include "storage/swap_remove.hpp"
 #include "world/observers.hpp"
 #include "world/sets.hpp"
 
@@ -41,7 +40,7 @@ struct StorageCopy {
     Tick clock{};
 };
 
-class Transaction {
+class Transaction : NonCopyable {
 public:
     /// Where the values of new rows come from. With no columns, the caller builds them in the
     /// table: before `apply`, or for a trivial column before `finish`.
@@ -51,8 +50,6 @@ public:
     };
 
     explicit Transaction(Core& core);
-    Transaction(const Transaction&) = delete;
-    Transaction& operator=(const Transaction&) = delete;
     /// Unless it was applied, takes out the tables and gives back the room that it made.
     ~Transaction();
 
@@ -65,7 +62,9 @@ public:
     Row create(const Table& table, std::size_t count, Source values);
 
     /// The handles of all that is created, in that order. Good until the next stage.
-    [[nodiscard]] HandleRange new_handles() const;
+    [[nodiscard]] HandleRange new_handles() const {
+        return storage_->entities.next_handles(created_);
+    }
     /// After `prepare`.
     [[nodiscard]] IdSet new_entities() const;
 
@@ -81,13 +80,15 @@ public:
     void move(Entity entity, Location from, const Table* to, const ComponentMask& kept);
 
     /// A value for such an entity. `apply` moves it in, and sets the pointer to null.
-    void assign(Entity entity, const Component& component, std::byte*& value, bool replaces);
+    void assign(Entity entity, const Component& component, std::byte*& value, bool replaces) {
+        assignments_.push_back({entity, &component, &value, replaces});
+    }
 
     void reserve_assignments(std::size_t count) { assignments_.reserve(count); }
 
     /// These two are applied in the order of the calls. A link that would close a cycle is skipped.
     void link(Entity child, Entity parent);
-    void unlink(Entity dying);
+    void unlink(Entity dying) { links_.push_back({dying, std::nullopt}); }
 
     // Permute and replace.
 

@@ -1,5 +1,3 @@
-#include "platform/platform.hpp"
-#include "storage/table.hpp"
 #include "world/guards.hpp"
 #include "world/transaction.hpp"
 

@@ -59,6 +59,7 @@ TEST_CASE("stats counts the memory that a world and its sets hold") {
 TEST_CASE("sets do not grow while other rows move") {
     World world = builder(1).build();
     populate(world, 50'000, Frozen{});
+    world.remove(world.spawn(Number{})); // The entity index grows here.
     std::vector<IdSet> sets(50);
     const double held =
         growth_from([&] { std::ranges::generate(sets, [&] { return everyone(world); }); });

@@ -1,4 +1,4 @@
-#include "schedule/quoting.hpp"
+#include "schedule/plan.hpp"
 #include "schedule/support.hpp"
 
 namespace test {

@@ -15,15 +15,15 @@ namespace weft::detail {
 /// The rows that one block of a row bitmap covers, and so the most that a capturing loop gets.
 inline constexpr std::size_t block_rows = 1024;
 
-/// Some rows of one table: `count` of them from `first` on, or those at `first + picks[i]`.
+/// Some rows of one table: `count` of them from `first` on, or those at `first + indices[i]`.
 struct Rows {
     std::byte* const* columns; ///< One per parameter; null for an absent optional component.
     std::size_t first;
     std::size_t count;
     std::size_t grouped = 0; ///< How many of them, from the first, go through the vector loop.
-    const std::uint16_t* picks = nullptr;
-    std::uint8_t* flags =
-        nullptr;            ///< Capture `c` of row `first + i` is `flags[c * block_rows + i]`.
+    const std::uint16_t* indices = nullptr;
+    /// Capture `c` of row `first + i` is `flags[c * block_rows + i]`.
+    std::uint8_t* flags = nullptr;
     std::size_t number = 0; ///< In fixed pieces: the first row's place in the pass,
     std::size_t piece = 0;  ///< and the piece's.
 };
@@ -42,7 +42,7 @@ struct Kernel {
 
     std::span<const Parameter> parameters;
     Loop dense = nullptr;
-    Loop sparse = nullptr; ///< For picks. Null if there will be none, or `dense` takes them.
+    Loop sparse = nullptr; ///< For indices. Null if there will be none, or `dense` takes them.
     SplitPolicy cuts = SplitPolicy::anywhere;
     std::size_t captures = 0;
     std::size_t group_rows = 1; ///< The vector loop takes this many at a time: a power of two.
@@ -94,7 +94,7 @@ struct Arguments<Fn, TypeList<Ps...>> {
 
     /// Calls `fn` for the `i`-th of the rows.
     static decltype(auto) call_nth(Fn& fn, const Rows& rows, std::size_t i) {
-        const std::size_t row = rows.first + (rows.picks != nullptr ? rows.picks[i] : i);
+        const std::size_t row = rows.first + (rows.indices != nullptr ? rows.indices[i] : i);
         return with_columns(
             rows, [&](auto*... columns) -> decltype(auto) { return call(fn, row, columns...); });
     }
@@ -175,7 +175,7 @@ class RowLoop<Fn, TypeList<Ps...>> {
     static void plain(std::byte* closure, const Rows& rows) {
         Args::with_columns(rows, [&fn = *typed<Fn>(closure), rows](auto*... columns) {
             for (std::size_t i = 0; i < rows.count; ++i) {
-                visit(fn, rows.flags, rows.first, rows.picks != nullptr ? rows.picks[i] : i,
+                visit(fn, rows.flags, rows.first, rows.indices != nullptr ? rows.indices[i] : i,
                       columns...);
             }
         });

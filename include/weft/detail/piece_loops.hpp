@@ -46,7 +46,7 @@ public:
         if constexpr (in_place) {
             results_->resize(rows);
         } else {
-            places_ = Candidates(rows);
+            places_ = Optionals(rows);
         }
     }
 
@@ -71,11 +71,11 @@ public:
     }
 
 private:
-    using Candidates = std::vector<std::optional<Result>>;
+    using Optionals = std::vector<std::optional<Result>>;
 
     Fn* fn_;
     std::vector<Result>* results_;
-    Candidates places_;
+    Optionals places_;
 };
 
 /// A closure like `fn`, whose result is converted to `To`.
@@ -142,12 +142,12 @@ public:
     void finish() {}
 
     void run(const Rows& rows) {
-        if (rows.picks == nullptr) {
+        if (rows.indices == nullptr) {
             return call(rows, rows.first, rows.count);
         }
         for (std::size_t begin = 0, end = 1; begin < rows.count; ++end) {
-            if (end == rows.count || rows.picks[end] != rows.picks[end - 1] + 1) {
-                call(rows, rows.first + rows.picks[begin], end - begin);
+            if (end == rows.count || rows.indices[end] != rows.indices[end - 1] + 1) {
+                call(rows, rows.first + rows.indices[begin], end - begin);
                 begin = end;
             }
         }
@@ -172,24 +172,20 @@ private:
     Fn* fn_;
 };
 
+class Pass;
+
+/// Runs a key closure over the entities of a pass that is being sorted.
+void read_keys(const Pass& sorted, Closure key);
+
 /// The key closure of a sorted query, with its type erased.
 class Sorter {
 public:
-    /// Runs a closure over the entities of the pass that is being sorted.
-    class Visitor {
-    public:
-        virtual void visit(Closure closure) = 0;
-
-    protected:
-        ~Visitor() = default;
-    };
-
     virtual ~Sorter() = default;
 
     [[nodiscard]] virtual std::span<const Parameter> parameters() const = 0;
 
     /// The entities' places in storage order, in order of their keys.
-    [[nodiscard]] virtual std::vector<std::uint32_t> order(Visitor& entities) const = 0;
+    [[nodiscard]] virtual std::vector<std::uint32_t> order(const Pass& pass) const = 0;
 };
 
 /// A strict weak order even for floating-point keys: NaN goes last.
@@ -211,10 +207,10 @@ public:
         return Arguments<Fn>::parameters;
     }
 
-    [[nodiscard]] std::vector<std::uint32_t> order(Visitor& entities) const override {
+    [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
         std::vector<ResultOf<Fn>> keys;
         CollectLoop<Fn> loop(as_object(key_), keys);
-        entities.visit(loop.closure());
+        read_keys(pass, loop.closure());
 
         std::vector<std::uint32_t> places(keys.size());
         for (std::uint32_t next = 0; std::uint32_t & place : places) {

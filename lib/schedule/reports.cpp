@@ -1,13 +1,46 @@
-#include "schedule/dot.hpp"
+// A schedule as text for other tools: its trace as JSON, and its graph for Graphviz.
 
 #include "schedule/plan.hpp"
-#include "schedule/quoting.hpp"
+#include "support/utf8.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace weft::detail {
 
 namespace {
+
+constexpr std::string_view replacement = "\xef\xbf\xbd";
+
+/// As `utf8_length`, but 0 for U+FFFE and U+FFFF, which would make Graphviz's XML ill-formed.
+std::size_t character_length(std::string_view text) {
+    const bool spoils_xml = text.starts_with("\xef\xbf\xbe") || text.starts_with("\xef\xbf\xbf");
+    return spoils_xml ? 0 : utf8_length(text);
+}
+
+/// `escape` is given each ASCII character other than a quote or backslash.
+template <class Escape>
+std::string quoted(std::string_view text, std::size_t longest, Escape escape) {
+    std::string out = "\"";
+    while (!text.empty() && out.size() < longest) {
+        const std::size_t length = character_length(text);
+        if (length != 1) {
+            out += length == 0 ? replacement : text.substr(0, length);
+        } else if (text[0] == '"' || text[0] == '\\') {
+            out += {'\\', text[0]};
+        } else {
+            out += escape(text[0]);
+        }
+        text.remove_prefix(length == 0 ? 1 : length);
+    }
+    return out + (text.empty() ? "\"" : "...\"");
+}
+
+/// From whole numbers, so that no locale has a say.
+std::string microseconds(Nanoseconds time) {
+    return std::to_string(time.count() / 1000) + '.' +
+           std::to_string(1000 + time.count() % 1000).substr(1);
+}
 
 std::string node_of(const BoundStep& step) {
     return "step" + std::to_string(index(step.record().id));
@@ -123,6 +156,64 @@ private:
 };
 
 } // namespace
+
+std::string json_string(std::string_view text) {
+    return quoted(text, std::string::npos, [](char c) -> std::string {
+        constexpr std::string_view digits = "0123456789abcdef";
+        const auto code = static_cast<unsigned char>(c);
+        return c >= ' ' ? std::string{c}
+                        : std::string("\\u00") + digits[code / 16] + digits[code % 16];
+    });
+}
+
+std::string dot_string(std::string_view text) {
+    // Graphviz fails on a very wide label, and decodes HTML entities in any.
+    return quoted(text, 1000, [](char c) -> std::string {
+        return c == '\n'  ? "\\n"
+               : c == '&' ? "&amp;"
+               : c < ' '  ? std::string(replacement)
+                          : std::string{c};
+    });
+}
+
+void Trace::learn_names(std::span<const std::unique_ptr<StepRecord>> steps) {
+    for (const auto& step : steps) {
+        names_.try_emplace(step->id, step->name);
+    }
+}
+
+std::string Trace::to_json(const std::string& closing) const {
+    const std::size_t kept = std::min<std::size_t>(count_, events_.size());
+    std::vector<Event> events(events_.data(), events_.data() + kept);
+    // A viewer wants a slice before those that it contains.
+    std::ranges::stable_sort(events, {},
+                             [](const Event& e) { return std::pair(e.start, -e.length); });
+
+    std::string json = R"({"displayTimeUnit":"ms","otherData":{"dropped_events":)" +
+                       std::to_string(count_ - kept) + "},\"traceEvents\":[\n" +
+                       R"({"ph":"M","pid":1,"name":"process_name","args":{"name":"Weft"}})";
+    std::map<std::thread::id, std::string> tracks;
+    for (const Event& event : events) {
+        const auto [track, is_new] =
+            tracks.try_emplace(event.thread, std::to_string(tracks.size() + 1));
+        const std::string place = R"("pid":1,"tid":)" + track->second;
+        if (is_new) {
+            json += ",\n{\"ph\":\"M\"," + place + R"(,"name":"thread_name","args":{"name":")" +
+                    (event.slice == Slice::frame ? "main" : "worker") + "\"}}";
+        }
+        const bool is_frame = event.slice == Slice::frame;
+        const std::string name = is_frame                     ? "frame"
+                                 : event.step == StepId::none ? closing
+                                                              : names_.at(event.step);
+        const char* const category = is_frame                      ? "frame"
+                                     : event.slice == Slice::fused ? "fused"
+                                                                   : "step";
+        json += ",\n{\"ph\":\"X\"," + place + ",\"name\":" + json_string(name) + R"(,"cat":")" +
+                category + R"(","ts":)" + microseconds(event.start) +
+                ",\"dur\":" + microseconds(event.length) + '}';
+    }
+    return json + "\n]}\n";
+}
 
 std::string to_dot(const Core& core, const Plan& plan) {
     Nodes nodes(plan);

@@ -1,10 +1,136 @@
-#include "exec/runners.hpp"
+#include "exec/chunks.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
 
 namespace weft::detail {
+
+void MatchList::clear() {
+    chunks_.resize(0);
+    size_ = 0;
+    blocks_ = 0;
+}
+
+void MatchList::assign(const Tables& tables, const ComponentMask& with,
+                       const ComponentMask& without, const RowSet* within) {
+    clear();
+    if (within == nullptr) {
+        if (tables_version_ != tables.version()) {
+            tables_.resize(0);
+            for (const std::size_t types = tables.type_count();
+                 const Table* table : tables.candidates(with)) {
+                if (table->mask().matches(with, without, types)) {
+                    tables_.push_back(table);
+                }
+            }
+            tables_version_ = tables.version();
+        }
+        // With the sums in registers: this loop is a good part of a small pass.
+        std::size_t size = 0;
+        std::size_t blocks = 0;
+        for (const Table* table : tables_) {
+            if (const std::size_t rows = table->size(); rows > 0) {
+                chunks_.push_back({table, nullptr, size, blocks, 0});
+                size += rows;
+                blocks += divide_up(rows, block_rows);
+            }
+        }
+        size_ = size;
+        blocks_ = blocks;
+        return;
+    }
+    within->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        if (tables[id].mask().matches(with, without)) {
+            for (const RowBlock& block : blocks) {
+                add(tables[id], &block);
+            }
+        }
+    });
+}
+
+void MatchList::assign_union(std::span<const MatchList* const> others) {
+    clear();
+    InlineVector<const Chunk*, 16> cursors;
+    for (const MatchList* other : others) {
+        cursors.push_back(other->chunks_.begin());
+    }
+    for (const Table* latest = nullptr;; add(*latest, nullptr)) {
+        const Table* next = nullptr;
+        for (std::size_t i = 0; i < others.size(); ++i) {
+            const Chunk*& chunk = cursors[i];
+            const Chunk* const end = others[i]->chunks_.end();
+            chunk += chunk != end && chunk->table == latest ? 1 : 0;
+            if (chunk != end && (next == nullptr || chunk->table->id() < next->id())) {
+                next = chunk->table;
+            }
+        }
+        if (next == nullptr) {
+            return;
+        }
+        latest = next;
+    }
+}
+
+const MatchList::Chunk* MatchList::chunk_for(const Table& table) const {
+    const Chunk* const chunk = std::partition_point(
+        chunks_.begin(), chunks_.end(), [&](const Chunk& l) { return l.table->id() < table.id(); });
+    return chunk != chunks_.end() && chunk->table == &table ? chunk : nullptr;
+}
+
+const MatchList::Chunk* MatchList::chunk_at(std::size_t number) const {
+    if (number == 0) {
+        return chunks_.begin();
+    }
+    return std::partition_point(chunks_.begin(), chunks_.end(),
+                                [&](const Chunk& chunk) { return chunk.begin <= number; }) -
+           1;
+}
+
+std::size_t MatchList::number_pieces(std::size_t step) {
+    std::size_t pieces = 0;
+    for (Chunk& chunk : std::span(chunks_.data(), chunks_.size())) {
+        chunk.first_piece = pieces;
+        pieces += divide_up(size_of(chunk), step);
+    }
+    return pieces;
+}
+
+RowSet MatchList::rows() const {
+    RowSetBuilder rows;
+    for (const Chunk& chunk : chunks_) {
+        if (chunk.members != nullptr) {
+            rows.add(std::span(chunk.members, 1));
+        } else {
+            rows.add_range({chunk.table->id(), Row{}}, chunk.table->size());
+        }
+    }
+    return std::move(rows).finish();
+}
+
+std::vector<Location> MatchList::locations() const {
+    std::vector<Location> all;
+    all.reserve(size_);
+    const RowSet members = rows();
+    for (const RowBlock& block : members.blocks()) {
+        block.for_each([&](Row row) { all.push_back({block.first.table, row}); });
+    }
+    return all;
+}
+
+void MatchList::blank_blocks(std::vector<RowBlock>& blocks) const {
+    blocks.clear();
+    blocks.resize(blocks_);
+    for (RowBlock* block = blocks.data(); const Chunk& chunk : chunks_) {
+        if (chunk.members != nullptr) {
+            block++->first = chunk.members->first;
+            continue;
+        }
+        for (std::size_t row = 0; row < chunk.table->size(); row += block_rows) {
+            block++->first = {chunk.table->id(), static_cast<Row>(row)};
+        }
+    }
+}
 
 void ChunkRunner::restart() {
     MatchList& matches = *matches_;
@@ -58,16 +184,16 @@ void ChunkRunner::run_rows(const MatchList::ChunkSlice& slice, std::byte* const*
 
 void ChunkRunner::run_pieces(const MatchList::ChunkSlice& slice, std::byte* const* columns) const {
     const MatchList::Chunk& chunk = *slice.chunk;
-    RowIndices picks;
+    RowIndices indices;
     const bool sparse = chunk.members != nullptr && chunk.members->count < block_rows;
-    const std::uint16_t* const members = sparse ? chunk.members->list(picks).data() : nullptr;
+    const std::uint16_t* const members = sparse ? chunk.members->list(indices).data() : nullptr;
     const std::size_t first = chunk.members != nullptr ? index(chunk.members->first.row) : 0;
     const std::size_t end = slice.skip + slice.count;
     for (std::size_t at = slice.skip; at < end; at += step_) {
         kernel_->kernel().dense(kernel_->object(), {.columns = columns,
                                                     .first = sparse ? first : first + at,
                                                     .count = std::min(step_, end - at),
-                                                    .picks = sparse ? members + at : nullptr,
+                                                    .indices = sparse ? members + at : nullptr,
                                                     .number = chunk.begin + at,
                                                     .piece = chunk.first_piece + at / step_});
     }
@@ -76,9 +202,9 @@ void ChunkRunner::run_pieces(const MatchList::ChunkSlice& slice, std::byte* cons
 /// Scattered rows are slow to arrive, so each block's are asked for while the one before runs, and
 /// its bitmap while the one before that does.
 void ChunkRunner::run_members(Range range, BoundKernel::Columns& columns) {
-    std::array<RowIndices, 2> picks;
-    const auto picks_of = [&](const MatchList::Chunk* chunk) -> RowIndices& {
-        return picks[chunk->first_block % 2];
+    std::array<RowIndices, 2> indices;
+    const auto indices_of = [&](const MatchList::Chunk* chunk) -> RowIndices& {
+        return indices[chunk->first_block % 2];
     };
     const auto has_next = [&](const MatchList::Chunk* chunk) {
         return chunk->begin + chunk->members->count < range.end;
@@ -89,7 +215,7 @@ void ChunkRunner::run_members(Range range, BoundKernel::Columns& columns) {
         }
         if (chunk->members->count < block_rows) {
             kernel_->prefetch(*chunk->table, chunk->members->first.row,
-                              chunk->members->list(picks_of(chunk)));
+                              chunk->members->list(indices_of(chunk)));
         }
     };
     matches_->walk(range, [&](const MatchList::ChunkSlice& slice) {
@@ -106,7 +232,7 @@ void ChunkRunner::run_members(Range range, BoundKernel::Columns& columns) {
         if (members.count == block_rows) {
             rows.first += slice.skip;
         } else {
-            rows.picks = picks_of(chunk).data() + slice.skip;
+            rows.indices = indices_of(chunk).data() + slice.skip;
         }
         run_block(rows, chunk->first_block, slice.count < members.count);
     });
@@ -115,7 +241,7 @@ void ChunkRunner::run_members(Range range, BoundKernel::Columns& columns) {
 /// Runs rows that all lie in one block. It is `shared` if another range has rows there too.
 void ChunkRunner::run_block(Rows rows, std::size_t block, bool shared) {
     const Kernel::Loop loop =
-        rows.picks != nullptr ? kernel_->kernel().sparse : kernel_->kernel().dense;
+        rows.indices != nullptr ? kernel_->kernel().sparse : kernel_->kernel().dense;
     if (captures_.empty()) {
         return loop(kernel_->object(), rows);
     }
