@@ -16,21 +16,21 @@ void MatchList::assign(const Tables& tables, const ComponentMask& with,
                        const ComponentMask& without, const RowSet* within) {
     clear();
     if (within == nullptr) {
-        if (tables_version_ != tables.version()) {
-            tables_.resize(0);
-            for (const std::size_t types = tables.type_count();
-                 const Table* table : tables.candidates(with)) {
-                if (table->mask().matches(with, without, types)) {
-                    tables_.push_back(table);
-                }
-            }
+        const auto matches = [&, types = tables.type_count()](const Table* table) {
+            return table->mask().matches(with, without, types);
+        };
+        // A list that is used only once does not pay for keeping its tables.
+        const bool is_reused = std::exchange(was_used_, true);
+        if (is_reused && tables_version_ != tables.version()) {
+            tables_.clear();
+            std::ranges::copy_if(tables.candidates(with), std::back_inserter(tables_), matches);
             tables_version_ = tables.version();
         }
         // With the sums in registers: this loop is a good part of a small pass.
         std::size_t size = 0;
         std::size_t blocks = 0;
-        for (const Table* table : tables_) {
-            if (const std::size_t rows = table->size(); rows > 0) {
+        for (const Table* table : is_reused ? tables_ : tables.candidates(with)) {
+            if (const std::size_t rows = table->size(); rows > 0 && (is_reused || matches(table))) {
                 chunks_.push_back({table, nullptr, size, blocks, 0});
                 size += rows;
                 blocks += divide_up(rows, block_rows);
@@ -73,18 +73,14 @@ void MatchList::assign_union(std::span<const MatchList* const> others) {
 }
 
 const MatchList::Chunk* MatchList::chunk_for(const Table& table) const {
-    const Chunk* const chunk = std::partition_point(
-        chunks_.begin(), chunks_.end(), [&](const Chunk& l) { return l.table->id() < table.id(); });
+    const auto id_of = [](const Chunk& chunk) { return chunk.table->id(); };
+    const Chunk* const chunk = std::ranges::lower_bound(chunks_, table.id(), {}, id_of);
     return chunk != chunks_.end() && chunk->table == &table ? chunk : nullptr;
 }
 
 const MatchList::Chunk* MatchList::chunk_at(std::size_t number) const {
-    if (number == 0) {
-        return chunks_.begin();
-    }
-    return std::partition_point(chunks_.begin(), chunks_.end(),
-                                [&](const Chunk& chunk) { return chunk.begin <= number; }) -
-           1;
+    return number == 0 ? chunks_.begin()
+                       : std::ranges::upper_bound(chunks_, number, {}, &Chunk::begin) - 1;
 }
 
 std::size_t MatchList::number_pieces(std::size_t step) {

@@ -83,8 +83,9 @@ private:
     }
     [[nodiscard]] const Chunk* chunk_at(std::size_t number) const;
 
-    InlineVector<const Table*, 32> tables_; ///< All that match, empty or not,
-    std::uint64_t tables_version_ = 0;      ///< as of this.
+    bool was_used_ = false;
+    std::vector<const Table*> tables_; ///< All that match, empty or not,
+    std::uint64_t tables_version_ = 0; ///< as of this.
     InlineVector<Chunk, 32> chunks_;
     std::size_t size_ = 0;
     std::size_t blocks_ = 0;

@@ -86,7 +86,9 @@ bool FusedGroup::run(const FrameContext& frame) {
     matches_.assign_union({match_lists.begin(), match_lists.end()});
     streams_ = is_worth_streaming(frame);
     frame.core->partitioner.run(*frame.workers, &estimate_, matches_.size(), [&](Range range) {
-        Workers::isolate([&] { run_range(frame, range); });
+        range = {matches_.round_down(range.begin, step_), matches_.round_down(range.end, step_)};
+        MemberContexts contexts;
+        Workers::isolate([&] { run_range(frame, range, contexts); });
     });
     for (const Member member : members_) {
         member.step->finish_update(frame);
@@ -112,14 +114,14 @@ bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
     return bytes >= tuning::bytes_worth_streaming();
 }
 
-void FusedGroup::run_range(const FrameContext& frame, Range range) const {
-    range = {matches_.round_down(range.begin, step_), matches_.round_down(range.end, step_)};
-    ThreadState& thread = frame.core->threads.current();
-    std::array<std::optional<MemberContext>, most_steps> room;
-    const MemberContexts contexts = std::span(room).first(members_.size());
-    for (std::size_t i = 0; i < members_.size(); ++i) {
-        contexts[i].emplace(frame, members_[i], OrderTag{range.begin});
+// NOLINTNEXTLINE(misc-no-recursion): each level holds one member's context, which cannot move.
+void FusedGroup::run_range(const FrameContext& frame, Range range, MemberContexts& contexts) const {
+    if (contexts.size() < members_.size()) {
+        MemberContext context(frame, members_[contexts.size()], OrderTag{range.begin});
+        contexts.push_back(&context);
+        return run_range(frame, range, contexts);
     }
+    ThreadState& thread = frame.core->threads.current();
     if (streams_) {
         return matches_.walk(
             range, [&](const MatchList::ChunkSlice& slice) { stream(thread, contexts, slice); });
@@ -128,13 +130,13 @@ void FusedGroup::run_range(const FrameContext& frame, Range range) const {
     const Instant start = frame.timed ? now() : Instant{};
     Instant latest = start;
     matches_.walk(range, [&](const MatchList::ChunkSlice& slice) {
-        for (std::optional<MemberContext>& context : contexts) {
+        for (MemberContext* const context : contexts) {
             context->enter(*slice.chunk->table);
         }
         const std::size_t end = slice.skip + slice.count;
         for (std::size_t first = slice.skip; first < end;) {
             const std::size_t count = std::min(end - first, block_rows - first % block_rows);
-            for (std::optional<MemberContext>& context : contexts) {
+            for (MemberContext* const context : contexts) {
                 context->run(thread, first, count);
                 if (frame.timed) {
                     const Instant before = std::exchange(latest, now());
@@ -156,15 +158,15 @@ void FusedGroup::run_range(const FrameContext& frame, Range range) const {
 /// Left alone, the first system to touch a column waits for memory, and memory idles while the
 /// others compute. So turns are short, and before each system a few rows of the next are asked for:
 /// more at once would fill the processor's queue of misses, and stall it.
-void FusedGroup::stream(ThreadState& thread, MemberContexts contexts,
+void FusedGroup::stream(ThreadState& thread, const MemberContexts& contexts,
                         const MatchList::ChunkSlice& slice) const {
     const Table& table = *slice.chunk->table;
-    InlineVector<MemberContext*, most_steps> visitors;
+    MemberContexts visitors;
     ComponentMask used;
     for (std::size_t i = 0; i < members_.size(); ++i) {
         if (contexts[i]->enter(table)) {
             used = used | members_[i].step->access().rows.touched();
-            visitors.push_back(&*contexts[i]);
+            visitors.push_back(contexts[i]);
         }
     }
     const RowPrefetcher lookahead(table, used);

@@ -62,7 +62,7 @@ public:
 private:
     static constexpr std::size_t most_steps = 16;
     class MemberContext;
-    using MemberContexts = std::span<std::optional<MemberContext>>;
+    using MemberContexts = InlineVector<MemberContext*, most_steps>;
 
     struct Member {
         BoundStep* step;
@@ -71,8 +71,8 @@ private:
     };
 
     [[nodiscard]] bool is_worth_streaming(const FrameContext& frame) const;
-    void run_range(const FrameContext& frame, Range range) const;
-    void stream(ThreadState& thread, MemberContexts contexts,
+    void run_range(const FrameContext& frame, Range range, MemberContexts& contexts) const;
+    void stream(ThreadState& thread, const MemberContexts& contexts,
                 const MatchList::ChunkSlice& slice) const;
 
     std::vector<BoundStep*> steps_;

@@ -4,20 +4,6 @@
 
 namespace weft::detail {
 
-namespace {
-
-template <class Body>
-void run_timed(const PassTimer* timer, Body body) {
-    if (timer == nullptr) {
-        return body();
-    }
-    const Instant start = now();
-    body();
-    timer->add(start, now() - start);
-}
-
-} // namespace
-
 void declare(const QueryDescription& query, const BindingScope& scope, Access& access) {
     for (const OwnedClosure& filter : query.filters) {
         declare(filter.serial->parameters, scope, access);
@@ -25,10 +11,8 @@ void declare(const QueryDescription& query, const BindingScope& scope, Access& a
     if (query.sorter != nullptr) {
         declare(query.sorter->parameters(), scope, access);
     }
-    if (&query != &Pass::everything) {
-        access.with = access.with | query.with;
-        access.without = query.without;
-    }
+    access.with = access.with | query.with;
+    access.without = query.without;
     leave_out_hidden(scope.components, query.hidden, access);
 }
 
@@ -37,8 +21,12 @@ constinit const QueryDescription Pass::everything{};
 Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescription& query)
     : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure) {
     declare(closure.kernel->parameters, core.scope(), access_);
-    declare(query, core.scope(), access_);
-    bind_filters();
+    if (&query != &everything) {
+        declare(query, core.scope(), access_);
+        bind_filters();
+    } else {
+        leave_out_hidden(*core.registry, Hidden::left_out, access_);
+    }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): a filter has no filters.
@@ -56,7 +44,7 @@ void Pass::bind_filters() { // NOLINT(misc-no-recursion)
     }
 }
 
-const RowSet* Pass::filter(const PassContext& context, const RowSet* within) {
+const RowSet* Pass::run_filters(const PassContext& context, const RowSet* within) {
     for (Pass& predicate : filters_) {
         predicate.match(within);
         predicate.run(context);
@@ -144,34 +132,9 @@ void Pass::run_row(Location at) {
     kernel_.kernel().dense(kernel_.object(), {columns.data(), index(at.row), 1});
 }
 
-void Pass::split(const PassContext& context, Range whole, FunctionRef<void(Range)> body) {
-    const auto run_range = [&](Range part) {
-        const Range range{whole.begin + part.begin, whole.begin + part.end};
-        run_part(context, range.begin, [&] { body(range); });
-    };
-    if (!is_parallel()) {
-        return run_range({0, whole.size()});
-    }
-    AdaptivePartitioner& partitioner = core_->partitioner;
-    partitioner.run(context.workers != nullptr ? *context.workers : core_->workers,
-                    estimate_ ? &*estimate_ : partitioner.estimate_for(kernel_.closure()),
-                    whole.size(), run_range);
-}
-
-// It is isolated even when it runs inline: if the closure waited for tasks of its own, an unrelated
-// one would otherwise count as part of it.
-void Pass::run_part(const PassContext& context, std::size_t first, FunctionRef<void()> body) {
-    run_timed(context.timer, [&] {
-        ThreadState& thread = core_->threads.current();
-        const CallbackScope scope(thread, {core_, &kernel_.kernel(), context.structural_call});
-        const StagingScope staging(thread, {&commands_, OrderTag{first}});
-        Workers::isolate(body);
-    });
-}
-
 void Pass::deliver(const PassContext& context) {
     if (commands_.has_events()) {
-        run_timed(context.timer, [&] { commands_.deliver(*core_); });
+        context.timed([&] { commands_.deliver(*core_); });
     }
 }
 

@@ -39,6 +39,15 @@ struct PassContext {
     const Workers* workers = nullptr;      ///< Null for the world's own.
     const char* structural_call = nullptr; ///< Null in an ordinary pass or a frame.
     const PassTimer* timer = nullptr;
+
+    template <class Body>
+    void timed(Body body) const {
+        const Instant start = timer != nullptr ? now() : Instant{};
+        body();
+        if (timer != nullptr) {
+            timer->add(start, now() - start);
+        }
+    }
 };
 
 class Pass : NonCopyable {
@@ -63,7 +72,9 @@ public:
     // Choosing the rows. A null set stands for all of them.
 
     /// Runs the query's filters. The result is good until the next call.
-    [[nodiscard]] const RowSet* filter(const PassContext& context, const RowSet* within);
+    [[nodiscard]] const RowSet* filter(const PassContext& context, const RowSet* within) {
+        return filters_.empty() ? within : run_filters(context, within);
+    }
     /// The set must outlive the run.
     void match(const RowSet* within);
 
@@ -80,9 +91,32 @@ public:
 
     /// For a caller with a loop of its own: calls `body` for parts of `whole`, on the workers if
     /// the pass is parallel and that pays.
-    void split(const PassContext& context, Range whole, FunctionRef<void(Range)> body);
+    template <class Body>
+    void split(const PassContext& context, Range whole, const Body& body) {
+        const auto run_range = [&](Range part) {
+            const Range range{whole.begin + part.begin, whole.begin + part.end};
+            run_part(context, range.begin, [&] { body(range); });
+        };
+        if (!is_parallel()) {
+            return run_range({0, whole.size()});
+        }
+        core_->partitioner.run(context.workers != nullptr ? *context.workers : core_->workers,
+                               estimate_ ? &*estimate_
+                                         : core_->partitioner.estimate_for(kernel_.closure()),
+                               whole.size(), run_range);
+    }
     /// Runs `body` on this thread, as the part of the pass that starts at its `first` entity.
-    void run_part(const PassContext& context, std::size_t first, FunctionRef<void()> body);
+    /// It is isolated: if the closure waited for tasks of its own, an unrelated one would otherwise
+    /// count as part of it.
+    template <class Body>
+    void run_part(const PassContext& context, std::size_t first, const Body& body) {
+        context.timed([&] {
+            ThreadState& thread = core_->threads.current();
+            const CallbackScope scope(thread, {core_, &kernel_.kernel(), context.structural_call});
+            const StagingScope staging(thread, {&commands_, OrderTag{first}});
+            Workers::isolate(body);
+        });
+    }
 
     // For a thread that is in a closure already, or in `run_part`.
 
@@ -110,6 +144,7 @@ private:
     friend void read_keys(const Pass& sorted, Closure key);
 
     void bind_filters();
+    const RowSet* run_filters(const PassContext& context, const RowSet* within);
     void run_sorted();
 
     Core* core_;

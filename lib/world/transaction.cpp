@@ -169,7 +169,7 @@ void Transaction::prepare() {
                                     std::min(most_rows, whole.count - done),
                                     {whole.values.columns, whole.values.first + done},
                                     whole.number + done,
-                                    whole.handles != nullptr ? whole.handles + done : nullptr});
+                                    whole.handles});
             }
         }
     }
@@ -293,10 +293,11 @@ void Transaction::apply_appends() noexcept {
     storage_->entities.begin_allocation(created_);
     core_->workers.parallel_for_nothrow(appends_.size(), bytes, [&](std::size_t i) {
         const Append& append = appends_[i];
-        const HandleRange given{{append.handles, append.handles != nullptr ? append.count : 0}, {}};
-        storage_->name_rows({append.table->id(), append.first}, append.count,
-                            append.handles != nullptr ? given : handles,
-                            append.handles != nullptr ? 0 : append.number);
+        const bool is_new = append.handles == nullptr;
+        storage_->name_rows(
+            {append.table->id(), append.first}, append.count,
+            is_new ? handles : HandleRange{{append.handles, append.number + append.count}, {}},
+            append.number);
         for (const Column& column : append.values.columns) {
             if (column.component->is_trivial() && append.count > 0) {
                 move_values(append, column, 0, append.count);

@@ -155,7 +155,7 @@ private:
         std::size_t count;
         Source values;
         std::size_t number;    ///< Of its first entity, among the new handles,
-        const Entity* handles; ///< unless it has these.
+        const Entity* handles; ///< or among these.
     };
     /// One block's members, on their way to the end of another table.
     struct Transfer {
