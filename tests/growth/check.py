@@ -19,7 +19,8 @@ def measure(program):
         dumps = pathlib.Path(scratch, "dumps")
         subprocess.run(["valgrind", "--quiet", "--tool=callgrind", "--combine-dumps=yes",
                         f"--callgrind-out-file={dumps}", program, f"{scratch}/world"], check=True)
-        found = re.findall(r"^desc: Trigger: Client Request: ([^\n]*).*?^summary: (\d+)", dumps.read_text(), re.M | re.S)
+        text = dumps.read_text()
+    found = re.findall(r"^desc: Trigger: Client Request: ([^\n]*).*?^summary: (\d+)", text, re.M | re.S)
     sizes = collections.defaultdict(list)
     for label, instructions in found:
         dimension, _, call, growth, allocated = label.split("|")
