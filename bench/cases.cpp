@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 
 namespace bench {
 
@@ -24,6 +25,36 @@ double steps_per_microsecond() {
     return best;
 }
 
+void add_everyday_cases(std::vector<Case>& cases) {
+    struct Everyday {
+        const char* name;
+        Work work;
+        Bars plain;
+        std::optional<Bars> in_edit;
+    };
+    const auto bars = [](double must, double goal) { return Bars{must, goal, 0, 0}; };
+    const std::array all{
+        Everyday{"spawn_singly", Work::spawn_singly, bars(1, 1.5), bars(1.3, 2)},
+        Everyday{"remove_singly", Work::remove_singly, bars(1, 1.7), bars(1.4, 2.5)},
+        Everyday{"reshape_singly", Work::reshape_singly, bars(1.2, 2), bars(1.5, 2.5)},
+        Everyday{"get_singly", Work::get_singly, bars(0.9, 1), bars(0.9, 1.2)},
+        Everyday{"get_in_order", Work::get_in_order, bars(0, 0), {}},
+        Everyday{"has_singly", Work::has_singly, bars(0, 0.5), bars(0.9, 1.2)},
+        Everyday{"view_get", Work::view_get, bars(0.8, 1), {}},
+        Everyday{"view_write", Work::view_write, bars(0.8, 1), {}},
+        Everyday{"small_commit", Work::small_commit, bars(0.8, 1.5), {}},
+    };
+    for (const auto& [name, work, plain, in_edit] : all) {
+        cases.push_back({name, work, 16'000, 20, 1, plain});
+        if (in_edit) {
+            cases.push_back(
+                {name + std::string("_edit"), work, 16'000, 20, 1, *in_edit, 1, 0, true});
+        }
+        cases.push_back({name + std::string("_1m"), work, 1'000'000, 1, 1, bars(0, 0)});
+    }
+    cases.push_back({"empty_frame", Work::empty_frame, 16'000, 20, 200, bars(1, 3)});
+}
+
 } // namespace
 
 std::vector<Case> all_cases() {
@@ -31,7 +62,7 @@ std::vector<Case> all_cases() {
     const auto steps_in = [rate = steps_per_microsecond()](double microseconds) {
         return static_cast<std::size_t>(microseconds * rate);
     };
-    return {
+    std::vector<Case> cases{
         {"move_100", Work::move, 100, 20, 1000, {0.5, 1}},
         {"move_10k", Work::move, 10'000, 20, 50, {0.9, 1.5}},
         {"move_1m", Work::move, million, 30, 1, {1, 1.5, 0.95}},
@@ -57,6 +88,8 @@ std::vector<Case> all_cases() {
         {"memory", Work::memory, million, 1, 1, {1.1, 1.3}},
         {"compile", Work::compile, 1, 1, 1, {1.3, 2}},
     };
+    add_everyday_cases(cases);
+    return cases;
 }
 
 } // namespace bench

@@ -22,7 +22,18 @@ enum class Work {
     seven,
     overlap,
     memory,
-    compile
+    compile,
+    // The everyday calls, on one thread.
+    spawn_singly,
+    remove_singly,
+    reshape_singly,
+    get_singly,
+    get_in_order,
+    has_singly,
+    view_get,
+    view_write,
+    small_commit,
+    empty_frame,
 };
 
 /// The least that each ratio may be; 0 for no bar.
@@ -34,6 +45,8 @@ struct Bars {
 };
 
 struct Case {
+    [[nodiscard]] bool is_everyday() const { return work >= Work::spawn_singly; }
+
     std::string name;
     Work work;
     std::size_t entities;
@@ -42,6 +55,7 @@ struct Case {
     Bars bars;
     std::size_t tables = 1;
     std::size_t steps = 0; ///< For `toil`.
+    bool in_edit = false;  ///< Whether Weft's calls are made inside one `edit`.
 };
 
 std::vector<Case> all_cases();

@@ -1,5 +1,7 @@
 #include "contenders.hpp"
 
+#include "everyday.hpp"
+
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/version.h>
 
@@ -18,6 +20,15 @@ Contender compiler_for(Team team, const std::vector<std::string>& arguments) {
             }};
 }
 
+template <class Enter>
+Contender whole_worlds(Team team, Enter enter) {
+    return {team, [=](const Case& c) { return c.is_everyday() ? Trial{} : enter(c); }};
+}
+
+Contender everyday_calls(Team team, Trial (*enter)(const Case&)) {
+    return {team, [=](const Case& c) { return c.is_everyday() ? enter(c) : Trial{}; }};
+}
+
 std::string processor() {
     std::ifstream info("/proc/cpuinfo");
     for (std::string line; std::getline(info, line);) {
@@ -32,21 +43,25 @@ std::string processor() {
 
 std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
     std::vector<Contender> all{
-        {Team::weft, [](const Case& c) { return weft_trial(c, std::nullopt); }},
-        {Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }},
-        {Team::plain, plain_trial},
+        whole_worlds(Team::weft, [](const Case& c) { return weft_trial(c, std::nullopt); }),
+        everyday_calls(Team::weft, weft_everyday_trial),
+        whole_worlds(Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }),
+        whole_worlds(Team::plain, plain_trial),
         compiler_for(Team::weft, {WEFT_BENCH_WEFT}),
     };
 #ifdef WEFT_BENCH_ENTT
     for (const EnttForm form : {EnttForm::views, EnttForm::groups}) {
-        all.push_back({Team::entt, [=](const Case& c) { return entt_trial(c, form); }});
+        all.push_back(whole_worlds(Team::entt, [=](const Case& c) { return entt_trial(c, form); }));
     }
+    all.push_back(everyday_calls(Team::entt, entt_everyday_trial));
     all.push_back(compiler_for(Team::entt, {WEFT_BENCH_ENTT}));
 #endif
 #ifdef WEFT_BENCH_FLECS
     for (const int count : std::set{1, threads}) {
-        all.push_back({Team::flecs, [=](const Case& c) { return flecs_trial(c, count); }});
+        all.push_back(
+            whole_worlds(Team::flecs, [=](const Case& c) { return flecs_trial(c, count); }));
     }
+    all.push_back(everyday_calls(Team::flecs, flecs_everyday_trial));
     all.push_back(compiler_for(Team::flecs, {WEFT_BENCH_FLECS}));
 #endif
     return all;

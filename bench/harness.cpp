@@ -46,6 +46,10 @@ std::optional<Spread> Result::ratio(std::optional<Team> team) const {
 }
 
 std::optional<Team> Result::best_peer() const {
+    // EnTT moves no row there, so its time is shown, and the ratio is to flecs.
+    if (of.work == Work::reshape_singly) {
+        return teams.contains(Team::flecs) ? std::optional(Team::flecs) : std::nullopt;
+    }
     std::optional<Team> best;
     for (const Team peer : {Team::entt, Team::flecs}) {
         if (teams.contains(peer) && (!best || ratio(peer)->median < ratio(best)->median)) {

@@ -38,10 +38,10 @@ Trial few_trial(const Case& c) {
 
 Check serial_share(const char* name, const Case& c, const Step& set_up, const Step& prepare,
                    const Step& run, int rounds) {
-    WeftStore parallel_for(c, std::nullopt);
+    WeftStore parallel(c, std::nullopt);
     WeftStore alone(c, 1);
     std::vector<Trial> trials;
-    for (WeftStore* store : {&parallel_for, &alone}) {
+    for (WeftStore* store : {&parallel, &alone}) {
         set_up(*store);
         const auto& workers = weft::detail::Core::of(store->world()).workers;
         const auto outside_loops = [&workers](const std::function<void()>& work) {
@@ -60,7 +60,7 @@ Check serial_share(const char* name, const Case& c, const Step& set_up, const St
 
 std::optional<Check> check_growth(const Case& c, int rounds) {
     if (c.entities > 1'000'000 || c.steps > 0 || c.work == Work::memory ||
-        c.work == Work::compile) {
+        c.work == Work::compile || c.is_everyday()) {
         return std::nullopt;
     }
     Case large = c;

@@ -42,7 +42,7 @@ void print_heading(const std::vector<std::string>& cells, const std::vector<int>
     std::puts("|");
 }
 
-const std::vector case_widths{15, 8, 8, 8, 9, 14, 4, 4, 6, 8};
+const std::vector case_widths{19, 8, 8, 8, 9, 14, 4, 4, 6, 8};
 const std::vector check_widths{26, 51, 7, 14, 7};
 
 } // namespace
@@ -85,13 +85,13 @@ void print_scaling(const std::vector<Run>& runs) {
     for (const Run& run : runs) {
         cells.push_back(format("%d threads", run.threads));
     }
-    print_heading(cells, {15, 10});
+    print_heading(cells, {19, 10});
     for (std::size_t i = 0; i < runs.front().results.size(); ++i) {
         cells = {runs.front().results[i].of.name};
         for (const Run& run : runs) {
             cells.push_back(short_ratio(run.results[i].ratio(Team::weft_alone), 0));
         }
-        print_line(cells, {15, 10});
+        print_line(cells, {19, 10});
     }
 }
 

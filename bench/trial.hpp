@@ -106,9 +106,7 @@ Trial make_trial(const Case& c, Options... options) {
         });
         trial.gauge = [n](const auto& work) { return bytes_for(work) / static_cast<double>(n); };
         break;
-    case Work::seven:
-    case Work::overlap:
-    case Work::compile: return {}; // These have trials of their own.
+    default: return {}; // These have trials of their own.
     }
     return trial;
 }

@@ -45,12 +45,14 @@ weft_suite(exec
 weft_suite(world
     world/commands_test.cpp
     world/determinism_test.cpp
+    world/edit_test.cpp
     world/id_set_test.cpp
     world/limits_test.cpp
     world/pass_test.cpp
     world/printing_test.cpp
     world/query_test.cpp
     world/reshaping_test.cpp
+    world/single_entity_test.cpp
     world/staging_test.cpp
     world/view_test.cpp
     world/world_test.cpp)
@@ -142,10 +144,10 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Sanitizers end the program when m
     weft_test(faults.address_space_cap weft-test-address-space-cap)
 endif()
 
-weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
-target_include_directories(weft-test-growth PRIVATE .)
-target_link_libraries(weft-test-growth PRIVATE weft::io)
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
+    weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
+    target_include_directories(weft-test-growth PRIVATE .)
+    target_link_libraries(weft-test-growth PRIVATE weft::io)
     weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
 endif()
 
@@ -194,7 +196,9 @@ foreach(threads 1 2 8)
 endforeach()
 
 weft_test(compile_fail ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
-    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include cases.txt)
+weft_test(compile_fail.first_mistakes ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
+    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include first_mistakes.txt 1)
 weft_test(compile_fail.warnings ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/warnings.sh
     ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 

@@ -13,6 +13,7 @@ namespace weft {
 
 namespace detail {
 class SetState;
+struct QueryTerms;
 } // namespace detail
 
 /// A set of entities of one world: what a pass captures, and what `World::remove` takes.
@@ -107,6 +108,7 @@ public:
 
 private:
     friend IdSet;
+    friend detail::QueryTerms;
 
     Iterator(std::shared_ptr<const void> owner, std::span<const Entity> handles)
         : owner_(std::move(owner)), rest_(handles) {}

@@ -34,6 +34,8 @@ struct QueryTerms {
     }
     [[nodiscard]] std::size_t count(Threading threading) const;
     [[nodiscard]] IdSet ids(Threading threading) const;
+    [[nodiscard]] IdSet::Iterator handles(Threading threading) const;
+    [[nodiscard]] Entity first(Threading threading) const;
 
     WorldLink world;
     QueryDescription description;
@@ -193,6 +195,35 @@ public:
     /// Glance, or with a filter a pass: the entities that match.
     [[nodiscard]] IdSet ids() const { return terms_.ids(How); }
 
+    /// Glance, or if it is filtered or sorted a pass: for range-for, which walks a copy of the
+    /// handles in the query's order. So its body may change the world, and meet entities that have
+    /// died or stopped matching since.
+    [[nodiscard]] IdSet::Iterator begin() const { return terms_.handles(How); }
+    /// The end of that. Never waits.
+    [[nodiscard]] IdSet::Iterator end() const { return {}; }
+
+    /// Glance, or if it is filtered or sorted a pass: the first entity in the query's order, or
+    /// null.
+    [[nodiscard]] Entity first() const { return terms_.first(How); }
+
+    /// Pass: the first entity in the query's order for which `predicate` is true, or null. That
+    /// takes parameters as a serial pass does, runs on this thread, and is called for no later
+    /// entity.
+    template <class Fn>
+    [[nodiscard]] Entity find(Fn predicate) const {
+        Entity found;
+        if constexpr (detail::check_closure<Fn, detail::Threading::serial>()) {
+            if constexpr (detail::check_returns_bool<Fn>()) {
+                auto search =
+                    searcher(predicate, found, typename detail::Signature<Fn>::Parameters{});
+                detail::StoppingLoop<decltype(search), true> loop{&search};
+                detail::run_pass(terms_.core(), terms_.arguments(detail::Threading::serial),
+                                 {&loop.kernel, detail::bytes_of(loop)});
+            }
+        }
+        return found;
+    }
+
 private:
     friend class World;
     friend Query;
@@ -206,6 +237,14 @@ private:
             return detail::check_returns_value<Fn>();
         }
         return false;
+    }
+
+    template <class Fn, class... Ps>
+    static auto searcher(Fn& predicate, Entity& found, detail::TypeList<Ps...> /*parameters*/) {
+        return [&](Entity entity, Ps... arguments) {
+            found = predicate(arguments...) ? entity : Entity{};
+            return static_cast<bool>(found);
+        };
     }
 
     template <class T, class Fn, class Combine>

@@ -11,19 +11,24 @@ namespace detail {
 /// One entity's component, as somebody asks for it.
 struct Request {
     const ComponentType* type;
+    std::size_t size; ///< From one value to the next.
     bool writes;
     bool required; ///< If so, it is an Error for the entity to be dead or to lack it.
 };
 
+template <class T>
+inline constexpr std::size_t stride_of = is_tag<T> ? 0 : sizeof(T);
+
 template <class T, bool Required>
-inline constexpr Request request_for{&component_type<std::remove_const_t<T>>, !std::is_const_v<T>,
-                                     Required};
+inline constexpr Request request_for{&component_type<std::remove_const_t<T>>, stride_of<T>,
+                                     !std::is_const_v<T>, Required};
 
 /// What a View or a Sender is made from.
 struct ViewBinding {
     Core* core;
     const Directory* directory;
     const ComponentId* ids; ///< Of its components, in order; or of its resource.
+    bool checks_writes;     ///< Whether the core must see each write.
 };
 
 template <class T, class... Ts>
@@ -35,7 +40,7 @@ constexpr std::size_t place_of() {
 
 // For a thread that holds the right claim.
 std::byte* find_claimed(Core& core, Entity entity, const Request& request);
-void run_claimed(Core& core, Closure closure);
+void run_claimed(Core& core, const PassArguments& arguments, Closure closure);
 
 } // namespace detail
 
@@ -56,29 +61,42 @@ public:
         return *find<Reached<T>, true>(entity);
     }
 
+    /// The same for several components, as a tuple of references.
+    template <class A, class B, class... More>
+    [[nodiscard]] std::tuple<Reached<A>&, Reached<B>&, Reached<More>&...> get(Entity entity) const {
+        return {get<A>(entity), get<B>(entity), get<More>(entity)...};
+    }
+
     /// Null if the entity is dead or lacks a `T`.
     template <class T>
     [[nodiscard]] Reached<T>* try_get(Entity entity) const {
         return find<Reached<T>, false>(entity);
     }
 
+    /// Whether the entity is alive and has a `T`. It counts as no write.
+    template <class T>
+    [[nodiscard]] bool has(Entity entity) const {
+        return find<const T, false>(entity) != nullptr;
+    }
+
+    /// Whether the entity is committed and not removed.
+    [[nodiscard]] bool alive(Entity entity) const {
+        return detail::locate(binding_->directory->entries, entity) != nullptr;
+    }
+
     /// Calls `fn`, on this thread and in storage order, for each entity that has the components it
-    /// requires. It may take the Entity, and whatever this view grants.
+    /// requires. It may take the Entity, and whatever this view grants. It returns nothing, or a
+    /// Next.
     template <class Fn>
     void each(Fn&& fn) const {
-        using Closure = std::decay_t<Fn>;
-        using detail::Threading;
-        if constexpr (detail::check_closure<Closure, Threading::serial>()) {
-            using S = detail::Signature<Closure>;
-            static_assert(S::Own::template within<Granted> && !S::has(detail::Form::anywhere),
-                          "weft: View::each can reach only what the View names; add the component "
-                          "to the View, without const if the closure writes it");
-            static_assert(detail::check_returns_nothing<Closure>());
-            auto&& object = detail::as_object(fn);
-            detail::run_claimed(
-                *binding_->core,
-                {&detail::kernel_of<Closure, Threading::serial, false>, detail::bytes_of(object)});
-        }
+        visit({}, fn);
+    }
+
+    /// The same, over the entities that have all of `with` and none of `without`. The keys may hold
+    /// any component. Throws Error if `with` lacks one that `fn` requires.
+    template <class Fn>
+    void each(const Key& with, const Key& without, Fn&& fn) const {
+        visit({.with = &with, .without = &without}, fn);
     }
 
 private:
@@ -90,10 +108,9 @@ private:
     [[nodiscard]] T* find(Entity entity) const {
         static_assert(Granted::template has<T>,
                       "weft: a View reaches only the components that it names; add this one to it");
-        if constexpr (std::is_const_v<T>) {
-            std::byte* const value =
-                binding_->directory->find(entity, binding_->ids[detail::place_of<T, Ts...>()],
-                                          detail::is_tag<T> ? 0 : sizeof(T));
+        if (std::is_const_v<T> || !binding_->checks_writes) {
+            std::byte* const value = binding_->directory->find(
+                entity, binding_->ids[detail::place_of<T, Ts...>()], detail::stride_of<T>);
             if (value != nullptr || !Required) {
                 return detail::typed<T>(value);
             }
@@ -101,6 +118,29 @@ private:
         // The core records a write, and words an error.
         return detail::typed<T>(
             detail::find_claimed(*binding_->core, entity, detail::request_for<T, Required>));
+    }
+
+    template <class Given>
+    void visit(const detail::PassArguments& keys, Given& given) const {
+        using Fn = std::decay_t<Given>;
+        using detail::Threading;
+        if constexpr (detail::check_closure<Fn, Threading::serial>()) {
+            using S = detail::Signature<Fn>;
+            static_assert(S::Own::template within<Granted> && !S::has(detail::Form::anywhere),
+                          "weft: View::each can reach only what the View names; add the component "
+                          "to the View, without const if the closure writes it");
+            auto&& fn = detail::as_object(given);
+            if constexpr (detail::is_next<typename S::Result>) {
+                detail::StoppingLoop<Fn, S::Result::stop> loop{&fn};
+                detail::run_claimed(*binding_->core, keys, {&loop.kernel, detail::bytes_of(loop)});
+            } else {
+                static_assert(std::is_void_v<typename S::Result>,
+                              "weft: the closure of View::each must return void or weft::Next");
+                detail::run_claimed(
+                    *binding_->core, keys,
+                    {&detail::kernel_of<Fn, Threading::serial, false>, detail::bytes_of(fn)});
+            }
+        }
     }
 
     const detail::ViewBinding* binding_;

@@ -19,6 +19,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -33,7 +34,8 @@ namespace weft {
 /// nothing.
 /// - A **glance** waits only while a structural call is changing the tables. It works in closures,
 /// apart from the hooks and generators of another world.
-/// - An **unclaimed** call is for a thread that knows that nobody else is changing the world.
+/// - An **unclaimed** call is for a thread that knows that nobody else is changing the world,
+/// as in `edit`.
 ///
 /// Passes, structural calls and unclaimed calls throw Error inside a closure. Every call throws
 /// Error for a type that is not registered, and for a key or set of another world.
@@ -75,6 +77,28 @@ public:
     /// provisional one stands for itself. Null at any other time, and for any other handle.
     [[nodiscard]] Entity resolve(Entity provisional) const;
 
+    /// Structural: claims the world once, calls `fn(World&)` on this thread, and returns a copy of
+    /// its result. There this thread may make any call on this world, `get` is safe, and single
+    /// calls pay for no lock. Each takes effect at once, so if `fn` throws, those made so far stay.
+    ///
+    /// Other threads can stage meanwhile, and their other calls may wait until it ends; so `fn`
+    /// must not wait for those. Its calls on another world throw Error, apart from staging.
+    template <class Fn>
+    auto edit(Fn&& fn) {
+        static_assert(std::is_invocable_v<Fn&, World&>,
+                      "weft: the closure of edit takes 'weft::World&', and nothing else");
+        using Result = std::decay_t<std::invoke_result_t<Fn&, World&>>;
+        if constexpr (std::is_void_v<Result>) {
+            auto call = [&] { fn(*this); };
+            hold(detail::bytes_of(call),
+                 [](std::byte* erased) { (*detail::typed<decltype(call)>(erased))(); });
+        } else {
+            std::optional<Result> result;
+            edit([&](World& world) { result.emplace(fn(world)); });
+            return std::move(*result);
+        }
+    }
+
     /// Structural: creates one entity at once.
     template <class... Components>
     Entity spawn(Components... components) {
@@ -86,10 +110,19 @@ public:
     /// Structural: adds a component, or replaces its value. Throws Error if the entity is dead.
     template <class T>
     void attach(Entity entity, T component) {
-        attach_value(entity, detail::component_type<T>, detail::value_of(std::move(component)));
+        const detail::Value value = detail::value_of(std::move(component));
+        attach_values(entity, detail::shape_of<T>, &value);
     }
 
-    /// Structural: the same, with a copy for each member of `ids`.
+    /// Structural: the same for several components. The entity moves once, and then the hooks run.
+    template <class A, class B, class... More>
+    void attach(Entity entity, A a, B b, More... more) {
+        const std::array values{detail::value_of(std::move(a)), detail::value_of(std::move(b)),
+                                detail::value_of(std::move(more))...};
+        attach_values(entity, detail::shape_of<A, B, More...>, values.data());
+    }
+
+    /// Structural: gives each member of `ids` a copy of a component.
     template <class T>
     void attach(const IdSet& ids, T component) {
         attach_value(ids, detail::component_type<T>, detail::value_of(std::as_const(component)));
@@ -98,10 +131,16 @@ public:
     /// Structural: takes a component off. No effect if the entity is dead or lacks it.
     template <class T>
     void detach(Entity entity) {
-        detach_type(entity, detail::component_type<T>, {});
+        detach_types(entity, detail::shape_of<T>, {});
     }
 
-    /// Structural: the same for each member of `ids`.
+    /// Structural: the same for several components. The entity moves once.
+    template <class A, class B, class... More>
+    void detach(Entity entity) {
+        detach_types(entity, detail::shape_of<A, B, More...>, {});
+    }
+
+    /// Structural: takes a component off each member of `ids`.
     template <class T>
     void detach(const IdSet& ids) {
         detach_type(ids, detail::component_type<T>);
@@ -114,7 +153,7 @@ public:
         const auto take = [](std::byte* to, std::byte* from) noexcept {
             detail::typed<std::optional<T>>(to)->emplace(std::move(*detail::typed<T>(from)));
         };
-        detach_type(entity, detail::component_type<T>, {detail::bytes_of(value), take});
+        detach_types(entity, detail::shape_of<T>, {detail::bytes_of(value), take});
         return value;
     }
 
@@ -173,7 +212,18 @@ public:
     /// Structural: removes one entity. Returns 1, or 0 if it was dead.
     std::size_t remove(Entity entity);
 
-    /// Structural: gives back spare memory, and forgets empty tables.
+    /// Structural: makes room for `count` more entities that have exactly these components. It
+    /// changes no id, order or hash. Throws Error if the world could not hold so many.
+    template <class... Ts>
+    void reserve(std::size_t count) {
+        reserve_rows(detail::shape_of<Ts...>, count);
+    }
+
+    /// Structural: gives back spare memory. It changes no id, order or hash.
+    void trim();
+
+    /// Structural: the same, and forgets empty tables and unused slots, which can change later ids
+    /// and storage order.
     void shrink();
 
     /// Glance: the set of the living entities in a range of handles.
@@ -199,6 +249,9 @@ public:
         return has_component(entity, detail::component_type<std::remove_const_t<T>>);
     }
 
+    /// Glance: the key that holds the entity's components. Throws Error if it is dead.
+    [[nodiscard]] Key key_of(Entity entity) const;
+
     /// Glance: the number of committed entities.
     [[nodiscard]] std::size_t size() const;
 
@@ -216,6 +269,18 @@ public:
     template <class T>
     [[nodiscard]] const T& get(Entity entity) const {
         return *detail::typed<T>(find(entity, detail::request_for<const T, true>));
+    }
+
+    /// Unclaimed: the same for several components, as a tuple of references.
+    template <class A, class B, class... More>
+    [[nodiscard]] std::tuple<A&, B&, More&...> get(Entity entity) {
+        return {get<A>(entity), get<B>(entity), get<More>(entity)...};
+    }
+
+    /// Unclaimed: the same, as const references.
+    template <class A, class B, class... More>
+    [[nodiscard]] std::tuple<const A&, const B&, const More&...> get(Entity entity) const {
+        return {get<A>(entity), get<B>(entity), get<More>(entity)...};
     }
 
     /// Unclaimed: the entity's `T`, or null if the entity is dead or lacks it.
@@ -260,9 +325,11 @@ private:
 
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
     Entity spawn_values(const detail::Shape& shape, std::span<const detail::Value> values);
-    void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value);
+    void hold(std::byte* closure, void (*call)(std::byte* closure));
+    void reserve_rows(const detail::Shape& shape, std::size_t count);
+    void attach_values(Entity entity, const detail::Shape& shape, const detail::Value* values);
     void attach_value(const IdSet& ids, const detail::ComponentType& type, detail::Value value);
-    void detach_type(Entity entity, const detail::ComponentType& type, detail::Receiver receiver);
+    void detach_types(Entity entity, const detail::Shape& shape, detail::Receiver receiver);
     void detach_type(const IdSet& ids, const detail::ComponentType& type);
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;

@@ -91,13 +91,16 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
         } else if (p.role == Role::stage) {
             source.fixed = bytes_of(world_);
         } else if (p.role == Role::sender) {
-            views_.push_back({world_, nullptr, nullptr});
+            views_.push_back({world_, nullptr, nullptr, false});
             viewed_ids_.push_back(scope.resources.id_of(*p.type));
         } else if (p.role == Role::view) {
-            views_.push_back({world_, &scope.directory, nullptr});
+            bool checks_writes = false;
             for (const Parameter& member : std::span(p.members, p.member_count)) {
-                viewed_ids_.push_back(scope.components.id_of(*member.type));
+                const ComponentId id = scope.components.id_of(*member.type);
+                viewed_ids_.push_back(id);
+                checks_writes |= member.writes && scope.components.checks_writes(id);
             }
+            views_.push_back({world_, &scope.directory, nullptr, checks_writes});
         }
     }
     if (views_.size() > 0) {

@@ -19,8 +19,7 @@ void MatchList::assign(const Tables& tables, const ComponentMask& with,
         const auto matches = [&, types = tables.type_count()](const Table* table) {
             return table->mask().matches(with, without, types);
         };
-        // A list that is used only once does not pay for keeping its tables.
-        const bool is_reused = std::exchange(was_used_, true);
+        const bool is_reused = keeps_tables_;
         if (is_reused && tables_version_ != tables.version()) {
             tables_.clear();
             std::ranges::copy_if(tables.candidates(with), std::back_inserter(tables_), matches);
@@ -90,6 +89,16 @@ std::size_t MatchList::number_pieces(std::size_t step) {
         pieces += divide_up(size_of(chunk), step);
     }
     return pieces;
+}
+
+Entity MatchList::first() const {
+    if (size_ == 0) {
+        return {};
+    }
+    const RowBlock* const members = chunks_[0].members;
+    RowIndices indices;
+    return chunks_[0].table->entity(
+        members != nullptr ? members->first.row + members->list(indices)[0] : Row{});
 }
 
 RowSet MatchList::rows() const {

@@ -29,6 +29,9 @@ public:
         std::size_t count;
     };
 
+    /// For a list that is assigned again and again: it then remembers which tables match.
+    void keep_tables() { keeps_tables_ = true; }
+
     /// Lists the entities afresh, in the memory that it has. The keys must be the same each time.
     /// `within` may be null; if not, it must outlive the use of the list.
     void assign(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
@@ -52,6 +55,8 @@ public:
     /// Numbers the pieces that cutting each chunk at every `step` makes, and returns how many.
     std::size_t number_pieces(std::size_t step);
 
+    /// Null if there is none.
+    [[nodiscard]] Entity first() const;
     [[nodiscard]] RowSet rows() const;
     [[nodiscard]] std::vector<Location> locations() const;
 
@@ -83,7 +88,7 @@ private:
     }
     [[nodiscard]] const Chunk* chunk_at(std::size_t number) const;
 
-    bool was_used_ = false;
+    bool keeps_tables_ = false;
     std::vector<const Table*> tables_; ///< All that match, empty or not,
     std::uint64_t tables_version_ = 0; ///< as of this.
     InlineVector<Chunk, 32> chunks_;

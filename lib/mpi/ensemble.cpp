@@ -41,7 +41,7 @@ void run_ensemble(mpi::Ranks& ranks, std::span<const std::uint64_t> seeds, const
     Communicator& comm = Communicator::of(ranks);
     comm.together([&] {
         if (Threads().current().holds_claim()) {
-            throw Error("weft: ensemble was called in a frame, where its runs could "
+            throw Error("weft: ensemble was called in a frame or in edit, where its runs could "
                         "not step their own worlds; call it outside");
         }
         // Before the work, which may be long.

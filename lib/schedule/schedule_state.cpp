@@ -55,7 +55,7 @@ Plan& ScheduleState::plan() {
 bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
     Core& world = core();
     ThreadState& thread = require_outside(world, "Schedule::run");
-    if (thread.held_world != nullptr) {
+    if (thread.is_in_step()) {
         throw Error("weft: Schedule::run was called by a job; put the steps in a group, or run the "
                     "schedules one after the other");
     }
@@ -217,7 +217,9 @@ void ScheduleState::Lock::remove_step() {
     }
     state_->any_leaving_ = true;
     const Core* const world = state_->world_.find();
-    if (!state_->running_ && (world == nullptr || !world->threads.current().holds_claim())) {
+    const ThreadState* const thread = world != nullptr ? &world->threads.current() : nullptr;
+    if (!state_->running_ &&
+        (thread == nullptr || (!thread->is_in_step() && thread->may_call(world)))) {
         const Steps taken = state_->take_removed();
         lock_.unlock();
         state_->run_detach(taken);

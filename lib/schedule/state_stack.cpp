@@ -27,7 +27,7 @@ public:
         }
         changes_.push_back(std::move(change));
         has_changes_ = true;
-        if (busy_ == std::thread::id() && !threads_.current().holds_claim()) {
+        if (busy_ == std::thread::id() && !threads_.current().is_in_step()) {
             busy_ = std::this_thread::get_id();
             FirstError error;
             settle(lock, error);
@@ -37,8 +37,12 @@ public:
 
     void run(double dt) {
         std::unique_lock lock(mutex_);
-        if (busy_ == std::this_thread::get_id() || threads_.current().holds_claim()) {
+        if (busy_ == std::this_thread::get_id() || threads_.current().is_in_step()) {
             throw Error("weft: StateStack::run was called from a step, a closure or a callback");
+        }
+        if (busy_ != std::thread::id() && threads_.current().holds_claim()) {
+            throw Error("weft: StateStack::run was called inside edit while another thread was "
+                        "using the stack, and each could wait for the other");
         }
         idle_.wait(lock, [&] { return busy_ == std::thread::id(); });
         busy_ = std::this_thread::get_id();

@@ -69,9 +69,17 @@ void EntityIndex::shrink() noexcept {
     }
     std::erase_if(slots_.free,
                   [&](Entity handle) { return index(slot_of(handle)) >= slots_.entries.size(); });
+    trim();
+}
+
+void EntityIndex::trim() noexcept {
+    trim_entries();
+    try_shrink(slots_.free);
+}
+
+void EntityIndex::trim_entries() noexcept {
     try_shrink(slots_.entries);
     directory_->entries = slots_.entries;
-    try_shrink(slots_.free);
 }
 
 std::vector<Entity> EntityIndex::retired() const {

@@ -155,7 +155,17 @@ public:
     }
     void retire_exhausted_slots() noexcept;
 
-    /// Forgets the free slots at the end, and gives back spare memory.
+    /// The handle for the next new entity.
+    [[nodiscard]] Entity next_handle() const {
+        return !slots_.free.empty() ? slots_.free.back()
+                                    : make_handle(static_cast<Slot>(slots_.entries.size()),
+                                                  slots_.counts.fresh_generation);
+    }
+
+    /// Gives back spare memory.
+    void trim() noexcept;
+
+    /// The same, after forgetting the free slots at the end.
     void shrink() noexcept;
 
     // For snapshots and files.
@@ -177,10 +187,34 @@ private:
     friend class Transaction;
     friend struct Storage;
 
+    // The steps of a batch at once, for one entity for which there is room.
+
+    void allocate_one(Location location) noexcept {
+        const Entity entity = next_handle();
+        if (!slots_.free.empty()) {
+            slots_.free.pop_back();
+            place(entity, location);
+        } else {
+            slots_.entries.push_back({generation_of(entity), location});
+            directory_->entries = slots_.entries;
+        }
+        ++slots_.counts.living;
+    }
+    void free_one(Entity entity) noexcept {
+        --slots_.counts.living;
+        if (Entity next; !free_slot(entity, next)) {
+            slots_.free.push_back(next);
+        } else {
+            ++slots_.counts.retired;
+        }
+    }
+
     /// Says where a new entity is, or where an old one has gone.
     void place(Entity entity, Location location) noexcept {
         slots_.entries[index(slot_of(entity))] = {generation_of(entity), location};
     }
+
+    void trim_entries() noexcept;
 
     Directory* directory_;
     Slots slots_;
@@ -191,22 +225,24 @@ private:
 class EntityIndex::Reservation : NonCopyable {
 public:
     /// Throws as `reserve_slots` does.
-    Reservation(EntityIndex& entities, std::size_t count)
-        : entities_(&entities), capacity_(entities.slots_.entries.capacity()) {
-        entities.reserve_slots(count);
+    Reservation(EntityIndex& entities, std::size_t count) {
+        if (const Slots& slots = entities.slots_; count > slots.free.size()) {
+            const std::size_t capacity = slots.entries.capacity();
+            entities.reserve_slots(count);
+            grown_ = slots.entries.capacity() > capacity ? &entities : nullptr;
+            old_capacity_ = capacity;
+        }
     }
 
     ~Reservation() {
-        Buffer<IndexEntry>& entries = entities_->slots_.entries;
-        if (entries.capacity() > capacity_ && entries.size() <= capacity_) {
-            try_shrink(entries);
-            entities_->directory_->entries = entries;
+        if (grown_ != nullptr && grown_->slots_.entries.size() <= old_capacity_) {
+            grown_->trim_entries();
         }
     }
 
 private:
-    EntityIndex* entities_;
-    std::size_t capacity_;
+    EntityIndex* grown_ = nullptr;
+    std::size_t old_capacity_ = 0;
 };
 
 } // namespace weft::detail

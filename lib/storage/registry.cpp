@@ -68,8 +68,11 @@ void Registry::apply_options(const WorldDescription& description) {
     }
     records_writes_.for_each([&](ComponentId id) { components_[index(id)].records_writes = true; });
     records_any_writes_ = !records_writes_.empty();
-    if (const Bucket* const hidden = find_by_name(*description.hidden)) {
+    if (const Entry* const hidden = find_by_name(*description.hidden)) {
         hidden_ = hidden->id;
+    }
+    for (Entry& entry : by_address_) {
+        entry.checks_writes = entry.type != nullptr && checks_writes(entry.id);
     }
 }
 
@@ -84,7 +87,7 @@ void Registry::add(const Registration& registration) {
         throw Error("weft: cannot register " + name + ": a world holds at most " +
                     std::to_string(max_types) + " types");
     }
-    const Bucket bucket{&type, static_cast<ComponentId>(size())};
+    const Entry bucket{&type, static_cast<ComponentId>(size())};
     components_.push_back(
         {type, bucket.id, false, name, registration.name.value_or(""), registration.codec});
     if (registration.codec.value_mask != nullptr) {
@@ -94,7 +97,7 @@ void Registry::add(const Registration& registration) {
     by_name_.emplace(type.info->name(), bucket);
 }
 
-const Registry::Bucket* Registry::find_by_name(const ComponentType& type) const {
+const Registry::Entry* Registry::find_by_name(const ComponentType& type) const {
     for (auto [at, end] = by_name_.equal_range(type.info->name()); at != end; ++at) {
         if (same_type(*at->second.type, type)) {
             return &at->second;
@@ -123,7 +126,7 @@ std::string Registry::why_unknown(const ComponentType& type) const {
 }
 
 ComponentId Registry::id_by_name(const ComponentType& type) const {
-    const Bucket* bucket = find_by_name(type);
+    const Entry* bucket = find_by_name(type);
     if (bucket == nullptr) {
         throw Error("weft: " + why_unknown(type));
     }

@@ -61,6 +61,12 @@ class Registry {
 public:
     enum class Kind : bool { components, resources };
 
+    struct Entry {
+        const ComponentType* type = nullptr;
+        ComponentId id{};
+        bool checks_writes = false;
+    };
+
     /// Throws Error for what `Builder::build` refuses.
     Registry(const WorldDescription& description, Kind kind);
 
@@ -71,20 +77,24 @@ public:
 
     /// Throws Error if the type is not registered.
     [[nodiscard]] ComponentId id_of(const ComponentType& type) const {
-        const Bucket& bucket = by_address_[bucket_for(type)];
+        const Entry& bucket = by_address_[bucket_for(type)];
         return bucket.type != nullptr ? bucket.id : id_by_name(type);
     }
 
     /// Null if the type is not registered.
     [[nodiscard]] const Component* find(const ComponentType& type) const {
-        const Bucket* const bucket = find_by_name(type);
+        const Entry* const bucket = find_by_name(type);
         return bucket != nullptr ? &(*this)[bucket->id] : nullptr;
     }
 
-    /// Null unless this very description was registered.
-    [[nodiscard]] const Component* find_quickly(const ComponentType& type) const {
-        const Bucket& bucket = by_address_[bucket_for(type)];
-        return bucket.type != nullptr ? &(*this)[bucket.id] : nullptr;
+    /// Its `type` is null unless this very description was registered.
+    [[nodiscard]] const Entry& entry_for(const ComponentType& type) const {
+        return by_address_[bucket_for(type)];
+    }
+
+    /// Whether a write through a handle must be recorded, or may have to be refused.
+    [[nodiscard]] bool checks_writes(ComponentId id) const {
+        return (*this)[id].records_writes || hidden_.has_value();
     }
 
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
@@ -104,11 +114,6 @@ public:
     [[nodiscard]] std::string names(const ComponentMask& mask) const;
 
 private:
-    struct Bucket {
-        const ComponentType* type = nullptr;
-        ComponentId id{};
-    };
-
     [[nodiscard]] std::size_t bucket_for(const ComponentType& type) const {
         std::size_t at = hash_address(&type) & bucket_mask_;
         while (by_address_[at].type != &type && by_address_[at].type != nullptr) {
@@ -120,13 +125,13 @@ private:
     void apply_options(const WorldDescription& description);
     void add(const Registration& registration);
     [[nodiscard]] std::string why_unknown(const ComponentType& type) const;
-    [[nodiscard]] const Bucket* find_by_name(const ComponentType& type) const;
+    [[nodiscard]] const Entry* find_by_name(const ComponentType& type) const;
     [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;
 
     std::vector<Component> components_;
-    std::vector<Bucket> by_address_; ///< Open addressing, at most a quarter full.
+    std::vector<Entry> by_address_; ///< Open addressing, at most a quarter full.
     std::size_t bucket_mask_ = 0;
-    std::unordered_multimap<std::string_view, Bucket> by_name_;
+    std::unordered_multimap<std::string_view, Entry> by_name_;
     ComponentMask tracked_;
     ComponentMask records_writes_;
     bool records_any_writes_ = false;

@@ -137,6 +137,23 @@ struct Storage {
     /// have.
     void move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
+    /// The same for one row, and then `move_rest`.
+    void move_row(Table& to, const Table& from, RowMove move) noexcept {
+        const Entity mover = from.entity(move.from);
+        to.entities()[index(move.to)] = mover;
+        entities.place(mover, {to.id(), move.to});
+        for (const auto& [component, data] : from.columns()) {
+            if (std::byte* const target = to.data(component->id);
+                target != nullptr && component->is_trivial()) {
+                const std::size_t size = component->size;
+                copy_small(target + index(move.to) * size, data + index(move.from) * size, size);
+            }
+        }
+        if (has_rest(from)) {
+            move_rest(to, from, {&move, 1});
+        }
+    }
+
     /// For a Storage that a file is read into: says how many rows of a table hold values.
     void set_built_rows(TableId table, std::size_t rows) noexcept { tables[table].set_size(rows); }
 

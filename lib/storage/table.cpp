@@ -103,11 +103,9 @@ void ChangeTicks::inherit(Row to, const ChangeTicks& source, Row from) noexcept 
     }
 }
 
-Table::Table(TableId id, const ComponentMask& mask, const Registry& registry,
-             std::pmr::memory_resource& memory)
+Table::Table(const ComponentMask& mask, const Registry& registry, std::pmr::memory_resource& memory)
     : mask_(mask), data_by_id_(registry.size() + 1), columns_(make_columns(registry, mask)),
-      change_ticks_(registry, mask), source_(&memory), id_(id),
-      is_read_only_(registry.has_hidden(mask)) {
+      change_ticks_(registry, mask), source_(&memory), is_read_only_(registry.has_hidden(mask)) {
     mask.for_each([&](ComponentId member) {
         data_by_id_[index(member)] = registry[member].tag;
         row_bytes_ += registry[member].size;
@@ -125,12 +123,6 @@ void Table::clear() noexcept {
 std::size_t Table::bytes() const {
     return sizeof(Table) + data_by_id_.capacity() * sizeof(std::byte*) +
            columns_.capacity() * sizeof(Column) + change_ticks_.bytes() + memory_.bytes();
-}
-
-void Table::reserve_more(std::size_t more, CopyBytes copy) {
-    if (size_ + more > capacity_) {
-        reallocate(std::max(size_ + more, 2 * capacity_), copy);
-    }
 }
 
 void Table::give_back(std::size_t capacity) noexcept {
@@ -189,13 +181,36 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
     reserve_more(data_, 1);
     directory_->columns = data_.data();
     mask.for_each([&](ComponentId id) { reserve_more(by_component_[index(id)], 1); });
-    auto owner = std::make_unique<Table>(static_cast<TableId>(size()), mask, *registry_, *memory_);
-    Table* const table = by_mask_.emplace(mask, std::move(owner)).first->second.get();
+    Table* const table = &find_or_reserve(mask);
+    by_mask_.insert(reserved_.extract(mask));
 
     ++version_;
     all_.push_back(table);
     list(*table);
     return *table;
+}
+
+Table& Tables::find_or_reserve(const ComponentMask& mask) {
+    auto found = reserved_.find(mask);
+    if (found == reserved_.end()) {
+        found = reserved_.emplace(mask, std::make_unique<Table>(mask, *registry_, *memory_)).first;
+    }
+    return *found->second;
+}
+
+void Tables::reserve(const ComponentMask& mask, std::size_t more, CopyBytes copy) {
+    const auto found = by_mask_.find(mask);
+    (found != by_mask_.end() ? *found->second : find_or_reserve(mask)).reserve_more(more, copy);
+}
+
+// Table by table, so that it needs little memory just when there is little.
+void Tables::trim(CopyBytes copy) {
+    reserved_ = ByMask();
+    for (Table* table : all_) {
+        if (table->size() < table->capacity()) {
+            table->reallocate(table->size(), copy);
+        }
+    }
 }
 
 void Tables::drop_last() noexcept {
@@ -266,6 +281,9 @@ std::size_t Tables::bytes() const {
         total += capacity_bytes(list);
     }
     for (const Table* table : all_) {
+        total += table->bytes();
+    }
+    for (const auto& [mask, table] : reserved_) {
         total += table->bytes();
     }
     return total;

@@ -107,23 +107,28 @@ private:
 };
 
 /// Builds a caller's values in one row of raw memory; `column_of(i)` says where the column for the
-/// i-th starts. If one throws, those built so far are destroyed.
+/// i-th starts, or gives null to leave that one out. If one throws, those built so far are
+/// destroyed.
 template <class ColumnOf>
 void construct_row(const Registry& registry, const Shape& shape, std::span<const Value> values,
                    Row row, ColumnOf column_of) {
-    const auto place = [&](std::size_t i) {
-        return column_of(i) + index(row) * shape.types[i]->size;
+    const auto place_of = [&](std::size_t i) {
+        const std::size_t size = shape.types[i]->size;
+        std::byte* const column = size > 0 ? column_of(i) : nullptr;
+        return column != nullptr ? column + index(row) * size : nullptr;
     };
     std::size_t built = 0;
     try {
         for (; built < values.size(); ++built) {
-            if (shape.types[built]->size > 0) {
-                values[built].construct(place(built), values[built].source);
+            if (std::byte* const place = place_of(built)) {
+                values[built].construct(place, values[built].source);
             }
         }
     } catch (...) {
         while (built-- > 0) {
-            registry[registry.id_of(*shape.types[built])].drop(place(built));
+            if (std::byte* const place = place_of(built)) {
+                registry[registry.id_of(*shape.types[built])].drop(place);
+            }
         }
         throw;
     }
@@ -185,8 +190,7 @@ using CopyBytes = FunctionRef<void(std::byte* to, const std::byte* from, std::si
 /// rest are raw.
 class Table : NonCopyable {
 public:
-    Table(TableId id, const ComponentMask& mask, const Registry& registry,
-          std::pmr::memory_resource& memory);
+    Table(const ComponentMask& mask, const Registry& registry, std::pmr::memory_resource& memory);
     ~Table() { clear(); }
 
     [[nodiscard]] TableId id() const { return id_; }
@@ -222,7 +226,11 @@ public:
     [[nodiscard]] const ChangeTicks& change_ticks() const { return change_ticks_; }
 
     /// Makes room for `more` rows. If that throws, nothing has moved.
-    void reserve_more(std::size_t more, CopyBytes copy);
+    void reserve_more(std::size_t more, CopyBytes copy) {
+        if (size_ + more > capacity_) {
+            reallocate(std::max(size_ + more, 2 * capacity_), copy);
+        }
+    }
 
     /// Moves to memory for exactly `capacity` rows. If that throws, nothing has moved.
     void reallocate(std::size_t capacity, CopyBytes copy);
@@ -257,7 +265,7 @@ private:
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     std::pmr::memory_resource* source_;
-    TableId id_;
+    TableId id_ = TableId::none;
     bool is_trivial_ = true;
     bool is_read_only_;
 };
@@ -287,6 +295,13 @@ public:
         return by_component_[index(id)];
     }
 
+    /// Makes room for `more` rows. A table that does not exist yet waits outside storage order,
+    /// until it is first asked for.
+    void reserve(const ComponentMask& mask, std::size_t more, CopyBytes copy);
+
+    /// Leaves no table with room to spare. If it throws, only some have been done.
+    void trim(CopyBytes copy);
+
     /// Drops the empty tables. The others keep their order, but not their ids.
     void drop_empty() noexcept;
 
@@ -304,7 +319,10 @@ public:
     [[nodiscard]] std::size_t bytes() const;
 
 private:
+    using ByMask = std::unordered_map<ComponentMask, std::unique_ptr<Table>, ComponentMask::Hash>;
+
     Table& find_or_add(const ComponentMask& mask);
+    Table& find_or_reserve(const ComponentMask& mask);
     void drop_last() noexcept;
     void renumber() noexcept;
     void list(Table& table) noexcept;
@@ -316,7 +334,8 @@ private:
     std::vector<Table*> all_;
     std::vector<std::byte* const*> data_; ///< Each table's `all_data`.
     std::vector<std::vector<Table*>> by_component_;
-    std::unordered_map<ComponentMask, std::unique_ptr<Table>, ComponentMask::Hash> by_mask_;
+    ByMask by_mask_;
+    ByMask reserved_;
 };
 
 /// The only way to add tables. Unless it is told to keep them, it takes them out again: a table
@@ -332,6 +351,8 @@ public:
     }
 
     Table& table_for(const ComponentMask& mask) { return tables_->find_or_add(mask); }
+    [[nodiscard]] std::uint64_t version() const { return tables_->version(); }
+    [[nodiscard]] const Registry& registry() const { return *tables_->registry_; }
     void keep() noexcept { kept_ = tables_->size(); }
 
 private:

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <memory>
 #include <string>
@@ -45,6 +46,23 @@ constexpr std::size_t divide_up(std::size_t n, std::size_t divisor) {
 
 constexpr std::size_t round_up(std::size_t n, std::size_t multiple) {
     return divide_up(n, multiple) * multiple;
+}
+
+/// `memcpy`, with no call for the sizes that most components have.
+inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) {
+    const auto copy_both_ends = [&](std::size_t half) {
+        std::memcpy(to, from, half);
+        std::memcpy(to + size - half, from + size - half, half);
+    };
+    if (size >= 8 && size <= 16) {
+        copy_both_ends(8);
+    } else if (size >= 4 && size < 8) {
+        copy_both_ends(4);
+    } else if (size > 16 && size <= 32) {
+        copy_both_ends(16);
+    } else {
+        std::memcpy(to, from, size);
+    }
 }
 
 /// A strong index as a subscript.

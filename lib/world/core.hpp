@@ -3,6 +3,7 @@
 #include "exec/bound_kernel.hpp"
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
+#include "storage/table_edges.hpp"
 #include "world/clocks.hpp"
 #include "world/observers.hpp"
 #include "world/references.hpp"
@@ -31,6 +32,7 @@ struct Core : NonCopyable {
 
     [[nodiscard]] BindingScope scope() { return {*registry, resources, storage_.directory, this}; }
 
+    [[nodiscard]] Key key_for(const ComponentMask& mask) const { return {id, mask}; }
     [[nodiscard]] Key key_for(ComponentTypes types) const { return {id, registry->mask_of(types)}; }
 
     /// Throws Error, which starts with what `taker()` returns, for a key of another world.
@@ -95,6 +97,7 @@ private:
     friend class Transaction;
 
     Storage storage_;
+    TableEdges edges_;
 };
 
 } // namespace weft::detail

@@ -44,7 +44,13 @@ ThreadCommands& Threads::thread_commands() const {
     return thread.thread_commands();
 }
 
-void refuse(const std::string& call, const CallbackContext& callback) {
+void refuse_other_world() {
+    throw Error("weft: the closure of edit made a call on another world, which could deadlock; "
+                "stage the change instead, or make the call before or after edit");
+}
+
+void refuse(std::string_view name, const CallbackContext& callback) {
+    const std::string call(name);
     if (callback.closure == nullptr) {
         throw Error("weft: " + call + " was called by a component that " +
                     callback.structural_call +
@@ -59,14 +65,41 @@ void refuse(const std::string& call, const CallbackContext& callback) {
                 "View or a Res");
 }
 
-// A thread that holds one world and calls another is the only one that waits while it has a claim.
-// Of any such threads that would wait in a circle, the last to raise its flag sees that of the
-// next.
-void WorldClaim::acquire_while_holding(Core& core, Core& held) {
+void WorldClaim::restore_structure_lock() noexcept {
+    if (taken_ == Taken::locked_structure) {
+        core_->lock.unlock_structure();
+    } else {
+        core_->lock.lock_structure();
+        thread_->edited_world = core_;
+    }
+}
+
+void WorldClaim::acquire_while_holding() {
+    Core& core = *core_;
+    Core& held = *thread_->held_world;
+    if (!thread_->may_call(&core)) {
+        refuse_other_world();
+    }
+    if (thread_->edited_world != nullptr) {
+        taken_ = Taken::unlocked_structure;
+        thread_->edited_world = nullptr;
+        return core.lock.unlock_structure();
+    }
+    if (&held == &core) {
+        taken_ = claim_.locks_structure ? Taken::locked_structure : Taken::nothing;
+        if (claim_.locks_structure) {
+            core.lock.lock_structure();
+        }
+        return;
+    }
+
+    // A thread that holds one world and calls another is the only one that waits while it has a
+    // claim. Of any such threads that would wait in a circle, the last to raise its flag sees that
+    // of the next.
     held.holder_waits = true;
     const bool might_be_circle = core.holder_waits;
     if (!might_be_circle) {
-        lock_->acquire(claim_);
+        core.lock.acquire(claim_);
     }
     held.holder_waits = false;
     if (might_be_circle) {

@@ -5,12 +5,15 @@
 #include "world/core.hpp"
 
 #include <shared_mutex>
-#include <string>
+#include <string_view>
 
 namespace weft::detail {
 
 /// Throws the Error for making `call` from that callback.
-[[noreturn]] void refuse(const std::string& call, const CallbackContext& callback);
+[[noreturn]] void refuse(std::string_view call, const CallbackContext& callback);
+
+/// Throws the Error for calling another world from the closure of `edit`.
+[[noreturn]] void refuse_other_world();
 
 /// Throws Error if the thread is in a closure, or in a component's move or destructor.
 inline ThreadState& require_outside(const Core& core, const char* call) {
@@ -22,34 +25,42 @@ inline ThreadState& require_outside(const Core& core, const char* call) {
 }
 
 /// A claim, unless the thread holds all of this world already.
+///
+/// `edit` keeps the structure locked from one structural call to the next. It lets go for a pass or
+/// a frame, whose closures may glance at other worlds, and so wait.
 class WorldClaim : NonCopyable {
 public:
-    /// Throws Error if two threads that each hold a world might otherwise wait for each other.
-    WorldClaim(Core& core, const ThreadState& thread, WorldLock::Claim claim)
-        : lock_(&core.lock), claim_(claim), is_nested_(thread.held_world == &core) {
+    /// Throws Error in the `edit` of another world, or if two threads that each hold a world might
+    /// otherwise wait for each other.
+    WorldClaim(Core& core, ThreadState& thread, WorldLock::Claim claim)
+        : core_(&core), thread_(&thread), claim_(claim) {
         if (thread.held_world == nullptr) {
-            lock_->acquire(claim_);
-        } else if (!is_nested_) {
-            acquire_while_holding(core, *thread.held_world);
-        } else if (claim_.locks_structure) {
-            lock_->lock_structure();
+            core.lock.acquire(claim_);
+        } else if (thread.edited_world == &core && claim.locks_structure) {
+            taken_ = Taken::nothing;
+        } else {
+            acquire_while_holding();
         }
     }
 
     ~WorldClaim() {
-        if (!is_nested_) {
-            lock_->release(claim_);
-        } else if (claim_.locks_structure) {
-            lock_->unlock_structure();
+        if (taken_ == Taken::claim) {
+            core_->lock.release(claim_);
+        } else if (taken_ != Taken::nothing) {
+            restore_structure_lock();
         }
     }
 
 private:
-    void acquire_while_holding(Core& core, Core& held);
+    enum class Taken : std::uint8_t { claim, nothing, locked_structure, unlocked_structure };
 
-    WorldLock* lock_;
+    void acquire_while_holding();
+    void restore_structure_lock() noexcept;
+
+    Core* core_;
+    ThreadState* thread_;
     WorldLock::Claim claim_;
-    bool is_nested_;
+    Taken taken_ = Taken::claim;
 };
 
 /// Claims all of a world for a series of calls by one thread, such as a frame or a collective call.
@@ -81,17 +92,21 @@ private:
 };
 
 /// Keeps rows from moving, for what the manual calls a glance. In a closure of the same world, the
-/// pass's claim already does.
+/// pass's claim already does, and so does `edit`.
 class StructureReadLock {
 public:
     StructureReadLock(const Core& core, const char* call) {
-        const CallbackContext* const callback = core.threads.current().callback;
+        const ThreadState& thread = core.threads.current();
+        const CallbackContext* const callback = thread.callback;
         // A hook has its world's structure locked, so it must not wait for another's.
         if (callback != nullptr && callback->structural_call != nullptr &&
             (callback->closure == nullptr || callback->world != &core)) {
             refuse(call, *callback);
         }
-        if (callback == nullptr || callback->world != &core) {
+        if (!thread.may_call(&core)) {
+            refuse_other_world();
+        }
+        if (thread.edited_world == nullptr && (callback == nullptr || callback->world != &core)) {
             lock_ = std::shared_lock(core.lock);
         }
     }

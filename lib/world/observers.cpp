@@ -78,6 +78,7 @@ void Observers::check(Core& core, const WorldDescription& description) {
 }
 
 void Observers::bind_hooks(Core& core, const WorldDescription& description) {
+    core_ = &core;
     by_component_.resize(core.registry->size());
     for (const Hook& hook : description.on_add) {
         const ComponentId id = core.registry->id_of(*hook.component);
@@ -110,45 +111,36 @@ void Observers::add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& l
     watches_any_ = true;
 }
 
-HookQueue::HookQueue(Core& core) : core_(&core), observers_(&core.observers) {}
-
 void HookQueue::create(const HandleRange& handles, std::size_t first, std::size_t count) {
     created_.resize(created_.size() + count);
     handles.copy(first, std::span(created_).last(count));
 }
 
-void HookQueue::gain(Entity entity, const ComponentMask& components) {
-    if (wants_gains(components)) {
-        (components & observers_->gains_watched_).for_each([&](ComponentId id) {
-            gains_.push_back({entity, id});
-        });
-    }
+void HookQueue::list(std::vector<Event>& events, Entity entity, const ComponentMask& components) {
+    components.for_each([&](ComponentId id) { events.push_back({entity, id}); });
 }
 
-void HookQueue::lose(Entity entity, const ComponentMask& components) {
-    if (is_watched() && !core_->registry->has_hidden(components)) {
-        (components & observers_->losses_watched_).for_each([&](ComponentId id) {
-            losses_.push_back({entity, id});
-        });
+void HookQueue::list_losses(Entity entity, const ComponentMask& components) {
+    if (!observers_->core_->registry->has_hidden(components)) {
+        list(losses_, entity, components & observers_->losses_watched_);
     }
 }
 
 void HookQueue::gain(std::span<const RowBlock> blocks, const ComponentMask& components) {
     if (wants_gains(components)) {
-        core_->storage().for_each_entity(blocks, [&](Entity entity) { gain(entity, components); });
+        observers_->core_->storage().for_each_entity(
+            blocks, [&](Entity entity) { gain(entity, components); });
     }
 }
 
 void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
     if (components.intersects(observers_->losses_watched_)) {
-        core_->storage().for_each_entity(blocks, [&](Entity entity) { lose(entity, components); });
+        observers_->core_->storage().for_each_entity(
+            blocks, [&](Entity entity) { lose(entity, components); });
     }
 }
 
-void HookQueue::reserve() {
-    if (losses_.empty()) {
-        return;
-    }
+void HookQueue::reserve_logs() {
     std::map<ComponentId, std::size_t> counts;
     for (const Event& loss : losses_) {
         if (!observers_->by_component_[index(loss.component)].removal_logs.empty()) {
@@ -185,8 +177,8 @@ void HookQueue::run_on_remove() noexcept {
     }
 }
 
-void HookQueue::run_on_add() {
-    const Storage& storage = core_->storage();
+void HookQueue::run_gains() {
+    const Storage& storage = observers_->core_->storage();
     for (const Entity entity : created_) {
         if (const Location* const at = storage.entities.find(entity)) {
             (storage.tables[at->table].mask() & observers_->gains_watched_)
@@ -203,8 +195,8 @@ void HookQueue::run_on_add() {
 
 void HookQueue::run(const Observers::Hooks& hooks, Entity entity) noexcept {
     for (const std::unique_ptr<Observers::BoundHook>& hook : hooks) {
-        const Location at = *core_->storage().entities.find(entity);
-        const Table& table = core_->storage().tables[at.table];
+        const Location at = *observers_->core_->storage().entities.find(entity);
+        const Table& table = observers_->core_->storage().tables[at.table];
         if (!table.is_read_only() && table.mask().matches(hook->pass.access().with, {})) {
             error_.attempt([&] { hook->pass.run_as_hook(at); });
         }
@@ -233,7 +225,7 @@ std::shared_ptr<Cursor> copy_cursor(const WorldLink& world, const Cursor* cursor
 }
 
 IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor) {
-    const ThreadState& thread = require_outside(core, "Changes::take");
+    ThreadState& thread = require_outside(core, "Changes::take");
     const ComponentId id = core.registry->id_of(type);
     Access access;
     access.rows.reads.add(id);

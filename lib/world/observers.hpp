@@ -73,6 +73,7 @@ private:
         std::vector<std::weak_ptr<Cursor>> removal_logs;
     };
 
+    const Core* core_ = nullptr;
     std::vector<OfComponent> by_component_;
     ComponentMask gains_watched_;
     ComponentMask losses_watched_;
@@ -84,7 +85,7 @@ private:
 /// fail, and told once it cannot. What nobody watches is not gathered.
 class HookQueue {
 public:
-    explicit HookQueue(Core& core);
+    explicit HookQueue(Observers& observers) : observers_(&observers) {}
 
     [[nodiscard]] bool is_watched() const { return observers_->watches_any_; }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
@@ -95,19 +96,35 @@ public:
     /// New entities, which gain whatever they end up with. Their hooks run before other gains'.
     void create(const HandleRange& handles, std::size_t first, std::size_t count);
 
-    void gain(Entity entity, const ComponentMask& components);
+    void gain(Entity entity, const ComponentMask& components) {
+        if (wants_gains(components)) {
+            list(gains_, entity, components & observers_->gains_watched_);
+        }
+    }
     void gain(std::span<const RowBlock> blocks, const ComponentMask& components);
-    void lose(Entity entity, const ComponentMask& components);
+    void lose(Entity entity, const ComponentMask& components) {
+        if (is_watched()) {
+            list_losses(entity, components);
+        }
+    }
     void lose(std::span<const RowBlock> blocks, const ComponentMask& components);
 
     /// Makes room in the logs of removals.
-    void reserve();
+    void reserve() {
+        if (has_losses()) {
+            reserve_logs();
+        }
+    }
 
     /// Before anything changes.
     void run_on_remove() noexcept;
 
     /// When the transaction is otherwise done. Rethrows the first exception from any hook.
-    void run_on_add();
+    void run_on_add() {
+        if (is_watched()) {
+            run_gains();
+        }
+    }
 
 private:
     struct Event {
@@ -115,9 +132,12 @@ private:
         ComponentId component;
     };
 
+    static void list(std::vector<Event>& events, Entity entity, const ComponentMask& components);
+    void list_losses(Entity entity, const ComponentMask& components);
+    void reserve_logs();
+    void run_gains();
     void run(const Observers::Hooks& hooks, Entity entity) noexcept;
 
-    Core* core_;
     Observers* observers_;
     std::vector<Entity> created_;
     std::vector<Event> gains_;

@@ -34,6 +34,7 @@ Pass::Pass(Core& core, Closure closure, Threading threading, const Access& acces
            const QueryDescription& query)
     : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure),
       access_(access), estimate_(std::in_place) {
+    matches_.keep_tables();
     bind_filters();
 }
 

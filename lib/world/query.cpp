@@ -54,30 +54,49 @@ auto with_matches(const QueryTerms& terms, Threading threading, const char* call
     return result;
 }
 
+/// The query that a call's arguments describe.
+class GivenQuery : NonCopyable {
+public:
+    /// Throws Error for a key of another world.
+    GivenQuery(const Core& core, const PassArguments& arguments, const Kernel& kernel)
+        : query_(arguments.query != nullptr ? arguments.query : &Pass::everything) {
+        if (arguments.with != nullptr) {
+            const auto taker = [&] { return "the pass over " + describe(kernel); };
+            query_ = &keys_.emplace();
+            keys_->with = core.own_mask(*arguments.with, taker);
+            keys_->without = core.own_mask(*arguments.without, taker);
+        }
+    }
+
+    [[nodiscard]] const QueryDescription& description() const { return *query_; }
+
+    /// Throws Error if it has a positive key, and that lacks what the closure requires.
+    void require_complete(const Core& core, const Pass& pass) const {
+        if (keys_ && pass.access().with != keys_->with) {
+            throw Error("weft: the closure " + describe(pass.kernel().kernel()) + " requires " +
+                        core.registry->names(pass.access().with - keys_->with) +
+                        ", which the positive key lacks; add it to the key, or take a pointer to "
+                        "make it optional");
+        }
+    }
+
+private:
+    const QueryDescription* query_;
+    std::optional<QueryDescription> keys_;
+};
+
 } // namespace
 
 void run_pass(Core& core, const PassArguments& arguments, Closure closure,
               std::span<IdSet> captured) {
-    std::optional<QueryDescription> keys;
-    if (arguments.with != nullptr) {
-        const auto taker = [&] { return "the pass over " + describe(*closure.kernel); };
-        keys.emplace().with = core.own_mask(*arguments.with, taker);
-        keys->without = core.own_mask(*arguments.without, taker);
-    }
+    const GivenQuery query(core, arguments, *closure.kernel);
     std::optional<SetArgument> within;
     if (arguments.within != nullptr) {
         within.emplace(core, *arguments.within, "a pass");
     }
 
-    const QueryDescription* const query = keys ? &*keys : arguments.query;
-    ClaimedPass pass(core, closure, arguments.threading,
-                     query != nullptr ? *query : Pass::everything);
-    if (keys && pass.access().with != keys->with) {
-        throw Error("weft: the closure " + describe(*closure.kernel) + " requires " +
-                    core.registry->names(pass.access().with - keys->with) +
-                    ", which the positive key lacks; add it to the key, or take a pointer to "
-                    "make it optional");
-    }
+    ClaimedPass pass(core, closure, arguments.threading, query.description());
+    query.require_complete(core, pass);
     pass.match(pass.filter({}, within ? &within->rows() : nullptr));
     pass.run({});
     for (std::size_t n = 0; n < captured.size(); ++n) {
@@ -92,8 +111,10 @@ void run_once(Core& core, Closure closure) {
     pass.finish();
 }
 
-void run_claimed(Core& core, Closure closure) {
-    Pass pass(core, closure, Threading::serial);
+void run_claimed(Core& core, const PassArguments& arguments, Closure closure) {
+    const GivenQuery query(core, arguments, *closure.kernel);
+    Pass pass(core, closure, Threading::serial, query.description());
+    query.require_complete(core, pass);
     pass.match(nullptr);
     pass.start_chunks().run({0, pass.matches().size()});
 }
@@ -167,6 +188,26 @@ void QueryTerms::confine_to(const IdSet& ids) {
 std::size_t QueryTerms::count(Threading threading) const {
     return with_matches(*this, threading, "Query::count",
                         [](const MatchList& rows) { return rows.size(); });
+}
+
+IdSet::Iterator QueryTerms::handles(Threading threading) const {
+    if (description.sorter == nullptr) {
+        return ids(threading).begin();
+    }
+    const auto all = std::make_shared<std::vector<Entity>>();
+    auto handle_of = [](Entity entity) { return entity; };
+    CollectLoop loop(handle_of, *all);
+    run_pass(core(), arguments(threading), loop.closure());
+    return {all, *all};
+}
+
+Entity QueryTerms::first(Threading threading) const {
+    if (description.sorter == nullptr) {
+        return with_matches(*this, threading, "Query::first",
+                            [](const MatchList& rows) { return rows.first(); });
+    }
+    const IdSet::Iterator sorted = handles(threading);
+    return sorted != IdSet::Iterator() ? *sorted : Entity{};
 }
 
 IdSet QueryTerms::ids(Threading threading) const {

@@ -16,14 +16,26 @@ struct CallbackContext {
 /// All that Weft keeps for a thread.
 struct ThreadState {
     const CallbackContext* callback = nullptr;
-    Core* held_world = nullptr; ///< By a WorldHold.
+    Core* held_world = nullptr; ///< By a WorldHold, or by `edit`.
+    /// The same world, for as long as `edit` keeps its structure locked: not in a pass or a frame.
+    Core* edited_world = nullptr;
     /// Takes what the thread stages in a pass or a frame.
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;
 
-    /// Whether it is in a closure or a frame, and so may not wait for another thread.
+    /// Whether it is in a closure, a frame or `edit`, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }
+
+    /// The same, but false for an `edit` that is in none of the others.
+    [[nodiscard]] bool is_in_step() const {
+        return callback != nullptr || diverted_commands != nullptr || held_world != edited_world;
+    }
+
+    /// Whether it may call this world at all: `edit` confines it to one.
+    [[nodiscard]] bool may_call(const Core* world) const {
+        return edited_world == nullptr || edited_world == world;
+    }
 
     /// For a structural call on that world: puts all that this thread has staged for it in its
     /// queue, in buffers that can be freed at once.
@@ -42,6 +54,11 @@ public:
 
     [[nodiscard]] ThreadState& current() const {
         return current_ == &own_state ? own_state() : current_();
+    }
+
+    /// For calls that are too short for that indirect call: null in another copy of Weft.
+    [[nodiscard]] const ThreadState* current_if_own() const {
+        return current_ == &own_state ? &own_state() : nullptr;
     }
 
     /// The ThreadCommands for the calling thread, which is sure to be closed some day.

@@ -24,7 +24,8 @@ void refuse_read_only(const Component& component) {
 }
 
 Transaction::Transaction(Core& core)
-    : core_(&core), storage_(&core.storage_), hooks_(core), new_tables_(storage_->tables) {}
+    : core_(&core), storage_(&core.storage_), hooks_(core.observers),
+      new_tables_(storage_->tables) {}
 
 Transaction::~Transaction() {
     for (const auto& [table, capacity] : old_capacities_) {

@@ -125,15 +125,14 @@ public:
 
     // All four stages at once, for one entity, with no plan to allocate.
 
-    /// `build` makes the values in the table's `end()` row.
-    static Entity create_one(Core& core, const ComponentMask& mask,
-                             FunctionRef<void(const Table&)> build);
+    static Entity create_one(Core& core, const Shape& shape, std::span<const Value> values);
     /// Returns false if it was dead.
     static bool destroy_one(Core& core, Entity entity);
-    /// Moves the value in. Throws Error if the entity is dead or read-only.
-    static void attach_one(Core& core, Entity entity, const Component& component, Value value);
-    static void detach_one(Core& core, Entity entity, const Component& component,
-                           Receiver receiver);
+    /// Moves the values in. Throws Error if the entity is dead or read-only.
+    static void attach_one(Core& core, Entity entity, const Shape& shape,
+                           std::span<const Value> values);
+    /// A receiver is for a shape of one component.
+    static void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver);
     /// Makes room, so that `destroy_one` needs no memory of its own for this many.
     static void reserve_removals(Core& core, std::size_t count);
     /// Both must be alive, and it must not close a cycle.
@@ -142,7 +141,11 @@ public:
     /// All four stages for a set. Returns how many members it had.
     static std::size_t destroy_set(Core& core, SetState& set);
 
-    /// Gives back spare memory, and drops the empty tables.
+    /// Makes room for `count` more entities with these components.
+    static void reserve(Core& core, const ComponentMask& mask, std::size_t count);
+    /// Gives back spare memory.
+    static void trim(Core& core);
+    /// The same, and drops the empty tables and the last free slots.
     static void shrink(Core& core);
     /// For a world that is being destroyed.
     static void destroy_all(Core& core) noexcept;

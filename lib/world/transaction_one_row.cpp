@@ -25,9 +25,7 @@ public:
 
     /// To the end of a table that has room.
     void transfer(Table& to) const noexcept {
-        const RowMove move{.to = to.end(), .from = row_};
-        core_->storage_.move_trivial(to, *table_, {&move, 1});
-        move_rest(to, *table_, {&move, 1});
+        core_->storage_.move_row(to, *table_, {.to = to.end(), .from = row_});
         to.set_size(to.size() + 1);
         swap_remove();
     }
@@ -35,9 +33,8 @@ public:
     /// The row must be raw memory by now.
     void swap_remove() const noexcept {
         table_->set_size(table_->size() - 1);
-        if (const RowMove move{.to = row_, .from = table_->end()}; move.to != move.from) {
-            core_->storage_.move_trivial(*table_, *table_, {&move, 1});
-            move_rest(*table_, *table_, {&move, 1});
+        if (row_ != table_->end()) {
+            core_->storage_.move_row(*table_, *table_, {.to = row_, .from = table_->end()});
         }
     }
 
@@ -66,106 +63,123 @@ private:
     HookQueue* hooks_;
 };
 
-Entity Transaction::create_one(Core& core, const ComponentMask& mask,
-                               FunctionRef<void(const Table&)> build) {
+Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const Value> values) {
     Storage& storage = core.storage_;
+    const Registry& registry = *core.registry;
     Tables::Additions new_tables(storage.tables);
-    Table& table = new_tables.table_for(mask);
+    Table& table = core.edges_.follow(new_tables, nullptr, TableEdges::Change::gain, shape);
     const EntityIndex::Reservation slot(storage.entities, 1);
-    const HandleRange handles = storage.entities.next_handles(1);
-    const Entity entity = handles[0];
-    HookQueue hooks(core);
-    hooks.gain(entity, mask);
+    const Entity entity = storage.entities.next_handle();
+    HookQueue hooks(core.observers);
+    hooks.gain(entity, table.mask());
     table.reserve_more(1, core.parallel_copy());
-    build(table);
+    const Row row = table.end();
+    construct_row(registry, shape, values, row,
+                  [&](std::size_t i) { return table.data(registry.id_of(*shape.types[i])); });
 
     new_tables.keep();
-    storage.entities.begin_allocation(1);
-    storage.name_rows({table.id(), table.end()}, 1, handles, 0);
-    storage.entities.end_allocation(1);
-    storage.mark_written(table, table.end(), 1);
+    storage.entities.allocate_one({table.id(), row});
+    table.entities()[index(row)] = entity;
     table.set_size(table.size() + 1);
+    storage.mark_written(table, row, 1);
     hooks.run_on_add();
     return entity;
 }
 
 bool Transaction::destroy_one(Core& core, Entity entity) {
     Storage& storage = core.storage_;
-    const Location* const found = storage.entities.find(entity);
-    if (found == nullptr) {
+    const Location* const at = storage.entities.find(entity);
+    if (at == nullptr) {
         return false;
     }
-    const Location at = *found;
+    const Table& table = storage.tables[at->table];
     storage.entities.reserve_frees(1);
-    HookQueue hooks(core);
-    hooks.lose(entity, storage.tables[at.table].mask());
-    const OneRowMove move(core, at, hooks);
+    HookQueue hooks(core.observers);
+    hooks.lose(entity, table.mask());
+    const OneRowMove move(core, *at, hooks);
 
     move.run_on_remove();
-    storage.forest.forget(entity);
-    if (storage.entities.free_slot(entity, storage.entities.begin_frees(1)[0])) {
-        storage.entities.retire_exhausted_slots();
+    if (storage.forest.in_use()) {
+        storage.forest.forget(entity);
     }
-    storage.tables[at.table].drop_values(at.row);
+    if (!table.is_trivial()) {
+        table.drop_values(at->row);
+    }
+    storage.entities.free_one(entity);
     move.swap_remove();
     hooks.run_on_add();
     return true;
 }
 
-void Transaction::attach_one(Core& core, Entity entity, const Component& component, Value value) {
+void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
+                             std::span<const Value> values) {
     Storage& storage = core.storage_;
+    const auto component = [&](std::size_t i) -> const Component& {
+        return core.component(*shape.types[i]);
+    };
     const Location* const at = storage.entities.find(entity);
     if (at == nullptr) {
-        throw Error("weft: cannot attach " + component.name + " to " + name_of(entity) +
-                    ": it is dead");
+        throw Error("weft: cannot attach " +
+                    core.registry->names(core.registry->mask_of(shape.types)) + " to " +
+                    name_of(entity) + ": it is dead");
     }
     const Table& from = storage.tables[at->table];
     if (from.is_read_only()) {
-        refuse_read_only(component);
+        refuse_read_only(component(0));
     }
-    HookQueue hooks(core);
-    if (from.mask().has(component.id)) {
-        component.replace(from.column(component).at(at->row), value.source);
-    } else {
-        const ComponentMask gained = ComponentMask::of(component.id);
-        Tables::Additions new_tables(storage.tables);
-        Table& to = new_tables.table_for(from.mask() | gained);
+    Tables::Additions new_tables(storage.tables);
+    Table& to = core.edges_.follow(new_tables, &from, TableEdges::Change::gain, shape);
+    HookQueue hooks(core.observers);
+    if (&to != &from) {
         to.reserve_more(1, core.parallel_copy());
-        hooks.gain(entity, gained);
-        const OneRowMove move(core, *at, hooks);
-        if (!component.is_tag()) {
-            value.construct(to.column(component).at(to.end()), value.source);
+        if (hooks.is_watched()) {
+            hooks.gain(entity, to.mask() - from.mask());
         }
+        const OneRowMove move(core, *at, hooks);
+        construct_row(*core.registry, shape, values, to.end(), [&](std::size_t i) {
+            const ComponentId id = component(i).id;
+            return from.mask().has(id) ? nullptr : to.data(id);
+        });
         new_tables.keep();
         move.transfer(to);
     }
-    storage.mark_written(storage.tables[at->table], component, at->row, 1);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const Component& attached = component(i);
+        if (from.mask().has(attached.id)) {
+            attached.replace(to.column(attached).at(at->row), values[i].source);
+        }
+        storage.mark_written(to, attached, at->row, 1);
+    }
     hooks.run_on_add();
 }
 
-void Transaction::detach_one(Core& core, Entity entity, const Component& component,
-                             Receiver receiver) {
+void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver) {
     Storage& storage = core.storage_;
-    std::byte* const value = storage.find(entity, component);
-    if (value == nullptr) {
+    const Location* const at = storage.entities.find(entity);
+    if (at == nullptr) {
+        static_cast<void>(core.registry->mask_of(shape.types)); // They must be registered.
         return;
     }
-    const Location at = *storage.entities.find(entity);
-    if (storage.tables[at.table].is_read_only()) {
-        refuse_read_only(component);
-    }
-    const ComponentMask lost = ComponentMask::of(component.id);
+    const Table& from = storage.tables[at->table];
     Tables::Additions new_tables(storage.tables);
-    Table& to = new_tables.table_for(storage.tables[at.table].mask() - lost);
+    Table& to = core.edges_.follow(new_tables, &from, TableEdges::Change::lose, shape);
+    if (&to == &from) {
+        return;
+    }
+    if (from.is_read_only()) {
+        refuse_read_only(core.component(*shape.types[0]));
+    }
     to.reserve_more(1, core.parallel_copy());
-    HookQueue hooks(core);
-    hooks.lose(entity, lost);
-    const OneRowMove move(core, at, hooks);
+    HookQueue hooks(core.observers);
+    if (hooks.is_watched()) {
+        hooks.lose(entity, from.mask() - to.mask());
+    }
+    const OneRowMove move(core, *at, hooks);
 
     new_tables.keep();
     move.run_on_remove();
     if (receiver.take != nullptr) {
-        receiver.take(receiver.place, value);
+        receiver.take(receiver.place, from.column(core.component(*shape.types[0])).at(at->row));
     }
     move.transfer(to);
     hooks.run_on_add();

@@ -114,19 +114,28 @@ void Transaction::apply_replacement() noexcept {
     }
 }
 
+void Transaction::reserve(Core& core, const ComponentMask& mask, std::size_t count) {
+    core.storage_.entities.reserve_slots(count);
+    core.storage_.tables.reserve(mask, count, core.parallel_copy());
+}
+
+void Transaction::trim(Core& core) {
+    core.storage_.tables.trim(core.parallel_copy());
+    core.storage_.entities.trim();
+    core.storage_.forest.shrink();
+    core.provisional_map.shrink();
+    core.queue->shrink();
+}
+
 void Transaction::shrink(Core& core) {
     Storage& storage = core.storage_;
     std::vector<TableId> new_ids;
     new_ids.reserve(storage.tables.size());
     std::size_t kept = 0;
-    // Table by table, so that it needs little memory just when there is little. A failure here
-    // leaves some tables tighter than others, and nothing else changed.
-    for (Table* table : storage.tables.all()) {
+    for (const Table* table : storage.tables.all()) {
         new_ids.push_back(table->size() > 0 ? static_cast<TableId>(kept++) : TableId::none);
-        if (table->size() > 0 && table->size() < table->capacity()) {
-            table->reallocate(table->size(), core.parallel_copy());
-        }
     }
+    trim(core);
 
     if (kept < new_ids.size()) {
         core.sets->renumber_tables(new_ids);
@@ -140,12 +149,11 @@ void Transaction::shrink(Core& core) {
         }
     }
     storage.entities.shrink();
-    storage.forest.shrink();
 }
 
 void Transaction::destroy_all(Core& core) noexcept {
     try {
-        HookQueue hooks(core);
+        HookQueue hooks(core.observers);
         for (const Table* table : core.storage().tables.all()) {
             for (Row row{}; core.observers.has_on_remove() && row < table->end(); row = row + 1) {
                 hooks.lose(table->entity(row), table->mask());

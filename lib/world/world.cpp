@@ -10,9 +10,48 @@ using namespace detail;
 
 namespace {
 
-[[noreturn, gnu::noinline]] void refuse_unclaimed(const char* call, const ComponentType& type,
-                                                  const CallbackContext& callback) {
-    refuse(call + ('<' + type_name(type) + '>'), callback);
+// `get`, `has` and `alive` are a few dozen instructions each. So each has a short path that calls
+// nothing, and leaves all that is unusual to a function of its own.
+
+/// Whether the calling thread may make an unclaimed call. It may say no when in doubt.
+bool is_outside(const Core* core) {
+    const ThreadState* const thread = core != nullptr ? core->threads.current_if_own() : nullptr;
+    return thread != nullptr && thread->callback == nullptr && thread->may_call(core);
+}
+
+/// Whether it may glance with no lock. It may say no when in doubt.
+bool is_editing(const Core* core) {
+    const ThreadState* const thread = core != nullptr ? core->threads.current_if_own() : nullptr;
+    return thread != nullptr && thread->callback == nullptr && thread->edited_world == core;
+}
+
+void require_unclaimed(const Core& core, const char* call, const ComponentType& type) {
+    const ThreadState& thread = core.threads.current();
+    if (thread.callback != nullptr) {
+        refuse(call + ('<' + type_name(type) + '>'), *thread.callback);
+    }
+    if (!thread.may_call(&core)) {
+        refuse_other_world();
+    }
+}
+
+[[gnu::noinline]] std::byte* find_checked(const World& world, Entity entity,
+                                          const Request& request) {
+    Core& core = Core::of(world);
+    require_unclaimed(core, request.required ? "get" : "try_get", *request.type);
+    return find_claimed(core, entity, request);
+}
+
+[[gnu::noinline]] bool has_locked(const World& world, Entity entity, const ComponentType& type) {
+    const Core& core = Core::of(world);
+    const StructureReadLock read_lock(core, "has");
+    return core.storage().directory.find(entity, core.registry->id_of(type), 0) != nullptr;
+}
+
+[[gnu::noinline]] bool alive_locked(const World& world, Entity entity) {
+    const Core& core = Core::of(world);
+    const StructureReadLock read_lock(core, "alive");
+    return core.storage().entities.find(entity) != nullptr;
 }
 
 } // namespace
@@ -57,24 +96,27 @@ Entity World::resolve(Entity provisional) const {
     return core_->provisional_map.resolve(provisional);
 }
 
+void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
+    ThreadState& thread = require_outside(core(), "edit");
+    const WorldClaim claim(*core_, thread, {.locks_structure = true});
+    const ScopedValue held(thread.held_world, core_.get());
+    const ScopedValue edited(thread.edited_world, core_.get());
+    Workers::isolate([&] { call(closure); }); // Or an unrelated task could count as the closure.
+}
+
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
     const StructuralCall call(core(), "spawn");
-    const Registry& registry = *core_->registry;
-    return Transaction::create_one(*core_, registry.mask_of(shape.types), [&](const Table& table) {
-        construct_row(registry, shape, values, table.end(), [&](std::size_t argument) {
-            return table.data(registry.id_of(*shape.types[argument]));
-        });
-    });
+    return Transaction::create_one(*core_, shape, values);
 }
 
-void World::attach_value(Entity entity, const ComponentType& type, Value value) {
+void World::attach_values(Entity entity, const Shape& shape, const Value* values) {
     const StructuralCall call(core(), "attach");
-    Transaction::attach_one(*core_, entity, core_->component(type), value);
+    Transaction::attach_one(*core_, entity, shape, {values, shape.types.size()});
 }
 
-void World::detach_type(Entity entity, const ComponentType& type, Receiver receiver) {
+void World::detach_types(Entity entity, const Shape& shape, Receiver receiver) {
     const StructuralCall call(core(), receiver.take != nullptr ? "extract" : "detach");
-    Transaction::detach_one(*core_, entity, core_->component(type), receiver);
+    Transaction::detach_one(*core_, entity, shape, receiver);
 }
 
 std::size_t World::remove(Entity entity) {
@@ -82,23 +124,31 @@ std::size_t World::remove(Entity entity) {
     return Transaction::destroy_one(*core_, entity) ? 1 : 0;
 }
 
-std::byte* detail::get_or_attach(World& world, Entity entity, const ComponentType& type,
-                                 Value value) {
+std::byte* detail::get_or_attach(World& world, Entity entity, const Shape& shape, Value value) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "get_or_create");
-    if (const Component& component = core.component(type);
-        core.storage().find(entity, component) == nullptr) {
-        Transaction::attach_one(core, entity, component, value);
+    const ComponentType& type = *shape.types[0];
+    if (core.storage().find(entity, core.component(type)) == nullptr) {
+        Transaction::attach_one(core, entity, shape, {&value, 1});
     }
-    return find_claimed(core, entity, {.type = &type, .writes = true, .required = true});
+    return find_claimed(core, entity, {&type, type.size, true, true});
+}
+
+void World::reserve_rows(const Shape& shape, std::size_t count) {
+    const StructuralCall call(core(), "reserve");
+    Transaction::reserve(*core_, core_->registry->mask_of(shape.types), count);
+}
+
+void World::trim() {
+    const StructuralCall call(core(), "trim");
+    call.thread().own_commands.close(*core_->queue);
+    Transaction::trim(*core_);
 }
 
 void World::shrink() {
     const StructuralCall call(core(), "shrink");
     call.thread().own_commands.close(*core_->queue);
     Transaction::shrink(*core_);
-    core_->provisional_map.shrink();
-    core_->queue->shrink();
 }
 
 IdSet World::select_handles(std::span<const Entity> handles) const {
@@ -107,13 +157,27 @@ IdSet World::select_handles(std::span<const Entity> handles) const {
 }
 
 bool World::alive(Entity entity) const {
-    const StructureReadLock read_lock(core(), "alive");
-    return core_->storage().entities.find(entity) != nullptr;
+    return is_editing(core_.get()) ? core_->storage().entities.find(entity) != nullptr
+                                   : alive_locked(*this, entity);
 }
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
-    const StructureReadLock read_lock(core(), "has");
-    return core_->storage().find(entity, core_->component(type)) != nullptr;
+    if (is_editing(core_.get())) {
+        if (const Registry::Entry& entry = core_->registry->entry_for(type);
+            entry.type != nullptr) {
+            return core_->storage().directory.find(entity, entry.id, 0) != nullptr;
+        }
+    }
+    return has_locked(*this, entity, type);
+}
+
+Key World::key_of(Entity entity) const {
+    const StructureReadLock read_lock(core(), "key_of");
+    const Location* const at = core_->storage().entities.find(entity);
+    if (at == nullptr) {
+        throw Error("weft: cannot give the key of " + name_of(entity) + ": it is dead");
+    }
+    return core_->key_for(core_->storage().tables[at->table].mask());
 }
 
 std::size_t World::size() const {
@@ -130,24 +194,20 @@ Stats World::stats() const {
 }
 
 std::byte* World::find(Entity entity, const Request& request) const {
-    if (const CallbackContext* callback = core().threads.current().callback) {
-        refuse_unclaimed(request.required ? "get" : "try_get", *request.type, *callback);
-    }
-    // A short way for the usual case: see directory.hpp.
-    if (const Component* const component = core_->registry->find_quickly(*request.type);
-        component != nullptr &&
-        !(request.writes && (component->records_writes || core_->registry->hidden()))) {
-        if (std::byte* const value = core_->storage().find(entity, *component)) {
-            return value;
+    if (is_outside(core_.get())) {
+        const Registry::Entry& entry = core_->registry->entry_for(*request.type);
+        if (entry.type != nullptr && !(request.writes && entry.checks_writes)) {
+            if (std::byte* const value =
+                    core_->storage().directory.find(entity, entry.id, request.size)) {
+                return value;
+            }
         }
     }
-    return find_claimed(*core_, entity, request);
+    return find_checked(*this, entity, request);
 }
 
 std::byte* World::find_resource(const ComponentType& type, bool writes) const {
-    if (const CallbackContext* callback = core().threads.current().callback) {
-        refuse_unclaimed("resource", type, *callback);
-    }
+    require_unclaimed(core(), "resource", type);
     const ComponentId id = core_->resources.id_of(type);
     if (std::atomic<bool>& unseen = core_->resources.writes(id).unseen; writes && !unseen) {
         unseen = true;

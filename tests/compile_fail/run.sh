@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# Usage: run.sh COMPILER INCLUDE_DIR. The first error for each misuse must be Weft's own message.
+# Usage: run.sh COMPILER INCLUDE_DIR CASES [MOST_ERRORS]. The first error for each misuse must be
+# Weft's own message.
 set -euo pipefail
-cases=$(dirname "$0")/cases.txt
+cases=$(dirname "$0")/$3
+most_errors=${4:-1000}
 compiler=("$1" -std=c++20 -fsyntax-only -I "$2" -x c++ -)
 
 compile_with() { # The line of a misuse, or 0 for none.
@@ -12,6 +14,7 @@ compile_with 0
 count=0
 while IFS=: read -r line text; do
     if output=$(compile_with "$line") ||
+        [ "$(grep -c ' error: ' <<<"$output")" -gt "$most_errors" ] ||
         ! grep -m 1 'error' <<<"$output" | tr -d '\134' | grep 'weft: ' | grep -qF -- "${text##*; // }"; then
         printf 'Line %s did not get its message:%s\n%s\n' "$line" "$text" "$output"
         exit 1

@@ -202,6 +202,11 @@ TEST_CASE("attach can fail at any point") {
     SECTION("on an entity") {
         check_every_failure([](MidLife& s) { s.world.attach(s.single, s.original); });
     }
+    SECTION("of several components, in edit") {
+        check_every_failure([](MidLife& s) {
+            s.world.edit([&](World& w) { w.attach(s.single, Counted{}, Number{7}, s.original); });
+        });
+    }
     SECTION("on a set") {
         check_every_failure([](MidLife& s) { s.world.attach(s.moved, s.original); });
     }
@@ -213,6 +218,9 @@ TEST_CASE("attach can fail at any point") {
 TEST_CASE("detach can fail at any point") {
     SECTION("on an entity") {
         check_every_failure([](MidLife& s) { s.world.extract<Health>(s.single); });
+    }
+    SECTION("of several components") {
+        check_every_failure([](MidLife& s) { s.world.detach<Speed, Health>(s.single); });
     }
     SECTION("on a set") {
         check_every_failure([](MidLife& s) { s.world.detach<Health>(s.moved); },
@@ -249,6 +257,32 @@ TEST_CASE("removing subtrees can fail at any point") {
 
 TEST_CASE("shrink can fail at any point") {
     check_every_failure([](MidLife& s) { s.world.shrink(); });
+}
+
+TEST_CASE("reserve and trim can fail at any point") {
+    check_every_failure([](MidLife& s) { s.world.reserve<Number, Mortal>(500); });
+    check_every_failure([](MidLife& s) { s.world.trim(); });
+}
+
+TEST_CASE("single calls allocate nothing where there is room") {
+    World world = make_world();
+    world.reserve<Number, Health>(100);
+    const auto live_and_die = [&] {
+        const Entity e = world.spawn(Number{}, Health{});
+        world.attach(e, Speed{}, Frozen{});
+        world.detach<Speed, Frozen>(e);
+        world.remove(e);
+    };
+    live_and_die();
+    const long before = total_allocations();
+    live_and_die();
+    world.edit([&](World& w) {
+        for (int i = 0; i < 100; ++i) {
+            w.spawn(Number{}, Health{});
+        }
+    });
+    const long after = total_allocations();
+    CHECK(after == before);
 }
 
 TEST_CASE("a small pass allocates nothing") {

@@ -40,6 +40,22 @@ std::vector<Call> calls(const std::filesystem::path& file) {
              s.world.attach(s.subject, Burn{});
              s.world.detach<Burn>(s.subject);
          }},
+        {"edit, key_of, reserve",
+         {},
+         [](Scene& s) {
+             s.world.edit([&](weft::World& w) {
+                 w.reserve<Pos, Burn>(1);
+                 w.attach(s.subject, Burn{}, Pos{});
+                 use(w.key_of(s.subject));
+                 w.detach<Burn, Prop>(s.subject);
+             });
+         }},
+        {"first, find",
+         {},
+         [](Scene& s) {
+             use(s.world.query().with<Pos>().first());
+             use(s.world.query().find([](const Pos&) { return true; }));
+         }},
         {"attach, detach for a set",
          {},
          [](Scene& s) {
@@ -151,7 +167,12 @@ std::vector<Call> calls(const std::filesystem::path& file) {
         {"reorder",
          {entities},
          [](Scene& s) { weft::reorder(s.world, [](const Pos& p) { return -p.x; }); }},
-        {"shrink", {entities, tables, types, links}, [](Scene& s) { s.world.shrink(); }},
+        {"trim, shrink",
+         {entities, tables, types, links},
+         [](Scene& s) {
+             s.world.trim();
+             s.world.shrink();
+         }},
         {"hash", contents, [](Scene& s) { use(weft::hash(s.world)); }},
         {"diff", contents, [](Scene& s) { use(weft::diff(s.world, s.world)); }},
         // These come last, since they end the sets.

@@ -63,9 +63,15 @@ const char* Model::step() {
         std::pair{"restore", &Model::restore},
         std::pair{"merge", &Model::merge},
         std::pair{"aim", &Model::aim},
+        std::pair{"edit_several", &Model::edit_several},
+        std::pair{"change_capacity", &Model::change_capacity},
     };
     const auto [name, operation] = operations[below(operations.size())];
-    (this->*operation)();
+    if (below(3) == 0) { // No call may tell that it is in `edit`.
+        world_.edit([&, chosen = operation](World&) { (this->*chosen)(); });
+    } else {
+        (this->*operation)();
+    }
     return name;
 }
 

@@ -96,6 +96,8 @@ private:
     void write();
     void shrink();
     void edit_entities();
+    void edit_several();
+    void change_capacity();
     void edit_set();
     void stage_edits();
     void remove_subtree();

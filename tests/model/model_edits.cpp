@@ -85,6 +85,35 @@ void Model::edit_entities() {
     }
 }
 
+void Model::edit_several() {
+    const std::size_t period = 1 + below(40);
+    for (std::size_t i = 0; const Entity e : world_.query().in(any_set().real)) {
+        const int value = int(below(1000));
+        if (i++ % period != 0) {
+            continue;
+        }
+        if (value % 2 == 0) {
+            world_.attach(e, std::string(std::size_t(value % 50), 'e'), Health{value});
+            apply({Edit::attach_name, e, {}, value});
+            apply({Edit::attach_health, e, {}, value});
+        } else {
+            world_.detach<Frozen, std::string>(e);
+            apply({Edit::detach_frozen, e, {}, value});
+            apply({Edit::detach_name, e, {}, value});
+        }
+    }
+}
+
+void Model::change_capacity() {
+    const std::uint64_t before = weft::hash(world_);
+    switch (below(3)) {
+    case 0: world_.reserve<Number, Aim, Health>(below(3000)); break;
+    case 1: world_.reserve<Number, Aim, std::string, Frozen>(below(50)); break;
+    default: world_.trim();
+    }
+    expect(weft::hash(world_) == before, "capacity is no part of the hash");
+}
+
 void Model::edit_set() {
     const Set& set = any_set();
     Edit edit{static_cast<Edit::Kind>(below(Edit::remove)), {}, {}, int(below(1000))};

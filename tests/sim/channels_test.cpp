@@ -162,4 +162,17 @@ TEST_CASE("a channel that is read between direct sends answers as one that is re
     }
 }
 
+TEST_CASE("letters and bids can be sent without braces") {
+    World world = builder().resource<Mail>().resource<Seats>().build();
+    const Entity e = world.spawn(Number{});
+    world.resource<Mail>().send(e, "first");
+    world.resource<Seats>().send(7, e);
+    world.iterate([](Entity self, Sender<Mail> mail, Sender<Seats> seats) {
+        mail.send(self, {'n', 'e', 'x', 't'});
+        seats.send(7, self, 2);
+    });
+    CHECK(std::ranges::equal(world.resource<Mail>()[e], std::array{"first", "next"}));
+    CHECK(world.resource<Seats>().winning_bid(7)->priority == 2);
+}
+
 } // namespace test

@@ -2,6 +2,7 @@
 #include "support/fixtures.hpp"
 
 #include <weft/bulk.hpp>
+#include <weft/next.hpp>
 #include <weft/sim/grid.hpp>
 #include <weft/sim/rng.hpp>
 
@@ -243,6 +244,21 @@ TEST_CASE(
     CAPTURE(side, spacing, low);
     check_periodic_lattice<float>(side, float(spacing), float(low));
     check_periodic_lattice<double>(side, spacing, low);
+}
+
+TEST_CASE("a visitor can end a search") {
+    World world = make_world();
+    populate(world, 10);
+    weft::Grid<2> grid({{0, 0}, {10, 10}}, 20);
+    grid.build(world.query(), [](const Number& n) { return weft::Point<2>{float(n.value), 1}; });
+    int visits = 0;
+    const auto third = [&](const auto&) {
+        return ++visits % 3 == 0 ? weft::Next::stop : weft::Next::go_on;
+    };
+    grid.for_each_near({5, 1}, 20, third);
+    CHECK(visits == 3);
+    grid.for_each_neighbour(Entity{}, {5, 1}, third);
+    CHECK(visits == 6);
 }
 
 } // namespace test

@@ -221,8 +221,27 @@ void reorder(const Episode& episode, Actor& actor) {
     });
 }
 
-void shrink(const Episode& episode, Actor& /*actor*/) {
-    episode.world.shrink();
+/// Takes Left off and puts it back, which only the edit keeps others from seeing.
+void edit(const Episode& episode, Actor& actor) {
+    episode.world.edit([&](weft::World& world) {
+        std::uint32_t left = actor.random.below(30);
+        for (const Entity e : world.query().with<Left, Right>()) {
+            if (left-- == 0) {
+                break;
+            }
+            const auto [l, r] = world.get<const Left, const Right>(e);
+            const std::pair values{l, r};
+            episode.monitor.check(l.value == r.value, "exclusion: an edit saw half a write");
+            world.detach<Left, Right>(e);
+            world.attach(e, values.first, values.second);
+        }
+        actor.random.one_in(4) ? run_frame(episode, actor) : read(episode, actor);
+    });
+}
+
+void shrink(const Episode& episode, Actor& actor) {
+    episode.world.reserve<Token, Fate, Left, Right, Badge>(actor.random.below(1000));
+    actor.random.one_in(2) ? episode.world.shrink() : episode.world.trim();
     episode.monitor.check(episode.world.stats().entities >= pillar_count, "conservation: stats");
 }
 
@@ -230,7 +249,7 @@ void shrink(const Episode& episode, Actor& /*actor*/) {
 constexpr std::array all_actions{
     insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
     write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
-    hold_set, combine_sets, remove, shrink, run_frame, reorder,
+    hold_set, combine_sets, remove, shrink, run_frame, reorder, edit,
     reshape, reshape, reshape, reshape, reshape};
 // clang-format on
 

@@ -273,6 +273,14 @@ private:
             const Entity first = ids.empty() ? Entity{} : *ids.begin();
             world.spawn(Gene{~tally.sum, 0}, Shadow{}, Aim{tally.youngest, 1});
             world.detach<Marked>(first);
+            world.edit([&](weft::World& w) {
+                w.reserve<Gene, Marked>(tally.sum % 100);
+                if (const Entity e =
+                        w.query().find([](const Gene& gene) { return gene.bits % 9 == 0; })) {
+                    w.attach(e, Gene{mix(tally.sum), 0}, Marked{});
+                    w.trim();
+                }
+            });
         }));
     }
 

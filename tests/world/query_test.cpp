@@ -214,4 +214,39 @@ TEST_CASE("what a filter stages comes first, and is dropped if the pass throws")
     CHECK(numbers(world, world.insert_all()) == std::vector{10, 11, 20, 21});
 }
 
+TEST_CASE("range-for, first and find follow the query's order") {
+    World world = make_world();
+    const std::vector<Entity> all = handles(populate(world, 3000) | populate(world, 5, Frozen{}));
+    const auto odd = [](const Number& n) { return n.value % 2 == 1; };
+    const weft::Query plain = world.query().with<Number>();
+    const weft::Query late = plain.in(where(world, [](int n) { return n > 2000; }));
+    const weft::SerialQuery falling = plain.sorted_by([](const Number& n) { return -n.value; });
+    const auto handle = [](Entity e) { return e; };
+
+    CHECK(std::vector(plain.begin(), plain.end()) == all);
+    CHECK(std::vector(falling.begin(), falling.end()) == falling.collect(handle));
+    CHECK(world.select(plain.filter(odd)) == plain.filter(odd).ids());
+    CHECK(plain.first() == all[0]);
+    CHECK(late.first() == all[2001]);
+    CHECK(falling.first() == all[2999]);
+    CHECK(plain.filter(odd).first() == all[1]);
+    CHECK(plain.with<Speed>().first() == Entity{});
+    CHECK(falling.with<Speed>().first() == Entity{});
+
+    int asked = 0;
+    CHECK(plain.find([&](const Number& n) { return ++asked, n.value == 3; }) == all[3]);
+    CHECK(asked == 4);
+    CHECK(plain.find([](Entity, const Number& n, const Frozen&) { return n.value == 3; }) ==
+          all[3003]);
+    CHECK(late.find([](const Number& n) { return n.value % 7 == 0; }) == all[2002]);
+    CHECK(falling.find([](const Number& n) { return n.value % 7 == 0; }) == all[2996]);
+    CHECK(plain.find([] { return false; }) == Entity{});
+
+    for (const Entity e : world.query().without<Frozen>()) {
+        world.remove(e);
+        world.spawn(Number{});
+    }
+    CHECK(world.size() == all.size());
+}
+
 } // namespace test

@@ -1,5 +1,7 @@
 #include "support/fixtures.hpp"
 
+#include <weft/next.hpp>
+
 #include <memory>
 
 namespace test {
@@ -115,6 +117,31 @@ TEST_CASE("keys excuse no conflict with a view or a resource") {
                 CHECK_FALSE(done);
             });
     }
+}
+
+TEST_CASE("a view says who is alive and has what, takes keys, and stops when told") {
+    World world = make_world();
+    const Entity plain = *populate(world, 2000).begin();
+    const Entity frozen = *populate(world, 3, Frozen{}, Health{}).begin();
+    const Entity dead = world.spawn(Health{});
+    world.remove(dead);
+    const weft::Key number = world.get_key_for<Number>();
+    const weft::Key ice = world.get_key_for<Frozen>();
+    world.access([&](weft::View<Number, const Health> view) {
+        CHECK((view.has<Health>(frozen) && view.has<Number>(plain) && view.alive(plain)));
+        CHECK_FALSE((view.has<Health>(plain) || view.has<Health>(dead) || view.alive(dead)));
+
+        int visits = 0;
+        view.each(number + ice, {}, [&](Number&) { ++visits; });
+        CHECK(std::exchange(visits, 0) == 3);
+        view.each(number, ice, [&] { ++visits; });
+        CHECK(std::exchange(visits, 0) == 2000);
+        view.each([&](const Number& n) {
+            return ++visits, n.value == 1 ? weft::Next::stop : weft::Next::go_on;
+        });
+        CHECK(visits == 2);
+        check_error([&] { view.each(ice, {}, [](Number&) {}); }, {"positive key lacks"});
+    });
 }
 
 } // namespace test

@@ -205,4 +205,25 @@ public:
 template <class Fn, Threading How, bool OverSet = true>
 inline constexpr Kernel kernel_of = RowLoop<Fn>::template make_kernel<How, OverSet>();
 
+/// Whether it is `weft::Next`, whose header is optional.
+template <class Result>
+inline constexpr bool is_next = false;
+
+/// A serial loop that ends when the closure returns `Stop`.
+template <class Fn, ResultOf<Fn> Stop>
+struct StoppingLoop {
+    static void run(std::byte* erased, const Rows& rows) {
+        StoppingLoop& loop = *typed<StoppingLoop>(erased);
+        for (std::size_t i = 0; i < rows.count && !loop.has_stopped; ++i) {
+            loop.has_stopped = Arguments<Fn>::call_nth(*loop.fn, rows, i) == Stop;
+        }
+    }
+
+    static constexpr Kernel kernel{
+        .parameters = Arguments<Fn>::parameters, .dense = &run, .sparse = &run};
+
+    Fn* fn;
+    bool has_stopped = false;
+};
+
 } // namespace weft::detail

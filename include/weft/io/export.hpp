@@ -43,6 +43,34 @@ void write_csv(const std::filesystem::path& path, const Sheet& sheet,
                const std::vector<std::string>& names);
 
 template <class T>
+inline constexpr bool is_field = std::is_same_v<T, Entity> || std::is_enum_v<T> ||
+                                 std::is_convertible_v<const T&, std::string_view> ||
+                                 (std::is_arithmetic_v<T> && sizeof(T) <= 8);
+
+template <class Row>
+constexpr bool is_row_of_fields() {
+    if constexpr (requires { std::tuple_size<Row>::value; }) {
+        return []<std::size_t... I>(std::index_sequence<I...>) {
+            return (... && is_field<std::remove_cvref_t<std::tuple_element_t<I, Row>>>);
+        }(std::make_index_sequence<std::tuple_size_v<Row>>{});
+    } else if constexpr (!std::is_void_v<Row>) {
+        return is_field<Row>;
+    }
+    return false;
+}
+
+template <class Fn, Threading How>
+constexpr bool check_exporter() {
+    if constexpr (check_closure<Fn, How>()) {
+        static_assert(is_row_of_fields<ResultOf<Fn>>(),
+                      "weft: export takes numbers, bools, enums, entities and text, alone or in a "
+                      "pair, tuple or array; take a struct apart, as in 'std::tuple{p.x, p.y}'");
+        return is_row_of_fields<ResultOf<Fn>>();
+    }
+    return false;
+}
+
+template <class T>
 auto field_of(const T& value) {
     if constexpr (std::is_same_v<T, Entity>) {
         return value.bits();
@@ -55,9 +83,6 @@ auto field_of(const T& value) {
             return std::string_view(value);
         }
     } else {
-        static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8,
-                      "weft: export takes numbers, bools, enums, entities and text, alone or in a "
-                      "pair, tuple or array; take a struct apart");
         return value;
     }
 }
@@ -114,12 +139,14 @@ Sheet sheet_of(std::vector<std::tuple<Fields...>> rows, bool is_one_field) {
 /// Runs the pass, and keeps its values as fields.
 template <Threading How, class Fn>
 Sheet sheet_of(const BasicQuery<How>& query, Fn& fn) {
-    if constexpr (check_closure<Fn, How>()) {
+    if constexpr (check_exporter<Fn, How>()) {
         const auto keeping = [&fn]<class... Ps>(TypeList<Ps...> /*parameters*/) {
             return [&fn](Ps... arguments) { return kept_fields(fn(arguments...)); };
         }(typename Signature<Fn>::Parameters{});
         return sheet_of(
             query.collect(keeping), !requires { std::tuple_size<ResultOf<Fn>>::value; });
+    } else {
+        return {};
     }
 }
 

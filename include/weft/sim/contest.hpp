@@ -16,7 +16,9 @@ struct Bid {
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(target, bidder, priority);
+        if constexpr (detail::archive_accepts<Archive, Target>()) {
+            archive(target, bidder, priority);
+        }
     }
 };
 
@@ -86,6 +88,13 @@ template <class Target, class Priority = double, class Hash = detail::DefaultHas
 class Contest : public detail::IndexedChannel<Bid<Target, Priority>,
                                               detail::BidIndex<Target, Priority, Hash>> {
 public:
+    using SentItems<Bid<Target, Priority>>::send;
+
+    /// For whoever may write the resource. It arrives at once.
+    void send(Target target, Entity bidder, Priority priority = {}) {
+        send({std::move(target), bidder, std::move(priority)});
+    }
+
     /// Null if nobody has bid for it. Good until the next send or clear.
     [[nodiscard]] const Bid<Target, Priority>* winning_bid(const Target& target) const {
         const std::uint32_t* const number = this->empty() ? nullptr : this->index().find(target);

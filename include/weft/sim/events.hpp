@@ -27,7 +27,7 @@ public:
             std::vector<char> marks(items().size());
             archive(marks);
             items().resize(marks.size());
-        } else {
+        } else if constexpr (detail::archive_accepts<Archive, Event>()) {
             archive(items());
         }
     }

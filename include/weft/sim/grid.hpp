@@ -48,7 +48,7 @@ public:
     /// throws, the old contents stay.
     template <detail::Threading How, class Fn>
     void build(const BasicQuery<How>& query, Fn fn) {
-        if constexpr (detail::check_closure<Fn, How>()) {
+        if constexpr (check_sampler<Fn, How>()) {
             query.with_ghosts().collect_into(
                 samples_, sampler(fn, typename detail::Signature<Fn>::Parameters{}));
             const detail::Core& core = detail::QueryTerms::of(query).core();
@@ -70,6 +70,7 @@ public:
     /// Calls `visit(const Neighbour&)` for each entity at most `radius` from `centre`, apart from
     /// `skipped`, which may be null. The order follows from the positions and the query's order.
     /// One entity finds another exactly if that one finds it, and their offsets are opposites.
+    /// `visit` returns nothing, or a Next.
     ///
     /// Throws Error if the centre is not finite, or if the radius is negative, not finite, or not
     /// less than half of a periodic side.
@@ -82,8 +83,16 @@ public:
             Point offset{found.offsets(0)[i], found.offsets(1)[i]};
             offset[D - 1] = found.offsets(D - 1)[i];
             const std::size_t place = found.places()[i];
-            visit(
-                Neighbour{cells_.entity(place), values_[place].value, offset, found.squares()[i]});
+            const auto neighbour = [&] {
+                return Neighbour{cells_.entity(place), values_[place].value, offset,
+                                 found.squares()[i]};
+            };
+            using Result = std::invoke_result_t<Visit&, Neighbour>;
+            if constexpr (!detail::is_next<Result>) {
+                visit(neighbour());
+            } else if (visit(neighbour()) == Result::stop) {
+                return;
+            }
         }
     }
 
@@ -137,11 +146,26 @@ private:
         Value value;
     };
 
+    template <class Fn, detail::Threading How>
+    static constexpr bool check_sampler() {
+        if constexpr (detail::check_closure<Fn, How>()) {
+            using Result = detail::ResultOf<Fn>;
+            constexpr bool valid = std::is_convertible_v<Result, Point>
+                                       ? std::is_empty_v<Value>
+                                       : std::is_convertible_v<Result, std::pair<Point, Value>>;
+            static_assert(valid,
+                          "weft: the closure of Grid::build must return the grid's Point, as in "
+                          "'weft::Point<2>{p.x, p.y}'; if the grid has values, return a pair of a "
+                          "Point and a Value");
+            return valid;
+        }
+        return false;
+    }
+
     template <class Fn, class... Ps>
     static auto sampler(Fn& fn, detail::TypeList<Ps...> /*parameters*/) {
         return [&fn](Entity entity, Ps... arguments) {
             if constexpr (std::is_convertible_v<detail::ResultOf<Fn>, Point>) {
-                static_assert(std::is_empty_v<Value>, "weft: return a pair of a Point and a Value");
                 return Sample{{fn(arguments...), entity}, {}};
             } else {
                 const std::pair<Point, Value> result = fn(arguments...);

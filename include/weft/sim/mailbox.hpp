@@ -16,7 +16,9 @@ struct Letter {
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        archive(target, message);
+        if constexpr (detail::archive_accepts<Archive, Message>()) {
+            archive(target, message);
+        }
     }
 };
 
@@ -70,6 +72,11 @@ class Mailbox : public detail::IndexedChannel<Letter<Message>, detail::LetterInd
                   "weft: a Mailbox cannot hold bools; use a struct");
 
 public:
+    using SentItems<Letter<Message>>::send;
+
+    /// For whoever may write the resource. It arrives at once.
+    void send(Entity target, Message message) { send({target, std::move(message)}); }
+
     /// The messages for one entity, in serial order. Good until the next send or clear.
     [[nodiscard]] std::span<const Message> operator[](Entity target) const {
         return this->empty() ? std::span<const Message>() : this->index().find(target);

@@ -95,6 +95,19 @@ public:
         }
     }
 
+    /// The same for a Mailbox, without the braces.
+    template <class Letter = Item>
+    void send(decltype(Letter::target) target, decltype(Letter::message) message) const {
+        send(Item{target, std::move(message)});
+    }
+
+    /// The same for a Contest, without the braces.
+    template <class Bid = Item>
+    void send(decltype(Bid::target) target, decltype(Bid::bidder) bidder,
+              decltype(Bid::priority) priority = {}) const {
+        send(Item{std::move(target), bidder, std::move(priority)});
+    }
+
 private:
     friend detail::ParameterTraits<Sender>;
 

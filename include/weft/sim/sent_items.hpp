@@ -24,6 +24,15 @@ struct SettledCount {
     std::size_t count = 0;
 };
 
+/// Lets Weft's own archives refuse a type with one message, where cereal would give pages.
+template <class Archive, class Payload>
+constexpr bool archive_accepts() {
+    if constexpr (requires { Archive::template accepts<Payload>(); }) {
+        return Archive::template accepts<Payload>();
+    }
+    return true;
+}
+
 } // namespace detail
 
 /// What Events, Mailbox and Contest share: all that has been sent, in serial order.

@@ -24,10 +24,19 @@ namespace weft::detail {
 /// size.
 inline constexpr std::uint64_t most_empty_elements = 4096;
 
+/// Channels call it, through an archive, for what they hold.
+template <class T>
+constexpr bool check_serializable();
+
 class OutputArchive : public cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision> {
 public:
     explicit OutputArchive(Bytes& out)
         : cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision>(this), out_(&out) {}
+
+    template <class T>
+    static constexpr bool accepts() {
+        return check_serializable<T>();
+    }
 
     /// Returns the copy.
     std::span<std::byte> put(const void* data, std::size_t size) {
@@ -54,6 +63,11 @@ private:
 class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision> {
 public:
     InputArchive() : cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision>(this) {}
+
+    template <class T>
+    static constexpr bool accepts() {
+        return check_serializable<T>();
+    }
 
     void require(std::uint64_t size) const {
         if (size > rest.size()) {
@@ -203,6 +217,16 @@ void save(OutputArchive& archive, const cereal::BinaryData<T>& block) {
 template <class T>
 void load(InputArchive& archive, cereal::BinaryData<T>& block) {
     archive.take(block.data, block.size);
+}
+
+template <class T>
+constexpr bool check_serializable() {
+    constexpr bool valid =
+        std::is_empty_v<T> || cereal::traits::is_output_serializable<T, OutputArchive>::value;
+    static_assert(
+        valid, "weft: a serialized channel needs a 'serialize' function for its message, even if "
+               "that is plain; add one, or register the channel as weft::transient");
+    return valid;
 }
 
 struct Serialized {

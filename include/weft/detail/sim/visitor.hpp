@@ -7,8 +7,8 @@
 /// Marks an overload for a visitor that returns bool. The warning must be on the function that the
 /// user calls: compilers say nothing of one that arises inside a system header.
 #define WEFT_IGNORES_BOOL                                                                          \
-    deprecated("weft: returning false does not end a visit; return void, and keep a flag in the "  \
-               "visitor to skip the rest")
+    deprecated("weft: returning false does not end a visit; return void, or from a grid's "        \
+               "visitor weft::Next::stop, of <weft/next.hpp>")
 
 namespace weft::detail {
 
