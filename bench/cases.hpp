@@ -16,6 +16,7 @@ enum class Work {
     churn,
     retag,
     staged,
+    staged_random,
     lookup,
     lookup_singly,
     heavy,

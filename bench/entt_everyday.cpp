@@ -1,18 +1,5 @@
+#include "entt_quiet.hpp"
 #include "everyday.hpp"
-
-#include <entt/entity/registry.hpp>
-
-namespace bench {
-
-/// Its storage has no signals, which cost time even when nobody listens.
-enum class QuietEntity : std::uint32_t {};
-
-} // namespace bench
-
-template <class Type>
-struct entt::storage_type<Type, bench::QuietEntity> {
-    using type = entt::basic_storage<Type, bench::QuietEntity>;
-};
 
 namespace bench {
 

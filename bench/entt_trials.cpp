@@ -1,26 +1,53 @@
+#include "entt_quiet.hpp"
 #include "handle_list.hpp"
 #include "trial.hpp"
-
-#include <entt/entity/registry.hpp>
 
 namespace bench {
 
 namespace {
 
+/// Runs `fn` for the first `count` values of some storages, which a group keeps side by side.
+template <class Fn, class... Storages>
+void run_pages(Fn fn, std::size_t count, Storages&... storages) {
+    constexpr std::size_t page = ENTT_PACKED_PAGE;
+    for (std::size_t first = 0; first < count; first += page) {
+        run_rows(fn, std::min(page, count - first), storages.raw()[first / page]...);
+    }
+}
+
+/// An iterator over `make(0)`, `make(1)` and so on, for a storage's `insert`.
+template <class Make>
+struct Generated {
+    using value_type = decltype(std::declval<Make>()(0));
+    using difference_type = std::ptrdiff_t;
+    using pointer = void;
+    using reference = value_type;
+    using iterator_category = std::input_iterator_tag;
+
+    value_type operator*() const { return make(number); }
+    Generated& operator++() {
+        ++number;
+        return *this;
+    }
+
+    Make make;
+    std::size_t number = 0;
+};
+
 template <class Entity, EnttForm Form>
 class EnttStore {
 public:
-    explicit EnttStore(const Case& /*unused*/) { static_cast<void>(movers()); }
+    explicit EnttStore(const Case& /*unused*/) {}
 
     template <class Third>
     void fill(std::size_t count, Third third) {
-        auto& thirds = registry_.template storage<decltype(third(0))>();
-        for (std::size_t i = 0; i < count; ++i) {
-            thirds.emplace(create(pos_of(i), vel_of(i)), third(i));
-        }
+        create(
+            count, [](std::size_t i) { return pos_of(i); }, [](std::size_t i) { return vel_of(i); },
+            third);
     }
 
     void shrink() {
+        created_ = std::vector<Entity>();
         for (auto [id, storage] : registry_.storage()) {
             storage.shrink_to_fit();
         }
@@ -30,7 +57,12 @@ public:
     void clear() { registry_.clear(); }
 
     void move_all() {
-        movers().each([](Pos& p, const Vel& v) { move(p, v); });
+        const auto system = [](Pos& p, const Vel& v) { move(p, v); };
+        if constexpr (Form == EnttForm::groups) {
+            run_pages(system, movers_.size(), pos_, vel_);
+        } else {
+            movers_.each(system);
+        }
     }
 
     void cull() {
@@ -41,15 +73,21 @@ public:
     }
 
     void sets() {
-        lists_.a.reset(pos_.size());
-        lists_.b.reset(pos_.size());
-        registry_.template view<const Health>().each([&](Entity e, const Health& h) {
-            lists_.a.offer(e, wounded(h));
-            lists_.b.offer(e, frail(h));
-        });
-        lists_.combine(pos_.size(), [](Entity e) { return entt::to_entity(e); });
-        tally_ = lists_.either.size();
-        for (const Entity e : lists_.both) {
+        const auto& healths = registry_.template storage<Health>();
+        sets_.reset(registry_.template storage<Entity>().size());
+        constexpr std::size_t page = ENTT_PACKED_PAGE;
+        for (std::size_t first = 0; first < healths.size(); first += page) {
+            sets_.add(
+                std::min(page, healths.size() - first),
+                [e = healths.data() + first](std::size_t i) { return entt::to_entity(e[i]); },
+                [h = healths.raw()[first / page]](std::size_t i) {
+                    return std::pair{wounded(h[i]), frail(h[i])};
+                });
+        }
+        tally_ = sets_.union_size();
+        // A storage's `get` looks at the slot alone.
+        sets_.list_both(leavers_, [](std::size_t slot) { return static_cast<Entity>(slot); });
+        for (const Entity e : leavers_) {
             nudge(pos_.get(e));
         }
     }
@@ -59,10 +97,11 @@ public:
         leavers_.reset(pos_.size());
         registry_.template view<Life>().each(
             [&](Entity e, Life& life) { leavers_.offer(e, age(life)); });
-        auto& lives = registry_.template storage<Life>();
-        for (const Entity e : leavers_) {
-            lives.emplace(create(pos_.get(e), vel_.get(e)), Life{lifetime});
-        }
+        const Entity* const old = leavers_.begin();
+        create(
+            leavers_.size(), [&](std::size_t i) { return pos_.get(old[i]); },
+            [&](std::size_t i) { return vel_.get(old[i]); },
+            [](std::size_t) { return Life{lifetime}; });
         registry_.destroy(leavers_.begin(), leavers_.end());
     }
 
@@ -82,6 +121,18 @@ public:
     void kindle_and_cull() {
         kindle();
         cull();
+    }
+
+    void kindle_and_cull(const std::vector<Entity>& burning, const std::vector<Entity>& dying) {
+        registry_.template storage<Burn>().insert(burning.begin(), burning.end(), Burn{1});
+        tally_ = registry_.template storage<Burn>().size();
+        registry_.destroy(dying.begin(), dying.end());
+    }
+
+    std::vector<Entity> handles_where(bool (*chosen)(const Health&)) {
+        std::vector<Entity> all = handles();
+        std::erase_if(all, [&](Entity e) { return !chosen(registry_.template get<Health>(e)); });
+        return all;
     }
 
     std::vector<Entity> handles() {
@@ -116,26 +167,31 @@ private:
         tally_ = registry_.template storage<Burn>().size();
     }
 
-    auto movers() {
+    static auto movers_of(entt::basic_registry<Entity>& registry) {
         if constexpr (Form == EnttForm::groups) {
-            return registry_.template group<Pos, Vel>();
+            return registry.template group<Pos, Vel>();
         } else {
-            return entt::basic_view{pos_, vel_};
+            return registry.template view<Pos, Vel>();
         }
     }
 
-    Entity create(Pos p, Vel v) {
-        const Entity e = registry_.create();
-        pos_.emplace(e, p);
-        vel_.emplace(e, v);
-        return e;
+    /// In bulk, with a function of the entity's number for each component.
+    template <class... Makers>
+    void create(std::size_t count, Makers... makers) {
+        created_.resize(count);
+        registry_.create(created_.begin(), created_.end());
+        (registry_.template storage<decltype(makers(0))>().insert(created_.begin(), created_.end(),
+                                                                  Generated<Makers>{makers}),
+         ...);
     }
 
     entt::basic_registry<Entity> registry_;
     entt::storage_for_t<Pos, Entity>& pos_ = registry_.template storage<Pos>();
     entt::storage_for_t<Vel, Entity>& vel_ = registry_.template storage<Vel>();
+    decltype(movers_of(registry_)) movers_ = movers_of(registry_);
     HandleList<Entity> leavers_;
-    ListAlgebra<Entity> lists_;
+    std::vector<Entity> created_;
+    SlotSets sets_;
     std::size_t tally_ = 0;
 };
 
@@ -145,7 +201,7 @@ class EnttFrame {
 public:
     explicit EnttFrame(const Case& c) {
         if constexpr (Form == EnttForm::groups) {
-            static_cast<void>(group());
+            static_cast<void>(registry_.template group<Pos, Vel, Acc, Health, Life, Screen>());
         }
         for (std::size_t i = 0; i < c.entities; ++i) {
             with_seven_components(i, [&, e = registry_.create()]<class... Ts>(Ts... all) {
@@ -162,28 +218,31 @@ public:
 
     Checksum checksum() {
         Checksum sum;
-        group().each([&](const Pos& p, const auto&... rest) { sum.add(p, rest...); });
+        registry_.template view<Pos, Vel, Acc, Health, Life, Screen>().each(
+            [&](const Pos& p, const auto&... rest) { sum.add(p, rest...); });
         return sum;
     }
 
 private:
-    using Group = decltype(entt::basic_registry<Entity>()
-                               .template group<Pos, Vel, Acc, Health, Life, Screen>());
-
-    Group group() { return registry_.template group<Pos, Vel, Acc, Health, Life, Screen>(); }
-
     template <class... Ts, class Fn>
     void run(Fn fn) {
         if constexpr (Form == EnttForm::groups) {
-            group().each([&](Pos& p, auto&... rest) {
-                fn(std::get<std::remove_const_t<Ts>&>(std::tie(p, rest...))...);
-            });
+            run_pages(
+                fn, std::get<0>(storages_)->size(),
+                *std::get<entt::storage_for_t<std::remove_const_t<Ts>, Entity>*>(storages_)...);
         } else {
             registry_.template view<Ts...>().each(fn);
         }
     }
 
+    template <class... Ts>
+    static auto storages_of(entt::basic_registry<Entity>& registry) {
+        return std::tuple{&registry.template storage<Ts>()...};
+    }
+
     entt::basic_registry<Entity> registry_;
+    decltype(storages_of<Pos, Vel, Acc, Health, Life, Screen>(registry_)) storages_ =
+        storages_of<Pos, Vel, Acc, Health, Life, Screen>(registry_);
 };
 
 /// The default handle has 20 bits for the slot, which ten million entities do not fit.
@@ -208,7 +267,7 @@ Trial entt_trial(const Case& c, EnttForm form) {
                                         : Trial{};
     }
     return form == EnttForm::groups ? entt_trial_with<entt::entity, EnttForm::groups>(c)
-                                    : entt_trial_with<entt::entity, EnttForm::views>(c);
+                                    : entt_trial_with<QuietEntity, EnttForm::views>(c);
 }
 
 } // namespace bench

@@ -1,5 +1,5 @@
-// flecs in its fastest form: cached queries, whole columns at a time, and entities created
-// straight in their table.
+// flecs in its fastest form: cached queries, whole columns at a time, and entities created in
+// bulk, straight in their table.
 
 #include "handle_list.hpp"
 #include "trial.hpp"
@@ -43,10 +43,9 @@ public:
 
     template <class Third>
     void fill(std::size_t count, Third third) {
-        const Layout layout = layout_with<decltype(third(0))>();
-        for (std::size_t i = 0; i < count; ++i) {
-            create(layout, pos_of(i), vel_of(i), third(i));
-        }
+        create(
+            count, [](std::size_t i) { return pos_of(i); }, [](std::size_t i) { return vel_of(i); },
+            third);
     }
 
     void shrink() { ecs_shrink(world_); }
@@ -83,17 +82,17 @@ public:
     }
 
     void sets() {
-        lists_.a.reset(size());
-        lists_.b.reset(size());
+        sets_.reset(ecs_get_max_id(world_) + 1);
         for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health* h) {
-            for (std::size_t i = 0; i < count; ++i) {
-                lists_.a.offer(e[i], wounded(h[i]));
-                lists_.b.offer(e[i], frail(h[i]));
-            }
+            sets_.add(
+                count, [e](std::size_t i) { return std::uint32_t(e[i]); },
+                [h](std::size_t i) {
+                    return std::pair{wounded(h[i]), frail(h[i])};
+                });
         });
-        lists_.combine(ecs_get_max_id(world_) + 1, [](ecs_entity_t e) { return std::uint32_t(e); });
-        tally_ = lists_.either.size();
-        for (const ecs_entity_t e : lists_.both) {
+        tally_ = sets_.union_size();
+        sets_.list_both(leavers_, [&](std::size_t slot) { return ecs_get_alive(world_, slot); });
+        for (const ecs_entity_t e : leavers_) {
             nudge(get<Pos>(e, pos_));
         }
     }
@@ -106,10 +105,11 @@ public:
                 leavers_.offer(e[i], age(life[i]));
             }
         });
-        const Layout layout = layout_with<Life>();
-        for (const ecs_entity_t e : leavers_) {
-            create(layout, get<Pos>(e, pos_), get<Vel>(e, vel_), Life{lifetime});
-        }
+        const ecs_entity_t* const old = leavers_.begin();
+        create(
+            leavers_.size(), [&](std::size_t i) { return get<Pos>(old[i], pos_); },
+            [&](std::size_t i) { return get<Vel>(old[i], vel_); },
+            [](std::size_t) { return Life{lifetime}; });
         delete_leavers();
     }
 
@@ -134,6 +134,24 @@ public:
     void kindle_and_cull() {
         kindle();
         cull();
+    }
+
+    void kindle_and_cull(const std::vector<ecs_entity_t>& burning,
+                         const std::vector<ecs_entity_t>& dying) {
+        const Burn burn{1};
+        for (const ecs_entity_t e : burning) {
+            ecs_set_id(world_, e, burn_, sizeof burn, &burn);
+        }
+        tally_ = static_cast<std::size_t>(ecs_count_id(world_, burn_));
+        for (const ecs_entity_t e : dying) {
+            ecs_delete(world_, e);
+        }
+    }
+
+    std::vector<ecs_entity_t> handles_where(bool (*chosen)(const Health&)) {
+        std::vector<ecs_entity_t> all = handles();
+        std::erase_if(all, [&](ecs_entity_t e) { return !chosen(world_.entity(e).get<Health>()); });
+        return all;
     }
 
     std::vector<ecs_entity_t> handles() {
@@ -175,31 +193,29 @@ private:
         tally_ = static_cast<std::size_t>(ecs_count_id(world_, burn_));
     }
 
-    struct Layout {
-        ecs_table_t* table;
-        int pos, vel, third;
-    };
-
-    template <class Third>
-    Layout layout_with() {
-        ecs_table_t* table = nullptr;
-        const ecs_id_t third = world_.component<Third>();
-        for (const ecs_id_t id : {pos_, vel_, third}) {
-            table = ecs_table_add_id(world_, table, id);
+    /// With a function of the entity's number for each component.
+    template <class... Makers>
+    void create(std::size_t count, Makers... makers) {
+        ecs_bulk_desc_t bulk{};
+        bulk.count = static_cast<int>(count);
+        for (const ecs_id_t id : {ecs_id_t{world_.component<decltype(makers(0))>()}...}) {
+            bulk.table = ecs_table_add_id(world_, bulk.table, id);
         }
-        const auto column = [&](ecs_id_t id) {
-            return ecs_table_get_column_index(world_, table, id);
-        };
-        return {table, column(pos_), column(vel_), column(third)};
+        const int first = ecs_table_count(bulk.table);
+        if (count > 0) {
+            ecs_bulk_init(world_, &bulk);
+            (fill_column(bulk.table, first, count, makers), ...);
+        }
     }
 
-    template <class Third>
-    void create(const Layout& layout, Pos p, Vel v, Third third) {
-        const int row = ecs_table_count(layout.table);
-        ecs_new_w_table(world_, layout.table);
-        *static_cast<Pos*>(ecs_table_get_column(layout.table, layout.pos, row)) = p;
-        *static_cast<Vel*>(ecs_table_get_column(layout.table, layout.vel, row)) = v;
-        *static_cast<Third*>(ecs_table_get_column(layout.table, layout.third, row)) = third;
+    template <class Make>
+    void fill_column(ecs_table_t* table, int first, std::size_t count, Make make) {
+        using T = decltype(make(0));
+        auto* const values =
+            static_cast<T*>(ecs_table_get_id(world_, table, world_.component<T>(), first));
+        for (std::size_t i = 0; i < count; ++i) {
+            values[i] = make(i);
+        }
     }
 
     template <class T>
@@ -229,7 +245,7 @@ private:
     flecs::query<Life> lives_ = cached<Life>();
     bool threaded_;
     HandleList<ecs_entity_t> leavers_;
-    ListAlgebra<ecs_entity_t> lists_;
+    SlotSets sets_;
     std::size_t tally_ = 0;
 };
 

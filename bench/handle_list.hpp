@@ -1,9 +1,10 @@
 #pragma once
 
-// The peers have no set of entities, so their users keep lists of handles. These are the fastest
-// that we could write: no allocation once warm, no branch on the data, and no sorting.
+// The peers have no set of entities, so their users keep lists of handles, or bitsets. These are
+// the fastest that we could write: no allocation once warm, no branch on the data, and no sorting.
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -33,32 +34,59 @@ private:
     Handle* end_ = nullptr;
 };
 
-/// Two lists, with their union and intersection.
-template <class Handle>
-struct ListAlgebra {
-    HandleList<Handle> a, b, either, both;
+/// Two sets of entities, each as a bit for every slot.
+class SlotSets {
+public:
+    void reset(std::size_t slots) { words_.assign(slots / 64 + 1, {}); }
 
-    /// `slot_of` gives each handle a number of its own below `slots`.
-    template <class SlotOf>
-    void combine(std::size_t slots, SlotOf slot_of) {
-        in_a_.assign(slots, Mark::no);
-        either.reset(a.size() + b.size());
-        both.reset(b.size());
-        for (const Handle handle : a) {
-            in_a_[slot_of(handle)] = Mark::yes;
-            either.offer(handle, true);
+    /// Adds `count` entities to the sets for which `member(i)` gives true.
+    template <class SlotOf, class Member>
+    void add(std::size_t count, SlotOf slot_of, Member member) {
+        // Neighbours mostly share a word, which then stays in a register.
+        std::size_t place = 0;
+        Words words = words_[place];
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::size_t slot = slot_of(i);
+            if (slot / 64 != place) {
+                words_[place] = words;
+                place = slot / 64;
+                words = words_[place];
+            }
+            const auto [in_a, in_b] = member(i);
+            words.a |= std::uint64_t{in_a} << slot % 64;
+            words.b |= std::uint64_t{in_b} << slot % 64;
         }
-        for (const Handle handle : b) {
-            const bool shared = in_a_[slot_of(handle)] == Mark::yes;
-            either.offer(handle, !shared);
-            both.offer(handle, shared);
+        words_[place] = words;
+    }
+
+    [[nodiscard]] std::size_t union_size() const {
+        std::size_t size = 0;
+        for (const auto [a, b] : words_) {
+            size += static_cast<std::size_t>(std::popcount(a | b));
+        }
+        return size;
+    }
+
+    /// Lists the intersection, so that the loop over it has no branch to mispredict.
+    template <class Handle, class HandleOf>
+    void list_both(HandleList<Handle>& list, HandleOf handle_of) const {
+        list.reset(64 * words_.size());
+        for (std::size_t first = 0; const auto [a, b] : words_) {
+            for (std::uint64_t both = a & b; both != 0; both &= both - 1) {
+                list.offer(handle_of(first + static_cast<std::size_t>(std::countr_zero(both))),
+                           true);
+            }
+            first += 64;
         }
     }
 
 private:
-    enum class Mark : std::uint8_t { no, yes }; // Unlike a byte, it aliases nothing.
+    struct Words {
+        std::uint64_t a = 0;
+        std::uint64_t b = 0;
+    };
 
-    std::vector<Mark> in_a_;
+    std::vector<Words> words_;
 };
 
 } // namespace bench

@@ -86,6 +86,16 @@ Trial make_trial(const Case& c, Options... options) {
         trial.prepare = step(fill);
         trial.run = step([](Store& s) { s.kindle_and_cull(); });
         break;
+    case Work::staged_random:
+        if constexpr (requires(Store s) { s.handles_where(doomed); }) {
+            const auto targets = std::make_shared<std::array<decltype((*store)->handles()), 2>>();
+            trial.prepare = step([=](Store& s) {
+                fill(s);
+                *targets = {shuffled(s.handles_where(kindled)), shuffled(s.handles_where(doomed))};
+            });
+            trial.run = step([=](Store& s) { s.kindle_and_cull((*targets)[0], (*targets)[1]); });
+        }
+        break;
     case Work::lookup:
     case Work::lookup_singly:
         fill(**store);

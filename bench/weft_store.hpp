@@ -110,6 +110,24 @@ public:
         tally_ = world_.query().with<Burn>().count();
     }
 
+    void kindle_and_cull(std::span<const weft::Entity> burning,
+                         std::span<const weft::Entity> dying) {
+        const weft::Stage stage = world_.stage();
+        for (const weft::Entity e : burning) {
+            stage.attach(e, Burn{1});
+        }
+        for (const weft::Entity e : dying) {
+            stage.remove(e);
+        }
+        world_.insert_all();
+        tally_ = world_.query().with<Burn>().count();
+    }
+
+    std::vector<weft::Entity> handles_where(bool (*chosen)(const Health&)) {
+        const weft::IdSet set = world_.iterate([=](const Health& h) { return chosen(h); });
+        return {set.begin(), set.end()};
+    }
+
     std::vector<weft::Entity> handles() {
         return world_.query().collect([](weft::Entity e) { return e; });
     }

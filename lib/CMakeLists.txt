@@ -21,11 +21,13 @@ add_library(weft
     sim/rng.cpp
     storage/entity_index.cpp
     storage/forest.cpp
+    storage/memory_pool.cpp
     storage/registry.cpp
     storage/row_set.cpp
     storage/storage.cpp
     storage/table.cpp
     world/bulk.cpp
+    world/command_fold.cpp
     world/command_queue.cpp
     world/command_writer.cpp
     world/commit.cpp

@@ -29,6 +29,7 @@ endfunction()
 
 weft_suite(storage
     storage/components_test.cpp
+    storage/memory_pool_test.cpp
     storage/private_type.cpp
     storage/registry_test.cpp
     storage/row_set_test.cpp)

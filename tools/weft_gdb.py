@@ -54,7 +54,7 @@ class IdSetPrinter:
     """A set holds the rows of its members, and the handles of those that have moved or died."""
 
     def __init__(self, value: gdb.Value) -> None:
-        self.state = value["state_"]["_M_ptr"]
+        self.state = value["state_"]["state_"]
         self.problem: str | None = None
         self.size: int | None = 0
         if self.state:

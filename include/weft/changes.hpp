@@ -40,6 +40,7 @@ public:
     Changes(const Changes& other)
         : world_(other.world_), cursor_(detail::copy_cursor(world_, other.cursor_.get())) {}
     /// Glance: moves to the place of the other.
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies first.
     Changes& operator=(const Changes& other) { return *this = Changes(other); }
     /// Takes over the place. The other then throws Error.
     Changes(Changes&&) noexcept = default;

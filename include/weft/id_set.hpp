@@ -14,6 +14,40 @@ namespace weft {
 namespace detail {
 class SetState;
 struct QueryTerms;
+
+void add_owner(SetState& state) noexcept;
+/// The last owner deletes it.
+void remove_owner(SetState& state) noexcept;
+
+/// Shares in owning a SetState. A shared_ptr would allocate a control block for each set.
+class SetPointer {
+public:
+    SetPointer() = default;
+    /// Becomes the first owner.
+    explicit SetPointer(SetState* state) : state_(state) {}
+    SetPointer(const SetPointer& other) noexcept : state_(other.state_) {
+        if (state_ != nullptr) {
+            add_owner(*state_);
+        }
+    }
+    SetPointer(SetPointer&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+    SetPointer& operator=(SetPointer other) noexcept {
+        std::swap(state_, other.state_);
+        return *this;
+    }
+    ~SetPointer() {
+        if (state_ != nullptr) {
+            remove_owner(*state_);
+        }
+    }
+
+    [[nodiscard]] SetState* get() const { return state_; }
+    SetState* operator->() const { return state_; }
+
+private:
+    SetState* state_ = nullptr;
+};
+
 } // namespace detail
 
 /// A set of entities of one world: what a pass captures, and what `World::remove` takes.
@@ -75,7 +109,7 @@ public:
 private:
     friend detail::SetState;
 
-    std::shared_ptr<detail::SetState> state_;
+    detail::SetPointer state_;
 };
 
 /// A forward iterator that shares in owning the handles it walks.

@@ -51,14 +51,13 @@ public:
     /// Adds the component, or replaces its value.
     template <class T>
     void attach(Entity entity, T&& component) const {
-        attach_value(entity, detail::component_type<std::remove_cvref_t<T>>,
-                     detail::value_of(std::forward<T>(component)));
+        attach_from(entity, std::forward<T>(component));
     }
 
     /// \copydoc attach
     template <class T>
     void attach(Entity entity, const T& component) const {
-        attach_value(entity, detail::component_type<T>, detail::value_of(component));
+        attach_from(entity, component);
     }
 
     /// Takes the component off, if the entity has it.
@@ -82,9 +81,22 @@ private:
     explicit Stage(const detail::Core* core, detail::BatchState* batch = nullptr)
         : core_(core), batch_(batch) {}
 
+    template <class Source>
+    void attach_from(Entity entity, Source&& source) const {
+        using T = std::remove_cvref_t<Source>;
+        if constexpr (detail::is_bitwise<Source> && std::is_trivially_copyable_v<T>) {
+            attach_bytes(entity, detail::component_type<T>, detail::bytes_of(source));
+        } else {
+            attach_value(entity, detail::component_type<T>,
+                         detail::value_of(std::forward<Source>(source)));
+        }
+    }
+
     [[nodiscard]] const detail::RowSink& sink_for(const detail::Shape& shape) const;
     [[nodiscard]] Entity insert_values(const detail::Shape& shape,
                                        std::span<const detail::Value> values) const;
+    void attach_bytes(Entity entity, const detail::ComponentType& type,
+                      const std::byte* value) const;
     void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value) const;
     void detach_type(Entity entity, const detail::ComponentType& type) const;
 

@@ -101,8 +101,8 @@ Entity MatchList::first() const {
         members != nullptr ? members->first.row + members->list(indices)[0] : Row{});
 }
 
-RowSet MatchList::rows() const {
-    RowSetBuilder rows;
+RowSet MatchList::rows(MemoryPool& pool) const {
+    RowSetBuilder rows(pool);
     for (const Chunk& chunk : chunks_) {
         if (chunk.members != nullptr) {
             rows.add(std::span(chunk.members, 1));
@@ -116,25 +116,32 @@ RowSet MatchList::rows() const {
 std::vector<Location> MatchList::locations() const {
     std::vector<Location> all;
     all.reserve(size_);
-    const RowSet members = rows();
-    for (const RowBlock& block : members.blocks()) {
-        block.for_each([&](Row row) { all.push_back({block.first.table, row}); });
+    for (const Chunk& chunk : chunks_) {
+        const TableId id = chunk.table->id();
+        if (chunk.members != nullptr) {
+            chunk.members->for_each([&](Row row) { all.push_back({id, row}); });
+            continue;
+        }
+        for (Row row{}; row < chunk.table->end(); row = row + 1) {
+            all.push_back({id, row});
+        }
     }
     return all;
 }
 
-void MatchList::blank_blocks(std::vector<RowBlock>& blocks) const {
-    blocks.clear();
-    blocks.resize(blocks_);
-    for (RowBlock* block = blocks.data(); const Chunk& chunk : chunks_) {
+RowBlocks MatchList::blank_blocks(MemoryPool& pool) const {
+    RowBlocks blocks(pool);
+    blocks.reserve(blocks_);
+    for (const Chunk& chunk : chunks_) {
         if (chunk.members != nullptr) {
-            block++->first = chunk.members->first;
+            blocks.push_back({.first = chunk.members->first});
             continue;
         }
         for (std::size_t row = 0; row < chunk.table->size(); row += block_rows) {
-            block++->first = {chunk.table->id(), static_cast<Row>(row)};
+            blocks.push_back({.first = {chunk.table->id(), static_cast<Row>(row)}});
         }
     }
+    return blocks;
 }
 
 void ChunkRunner::restart() {
@@ -156,8 +163,11 @@ void ChunkRunner::restart() {
     if (loops.prepare != nullptr) {
         loops.prepare(kernel_->object(), matches.size(), matches.number_pieces(step_));
     }
-    for (std::vector<RowBlock>& blocks : captures_) {
-        matches.blank_blocks(blocks);
+    if (loops.captures > 0) {
+        captures_.resize(loops.captures);
+        for (RowBlocks& blocks : captures_) {
+            blocks = matches.blank_blocks(*captures_.get_allocator().pool());
+        }
     }
 }
 
@@ -271,11 +281,14 @@ void ChunkRunner::run_block(Rows rows, std::size_t block, bool shared) {
 }
 
 OrderedRunner::OrderedRunner(const BoundKernel& kernel, const Storage& storage,
-                             std::span<const Location> rows)
+                             std::span<const Location> rows, MemoryPool& pool)
     : kernel_(&kernel), storage_(&storage), rows_(rows),
-      wants_parent_(std::ranges::any_of(kernel.kernel().parameters,
-                                        [](const Parameter& p) { return p.role == Role::parent; })),
-      captures_(kernel.kernel().captures) {
+      wants_parent_(std::ranges::any_of(
+          kernel.kernel().parameters, [](const Parameter& p) { return p.role == Role::parent; })) {
+    captures_.reserve(kernel.kernel().captures);
+    while (captures_.size() < kernel.kernel().captures) {
+        captures_.emplace_back(pool);
+    }
     if (const auto prepare = kernel.kernel().prepare) {
         prepare(kernel.object(), rows.size(), rows.size());
     }

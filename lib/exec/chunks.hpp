@@ -57,11 +57,11 @@ public:
 
     /// Null if there is none.
     [[nodiscard]] Entity first() const;
-    [[nodiscard]] RowSet rows() const;
+    [[nodiscard]] RowSet rows(MemoryPool& pool) const;
     [[nodiscard]] std::vector<Location> locations() const;
 
-    /// Sets `blocks` to an empty one for each that the match list passes through.
-    void blank_blocks(std::vector<RowBlock>& blocks) const;
+    /// An empty block for each that the match list passes through.
+    [[nodiscard]] RowBlocks blank_blocks(MemoryPool& pool) const;
 
     /// Calls `visit(ChunkSlice)` for each chunk that the range meets.
     template <class Visit>
@@ -99,8 +99,8 @@ private:
 /// Runs a closure along a match list, range by range, and gathers what it captures.
 class ChunkRunner {
 public:
-    ChunkRunner(const BoundKernel& kernel, MatchList& matches)
-        : kernel_(&kernel), matches_(&matches), captures_(kernel.kernel().captures) {}
+    ChunkRunner(const BoundKernel& kernel, MatchList& matches, MemoryPool& pool)
+        : kernel_(&kernel), matches_(&matches), captures_(pool) {}
 
     /// Before each run, once the match list has been assigned.
     void restart();
@@ -125,13 +125,9 @@ public:
 
     /// Once every range has run: the rows for which the closure's `n`-th bool was true.
     RowSet take_capture(std::size_t n) { return RowSet(std::move(captures_[n])); }
-    void set_capture(std::size_t n, RowSet rows) { captures_[n] = rows.release(); }
-
-    /// Offers memory for that capture in the next run.
-    void recycle(std::size_t n, std::vector<RowBlock> blocks) noexcept {
-        if (blocks.capacity() > captures_[n].capacity()) {
-            captures_[n] = std::move(blocks);
-        }
+    void set_capture(std::size_t n, RowSet rows) {
+        captures_.resize(kernel_->kernel().captures);
+        captures_[n] = rows.release();
     }
 
 private:
@@ -146,7 +142,7 @@ private:
 
     const BoundKernel* kernel_;
     MatchList* matches_;
-    std::vector<std::vector<RowBlock>> captures_;
+    PoolVector<RowBlocks> captures_;
     std::size_t group_mask_ = 0; ///< Rounds a count down to what the vector loop takes.
     std::size_t step_ = 1;
 };
@@ -154,8 +150,8 @@ private:
 /// Runs a closure for one row at a time, in an order of the caller's choosing.
 class OrderedRunner {
 public:
-    OrderedRunner(const BoundKernel& kernel, const Storage& storage,
-                  std::span<const Location> rows);
+    OrderedRunner(const BoundKernel& kernel, const Storage& storage, std::span<const Location> rows,
+                  MemoryPool& pool);
 
     /// Unless the closure captures, several threads may call this at once.
     void run(Range range);

@@ -44,4 +44,11 @@ inline constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
 /// For loops that spend nanoseconds on each item.
 inline constexpr std::size_t light_items_per_task = 4096;
 
+// Memory that is kept for reuse, in each size class.
+
+/// Enough for the buffers of ten million entities, and the lists of a million commands.
+inline constexpr std::size_t spare_staging_bytes = std::size_t{512} << 20;
+/// Enough for a few sets over a million rows. Beside work on longer lists, malloc costs little.
+inline constexpr std::size_t spare_set_bytes = std::size_t{1} << 20;
+
 } // namespace weft::detail::tuning

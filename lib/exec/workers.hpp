@@ -52,6 +52,13 @@ public:
         });
     }
 
+    /// Into how many jobs to cut a loop that spends nanoseconds on each item, if each job has a
+    /// cost of its own. At least one.
+    [[nodiscard]] std::size_t jobs_for(std::size_t count) const {
+        const std::size_t jobs = count / batch_size(count, tuning::light_items_per_task);
+        return jobs > 1 ? std::min(jobs, 8 * concurrency()) : 1;
+    }
+
     /// Runs `body` in the arena, isolated. If a private arena is full, another thread runs it.
     void enter(FunctionRef<void()> body) const;
 

@@ -273,7 +273,7 @@ private:
 Decoding::Decoding(Core& core, const Source& source, Contents expected,
                    const Conversions& conversions, Checksums checksums)
     : manifest(read_manifest(source, expected, checksums)),
-      storage(*core.registry, core.storage().tables.memory()) {
+      storage(*core.registry, core.storage().tables.memory(), *core.pool) {
     SectionReader plan(core, *this, conversions.all_);
     plan.read(source, checksums);
     plan.build(conversions.all_);

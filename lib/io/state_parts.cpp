@@ -345,6 +345,7 @@ void StagingPart::Change::apply(Core& core) noexcept {
     }
     ThreadState& thread = core.threads.current();
     do { // The destructors of what is dropped may stage more.
+        thread.own_commands.close(queue);
         thread.release_staged(core);
         queue.discard();
     } while (thread.thread_commands().has_writer_for(queue));

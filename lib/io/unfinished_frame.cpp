@@ -154,11 +154,11 @@ void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCo
     if (kind == Command::Kind::attach && !type->is_tag()) {
         Values value =
             mappings[component.type].decode(frame.types[component.type], component.bytes, 1);
-        value.move_to(writer.open_command(command, type).value);
+        value.move_to(writer.open_command(command, *type).value);
+        writer.publish_command();
     } else {
-        writer.open_command(command, nullptr);
+        writer.stage(command);
     }
-    writer.publish_command();
 }
 
 } // namespace

@@ -9,6 +9,10 @@
 #include <cstdint>
 #include <string>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace weft::detail {
 
 /// Asks for a cache line. Use this, not the built-in: g++ takes a function that only prefetches to
@@ -26,6 +30,19 @@ inline void spin_pause() {
     asm volatile("yield");
 #endif
 }
+
+// For memory that is kept for reuse, so that AddressSanitizer still reports a use after free.
+#ifdef __SANITIZE_ADDRESS__
+inline void forbid_access(void* memory, std::size_t bytes) {
+    ASAN_POISON_MEMORY_REGION(memory, bytes);
+}
+inline void allow_access(void* memory, std::size_t bytes) {
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+}
+#else
+inline void forbid_access(void* /*memory*/, std::size_t /*bytes*/) {}
+inline void allow_access(void* /*memory*/, std::size_t /*bytes*/) {}
+#endif
 
 /// The size of the processor's last level of cache, or a guess if the system does not say.
 std::size_t last_cache_bytes();

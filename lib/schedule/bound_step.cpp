@@ -7,7 +7,7 @@ namespace weft::detail {
 FramePosition::Capture CaptureSlot::save(std::size_t number) const {
     const auto members = [](const IdSet& set) {
         std::vector<Entity> list;
-        if (const auto& state = SetState::of(set); state != nullptr && !state->rows().empty()) {
+        if (SetState* const state = SetState::of(set); state != nullptr && !state->rows().empty()) {
             const SetState::Handles handles = state->handles();
             list.assign(handles->begin(), handles->end());
         }
@@ -22,13 +22,13 @@ void CaptureSlot::restore(const Core& core, const FramePosition::Capture& saved)
     gathered_ = SetState::make(core, core.storage().rows_of(saved.gathered));
 }
 
-IdSet CaptureExpression::evaluate() const {
+IdSet CaptureExpression::evaluate() {
     const auto value_of = [](const IdSet* set) { return set != nullptr ? *set : IdSet{}; };
     if (terms_.size() == 1) {
         return value_of(std::get<const IdSet*>(terms_[0]));
     }
 
-    std::vector<IdSet> stack;
+    std::vector<IdSet> stack = std::move(stack_); // If this throws, it lets go of the sets.
     for (const Term& term : terms_) {
         if (const auto* const set = std::get_if<const IdSet*>(&term)) {
             stack.push_back(value_of(*set));
@@ -42,7 +42,10 @@ IdSet CaptureExpression::evaluate() const {
         case SetOperation::subtract: stack.back() -= right; break;
         }
     }
-    return stack.back();
+    IdSet result = std::move(stack.back());
+    stack.clear();
+    stack_ = std::move(stack);
+    return result;
 }
 
 namespace {
@@ -115,7 +118,7 @@ BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
                                     access_, record.query);
     post_update_ = bind(record.parts.post_update);
     for (std::size_t n = 0; n < record.parts.update.serial->captures; ++n) {
-        captures_.emplace_back(core, *update_, n);
+        captures_.emplace_back(core);
     }
 }
 
@@ -258,7 +261,7 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
     std::vector<Entity>& members = record_->cursor->entities;
     MatchList list;
     list.assign(storage.tables, access_.with, access_.without, within);
-    const RowSet matches = list.rows();
+    const RowSet matches = list.rows(*frame.core->pool);
 
     auto known = members.begin();
     bool same = matches.size() == members.size();

@@ -17,8 +17,7 @@ namespace weft::detail {
 /// One capture of one system. The user never gets hold of these sets, so they can be refilled.
 class CaptureSlot {
 public:
-    CaptureSlot(const Core& core, Pass& pass, std::size_t number)
-        : latest_(SetState::make_empty(core)), pass_(&pass), number_(number) {}
+    explicit CaptureSlot(const Core& core) : latest_(SetState::make_empty(core)) {}
 
     /// From the system's latest run.
     [[nodiscard]] const IdSet& latest() const { return latest_; }
@@ -39,9 +38,7 @@ public:
     [[nodiscard]] FramePosition::Capture save(std::size_t number) const;
     void restore(const Core& core, const FramePosition::Capture& saved);
 
-    void release_latest() noexcept {
-        pass_->recycle_capture(number_, SetState::of(latest_)->replace({}));
-    }
+    void release_latest() noexcept { SetState::of(latest_)->replace({}); }
     void release_gathered() noexcept { gathered_ = {}; }
     void release_all() noexcept {
         release_latest();
@@ -51,8 +48,6 @@ public:
 private:
     IdSet latest_;
     IdSet gathered_;
-    Pass* pass_;
-    std::size_t number_;
     bool gathers_ = false;
 };
 
@@ -62,12 +57,16 @@ public:
     /// Terms come in postfix order. A null set is empty.
     using Term = std::variant<const IdSet*, SetOperation>;
 
-    void add(Term term) { terms_.push_back(term); }
+    void add(Term term) {
+        terms_.push_back(term);
+        stack_.reserve(terms_.capacity());
+    }
     [[nodiscard]] bool empty() const { return terms_.empty(); }
-    [[nodiscard]] IdSet evaluate() const;
+    [[nodiscard]] IdSet evaluate();
 
 private:
     std::vector<Term> terms_;
+    std::vector<IdSet> stack_; ///< Empty between evaluations.
 };
 
 /// Throws Error if a parameter's type is not registered.

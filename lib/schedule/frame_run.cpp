@@ -398,7 +398,7 @@ private:
                 return run_exclusive(record.job.exclusive);
             }
             const IdSet ids = step.input().evaluate();
-            release_last_uses(phase, SetState::of(ids).get());
+            release_last_uses(phase, SetState::of(ids));
             if (record.kind == StepKind::removal) {
                 world().remove(ids);
             } else {
@@ -423,7 +423,7 @@ private:
 
     static void release_last_uses(const Phase& phase, const SetState* spared = nullptr) noexcept {
         for (CaptureSlot* slot : phase.last_uses) {
-            if (SetState::of(slot->latest()).get() != spared) {
+            if (SetState::of(slot->latest()) != spared) {
                 slot->release_latest();
             }
         }

@@ -54,10 +54,12 @@ std::uint16_t* list_sparse(std::span<const std::uint64_t, RowBlock::word_count> 
 /// Merges two sets word by word. What `combine` does with a missing block says whether to keep the
 /// blocks that only one of them has.
 template <class Combine>
-RowSet merge(std::span<const RowBlock> a, std::span<const RowBlock> b, Combine combine) {
+RowSet merge(const RowBlocks& left, const RowBlocks& right, Combine combine) {
+    std::span<const RowBlock> a = left;
+    std::span<const RowBlock> b = right;
     const bool keep_a = combine(1, 0) != 0;
     const bool keep_b = combine(0, 1) != 0;
-    std::vector<RowBlock> out;
+    RowBlocks out((a.empty() ? right : left).get_allocator());
     out.reserve(keep_b ? std::max(a.size(), b.size())
                        : std::min(a.size(), keep_a ? a.size() : b.size()));
 
@@ -134,7 +136,7 @@ void RowBlock::assign(const std::uint8_t* flags) {
     recount();
 }
 
-RowSet::RowSet(std::vector<RowBlock> blocks) : blocks_(std::move(blocks)) {
+RowSet::RowSet(RowBlocks blocks) : blocks_(std::move(blocks)) {
     for (RowBlock& block : blocks_) {
         if (block.count == 0) {
             block.recount();
@@ -142,9 +144,9 @@ RowSet::RowSet(std::vector<RowBlock> blocks) : blocks_(std::move(blocks)) {
         size_ += block.count;
     }
     std::erase_if(blocks_, [](const RowBlock& block) { return block.count == 0; });
-    constexpr std::size_t tolerated_spares = 16; // So that a small frame can reuse its captures.
+    constexpr std::size_t tolerated_spares = 16; // So that a small capture is not copied.
     if (2 * blocks_.size() + tolerated_spares < blocks_.capacity()) {
-        blocks_.shrink_to_fit();
+        try_shrink(blocks_);
     }
 }
 
@@ -160,7 +162,7 @@ bool RowSet::contains(Location location) const {
 
 void RowSet::add(const RowSet& other) {
     constexpr std::size_t most_insertions = 8;
-    if (other.blocks_.size() > most_insertions) {
+    if (blocks_.empty() || other.blocks_.size() > most_insertions) {
         *this = *this | other;
         return;
     }
@@ -219,11 +221,14 @@ RowSet operator-(const RowSet& a, const RowSet& b) {
 
 RowBlock& RowSetBuilder::switch_to(Location start) {
     std::size_t place = blocks_.size();
-    if (!places_.empty() || (!blocks_.empty() && start < blocks_.back().first)) {
-        for (std::size_t i = places_.size(); i < blocks_.size(); ++i) {
-            places_.emplace(key_of(blocks_[i].first), i);
+    if (!places_ && !blocks_.empty() && start < blocks_.back().first) {
+        places_.emplace(blocks_.get_allocator().pool());
+    }
+    if (places_) {
+        for (std::size_t i = places_->size(); i < blocks_.size(); ++i) {
+            places_->emplace(key_of(blocks_[i].first), i);
         }
-        place = places_.try_emplace(key_of(start), place).first->second;
+        place = places_->try_emplace(key_of(start), place).first->second;
     }
     if (place == blocks_.size()) {
         blocks_.push_back({.first = start});
@@ -250,7 +255,7 @@ void RowSetBuilder::add_range(Location first, std::size_t count) {
 }
 
 RowSet RowSetBuilder::finish() && {
-    if (!places_.empty()) {
+    if (places_) {
         std::ranges::sort(blocks_, {}, &RowBlock::first);
     }
     return RowSet(std::move(blocks_));

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "storage/entity_index.hpp"
+#include "storage/memory_pool.hpp"
 
 #include <weft/detail/kernel.hpp>
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -73,6 +75,8 @@ struct RowBlock {
     friend bool operator==(const RowBlock& a, const RowBlock& b) = default;
 };
 
+using RowBlocks = PoolVector<RowBlock>;
+
 /// A set of rows: a bitmap of each table, of which only the blocks with members are stored, in
 /// storage order. It describes entities only until their rows move.
 class RowSet {
@@ -80,10 +84,10 @@ public:
     RowSet() = default;
 
     /// Takes blocks in storage order. Counts those whose count is 0, and drops the empty ones.
-    explicit RowSet(std::vector<RowBlock> blocks);
+    explicit RowSet(RowBlocks blocks);
 
     /// Becomes empty, and hands over its memory.
-    [[nodiscard]] std::vector<RowBlock> release() noexcept {
+    [[nodiscard]] RowBlocks release() noexcept {
         size_ = empty_blocks_ = 0;
         return std::exchange(blocks_, {});
     }
@@ -93,7 +97,6 @@ public:
     [[nodiscard]] std::span<const RowBlock> blocks() const { return blocks_; }
     [[nodiscard]] std::span<const RowBlock> blocks_of(TableId table) const;
     [[nodiscard]] bool contains(Location location) const;
-    [[nodiscard]] std::size_t bytes() const { return blocks_.capacity() * sizeof(RowBlock); }
 
     // Edits in place, whose cost follows the argument. They can leave empty blocks, which must be
     // dropped before any other use.
@@ -122,7 +125,7 @@ public:
     friend bool operator==(const RowSet& a, const RowSet& b) = default;
 
 private:
-    std::vector<RowBlock> blocks_;
+    RowBlocks blocks_;
     std::size_t size_ = 0;
     std::size_t empty_blocks_ = 0;
 };
@@ -130,6 +133,8 @@ private:
 /// Gathers rows in any order, and any number of times each.
 class RowSetBuilder {
 public:
+    explicit RowSetBuilder(MemoryPool& pool) : blocks_(pool) {}
+
     void add(Location location) { block_for(location).add(location.row); }
     void add(std::span<const RowBlock> blocks);
     void add_range(Location first, std::size_t count);
@@ -142,10 +147,10 @@ private:
     }
     RowBlock& switch_to(Location start);
 
-    std::vector<RowBlock> blocks_;
+    RowBlocks blocks_;
     RowBlock* latest_ = nullptr;
-    /// Empty for as long as the blocks have come in storage order.
-    std::unordered_map<std::uint64_t, std::size_t> places_;
+    /// Nothing for as long as the blocks have come in storage order.
+    std::optional<std::pmr::unordered_map<std::uint64_t, std::size_t>> places_;
 };
 
 } // namespace weft::detail

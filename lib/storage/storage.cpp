@@ -123,8 +123,9 @@ void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noe
     }
 }
 
-SwapRemovePlan::SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leaving)
-    : table_(&table), leaving_(leaving), ranks_(leaving.size() + 1) {
+SwapRemovePlan::SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leaving,
+                               std::pmr::memory_resource& memory)
+    : table_(&table), leaving_(leaving), ranks_(leaving.size() + 1, &memory) {
     for (std::size_t i = 0; i < leaving.size(); ++i) {
         ranks_[i + 1] = ranks_[i] + leaving[i].count;
     }
@@ -161,7 +162,7 @@ void Storage::throw_not_found(Entity entity, const Component& component) const {
 }
 
 RowSet Storage::rows_of(std::span<const Entity> handles) const {
-    RowSetBuilder rows;
+    RowSetBuilder rows(*pool_);
     for (const Entity entity : handles) {
         if (const Location* location = entities.find(entity)) {
             rows.add(*location);
@@ -207,7 +208,7 @@ RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& wi
     if (latest_write(id) <= since) {
         return {};
     }
-    RowSetBuilder rows;
+    RowSetBuilder rows(*pool_);
     for (const Table* table : tables.having(id)) {
         for (Row row{}; row < table->end() && !table->mask().intersects(without);
              row = row + block_rows) {

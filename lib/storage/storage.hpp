@@ -45,7 +45,8 @@ void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noe
 class SwapRemovePlan {
 public:
     /// `size` is what the table will have by then.
-    SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leaving);
+    SwapRemovePlan(Table& table, std::size_t size, std::span<const RowBlock> leaving,
+                   std::pmr::memory_resource& memory);
 
     [[nodiscard]] Table& table() const { return *table_; }
     [[nodiscard]] std::span<const RowBlock> leaving() const { return leaving_; }
@@ -58,15 +59,15 @@ public:
 private:
     Table* table_;
     std::span<const RowBlock> leaving_;
-    std::vector<std::size_t> ranks_; ///< How many leaving rows come before each block.
+    std::pmr::vector<std::size_t> ranks_; ///< How many leaving rows come before each block.
     std::size_t new_size_ = 0;
     std::size_t survivors_below_end_ = 0;
 };
 
 /// The committed entities: their rows, and the index that leads from a handle to its row.
 struct Storage {
-    Storage(const Registry& registry, std::pmr::memory_resource& memory)
-        : tables(registry, memory, directory), entities(directory),
+    Storage(const Registry& registry, std::pmr::memory_resource& memory, MemoryPool& pool)
+        : tables(registry, memory, directory), entities(directory), pool_(&pool),
           latest_writes_(registry.size()) {}
 
     /// The entity's value of a component, or null if the entity is dead or lacks it.
@@ -168,6 +169,7 @@ struct Storage {
     Forest forest;
 
 private:
+    MemoryPool* pool_; ///< For the sets of rows that it returns.
     mutable std::atomic<std::uint64_t> clock_ = 1;
     mutable std::vector<std::atomic<Tick>> latest_writes_; ///< By component.
 };

@@ -12,19 +12,6 @@ std::size_t start_of(const Column& column, std::size_t offset) {
 
 } // namespace
 
-std::vector<Column> make_columns(const Registry& registry, const ComponentMask& mask) {
-    std::size_t count = 0;
-    mask.for_each([&](ComponentId) { ++count; });
-    std::vector<Column> columns;
-    columns.reserve(count);
-    mask.for_each([&](ComponentId id) {
-        if (!registry[id].is_tag()) {
-            columns.push_back({&registry[id], nullptr});
-        }
-    });
-    return columns;
-}
-
 Values::Values(const ComponentType& type, std::size_t count)
     : type_{type, {}, false, {}, {}, {}},
       memory_(*std::pmr::new_delete_resource(), std::max<std::size_t>(count * type.size, 1),

@@ -26,7 +26,22 @@ struct Column {
 };
 
 /// The components of `mask` that take storage, in order of id, with no memory yet.
-std::vector<Column> make_columns(const Registry& registry, const ComponentMask& mask);
+template <class Allocator = std::allocator<Column>>
+std::vector<Column, Allocator> make_columns(const Registry& registry, const ComponentMask& mask,
+                                            Allocator allocator = {}) {
+    std::size_t count = 0;
+    mask.for_each([&](ComponentId) { ++count; }, registry.size());
+    std::vector<Column, Allocator> columns(allocator);
+    columns.reserve(count);
+    mask.for_each(
+        [&](ComponentId id) {
+            if (!registry[id].is_tag()) {
+                columns.push_back({&registry[id], nullptr});
+            }
+        },
+        registry.size());
+    return columns;
+}
 
 /// Raw memory from a memory resource.
 class Allocation {
@@ -353,6 +368,7 @@ public:
     Table& table_for(const ComponentMask& mask) { return tables_->find_or_add(mask); }
     [[nodiscard]] std::uint64_t version() const { return tables_->version(); }
     [[nodiscard]] const Registry& registry() const { return *tables_->registry_; }
+    [[nodiscard]] bool any() const { return tables_->size() > kept_; }
     void keep() noexcept { kept_ = tables_->size(); }
 
 private:

@@ -8,13 +8,9 @@ namespace weft::detail {
 
 namespace {
 
-bool is_block(std::size_t bytes, std::size_t alignment) {
-    return bytes == BlockPool::block_bytes && alignment == cache_line;
-}
-
-/// How many rows are sure to fit in one of the pool's blocks.
+/// How many rows are sure to fit in a full buffer.
 std::size_t rows_per_block(std::span<const Column> columns) {
-    std::size_t room = BlockPool::block_bytes;
+    std::size_t room = full_buffer_bytes;
     std::size_t row_bytes = 0;
     for (const Column& column : columns) {
         room -= std::min(room, std::max(cache_line, column.component->alignment));
@@ -25,97 +21,34 @@ std::size_t rows_per_block(std::span<const Column> columns) {
 
 } // namespace
 
-BlockPool::~BlockPool() {
-    release_spares();
-    for (const Page* page : pages_) {
-        delete page;
-    }
-}
-
-void BlockPool::release_spares() noexcept {
-    height_ = 0;
-    for (std::size_t i = 0; i < pages_.size() && pages_[i] != nullptr; ++i) {
-        for (std::atomic<void*>& cell : *pages_[i]) {
-            release(cell.exchange(nullptr), block_bytes, cache_line);
-        }
-    }
-}
-
-void* BlockPool::do_allocate(std::size_t bytes, std::size_t alignment) {
-    if (void* const spare = is_block(bytes, alignment) ? take_spare() : nullptr) {
-        return spare;
-    }
-    void* const memory = ::operator new(bytes, std::align_val_t{alignment});
-    bytes_ += bytes;
-    return memory;
-}
-
-void BlockPool::do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) {
-    release(is_block(bytes, alignment) ? keep_spare(memory) : memory, bytes, alignment);
-}
-
-void* BlockPool::take_spare() noexcept {
-    for (std::size_t height = height_; height > 0;) {
-        if (height_.compare_exchange_weak(height, height - 1)) {
-            return (*pages_[(height - 1) / page_cells])[(height - 1) % page_cells].exchange(
-                nullptr);
-        }
-    }
-    return nullptr;
-}
-
-/// Returns the block that there is no room for, if any.
-void* BlockPool::keep_spare(void* block) noexcept {
-    for (std::size_t height = height_; height < pages_.size() * page_cells;) {
-        std::atomic<Page*>& page = pages_[height / page_cells];
-        if (page == nullptr) {
-            std::unique_ptr<Page> made(new (std::nothrow) Page{});
-            if (made == nullptr) {
-                break;
-            }
-            if (Page* none = nullptr; page.compare_exchange_strong(none, made.get())) {
-                static_cast<void>(made.release());
-                bytes_ += sizeof(Page);
-            }
-        }
-        if (height_.compare_exchange_weak(height, height + 1)) {
-            return (*page)[height % page_cells].exchange(block);
-        }
-    }
-    return block;
-}
-
-void BlockPool::release(void* memory, std::size_t bytes, std::size_t alignment) noexcept {
-    if (memory != nullptr) {
-        ::operator delete(memory, std::align_val_t{alignment});
-        bytes_ -= bytes;
-    }
-}
-
 CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& components,
-                             std::size_t rows, BlockPool& pool)
-    : mask(components), columns(make_columns(registry, components)), registry_(&registry),
-      pool_(&pool) {
+                             std::size_t rows, MemoryPool& pool)
+    : mask(components), columns(make_columns<PoolAllocator<Column>>(registry, components, pool)),
+      registry_(&registry) {
     const std::size_t most = rows_per_block(columns);
     const bool whole_block = rows > most / 4;
     capacity = static_cast<std::uint32_t>(std::max(whole_block ? most : rows, std::size_t{1}));
     if (!columns.empty()) {
         const ColumnLayout layout(columns, capacity, 0);
-        const std::size_t bytes =
-            std::max(layout.bytes(), whole_block ? BlockPool::block_bytes : 0);
+        const std::size_t bytes = std::max(layout.bytes(), whole_block ? full_buffer_bytes : 0);
         memory_ = Allocation(pool, bytes, layout.alignment());
         layout.place(columns, memory_.data());
     }
-    pool.count_bytes(overhead());
+    const auto has_destructor = [](const Column& c) { return c.component->destroy != nullptr; };
+    if (std::ranges::any_of(columns, has_destructor)) {
+        has_destructors = true;
+    }
 }
 
-CommandBuffer::CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool)
-    : registry_(&registry), pool_(&pool), memory_(pool, bytes, cache_line) {
-    pool.count_bytes(overhead());
+CommandBuffer::CommandBuffer(const Registry& registry, std::size_t bytes, MemoryPool& pool)
+    : columns(pool), registry_(&registry), memory_(pool, bytes, cache_line) {
     commands = typed<Command>(memory_.data());
 }
 
 void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
+    if (!has_destructors) {
+        taken = std::max(taken, end);
+    }
     // Row by row, so that the order does not depend on where buffers end.
     for (; taken < end; ++taken) {
         if (commands != nullptr && commands[taken].value != nullptr) {
@@ -137,7 +70,7 @@ CommandQueue::~CommandQueue() {
 
 std::unique_ptr<CommandBuffer> CommandQueue::make_entity_buffer(const ComponentMask& mask,
                                                                 std::size_t rows) {
-    auto buffer = std::make_unique<CommandBuffer>(*registry_, mask, rows, pool_);
+    std::unique_ptr<CommandBuffer> buffer(new (pool_) CommandBuffer(*registry_, mask, rows, pool_));
     buffer->first_serial = Serial{serials_.fetch_add(buffer->capacity)};
     return buffer;
 }
@@ -153,10 +86,10 @@ void CommandQueue::post(CommandBuffer* newest, Epoch epoch, Ticket ticket) noexc
 }
 
 void CommandQueue::receive() noexcept {
-    CommandBuffer* const newest = posted_.exchange(nullptr);
-    if (newest == nullptr) {
+    if (posted_ == nullptr) {
         return;
     }
+    CommandBuffer* const newest = posted_.exchange(nullptr);
     CommandBuffer* reversed = nullptr;
     for (CommandBuffer* buffer = newest; buffer != nullptr;) {
         CommandBuffer* const older = std::exchange(buffer->next, reversed);
@@ -194,21 +127,31 @@ void CommandQueue::discard() noexcept {
     free_spent();
 }
 
-std::vector<CommandBuffer*> CommandQueue::cut() {
+std::size_t CommandQueue::cut() {
+    if (received_ == nullptr && posted_ == nullptr) {
+        return 0;
+    }
     settle_counts();
-    std::vector<CommandBuffer*> buffers;
+    std::size_t due = 0;
     for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
         if (buffer->epoch < first_kept_ && buffer->ticket == Ticket::none) {
             buffer->drop_rows(buffer->cut); // A restore may have given its serials to others.
-        } else if (buffer->cut > buffer->taken) {
+        }
+        due += buffer->cut > buffer->taken ? 1U : 0U;
+    }
+    return due;
+}
+
+void CommandQueue::list_due(std::pmr::vector<CommandBuffer*>& buffers) const {
+    for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+        if (buffer->cut > buffer->taken) {
             buffers.push_back(buffer);
         }
     }
-    return buffers;
 }
 
 HeldSerials* CommandQueue::hold(const CommandBuffer& buffer) {
-    auto* const held = new HeldSerials{buffer.first_serial, buffer.capacity};
+    auto* const held = new (pool_) HeldSerials(buffer, pool_);
     push_chain(newly_held_, held, held->next);
     return held;
 }

@@ -16,59 +16,24 @@
 // otherwise takes a new one. If one command happens before another, the second writer reads the
 // first one's ticket or a later one, so its own is no lower. A lone writer pays one load for this.
 
+#include "exec/tuning.hpp"
+#include "storage/memory_pool.hpp"
 #include "storage/table.hpp"
 
 #include <weft/detail/component_mask.hpp>
 #include <weft/entity.hpp>
 
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <memory_resource>
 #include <optional>
 #include <vector>
 
 namespace weft::detail {
 
-/// Memory for staging. It keeps blocks of `block_bytes` for reuse, since malloc would hand them
-/// back to the system after each commit, and every page would fault again. Lock-free.
-class BlockPool final : public std::pmr::memory_resource, NonCopyable {
-public:
-    static constexpr std::size_t block_bytes = std::size_t{64} << 10;
-
-    ~BlockPool() override;
-
-    /// All that is allocated, in use or spare.
-    [[nodiscard]] std::size_t bytes() const { return bytes_; }
-
-    /// For what buffers take from the heap themselves.
-    void count_bytes(std::ptrdiff_t change) noexcept { bytes_ += static_cast<std::size_t>(change); }
-
-    void release_spares() noexcept;
-
-private:
-    // The spares are a stack whose height is only a hint. A block belongs to whoever exchanges it
-    // out of its cell, so a race can strand a block or miss one, but never share one. The cells
-    // come in pages, which are made as the stack first grows, and then stay.
-    static constexpr std::size_t page_cells = 64;
-    using Page = std::array<std::atomic<void*>, page_cells>;
-
-    void* do_allocate(std::size_t bytes, std::size_t alignment) override;
-    void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override;
-    [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
-        return this == &other;
-    }
-
-    void* take_spare() noexcept;
-    void* keep_spare(void* block) noexcept;
-    void release(void* memory, std::size_t bytes, std::size_t alignment) noexcept;
-
-    std::array<std::atomic<Page*>, 128> pages_{};
-    std::atomic<std::size_t> height_ = 0;
-    std::atomic<std::size_t> bytes_ = 0;
-};
+/// The size of a buffer for a writer that has filled smaller ones.
+inline constexpr std::size_t full_buffer_bytes = std::size_t{64} << 10;
 
 /// Orders the commands of different threads; see the top of this file.
 enum class Ticket : std::uint64_t { none };
@@ -97,16 +62,15 @@ enum class BatchNumber : std::uint64_t {};
 /// ones. The writer seals the buffer when it is done with it, and only then may it be freed.
 ///
 ///     0 <= taken <= cut <= published() <= capacity
-struct CommandBuffer : NonCopyable {
+struct CommandBuffer : PoolObject<CommandBuffer> {
     /// Room for about `rows` rows, and at least one.
     CommandBuffer(const Registry& registry, const ComponentMask& components, std::size_t rows,
-                  BlockPool& pool);
+                  MemoryPool& pool);
     /// Room for commands and their values, of `bytes` in all.
-    CommandBuffer(const Registry& registry, std::size_t bytes, BlockPool& pool);
-    ~CommandBuffer() {
-        drop_rows(published());
-        pool_->count_bytes(-overhead());
-    }
+    CommandBuffer(const Registry& registry, std::size_t bytes, MemoryPool& pool);
+    ~CommandBuffer() { drop_rows(published()); }
+
+    [[nodiscard]] MemoryPool* release_pool() const { return columns.get_allocator().pool(); }
 
     [[nodiscard]] std::uint32_t published() const {
         // Pairs with the release store in StagedRow::publish.
@@ -134,6 +98,8 @@ struct CommandBuffer : NonCopyable {
 
     // The writer's.
     std::atomic<std::uint32_t> row_count = 0;
+    /// Set before a row is published whose values may need destroying.
+    std::atomic<bool> has_destructors = false;
 
     // Fixed by the time that the buffer is posted.
     std::uint32_t capacity = 0;
@@ -143,7 +109,7 @@ struct CommandBuffer : NonCopyable {
     std::optional<BatchNumber> batch;
     bool is_of_frame = false; ///< Whether a frame left it staged, so that snapshots keep it.
     ComponentMask mask;
-    std::vector<Column> columns;
+    PoolVector<Column> columns;
     Command* commands = nullptr; ///< Null for a buffer of entities.
 
     // The commit's.
@@ -152,23 +118,24 @@ struct CommandBuffer : NonCopyable {
     std::uint32_t cut = 0; ///< Where the running commit stops.
 
 private:
-    [[nodiscard]] std::ptrdiff_t overhead() const {
-        return static_cast<std::ptrdiff_t>(sizeof(CommandBuffer) + capacity_bytes(columns));
-    }
-
     const Registry* registry_;
-    BlockPool* pool_;
     std::atomic<bool> sealed_ = false;
     Allocation memory_;
 };
 
 /// The serials of a buffer that waits in a PassCommands, so that a commit can tell an entity that
 /// may yet come from one that never will. The queue frees it once it has been released.
-struct HeldSerials {
+struct HeldSerials : PoolObject<HeldSerials> {
+    HeldSerials(const CommandBuffer& buffer, MemoryPool& source)
+        : first(buffer.first_serial), count(buffer.capacity), pool(&source) {}
+
+    [[nodiscard]] MemoryPool* release_pool() const { return pool; }
+
     Serial first;
     std::uint32_t count;
     std::atomic<bool> released = false; ///< Set after the buffer is posted or dropped.
     HeldSerials* next = nullptr;
+    MemoryPool* pool;
 };
 
 /// What is staged for one world. Writers share in owning it, since they can outlive the world.
@@ -181,7 +148,8 @@ public:
     // For any thread. Lock-free.
 
     [[nodiscard]] const Registry& registry() const { return *registry_; }
-    [[nodiscard]] std::size_t bytes() const { return pool_.bytes(); }
+    /// For buffers, their writers, and the lists that a commit makes of their commands.
+    [[nodiscard]] MemoryPool& pool() { return pool_; }
 
     [[nodiscard]] Epoch epoch() const {
         // Pairs with nothing: a writer needs only to see a new epoch soon, and never an older one.
@@ -191,7 +159,7 @@ public:
     [[nodiscard]] std::unique_ptr<CommandBuffer> make_entity_buffer(const ComponentMask& mask,
                                                                     std::size_t rows);
     [[nodiscard]] std::unique_ptr<CommandBuffer> make_command_buffer(std::size_t bytes) {
-        return std::make_unique<CommandBuffer>(*registry_, bytes, pool_);
+        return std::unique_ptr<CommandBuffer>(new (pool_) CommandBuffer(*registry_, bytes, pool_));
     }
     /// Takes a chain of buffers, newest first. They all land in one commit.
     void post(CommandBuffer* newest, Epoch epoch, Ticket ticket) noexcept;
@@ -212,9 +180,10 @@ public:
 
     // For the holder of a structural claim.
 
-    /// Sets `cut` in each buffer, and lists in order those with rows to take. Nothing is taken
-    /// yet.
-    [[nodiscard]] std::vector<CommandBuffer*> cut();
+    /// Sets `cut` in each buffer, and returns how many have rows to take. Nothing is taken yet.
+    [[nodiscard]] std::size_t cut();
+    /// Appends those buffers, in order.
+    void list_due(std::pmr::vector<CommandBuffer*>& buffers) const;
 
     /// As of the latest `free_spent`: whether a later commit may create this entity. Several
     /// threads may ask at once.
@@ -257,7 +226,7 @@ private:
     alignas(cache_line) std::atomic<CommandBuffer*> posted_ = nullptr; ///< Newest first.
     std::atomic<std::uint64_t> serials_ = 0;
     std::atomic<HeldSerials*> newly_held_ = nullptr;
-    BlockPool pool_;
+    MemoryPool pool_{tuning::spare_staging_bytes};
 
     CommandBuffer* received_ = nullptr; ///< Oldest first.
     CommandBuffer** received_end_ = &received_;

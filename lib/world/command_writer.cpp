@@ -5,8 +5,21 @@
 
 namespace weft::detail {
 
-struct PassCommands::Entry {
-    std::shared_ptr<CommandQueue> queue; // Before the buffer, whose memory it owns.
+namespace {
+
+std::shared_ptr<MemoryPool> pool_of(std::shared_ptr<CommandQueue> queue) noexcept {
+    MemoryPool* const pool = &queue->pool();
+    return {std::move(queue), pool};
+}
+
+} // namespace
+
+struct PassCommands::Entry : PoolObject<Entry> {
+    Entry(std::shared_ptr<CommandQueue> to, OrderTag place) : queue(std::move(to)), tag(place) {}
+
+    std::shared_ptr<MemoryPool> release_pool() noexcept { return pool_of(std::move(queue)); }
+
+    std::shared_ptr<CommandQueue> queue;
     std::unique_ptr<CommandBuffer> buffer;
     OrderTag tag;
     Entry* next = nullptr;
@@ -23,7 +36,8 @@ struct PassCommands::Entry {
 
 void PassCommands::add(const std::shared_ptr<CommandQueue>& queue, OrderTag tag,
                        std::unique_ptr<CommandBuffer> buffer) {
-    std::unique_ptr<Entry> entry(new Entry{queue, std::move(buffer), tag});
+    std::unique_ptr<Entry> entry(new (queue->pool()) Entry(queue, tag));
+    entry->buffer = std::move(buffer);
     if (entry->buffer->commands == nullptr) {
         entry->held = queue->hold(*entry->buffer);
     }
@@ -141,7 +155,7 @@ void PassCommands::post(ThreadCommands* caller) noexcept {
             newest = end->buffer.release();
         }
         if (caller != nullptr) {
-            caller->close(*queue);
+            caller->seal(*queue);
         }
         queue->post(newest, queue->epoch(), queue->new_ticket());
         while (entries != end) { // Only now, since this releases their serials.
@@ -169,7 +183,12 @@ std::size_t first_capacity(const Shape& shape, std::size_t bytes) {
 } // namespace
 
 CommandWriter::CommandWriter(std::shared_ptr<CommandQueue> queue, Destination destination)
-    : epoch_(queue->epoch()), queue_(std::move(queue)), destination_(destination) {}
+    : epoch_(queue->epoch()), queue_(std::move(queue)), destination_(destination),
+      bindings_(&queue_->pool()), streams_(&queue_->pool()) {}
+
+std::shared_ptr<MemoryPool> CommandWriter::release_pool() noexcept {
+    return pool_of(std::move(queue_));
+}
 
 void CommandWriter::prepare(const Shape& shape) {
     shape_ = nullptr;
@@ -177,11 +196,14 @@ void CommandWriter::prepare(const Shape& shape) {
     ShapeBinding& binding = binding_for(shape);
     Stream& stream = *binding.stream;
     if (stream.open == nullptr || stream.open->published() == stream.open->capacity) {
-        const std::size_t rows = stream.next_capacity > 0
-                                     ? stream.next_capacity
+        CommandBuffer* const full = stream.open;
+        const std::size_t rows = full != nullptr
+                                     ? std::size_t{8} * full->capacity
                                      : first_capacity(shape, destination_.first_buffer_bytes);
-        stream.open = submit(queue_->make_entity_buffer(binding.mask, rows), stream.open);
-        stream.next_capacity = std::size_t{8} * stream.open->capacity;
+        stream.open = submit(queue_->make_entity_buffer(binding.mask, rows), full);
+        if (full == nullptr) {
+            stream.next_open = std::exchange(open_streams_, &stream);
+        }
     }
     CommandBuffer& buffer = *stream.open;
     if (binding.columns_of != buffer.first_serial) {
@@ -206,48 +228,25 @@ CommandWriter::ShapeBinding& CommandWriter::binding_for(const Shape& shape) {
     }
     const ComponentMask mask = queue_->registry().mask_of(shape.types);
     ShapeBinding binding{shape.fingerprint, mask, &streams_[mask],
-                         std::vector<std::byte*>(shape.types.size()), Serial{provisional_bit}};
+                         PoolVector<std::byte*>(shape.types.size(), queue_->pool()),
+                         Serial{provisional_bit}};
     return bindings_.insert_or_assign(&shape, std::move(binding)).first->second;
 }
 
-Command& CommandWriter::open_command(const Command& command, const Component* component) {
+Command& CommandWriter::open_command(const Command& command, const Component& component) {
+    Command& placed = place(command, component.size, component.is_tag() ? 1 : component.alignment);
+    // Pairs with nothing: publishing the command orders it before any commit that takes that.
+    commands_->has_destructors.store(true, std::memory_order_relaxed);
+    return placed;
+}
+
+void CommandWriter::open_command_buffer(std::size_t value_bytes) {
     catch_up();
-    const std::size_t size = component != nullptr ? component->size : 0;
-    const std::size_t alignment = size > 0 ? component->alignment : 1;
-    std::byte* value = place_for_value(size, alignment);
-    if (value == nullptr) {
-        const std::size_t usual = std::clamp<std::size_t>(
-            8 * command_bytes_, destination_.first_buffer_bytes / 4, BlockPool::block_bytes);
-        const std::size_t bytes = std::max(usual, sizeof(Command) + size + alignment);
-        commands_ = submit(queue_->make_command_buffer(bytes), commands_);
-        values_offset_ = command_bytes_ = bytes;
-        value = place_for_value(size, alignment);
-    }
-    values_offset_ = static_cast<std::size_t>(value - bytes_of(*commands_->commands));
-    auto* const placed = ::new (commands_->commands + commands_->published()) Command(command);
-    if (destination_.pass_commands == nullptr) {
-        ticket_ = queue_->renew_ticket(ticket_);
-        placed->ticket = static_cast<std::uint32_t>(ticket_);
-    }
-    placed->value = size > 0 ? value : nullptr;
-    return *placed;
-}
-
-void CommandWriter::publish_command() const {
-    StagedRow{nullptr, &commands_->row_count, commands_->published(), {}}.publish();
-}
-
-/// Null unless there is room for both the value and another command.
-std::byte* CommandWriter::place_for_value(std::size_t size, std::size_t alignment) const {
-    if (commands_ == nullptr) {
-        return nullptr;
-    }
-    const std::size_t commands_end = (commands_->published() + std::size_t{1}) * sizeof(Command);
-    if (commands_end + size + alignment - 1 > values_offset_) {
-        return nullptr;
-    }
-    std::byte* const highest = bytes_of(*commands_->commands) + values_offset_ - size;
-    return highest - (reinterpret_cast<std::uintptr_t>(highest) & (alignment - 1));
+    const std::size_t usual = std::clamp<std::size_t>(
+        8 * command_bytes_, destination_.first_buffer_bytes / 4, full_buffer_bytes);
+    const std::size_t bytes = std::max(usual, sizeof(Command) + value_bytes);
+    commands_ = submit(queue_->make_command_buffer(bytes), commands_);
+    values_offset_ = command_bytes_ = bytes;
 }
 
 /// Leaves the buffers that a commit has begun on.
@@ -280,11 +279,8 @@ void CommandWriter::seal_all() noexcept {
     if (commands_ != nullptr) {
         std::exchange(commands_, nullptr)->seal();
     }
-    for (auto& [mask, stream] : streams_) {
-        if (stream.open != nullptr) {
-            stream.open->seal();
-        }
-        stream = {};
+    for (; open_streams_ != nullptr; open_streams_ = open_streams_->next_open) {
+        std::exchange(open_streams_->open, nullptr)->seal();
     }
 }
 
@@ -321,17 +317,11 @@ Entity ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const S
     return row.provisional;
 }
 
-void ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const Command& command) {
-    CommandWriter& writer = writer_for(queue);
-    writer.open_command(command, nullptr);
-    writer.publish_command();
-}
-
 void ThreadCommands::stage_attach(const std::shared_ptr<CommandQueue>& queue, Entity target,
                                   const Component& component, Value value) {
     CommandWriter& writer = writer_for(queue);
     const Command& command = writer.open_command(
-        {.kind = Command::Kind::attach, .component = component.id, .target = target}, &component);
+        {.kind = Command::Kind::attach, .component = component.id, .target = target}, component);
     with_writer_hidden([&] {
         if (command.value != nullptr) {
             value.construct(command.value, value.source);
@@ -364,10 +354,23 @@ void ThreadCommands::close(const CommandQueue& queue) noexcept {
     }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): once, after pruning.
+void ThreadCommands::seal(const CommandQueue& queue) noexcept {
+    if (CommandWriter* const writer = latest_writer(queue)) {
+        ++changes_;
+        writer->seal_all();
+    } else {
+        close(queue);
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): after closing writers.
 CommandWriter& ThreadCommands::writer_for(const std::shared_ptr<CommandQueue>& queue) {
     if (latest_ != nullptr && latest_->writes_to(*queue)) {
         return *latest_;
+    }
+    if (latest_ != nullptr && latest_->is_sealed()) {
+        delete std::exchange(latest_, nullptr); // Which may stage, as pruning may.
+        return writer_for(queue);
     }
     if (others_ != nullptr && others_->writers.size() >= others_->size_to_prune) {
         close_stale_writers();
@@ -384,7 +387,7 @@ CommandWriter& ThreadCommands::writer_for(const std::shared_ptr<CommandQueue>& q
         }
     } else {
         set_latest_aside();
-        latest_ = new CommandWriter(queue, destination_);
+        latest_ = new (queue->pool()) CommandWriter(queue, destination_);
     }
     return *latest_;
 }

@@ -100,14 +100,20 @@ struct Destination {
 };
 
 /// One thread's open buffers for one world. It seals them when it is destroyed.
-class CommandWriter : NonCopyable {
+class CommandWriter : public PoolObject<CommandWriter> {
 public:
     CommandWriter(std::shared_ptr<CommandQueue> queue, Destination destination);
     ~CommandWriter() { seal_all(); }
 
+    [[nodiscard]] std::shared_ptr<MemoryPool> release_pool() noexcept;
+
     [[nodiscard]] bool writes_to(const CommandQueue& queue) const { return queue_.get() == &queue; }
 
     [[nodiscard]] const CommandQueue* queue() const { return queue_.get(); }
+
+    [[nodiscard]] bool is_sealed() const {
+        return commands_ == nullptr && open_streams_ == nullptr;
+    }
 
     /// Whether its buffers are of no more use: a commit has begun since, or the world is gone.
     [[nodiscard]] bool is_stale() const { return queue_->epoch() != epoch_; }
@@ -123,30 +129,64 @@ public:
 
     [[nodiscard]] const RowSink& sink() const { return sink_; }
 
-    /// Writes a command, with raw memory for a value of `component` if that is not null.
-    Command& open_command(const Command& command, const Component* component);
-    void publish_command() const;
+    /// Stages a command, with a copy of `type.size` bytes from `value` if that is not null.
+    void stage(const Command& command, const ComponentType* type = nullptr,
+               const std::byte* value = nullptr) {
+        const std::size_t size = value != nullptr ? type->size : 0;
+        const Command& placed = place(command, size, size > 0 ? type->alignment : 1);
+        if (size > 0) {
+            copy_small(placed.value, value, size);
+        }
+        publish_command();
+    }
+
+    /// Writes a command, with raw memory for a value of the component.
+    Command& open_command(const Command& command, const Component& component);
+    void publish_command() const {
+        StagedRow{nullptr, &commands_->row_count, commands_->published(), {}}.publish();
+    }
+
+    /// Leaves its buffers. It opens new ones as it needs them.
+    void seal_all() noexcept;
 
 private:
     /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
     struct Stream {
         CommandBuffer* open = nullptr;
-        std::size_t next_capacity = 0; ///< 0 before the first buffer.
+        Stream* next_open = nullptr;
     };
 
     struct ShapeBinding {
         std::uint64_t fingerprint;
         ComponentMask mask;
         Stream* stream;
-        std::vector<std::byte*> columns; ///< In the shape's order,
-        Serial columns_of;               ///< and in the buffer that starts with this serial.
+        PoolVector<std::byte*> columns; ///< In the shape's order,
+        Serial columns_of;              ///< and in the buffer that starts with this serial.
     };
 
+    Command& place(const Command& command, std::size_t size, std::size_t alignment) {
+        if (commands_ == nullptr || is_stale() ||
+            (commands_->published() + std::size_t{1}) * sizeof(Command) + size + alignment - 1 >
+                values_offset_) {
+            open_command_buffer(size + alignment);
+        }
+        std::byte* const start = bytes_of(*commands_->commands);
+        values_offset_ -= size;
+        values_offset_ -=
+            reinterpret_cast<std::uintptr_t>(start + values_offset_) & (alignment - 1);
+        auto* const placed = ::new (commands_->commands + commands_->published()) Command(command);
+        placed->value = size > 0 ? start + values_offset_ : nullptr;
+        if (destination_.pass_commands == nullptr) {
+            ticket_ = queue_->renew_ticket(ticket_);
+            placed->ticket = static_cast<std::uint32_t>(ticket_);
+        }
+        return *placed;
+    }
+
+    void open_command_buffer(std::size_t value_bytes);
     void catch_up() noexcept;
     CommandBuffer* submit(std::unique_ptr<CommandBuffer> owner, CommandBuffer* predecessor);
-    [[nodiscard]] std::byte* place_for_value(std::size_t size, std::size_t alignment) const;
     ShapeBinding& binding_for(const Shape& shape);
-    void seal_all() noexcept;
 
     const Shape* shape_ = nullptr; ///< The latest. It may have been unloaded, so is only compared.
     std::uint64_t fingerprint_ = 0;
@@ -155,8 +195,9 @@ private:
     Epoch epoch_;
     std::shared_ptr<CommandQueue> queue_;
     Destination destination_;
-    std::unordered_map<const Shape*, ShapeBinding> bindings_;
-    std::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
+    std::pmr::unordered_map<const Shape*, ShapeBinding> bindings_;
+    std::pmr::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
+    Stream* open_streams_ = nullptr;
 
     Ticket ticket_ = Ticket::none;
     CommandBuffer* commands_ = nullptr;
@@ -193,8 +234,13 @@ public:
     Entity stage(const std::shared_ptr<CommandQueue>& queue, const Shape& shape,
                  std::span<const Value> values);
 
-    /// Stages a command that has no value.
-    void stage(const std::shared_ptr<CommandQueue>& queue, const Command& command);
+    /// Null unless the thread has staged for this queue last.
+    [[nodiscard]] CommandWriter* latest_writer(const CommandQueue& queue) const {
+        return latest_ != nullptr && latest_->writes_to(queue) ? latest_ : nullptr;
+    }
+    CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
+
+    /// Stages an attach whose constructor may throw, or stage commands of its own.
     void stage_attach(const std::shared_ptr<CommandQueue>& queue, Entity target,
                       const Component& component, Value value);
 
@@ -202,6 +248,8 @@ public:
     EventBuffer& event_buffer_for(std::byte* channel, EventBuffer* (*make)());
 
     void close(const CommandQueue& queue) noexcept;
+    /// The same for the buffers, but the writer may stay, with what it has looked up.
+    void seal(const CommandQueue& queue) noexcept;
 
     void close_all() noexcept {
         while (latest_ != nullptr || others_ != nullptr) { // Destructors of values may stage.
@@ -216,7 +264,6 @@ private:
         std::size_t size_to_prune = 8;
     };
 
-    CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
     void close_stale_writers() noexcept;
     void set_latest_aside();
     template <class Finish>

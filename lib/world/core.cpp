@@ -28,11 +28,12 @@ WorldId next_world_id() {
 Core::Core(const WorldDescription& description)
     : id(next_world_id()),
       registry(std::make_shared<const Registry>(description, Registry::Kind::components)),
-      queue(std::make_shared<CommandQueue>(registry)), sets(std::make_shared<SetRegistry>(*this)),
-      no_entities(SetState::make_empty(*this)),
+      pool(std::make_shared<MemoryPool>(tuning::spare_set_bytes)),
+      queue(std::make_shared<CommandQueue>(registry)),
+      sets(std::make_shared<SetRegistry>(*this, pool)), no_entities(SetState::make_empty(*this)),
       workers(description.threads, description.shake_seed), resources(description),
       references(*registry, *resources.types(), description), partitioner(description.shake_seed),
-      storage_(*registry, *description.memory) {
+      storage_(*registry, *description.memory, *pool) {
     Observers::check(*this, description); // Before a resource is moved out of the Builder.
     resources.take_values(description);
     time = typed<Time>(resources.value(resources.id_of(resource_type<Time>)));
@@ -42,8 +43,8 @@ Core::Core(const WorldDescription& description)
 std::size_t Core::bytes() {
     std::size_t total = sizeof(Core) + registry->bytes() + resources.types()->bytes() +
                         storage_.tables.bytes() + storage_.entities.bytes() +
-                        storage_.forest.bytes() + provisional_map.bytes() + queue->bytes() +
-                        sets->bytes() + observers.bytes();
+                        storage_.forest.bytes() + provisional_map.bytes() + pool->bytes() +
+                        queue->pool().bytes() + sets->bytes() + observers.bytes();
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }
@@ -63,6 +64,7 @@ void Core::destroy_values() noexcept {
     drop_staged();
     thread.thread_commands().close(*queue);
     queue->shrink();
+    pool->release_spares();
 }
 
 void validate(const World& world) {

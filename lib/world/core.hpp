@@ -68,6 +68,7 @@ struct Core : NonCopyable {
     const WorldId id;
     const Threads threads;
     const std::shared_ptr<const Registry> registry;
+    const std::shared_ptr<MemoryPool> pool; ///< For sets and transactions. The queue has its own.
     const std::shared_ptr<CommandQueue> queue;
     const std::shared_ptr<SetRegistry> sets;
     const IdSet no_entities; ///< Its state is shared by the empty sets.

@@ -27,7 +27,7 @@ void ThreadState::release_staged(const Core& world) noexcept {
             held.post_only(*world.queue, own_commands);
         }
     }
-    own_commands.close(*world.queue);
+    own_commands.seal(*world.queue);
 }
 
 Threads::Threads()

@@ -9,8 +9,8 @@
 
 namespace weft::detail {
 
-/// Throws the Error for making `call` from that callback.
-[[noreturn]] void refuse(std::string_view call, const CallbackContext& callback);
+/// Throws the Error for making the call of that name from that callback.
+[[noreturn]] void refuse(std::string_view name, const CallbackContext& callback);
 
 /// Throws the Error for calling another world from the closure of `edit`.
 [[noreturn]] void refuse_other_world();

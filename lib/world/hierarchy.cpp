@@ -15,7 +15,7 @@ constexpr const char* holder = "Hierarchy";
 
 IdSet with_descendants(const Core& core, const RowSet& roots) {
     const Storage& storage = core.storage();
-    RowSetBuilder rows;
+    RowSetBuilder rows(*core.pool);
     rows.add(roots.blocks());
     storage.for_each_entity(roots.blocks(), [&](Entity root) {
         for (Entity at = storage.forest.first_child(root); at;) {

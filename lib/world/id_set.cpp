@@ -13,7 +13,7 @@ namespace {
 
 /// Null for a set that is empty and fits any world.
 const Core* world_of(const IdSet& set) {
-    const auto& state = SetState::of(set);
+    const SetState* const state = SetState::of(set);
     return state != nullptr ? state->world() : nullptr;
 }
 

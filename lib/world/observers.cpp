@@ -116,7 +116,7 @@ void HookQueue::create(const HandleRange& handles, std::size_t first, std::size_
     handles.copy(first, std::span(created_).last(count));
 }
 
-void HookQueue::list(std::vector<Event>& events, Entity entity, const ComponentMask& components) {
+void HookQueue::list(PoolVector<Event>& events, Entity entity, const ComponentMask& components) {
     components.for_each([&](ComponentId id) { events.push_back({entity, id}); });
 }
 
@@ -141,7 +141,7 @@ void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& comp
 }
 
 void HookQueue::reserve_logs() {
-    std::map<ComponentId, std::size_t> counts;
+    std::pmr::map<ComponentId, std::size_t> counts(logs_.get_allocator().pool());
     for (const Event& loss : losses_) {
         if (!observers_->by_component_[index(loss.component)].removal_logs.empty()) {
             ++counts[loss.component];

@@ -85,7 +85,8 @@ private:
 /// fail, and told once it cannot. What nobody watches is not gathered.
 class HookQueue {
 public:
-    explicit HookQueue(Observers& observers) : observers_(&observers) {}
+    HookQueue(Observers& observers, MemoryPool& pool)
+        : observers_(&observers), created_(pool), gains_(pool), losses_(pool), logs_(pool) {}
 
     [[nodiscard]] bool is_watched() const { return observers_->watches_any_; }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
@@ -132,17 +133,17 @@ private:
         ComponentId component;
     };
 
-    static void list(std::vector<Event>& events, Entity entity, const ComponentMask& components);
+    static void list(PoolVector<Event>& events, Entity entity, const ComponentMask& components);
     void list_losses(Entity entity, const ComponentMask& components);
     void reserve_logs();
     void run_gains();
     void run(const Observers::Hooks& hooks, Entity entity) noexcept;
 
     Observers* observers_;
-    std::vector<Entity> created_;
-    std::vector<Event> gains_;
-    std::vector<Event> losses_;
-    std::vector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs_; ///< By component.
+    PoolVector<Entity> created_;
+    PoolVector<Event> gains_;
+    PoolVector<Event> losses_;
+    PoolVector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs_; ///< By component.
     FirstError error_;
 };
 

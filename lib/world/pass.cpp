@@ -29,16 +29,20 @@ Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescript
     }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a filter has no filters.
-Pass::Pass(Core& core, Closure closure, Threading threading, const Access& access,
-           const QueryDescription& query)
-    : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure),
+Pass::Pass(Core& core, Closure closure, Threading threading, const Access& access)
+    : core_(&core), query_(&everything), threading_(threading), kernel_(core.scope(), closure),
       access_(access), estimate_(std::in_place) {
     matches_.keep_tables();
+}
+
+Pass::Pass(Core& core, Closure closure, Threading threading, const Access& access,
+           const QueryDescription& query)
+    : Pass(core, closure, threading, access) {
+    query_ = &query;
     bind_filters();
 }
 
-void Pass::bind_filters() { // NOLINT(misc-no-recursion)
+void Pass::bind_filters() {
     for (const OwnedClosure& filter : query_->filters) {
         const Threading threading = filter.parallel != nullptr ? threading_ : Threading::serial;
         filters_.emplace_back(*core_, filter.closure(threading), threading, access_);
@@ -97,7 +101,7 @@ void Pass::run_sorted() {
     for (const std::uint32_t number : query_->sorter->order(*this)) {
         rows.push_back(unsorted[number]);
     }
-    OrderedRunner runner(kernel_, core_->storage(), rows);
+    OrderedRunner runner(kernel_, core_->storage(), rows, *core_->pool);
     runner.run({0, rows.size()});
     for (std::size_t n = 0; n < kernel_.kernel().captures; ++n) {
         runner_.set_capture(n, runner.take_capture(n));
@@ -105,7 +109,7 @@ void Pass::run_sorted() {
 }
 
 void Pass::run_levels(std::span<const Location> rows, std::span<const std::size_t> level_ends) {
-    OrderedRunner runner(kernel_, core_->storage(), rows);
+    OrderedRunner runner(kernel_, core_->storage(), rows, *core_->pool);
     for (std::size_t begin = 0; const std::size_t end : level_ends) {
         split({}, {begin, end}, [&](Range range) { runner.run(range); });
         begin = end;

@@ -60,8 +60,9 @@ public:
 
     /// For one of several closures that visit the same entities, and share an Access. Such a pass
     /// is taken to be kept, so it has a cost estimate of its own.
+    Pass(Core& core, Closure closure, Threading threading, const Access& access);
     Pass(Core& core, Closure closure, Threading threading, const Access& access,
-         const QueryDescription& query = everything);
+         const QueryDescription& query);
 
     [[nodiscard]] const Access& access() const { return access_; }
     [[nodiscard]] const BoundKernel& kernel() const { return kernel_; }
@@ -131,10 +132,6 @@ public:
 
     /// The rows for which the closure's `n`-th bool was true.
     [[nodiscard]] RowSet take_capture(std::size_t n) { return runner_.take_capture(n); }
-    /// Offers memory for that capture in the next run.
-    void recycle_capture(std::size_t n, std::vector<RowBlock> blocks) noexcept {
-        runner_.recycle(n, std::move(blocks));
-    }
     /// Hands what the closure has sent to the channels.
     void deliver(const PassContext& context);
     /// After a failure: drops what it has sent, and passes on what it has staged.
@@ -156,7 +153,7 @@ private:
     RowSet filtered_;
     const RowSet* within_ = nullptr;
     MatchList matches_;
-    ChunkRunner runner_{kernel_, matches_};
+    ChunkRunner runner_{kernel_, matches_, *core_->pool};
     std::optional<AdaptivePartitioner::Estimate> estimate_;
     PassCommands commands_;
 };

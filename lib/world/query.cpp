@@ -211,8 +211,9 @@ Entity QueryTerms::first(Threading threading) const {
 }
 
 IdSet QueryTerms::ids(Threading threading) const {
-    return with_matches(*this, threading, "Query::ids",
-                        [&](const MatchList& rows) { return SetState::make(core(), rows.rows()); });
+    return with_matches(*this, threading, "Query::ids", [&](const MatchList& rows) {
+        return SetState::make(core(), rows.rows(*core().pool));
+    });
 }
 
 } // namespace weft::detail

@@ -7,17 +7,19 @@
 
 namespace weft::detail {
 
-void ProvisionalMap::reserve(const HandleRange& new_handles, std::size_t markable) {
+void ProvisionalMap::reserve(std::size_t ranges, const HandleRange& new_handles,
+                             std::size_t markable) {
+    ranges_.reserve(ranges);
     substituted_.reserve(markable);
     if (new_handles.recycled.size() > recycled_.size()) {
         reserve_more(recycled_, new_handles.recycled.size() - recycled_.size());
     }
 }
 
-void ProvisionalMap::record(std::vector<SerialRange> ranges, const HandleRange& new_handles,
+void ProvisionalMap::record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
                             std::size_t markable, CopyBytes copy) noexcept {
     substituted_.assign(markable, 0);
-    ranges_ = std::move(ranges);
+    ranges_.assign(ranges.begin(), ranges.end());
     first_fresh_ = new_handles.first_fresh;
     recycled_.resize(new_handles.recycled.size());
     if (!recycled_.empty()) {

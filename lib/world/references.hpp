@@ -33,12 +33,12 @@ public:
     /// The range that has this handle, among ranges in order of serial; or null.
     static const SerialRange* find(std::span<const SerialRange> ranges, Entity handle);
 
-    /// Throws if there is no memory for a `record` of this range, and for `substitute` to mark
-    /// `markable` of its handles: all, or none in a world that never calls it.
-    void reserve(const HandleRange& new_handles, std::size_t markable);
+    /// Throws if there is no memory for a `record` of these handles in so many ranges, and for
+    /// `substitute` to mark `markable` of its handles: all, or none in a world that never calls it.
+    void reserve(std::size_t ranges, const HandleRange& new_handles, std::size_t markable);
 
     /// Replaces the record. `ranges` must be in order of serial.
-    void record(std::vector<SerialRange> ranges, const HandleRange& new_handles,
+    void record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
                 std::size_t markable, CopyBytes copy) noexcept;
 
     [[nodiscard]] HandleRange handles() const { return {recycled_, first_fresh_}; }
@@ -53,6 +53,7 @@ public:
     void forget_substitutes() noexcept { substitutes_ = {}; }
 
     void shrink() noexcept {
+        try_shrink(ranges_);
         try_shrink(recycled_);
         try_shrink(substituted_);
     }

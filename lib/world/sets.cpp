@@ -39,15 +39,32 @@ void for_each_displaced(const RowSet& rows, std::span<const RowBlock> moving, Vi
 
 } // namespace
 
-SetState::~SetState() {
-    const std::lock_guard lock(owner_->mutex_);
-    owner_->remove(*this);
-    owner_->bytes_ -= counted_bytes_;
+void add_owner(SetState& state) noexcept {
+    ++state.pointers_;
+}
+
+void remove_owner(SetState& state) noexcept {
+    if (state.pointers_ == 1 || --state.pointers_ == 0) {
+        delete &state;
+    }
+}
+
+SetState::SetState(std::shared_ptr<SetRegistry> owner)
+    : owner_(std::move(owner)), displaced_(*owner_->pool_) {}
+
+std::shared_ptr<MemoryPool> SetState::release_pool() noexcept {
+    {
+        const std::lock_guard lock(owner_->mutex_);
+        owner_->remove(*this);
+    }
+    forget_order();
+    MemoryPool* const pool = owner_->pool_.get();
+    return {std::move(owner_), pool};
 }
 
 IdSet SetState::make_empty(const Core& core) {
     IdSet set;
-    set.state_ = core.sets->make_state_(core.sets);
+    set.state_ = SetPointer(new (*core.pool) SetState(core.sets));
     return set;
 }
 
@@ -56,38 +73,38 @@ IdSet SetState::make(const Core& core, RowSet rows) {
         return core.no_entities;
     }
     IdSet set = make_empty(core);
-    set.state_->replace(std::move(rows));
-    set.state_->list_displaced(core.sets->about_to_move_, set.state_->displaced_);
-    return set;
-}
-
-IdSet SetState::make(const Core& core, Buffer<Entity> handles) {
-    IdSet set = make_empty(core);
-    SetState& state = *set.state_;
-    state.displaced_ = std::move(handles);
-    state.resolved_ = false;
-    state.count_bytes();
+    SetState& state = *of(set);
+    state.rows_ = std::move(rows);
+    if (!core.sets->about_to_move_.empty()) {
+        state.list_displaced(core.sets->about_to_move_, state.displaced_);
+    }
     const std::lock_guard lock(core.sets->mutex_);
     core.sets->add(state, false);
     return set;
 }
 
-std::vector<RowBlock> SetState::replace(RowSet rows) noexcept {
+IdSet SetState::make(const Core& core, PoolVector<Entity> handles) {
+    IdSet set = make_empty(core);
+    SetState& state = *of(set);
+    state.displaced_ = std::move(handles);
+    state.resolved_ = false;
+    const std::lock_guard lock(core.sets->mutex_);
+    core.sets->add(state, false);
+    return set;
+}
+
+void SetState::replace(RowSet rows) noexcept {
     if (rows.empty() && rows_.empty() && resolved_) { // The usual case in a small frame.
-        std::swap(rows_, rows);
-        return rows.release();
+        return;
     }
     const std::lock_guard lock(owner_->mutex_);
     owner_->remove(*this);
-    std::vector<RowBlock> old = rows_.release();
     clear_members();
     fate_ = Fate::usable;
     rows_ = std::move(rows);
-    count_bytes();
     if (!rows_.empty()) {
         owner_->add(*this, false);
     }
-    return old;
 }
 
 const Core* SetState::world() const {
@@ -111,7 +128,7 @@ const RowSet& SetState::resolve() {
     const std::lock_guard registry_lock(owner_->mutex_);
     if (!owner_->about_to_move_.empty()) {
         owner_->add(*this, false);
-        Buffer<Entity> soon_displaced;
+        PoolVector<Entity> soon_displaced(*owner_->pool_);
         list_displaced(owner_->about_to_move_, soon_displaced);
         displaced_ = std::move(soon_displaced);
     } else {
@@ -120,9 +137,8 @@ const RowSet& SetState::resolve() {
         } else if (is_indexed_) {
             owner_->add_to_index(*this, found.blocks());
         }
-        displaced_ = Buffer<Entity>();
+        displaced_ = PoolVector<Entity>(*owner_->pool_);
     }
-    count_bytes();
     resolved_ = true;
     return rows_;
 }
@@ -138,12 +154,12 @@ SetState::Handles SetState::handles() {
             to += block.count;
         }
         in_order_ = handles;
-        count_bytes();
+        owner_->bytes_ += capacity_bytes(*handles);
     }
     return in_order_;
 }
 
-void SetState::list_displaced(std::span<const RowBlock> moving, Buffer<Entity>& list) const {
+void SetState::list_displaced(std::span<const RowBlock> moving, PoolVector<Entity>& list) const {
     for_each_displaced(rows_, moving, [&](const RowBlock& block, bool /*is_whole*/) {
         reserve_more(list, block.count);
         list.resize(list.size() + block.count);
@@ -153,33 +169,26 @@ void SetState::list_displaced(std::span<const RowBlock> moving, Buffer<Entity>& 
 
 void SetState::clear_members() noexcept {
     rows_ = {};
-    displaced_ = Buffer<Entity>();
-    in_order_ = nullptr;
+    displaced_ = PoolVector<Entity>(*owner_->pool_);
+    forget_order();
     resolved_ = true;
 }
 
-void SetState::count_bytes() noexcept {
-    const std::size_t handles = displaced_.capacity() + (in_order_ ? in_order_->size() : 0);
-    const std::size_t bytes = sizeof(SetState) + rows_.bytes() + handles * sizeof(Entity);
-    if (bytes != counted_bytes_) {
-        owner_->bytes_ += bytes - counted_bytes_;
-        counted_bytes_ = bytes;
+void SetState::forget_order() noexcept {
+    if (in_order_ != nullptr) {
+        owner_->bytes_ -= capacity_bytes(*in_order_);
+        in_order_ = nullptr;
     }
 }
 
-SetArgument::SetArgument(const Core& core, const IdSet& set, const char* call)
-    : state_(SetState::of(set)) {
-    const Core* const world = state_ != nullptr ? state_->world() : nullptr;
+SetArgument::SetArgument(const Core& core, const IdSet& set, const char* call) : set_(set) {
+    const SetState* const state = SetState::of(set);
+    const Core* const world = state != nullptr ? state->world() : nullptr;
     if (world == nullptr) {
-        state_ = SetState::of(core.no_entities);
+        set_ = core.no_entities;
     } else if (world != &core) {
         throw Error(std::string("weft: ") + call + " was given an IdSet of another world");
     }
-}
-
-std::size_t SetRegistry::bytes() {
-    const std::lock_guard lock(mutex_);
-    return bytes_ + by_block_.size() * (sizeof(Entry) + tree_node_bytes);
 }
 
 /// Moves it to one of the lists. For the indexed one, the caller adds its blocks.
@@ -193,7 +202,7 @@ void SetRegistry::add(SetState& set, bool is_indexed) noexcept {
         list->link_ = &set.next_;
     }
     list = &set;
-    ++size_;
+    set_size(size_ + 1);
 }
 
 void SetRegistry::remove(SetState& set) noexcept {
@@ -211,7 +220,7 @@ void SetRegistry::remove(SetState& set) noexcept {
     }
     set.link_ = nullptr;
     set.is_indexed_ = false;
-    --size_;
+    set_size(size_ - 1);
 }
 
 void SetRegistry::add_to_index(SetState& set, std::span<const RowBlock> blocks) try {
@@ -231,10 +240,9 @@ void SetRegistry::clear_displaced(SetState& set, std::span<const RowBlock> movin
             by_block_.erase({block.first, &set});
         }
         set.rows_.subtract(block);
-        set.in_order_ = nullptr;
+        set.forget_order();
         set.resolved_ = false;
     });
-    set.count_bytes();
 }
 
 void SetRegistry::prepare_for_moves(std::span<const RowBlock> moving, const SetState* spared) {
@@ -248,7 +256,7 @@ void SetRegistry::prepare_for_moves(std::span<const RowBlock> moving, const SetS
         }
     }
 
-    std::vector<SetState*> affected;
+    PoolVector<SetState*> affected(*pool_);
     for (const RowBlock& block : moving) {
         for (auto entry = by_block_.lower_bound({block.first, nullptr});
              entry != by_block_.end() && entry->first == block.first; ++entry) {
@@ -298,7 +306,6 @@ void SetRegistry::end_all(SetState::Fate fate) noexcept {
             !set->rows_.empty() || std::ranges::any_of(set->displaced_, is_alive);
         remove(*set);
         set->clear_members();
-        set->count_bytes();
         if (has_members) {
             set->fate_ = fate;
             set->resolved_ = false; // So that a call which is already waiting for its claim throws.

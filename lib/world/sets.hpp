@@ -27,25 +27,24 @@ class SetRegistry;
 
 /// What the copies of one IdSet share. Unless a function says otherwise, any thread may call it
 /// that keeps rows from moving.
-class SetState : NonCopyable {
+class SetState : public PoolObject<SetState> {
 public:
     enum class Fate : std::uint8_t { usable, orphaned, expired };
     using Handles = std::shared_ptr<const Buffer<Entity>>;
 
-    explicit SetState(std::shared_ptr<SetRegistry> owner) : owner_(std::move(owner)) {}
-    ~SetState();
+    explicit SetState(std::shared_ptr<SetRegistry> owner);
 
     static IdSet make(const Core& core, RowSet rows);
     /// For entities whose rows are not settled yet.
-    static IdSet make(const Core& core, Buffer<Entity> handles);
+    static IdSet make(const Core& core, PoolVector<Entity> handles);
     /// An empty set with a state of its own, for `replace`.
     static IdSet make_empty(const Core& core);
 
-    /// For a transaction, or the only holder of a set. Returns the memory of the old rows.
-    std::vector<RowBlock> replace(RowSet rows) noexcept;
+    /// For a transaction, or the only holder of a set.
+    void replace(RowSet rows) noexcept;
 
     /// Null for a default-built set.
-    static const std::shared_ptr<SetState>& of(const IdSet& set) { return set.state_; }
+    static SetState* of(const IdSet& set) { return set.state_.get(); }
 
     /// The set's world, or null if that is gone; then throws Error unless the set was empty.
     /// Needs no lock.
@@ -60,19 +59,23 @@ public:
 
 private:
     friend SetRegistry;
+    friend PoolObject;
+    friend void add_owner(SetState& state) noexcept;
+    friend void remove_owner(SetState& state) noexcept;
 
+    std::shared_ptr<MemoryPool> release_pool() noexcept;
     const RowSet& resolve();
-    void list_displaced(std::span<const RowBlock> moving, Buffer<Entity>& list) const;
+    void list_displaced(std::span<const RowBlock> moving, PoolVector<Entity>& list) const;
     void clear_members() noexcept;
-    void count_bytes() noexcept;
+    void forget_order() noexcept;
 
-    const std::shared_ptr<SetRegistry> owner_;
+    std::shared_ptr<SetRegistry> owner_;
+    std::atomic<std::size_t> pointers_ = 1; ///< The SetPointers to it.
     std::mutex mutex_; ///< Between readers, who resolve it and fill `in_order_` as they need.
     std::atomic<bool> resolved_ = true;
     RowSet rows_;
-    Buffer<Entity> displaced_; ///< Some may have died.
-    Handles in_order_;         ///< Null unless it has been walked since it last changed.
-    std::size_t counted_bytes_ = 0;
+    PoolVector<Entity> displaced_; ///< Some may have died.
+    Handles in_order_;             ///< Null unless it has been walked since it last changed.
     std::atomic<Fate> fate_ = Fate::usable;
 
     // The owner's, under its mutex.
@@ -88,23 +91,25 @@ public:
     /// Throws Error if the set is of another world.
     SetArgument(const Core& core, const IdSet& set, const char* call);
 
-    [[nodiscard]] SetState& state() const { return *state_; }
-    [[nodiscard]] const RowSet& rows() const { return state_->rows(); }
+    [[nodiscard]] SetState& state() const { return *SetState::of(set_); }
+    [[nodiscard]] const RowSet& rows() const { return state().rows(); }
 
 private:
-    std::shared_ptr<SetState> state_;
+    IdSet set_;
 };
 
 /// The sets of one world that may have members. They share in owning it, since they can outlive the
 /// world.
 class SetRegistry {
 public:
-    explicit SetRegistry(Core& world) : world_(&world) {}
+    SetRegistry(Core& world, std::shared_ptr<MemoryPool> pool)
+        : pool_(std::move(pool)), world_(&world), by_block_(pool_.get()) {}
 
     /// Null once the world is gone.
     [[nodiscard]] Core* world() const { return world_; }
     [[nodiscard]] std::size_t size() const { return size_; }
-    [[nodiscard]] std::size_t bytes();
+    /// What the sets hold outside the pool.
+    [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
     /// Throws Error if a set, or the index, contradicts the world.
     void validate();
@@ -133,10 +138,14 @@ private:
     // Under the mutex.
     void add(SetState& set, bool is_indexed) noexcept;
     void remove(SetState& set) noexcept;
+    void set_size(std::size_t size) noexcept {
+        // Pairs with nothing: claims order those who make sets before those who move rows.
+        size_.store(size, std::memory_order_relaxed);
+    }
     void add_to_index(SetState& set, std::span<const RowBlock> blocks);
     void clear_displaced(SetState& set, std::span<const RowBlock> moving) noexcept;
 
-    const SharedFactory<SetState, std::shared_ptr<SetRegistry>> make_state_{};
+    const std::shared_ptr<MemoryPool> pool_;
     const SharedFactory<Buffer<Entity>, Buffer<Entity>> make_handles_{};
     Core* world_;
     std::span<const RowBlock> about_to_move_; ///< Empty outside `run_before_moves`.
@@ -146,7 +155,7 @@ private:
     std::mutex mutex_;
     SetState* unindexed_ = nullptr;
     SetState* indexed_ = nullptr;
-    std::set<Entry> by_block_; ///< Each block with members, of each indexed set.
+    std::pmr::set<Entry> by_block_; ///< Each block with members, of each indexed set.
 };
 
 } // namespace weft::detail

@@ -14,10 +14,6 @@ struct detail::BatchState : NonCopyable {
     struct Channel {
         ThreadCommands& thread_commands;
         const std::shared_ptr<CommandQueue>& queue;
-
-        [[nodiscard]] const Component& component(const ComponentType& type) const {
-            return queue->registry()[queue->registry().id_of(type)];
-        }
     };
 
     static Channel channel_of(const Stage& stage) {
@@ -34,6 +30,19 @@ struct detail::BatchState : NonCopyable {
     [[gnu::noinline]] static const RowSink& open_sink(const Stage& stage, const Shape& shape) {
         const auto [thread_commands, queue] = channel_of(stage);
         return thread_commands.open_sink(queue, shape);
+    }
+
+    static CommandWriter& writer_of(const Stage& stage) {
+        const Core* const core = stage.core_;
+        CommandWriter* const latest =
+            core != nullptr ? core->threads.current().thread_commands().latest_writer(*core->queue)
+                            : nullptr;
+        return latest != nullptr ? *latest : open_writer(stage);
+    }
+
+    [[gnu::noinline]] static CommandWriter& open_writer(const Stage& stage) {
+        const auto [thread_commands, queue] = channel_of(stage);
+        return thread_commands.writer_for(queue);
     }
 
     BatchState(const Core& core, BatchNumber batch)
@@ -80,27 +89,31 @@ Entity Stage::insert_values(const Shape& shape, std::span<const Value> values) c
     return thread_commands.stage(queue, shape, values);
 }
 
+void Stage::attach_bytes(Entity entity, const ComponentType& type, const std::byte* value) const {
+    CommandWriter& writer = BatchState::writer_of(*this);
+    const ComponentId id = writer.queue()->registry().id_of(type);
+    writer.stage({.kind = Command::Kind::attach, .component = id, .target = entity}, &type, value);
+}
+
 void Stage::attach_value(Entity entity, const ComponentType& type, Value value) const {
-    const BatchState::Channel channel = BatchState::channel_of(*this);
-    channel.thread_commands.stage_attach(channel.queue, entity, channel.component(type), value);
+    const auto [thread_commands, queue] = BatchState::channel_of(*this);
+    const Registry& registry = queue->registry();
+    thread_commands.stage_attach(queue, entity, registry[registry.id_of(type)], value);
 }
 
 void Stage::detach_type(Entity entity, const ComponentType& type) const {
-    const BatchState::Channel channel = BatchState::channel_of(*this);
-    channel.thread_commands.stage(
-        channel.queue,
-        {.kind = Command::Kind::detach, .component = channel.component(type).id, .target = entity});
+    CommandWriter& writer = BatchState::writer_of(*this);
+    const ComponentId id = writer.queue()->registry().id_of(type);
+    writer.stage({.kind = Command::Kind::detach, .component = id, .target = entity});
 }
 
 void Stage::remove(Entity entity) const {
-    const auto [thread_commands, queue] = BatchState::channel_of(*this);
-    thread_commands.stage(queue, {.kind = Command::Kind::remove, .target = entity});
+    BatchState::writer_of(*this).stage({.kind = Command::Kind::remove, .target = entity});
 }
 
 void Stage::set_parent(Entity child, Entity parent) const {
-    const auto [thread_commands, queue] = BatchState::channel_of(*this);
-    thread_commands.stage(queue,
-                          {.kind = Command::Kind::set_parent, .target = child, .parent = parent});
+    BatchState::writer_of(*this).stage(
+        {.kind = Command::Kind::set_parent, .target = child, .parent = parent});
 }
 
 // A batch owns the state that its base class points to.

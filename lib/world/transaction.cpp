@@ -24,8 +24,9 @@ void refuse_read_only(const Component& component) {
 }
 
 Transaction::Transaction(Core& core)
-    : core_(&core), storage_(&core.storage_), hooks_(core.observers),
-      new_tables_(storage_->tables) {}
+    : core_(&core), storage_(&core.storage_), spares_to_release_(core.pool.get()),
+      arena_(first_bytes_.data(), first_bytes_.size(), core.pool.get()),
+      hooks_(core.observers, *core.pool), new_tables_(storage_->tables) {}
 
 Transaction::~Transaction() {
     for (const auto& [table, capacity] : old_capacities_) {
@@ -62,11 +63,11 @@ Row Transaction::create(const Table& table, std::size_t count, Source values) {
 
 IdSet Transaction::new_entities() const {
     if (!leaving_->empty() && created_ > 0) {
-        Buffer<Entity> handles(created_);
+        PoolVector<Entity> handles(created_, *core_->pool);
         new_handles().copy(0, handles);
         return SetState::make(*core_, std::move(handles));
     }
-    RowSetBuilder rows;
+    RowSetBuilder rows(*core_->pool);
     for (const Append& append : appends_) {
         rows.add_range({append.table->id(), append.first}, append.count);
     }
@@ -99,8 +100,8 @@ Row Transaction::transfer(const Table& to, const Table& from, std::span<const Ro
 // No table both gives and takes rows, so it is known in advance where each member will be.
 void Transaction::move(SetState& set, const Component& component, bool gains) {
     const ComponentMask changed = ComponentMask::of(component.id);
-    RowSetBuilder leaving;
-    RowSetBuilder after;
+    RowSetBuilder leaving(*core_->pool);
+    RowSetBuilder after(*core_->pool);
     set.rows().for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
         const Table& from = storage_->tables[id];
         if (from.is_read_only()) {
@@ -124,15 +125,15 @@ void Transaction::move(SetState& set, const Component& component, bool gains) {
     subject_ = own_leaving_.empty() ? nullptr : &set;
 }
 
-void Transaction::move(Entity entity, Location from, const Table* to, const ComponentMask& kept) {
+void Transaction::move(const RowBlock& rows, const Table* to) {
+    const std::pair tables(rows.first.table, to != nullptr ? to->id() : TableId::none);
+    moves_.try_emplace(tables, *core_->pool).first->second.add({&rows, 1});
+}
+
+void Transaction::announce(Entity entity, Location from, const ComponentMask& after,
+                           const ComponentMask& kept) {
     const Table& table = storage_->tables[from.table];
-    if (to != &table) {
-        moves_[{from.table, to != nullptr ? to->id() : TableId::none}].add(from);
-    }
-    if (!hooks_.is_watched()) {
-        return;
-    }
-    const ComponentMask gained = to != nullptr ? to->mask() - kept : ComponentMask{};
+    const ComponentMask gained = after - kept;
     if (from.row >= table.end()) {
         new_entities_gain_ |= hooks_.wants_gains(gained);
     } else {
@@ -152,7 +153,9 @@ void Transaction::link(Entity child, Entity parent) {
 void Transaction::prepare() {
     new_slots_.emplace(storage_->entities, created_);
     plan_moves();
-    plan_swap_removes();
+    if (!leaving_->empty()) {
+        plan_swap_removes();
+    }
     storage_->entities.reserve_frees(dying_->size() + gone_.size());
     for (const auto& [id, size] : sizes_) {
         reserve_rows(storage_->tables[id], size);
@@ -163,7 +166,9 @@ void Transaction::prepare() {
     // Long appends are cut, so that workers can share them.
     constexpr std::size_t most_rows = 8 * block_rows;
     if (std::ranges::any_of(appends_, [](const Append& a) { return a.count > most_rows; })) {
-        for (const Append& whole : std::exchange(appends_, {})) {
+        const std::pmr::vector<Append> wholes = std::move(appends_);
+        appends_.clear();
+        for (const Append& whole : wholes) {
             for (std::size_t done = 0; done < whole.count; done += most_rows) {
                 appends_.push_back({whole.table,
                                     whole.first + done,
@@ -188,8 +193,8 @@ void Transaction::plan_moves() {
     if (moves_.empty()) {
         return;
     }
-    RowSetBuilder dying;
-    RowSetBuilder leaving;
+    RowSetBuilder dying(*core_->pool);
+    RowSetBuilder leaving(*core_->pool);
     moved_rows_.reserve(moves_.size());
     for (auto& [tables, builder] : moves_) {
         const auto [from, to] = tables;
@@ -220,7 +225,7 @@ void Transaction::plan_swap_removes() {
             }
         }
         Table& table = storage_->tables[id];
-        swap_removes_.emplace_back(table, size_after_growth(table), blocks);
+        swap_removes_.emplace_back(table, size_after_growth(table), blocks, arena_);
     });
 }
 
@@ -235,10 +240,11 @@ void Transaction::plan_on_add_hooks() {
 
 void Transaction::displace_sets() {
     const bool any_other_set = core_->sets->size() > (subject_ != nullptr ? 1 : 0);
-    if (!any_other_set && !hooks_.has_losses()) {
+    const bool any_row_moves = !leaving_->empty() || !permutations_.empty() || !cleared_.empty();
+    if (!any_row_moves || (!any_other_set && !hooks_.has_losses())) {
         return;
     }
-    RowSetBuilder others;
+    RowSetBuilder others(*core_->pool);
     for (const SwapRemovePlan& plan : swap_removes_) {
         others.add_range({plan.table().id(), static_cast<Row>(plan.new_size())},
                          size_after_growth(plan.table()) - plan.new_size());
@@ -259,6 +265,9 @@ void Transaction::displace_sets() {
 
 void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
     old_capacities_.clear();
+    if (!new_tables_.any()) {
+        static_cast<void>(spares_to_release_.release());
+    }
     if (hooks_.has_losses()) {
         core_->sets->run_before_moves(moving_.blocks(), subject_, [&] { hooks_.run_on_remove(); });
     }
@@ -268,9 +277,15 @@ void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
     new_tables_.keep();
     apply_appends();
     apply_links();
-    apply_transfers();
-    apply_assignments(); // Before the swap-removes, which may move these rows, and need them whole.
-    apply_swap_removes();
+    if (!transfers_.empty()) {
+        apply_transfers();
+    }
+    if (!assignments_.empty()) {
+        apply_assignments(); // Before the swap-removes, which need these rows whole.
+    }
+    if (!removals_.empty() || !gone_.empty()) {
+        apply_swap_removes();
+    }
     for (const Permutation& permutation : permutations_) {
         apply_permutation(permutation);
     }
@@ -363,29 +378,37 @@ void Transaction::apply_transfers() noexcept {
 }
 
 void Transaction::apply_assignments() noexcept {
-    const auto assign_now = [&](const Assignment& assignment) {
+    // Returns where the value goes, or null for a tag.
+    const auto mark = [&](const Assignment& assignment) {
         const Component& component = *assignment.component;
         const Location at = *storage_->entities.find(assignment.entity);
         const Table& table = storage_->tables[at.table];
         storage_->mark_written(table, component, at.row, 1);
-        if (!component.is_tag()) {
-            std::byte* const value = table.column(component).at(at.row);
-            component.drop(value, assignment.replaces ? 1 : 0);
-            component.relocate(value, *assignment.value);
-            *assignment.value = nullptr;
-        }
+        return component.is_tag() ? nullptr : table.column(component).at(at.row);
     };
-    core_->workers.for_each_row_nothrow(assignments_.size(), 2 * cache_line, [&](std::size_t i) {
-        const std::size_t ahead =
-            std::min(i + EntityIndex::prefetch_distance, assignments_.size() - 1);
-        storage_->entities.prefetch(assignments_[ahead].entity);
-        if (assignments_[i].component->is_trivial()) {
-            assign_now(assignments_[i]);
+    std::size_t bytes = 0;
+    for (const AssignmentList& list : assignments_) {
+        bytes += list.items.size() * 2 * cache_line;
+    }
+    core_->workers.parallel_for_nothrow(assignments_.size(), bytes, [&](std::size_t n) {
+        const std::span<const Assignment> items = assignments_[n].items;
+        for (std::size_t i = 0; i < items.size(); ++i) {
+            const Assignment& ahead =
+                items[std::min(i + EntityIndex::prefetch_distance, items.size() - 1)];
+            storage_->entities.prefetch(ahead.entity);
+            prefetch(ahead.value);
+            if (std::byte* const to = items[i].component->is_trivial() ? mark(items[i]) : nullptr) {
+                copy_small(to, *items[i].value, items[i].component->size);
+            }
         }
     });
-    for (const Assignment& assignment : assignments_) {
-        if (!assignment.component->is_trivial()) {
-            assign_now(assignment);
+    for (const auto& [items, is_trivial] : assignments_) {
+        for (const Assignment& item : std::span(items).first(is_trivial ? 0 : items.size())) {
+            if (std::byte* const to = item.component->is_trivial() ? nullptr : mark(item)) {
+                item.component->drop(to, item.replaces ? 1 : 0);
+                item.component->relocate(to, *item.value);
+                *item.value = nullptr;
+            }
         }
     }
 }

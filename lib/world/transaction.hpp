@@ -49,12 +49,27 @@ public:
         Row first{};
     };
 
+    /// A staged value for an entity that moves, or stays. `apply` moves it in, and unless it is
+    /// trivial sets the pointer to null.
+    struct Assignment {
+        Entity entity;
+        const Component* component;
+        std::byte** value;
+        bool replaces;
+    };
+
     explicit Transaction(Core& core);
     /// Unless it was applied, takes out the tables and gives back the room that it made.
     ~Transaction();
 
+    /// For the caller's own plans. It lasts as long as the transaction.
+    [[nodiscard]] std::pmr::memory_resource& arena() { return arena_; }
+
     /// Finds the table, or adds it to the end of storage order.
     const Table& table_for(const ComponentMask& mask);
+
+    /// With the rows that it has been told to gain so far.
+    [[nodiscard]] std::size_t size_after_growth(const Table& table) const;
 
     // Create.
 
@@ -75,16 +90,22 @@ public:
     /// component is raw memory for the caller to fill. Throws Error for a read-only table.
     void move(SetState& set, const Component& component, bool gains);
 
-    /// One of many entities that each go their own way: to a table, which may be its own, or with a
-    /// null table to its death. It may be a new one. Hooks run in the order of these calls.
-    void move(Entity entity, Location from, const Table* to, const ComponentMask& kept);
+    // For many entities that each go their own way. They may be new ones.
 
-    /// A value for such an entity. `apply` moves it in, and sets the pointer to null.
-    void assign(Entity entity, const Component& component, std::byte*& value, bool replaces) {
-        assignments_.push_back({entity, &component, &value, replaces});
+    /// To another table, or with a null table to their death.
+    void move(const RowBlock& rows, const Table* to);
+
+    /// Whether `announce` has to be called for each such entity.
+    [[nodiscard]] bool is_watched() const { return hooks_.is_watched(); }
+    /// The entity ends up with the components `after`, of which it never went without `kept`.
+    /// Hooks run in the order of these calls.
+    void announce(Entity entity, Location from, const ComponentMask& after,
+                  const ComponentMask& kept);
+
+    /// Lists may be applied in parallel. Values that are not trivial go in the order of the calls.
+    void assign(PoolVector<Assignment> list, bool is_trivial) {
+        assignments_.push_back({std::move(list), is_trivial});
     }
-
-    void reserve_assignments(std::size_t count) { assignments_.reserve(count); }
 
     /// These two are applied in the order of the calls. A link that would close a cycle is skipped.
     void link(Entity child, Entity parent);
@@ -174,11 +195,9 @@ private:
         const RowBlock* dying; ///< Null if none of them are.
         std::size_t first_free_entry;
     };
-    struct Assignment {
-        Entity entity;
-        const Component* component;
-        std::byte** value;
-        bool replaces;
+    struct AssignmentList {
+        PoolVector<Assignment> items;
+        bool is_trivial;
     };
     struct LinkChange {
         Entity child;
@@ -189,12 +208,14 @@ private:
         Buffer<std::uint32_t> order;
         ChangeTicks old_ticks;
     };
+    struct ReleaseSpares {
+        void operator()(MemoryPool* pool) const noexcept { pool->release_spares(); }
+    };
     class OneRowMove;
 
     [[nodiscard]] Table& writable(const Table& table) const { return storage_->tables[table.id()]; }
     /// Returns where the rows will start.
     Row grow(const Table& table, std::size_t count);
-    [[nodiscard]] std::size_t size_after_growth(const Table& table) const;
     void reserve_rows(Table& table, std::size_t rows);
     Row transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks);
 
@@ -214,31 +235,37 @@ private:
 
     Core* core_;
     Storage* storage_;
+    /// A transaction that fails or adds tables is no part of a steady frame, so it leaves no
+    /// spares. This comes before all that takes memory from the pool.
+    std::unique_ptr<MemoryPool, ReleaseSpares> spares_to_release_;
+    std::array<std::byte, 2048> first_bytes_; ///< Of the arena.
+    std::pmr::monotonic_buffer_resource arena_;
     HookQueue hooks_;
 
     // Room.
     Tables::Additions new_tables_;
     const Table* latest_table_ = nullptr;
-    std::map<TableId, std::size_t> sizes_; ///< Once the appends and transfers are done.
-    std::vector<std::pair<Table*, std::size_t>> old_capacities_;
+    std::pmr::map<TableId, std::size_t> sizes_{
+        &arena_}; ///< Once the appends and transfers are done.
+    std::pmr::vector<std::pair<Table*, std::size_t>> old_capacities_{&arena_};
     std::optional<EntityIndex::Reservation> new_slots_;
 
     // Create.
-    std::vector<Append> appends_;
+    std::pmr::vector<Append> appends_{&arena_};
     std::size_t created_ = 0;
     bool new_entities_gain_ = false; ///< Whether a move gives one a component with a hook.
 
     // Destroy and move. `TableId::none` is death.
-    std::map<std::pair<TableId, TableId>, RowSetBuilder> moves_;
-    std::vector<RowSet> moved_rows_;
-    std::vector<Transfer> transfers_;
-    std::vector<Assignment> assignments_;
-    std::vector<LinkChange> links_;
+    std::pmr::map<std::pair<TableId, TableId>, RowSetBuilder> moves_{&arena_};
+    std::pmr::vector<RowSet> moved_rows_{&arena_};
+    std::pmr::vector<Transfer> transfers_{&arena_};
+    std::pmr::vector<AssignmentList> assignments_{&arena_};
+    std::pmr::vector<LinkChange> links_{&arena_};
     RowSet own_leaving_, own_dying_;
     const RowSet* leaving_ = &own_leaving_;
     const RowSet* dying_ = &own_dying_;
-    std::vector<SwapRemovePlan> swap_removes_;
-    std::vector<Removal> removals_;
+    std::pmr::vector<SwapRemovePlan> swap_removes_{&arena_};
+    std::pmr::vector<Removal> removals_{&arena_};
     SetState* subject_ = nullptr;
     RowSet subject_after_;
     RowSet moving_; ///< All rows that will hold another entity, or none. Empty if no set cares.

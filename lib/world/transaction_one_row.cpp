@@ -70,7 +70,7 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
     Table& table = core.edges_.follow(new_tables, nullptr, TableEdges::Change::gain, shape);
     const EntityIndex::Reservation slot(storage.entities, 1);
     const Entity entity = storage.entities.next_handle();
-    HookQueue hooks(core.observers);
+    HookQueue hooks(core.observers, *core.pool);
     hooks.gain(entity, table.mask());
     table.reserve_more(1, core.parallel_copy());
     const Row row = table.end();
@@ -94,7 +94,7 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     }
     const Table& table = storage.tables[at->table];
     storage.entities.reserve_frees(1);
-    HookQueue hooks(core.observers);
+    HookQueue hooks(core.observers, *core.pool);
     hooks.lose(entity, table.mask());
     const OneRowMove move(core, *at, hooks);
 
@@ -129,7 +129,7 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
     }
     Tables::Additions new_tables(storage.tables);
     Table& to = core.edges_.follow(new_tables, &from, TableEdges::Change::gain, shape);
-    HookQueue hooks(core.observers);
+    HookQueue hooks(core.observers, *core.pool);
     if (&to != &from) {
         to.reserve_more(1, core.parallel_copy());
         if (hooks.is_watched()) {
@@ -170,7 +170,7 @@ void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Rece
         refuse_read_only(core.component(*shape.types[0]));
     }
     to.reserve_more(1, core.parallel_copy());
-    HookQueue hooks(core.observers);
+    HookQueue hooks(core.observers, *core.pool);
     if (hooks.is_watched()) {
         hooks.lose(entity, from.mask() - to.mask());
     }

@@ -125,6 +125,7 @@ void Transaction::trim(Core& core) {
     core.storage_.forest.shrink();
     core.provisional_map.shrink();
     core.queue->shrink();
+    core.pool->release_spares();
 }
 
 void Transaction::shrink(Core& core) {
@@ -149,11 +150,12 @@ void Transaction::shrink(Core& core) {
         }
     }
     storage.entities.shrink();
+    core.pool->release_spares(); // Renumbering has emptied the index of sets.
 }
 
 void Transaction::destroy_all(Core& core) noexcept {
     try {
-        HookQueue hooks(core.observers);
+        HookQueue hooks(core.observers, *core.pool);
         for (const Table* table : core.storage().tables.all()) {
             for (Row row{}; core.observers.has_on_remove() && row < table->end(); row = row + 1) {
                 hooks.lose(table->entity(row), table->mask());

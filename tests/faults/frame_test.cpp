@@ -32,6 +32,54 @@ TEST_CASE_METHOD(Scene, "a small frame allocates nothing") {
     CHECK(world.iterate([](const Health& h) { return h.now >= 50; }).size() == 100);
 }
 
+TEST_CASE("a steady frame that stages, removes and combines sets allocates nothing") {
+    int hooked = 0;
+    World world = builder()
+                      .on_add<Health>([&](const Health&) { ++hooked; })
+                      .on_remove<Number>([&](const Number&) { --hooked; })
+                      .build();
+    const int count = GENERATE(12, 6000);
+    populate(world, count);
+    const IdSet held = world.query().ids();
+
+    // Serial, since the number of buffers would otherwise follow the timing of the workers.
+    Schedule frame(world);
+    const weft::Group all = frame.group("all").serial();
+    const auto every = [&](int n) {
+        return all.system("every", [n](const Number& v) { return v.value % n == 0; }).capture();
+    };
+    const Capture even = every(2);
+    const Capture third = every(3);
+    all.system("heirs", [](const Number& n, weft::Stage s) { s.attach(s.insert(n), Health{}); })
+        .in(even | third);
+    all.system("leave", [](Entity e, weft::Stage s) { s.remove(e); }).in(third - even);
+    all.system("reshape", [](Entity e, const Health* h, weft::Stage s) {
+        if (h != nullptr) {
+            s.detach<Health>(e);
+        } else {
+            s.attach(e, Health{});
+        }
+    });
+    frame.remove_entities(even);
+    const auto run = [&](int frames) {
+        for (int i = 0; i < frames; ++i) {
+            frame.run(1);
+            world.insert(Number{1});
+            const IdSet born = world.insert_all();
+            world.remove((born | held) - held);
+        }
+    };
+    run(10);
+
+    const long before = total_allocations();
+    const int hooked_before = hooked;
+    run(20);
+    CHECK(total_allocations() == before);
+    CHECK(hooked != hooked_before);
+    CHECK(world.size() == std::size_t(count));
+    CHECK(held.size() == std::size_t(count / 3));
+}
+
 TEST_CASE("a frame that fails at any allocation leaves a whole world, and the next one runs") {
     long failures = 0;
     for (long n = 0, reached = 1; reached != 0; ++n) {

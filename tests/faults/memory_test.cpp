@@ -2,6 +2,7 @@
 
 #include "faults/injection.hpp"
 #include "support/fixtures.hpp"
+#include "world/core.hpp"
 
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
@@ -121,6 +122,11 @@ TEST_CASE("memory is flat over 100,000 frames of churn, a held set and a new thr
             world.insert_all();
             held_visits += frame % 100 == 0 ? held.size() : 0;
         }
+        // How many spare blocks there are depends on how passes happened to be split.
+        const std::size_t with_spares = world.stats().bytes;
+        weft::detail::Core::of(world).pool->release_spares();
+        weft::detail::Core::of(world).queue->pool().release_spares();
+        CHECK(with_spares < world.stats().bytes + 1'000'000);
         return std::pair{live_allocations(), world.stats().bytes};
     };
     const auto early = run(1000);

@@ -219,7 +219,7 @@ TEST_CASE("another world's staged entities do not share their handles with this 
     struct Slow {
         Slow() = default;
         explicit Slow(Gate& held) : gate(&held) {}
-        Slow(const Slow& other) : gate(other.gate) {}
+        Slow(const Slow&) = default;
         Slow(Slow&& other) noexcept {
             if (other.gate != nullptr) {
                 other.gate->pass();

@@ -9,6 +9,8 @@ namespace weft::detail {
 
 namespace {
 
+MemoryPool block_pool(4096);
+
 std::vector<Location> members(const RowSet& rows) {
     std::vector<Location> all;
     for (const RowBlock& block : rows.blocks()) {
@@ -21,7 +23,7 @@ std::vector<Location> members(const RowSet& rows) {
 }
 
 std::pair<RowSet, std::set<Location>> random_rows(int count, std::mt19937& random) {
-    RowSetBuilder builder;
+    RowSetBuilder builder(block_pool);
     std::set<Location> expected;
     for (int i = 0; i < count; ++i) {
         const Location location{TableId(random() % 3), Row(random() % 5000)};
@@ -55,7 +57,7 @@ TEST_CASE("row sets combine as std::set does, at every density") {
 TEST_CASE("a range of rows can start and end anywhere") {
     const auto first = GENERATE(0U, 1U, 63U, 64U, 1023U);
     const auto count = GENERATE(1U, 63U, 64U, 65U, 2049U);
-    RowSetBuilder builder;
+    RowSetBuilder builder(block_pool);
     builder.add_range({TableId{1}, Row{first}}, count);
     const std::vector<Location> rows = members(std::move(builder).finish());
     REQUIRE(rows.size() == count);
@@ -64,7 +66,7 @@ TEST_CASE("a range of rows can start and end anywhere") {
 }
 
 TEST_CASE("a sparse set stores only the blocks that have members") {
-    RowSetBuilder builder;
+    RowSetBuilder builder(block_pool);
     for (const std::uint32_t row : {9'999'999U, 0U, 5'000'000U}) {
         builder.add({TableId{0}, Row{row}});
     }

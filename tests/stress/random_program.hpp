@@ -23,7 +23,7 @@ public:
     static constexpr double step_length = 1.0 / 16;
 
     /// The world starts empty.
-    RandomProgram(weft::Builder builder, Recipe recipe);
+    RandomProgram(weft::Builder builder, Recipe how);
     RandomProgram(const RandomProgram&) = delete;
     RandomProgram& operator=(const RandomProgram&) = delete;
     ~RandomProgram() = default;

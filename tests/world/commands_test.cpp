@@ -1,6 +1,7 @@
 #include "support/fixtures.hpp"
 
 #include <memory>
+#include <random>
 #include <stdexcept>
 
 namespace test {
@@ -128,6 +129,56 @@ TEST_CASE("refs takes an inherited member once it is told the component") {
     world.stage().attach<Heir>(e, heir);
     world.insert_all();
     CHECK(world.get<Heir>(world.resolve(e)).parent == world.resolve(e));
+}
+
+TEST_CASE("commands on random targets act as if one by one, however many each block has") {
+    const int commands = GENERATE(10, 200, 3000, 40'000);
+    std::vector<int> hooked;
+    World staged =
+        builder().on_add<Speed>([&](const Number& n) { hooked.push_back(n.value); }).build();
+    World direct = make_world();
+    constexpr std::size_t count = 9000;
+    std::vector<Entity> handles;
+    for (World* world : {&direct, &staged}) {
+        const IdSet all = populate(*world, count);
+        handles.assign(all.begin(), all.end());
+    }
+
+    std::mt19937 random(1);
+    for (int i = 0; i < commands; ++i) {
+        const Entity e = handles[random() % count];
+        const auto apply = [&, choice = random() % 16](auto&& target) {
+            if (choice == 0) {
+                target.remove(e);
+            } else if (choice < 4) {
+                target.template detach<Health>(e);
+            } else if (choice < 12) {
+                target.attach(e, Health{i});
+            } else {
+                target.attach(e, Speed{});
+            }
+        };
+        apply(staged.stage());
+        if (direct.alive(e)) {
+            apply(direct);
+        }
+    }
+    staged.insert_all();
+
+    validate(staged);
+    std::vector<int> with_speed;
+    for (const Entity e : handles) {
+        REQUIRE(staged.alive(e) == direct.alive(e));
+        REQUIRE(staged.has<Health>(e) == direct.has<Health>(e));
+        REQUIRE(staged.has<Speed>(e) == direct.has<Speed>(e));
+        if (direct.has<Health>(e)) {
+            REQUIRE(staged.get<Health>(e).now == direct.get<Health>(e).now);
+        }
+        if (direct.has<Speed>(e)) {
+            with_speed.push_back(direct.get<Number>(e).value);
+        }
+    }
+    CHECK(hooked == with_speed);
 }
 
 TEST_CASE("staged values of any size and alignment arrive whole") {

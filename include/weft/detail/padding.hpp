@@ -46,7 +46,7 @@ struct FieldMarker {
         } else {
             constexpr bool is_x87 =
                 std::is_same_v<T, long double> && std::numeric_limits<long double>::digits == 64;
-            fill(&field, is_x87 ? 10 : sizeof(T));
+            fill(&field, is_x87 ? 10 : sizeof(T)); // NOLINT(bugprone-sizeof-expression)
         }
     }
 
@@ -60,6 +60,7 @@ struct FieldMarker {
         using Target = std::remove_pointer_t<T>;
         if (offset_of(std::addressof(argument)) < mask.size()) {
             mark(argument);
+            // NOLINTNEXTLINE(bugprone-branch-clone): for some types, both branches are empty.
         } else if constexpr (std::is_pointer_v<T> && requires { sizeof(Target); }) {
             if constexpr (std::is_trivially_copyable_v<Target>) {
                 if (offset_of(argument) < mask.size()) { // Otherwise it is text, such as a name.

@@ -15,6 +15,7 @@ struct SettledCount {
     SettledCount() = default;
     SettledCount(const SettledCount& /*other*/) noexcept {}
     SettledCount(SettledCount&& other) noexcept { other.count = 0; }
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): a move must reset its source.
     SettledCount& operator=(SettledCount /*other*/) noexcept {
         count = 0;
         return *this;

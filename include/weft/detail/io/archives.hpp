@@ -100,6 +100,7 @@ void run_deferments(List& deferments) {
 
 } // namespace weft::detail
 
+// NOLINTBEGIN(readability-identifier-naming): the names are cereal's.
 template <>
 inline void cereal::OutputArchive<weft::detail::OutputArchive,
                                   cereal::AllowEmptyClassElision>::serializeDeferments() {
@@ -135,6 +136,7 @@ std::uint32_t cereal::OutputArchive<weft::detail::OutputArchive,
     }
     return version;
 }
+// NOLINTEND(readability-identifier-naming)
 
 namespace weft::detail {
 

@@ -1,0 +1,445 @@
+// Commands are not replayed. Each entity's are folded into their net effect: it dies, or it ends in
+// some table with some new values. That takes three parallel steps, and a short serial one:
+//
+// 1. Resolve: each command's handle is looked up, and the command is counted under its block.
+// 2. Bucket: a stable counting sort puts each block's commands together.
+// 3. Fold: each bucket is sorted by row, and yields a bitmap of rows for each destination.
+// 4. Those go to the transaction in storage order, which is also the order of new tables and hooks.
+//
+// The sorts are stable, so the result does not depend on how the work was cut.
+
+#include "world/command_fold.hpp"
+
+#include "world/core.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_set>
+
+namespace weft::detail {
+
+namespace {
+
+using Kind = Command::Kind;
+
+/// Consecutive commands with one ticket.
+struct CommandSpan {
+    std::span<Command> commands;
+    std::int64_t age;  ///< How many tickets have been issued since. Batches come after all else.
+    std::size_t first; ///< How many commands come before it.
+};
+
+PoolVector<CommandSpan> in_order_of_staging(std::span<CommandBuffer* const> buffers, Ticket latest,
+                                            MemoryPool& pool) {
+    const auto age_of = [&](auto ticket) -> std::int64_t {
+        return static_cast<std::uint32_t>(latest) - static_cast<std::uint32_t>(ticket);
+    };
+    PoolVector<CommandSpan> spans(pool);
+    spans.reserve(buffers.size());
+    for (const CommandBuffer* buffer : buffers) {
+        std::span<Command> rest = buffer->due_commands();
+        if (buffer->ticket != Ticket::none) {
+            spans.push_back({rest, buffer->batch ? -1 : age_of(buffer->ticket), spans.size()});
+            continue;
+        }
+        while (!rest.empty()) {
+            const std::uint32_t ticket = rest.front().ticket;
+            const auto is_later = [&](const Command& command) { return command.ticket != ticket; };
+            const auto end =
+                is_later(rest.back()) ? std::ranges::find_if(rest, is_later) : rest.end();
+            spans.push_back({{rest.begin(), end}, age_of(ticket), spans.size()});
+            rest = {end, rest.end()};
+        }
+    }
+    std::ranges::sort(spans, {}, [](const CommandSpan& s) { return std::pair(-s.age, s.first); });
+    for (std::size_t count = 0; CommandSpan & span : spans) {
+        span.first = count;
+        count += span.commands.size();
+    }
+    return spans;
+}
+
+/// A command whose target has been looked up.
+struct Resolved {
+    [[nodiscard]] bool is_dead() const { return at.table == TableId::none; }
+
+    Location at; ///< Where the entity is, or will be once it has been created.
+    Command* command;
+    std::uint32_t number; ///< In the order of staging.
+    ComponentId component;
+    Kind kind;
+};
+
+/// Calls `visit` with each run of commands that `key` gives one value for.
+template <class Key, class Visit>
+void for_each_run(std::span<const Resolved> all, Key key, Visit visit) {
+    for (std::size_t begin = 0, end = 0; begin < all.size(); begin = end) {
+        while (++end < all.size() && key(all[end].at) == key(all[begin].at)) {
+        }
+        visit(all.subspan(begin, end - begin));
+    }
+}
+
+/// What one entity's commands come to. Both masks are empty if it dies.
+struct Outcome {
+    Outcome(const Table& table, std::span<const Resolved> own) : after(table.mask()), kept(after) {
+        for (const Resolved& command : own) {
+            if (command.kind == Kind::remove) {
+                dies = true;
+                after = kept = {};
+                return;
+            }
+            if (command.kind == Kind::attach && !table.is_read_only()) {
+                after.add(command.component);
+            } else if (command.kind == Kind::detach && !table.is_read_only()) {
+                after.remove(command.component);
+                kept.remove(command.component);
+            }
+        }
+    }
+
+    ComponentMask after;
+    ComponentMask kept; ///< Those that it never goes without.
+    bool dies = false;
+};
+
+/// The rows of one block that go to one table, or die.
+struct Departure {
+    RowBlock rows;
+    ComponentMask to;
+    bool dies;
+};
+
+/// What one job has made of its buckets.
+struct Folded {
+    explicit Folded(MemoryPool& pool) : departures(pool), assignments(pool) {}
+
+    PoolVector<Departure> departures; ///< By block, and then by first row.
+    PoolVector<Transaction::Assignment> assignments;
+    bool is_trivial = true;
+    FirstError error;
+};
+
+class CommandFold {
+public:
+    CommandFold(const Core& core, Transaction& transaction, std::span<CommandBuffer* const> buffers,
+                std::span<const ProvisionalMap::SerialRange> created)
+        : core_(&core), storage_(&core.storage()), transaction_(&transaction), created_(created),
+          spans_(in_order_of_staging(buffers, core.queue->latest_ticket(), core.queue->pool())),
+          count_(spans_.back().first + spans_.back().commands.size()),
+          first_buckets_(core.queue->pool()), places_(core.queue->pool()),
+          staged_(core.queue->pool()), sorted_(core.queue->pool()) {
+        if (count_ > std::numeric_limits<std::uint32_t>::max()) {
+            throw Error("weft: cannot commit " + std::to_string(count_) +
+                        " staged commands at once; call insert_all more often");
+        }
+    }
+
+    void run() {
+        choose_buckets();
+        resolve();
+        if (has_links_) {
+            plan_links();
+        }
+        sort_into_buckets();
+        fold();
+        if (transaction_->is_watched()) {
+            announce();
+        }
+    }
+
+private:
+    /// An entity as it is, or as it will be once it has been created.
+    struct Target {
+        Entity entity;
+        Location location;
+    };
+
+    /// What a staged command's handle stands for; nothing if it is dead.
+    [[nodiscard]] std::optional<Target> find(Entity handle) const {
+        if (const Location* const location = storage_->entities.find(handle)) {
+            return Target{handle, *location};
+        }
+        const ProvisionalMap::SerialRange* const range = ProvisionalMap::find(created_, handle);
+        if (range == nullptr) {
+            return std::nullopt;
+        }
+        const std::size_t offset = range->offset_of(handle);
+        return Target{transaction_->new_handles()[range->number + offset],
+                      {range->first.table, range->first.row + offset}};
+    }
+
+    [[nodiscard]] Entity entity_of(const Resolved& command) const {
+        const Entity handle = command.command->target;
+        return is_provisional(handle) ? find(handle)->entity : handle;
+    }
+
+    /// Runs `job(number)` for numbers below `jobs`, which share all the commands.
+    void run_jobs(std::size_t jobs, Workers::Job job) const {
+        core_->workers.parallel_for_nothrow(jobs, count_ * 2 * cache_line, job);
+    }
+
+    /// A bucket for each block, unless the commands are so few that counting those would cost more
+    /// than sorting them all in one.
+    void choose_buckets() {
+        const Tables& tables = storage_->tables;
+        const std::size_t most = core_->workers.shakes() || count_ >= 64 ? 8 * count_ : 0;
+        if (tables.size() + storage_->entities.size() / block_rows < most) {
+            buckets_ = 0;
+            first_buckets_.reserve(tables.size());
+            for (const Table* table : tables.all()) {
+                first_buckets_.push_back(buckets_);
+                buckets_ += divide_up(transaction_->size_after_growth(*table), block_rows);
+            }
+        }
+        // Each part has a count for each bucket.
+        parts_ = std::min(core_->workers.jobs_for(count_), 8 * count_ / (buckets_ + 1) + 1);
+    }
+
+    /// The dead have a bucket after all others.
+    [[nodiscard]] std::size_t bucket_of(const Resolved& command) const {
+        if (command.is_dead()) {
+            return buckets_;
+        }
+        return first_buckets_.empty()
+                   ? 0
+                   : first_buckets_[index(command.at.table)] + index(command.at.row) / block_rows;
+    }
+
+    [[nodiscard]] Range range_of(std::size_t part) const {
+        return {part * count_ / parts_, (part + 1) * count_ / parts_};
+    }
+    [[nodiscard]] std::uint32_t* places_of(std::size_t part) {
+        return &places_[part * (buckets_ + 1)];
+    }
+
+    void resolve() {
+        staged_.resize(count_);
+        places_.assign(parts_ * (buckets_ + 1), 0);
+        run_jobs(parts_, [&](std::size_t part) {
+            Range rest = range_of(part);
+            auto span = std::ranges::upper_bound(spans_, rest.begin, {}, &CommandSpan::first) - 1;
+            for (; rest.begin < rest.end; ++span) {
+                const std::span<Command> tail = span->commands.subspan(rest.begin - span->first);
+                const std::size_t count = std::min(tail.size(), rest.size());
+                resolve(tail.first(count), rest.begin, places_of(part));
+                rest.begin += count;
+            }
+        });
+    }
+
+    void resolve(std::span<Command> commands, std::size_t first, std::uint32_t* counts) {
+        const EntityIndex& entities = storage_->entities;
+        bool has_links = false;
+        for (std::size_t i = 0; i < commands.size(); ++i) {
+            const std::size_t ahead = i + EntityIndex::prefetch_distance;
+            entities.prefetch(commands[std::min(ahead, commands.size() - 1)].target);
+            Command& command = commands[i];
+            Location at{TableId::none, Row{}};
+            if (const Location* const location = entities.find(command.target)) {
+                at = *location;
+            } else if (const std::optional<Target> created = find(command.target)) {
+                at = created->location;
+            }
+            const Resolved resolved{at, &command, static_cast<std::uint32_t>(first + i),
+                                    command.component, command.kind};
+            ++counts[bucket_of(resolved)];
+            has_links |= command.kind == Kind::set_parent;
+            staged_[first + i] = resolved;
+        }
+        if (has_links) {
+            has_links_ = true;
+        }
+    }
+
+    /// Whether a link closes a cycle depends on all that came before it, removals too, so the
+    /// hierarchy alone is changed in the order of staging.
+    void plan_links() {
+        std::pmr::unordered_set<Entity> removed(&transaction_->arena());
+        for (const Resolved& command : staged_) {
+            if (command.is_dead()) {
+                continue;
+            }
+            const Entity entity = entity_of(command);
+            if (command.kind == Kind::remove && removed.insert(entity).second) {
+                transaction_->unlink(entity);
+            } else if (command.kind == Kind::set_parent && !removed.contains(entity)) {
+                const std::optional<Target> parent = find(command.command->parent);
+                if (!command.command->parent || (parent && !removed.contains(parent->entity))) {
+                    transaction_->link(entity, parent ? parent->entity : Entity{});
+                }
+            }
+        }
+    }
+
+    void sort_into_buckets() {
+        std::uint32_t place = 0;
+        for (std::size_t bucket = 0; bucket <= buckets_; ++bucket) {
+            for (std::size_t part = 0; part < parts_; ++part) {
+                const std::uint32_t count = places_of(part)[bucket];
+                places_of(part)[bucket] = place;
+                place += count;
+            }
+        }
+        sorted_.resize(count_);
+        run_jobs(parts_, [&](std::size_t part) {
+            std::uint32_t* const places = places_of(part);
+            const Range range = range_of(part);
+            for (const Resolved& command : std::span(staged_).subspan(range.begin, range.size())) {
+                sorted_[places[bucket_of(command)]++] = command;
+            }
+        });
+        bucket_ends_ = {places_of(parts_ - 1), buckets_};
+        sorted_.resize(buckets_ > 0 ? bucket_ends_.back() : 0);
+    }
+
+    /// Sorts one bucket by row, stably. The same range of `staged_` is free to use.
+    void sort_bucket(Range range) {
+        const std::span<Resolved> bucket = std::span(sorted_).subspan(range.begin, range.size());
+        if (std::ranges::is_sorted(bucket, {}, &Resolved::at)) {
+            return;
+        }
+        if (first_buckets_.empty() || bucket.size() < 32) {
+            std::ranges::sort(bucket, {}, [](const Resolved& c) {
+                return std::pair(std::uint64_t{index(c.at.table)} << 32 | index(c.at.row),
+                                 c.number);
+            });
+            return;
+        }
+        std::array<std::uint32_t, block_rows> places{};
+        for (const Resolved& command : bucket) {
+            ++places[index(command.at.row) % block_rows];
+        }
+        std::exclusive_scan(places.begin(), places.end(), places.begin(), std::uint32_t{0});
+        Resolved* const spare = &staged_[range.begin];
+        for (const Resolved& command : bucket) {
+            spare[places[index(command.at.row) % block_rows]++] = command;
+        }
+        std::copy_n(spare, bucket.size(), bucket.begin());
+    }
+
+    void fold() {
+        const std::size_t jobs = std::min(core_->workers.jobs_for(count_), buckets_);
+        std::pmr::vector<Folded> results(jobs, Folded(core_->queue->pool()),
+                                         &transaction_->arena());
+        const auto first_bucket = [&](std::size_t job) {
+            const auto found = std::ranges::upper_bound(bucket_ends_, job * sorted_.size() / jobs);
+            return static_cast<std::size_t>(found - bucket_ends_.begin());
+        };
+        run_jobs(jobs, [&](std::size_t job) {
+            Folded own(core_->queue->pool()); // Neighbours in `results` share cache lines.
+            own.error.attempt([&] {
+                fold_buckets({first_bucket(job), first_bucket(job + 1)}, own);
+            });
+            results[job] = std::move(own);
+        });
+
+        for (Folded& result : results) {
+            result.error.rethrow();
+            for (const auto& [rows, to, dies] : result.departures) {
+                transaction_->move(rows, dies ? nullptr : &transaction_->table_for(to));
+            }
+            if (!result.assignments.empty()) {
+                transaction_->assign(std::move(result.assignments), result.is_trivial);
+            }
+        }
+    }
+
+    void fold_buckets(Range buckets, Folded& result) {
+        const auto start_of = [&](std::size_t bucket) -> std::size_t {
+            return bucket > 0 ? bucket_ends_[bucket - 1] : 0;
+        };
+        result.assignments.reserve(start_of(buckets.end) - start_of(buckets.begin));
+        for (std::size_t bucket = buckets.begin; bucket < buckets.end; ++bucket) {
+            const Range range{start_of(bucket), start_of(bucket + 1)};
+            sort_bucket(range);
+            for_each_run(
+                std::span(sorted_).subspan(range.begin, range.size()),
+                [](Location at) { return RowBlock::start_for(at); },
+                [&](std::span<const Resolved> block) { fold_block(block, result); });
+        }
+    }
+
+    void fold_block(std::span<const Resolved> block, Folded& result) const {
+        const Table& table = storage_->tables[block.front().at.table];
+        const std::size_t first_departure = result.departures.size();
+        for (const Resolved& command : block) {
+            if (command.kind == Kind::attach) {
+                prefetch(command.command);
+            }
+        }
+        for_each_run(block, std::identity{}, [&](std::span<const Resolved> own) {
+            const Outcome outcome(table, own);
+            if (!outcome.dies && !table.is_read_only()) {
+                list_assignments(table, own, outcome.after, result);
+            }
+            if (!outcome.dies && outcome.after == table.mask()) {
+                return;
+            }
+            const std::span known = std::span(result.departures).subspan(first_departure);
+            const auto found = std::ranges::find_if(known, [&](const Departure& departure) {
+                return departure.dies == outcome.dies &&
+                       (outcome.dies || departure.to == outcome.after);
+            });
+            const Location at = own.front().at;
+            Departure& departure =
+                found != known.end() ? *found
+                                     : result.departures.emplace_back(Departure{
+                                           {RowBlock::start_for(at)}, outcome.after, outcome.dies});
+            departure.rows.add(at.row);
+        });
+    }
+
+    /// The last attach of each component wins, and those that win keep their order.
+    void list_assignments(const Table& table, std::span<const Resolved> own, ComponentMask wanted,
+                          Folded& result) const {
+        const std::size_t first = result.assignments.size();
+        for (std::size_t i = own.size(); i-- > 0;) {
+            if (const Resolved& command = own[i];
+                command.kind == Kind::attach && wanted.has(command.component)) {
+                wanted.remove(command.component);
+                const Component& component = (*core_->registry)[command.component];
+                result.assignments.push_back({entity_of(command), &component,
+                                              &command.command->value,
+                                              table.mask().has(component.id)});
+                result.is_trivial &= component.is_trivial();
+            }
+        }
+        std::ranges::reverse(std::span(result.assignments).subspan(first));
+    }
+
+    void announce() {
+        for_each_run(sorted_, std::identity{}, [&](std::span<const Resolved> own) {
+            const Location at = own.front().at;
+            const Outcome outcome(storage_->tables[at.table], own);
+            transaction_->announce(entity_of(own.front()), at, outcome.after, outcome.kept);
+        });
+    }
+
+    const Core* core_;
+    const Storage* storage_;
+    Transaction* transaction_;
+    std::span<const ProvisionalMap::SerialRange> created_;
+    PoolVector<CommandSpan> spans_;
+    std::size_t count_;
+
+    std::size_t buckets_ = 1;
+    PoolVector<std::size_t> first_buckets_; ///< By table. Empty if all share one bucket.
+    std::size_t parts_ = 1;                 ///< Of the commands, in the order of staging.
+    PoolVector<std::uint32_t> places_;      ///< By part and bucket: a count, and then a cursor.
+    std::span<const std::uint32_t> bucket_ends_;
+
+    PoolVector<Resolved> staged_;
+    PoolVector<Resolved> sorted_;
+    std::atomic<bool> has_links_ = false;
+};
+
+} // namespace
+
+void fold_commands(const Core& core, Transaction& transaction,
+                   std::span<CommandBuffer* const> buffers,
+                   std::span<const ProvisionalMap::SerialRange> created) {
+    CommandFold(core, transaction, buffers, created).run();
+}
+
+} // namespace weft::detail
