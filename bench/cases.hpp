@@ -37,6 +37,9 @@ enum class Work {
     empty_frame,
 };
 
+/// How many entities each `small_commit` creates.
+inline constexpr std::size_t small_commit_size = 10;
+
 /// The least that each ratio may be; 0 for no bar.
 struct Bars {
     double peer = 0; ///< The best peer's time over Weft's.
@@ -47,6 +50,15 @@ struct Bars {
 
 struct Case {
     [[nodiscard]] bool is_everyday() const { return work >= Work::spawn_singly; }
+
+    /// How many calls of its kind one run makes. A run of a whole-world case counts as one.
+    [[nodiscard]] std::size_t calls() const {
+        switch (work) {
+        case Work::reshape_singly: return entities / 10 * 2;
+        case Work::small_commit: return entities / small_commit_size;
+        default: return is_everyday() && work != Work::empty_frame ? entities : 1;
+        }
+    }
 
     std::string name;
     Work work;

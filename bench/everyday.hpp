@@ -13,9 +13,6 @@ Trial weft_everyday_trial(const Case& c);
 Trial entt_everyday_trial(const Case& c);
 Trial flecs_everyday_trial(const Case& c);
 
-/// How many entities each `small_commit` creates.
-inline constexpr std::size_t small_commit_size = 10;
-
 /// The cases, in terms of what every contender's `Calls` can do. `batch` runs a series of calls.
 template <class Calls>
 class EverydayTrial {

@@ -18,6 +18,7 @@ struct Options {
 
     std::vector<std::string> names;
     int rounds = 11;
+    bool for_callgrind = false;
     std::size_t shrink = 1;
     std::string json = "weft-bench.json";
     std::string chart = "weft-bench.svg";
@@ -58,6 +59,31 @@ Run run_on(int threads, const std::vector<Case>& cases, const Options& options) 
     }
     run_checks(cases, options, run);
     return run;
+}
+
+/// scripts/count-instructions has callgrind count what this takes, by its name.
+[[gnu::noinline]] void counted_runs(const Trial& trial, int runs) {
+    for (int i = 0; i < runs; ++i) {
+        trial.run();
+    }
+}
+
+/// Prints a line for each call of `counted_runs`.
+void run_for_callgrind(const std::vector<Case>& cases, const Options& options) {
+    const std::map<Team, const char*> names{
+        {Team::weft, "Weft"}, {Team::entt, "EnTT"}, {Team::flecs, "flecs"}};
+    for (const Case& c : cases) {
+        for (const auto& [team, enter] : find_contenders(1)) {
+            const Trial trial = options.wants(c.name) && names.contains(team) ? enter(c) : Trial{};
+            if (trial.run) {
+                take_turns(c, {trial}, 0);
+                trial.prepare();
+                counted_runs(trial, c.runs);
+                std::printf("%s %s %zu\n", c.name.c_str(), names.at(team),
+                            c.calls() * static_cast<std::size_t>(c.runs));
+            }
+        }
+    }
 }
 
 void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
@@ -107,6 +133,13 @@ int main(int argc, char** argv) {
                    1'000'000);
     program.file("--json", options.json, "Write every round's figures");
     program.file("--chart", options.chart, "Draw the ratios on the last thread count, as SVG");
-    return program.run(argc, argv,
-                       [&] { bench::run_all(cases, program.thread_counts(), options); });
+    program.flag("--for-callgrind", options.for_callgrind,
+                 "Time nothing; run each case for scripts/count-instructions");
+    return program.run(argc, argv, [&] {
+        if (options.for_callgrind) {
+            tbb::task_arena(1).execute([&] { bench::run_for_callgrind(cases, options); });
+        } else {
+            bench::run_all(cases, program.thread_counts(), options);
+        }
+    });
 }

@@ -101,11 +101,14 @@ public:
     }
 
     void kindle_and_cull() {
-        const auto [burning, dying] = world_.iterate([](const Health& h) {
-            return std::pair{kindled(h), doomed(h)};
-        });
-        world_.iterate_ids(burning, [](weft::Entity e, weft::Stage s) { s.attach(e, Burn{1}); });
-        world_.iterate_ids(dying, [](weft::Entity e, weft::Stage s) { s.remove(e); });
+        { // Sets that were held through the commit would have to follow their members.
+            const auto [burning, dying] = world_.iterate([](const Health& h) {
+                return std::pair{kindled(h), doomed(h)};
+            });
+            world_.iterate_ids(burning,
+                               [](weft::Entity e, weft::Stage s) { s.attach(e, Burn{1}); });
+            world_.iterate_ids(dying, [](weft::Entity e, weft::Stage s) { s.remove(e); });
+        }
         world_.insert_all();
         tally_ = world_.query().with<Burn>().count();
     }

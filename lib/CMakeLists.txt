@@ -58,6 +58,9 @@ target_compile_features(weft PUBLIC cxx_std_20)
 target_link_libraries(weft PUBLIC TBB::tbb Threads::Threads)
 weft_module(weft)
 
+# The sources are compiled as a few large units, in which g++ would soon stop inlining.
+target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
+
 # Describes a set and a world, for the GDB printers, in a release build too.
 set_source_files_properties(world/sets.cpp PROPERTIES
     COMPILE_OPTIONS "-g;$<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>")

@@ -42,8 +42,7 @@ struct Generated<std::tuple<Ts...>> {
     /// A move that throws here ends the program, as it does anywhere in a table.
     template <class Parts>
     static void put(std::byte* const* columns, std::size_t row, Parts&& parts) noexcept {
-        const StagedRow place{columns, nullptr, static_cast<std::uint32_t>(row), {}};
-        std::apply([&](Ts&... values) { place.fill(std::move(values)...); }, parts);
+        std::apply([&](Ts&... values) { fill_row(columns, row, std::move(values)...); }, parts);
     }
 };
 

@@ -39,7 +39,7 @@ public:
         const detail::Shape& shape = detail::shape_of<std::remove_cvref_t<Components>...>;
         if constexpr ((... && detail::is_bitwise<Components>)) {
             const detail::StagedRow row = sink_for(shape).next_row();
-            row.fill(std::forward<Components>(components)...);
+            detail::fill_row(row.columns, row.row, std::forward<Components>(components)...);
             row.publish();
             return row.provisional;
         } else {

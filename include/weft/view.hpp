@@ -40,6 +40,7 @@ constexpr std::size_t place_of() {
 
 // For a thread that holds the right claim.
 std::byte* find_claimed(Core& core, Entity entity, const Request& request);
+[[noreturn]] void throw_not_found(const Core& core, Entity entity, const ComponentType& type);
 void run_claimed(Core& core, const PassArguments& arguments, Closure closure);
 
 } // namespace detail
@@ -81,7 +82,7 @@ public:
 
     /// Whether the entity is committed and not removed.
     [[nodiscard]] bool alive(Entity entity) const {
-        return detail::locate(binding_->directory->entries, entity) != nullptr;
+        return detail::locate(directory_.entries, entity) != nullptr;
     }
 
     /// Calls `fn`, on this thread and in storage order, for each entity that has the components it
@@ -102,22 +103,30 @@ public:
 private:
     friend detail::ParameterTraits<View>;
 
-    explicit View(const detail::ViewBinding* binding) : binding_(binding) {}
+    explicit View(const detail::ViewBinding* binding)
+        : binding_(binding), directory_(*binding->directory),
+          checks_writes_(binding->checks_writes) {
+        for (std::size_t i = 0; i < ids_.size(); ++i) {
+            ids_[i] = binding->ids[i];
+        }
+    }
 
     template <class T, bool Required>
     [[nodiscard]] T* find(Entity entity) const {
         static_assert(Granted::template has<T>,
                       "weft: a View reaches only the components that it names; add this one to it");
-        if (std::is_const_v<T> || !binding_->checks_writes) {
-            std::byte* const value = binding_->directory->find(
-                entity, binding_->ids[detail::place_of<T, Ts...>()], detail::stride_of<T>);
-            if (value != nullptr || !Required) {
-                return detail::typed<T>(value);
-            }
+        constexpr const detail::Request& request = detail::request_for<T, Required>;
+        if (request.writes && checks_writes_) {
+            return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
         }
-        // The core records a write, and words an error.
+        const auto missing = [&]() -> std::byte* {
+            if constexpr (Required) { // A call that could return would slow the caller's loop.
+                detail::throw_not_found(*binding_->core, entity, *request.type);
+            }
+            return nullptr;
+        };
         return detail::typed<T>(
-            detail::find_claimed(*binding_->core, entity, detail::request_for<T, Required>));
+            directory_.find(entity, ids_[detail::place_of<T, Ts...>()], request.size, missing));
     }
 
     template <class Given>
@@ -144,6 +153,10 @@ private:
     }
 
     const detail::ViewBinding* binding_;
+    // Copies of what that leads to, which a loop can keep in registers.
+    detail::Directory directory_;
+    std::array<detail::ComponentId, sizeof...(Ts)> ids_;
+    bool checks_writes_;
 };
 
 template <class... Ts>

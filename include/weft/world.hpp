@@ -3,6 +3,7 @@
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/pass.hpp>
 #include <weft/detail/shape.hpp>
+#include <weft/detail/shortcut.hpp>
 #include <weft/entity.hpp>
 #include <weft/error.hpp>
 #include <weft/id_set.hpp>
@@ -102,6 +103,18 @@ public:
     /// Structural: creates one entity at once.
     template <class... Components>
     Entity spawn(Components... components) {
+        if constexpr ((... && detail::is_bitwise<Components>)) {
+            std::array<std::byte*, sizeof...(Components)> columns;
+            if (const detail::NewRow row =
+                    begin_spawn(detail::shape_of<Components...>, columns.data());
+                row.entity) {
+                detail::fill_row(columns.data(), row.row, std::move(components)...);
+                if (row.holds_claim) {
+                    end_spawn();
+                }
+                return row.entity;
+            }
+        }
         const std::array<detail::Value, sizeof...(Components)> values{
             detail::value_of(std::move(components))...};
         return spawn_values(detail::shape_of<Components...>, values);
@@ -241,12 +254,22 @@ public:
     }
 
     /// Glance: whether the entity is committed and not removed.
-    [[nodiscard]] bool alive(Entity entity) const;
+    [[nodiscard]] bool alive(Entity entity) const {
+        return shortcut_.is_editing()
+                   ? detail::locate(shortcut_.directory->entries, entity) != nullptr
+                   : has_entity(entity);
+    }
 
     /// Glance: whether the entity is alive and has a `T`.
     template <class T>
     [[nodiscard]] bool has(Entity entity) const {
-        return has_component(entity, detail::component_type<std::remove_const_t<T>>);
+        const detail::ComponentType& type = detail::component_type<std::remove_const_t<T>>;
+        if (shortcut_.is_editing()) {
+            if (const auto* const entry = shortcut_.types.find(type)) {
+                return shortcut_.directory->find(entity, entry->id, 0) != nullptr;
+            }
+        }
+        return has_component(entity, type);
     }
 
     /// Glance: the key that holds the entity's components. Throws Error if it is dead.
@@ -262,13 +285,13 @@ public:
     /// Throws Error if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T& get(Entity entity) {
-        return *detail::typed<T>(find(entity, detail::request_for<T, true>));
+        return *find<T, true>(entity);
     }
 
     /// \copydoc get
     template <class T>
     [[nodiscard]] const T& get(Entity entity) const {
-        return *detail::typed<T>(find(entity, detail::request_for<const T, true>));
+        return *find<const T, true>(entity);
     }
 
     /// Unclaimed: the same for several components, as a tuple of references.
@@ -286,13 +309,13 @@ public:
     /// Unclaimed: the entity's `T`, or null if the entity is dead or lacks it.
     template <class T>
     [[nodiscard]] T* try_get(Entity entity) {
-        return detail::typed<T>(find(entity, detail::request_for<T, false>));
+        return find<T, false>(entity);
     }
 
     /// \copydoc try_get
     template <class T>
     [[nodiscard]] const T* try_get(Entity entity) const {
-        return detail::typed<T>(find(entity, detail::request_for<const T, false>));
+        return find<const T, false>(entity);
     }
 
     /// Unclaimed: a resource. Throws Error if it is not registered.
@@ -323,7 +346,28 @@ private:
     }
     [[noreturn]] static void throw_moved_from();
 
+    [[nodiscard]] std::unique_ptr<detail::Core> release() noexcept;
+    void adopt(std::unique_ptr<detail::Core> core) noexcept;
+
+    template <class T, bool Required>
+    [[nodiscard]] T* find(Entity entity) const {
+        constexpr const detail::Request& request = detail::request_for<T, Required>;
+        if (shortcut_.is_outside()) [[likely]] {
+            const auto* const entry = shortcut_.types.find(*request.type);
+            if (entry != nullptr && !(request.writes && entry->checks_writes)) [[likely]] {
+                return detail::typed<T>(
+                    shortcut_.directory->find(entity, entry->id, request.size, [&] {
+                        return Required ? find(entity, request) : nullptr;
+                    }));
+            }
+        }
+        return detail::typed<T>(find(entity, request));
+    }
+
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
+    /// Spawns an entity whose values are raw memory, if that needs no allocation and no hook.
+    [[nodiscard]] detail::NewRow begin_spawn(const detail::Shape& shape, std::byte** columns);
+    void end_spawn() noexcept;
     Entity spawn_values(const detail::Shape& shape, std::span<const detail::Value> values);
     void hold(std::byte* closure, void (*call)(std::byte* closure));
     void reserve_rows(const detail::Shape& shape, std::size_t count);
@@ -332,11 +376,13 @@ private:
     void detach_types(Entity entity, const detail::Shape& shape, detail::Receiver receiver);
     void detach_type(const IdSet& ids, const detail::ComponentType& type);
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
+    [[nodiscard]] bool has_entity(Entity entity) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
-    [[nodiscard]] std::byte* find(Entity entity, const detail::Request& request) const;
+    [[nodiscard, gnu::cold]] std::byte* find(Entity entity, const detail::Request& request) const;
     [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type, bool writes) const;
 
     std::unique_ptr<detail::Core> core_;
+    detail::Shortcut shortcut_; ///< Closed once the world has been moved from.
 };
 
 } // namespace weft

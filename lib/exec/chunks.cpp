@@ -96,9 +96,7 @@ Entity MatchList::first() const {
         return {};
     }
     const RowBlock* const members = chunks_[0].members;
-    RowIndices indices;
-    return chunks_[0].table->entity(
-        members != nullptr ? members->first.row + members->list(indices)[0] : Row{});
+    return chunks_[0].table->entity(members != nullptr ? members->lowest() : Row{});
 }
 
 RowSet MatchList::rows(MemoryPool& pool) const {
@@ -180,10 +178,27 @@ void ChunkRunner::run(Range range) {
     if (matches_->is_of_set() && kernel_->kernel().prepare == nullptr) {
         return run_members(range, columns);
     }
+    if (range.size() == matches_->size() && kernel_->kernel().prepare == nullptr &&
+        captures_.empty()) {
+        return run_whole_tables(columns);
+    }
     matches_->walk(range, [&](const MatchList::ChunkSlice& slice) {
         kernel_->find_columns(*slice.chunk->table, columns);
         run(slice, columns.data());
     });
+}
+
+/// A pass that is not split may be over many short tables, so this loop does the least it can.
+void ChunkRunner::run_whole_tables(BoundKernel::Columns& columns) const {
+    const Kernel::Loop loop = kernel_->kernel().dense;
+    std::byte* const object = kernel_->object();
+    Rows rows = dense_rows(columns.data(), 0, 0);
+    for (const MatchList::Chunk& chunk : matches_->chunks()) {
+        kernel_->find_columns(*chunk.table, columns);
+        rows.count = chunk.table->size();
+        rows.grouped = rows.count & group_mask_;
+        loop(object, rows);
+    }
 }
 
 void ChunkRunner::run_rows(const MatchList::ChunkSlice& slice, std::byte* const* columns) {

@@ -44,6 +44,7 @@ public:
     [[nodiscard]] const Chunk* chunk_for(const Table& table) const;
 
     [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::span<const Chunk> chunks() const { return {chunks_.begin(), chunks_.end()}; }
     [[nodiscard]] bool is_of_set() const { return size_ > 0 && chunks_[0].members != nullptr; }
 
     /// The nearest place to cut, at or before `number`, that is a multiple of `step` into its
@@ -135,6 +136,7 @@ private:
                                   std::size_t count) const {
         return {columns, first, count, count & group_mask_};
     }
+    void run_whole_tables(BoundKernel::Columns& columns) const;
     void run_rows(const MatchList::ChunkSlice& slice, std::byte* const* columns);
     void run_pieces(const MatchList::ChunkSlice& slice, std::byte* const* columns) const;
     void run_members(Range range, BoundKernel::Columns& columns);

@@ -314,8 +314,10 @@ void BoundStep::finish_update(const FrameContext& frame) {
 }
 
 void BoundStep::collect(const FrameContext& frame, Pass& pass) {
-    pass.deliver(context_for(frame));
-    pass.commands().forward(commands_);
+    if (pass.commands().has_events() || !pass.commands().empty()) {
+        pass.deliver(context_for(frame));
+        pass.commands().forward(commands_);
+    }
 }
 
 bool BoundStep::call(const FrameContext& frame, Pass& pass) {

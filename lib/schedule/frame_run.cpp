@@ -20,7 +20,7 @@ class Plan::Execution final : public RunningFrame, NonCopyable {
 public:
     Execution(Plan& plan, const FrameContext& frame, PassCommands& held, double dt)
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
-          staging_(*thread_, {&held}), dt_(dt) {
+          held_(&held), staging_(*thread_, {&held}), dt_(dt) {
         core_->frame = this;
     }
     ~Execution() { core_->frame = nullptr; }
@@ -412,7 +412,12 @@ private:
     }
 
     void commit(StepRecord& account) {
-        frame_.meter(account, [&] { world().insert_all(); });
+        frame_.meter(account, [&] {
+            // With nothing staged, a commit would only look for provisional handles.
+            if (!held_->empty() || !core_->queue->empty() || !core_->references.empty()) {
+                world().insert_all();
+            }
+        });
     }
 
     void post(const Phase& phase) const noexcept {
@@ -439,6 +444,7 @@ private:
     FrameContext frame_;
     Core* core_;
     ThreadState* thread_;
+    const PassCommands* held_;
     StagingScope staging_;
     double dt_;
 

@@ -155,6 +155,11 @@ public:
     }
     void retire_exhausted_slots() noexcept;
 
+    [[nodiscard]] bool has_room_for_one() const {
+        return !slots_.free.empty() ||
+               slots_.entries.size() < std::min(slots_.entries.capacity(), limits_.entities);
+    }
+
     /// The handle for the next new entity.
     [[nodiscard]] Entity next_handle() const {
         return !slots_.free.empty() ? slots_.free.back()
@@ -189,7 +194,7 @@ private:
 
     // The steps of a batch at once, for one entity for which there is room.
 
-    void allocate_one(Location location) noexcept {
+    Entity allocate_one(Location location) noexcept {
         const Entity entity = next_handle();
         if (!slots_.free.empty()) {
             slots_.free.pop_back();
@@ -199,6 +204,7 @@ private:
             directory_->entries = slots_.entries;
         }
         ++slots_.counts.living;
+        return entity;
     }
     void free_one(Entity entity) noexcept {
         --slots_.counts.living;

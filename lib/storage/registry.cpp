@@ -40,7 +40,7 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     }
 
     by_address_.resize(std::bit_ceil(4 * (own.size() + description.manual_cleanup.size() + 1)));
-    bucket_mask_ = by_address_.size() - 1;
+    index_ = {by_address_.data(), by_address_.size() - 1};
     check_names(own);
     for (const Registration& registration : own) {
         add(registration);
@@ -93,7 +93,11 @@ void Registry::add(const Registration& registration) {
     if (registration.codec.value_mask != nullptr) {
         components_.back().value_mask = registration.codec.value_mask();
     }
-    by_address_[bucket_for(type)] = bucket;
+    std::size_t at = hash_address(&type) & index_.mask;
+    while (by_address_[at].type != nullptr && by_address_[at].type != &type) {
+        at = (at + 1) & index_.mask;
+    }
+    by_address_[at] = bucket;
     by_name_.emplace(type.info->name(), bucket);
 }
 

@@ -3,6 +3,7 @@
 #include "support/utility.hpp"
 
 #include <weft/detail/component_mask.hpp>
+#include <weft/detail/shortcut.hpp>
 #include <weft/detail/world_description.hpp>
 
 #include <atomic>
@@ -57,15 +58,11 @@ struct Component : ComponentType {
 
 /// A world's component types, or its resource types. It never changes once built, so any thread may
 /// read it.
-class Registry {
+class Registry : NonCopyable {
 public:
     enum class Kind : bool { components, resources };
 
-    struct Entry {
-        const ComponentType* type = nullptr;
-        ComponentId id{};
-        bool checks_writes = false;
-    };
+    using Entry = TypeIndex::Entry;
 
     /// Throws Error for what `Builder::build` refuses.
     Registry(const WorldDescription& description, Kind kind);
@@ -77,8 +74,8 @@ public:
 
     /// Throws Error if the type is not registered.
     [[nodiscard]] ComponentId id_of(const ComponentType& type) const {
-        const Entry& bucket = by_address_[bucket_for(type)];
-        return bucket.type != nullptr ? bucket.id : id_by_name(type);
+        const Entry* const entry = index_.find(type);
+        return entry != nullptr ? entry->id : id_by_name(type);
     }
 
     /// Null if the type is not registered.
@@ -87,10 +84,7 @@ public:
         return bucket != nullptr ? &(*this)[bucket->id] : nullptr;
     }
 
-    /// Its `type` is null unless this very description was registered.
-    [[nodiscard]] const Entry& entry_for(const ComponentType& type) const {
-        return by_address_[bucket_for(type)];
-    }
+    [[nodiscard]] const TypeIndex& type_index() const { return index_; }
 
     /// Whether a write through a handle must be recorded, or may have to be refused.
     [[nodiscard]] bool checks_writes(ComponentId id) const {
@@ -114,14 +108,6 @@ public:
     [[nodiscard]] std::string names(const ComponentMask& mask) const;
 
 private:
-    [[nodiscard]] std::size_t bucket_for(const ComponentType& type) const {
-        std::size_t at = hash_address(&type) & bucket_mask_;
-        while (by_address_[at].type != &type && by_address_[at].type != nullptr) {
-            at = (at + 1) & bucket_mask_;
-        }
-        return at;
-    }
-
     void apply_options(const WorldDescription& description);
     void add(const Registration& registration);
     [[nodiscard]] std::string why_unknown(const ComponentType& type) const;
@@ -129,8 +115,8 @@ private:
     [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;
 
     std::vector<Component> components_;
-    std::vector<Entry> by_address_; ///< Open addressing, at most a quarter full.
-    std::size_t bucket_mask_ = 0;
+    std::vector<Entry> by_address_; ///< At most a quarter full.
+    TypeIndex index_;               ///< Of those.
     std::unordered_multimap<std::string_view, Entry> by_name_;
     ComponentMask tracked_;
     ComponentMask records_writes_;

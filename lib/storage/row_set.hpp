@@ -42,6 +42,15 @@ struct RowBlock {
 
     void recount();
 
+    /// The first member. It must have one.
+    [[nodiscard]] Row lowest() const {
+        std::size_t i = 0;
+        while (words[i] == 0) {
+            ++i;
+        }
+        return first.row + (64 * i + static_cast<std::size_t>(std::countr_zero(words[i])));
+    }
+
     /// Replaces each word with `operation(word, other's word)`.
     template <class Operation>
     void combine(const RowBlock& other, Operation operation) {

@@ -194,13 +194,17 @@ void Storage::move_trivial(Table& to, const Table& from, std::span<const RowMove
     const TableId id = to.id();
     Entity* const to_handles = to.entities();
     const Entity* const from_handles = from.entities();
+    // The index is in no order, so its entries are asked for first, and written last.
     for (const RowMove move : moves) {
         const Entity mover = from_handles[index(move.from)];
         to_handles[index(move.to)] = mover;
-        entities.place(mover, {id, move.to});
+        entities.prefetch(mover);
     }
     if (!moves.empty()) {
         copy_trivial(to, from, moves);
+    }
+    for (const RowMove move : moves) {
+        entities.place(to_handles[index(move.to)], {id, move.to});
     }
 }
 

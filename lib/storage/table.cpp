@@ -145,8 +145,10 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
 }
 
 Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory)
-    : registry_(&registry), memory_(&memory), directory_(&directory),
-      by_component_(registry.size()) {}
+    : registry_(&registry), memory_(&memory), directory_(&directory), no_data_(registry.size()),
+      data_{no_data_.data()}, by_component_(registry.size()) {
+    directory.columns = data_.data() + 1;
+}
 
 std::span<const Table* const> Tables::candidates(const ComponentMask& with) const {
     const std::vector<Table*>* shortest = &all_;
@@ -166,7 +168,7 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
     }
     reserve_more(all_, 1);
     reserve_more(data_, 1);
-    directory_->columns = data_.data();
+    directory_->columns = data_.data() + 1;
     mask.for_each([&](ComponentId id) { reserve_more(by_component_[index(id)], 1); });
     Table* const table = &find_or_reserve(mask);
     by_mask_.insert(reserved_.extract(mask));
@@ -215,7 +217,7 @@ void Tables::drop_empty() noexcept {
     std::ranges::for_each(by_component_, [](auto& list) { try_shrink(list); });
     try_shrink(all_);
     try_shrink(data_);
-    directory_->columns = data_.data();
+    directory_->columns = data_.data() + 1;
     try {
         by_mask_.rehash(0);
     } catch (const std::bad_alloc&) { // The larger bucket array serves as well.
@@ -236,7 +238,7 @@ void Tables::renumber() noexcept {
         table->id_ = TableId::none;
     }
     ++version_;
-    data_.clear();
+    data_.resize(1);
     std::ranges::for_each(by_component_, [](auto& list) { list.clear(); });
     for (Table* table : all_) {
         list(*table);
@@ -245,7 +247,7 @@ void Tables::renumber() noexcept {
 }
 
 void Tables::list(Table& table) noexcept {
-    table.id_ = static_cast<TableId>(data_.size());
+    table.id_ = static_cast<TableId>(data_.size() - 1);
     data_.push_back(table.all_data());
     table.mask().for_each([&](ComponentId id) { by_component_[index(id)].push_back(&table); });
 }
@@ -255,13 +257,14 @@ void Tables::swap(Tables& other) noexcept {
     ++other.version_;
     all_.swap(other.all_);
     data_.swap(other.data_);
+    no_data_.swap(other.no_data_);
     by_component_.swap(other.by_component_);
     by_mask_.swap(other.by_mask_);
     std::swap(directory_->columns, other.directory_->columns);
 }
 
 std::size_t Tables::bytes() const {
-    std::size_t total = capacity_bytes(all_) + capacity_bytes(data_) +
+    std::size_t total = capacity_bytes(all_) + capacity_bytes(data_) + capacity_bytes(no_data_) +
                         capacity_bytes(by_component_) +
                         by_mask_.size() * (sizeof(ComponentMask) + tree_node_bytes);
     for (const std::vector<Table*>& list : by_component_) {

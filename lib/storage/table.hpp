@@ -347,7 +347,8 @@ private:
     Directory* directory_;
     std::uint64_t version_ = 1;
     std::vector<Table*> all_;
-    std::vector<std::byte* const*> data_; ///< Each table's `all_data`.
+    std::vector<std::byte*> no_data_;     ///< All null.
+    std::vector<std::byte* const*> data_; ///< That, and then each table's `all_data`.
     std::vector<std::vector<Table*>> by_component_;
     ByMask by_mask_;
     ByMask reserved_;

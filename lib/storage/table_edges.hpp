@@ -13,16 +13,6 @@ class TableEdges {
 public:
     enum class Change : bool { lose, gain };
 
-    /// Finds the table, or adds it. A null `from` has no components. Throws Error if a type is not
-    /// registered.
-    Table& follow(Tables::Additions& tables, const Table* from, Change change, const Shape& shape) {
-        const Key key{from, &shape, shape.fingerprint + index(change), tables.version()};
-        const std::size_t hash = hash_address(from) + (key.fingerprint ^ key.fingerprint >> 32);
-        Edge& edge = edges_[hash % edges_.size()];
-        return edge.key == key ? *edge.to : fill(edge, key, tables, change);
-    }
-
-private:
     struct Key {
         const Table* from;
         const Shape* shape; ///< It may have been unloaded, so is only compared.
@@ -34,15 +24,40 @@ private:
     struct Edge {
         Key key;
         Table* to;
+        std::array<ComponentId, 12> ids; ///< Of the shape's first types.
     };
+
+    /// Finds the table, or adds it. A null `from` has no components. Throws Error if a type is not
+    /// registered.
+    Table& follow(Tables::Additions& tables, const Table* from, Change change, const Shape& shape) {
+        const Key key{from, &shape, shape.fingerprint + index(change), tables.version()};
+        Edge& edge = edges_[place_of(key)];
+        return edge.key == key ? *edge.to : fill(edge, key, tables, change);
+    }
+
+    /// For a new entity. Null unless it is in the cache, with the ids of all its types.
+    [[nodiscard]] const Edge* find_for_new(const Tables& tables, const Shape& shape) const {
+        const Key key{nullptr, &shape, shape.fingerprint + index(Change::gain), tables.version()};
+        const Edge& edge = edges_[place_of(key)];
+        return edge.key == key && shape.types.size() <= edge.ids.size() ? &edge : nullptr;
+    }
+
+private:
+    [[nodiscard]] std::size_t place_of(const Key& key) const {
+        return (hash_address(key.from) + (key.fingerprint ^ key.fingerprint >> 32)) % edges_.size();
+    }
 
     [[gnu::noinline]] static Table& fill(Edge& edge, Key key, Tables::Additions& tables,
                                          Change change) {
+        const ComponentTypes types = key.shape->types;
         const ComponentMask had = key.from != nullptr ? key.from->mask() : ComponentMask{};
-        const ComponentMask changed = tables.registry().mask_of(key.shape->types);
+        const ComponentMask changed = tables.registry().mask_of(types);
         Table& to = tables.table_for(change == Change::gain ? had | changed : had - changed);
         key.tables_version = tables.version();
-        edge = {key, &to};
+        edge = {key, &to, {}};
+        for (std::size_t i = 0; i < std::min(types.size(), edge.ids.size()); ++i) {
+            edge.ids[i] = tables.registry().id_of(*types[i]);
+        }
         return to;
     }
 

@@ -72,11 +72,6 @@ constexpr std::size_t index(Enum value) {
     return static_cast<std::size_t>(value);
 }
 
-/// A hash of an address, whose low bits are as good as its high ones.
-inline std::size_t hash_address(const void* address) {
-    return (reinterpret_cast<std::uintptr_t>(address) * 0x9e37'79b9'7f4a'7c15) >> 40;
-}
-
 template <class Signature>
 class FunctionRef;
 

@@ -3,7 +3,7 @@
 //
 // 1. Resolve: each command's handle is looked up, and the command is counted under its block.
 // 2. Bucket: a stable counting sort puts each block's commands together.
-// 3. Fold: each bucket is sorted by row, and yields a bitmap of rows for each destination.
+// 3. Fold: each bucket is grouped by entity, and yields a bitmap of rows for each destination.
 // 4. Those go to the transaction in storage order, which is also the order of new tables and hooks.
 //
 // The sorts are stable, so the result does not depend on how the work was cut.
@@ -108,6 +108,8 @@ struct Departure {
     RowBlock rows;
     ComponentMask to;
     bool dies;
+    /// If it is known: the one command that takes an entity there by itself.
+    std::optional<std::pair<Kind, ComponentId>> cause = {};
 };
 
 /// What one job has made of its buckets.
@@ -129,6 +131,8 @@ public:
           count_(spans_.back().first + spans_.back().commands.size()),
           first_buckets_(core.queue->pool()), places_(core.queue->pool()),
           staged_(core.queue->pool()), sorted_(core.queue->pool()) {
+        order_shows_ = transaction.is_watched() ||
+                       std::ranges::any_of(buffers, [](auto* b) { return b->has_objects.load(); });
         if (count_ > std::numeric_limits<std::uint32_t>::max()) {
             throw Error("weft: cannot commit " + std::to_string(count_) +
                         " staged commands at once; call insert_all more often");
@@ -170,8 +174,9 @@ private:
     }
 
     [[nodiscard]] Entity entity_of(const Resolved& command) const {
-        const Entity handle = command.command->target;
-        return is_provisional(handle) ? find(handle)->entity : handle;
+        const Table& table = storage_->tables[command.at.table];
+        return command.at.row < table.end() ? table.entity(command.at.row)
+                                            : find(command.command->target)->entity;
     }
 
     /// Runs `job(number)` for numbers below `jobs`, which share all the commands.
@@ -293,11 +298,22 @@ private:
         sorted_.resize(buckets_ > 0 ? bucket_ends_.back() : 0);
     }
 
-    /// Sorts one bucket by row, stably. The same range of `staged_` is free to use.
+    /// Brings each entity's commands together, in their order, and if that shows, sorts the
+    /// entities by row. The same range of `staged_` is free to use.
     void sort_bucket(Range range) {
         const std::span<Resolved> bucket = std::span(sorted_).subspan(range.begin, range.size());
         if (std::ranges::is_sorted(bucket, {}, &Resolved::at)) {
             return;
+        }
+        if (!order_shows_ && !first_buckets_.empty()) {
+            RowBlock rows;
+            for (const Resolved& command : bucket) {
+                rows.add(command.at.row);
+            }
+            rows.recount();
+            if (rows.count == bucket.size()) {
+                return;
+            }
         }
         if (first_buckets_.empty() || bucket.size() < 32) {
             std::ranges::sort(bucket, {}, [](const Resolved& c) {
@@ -336,8 +352,8 @@ private:
 
         for (Folded& result : results) {
             result.error.rethrow();
-            for (const auto& [rows, to, dies] : result.departures) {
-                transaction_->move(rows, dies ? nullptr : &transaction_->table_for(to));
+            for (const Departure& way : result.departures) {
+                transaction_->move(way.rows, way.dies ? nullptr : &transaction_->table_for(way.to));
             }
             if (!result.assignments.empty()) {
                 transaction_->assign(std::move(result.assignments), result.is_trivial);
@@ -362,32 +378,46 @@ private:
 
     void fold_block(std::span<const Resolved> block, Folded& result) const {
         const Table& table = storage_->tables[block.front().at.table];
-        const std::size_t first_departure = result.departures.size();
-        for (const Resolved& command : block) {
-            if (command.kind == Kind::attach) {
-                prefetch(command.command);
+        const std::size_t first = result.departures.size();
+        const auto departures = [&] { return std::span(result.departures).subspan(first); };
+        for_each_run(block, std::identity{}, [&](std::span<const Resolved> own) {
+            const Resolved& command = own.front();
+            const std::pair cause(command.kind, command.component);
+            for (Departure& known : own.size() == 1 ? departures() : std::span<Departure>()) {
+                if (known.cause == cause) {
+                    known.rows.add(command.at.row);
+                    if (command.kind == Kind::attach) {
+                        assign(table, command, result);
+                    }
+                    return;
+                }
+            }
+            if (Departure* const departure = fold_entity(table, own, first, result)) {
+                departure->rows.add(command.at.row);
+                departure->cause = own.size() == 1 ? cause : departure->cause;
+            }
+        });
+        std::ranges::sort(departures(), {}, [](const Departure& d) { return d.rows.lowest(); });
+    }
+
+    /// Lists one entity's values. Returns its way out, among those from `first` on, or null if it
+    /// stays.
+    Departure* fold_entity(const Table& table, std::span<const Resolved> own, std::size_t first,
+                           Folded& result) const {
+        const Outcome outcome(table, own);
+        if (!outcome.dies && !table.is_read_only()) {
+            list_assignments(table, own, outcome.after, result);
+        }
+        if (!outcome.dies && outcome.after == table.mask()) {
+            return nullptr;
+        }
+        for (Departure& known : std::span(result.departures).subspan(first)) {
+            if (known.dies == outcome.dies && known.to == outcome.after) {
+                return &known;
             }
         }
-        for_each_run(block, std::identity{}, [&](std::span<const Resolved> own) {
-            const Outcome outcome(table, own);
-            if (!outcome.dies && !table.is_read_only()) {
-                list_assignments(table, own, outcome.after, result);
-            }
-            if (!outcome.dies && outcome.after == table.mask()) {
-                return;
-            }
-            const std::span known = std::span(result.departures).subspan(first_departure);
-            const auto found = std::ranges::find_if(known, [&](const Departure& departure) {
-                return departure.dies == outcome.dies &&
-                       (outcome.dies || departure.to == outcome.after);
-            });
-            const Location at = own.front().at;
-            Departure& departure =
-                found != known.end() ? *found
-                                     : result.departures.emplace_back(Departure{
-                                           {RowBlock::start_for(at)}, outcome.after, outcome.dies});
-            departure.rows.add(at.row);
-        });
+        return &result.departures.emplace_back(
+            Departure{{RowBlock::start_for(own.front().at)}, outcome.after, outcome.dies});
     }
 
     /// The last attach of each component wins, and those that win keep their order.
@@ -398,14 +428,17 @@ private:
             if (const Resolved& command = own[i];
                 command.kind == Kind::attach && wanted.has(command.component)) {
                 wanted.remove(command.component);
-                const Component& component = (*core_->registry)[command.component];
-                result.assignments.push_back({entity_of(command), &component,
-                                              &command.command->value,
-                                              table.mask().has(component.id)});
-                result.is_trivial &= component.is_trivial();
+                assign(table, command, result);
             }
         }
         std::ranges::reverse(std::span(result.assignments).subspan(first));
+    }
+
+    void assign(const Table& table, const Resolved& attach, Folded& result) const {
+        const Component& component = (*core_->registry)[attach.component];
+        result.assignments.push_back({entity_of(attach), &component, &attach.command->value,
+                                      table.mask().has(component.id)});
+        result.is_trivial &= component.is_trivial();
     }
 
     void announce() {
@@ -422,6 +455,7 @@ private:
     std::span<const ProvisionalMap::SerialRange> created_;
     PoolVector<CommandSpan> spans_;
     std::size_t count_;
+    bool order_shows_; ///< Whether code of the user's runs for the entities, which is in row order.
 
     std::size_t buckets_ = 1;
     PoolVector<std::size_t> first_buckets_; ///< By table. Empty if all share one bucket.

@@ -23,7 +23,8 @@ std::size_t rows_per_block(std::span<const Column> columns) {
 
 CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& components,
                              std::size_t rows, MemoryPool& pool)
-    : mask(components), columns(make_columns<PoolAllocator<Column>>(registry, components, pool)),
+    : rows_asked(rows), mask(components),
+      columns(make_columns<PoolAllocator<Column>>(registry, components, pool)),
       registry_(&registry) {
     const std::size_t most = rows_per_block(columns);
     const bool whole_block = rows > most / 4;
@@ -36,7 +37,7 @@ CommandBuffer::CommandBuffer(const Registry& registry, const ComponentMask& comp
     }
     const auto has_destructor = [](const Column& c) { return c.component->destroy != nullptr; };
     if (std::ranges::any_of(columns, has_destructor)) {
-        has_destructors = true;
+        has_objects = true;
     }
 }
 
@@ -45,8 +46,18 @@ CommandBuffer::CommandBuffer(const Registry& registry, std::size_t bytes, Memory
     commands = typed<Command>(memory_.data());
 }
 
+void CommandBuffer::reset() noexcept {
+    // These pair with nothing: the buffer is published as a whole.
+    row_count.store(0, std::memory_order_relaxed);
+    sealed_.store(false, std::memory_order_relaxed);
+    batch.reset();
+    is_of_frame = false;
+    next = nullptr;
+    taken = cut = 0;
+}
+
 void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
-    if (!has_destructors) {
+    if (!has_objects) {
         taken = std::max(taken, end);
     }
     // Row by row, so that the order does not depend on where buffers end.
@@ -61,6 +72,7 @@ void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
 }
 
 CommandQueue::~CommandQueue() {
+    delete spare_;
     receive_held();
     receive();
     while (received_ != nullptr) {
@@ -70,7 +82,11 @@ CommandQueue::~CommandQueue() {
 
 std::unique_ptr<CommandBuffer> CommandQueue::make_entity_buffer(const ComponentMask& mask,
                                                                 std::size_t rows) {
-    std::unique_ptr<CommandBuffer> buffer(new (pool_) CommandBuffer(*registry_, mask, rows, pool_));
+    std::unique_ptr<CommandBuffer> buffer(spare_ != nullptr ? spare_.exchange(nullptr) : nullptr);
+    if (buffer == nullptr || buffer->rows_asked != rows || buffer->mask != mask) {
+        buffer.reset(); // First, since its memory may serve.
+        buffer.reset(new (pool_) CommandBuffer(*registry_, mask, rows, pool_));
+    }
     buffer->first_serial = Serial{serials_.fetch_add(buffer->capacity)};
     return buffer;
 }
@@ -128,7 +144,7 @@ void CommandQueue::discard() noexcept {
 }
 
 std::size_t CommandQueue::cut() {
-    if (received_ == nullptr && posted_ == nullptr) {
+    if (empty()) {
         return 0;
     }
     settle_counts();
@@ -218,11 +234,17 @@ void CommandQueue::free_spent() noexcept {
     receive();
     received_end_ = &received_;
     while (CommandBuffer* const buffer = *received_end_) {
-        if (buffer->spent()) {
-            *received_end_ = buffer->next;
-            delete buffer;
-        } else {
+        if (!buffer->spent()) {
             received_end_ = &buffer->next;
+            continue;
+        }
+        *received_end_ = buffer->next;
+        if (buffer->commands == nullptr && spare_ == nullptr) {
+            buffer->reset();
+            // Pairs with the exchange in `make_entity_buffer`. Only a commit stores a buffer here.
+            spare_.store(buffer, std::memory_order_release);
+        } else {
+            delete buffer;
         }
     }
 }
@@ -230,6 +252,7 @@ void CommandQueue::free_spent() noexcept {
 void CommandQueue::shrink() noexcept {
     ++epoch_; // So that writers let go of their buffers.
     free_spent();
+    delete spare_.exchange(nullptr);
     pool_.release_spares();
 }
 

@@ -93,17 +93,21 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
         return {commands + taken, commands + cut};
     }
 
+    /// For a spent buffer of entities: makes it as new.
+    void reset() noexcept;
+
     /// Takes the rows up to `end` by destroying the values that they still hold.
     void drop_rows(std::uint32_t end) noexcept;
 
     // The writer's.
     std::atomic<std::uint32_t> row_count = 0;
-    /// Set before a row is published whose values may need destroying.
-    std::atomic<bool> has_destructors = false;
+    /// Set before a row is published whose values may be more than bytes.
+    std::atomic<bool> has_objects = false;
 
     // Fixed by the time that the buffer is posted.
     std::uint32_t capacity = 0;
-    Serial first_serial{}; ///< That of row 0; the others follow.
+    std::size_t rows_asked = 0; ///< What that was worked out from.
+    Serial first_serial{};      ///< That of row 0; the others follow.
     Epoch epoch{};
     Ticket ticket = Ticket::none; ///< For all its commands, if it came from a PassCommands.
     std::optional<BatchNumber> batch;
@@ -180,6 +184,9 @@ public:
 
     // For the holder of a structural claim.
 
+    /// Whether it has no buffer at all.
+    [[nodiscard]] bool empty() const { return received_ == nullptr && posted_ == nullptr; }
+
     /// Sets `cut` in each buffer, and returns how many have rows to take. Nothing is taken yet.
     [[nodiscard]] std::size_t cut();
     /// Appends those buffers, in order.
@@ -226,6 +233,8 @@ private:
     alignas(cache_line) std::atomic<CommandBuffer*> posted_ = nullptr; ///< Newest first.
     std::atomic<std::uint64_t> serials_ = 0;
     std::atomic<HeldSerials*> newly_held_ = nullptr;
+    /// A spent buffer of entities. Small commits in a row mostly need the same one again.
+    std::atomic<CommandBuffer*> spare_ = nullptr;
     MemoryPool pool_{tuning::spare_staging_bytes};
 
     CommandBuffer* received_ = nullptr; ///< Oldest first.

@@ -236,7 +236,7 @@ CommandWriter::ShapeBinding& CommandWriter::binding_for(const Shape& shape) {
 Command& CommandWriter::open_command(const Command& command, const Component& component) {
     Command& placed = place(command, component.size, component.is_tag() ? 1 : component.alignment);
     // Pairs with nothing: publishing the command orders it before any commit that takes that.
-    commands_->has_destructors.store(true, std::memory_order_relaxed);
+    commands_->has_objects.store(true, std::memory_order_relaxed);
     return placed;
 }
 

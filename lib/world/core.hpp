@@ -73,6 +73,7 @@ struct Core : NonCopyable {
     const std::shared_ptr<SetRegistry> sets;
     const IdSet no_entities; ///< Its state is shared by the empty sets.
     const Workers workers;
+    const Shortcut shortcut{&this_module, this, &storage_.directory, registry->type_index()};
 
     // Change in structural calls, apart from the values of components and resources.
     Resources resources;

@@ -90,8 +90,9 @@ void Observers::bind_hooks(Core& core, const WorldDescription& description) {
         by_component_[index(id)].on_remove.push_back(std::make_unique<BoundHook>(core, hook));
         losses_watched_.add(id);
     }
+    has_on_add_ = !gains_watched_.empty();
     has_on_remove_ = !losses_watched_.empty();
-    watches_any_ = has_on_remove_ || !gains_watched_.empty();
+    watches_any_ = has_on_add_ || has_on_remove_;
 }
 
 std::size_t Observers::bytes() const {
@@ -112,8 +113,8 @@ void Observers::add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& l
 }
 
 void HookQueue::create(const HandleRange& handles, std::size_t first, std::size_t count) {
-    created_.resize(created_.size() + count);
-    handles.copy(first, std::span(created_).last(count));
+    lists_->created.resize(lists_->created.size() + count);
+    handles.copy(first, std::span(lists_->created).last(count));
 }
 
 void HookQueue::list(PoolVector<Event>& events, Entity entity, const ComponentMask& components) {
@@ -122,7 +123,7 @@ void HookQueue::list(PoolVector<Event>& events, Entity entity, const ComponentMa
 
 void HookQueue::list_losses(Entity entity, const ComponentMask& components) {
     if (!observers_->core_->registry->has_hidden(components)) {
-        list(losses_, entity, components & observers_->losses_watched_);
+        list(lists_->losses, entity, components & observers_->losses_watched_);
     }
 }
 
@@ -141,8 +142,8 @@ void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& comp
 }
 
 void HookQueue::reserve_logs() {
-    std::pmr::map<ComponentId, std::size_t> counts(logs_.get_allocator().pool());
-    for (const Event& loss : losses_) {
+    std::pmr::map<ComponentId, std::size_t> counts(lists_->logs.get_allocator().pool());
+    for (const Event& loss : lists_->losses) {
         if (!observers_->by_component_[index(loss.component)].removal_logs.empty()) {
             ++counts[loss.component];
         }
@@ -159,27 +160,27 @@ void HookQueue::reserve_logs() {
             if (const std::shared_ptr<Cursor> log = held.lock()) {
                 reserve_more(log->entities, count);
                 log->count_bytes();
-                logs_.emplace_back(id, log);
+                lists_->logs.emplace_back(id, log);
             }
         }
     }
 }
 
 void HookQueue::run_on_remove() noexcept {
-    for (const Event& loss : logs_.empty() ? std::span<Event>() : losses_) {
+    for (const Event& loss : lists_->logs.empty() ? std::span<Event>() : lists_->losses) {
         for (const auto& [id, log] : std::ranges::equal_range(
-                 logs_, loss.component, {}, [](const auto& entry) { return entry.first; })) {
+                 lists_->logs, loss.component, {}, [](const auto& entry) { return entry.first; })) {
             log->entities.push_back(loss.entity);
         }
     }
-    for (const Event& loss : losses_) {
+    for (const Event& loss : lists_->losses) {
         run(observers_->by_component_[index(loss.component)].on_remove, loss.entity);
     }
 }
 
 void HookQueue::run_gains() {
     const Storage& storage = observers_->core_->storage();
-    for (const Entity entity : created_) {
+    for (const Entity entity : lists_->created) {
         if (const Location* const at = storage.entities.find(entity)) {
             (storage.tables[at->table].mask() & observers_->gains_watched_)
                 .for_each([&](ComponentId id) {
@@ -187,10 +188,10 @@ void HookQueue::run_gains() {
                 });
         }
     }
-    for (const Event& gain : gains_) {
+    for (const Event& gain : lists_->gains) {
         run(observers_->by_component_[index(gain.component)].on_add, gain.entity);
     }
-    error_.rethrow();
+    lists_->error.rethrow();
 }
 
 void HookQueue::run(const Observers::Hooks& hooks, Entity entity) noexcept {
@@ -198,7 +199,7 @@ void HookQueue::run(const Observers::Hooks& hooks, Entity entity) noexcept {
         const Location at = *observers_->core_->storage().entities.find(entity);
         const Table& table = observers_->core_->storage().tables[at.table];
         if (!table.is_read_only() && table.mask().matches(hook->pass.access().with, {})) {
-            error_.attempt([&] { hook->pass.run_as_hook(at); });
+            lists_->error.attempt([&] { hook->pass.run_as_hook(at); });
         }
     }
 }

@@ -60,6 +60,7 @@ public:
 
     [[nodiscard]] std::size_t bytes() const;
     [[nodiscard]] bool has_on_add(ComponentId id) const { return gains_watched_.has(id); }
+    [[nodiscard]] bool has_on_add() const { return has_on_add_; }
     [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
 
 private:
@@ -77,6 +78,7 @@ private:
     std::vector<OfComponent> by_component_;
     ComponentMask gains_watched_;
     ComponentMask losses_watched_;
+    bool has_on_add_ = false; ///< These two do not change once the world is built.
     bool has_on_remove_ = false;
     bool watches_any_ = false;
 };
@@ -85,21 +87,24 @@ private:
 /// fail, and told once it cannot. What nobody watches is not gathered.
 class HookQueue {
 public:
-    HookQueue(Observers& observers, MemoryPool& pool)
-        : observers_(&observers), created_(pool), gains_(pool), losses_(pool), logs_(pool) {}
+    HookQueue(Observers& observers, MemoryPool& pool) : observers_(&observers) {
+        if (observers.watches_any_) {
+            lists_.emplace(pool);
+        }
+    }
 
-    [[nodiscard]] bool is_watched() const { return observers_->watches_any_; }
+    [[nodiscard]] bool is_watched() const { return lists_.has_value(); }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
         return is_watched() && components.intersects(observers_->gains_watched_);
     }
-    [[nodiscard]] bool has_losses() const { return !losses_.empty(); }
+    [[nodiscard]] bool has_losses() const { return is_watched() && !lists_->losses.empty(); }
 
     /// New entities, which gain whatever they end up with. Their hooks run before other gains'.
     void create(const HandleRange& handles, std::size_t first, std::size_t count);
 
     void gain(Entity entity, const ComponentMask& components) {
         if (wants_gains(components)) {
-            list(gains_, entity, components & observers_->gains_watched_);
+            list(lists_->gains, entity, components & observers_->gains_watched_);
         }
     }
     void gain(std::span<const RowBlock> blocks, const ComponentMask& components);
@@ -117,7 +122,7 @@ public:
         }
     }
 
-    /// Before anything changes.
+    /// Before anything changes, if it has losses.
     void run_on_remove() noexcept;
 
     /// When the transaction is otherwise done. Rethrows the first exception from any hook.
@@ -133,6 +138,16 @@ private:
         ComponentId component;
     };
 
+    struct Lists {
+        explicit Lists(MemoryPool& pool) : created(pool), gains(pool), losses(pool), logs(pool) {}
+
+        PoolVector<Entity> created;
+        PoolVector<Event> gains;
+        PoolVector<Event> losses;
+        PoolVector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs; ///< By component.
+        FirstError error;
+    };
+
     static void list(PoolVector<Event>& events, Entity entity, const ComponentMask& components);
     void list_losses(Entity entity, const ComponentMask& components);
     void reserve_logs();
@@ -140,11 +155,7 @@ private:
     void run(const Observers::Hooks& hooks, Entity entity) noexcept;
 
     Observers* observers_;
-    PoolVector<Entity> created_;
-    PoolVector<Event> gains_;
-    PoolVector<Event> losses_;
-    PoolVector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs_; ///< By component.
-    FirstError error_;
+    std::optional<Lists> lists_;
 };
 
 } // namespace weft::detail

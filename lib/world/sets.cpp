@@ -160,8 +160,11 @@ SetState::Handles SetState::handles() {
 }
 
 void SetState::list_displaced(std::span<const RowBlock> moving, PoolVector<Entity>& list) const {
+    std::size_t count = 0;
+    for_each_displaced(rows_, moving,
+                       [&](const RowBlock& block, bool /*is_whole*/) { count += block.count; });
+    reserve_more(list, count);
     for_each_displaced(rows_, moving, [&](const RowBlock& block, bool /*is_whole*/) {
-        reserve_more(list, block.count);
         list.resize(list.size() + block.count);
         owner_->world()->storage().copy_handles(block, std::span(list).last(block.count).data());
     });

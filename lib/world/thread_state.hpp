@@ -1,8 +1,10 @@
 #pragma once
 
+#include "exec/world_lock.hpp"
 #include "world/command_writer.hpp"
 
 #include <weft/detail/kernel.hpp>
+#include <weft/detail/shortcut.hpp>
 
 namespace weft::detail {
 
@@ -14,15 +16,13 @@ struct CallbackContext {
 };
 
 /// All that Weft keeps for a thread.
-struct ThreadState {
-    const CallbackContext* callback = nullptr;
+struct ThreadState : ThreadActivity {
     Core* held_world = nullptr; ///< By a WorldHold, or by `edit`.
-    /// The same world, for as long as `edit` keeps its structure locked: not in a pass or a frame.
-    Core* edited_world = nullptr;
     /// Takes what the thread stages in a pass or a frame.
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;
+    WorldLock::Claim spawn_claim; ///< From `begin_spawn` to `end_spawn`.
 
     /// Whether it is in a closure, a frame or `edit`, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }
@@ -56,9 +56,9 @@ public:
         return current_ == &own_state ? own_state() : current_();
     }
 
-    /// For calls that are too short for that indirect call: null in another copy of Weft.
-    [[nodiscard]] const ThreadState* current_if_own() const {
-        return current_ == &own_state ? &own_state() : nullptr;
+    /// Lets the calling thread take the Shortcut of this copy's worlds from now on.
+    [[gnu::visibility("hidden")]] static void open_shortcut() noexcept {
+        this_thread = &own_state();
     }
 
     /// The ThreadCommands for the calling thread, which is sure to be closed some day.

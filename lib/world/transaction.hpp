@@ -147,6 +147,9 @@ public:
     // All four stages at once, for one entity, with no plan to allocate.
 
     static Entity create_one(Core& core, const Shape& shape, std::span<const Value> values);
+    /// The same if that needs no allocation, in a world with no `on_add` hook. The values are raw
+    /// memory, in the columns that it lists in the order of the shape.
+    static NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexcept;
     /// Returns false if it was dead.
     static bool destroy_one(Core& core, Entity entity);
     /// Moves the values in. Throws Error if the entity is dead or read-only.
@@ -218,6 +221,9 @@ private:
     Row grow(const Table& table, std::size_t count);
     void reserve_rows(Table& table, std::size_t rows);
     Row transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks);
+
+    /// Both the table and the index must have room.
+    static Entity append_one(Storage& storage, Table& table) noexcept;
 
     void plan_moves();
     void plan_swap_removes();

@@ -78,11 +78,32 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
                   [&](std::size_t i) { return table.data(registry.id_of(*shape.types[i])); });
 
     new_tables.keep();
-    storage.entities.allocate_one({table.id(), row});
+    append_one(storage, table);
+    hooks.run_on_add();
+    return entity;
+}
+
+NewRow Transaction::try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexcept {
+    Storage& storage = core.storage_;
+    const TableEdges::Edge* const edge = core.edges_.find_for_new(storage.tables, shape);
+    if (edge == nullptr || edge->to->size() == edge->to->capacity() ||
+        !storage.entities.has_room_for_one()) {
+        return {};
+    }
+    Table& table = *edge->to;
+    for (std::size_t i = 0; i < shape.types.size(); ++i) {
+        columns[i] = table.data(edge->ids[i]);
+    }
+    const auto row = static_cast<std::uint32_t>(table.size());
+    return {append_one(storage, table), row};
+}
+
+Entity Transaction::append_one(Storage& storage, Table& table) noexcept {
+    const Row row = table.end();
+    const Entity entity = storage.entities.allocate_one({table.id(), row});
     table.entities()[index(row)] = entity;
     table.set_size(table.size() + 1);
     storage.mark_written(table, row, 1);
-    hooks.run_on_add();
     return entity;
 }
 

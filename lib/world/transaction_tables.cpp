@@ -161,7 +161,9 @@ void Transaction::destroy_all(Core& core) noexcept {
                 hooks.lose(table->entity(row), table->mask());
             }
         }
-        hooks.run_on_remove();
+        if (hooks.has_losses()) {
+            hooks.run_on_remove();
+        }
     } catch (const std::bad_alloc&) { // A destructor has nobody to tell.
     }
     core.sets->end_all(SetState::Fate::orphaned);

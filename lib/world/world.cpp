@@ -10,21 +10,6 @@ using namespace detail;
 
 namespace {
 
-// `get`, `has` and `alive` are a few dozen instructions each. So each has a short path that calls
-// nothing, and leaves all that is unusual to a function of its own.
-
-/// Whether the calling thread may make an unclaimed call. It may say no when in doubt.
-bool is_outside(const Core* core) {
-    const ThreadState* const thread = core != nullptr ? core->threads.current_if_own() : nullptr;
-    return thread != nullptr && thread->callback == nullptr && thread->may_call(core);
-}
-
-/// Whether it may glance with no lock. It may say no when in doubt.
-bool is_editing(const Core* core) {
-    const ThreadState* const thread = core != nullptr ? core->threads.current_if_own() : nullptr;
-    return thread != nullptr && thread->callback == nullptr && thread->edited_world == core;
-}
-
 void require_unclaimed(const Core& core, const char* call, const ComponentType& type) {
     const ThreadState& thread = core.threads.current();
     if (thread.callback != nullptr) {
@@ -35,46 +20,35 @@ void require_unclaimed(const Core& core, const char* call, const ComponentType& 
     }
 }
 
-[[gnu::noinline]] std::byte* find_checked(const World& world, Entity entity,
-                                          const Request& request) {
-    Core& core = Core::of(world);
-    require_unclaimed(core, request.required ? "get" : "try_get", *request.type);
-    return find_claimed(core, entity, request);
-}
-
-[[gnu::noinline]] bool has_locked(const World& world, Entity entity, const ComponentType& type) {
-    const Core& core = Core::of(world);
-    const StructureReadLock read_lock(core, "has");
-    return core.storage().directory.find(entity, core.registry->id_of(type), 0) != nullptr;
-}
-
-[[gnu::noinline]] bool alive_locked(const World& world, Entity entity) {
-    const Core& core = Core::of(world);
-    const StructureReadLock read_lock(core, "alive");
-    return core.storage().entities.find(entity) != nullptr;
-}
-
 } // namespace
 
-World::World(std::unique_ptr<Core> core) : core_(std::move(core)) {
-    if (core_ != nullptr) {
-        core_->owner = this;
-    }
+World::World(std::unique_ptr<Core> core) {
+    adopt(std::move(core));
 }
 
-World::World(World&& other) noexcept : World(std::move(other.core_)) {}
+World::World(World&& other) noexcept : World(other.release()) {}
 
 World& World::operator=(World&& other) noexcept {
     // `other` may be this world, or live in one of its components.
-    std::unique_ptr<Core> incoming = std::move(other.core_);
+    std::unique_ptr<Core> incoming = other.release();
     if (core_ != nullptr) {
         core_->destroy_values();
     }
-    core_ = std::move(incoming);
+    adopt(std::move(incoming));
+    return *this;
+}
+
+std::unique_ptr<Core> World::release() noexcept {
+    shortcut_ = {};
+    return std::move(core_);
+}
+
+void World::adopt(std::unique_ptr<Core> core) noexcept {
+    shortcut_ = core != nullptr ? core->shortcut : Shortcut{};
+    core_ = std::move(core);
     if (core_ != nullptr) {
         core_->owner = this;
     }
-    return *this;
 }
 
 World::~World() {
@@ -98,10 +72,36 @@ Entity World::resolve(Entity provisional) const {
 
 void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
     ThreadState& thread = require_outside(core(), "edit");
+    Threads::open_shortcut();
     const WorldClaim claim(*core_, thread, {.locks_structure = true});
     const ScopedValue held(thread.held_world, core_.get());
     const ScopedValue edited(thread.edited_world, core_.get());
     Workers::isolate([&] { call(closure); }); // Or an unrelated task could count as the closure.
+}
+
+// The caller copies the values straight into the table. That runs no code of the user's and cannot
+// fail, so the claim needs no guard.
+NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
+    ThreadState& thread = core().threads.current();
+    if (thread.callback != nullptr || core_->observers.has_on_add()) {
+        return {};
+    }
+    if (thread.held_world != nullptr) {
+        return thread.edited_world == core_.get()
+                   ? Transaction::try_create_raw(*core_, shape, columns)
+                   : NewRow{};
+    }
+    thread.spawn_claim = {.locks_structure = true};
+    core_->lock.acquire(thread.spawn_claim);
+    const NewRow row = Transaction::try_create_raw(*core_, shape, columns);
+    if (!row.entity) {
+        core_->lock.release(thread.spawn_claim);
+    }
+    return {row.entity, row.row, true};
+}
+
+void World::end_spawn() noexcept {
+    core_->lock.release(core_->threads.current().spawn_claim);
 }
 
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
@@ -156,19 +156,14 @@ IdSet World::select_handles(std::span<const Entity> handles) const {
     return SetState::make(*core_, core_->storage().rows_of(handles));
 }
 
-bool World::alive(Entity entity) const {
-    return is_editing(core_.get()) ? core_->storage().entities.find(entity) != nullptr
-                                   : alive_locked(*this, entity);
+bool World::has_entity(Entity entity) const {
+    const StructureReadLock read_lock(core(), "alive");
+    return core_->storage().entities.find(entity) != nullptr;
 }
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
-    if (is_editing(core_.get())) {
-        if (const Registry::Entry& entry = core_->registry->entry_for(type);
-            entry.type != nullptr) {
-            return core_->storage().directory.find(entity, entry.id, 0) != nullptr;
-        }
-    }
-    return has_locked(*this, entity, type);
+    const StructureReadLock read_lock(core(), "has");
+    return core_->storage().directory.find(entity, core_->registry->id_of(type), 0) != nullptr;
 }
 
 Key World::key_of(Entity entity) const {
@@ -194,16 +189,9 @@ Stats World::stats() const {
 }
 
 std::byte* World::find(Entity entity, const Request& request) const {
-    if (is_outside(core_.get())) {
-        const Registry::Entry& entry = core_->registry->entry_for(*request.type);
-        if (entry.type != nullptr && !(request.writes && entry.checks_writes)) {
-            if (std::byte* const value =
-                    core_->storage().directory.find(entity, entry.id, request.size)) {
-                return value;
-            }
-        }
-    }
-    return find_checked(*this, entity, request);
+    Threads::open_shortcut();
+    require_unclaimed(core(), request.required ? "get" : "try_get", *request.type);
+    return find_claimed(*core_, entity, request);
 }
 
 std::byte* World::find_resource(const ComponentType& type, bool writes) const {

@@ -58,6 +58,60 @@ TEST_CASE("attach and detach of several components move the row once, and then r
     check_error([&] { static_cast<void>(world.key_of(e)); }, {"dead"});
 }
 
+TEST_CASE("the inline paths of get, has and spawn make the same checks as the first call") {
+    World world = make_world();
+    World other = make_world();
+    world.reserve<Number>(10);
+    const Entity e = world.spawn(Number{1});
+    const Entity dead = world.spawn(Number{2});
+    world.remove(dead);
+    REQUIRE(world.get<Number>(e).value == 1);
+
+    check_error([&] { static_cast<void>(world.get<Number>(dead)); }, {"dead"});
+    check_error([&] { static_cast<void>(world.get<Health>(e)); }, {"has none"});
+    CHECK(world.try_get<Number>(dead) == nullptr);
+    CHECK(world.try_get<Number>(Entity{}) == nullptr);
+    CHECK_FALSE(world.edit([&](World& w) { return w.has<Number>(dead) || w.alive(dead); }));
+    const auto refused = [&](const char* reason) {
+        check_error([&] { static_cast<void>(world.get<Number>(e)); }, {reason});
+        check_error([&] { static_cast<void>(world.spawn(Number{})); }, {reason});
+    };
+    other.access([&](weft::View<Number>) { refused("inside the closure"); });
+    other.edit([&](World&) {
+        refused("another world");
+        check_error([&] { static_cast<void>(world.has<Number>(e)); }, {"another world"});
+    });
+    const World moved = std::move(world);
+    refused("moved from");
+    CHECK(moved.get<Number>(e).value == 1);
+    CHECK(moved.size() == 1);
+}
+
+namespace {
+
+template <int N>
+struct Part {
+    int value;
+};
+
+template <int... N>
+void check_spawns(std::integer_sequence<int, N...> /*unused*/) {
+    weft::Builder b = builder();
+    World world = (b.with<Part<N>>(), ...).build();
+    for (int i = 0; i < 20; ++i) {
+        const Entity e = world.spawn(Frozen{}, Part<N>{i + N}...);
+        CHECK((... && (world.get<Part<N>>(e).value == i + N)));
+    }
+    validate(world);
+}
+
+} // namespace
+
+TEST_CASE("spawn puts each value in its column, however many types it is given") {
+    check_spawns(std::make_integer_sequence<int, 11>{});
+    check_spawns(std::make_integer_sequence<int, 12>{});
+}
+
 TEST_CASE("single calls find their tables again after tables have been dropped") {
     World world = make_world();
     for (int round = 0; round < 3; ++round) {

@@ -52,17 +52,30 @@ inline const Location* locate(std::span<const IndexEntry> entries, Entity entity
 /// Good until the next structural change.
 struct Directory {
     std::span<const IndexEntry> entries;
-    std::byte* const* const* columns; ///< By table, then by component.
+    /// By table, then by component. Before the first table there is one that lacks everything,
+    /// which is where `TableId::none` leads.
+    std::byte* const* const* columns;
 
-    /// Null if the entity is dead or lacks the component, whose values are `size` bytes apart.
-    [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size) const {
-        const Location* const at = locate(entries, entity);
-        if (at == nullptr) {
-            return nullptr;
+    /// The entity's value, or what `otherwise()` returns if it is dead or lacks the component.
+    /// Values are `size` bytes apart.
+    template <class Otherwise>
+    [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size,
+                                  Otherwise otherwise) const {
+        const auto slot = static_cast<std::size_t>(slot_of(entity));
+        if (slot < entries.size() && entries[slot].generation == generation_of(entity)) [[likely]] {
+            const auto& [table, row] = entries[slot].location;
+            if (std::byte* const column =
+                    columns[static_cast<std::int32_t>(table)][static_cast<std::size_t>(id)])
+                [[likely]] {
+                return column + static_cast<std::size_t>(row) * size;
+            }
         }
-        std::byte* const column =
-            columns[static_cast<std::size_t>(at->table)][static_cast<std::size_t>(id)];
-        return column == nullptr ? nullptr : column + static_cast<std::size_t>(at->row) * size;
+        return otherwise();
+    }
+
+    /// The same, or null.
+    [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size) const {
+        return find(entity, id, size, [] { return nullptr; });
     }
 };
 

@@ -62,6 +62,26 @@ template <class Source>
 inline constexpr bool is_bitwise =
     std::is_trivially_constructible_v<std::remove_cvref_t<Source>, Source>;
 
+/// Builds such arguments in a row. `columns` are in their order.
+template <class... Sources>
+void fill_row([[maybe_unused]] std::byte* const* columns, [[maybe_unused]] std::size_t row,
+              Sources&&... sources) {
+    [[maybe_unused]] const auto put = [row]<class Source>(std::byte* column, Source&& source) {
+        using T = std::remove_cvref_t<Source>;
+        if constexpr (!is_tag<T>) {
+            ::new (static_cast<void*>(column + row * sizeof(T))) T(std::forward<Source>(source));
+        }
+    };
+    (put(*columns++, std::forward<Sources>(sources)), ...);
+}
+
+/// The row of an entity that is being spawned.
+struct NewRow {
+    Entity entity; ///< Null if nothing has been done.
+    std::uint32_t row = 0;
+    bool holds_claim = false;
+};
+
 /// Room for one staged entity, which no other thread sees before `publish`.
 struct StagedRow {
     std::byte* const* columns; ///< In the order of the shape.
@@ -69,24 +89,9 @@ struct StagedRow {
     std::uint32_t row;
     Entity provisional;
 
-    template <class... Sources>
-    void fill(Sources&&... sources) const {
-        [[maybe_unused]] std::byte* const* column = columns;
-        (put(*column++, std::forward<Sources>(sources)), ...);
-    }
-
     void publish() const {
         // Pairs with the acquire load in CommandBuffer::published.
         row_count->store(row + 1, std::memory_order_release);
-    }
-
-private:
-    template <class Source>
-    void put(std::byte* column, Source&& source) const {
-        using T = std::remove_cvref_t<Source>;
-        if constexpr (!is_tag<T>) {
-            ::new (static_cast<void*>(column + row * sizeof(T))) T(std::forward<Source>(source));
-        }
     }
 };
 

@@ -1,0 +1,91 @@
+#pragma once
+
+// `get`, `has` and `alive` are a few dozen instructions each, so a call would double them. What
+// they need in the usual case is therefore inline. In any other case, and in any doubt, they call
+// the library.
+
+#include <weft/detail/component_type.hpp>
+#include <weft/detail/directory.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace weft::detail {
+
+struct CallbackContext;
+struct Core;
+
+/// A hash of an address, whose low bits are as good as its high ones.
+inline std::size_t hash_address(const void* address) {
+    return (reinterpret_cast<std::uintptr_t>(address) * 0x9e37'79b9'7f4a'7c15) >> 40;
+}
+
+/// A world's types by the addresses of their descriptions, with open addressing.
+struct TypeIndex {
+    struct Entry {
+        const ComponentType* type = nullptr;
+        ComponentId id{};
+        bool checks_writes = false;
+    };
+
+    /// Null unless this very description was registered.
+    [[nodiscard]] const Entry* find(const ComponentType& type) const {
+        std::size_t at = hash_address(&type) & mask;
+        while (entries[at].type != &type) [[unlikely]] {
+            if (entries[at].type == nullptr) {
+                return nullptr;
+            }
+            at = (at + 1) & mask;
+        }
+        return &entries[at];
+    }
+
+    const Entry* entries = nullptr;
+    std::size_t mask = 0;
+};
+
+/// What a thread is in the middle of.
+struct ThreadActivity {
+    const CallbackContext* callback = nullptr;
+    /// For as long as `edit` keeps this world's structure locked: not in a pass or a frame.
+    Core* edited_world = nullptr;
+};
+
+// A program and each shared library have their own of these two. The shortcut is open only to code
+// that is linked with the copy of Weft that built the world.
+
+/// Its address stands for that copy.
+[[gnu::visibility("hidden")]] inline constinit char this_module = 0;
+/// Null until this thread has called the library.
+[[gnu::visibility("hidden")]] inline constinit thread_local const ThreadActivity* this_thread =
+    nullptr;
+
+struct Shortcut {
+    /// Whether the calling thread may make an unclaimed call.
+    [[nodiscard]] bool is_outside() const {
+        const ThreadActivity* const thread = idle_thread();
+        return thread != nullptr &&
+               (thread->edited_world == core || thread->edited_world == nullptr);
+    }
+
+    /// Whether it may glance with no lock.
+    [[nodiscard]] bool is_editing() const {
+        const ThreadActivity* const thread = idle_thread();
+        return thread != nullptr && thread->edited_world == core;
+    }
+
+    /// Null unless it is known to be in no callback.
+    [[nodiscard]] const ThreadActivity* idle_thread() const {
+        const ThreadActivity* const thread = this_thread;
+        return builder == &this_module && thread != nullptr && thread->callback == nullptr
+                   ? thread
+                   : nullptr;
+    }
+
+    const char* builder = nullptr; ///< The `this_module` of the copy that built the world.
+    const Core* core = nullptr;
+    const Directory* directory = nullptr;
+    TypeIndex types;
+};
+
+} // namespace weft::detail
