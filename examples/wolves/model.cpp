@@ -49,9 +49,9 @@ void bid(Entity e, const Animal& animal, Sender<Pasture> pasture, Sender<Hunt> h
          Res<const Flocks> flocks, Res<const Land> land, Res<const weft::Time> time) {
     weft::Rng rng = rng_for(e, bidding, *land, *time);
     if (animal.species == Species::sheep) {
-        pasture.send({animal.cell, e, rng.uniform()});
+        pasture.send(animal.cell, e, rng.uniform());
     } else if (const std::span<const Entity> prey = (*flocks)[animal.cell]; !prey.empty()) {
-        hunt.send({prey[rng.below(prey.size())], e, static_cast<double>(animal.energy)});
+        hunt.send(prey[rng.below(prey.size())], e, static_cast<double>(animal.energy));
     }
 }
 
@@ -60,7 +60,7 @@ void be_grazed(Grass& grass, Res<const Pasture> pasture, Sender<Meals> meals, Se
         --grass.steps_to_grow;
     } else if (const Entity sheep = pasture->winner(grass.cell)) {
         grass.steps_to_grow = regrowth_steps;
-        meals.send({sheep, grass_energy});
+        meals.send(sheep, grass_energy);
         news.send({Kind::grazed, Species::sheep, grass_energy});
     }
 }
@@ -69,7 +69,7 @@ void be_grazed(Grass& grass, Res<const Pasture> pasture, Sender<Meals> meals, Se
 bool be_hunted(Entity e, Animal& sheep, Res<const Hunt> hunt, Sender<Meals> meals) {
     const Entity wolf = hunt->winner(e);
     if (wolf) {
-        meals.send({wolf, std::exchange(sheep.energy, 0)});
+        meals.send(wolf, std::exchange(sheep.energy, 0));
     }
     return static_cast<bool>(wolf);
 }

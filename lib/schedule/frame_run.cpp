@@ -20,7 +20,8 @@ class Plan::Execution final : public RunningFrame, NonCopyable {
 public:
     Execution(Plan& plan, const FrameContext& frame, PassCommands& held, double dt)
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
-          held_(&held), staging_(*thread_, {&held}), dt_(dt) {
+          in_frame_(thread_->frame_world, core_), held_(&held), staging_(*thread_, {&held}),
+          dt_(dt) {
         core_->frame = this;
     }
     ~Execution() { core_->frame = nullptr; }
@@ -444,6 +445,7 @@ private:
     FrameContext frame_;
     Core* core_;
     ThreadState* thread_;
+    ScopedValue<const Core*> in_frame_;
     const PassCommands* held_;
     StagingScope staging_;
     double dt_;

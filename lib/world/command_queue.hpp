@@ -184,8 +184,10 @@ public:
 
     // For the holder of a structural claim.
 
-    /// Whether it has no buffer at all.
-    [[nodiscard]] bool empty() const { return received_ == nullptr && posted_ == nullptr; }
+    /// Whether a commit would find nothing to take or to free.
+    [[nodiscard]] bool empty() const {
+        return received_ == nullptr && posted_ == nullptr && newly_held_ == nullptr;
+    }
 
     /// Sets `cut` in each buffer, and returns how many have rows to take. Nothing is taken yet.
     [[nodiscard]] std::size_t cut();

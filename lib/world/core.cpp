@@ -53,6 +53,8 @@ std::size_t Core::bytes() {
 
 void Core::destroy_values() noexcept {
     ThreadState& thread = threads.current();
+    // In the `edit` of another world, its hooks may still glance at this one, and at no other.
+    const ScopedValue unconfined(thread.edited_world, nullptr);
     const CallbackScope scope(thread, {this, nullptr, "~World"});
     const auto drop_staged = [&] {
         while (queue->drop_rows()) {

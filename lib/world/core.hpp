@@ -45,6 +45,10 @@ struct Core : NonCopyable {
     }
     static const ComponentMask& mask_of(const Key& key) { return key.mask_; }
 
+    [[nodiscard]] Shortcut shortcut() const {
+        return {builder, this, &storage_.directory, registry->type_index()};
+    }
+
     /// The way for storage to copy a column in parallel.
     [[nodiscard]] auto parallel_copy() const {
         return [this](std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -66,6 +70,7 @@ struct Core : NonCopyable {
 
     // Never change.
     const WorldId id;
+    const char* const builder = &this_module;
     const Threads threads;
     const std::shared_ptr<const Registry> registry;
     const std::shared_ptr<MemoryPool> pool; ///< For sets and transactions. The queue has its own.
@@ -73,7 +78,6 @@ struct Core : NonCopyable {
     const std::shared_ptr<SetRegistry> sets;
     const IdSet no_entities; ///< Its state is shared by the empty sets.
     const Workers workers;
-    const Shortcut shortcut{&this_module, this, &storage_.directory, registry->type_index()};
 
     // Change in structural calls, apart from the values of components and resources.
     Resources resources;

@@ -53,9 +53,8 @@ struct detail::BatchState : NonCopyable {
     ~BatchState() {
         thread_commands.close_all();
         if (std::uncaught_exceptions() <= exceptions) {
-            const Core* const frame = threads.current().held_world;
-            pass_commands.label(
-                number, frame != nullptr && frame->frame != nullptr ? frame->queue.get() : nullptr);
+            const Core* const frame = threads.current().frame_world;
+            pass_commands.label(number, frame != nullptr ? frame->queue.get() : nullptr);
             pass_commands.post(nullptr);
         }
     }

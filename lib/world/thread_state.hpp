@@ -17,7 +17,8 @@ struct CallbackContext {
 
 /// All that Weft keeps for a thread.
 struct ThreadState : ThreadActivity {
-    Core* held_world = nullptr; ///< By a WorldHold, or by `edit`.
+    Core* held_world = nullptr;        ///< By a WorldHold, or by `edit`.
+    const Core* frame_world = nullptr; ///< Whose frame it is running.
     /// Takes what the thread stages in a pass or a frame.
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;

@@ -44,7 +44,7 @@ std::unique_ptr<Core> World::release() noexcept {
 }
 
 void World::adopt(std::unique_ptr<Core> core) noexcept {
-    shortcut_ = core != nullptr ? core->shortcut : Shortcut{};
+    shortcut_ = core != nullptr ? core->shortcut() : Shortcut{};
     core_ = std::move(core);
     if (core_ != nullptr) {
         core_->owner = this;

@@ -80,6 +80,24 @@ TEST_CASE("a steady frame that stages, removes and combines sets allocates nothi
     CHECK(held.size() == std::size_t(count / 3));
 }
 
+TEST_CASE_METHOD(Scene, "frames that drop all that they stage do not grow") {
+    frame.job("give up", [](World& w) {
+        try {
+            const weft::Batch batch = w.batch(0);
+            batch.insert(Number{});
+            throw std::bad_alloc();
+        } catch (const std::bad_alloc&) {
+        }
+    });
+    frame.run(1);
+    const std::size_t before = world.stats().bytes;
+    for (int i = 0; i < 100; ++i) {
+        frame.run(1);
+    }
+    CHECK(world.stats().bytes == before);
+    CHECK(world.size() == 0);
+}
+
 TEST_CASE("a frame that fails at any allocation leaves a whole world, and the next one runs") {
     long failures = 0;
     for (long n = 0, reached = 1; reached != 0; ++n) {

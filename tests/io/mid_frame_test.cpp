@@ -190,6 +190,20 @@ TEST_CASE("an undo also undoes the captures of the steps between") {
     CHECK(world.query().collect([](const Point& p) { return p.x * 100 + p.y; }).at(0) == 111);
 }
 
+TEST_CASE("a batch that a job publishes from the edit of another world is in its snapshot") {
+    World world = sample::builder(1).build();
+    World other = sample::builder(1).build();
+    weft::Snapshot kept;
+    weft::Schedule frame(world);
+    frame.job("load", [&](World& w) {
+        other.edit([&](World&) { w.batch(1).insert(Point{}); });
+        kept = weft::snapshot(w);
+    });
+    frame.run(1);
+    weft::restore(other, kept);
+    CHECK(other.insert_all().size() == 1);
+}
+
 TEST_CASE_METHOD(Folder, "batches that a job has published are in its file, and keep their order") {
     World world = sample::builder(1).build();
     const Entity target = world.spawn(Point{});

@@ -95,6 +95,18 @@ TEST_CASE("the closure of edit can only stage to another world") {
     validate(world);
 }
 
+TEST_CASE("a world that is destroyed in the edit of another runs its hooks to their end") {
+    std::size_t seen = 0;
+    std::unique_ptr<World> inner;
+    const World* address = nullptr;
+    inner = std::make_unique<World>(
+        builder().on_remove<Number>([&](const Number&) { seen = address->size(); }).build());
+    address = inner.get();
+    inner->spawn(Number{});
+    make_world().edit([&](World&) { inner.reset(); });
+    CHECK(seen == 1);
+}
+
 TEST_CASE("passes in the edits of two worlds glance at each other's") {
     std::array worlds{make_world(), make_world()};
     std::atomic<int> ready = 0;
