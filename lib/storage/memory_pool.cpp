@@ -22,6 +22,16 @@ std::size_t bytes_in_class(std::size_t number) {
     return number > 0 ? cache_line << number : smallest_block;
 }
 
+/// malloc wastes memory on aligning small blocks.
+std::size_t alignment_of_class(std::size_t number) {
+    return number > 0 ? cache_line : alignof(std::max_align_t);
+}
+
+/// The size to ask for, so that its class is aligned enough.
+std::size_t aligned_size(std::size_t bytes, std::size_t alignment) {
+    return alignment > alignment_of_class(0) ? std::max(bytes, cache_line) : bytes;
+}
+
 } // namespace
 
 bool MemoryPool::SizeClass::try_lock() noexcept {
@@ -58,7 +68,7 @@ void* MemoryPool::take(std::size_t bytes) {
         allow_access(spare, bytes);
         return spare;
     }
-    return allocate_new(bytes_in_class(number), cache_line);
+    return allocate_new(bytes_in_class(number), alignment_of_class(number));
 }
 
 void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
@@ -76,7 +86,7 @@ void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
         forbid_access(own.spares + 1, size - sizeof(Spare));
         return;
     }
-    release(block, size, cache_line);
+    release(block, size, alignment_of_class(number));
 }
 
 void MemoryPool::release_spares() noexcept {
@@ -89,19 +99,20 @@ void MemoryPool::release_spares() noexcept {
         }
         while (spare != nullptr) {
             Spare* const next = spare->next;
-            release(spare, bytes_in_class(number), cache_line);
+            release(spare, bytes_in_class(number), alignment_of_class(number));
             spare = next;
         }
     }
 }
 
 void* MemoryPool::do_allocate(std::size_t bytes, std::size_t alignment) {
-    return alignment <= cache_line ? take(bytes) : allocate_new(bytes, alignment);
+    return alignment <= cache_line ? take(aligned_size(bytes, alignment))
+                                   : allocate_new(bytes, alignment);
 }
 
 void MemoryPool::do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) {
     if (alignment <= cache_line) {
-        give_back(memory, bytes);
+        give_back(memory, aligned_size(bytes, alignment));
     } else {
         release(memory, bytes, alignment);
     }

@@ -29,7 +29,7 @@ public:
         : spare_bytes_(spare_bytes), largest_kept_(std::min(spare_bytes / 4, largest_class)) {}
     ~MemoryPool() override;
 
-    /// Aligned to a cache line.
+    /// Aligned for any ordinary type, and from the size of a cache line on, to one.
     [[nodiscard]] void* take(std::size_t bytes);
     void give_back(void* block, std::size_t bytes) noexcept;
 
@@ -92,7 +92,7 @@ public:
 
     // NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
     [[nodiscard]] T* allocate(std::size_t count) {
-        static_assert(alignof(T) <= cache_line);
+        static_assert(alignof(T) <= alignof(std::max_align_t));
         return static_cast<T*>(pool_->take(count * sizeof(T)));
     }
     void deallocate(T* memory, std::size_t count) noexcept {

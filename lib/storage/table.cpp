@@ -164,14 +164,14 @@ std::span<const Table* const> Tables::candidates(const ComponentMask& with) cons
 
 Table& Tables::find_or_add(const ComponentMask& mask) {
     if (const auto found = by_mask_.find(mask); found != by_mask_.end()) {
-        return *found->second;
+        return **found;
     }
     reserve_more(all_, 1);
     reserve_more(data_, 1);
     directory_->columns = data_.data() + 1;
     mask.for_each([&](ComponentId id) { reserve_more(by_component_[index(id)], 1); });
     Table* const table = &find_or_reserve(mask);
-    by_mask_.insert(reserved_.extract(mask));
+    by_mask_.insert(reserved_.extract(reserved_.find(mask)));
 
     ++version_;
     all_.push_back(table);
@@ -182,14 +182,14 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
 Table& Tables::find_or_reserve(const ComponentMask& mask) {
     auto found = reserved_.find(mask);
     if (found == reserved_.end()) {
-        found = reserved_.emplace(mask, std::make_unique<Table>(mask, *registry_, *memory_)).first;
+        found = reserved_.insert(std::make_unique<Table>(mask, *registry_, *memory_)).first;
     }
-    return *found->second;
+    return **found;
 }
 
 void Tables::reserve(const ComponentMask& mask, std::size_t more, CopyBytes copy) {
     const auto found = by_mask_.find(mask);
-    (found != by_mask_.end() ? *found->second : find_or_reserve(mask)).reserve_more(more, copy);
+    (found != by_mask_.end() ? **found : find_or_reserve(mask)).reserve_more(more, copy);
 }
 
 // Table by table, so that it needs little memory just when there is little.
@@ -208,7 +208,7 @@ void Tables::drop_last() noexcept {
     all_.pop_back();
     data_.pop_back();
     mask.for_each([&](ComponentId id) { by_component_[index(id)].pop_back(); });
-    by_mask_.erase(mask);
+    by_mask_.erase(by_mask_.find(mask));
 }
 
 void Tables::drop_empty() noexcept {
@@ -234,7 +234,7 @@ void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
 
 /// Destroys the tables that `all_` no longer lists. The other lists only get shorter.
 void Tables::renumber() noexcept {
-    for (const auto& [mask, table] : by_mask_) {
+    for (const std::unique_ptr<Table>& table : by_mask_) {
         table->id_ = TableId::none;
     }
     ++version_;
@@ -243,7 +243,7 @@ void Tables::renumber() noexcept {
     for (Table* table : all_) {
         list(*table);
     }
-    std::erase_if(by_mask_, [](const auto& entry) { return entry.second->id() == TableId::none; });
+    std::erase_if(by_mask_, [](const auto& table) { return table->id() == TableId::none; });
 }
 
 void Tables::list(Table& table) noexcept {
@@ -265,15 +265,14 @@ void Tables::swap(Tables& other) noexcept {
 
 std::size_t Tables::bytes() const {
     std::size_t total = capacity_bytes(all_) + capacity_bytes(data_) + capacity_bytes(no_data_) +
-                        capacity_bytes(by_component_) +
-                        by_mask_.size() * (sizeof(ComponentMask) + tree_node_bytes);
+                        capacity_bytes(by_component_) + by_mask_.size() * tree_node_bytes;
     for (const std::vector<Table*>& list : by_component_) {
         total += capacity_bytes(list);
     }
     for (const Table* table : all_) {
         total += table->bytes();
     }
-    for (const auto& [mask, table] : reserved_) {
+    for (const std::unique_ptr<Table>& table : reserved_) {
         total += table->bytes();
     }
     return total;

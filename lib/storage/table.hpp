@@ -12,7 +12,7 @@
 #include <memory>
 #include <memory_resource>
 #include <span>
-#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace weft::detail {
@@ -334,7 +334,18 @@ public:
     [[nodiscard]] std::size_t bytes() const;
 
 private:
-    using ByMask = std::unordered_map<ComponentMask, std::unique_ptr<Table>, ComponentMask::Hash>;
+    /// Hashes and compares a table as its mask, so that a set needs no second copy of that.
+    struct AsMask {
+        using is_transparent = void;
+
+        static const ComponentMask& of(const ComponentMask& mask) { return mask; }
+        static const ComponentMask& of(const std::unique_ptr<Table>& table) {
+            return table->mask();
+        }
+        std::size_t operator()(const auto& key) const { return ComponentMask::Hash{}(of(key)); }
+        bool operator()(const auto& a, const auto& b) const { return of(a) == of(b); }
+    };
+    using ByMask = std::unordered_set<std::unique_ptr<Table>, AsMask, AsMask>;
 
     Table& find_or_add(const ComponentMask& mask);
     Table& find_or_reserve(const ComponentMask& mask);

@@ -33,8 +33,9 @@ TEST_CASE_METHOD(Scene, "a small frame allocates nothing") {
 }
 
 TEST_CASE("a steady frame that stages, removes and combines sets allocates nothing") {
+    // Serial and on one thread, since the most blocks in use at once would otherwise follow timing.
     int hooked = 0;
-    World world = builder()
+    World world = builder(1)
                       .on_add<Health>([&](const Health&) { ++hooked; })
                       .on_remove<Number>([&](const Number&) { --hooked; })
                       .build();
@@ -42,7 +43,6 @@ TEST_CASE("a steady frame that stages, removes and combines sets allocates nothi
     populate(world, count);
     const IdSet held = world.query().ids();
 
-    // Serial, since the number of buffers would otherwise follow the timing of the workers.
     Schedule frame(world);
     const weft::Group all = frame.group("all").serial();
     const auto every = [&](int n) {

@@ -13,13 +13,13 @@ TEST_CASE("a pool hands out again what it was given back, until it is told to re
     const auto take_and_give_back = [&] {
         std::set<void*> blocks;
         for (int i = 0; i < 300; ++i) {
-            void* const block = pool.take(size);
+            void* const block = pool.allocate(size, cache_line);
             REQUIRE(reinterpret_cast<std::uintptr_t>(block) % cache_line == 0);
             std::memset(block, 1, size);
             blocks.insert(block);
         }
         for (void* const block : blocks) {
-            pool.give_back(block, size);
+            pool.deallocate(block, size, cache_line);
         }
         return blocks;
     };

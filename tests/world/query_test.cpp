@@ -216,7 +216,8 @@ TEST_CASE("what a filter stages comes first, and is dropped if the pass throws")
 
 TEST_CASE("range-for, first and find follow the query's order") {
     World world = make_world();
-    const std::vector<Entity> all = handles(populate(world, 3000) | populate(world, 5, Frozen{}));
+    const IdSet warm = populate(world, 3000);
+    const std::vector<Entity> all = handles(warm | populate(world, 5, Frozen{}));
     const auto odd = [](const Number& n) { return n.value % 2 == 1; };
     const weft::Query plain = world.query().with<Number>();
     const weft::Query late = plain.in(where(world, [](int n) { return n > 2000; }));
