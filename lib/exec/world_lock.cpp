@@ -77,6 +77,7 @@ void WorldLock::release_queued(Claim& claim) noexcept {
     if (claim.ahead != nullptr) {
         claim.ahead->behind = claim.behind;
     }
+    claim.ahead = claim.behind = nullptr; // So that it can be used again.
 }
 
 void WorldLock::lock_structure() {

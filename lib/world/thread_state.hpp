@@ -23,7 +23,7 @@ struct ThreadState : ThreadActivity {
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;
-    WorldLock::Claim spawn_claim; ///< From `begin_spawn` to `end_spawn`.
+    WorldLock::Claim spawn_claim{.locks_structure = true}; ///< From `begin_spawn` to `end_spawn`.
 
     /// Whether it is in a closure, a frame or `edit`, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }

@@ -465,7 +465,7 @@ bool Transaction::remove_trivial(const Removal& removal,
     // Few rows are far apart. Their cache lines arrive while the moves are worked out.
     RowIndices leaving;
     const std::span<const std::uint16_t> holes = block.list(leaving);
-    const auto scattered = holes.first(holes.size() < block_rows / 16 ? holes.size() : 0);
+    const auto scattered = holes.first(holes.size() < block_rows / 4 ? holes.size() : 0);
     for (const std::size_t hole : scattered) {
         prefetch(handles + hole);
     }
@@ -477,17 +477,23 @@ bool Transaction::remove_trivial(const Removal& removal,
         }
     }
 
-    bool exhausted = false;
-    if (removal.dying != nullptr) {
+    // The same goes for the index entries of the dying, while the rows move.
+    EntityIndex& entities = storage_->entities;
+    const std::span<Entity> dead = free_entries.subspan(
+        removal.first_free_entry, removal.dying != nullptr ? removal.dying->count : 0);
+    if (!dead.empty()) {
         RowIndices some;
-        const auto rows = removal.dying->count < block.count ? removal.dying->list(some) : holes;
-        EntityIndex& entities = storage_->entities;
-        Entity* const entries = free_entries.data() + removal.first_free_entry;
+        const auto rows = dead.size() < block.count ? removal.dying->list(some) : holes;
         for (std::size_t i = 0; i < rows.size(); ++i) {
-            exhausted |= entities.free_slot(handles[rows[i]], entries[i]);
+            dead[i] = handles[rows[i]];
+            entities.prefetch(dead[i]);
         }
     }
     storage_->move_trivial(table, table, moves);
+    bool exhausted = false;
+    for (Entity& entry : dead) {
+        exhausted |= entities.free_slot(entry, entry);
+    }
     return exhausted;
 }
 

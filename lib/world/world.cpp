@@ -91,7 +91,6 @@ NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
                    ? Transaction::try_create_raw(*core_, shape, columns)
                    : NewRow{};
     }
-    thread.spawn_claim = {.locks_structure = true};
     core_->lock.acquire(thread.spawn_claim);
     const NewRow row = Transaction::try_create_raw(*core_, shape, columns);
     if (!row.entity) {
