@@ -10,6 +10,20 @@ namespace weft::detail {
 
 namespace {
 
+/// Fewer rows of a block than this are too far apart for the processor to fetch ahead by itself.
+constexpr std::size_t few_rows = block_rows / 4;
+
+void prefetch_sources(const Table& table, std::span<const RowMove> moves) {
+    for (const RowMove move : moves) {
+        prefetch(&table.entity(move.from));
+    }
+    for (const Column& column : table.columns()) {
+        for (const RowMove move : moves) {
+            prefetch(column.at(move.from));
+        }
+    }
+}
+
 /// Roughly the memory that moving a block's members touches: a cache line for each scattered value.
 std::size_t bytes_touched(const Table& table, const RowBlock& block) {
     return std::min(block.count * (table.columns().size() + 2) * cache_line,
@@ -366,8 +380,12 @@ void Transaction::apply_transfers() noexcept {
     }
     core_->workers.parallel_for_nothrow(transfers_.size(), bytes, [&](std::size_t i) {
         RowMoves buffer;
-        storage_->move_trivial(*transfers_[i].to, *transfers_[i].from,
-                               moves_of(transfers_[i], buffer));
+        const Transfer& transfer = transfers_[i];
+        const std::span<const RowMove> moves = moves_of(transfer, buffer);
+        if (moves.size() < few_rows) {
+            prefetch_sources(*transfer.from, moves);
+        }
+        storage_->move_trivial(*transfer.to, *transfer.from, moves);
     });
     for (const Transfer& transfer : transfers_) {
         if (RowMoves buffer; has_rest(*transfer.from)) {
@@ -465,7 +483,7 @@ bool Transaction::remove_trivial(const Removal& removal,
     // Few rows are far apart. Their cache lines arrive while the moves are worked out.
     RowIndices leaving;
     const std::span<const std::uint16_t> holes = block.list(leaving);
-    const auto scattered = holes.first(holes.size() < block_rows / 4 ? holes.size() : 0);
+    const auto scattered = holes.first(holes.size() < few_rows ? holes.size() : 0);
     for (const std::size_t hole : scattered) {
         prefetch(handles + hole);
     }
