@@ -9,8 +9,8 @@ namespace {
 constexpr int chart_width = 720;
 constexpr int chart_top = 52;
 constexpr int row_height = 20;
-constexpr double lowest_ratio = 0.25;
-constexpr double highest_ratio = 16;
+constexpr double lowest_ratio = 1.0 / 16;
+constexpr double highest_ratio = 8;
 
 /// The scale is logarithmic, so that twice and half look alike.
 double x_of(double ratio) {
@@ -47,20 +47,22 @@ std::string as_chart(const Run& run) {
     std::string bars;
     int y = chart_top;
     for (const Result& result : run.results) {
-        if (const std::optional<Spread> ratio = result.ratio(result.best_peer())) {
+        const bool repeats_a_case = result.of.is_everyday() && result.of.name.ends_with("_1m");
+        if (const auto ratio = result.ratio(result.best_peer()); ratio && !repeats_a_case) {
             bars += ratio_bar(result.of.name, *ratio, std::exchange(y, y + row_height));
         }
     }
     std::string axis;
-    for (const double mark : {0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0}) {
+    for (const double mark : {0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0}) {
         axis += stroke(x_of(mark), chart_top, x_of(mark), y, mark == 1 ? "#222" : "#ddd") +
                 label(x_of(mark), chart_top - 6, "middle", format("%g", mark));
     }
     const std::string title =
-        bars.empty() ? "No peer was there to compare with"
-                     : format("The best peer's cost over Weft's, on %d threads. Lines span the "
-                              "middle half of the rounds.",
-                              run.threads);
+        bars.empty()
+            ? "No peer was there to compare with"
+            : format("The best peer's cost over Weft's, on up to %d threads. Lines span the "
+                     "middle half of the rounds.",
+                     run.threads);
     return format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" )"
                   R"(font-family="sans-serif" font-size="12" fill="#222">)"
                   "\n"

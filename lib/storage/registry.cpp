@@ -39,7 +39,7 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
         of_other_kind_.push_back(other.type);
     }
 
-    by_address_.resize(std::bit_ceil(4 * (own.size() + description.manual_cleanup.size() + 1)));
+    by_address_.resize(std::bit_ceil(8 * (own.size() + description.manual_cleanup.size() + 1)));
     index_ = {by_address_.data(), by_address_.size() - 1};
     check_names(own);
     for (const Registration& registration : own) {

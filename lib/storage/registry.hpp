@@ -115,7 +115,7 @@ private:
     [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;
 
     std::vector<Component> components_;
-    std::vector<Entry> by_address_; ///< At most a quarter full.
+    std::vector<Entry> by_address_; ///< At most an eighth full.
     TypeIndex index_;               ///< Of those.
     std::unordered_multimap<std::string_view, Entry> by_name_;
     ComponentMask tracked_;
