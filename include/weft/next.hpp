@@ -15,7 +15,11 @@ enum class Next : std::uint8_t {
     stop,  ///< Visit no more.
 };
 
+namespace detail {
+
 template <>
-inline constexpr bool detail::is_next<Next> = true;
+inline constexpr bool is_next<Next> = true;
+
+} // namespace detail
 
 } // namespace weft
