@@ -91,7 +91,7 @@ public:
 
 private:
     [[gnu::noinline]] void grow(std::size_t size) {
-        Buffer<T> larger(std::max(size, 4 * capacity_));
+        Buffer<T> larger(std::max(size, 2 * capacity_));
         std::copy_n(data_, size_, larger.data());
         heap_ = std::move(larger);
         data_ = heap_.data();

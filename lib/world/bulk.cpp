@@ -29,18 +29,20 @@ void build_in_order(const Table& table, std::size_t count, Build build) {
 /// For each column of the table, the way to copy it; null if it is trivial.
 std::vector<Construct> find_copiers(const Core& core, const Table& table, ComponentTypes copyable,
                                     std::span<const Construct> copies) {
-    std::vector<Construct> by_id(core.registry->size());
-    for (std::size_t i = 0; i < copyable.size(); ++i) {
-        by_id[index(core.registry->id_of(*copyable[i]))] = copies[i];
+    std::vector<ComponentId> named;
+    for (const ComponentType* type : copyable) {
+        named.push_back(core.registry->id_of(*type));
     }
     std::vector<Construct> copiers;
     for (const Column& column : table.columns()) {
         const Component& component = *column.component;
-        if (!component.is_trivial() && by_id[index(component.id)] == nullptr) {
+        const auto place =
+            static_cast<std::size_t>(std::ranges::find(named, component.id) - named.begin());
+        if (!component.is_trivial() && place == named.size()) {
             throw Error("weft: cannot clone " + component.name + ", which is not trivially " +
                         "copyable; name it, as in clone<" + type_name(component) + ">");
         }
-        copiers.push_back(component.is_trivial() ? nullptr : by_id[index(component.id)]);
+        copiers.push_back(component.is_trivial() ? nullptr : copies[place]);
     }
     return copiers;
 }

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace weft::detail {
@@ -105,11 +106,69 @@ struct Outcome {
 
 /// The rows of one block that go to one table, or die.
 struct Departure {
+    using Cause = std::pair<Kind, ComponentId>;
+
     RowBlock rows;
     ComponentMask to;
     bool dies;
     /// If it is known: the one command that takes an entity there by itself.
-    std::optional<std::pair<Kind, ComponentId>> cause = {};
+    std::optional<Cause> cause = {};
+};
+
+/// Collects the departures of one block at the end of a list. Most blocks have only a few, which
+/// are searched. Since each row may go its own way, the rest are found by hashing.
+class BlockDepartures {
+public:
+    BlockDepartures(PoolVector<Departure>& list, Location in_block)
+        : list_(&list), first_(list.size()), start_(RowBlock::start_for(in_block)) {}
+
+    /// Null unless it is among the first few.
+    [[nodiscard]] Departure* find(Departure::Cause cause) const {
+        const auto found = std::ranges::find(searched(), std::optional(cause), &Departure::cause);
+        return found != searched().end() ? &*found : nullptr;
+    }
+
+    Departure& find_or_add(const Outcome& outcome) {
+        for (Departure& known : searched()) {
+            if (known.dies == outcome.dies && known.to == outcome.after) {
+                return known;
+            }
+        }
+        if (searched().size() == most_searched) {
+            if (!places_) {
+                places_.emplace(list_->get_allocator().pool());
+            }
+            const Destination to = outcome.dies ? Destination() : Destination(outcome.after);
+            if (const auto [known, is_new] = places_->try_emplace(to, list_->size()); !is_new) {
+                return (*list_)[known->second];
+            }
+        }
+        return list_->emplace_back(Departure{{start_}, outcome.after, outcome.dies});
+    }
+
+    void sort_by_first_row() const {
+        std::ranges::sort(all(), {}, [](const Departure& d) { return d.rows.lowest(); });
+    }
+
+private:
+    static constexpr std::size_t most_searched = 8;
+
+    using Destination = std::optional<ComponentMask>; ///< None for those who die.
+    struct Hash {
+        std::size_t operator()(const Destination& to) const noexcept {
+            return to ? ComponentMask::Hash{}(*to) : 0;
+        }
+    };
+
+    [[nodiscard]] std::span<Departure> all() const { return std::span(*list_).subspan(first_); }
+    [[nodiscard]] std::span<Departure> searched() const {
+        return all().first(std::min(all().size(), most_searched));
+    }
+
+    PoolVector<Departure>* list_;
+    std::size_t first_;
+    Location start_;
+    std::optional<std::pmr::unordered_map<Destination, std::size_t, Hash>> places_;
 };
 
 /// What one job has made of its buckets.
@@ -378,46 +437,28 @@ private:
 
     void fold_block(std::span<const Resolved> block, Folded& result) const {
         const Table& table = storage_->tables[block.front().at.table];
-        const std::size_t first = result.departures.size();
-        const auto departures = [&] { return std::span(result.departures).subspan(first); };
+        BlockDepartures departures(result.departures, block.front().at);
         for_each_run(block, std::identity{}, [&](std::span<const Resolved> own) {
             const Resolved& command = own.front();
-            const std::pair cause(command.kind, command.component);
-            for (Departure& known : own.size() == 1 ? departures() : std::span<Departure>()) {
-                if (known.cause == cause) {
-                    known.rows.add(command.at.row);
-                    if (command.kind == Kind::attach) {
-                        assign(table, command, result);
-                    }
-                    return;
+            const Departure::Cause cause(command.kind, command.component);
+            if (Departure* const known = own.size() == 1 ? departures.find(cause) : nullptr) {
+                known->rows.add(command.at.row);
+                if (command.kind == Kind::attach) {
+                    assign(table, command, result);
                 }
+                return;
             }
-            if (Departure* const departure = fold_entity(table, own, first, result)) {
-                departure->rows.add(command.at.row);
-                departure->cause = own.size() == 1 ? cause : departure->cause;
+            const Outcome outcome(table, own);
+            if (!outcome.dies && !table.is_read_only()) {
+                list_assignments(table, own, outcome.after, result);
+            }
+            if (outcome.dies || outcome.after != table.mask()) {
+                Departure& departure = departures.find_or_add(outcome);
+                departure.rows.add(command.at.row);
+                departure.cause = own.size() == 1 ? cause : departure.cause;
             }
         });
-        std::ranges::sort(departures(), {}, [](const Departure& d) { return d.rows.lowest(); });
-    }
-
-    /// Lists one entity's values. Returns its way out, among those from `first` on, or null if it
-    /// stays.
-    Departure* fold_entity(const Table& table, std::span<const Resolved> own, std::size_t first,
-                           Folded& result) const {
-        const Outcome outcome(table, own);
-        if (!outcome.dies && !table.is_read_only()) {
-            list_assignments(table, own, outcome.after, result);
-        }
-        if (!outcome.dies && outcome.after == table.mask()) {
-            return nullptr;
-        }
-        for (Departure& known : std::span(result.departures).subspan(first)) {
-            if (known.dies == outcome.dies && known.to == outcome.after) {
-                return &known;
-            }
-        }
-        return &result.departures.emplace_back(
-            Departure{{RowBlock::start_for(own.front().at)}, outcome.after, outcome.dies});
+        departures.sort_by_first_row();
     }
 
     /// The last attach of each component wins, and those that win keep their order.

@@ -18,6 +18,9 @@ struct Team {
     std::vector<Entity> members;
 };
 
+template <unsigned>
+struct Flag {};
+
 World family_world() {
     return builder()
         .with<Child>()
@@ -179,6 +182,42 @@ TEST_CASE("commands on random targets act as if one by one, however many each bl
         }
     }
     CHECK(hooked == with_speed);
+}
+
+TEST_CASE("the rows of one block may go to many tables, and keep their order in each") {
+    World world = builder().with<Flag<0>>().with<Flag<1>>().with<Flag<2>>().with<Flag<3>>().build();
+    // Ways 1 to 15 are sets of flags. The last two both leave an entity without components.
+    constexpr unsigned stripped = 16;
+    constexpr unsigned removed = 17;
+    std::array<std::vector<Entity>, removed + 1> by_way;
+    const weft::Stage stage = world.stage();
+    for (unsigned i = 0; i < 3000; ++i) {
+        const Entity e = world.spawn(Frozen{});
+        const unsigned way = i % by_way.size();
+        by_way[way].push_back(e);
+        if (way == removed) {
+            stage.remove(e);
+        } else if (way == stripped) {
+            stage.detach<Frozen>(e);
+        } else {
+            [&]<unsigned... Bit>(std::integer_sequence<unsigned, Bit...>) {
+                (((way >> Bit & 1) != 0 ? stage.attach(e, Flag<Bit>{}) : void()), ...);
+            }(std::make_integer_sequence<unsigned, 4>{});
+        }
+    }
+    world.insert_all();
+
+    validate(world);
+    decltype(by_way) found;
+    for (const Entity e : world.query()) {
+        const unsigned flags =
+            (world.has<Flag<0>>(e) ? 1U : 0U) | (world.has<Flag<1>>(e) ? 2U : 0U) |
+            (world.has<Flag<2>>(e) ? 4U : 0U) | (world.has<Flag<3>>(e) ? 8U : 0U);
+        found[world.has<Frozen>(e) ? flags : stripped].push_back(e);
+    }
+    by_way[removed].clear();
+    std::ranges::sort(found[0]); // Those that stay fill the gaps.
+    CHECK(found == by_way);
 }
 
 TEST_CASE("staged values of any size and alignment arrive whole") {
