@@ -3,6 +3,7 @@
 the instructions that the call takes and the bytes that it allocates. --all prints every figure."""
 
 import collections
+import os
 import pathlib
 import re
 import subprocess
@@ -12,13 +13,16 @@ import tempfile
 # For ten times the size. The first allows for a logarithm, and the second for n log n.
 MOST_GROWTH = {"constant": 1.5, "linear": 15}
 SLACK = {"instructions": 500, "bytes": 256}
+# With its fast bins, malloc puts off merging small blocks, and charges that to whoever frees a large one.
+ENVIRONMENT = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}
 
 
 def measure(program):
     with tempfile.TemporaryDirectory() as scratch:
         dumps = pathlib.Path(scratch, "dumps")
         subprocess.run(["valgrind", "--quiet", "--tool=callgrind", "--combine-dumps=yes",
-                        f"--callgrind-out-file={dumps}", program, f"{scratch}/world"], check=True)
+                        f"--callgrind-out-file={dumps}", program, f"{scratch}/world"],
+                       check=True, env=ENVIRONMENT)
         text = dumps.read_text()
     found = re.findall(r"^desc: Trigger: Client Request: ([^\n]*).*?^summary: (\d+)", text, re.M | re.S)
     sizes = collections.defaultdict(list)
