@@ -193,7 +193,7 @@ TEST_CASE("the rows of one block may go to many tables, and keep their order in 
     const weft::Stage stage = world.stage();
     for (unsigned i = 0; i < 3000; ++i) {
         const Entity e = world.spawn(Frozen{});
-        const unsigned way = i % by_way.size();
+        const std::size_t way = i % by_way.size();
         by_way[way].push_back(e);
         if (way == removed) {
             stage.remove(e);
