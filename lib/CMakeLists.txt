@@ -2,6 +2,7 @@ add_library(weft
     exec/bound_kernel.cpp
     exec/chunks.cpp
     exec/partitioner.cpp
+    exec/shaker.cpp
     exec/task_graph.cpp
     exec/workers.cpp
     exec/world_lock.cpp

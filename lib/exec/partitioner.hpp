@@ -42,8 +42,7 @@ public:
     };
 
     /// With a seed, every pass is shaken instead.
-    explicit AdaptivePartitioner(std::optional<std::uint64_t> shake_seed)
-        : shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
+    explicit AdaptivePartitioner(std::optional<std::uint64_t> shake_seed) : shaker_(shake_seed) {}
 
     /// For a closure whose caller keeps no estimate. Null if there is no room for another.
     Estimate* estimate_for(Closure closure);
@@ -60,20 +59,8 @@ private:
     [[nodiscard]] double run_timed(const Workers& workers, std::size_t rows, double ns_per_row,
                                    Body body) const;
 
-    bool shakes_;
-    std::atomic<std::uint64_t> next_seed_;
+    std::optional<Shaker> shaker_;
     std::array<Estimate, 256> estimates_;
 };
-
-/// Calls `body` with ranges that cover 0 to `rows` once, cut at random, in random order, and on
-/// several threads if it can. `rows` is at least 2.
-void shake(const Workers& workers, std::size_t rows, std::uint64_t seed,
-           AdaptivePartitioner::Body body);
-
-/// Runs jobs 0 to `count` - 1 in random order, and on several threads if it can. Like
-/// `Workers::parallel_for_nothrow`, it runs them all even if there is no memory. `count` is at
-/// least 2.
-void shake_jobs(const Workers& workers, std::size_t count, std::uint64_t seed,
-                Workers::Job job) noexcept;
 
 } // namespace weft::detail

@@ -1,7 +1,5 @@
 #include "exec/workers.hpp"
 
-#include "exec/partitioner.hpp"
-
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/partitioner.h>
@@ -37,8 +35,7 @@ struct Workers::Arena {
 };
 
 Workers::Workers(std::optional<int> threads, std::optional<std::uint64_t> shake_seed)
-    : arena_(threads ? std::make_unique<Arena>(*threads) : nullptr),
-      shakes_(shake_seed.has_value()), next_seed_(shake_seed.value_or(0)) {}
+    : arena_(threads ? std::make_unique<Arena>(*threads) : nullptr), shaker_(shake_seed) {}
 
 Workers::Workers() : nested_(true) {}
 
@@ -98,8 +95,8 @@ void Workers::isolate(FunctionRef<void()> body) {
 }
 
 void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job) const noexcept {
-    if (shakes_ && count > 1) {
-        return shake_jobs(*this, count, next_seed_++, job);
+    if (shaker_ && count > 1) {
+        return shaker_->run_jobs(*this, count, job);
     }
     const std::size_t useful = std::min(count, bytes / tuning::bytes_per_thread);
     const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;

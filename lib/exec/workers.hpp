@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/shaker.hpp"
 #include "exec/tuning.hpp"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ public:
     /// The most threads that a call from this thread can use.
     [[nodiscard]] std::size_t concurrency() const;
 
-    [[nodiscard]] bool shakes() const { return shakes_; }
+    [[nodiscard]] bool shakes() const { return shaker_.has_value(); }
 
     /// Runs jobs 0 to `count` - 1 in parallel. If one throws, the rest may be skipped, and this
     /// rethrows.
@@ -82,7 +83,7 @@ private:
 
     /// How many of `count` items make one job. Under shaking, even a few make several jobs.
     [[nodiscard]] std::size_t batch_size(std::size_t count, std::size_t usual) const {
-        return shakes_ ? std::min(usual, count / 7 + 1) : usual;
+        return shakes() ? std::min(usual, count / 7 + 1) : usual;
     }
 
     std::unique_ptr<Arena> arena_;
@@ -90,8 +91,7 @@ private:
     /// after its caller has returned, and a plug-in's copy may be unloaded by then.
     void (Workers::*parallel_for_)(std::size_t, Job) const = &Workers::run_tasks;
     bool nested_ = false;
-    bool shakes_ = false;
-    mutable std::atomic<std::uint64_t> next_seed_ = 0;
+    mutable std::optional<Shaker> shaker_;
     alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_in_parallel_ = 0;
 };
 
