@@ -20,6 +20,7 @@ add_library(weft
     sim/cells.cpp
     sim/reorder.cpp
     sim/rng.cpp
+    storage/column.cpp
     storage/entity_index.cpp
     storage/forest.cpp
     storage/memory_pool.cpp
@@ -27,6 +28,7 @@ add_library(weft
     storage/row_set.cpp
     storage/storage.cpp
     storage/table.cpp
+    storage/toggled_columns.cpp
     world/bulk.cpp
     world/command_fold.cpp
     world/command_queue.cpp
@@ -43,6 +45,7 @@ add_library(weft
     world/references.cpp
     world/sets.cpp
     world/stage.cpp
+    world/toggle_plan.cpp
     world/transaction.cpp
     world/transaction_one_row.cpp
     world/transaction_tables.cpp

@@ -70,7 +70,8 @@ weft_suite(extras
     world/extras/ghost_test.cpp
     world/extras/hierarchy_test.cpp
     world/extras/hooks_test.cpp
-    world/extras/references_test.cpp)
+    world/extras/references_test.cpp
+    world/extras/toggled_test.cpp)
 
 weft_suite(schedule
     schedule/clock_test.cpp
@@ -106,6 +107,7 @@ weft_suite(io
     io/replacing_test.cpp
     io/resume_test.cpp
     io/snapshot_test.cpp
+    io/toggled_test.cpp
     io/values_test.cpp)
 target_link_libraries(weft-test-io PRIVATE io_sample random_program)
 target_compile_definitions(weft-test-io PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
@@ -122,7 +124,12 @@ if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
     target_link_libraries(weft-fuzz PRIVATE io_sample -fsanitize=fuzzer)
 endif()
 
-weft_suite(model model/model.cpp model/model_copies.cpp model/model_edits.cpp model/model_test.cpp)
+weft_suite(model
+    model/model.cpp
+    model/model_copies.cpp
+    model/model_edits.cpp
+    model/model_passes.cpp
+    model/model_test.cpp)
 target_link_libraries(weft-test-model PRIVATE weft::io)
 
 weft_suite(faults

@@ -41,6 +41,14 @@ public:
         return *this;
     }
 
+    /// Attaching or detaching a `T` moves no row and makes no table: for states that come and go.
+    /// In all else it is a component like any other. Registers `T` if `with` does not.
+    template <class T>
+    Builder& toggled() {
+        description_.toggled.push_back({&detail::component_type<T>, detail::can_toggle<T>});
+        return *this;
+    }
+
     /// Registers a resource: a singleton that closures reach through a Res. Each world that is
     /// built gets a default-built one.
     template <class R>
@@ -161,7 +169,8 @@ public:
     Builder& shake(std::uint64_t seed = 0);
 
     /// Throws Error if a type, a resource or a name was registered twice, if a name is empty, if
-    /// there are more than `max_types` types, or if an option names a type that is not registered.
+    /// there are more than `max_types` types, if an option names a type that is not registered, or
+    /// if Ghost or GlobalId is toggled.
     [[nodiscard]] World build() const;
 
 private:

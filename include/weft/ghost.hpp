@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/component_type.hpp>
 #include <weft/entity.hpp>
 
 #include <cstdint>
@@ -17,5 +18,8 @@ struct Ghost {
     Entity original;        ///< Its handle in the world that owns it.
     std::int64_t owner = 0; ///< That world's rank.
 };
+
+template <>
+inline constexpr bool detail::can_toggle<Ghost> = false;
 
 } // namespace weft

@@ -66,7 +66,7 @@ public:
         if constexpr (detail::check_closure<Fn, Threading::parallel, detail::Form::parent>()) {
             if constexpr (detail::check_returns_nothing<Fn>()) {
                 // The serial loop, since it is called row by row, and a parent aliases a column.
-                run({&detail::kernel_of<Fn, Threading::serial, false>, detail::bytes_of(fn)});
+                run({&detail::kernel_of<Fn, Threading::serial>, detail::bytes_of(fn)});
             }
         }
     }

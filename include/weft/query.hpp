@@ -133,7 +133,7 @@ public:
     /// Pass: as `World::iterate`.
     template <class Fn>
     auto each(Fn&& fn) const {
-        return detail::iterate<How, true>(terms_.core(), terms_.arguments(How), fn);
+        return detail::iterate<How>(terms_.core(), terms_.arguments(How), fn);
     }
 
     /// Pass: a std::vector of what `fn` returns for each entity, in the query's order.
@@ -177,8 +177,8 @@ public:
 
     /// Pass: calls `fn` with a `std::span<T>` or `std::span<const T>` of each component, or of
     /// `const Entity`, for runs of consecutive rows. Runs end at every 1,024th row of a table and
-    /// where a set leaves rows out, whatever the thread count. A sorted query gives one row at a
-    /// time.
+    /// where a set or a toggled component leaves rows out, whatever the thread count. A sorted
+    /// query gives one row at a time.
     template <class Fn>
     void spans(Fn fn) const {
         if constexpr (detail::check_closure<Fn, How, detail::Form::span>()) {

@@ -77,7 +77,7 @@ public:
     /// Whether the entity is alive and has a `T`. It counts as no write.
     template <class T>
     [[nodiscard]] bool has(Entity entity) const {
-        return find<const T, false>(entity) != nullptr;
+        return directory_.has(entity, id_of<T>());
     }
 
     /// Whether the entity is committed and not removed.
@@ -111,10 +111,15 @@ private:
         }
     }
 
-    template <class T, bool Required>
-    [[nodiscard]] T* find(Entity entity) const {
+    template <class T>
+    [[nodiscard]] detail::ComponentId id_of() const {
         static_assert(Granted::template has<T>,
                       "weft: a View reaches only the components that it names; add this one to it");
+        return ids_[detail::place_of<T, Ts...>()];
+    }
+
+    template <class T, bool Required>
+    [[nodiscard]] T* find(Entity entity) const {
         constexpr const detail::Request& request = detail::request_for<T, Required>;
         if (request.writes && checks_writes_) {
             return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
@@ -125,8 +130,7 @@ private:
             }
             return nullptr;
         };
-        return detail::typed<T>(
-            directory_.find(entity, ids_[detail::place_of<T, Ts...>()], request.size, missing));
+        return detail::typed<T>(directory_.find(entity, id_of<T>(), request.size, missing));
     }
 
     template <class Given>
@@ -147,7 +151,7 @@ private:
                               "weft: the closure of View::each must return void or weft::Next");
                 detail::run_claimed(
                     *binding_->core, keys,
-                    {&detail::kernel_of<Fn, Threading::serial, false>, detail::bytes_of(fn)});
+                    {&detail::kernel_of<Fn, Threading::serial>, detail::bytes_of(fn)});
             }
         }
     }

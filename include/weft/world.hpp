@@ -180,28 +180,28 @@ public:
     /// If `fn` throws, the pass ends early and rethrows. Writes stay; what it staged is dropped.
     template <class Fn>
     auto iterate(Fn&& fn) {
-        return detail::iterate<detail::Threading::parallel, false>(core(), {}, fn);
+        return detail::iterate<detail::Threading::parallel>(core(), {}, fn);
     }
 
     /// Pass: the same, over the entities that have all of `with` and none of `without`.
     /// Throws Error if `with` lacks a component that `fn` requires.
     template <class Fn>
     auto iterate(const Key& with, const Key& without, Fn&& fn) {
-        return detail::iterate<detail::Threading::parallel, false>(
+        return detail::iterate<detail::Threading::parallel>(
             core(), {.with = &with, .without = &without}, fn);
     }
 
     /// Pass: the same, over members of `ids` only.
     template <class Fn>
     auto iterate_ids(const Key& with, const Key& without, const IdSet& ids, Fn&& fn) {
-        return detail::iterate<detail::Threading::parallel, true>(
+        return detail::iterate<detail::Threading::parallel>(
             core(), {.with = &with, .without = &without, .within = &ids}, fn);
     }
 
     /// Pass: the same, over the members of `ids` that have the components that `fn` requires.
     template <class Fn>
     auto iterate_ids(const IdSet& ids, Fn&& fn) {
-        return detail::iterate<detail::Threading::parallel, true>(core(), {.within = &ids}, fn);
+        return detail::iterate<detail::Threading::parallel>(core(), {.within = &ids}, fn);
     }
 
     /// The general form of a pass. Never waits.
@@ -266,7 +266,7 @@ public:
         const detail::ComponentType& type = detail::component_type<std::remove_const_t<T>>;
         if (shortcut_.is_editing()) {
             if (const auto* const entry = shortcut_.types.find(type)) {
-                return shortcut_.directory->find(entity, entry->id, 0) != nullptr;
+                return shortcut_.directory->has(entity, entry->id);
             }
         }
         return has_component(entity, type);

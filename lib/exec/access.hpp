@@ -31,14 +31,19 @@ struct Access {
     Usage rows; ///< On the entities with all of `with` and none of `without`.
     ComponentMask with;
     ComponentMask without;
+    /// All of the world's toggled components, if it names any of them in its rows or keys.
+    const ComponentMask* toggled = nullptr;
     std::optional<Wide> wide;
 
     Wide& widen() { return wide ? *wide : wide.emplace(); }
 };
 
-/// Whether one entity can match both.
+/// Whether one table can match both. Passes that only a toggled component keeps apart would share
+/// blocks, and with them change ticks.
 inline bool can_meet(const Access& a, const Access& b) {
-    return !(a.with | b.with).intersects(a.without | b.without);
+    const ComponentMask apart = (a.with | b.with) & (a.without | b.without);
+    const ComponentMask* const toggled = a.toggled != nullptr ? a.toggled : b.toggled;
+    return toggled != nullptr ? (apart - *toggled).empty() : apart.empty();
 }
 
 /// Whether one writes what the other reaches from any row.

@@ -54,7 +54,11 @@ void declare(std::span<const Parameter> parameters, const BindingScope& scope, A
     }
 }
 
-void leave_out_hidden(const Registry& registry, Hidden hidden, Access& access) {
+void complete_access(const Registry& registry, Hidden hidden, Access& access) {
+    if (registry.has_toggled() &&
+        registry.toggled().intersects(access.with | access.without | access.rows.touched())) {
+        access.toggled = &registry.toggled();
+    }
     const std::optional<ComponentId> id = registry.hidden();
     if (id && hidden == Hidden::left_out && !access.with.has(*id)) {
         access.without.add(*id);
@@ -121,11 +125,63 @@ void BoundKernel::point_at_views() {
     }
 }
 
+std::size_t BoundKernel::size_of(TableSource source) const {
+    const ComponentType* const type = kernel().parameters[source.parameter].type;
+    return type != nullptr ? type->size : sizeof(Entity);
+}
+
+/// Null unless it is a toggled component, with members in that row's block.
+const Page* BoundKernel::page_of(TableSource source, const Table& table, Row row) const {
+    const Page* const page = source.place < components_->size()
+                                 ? table.toggled().page(static_cast<ComponentId>(source.place), row)
+                                 : nullptr;
+    return page != nullptr && !page->empty() ? page : nullptr;
+}
+
+/// The column from that row on, to the end of its block. Null if none of the block has a value.
+std::byte* BoundKernel::start_of(TableSource source, const Table& table, Row row) const {
+    if (std::byte* const column = table.all_data()[source.place]) {
+        return column + index(row) * size_of(source);
+    }
+    const Page* const page = page_of(source, table, row);
+    return page != nullptr ? page->at(row) : nullptr;
+}
+
+const std::uint64_t* const* BoundKernel::find_block(const Table& table, Row first, Columns& columns,
+                                                    Presence& presence) const {
+    presence.resize(0);
+    for (const TableSource source : table_sources_) {
+        columns[source.parameter] = start_of(source, table, first);
+        const Page* const page = sources_[source.parameter].role == Role::optional
+                                     ? page_of(source, table, first)
+                                     : nullptr;
+        if (page != nullptr && page->members().count < table.rows_in_block(first)) {
+            while (presence.size() < sources_.size()) {
+                presence.push_back(nullptr);
+            }
+            presence[source.parameter] = page->members().words.data();
+        }
+    }
+    return presence.size() > 0 ? presence.data() : nullptr;
+}
+
+std::size_t BoundKernel::find_row(const Table& table, Row row, Columns& columns) const {
+    if (table.toggled().empty()) {
+        find_columns(table, columns);
+        return index(row);
+    }
+    for (const TableSource source : table_sources_) {
+        const Page* const page = page_of(source, table, row);
+        columns[source.parameter] =
+            page == nullptr || page->has(row) ? start_of(source, table, row) : nullptr;
+    }
+    return 0;
+}
+
 void BoundKernel::find_parent(const Table& table, Row row, Columns& columns) const {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (sources_[i].role == Role::parent && table.mask().has(sources_[i].id)) {
-            columns[i] =
-                table.data(sources_[i].id) + index(row) * kernel().parameters[i].type->size;
+        if (sources_[i].role == Role::parent && table.has((*components_)[sources_[i].id], row)) {
+            columns[i] = table.place((*components_)[sources_[i].id], row);
         }
     }
 }
@@ -152,13 +208,12 @@ void BoundKernel::mark_written(const Storage& storage, const Table& table, Row f
 void BoundKernel::prefetch(const Table& table, Row first,
                            std::span<const std::uint16_t> indices) const {
     for (const TableSource source : table_sources_) {
-        const ComponentType* const type = kernel().parameters[source.parameter].type;
-        const std::size_t size = type != nullptr ? type->size : sizeof(Entity);
-        const std::byte* const column = table.all_data()[source.place];
+        const std::size_t size = size_of(source);
+        const std::byte* const column = start_of(source, table, first);
         // The processor itself follows indices that touch nearly every line.
         if (column != nullptr && indices.size() * cache_line < block_rows * size) {
             for (const std::size_t offset : indices) {
-                detail::prefetch(column + (index(first) + offset) * size);
+                detail::prefetch(column + offset * size);
             }
         }
     }

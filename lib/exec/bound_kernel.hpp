@@ -20,14 +20,15 @@ struct BindingScope {
 /// Throws Error if a type is not registered.
 void declare(std::span<const Parameter> parameters, const BindingScope& scope, Access& access);
 
-/// Once all is declared: keeps hidden entities out, unless they are included or required.
-/// Throws Error if they could then be written.
-void leave_out_hidden(const Registry& registry, Hidden hidden, Access& access);
+/// Once all is declared: notes whether toggled components are named, and keeps hidden entities out
+/// unless they are included or required. Throws Error if those could then be written.
+void complete_access(const Registry& registry, Hidden hidden, Access& access);
 
 /// A closure whose parameters have been looked up in one world.
 class BoundKernel {
 public:
     using Columns = InlineVector<std::byte*, 16>;
+    using Presence = InlineVector<const std::uint64_t*, 16>;
 
     /// Throws Error if a type is not registered.
     BoundKernel(const BindingScope& scope, Closure closure);
@@ -44,7 +45,7 @@ public:
         }
     }
 
-    /// Sets the others.
+    /// Sets the others, for a closure that takes no toggled component.
     void find_columns(const Table& table, Columns& columns) const {
         std::byte* const* const from = table.all_data();
         std::byte** const to = columns.data();
@@ -52,6 +53,14 @@ public:
             to[source.parameter] = from[source.place];
         }
     }
+
+    /// The same for any closure, and the block that starts at `first`, which is then row 0.
+    /// Returns what `Rows::presence` needs, which it keeps in `presence`.
+    const std::uint64_t* const* find_block(const Table& table, Row first, Columns& columns,
+                                           Presence& presence) const;
+
+    /// The same for one row. Returns its number in the columns.
+    std::size_t find_row(const Table& table, Row row, Columns& columns) const;
 
     /// Sets the columns of the Parent parameters to the values in this row.
     void find_parent(const Table& table, Row row, Columns& columns) const;
@@ -86,10 +95,13 @@ private:
     /// A parameter whose column lies in the table.
     struct TableSource {
         std::uint32_t parameter;
-        std::uint32_t place; ///< In `Table::all_data`.
+        std::uint32_t place; ///< In `Table::all_data`. For a component, that is its id.
     };
 
     void point_at_views();
+    [[nodiscard]] std::size_t size_of(TableSource source) const;
+    [[nodiscard]] const Page* page_of(TableSource source, const Table& table, Row row) const;
+    [[nodiscard]] std::byte* start_of(TableSource source, const Table& table, Row row) const;
 
     Closure closure_;
     Core* world_;

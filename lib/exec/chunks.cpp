@@ -6,29 +6,118 @@
 
 namespace weft::detail {
 
+namespace {
+
+/// Whether a chunk has every row of its block, so that the vector loop can take it.
+bool is_full(const MatchList::Chunk& chunk) {
+    return chunk.members->count == chunk.table->rows_in_block(chunk.members->first.row);
+}
+
+/// The toggled components of two keys, in one table at a time.
+class ToggledKeys {
+public:
+    ToggledKeys(const Access& access, std::size_t types) {
+        (access.with & *access.toggled)
+            .for_each([&](ComponentId id) { ids_.push_back(id); }, types);
+        required_ = ids_.size();
+        (access.without & *access.toggled)
+            .for_each([&](ComponentId id) { ids_.push_back(id); }, types);
+    }
+
+    /// Returns false if no row of the table can match.
+    bool enter(const Table& table) {
+        table_ = &table;
+        columns_.resize(0);
+        for (std::size_t i = 0; i < ids_.size(); ++i) {
+            const ToggledColumn* const column = table.toggled().find(ids_[i]);
+            if (column != nullptr && column->has_pages()) {
+                columns_.push_back(column);
+            } else if (i < required_) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /// The rows of a block that match, among `within` or else all. Null if there are none. Unless a
+    /// set or a page has just those, they are put in `result`.
+    const RowBlock* match(Row first, const RowBlock* within, RowBlock& result) const {
+        const RowBlock* rows = within;
+        const auto combine = [&](const Page& page, auto operation) {
+            result = *rows;
+            result.combine(page.members(), operation);
+            rows = &result;
+        };
+        for (std::size_t i = 0; i < required_; ++i) {
+            const Page* const page = columns_[i]->page(first);
+            if (page == nullptr) {
+                return nullptr;
+            }
+            if (rows == nullptr) {
+                rows = &page->members();
+            } else {
+                combine(*page, std::bit_and{});
+            }
+        }
+        if (rows == nullptr) {
+            result = RowBlock::up_to({table_->id(), first}, table_->end());
+            rows = &result;
+        }
+        for (std::size_t i = required_; i < columns_.size(); ++i) {
+            if (const Page* const page = columns_[i]->page(first)) {
+                combine(*page, BitAndNot{});
+            }
+        }
+        return rows->count > 0 ? rows : nullptr;
+    }
+
+private:
+    InlineVector<ComponentId, 8> ids_; ///< The required ones, and then the excluded.
+    std::size_t required_;
+    const Table* table_ = nullptr;
+    InlineVector<const ToggledColumn*, 8> columns_; ///< Of those that have pages there.
+};
+
+} // namespace
+
 void MatchList::clear() {
     chunks_.resize(0);
     size_ = 0;
     blocks_ = 0;
 }
 
-void MatchList::assign(const Tables& tables, const ComponentMask& with,
-                       const ComponentMask& without, const RowSet* within) {
+inline std::span<const Table* const> MatchList::candidates(const Tables& tables,
+                                                           const ComponentMask& with,
+                                                           const ComponentMask& without) {
+    if (!keeps_tables_) {
+        return tables.candidates(with);
+    }
+    if (tables_version_ != tables.version()) {
+        tables_.clear();
+        std::ranges::copy_if(
+            tables.candidates(with), std::back_inserter(tables_),
+            [&](const Table* table) { return table->mask().matches(with, without); });
+        tables_version_ = tables.version();
+    }
+    return tables_;
+}
+
+void MatchList::assign(const Tables& tables, const Access& access, const RowSet* within) {
     clear();
+    if (access.toggled != nullptr) {
+        return assign_toggled(tables, access, within);
+    }
+    const ComponentMask& with = access.with;
+    const ComponentMask& without = access.without;
     if (within == nullptr) {
         const auto matches = [&, types = tables.type_count()](const Table* table) {
             return table->mask().matches(with, without, types);
         };
         const bool is_reused = keeps_tables_;
-        if (is_reused && tables_version_ != tables.version()) {
-            tables_.clear();
-            std::ranges::copy_if(tables.candidates(with), std::back_inserter(tables_), matches);
-            tables_version_ = tables.version();
-        }
         // With the sums in registers: this loop is a good part of a small pass.
         std::size_t size = 0;
         std::size_t blocks = 0;
-        for (const Table* table : is_reused ? tables_ : tables.candidates(with)) {
+        for (const Table* table : candidates(tables, with, without)) {
             if (const std::size_t rows = table->size(); rows > 0 && (is_reused || matches(table))) {
                 chunks_.push_back({table, nullptr, size, blocks, 0});
                 size += rows;
@@ -48,6 +137,44 @@ void MatchList::assign(const Tables& tables, const ComponentMask& with,
     });
 }
 
+void MatchList::assign_toggled(const Tables& tables, const Access& access, const RowSet* within) {
+    const ComponentMask with = access.with - *access.toggled;
+    ToggledKeys keys(access, tables.type_count());
+    const auto enter = [&](const Table& table) {
+        return table.mask().matches(with, access.without, tables.type_count()) && keys.enter(table);
+    };
+    combined_.clear();
+    RowBlock result;
+    const auto add_block = [&](const Table& table, Row first, const RowBlock* among) {
+        if (const RowBlock* const members = keys.match(first, among, result)) {
+            add(table, members);
+            if (members == &result) {
+                combined_.push_back(result);
+            }
+        }
+    };
+    if (within != nullptr) {
+        within->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+            for (const RowBlock& block : blocks.first(enter(tables[id]) ? blocks.size() : 0)) {
+                add_block(tables[id], block.first.row, &block);
+            }
+        });
+    } else {
+        for (const Table* table : candidates(tables, with, access.without)) {
+            const std::size_t rows = enter(*table) ? table->size() : 0;
+            for (std::size_t first = 0; first < rows; first += block_rows) {
+                add_block(*table, Row{} + first, nullptr);
+            }
+        }
+    }
+    // Only now do those stay where they are.
+    for (std::size_t i = 0, next = 0; next < combined_.size(); ++i) {
+        if (chunks_[i].members == &result) {
+            chunks_[i].members = &combined_[next++];
+        }
+    }
+}
+
 void MatchList::assign_union(std::span<const MatchList* const> others) {
     clear();
     InlineVector<const Chunk*, 16> cursors;
@@ -59,7 +186,9 @@ void MatchList::assign_union(std::span<const MatchList* const> others) {
         for (std::size_t i = 0; i < others.size(); ++i) {
             const Chunk*& chunk = cursors[i];
             const Chunk* const end = others[i]->chunks_.end();
-            chunk += chunk != end && chunk->table == latest ? 1 : 0;
+            while (chunk != end && chunk->table == latest) {
+                ++chunk;
+            }
             if (chunk != end && (next == nullptr || chunk->table->id() < next->id())) {
                 next = chunk->table;
             }
@@ -71,10 +200,15 @@ void MatchList::assign_union(std::span<const MatchList* const> others) {
     }
 }
 
-const MatchList::Chunk* MatchList::chunk_for(const Table& table) const {
+std::span<const MatchList::Chunk> MatchList::chunks_of(const Table& table) const {
     const auto id_of = [](const Chunk& chunk) { return chunk.table->id(); };
-    const Chunk* const chunk = std::ranges::lower_bound(chunks_, table.id(), {}, id_of);
-    return chunk != chunks_.end() && chunk->table == &table ? chunk : nullptr;
+    const Chunk* const first = std::ranges::lower_bound(chunks_, table.id(), {}, id_of);
+    if (first == chunks_.end() || first->table != &table) {
+        return {};
+    }
+    return {first, first->members == nullptr
+                       ? first + 1
+                       : std::ranges::upper_bound(first, chunks_.end(), table.id(), {}, id_of)};
 }
 
 const MatchList::Chunk* MatchList::chunk_at(std::size_t number) const {
@@ -175,8 +309,8 @@ void ChunkRunner::run(Range range) {
     }
     BoundKernel::Columns columns;
     kernel_->start_columns(columns);
-    if (matches_->is_of_set() && kernel_->kernel().prepare == nullptr) {
-        return run_members(range, columns);
+    if (matches_->is_of_blocks()) {
+        return run_blocks(range, columns);
     }
     if (range.size() == matches_->size() && kernel_->kernel().prepare == nullptr &&
         captures_.empty()) {
@@ -212,26 +346,25 @@ void ChunkRunner::run_rows(const MatchList::ChunkSlice& slice, std::byte* const*
     }
 }
 
-void ChunkRunner::run_pieces(const MatchList::ChunkSlice& slice, std::byte* const* columns) const {
-    const MatchList::Chunk& chunk = *slice.chunk;
-    RowIndices indices;
-    const bool sparse = chunk.members != nullptr && chunk.members->count < block_rows;
-    const std::uint16_t* const members = sparse ? chunk.members->list(indices).data() : nullptr;
-    const std::size_t first = chunk.members != nullptr ? index(chunk.members->first.row) : 0;
+/// `rows` are those of the whole slice.
+void ChunkRunner::run_pieces(const MatchList::ChunkSlice& slice, Rows rows) const {
     const std::size_t end = slice.skip + slice.count;
     for (std::size_t at = slice.skip; at < end; at += step_) {
-        kernel_->kernel().dense(kernel_->object(), {.columns = columns,
-                                                    .first = sparse ? first : first + at,
-                                                    .count = std::min(step_, end - at),
-                                                    .indices = sparse ? members + at : nullptr,
-                                                    .number = chunk.begin + at,
-                                                    .piece = chunk.first_piece + at / step_});
+        rows.count = std::min(step_, end - at);
+        rows.number = slice.chunk->begin + at;
+        rows.piece = slice.chunk->first_piece + at / step_;
+        kernel_->kernel().dense(kernel_->object(), rows);
+        if (rows.indices != nullptr) {
+            rows.indices += rows.count;
+        } else {
+            rows.first += rows.count;
+        }
     }
 }
 
 /// Scattered rows are slow to arrive, so each block's are asked for while the one before runs, and
 /// its bitmap while the one before that does.
-void ChunkRunner::run_members(Range range, BoundKernel::Columns& columns) {
+void ChunkRunner::run_blocks(Range range, BoundKernel::Columns& columns) {
     std::array<RowIndices, 2> indices;
     const auto indices_of = [&](const MatchList::Chunk* chunk) -> RowIndices& {
         return indices[chunk->first_block % 2];
@@ -243,35 +376,49 @@ void ChunkRunner::run_members(Range range, BoundKernel::Columns& columns) {
         if (has_next(chunk)) {
             chunk[1].members->prefetch();
         }
-        if (chunk->members->count < block_rows) {
+        if (!is_full(*chunk)) {
             kernel_->prefetch(*chunk->table, chunk->members->first.row,
                               chunk->members->list(indices_of(chunk)));
         }
     };
     matches_->walk(range, [&](const MatchList::ChunkSlice& slice) {
         const MatchList::Chunk* const chunk = slice.chunk;
-        const RowBlock& members = *chunk->members;
         if (chunk->begin <= range.begin) {
             ask_for(chunk);
         }
         if (has_next(chunk)) {
             ask_for(chunk + 1);
         }
-        kernel_->find_columns(*chunk->table, columns);
-        Rows rows = dense_rows(columns.data(), index(members.first.row), slice.count);
-        if (members.count == block_rows) {
-            rows.first += slice.skip;
-        } else {
-            rows.indices = indices_of(chunk).data() + slice.skip;
-        }
-        run_block(rows, chunk->first_block, slice.count < members.count);
+        run_members(slice, is_full(*chunk) ? nullptr : indices_of(chunk).data(), columns);
     });
+}
+
+void ChunkRunner::run_members(const MatchList::ChunkSlice& slice, BoundKernel::Columns& columns) {
+    RowIndices indices;
+    const MatchList::Chunk& chunk = *slice.chunk;
+    run_members(slice, is_full(chunk) ? nullptr : chunk.members->list(indices).data(), columns);
+}
+
+/// `indices` list all members of the chunk, or are null if it is full.
+void ChunkRunner::run_members(const MatchList::ChunkSlice& slice, const std::uint16_t* indices,
+                              BoundKernel::Columns& columns) {
+    const MatchList::Chunk& chunk = *slice.chunk;
+    BoundKernel::Presence presence;
+    Rows rows = dense_rows(columns.data(), indices != nullptr ? 0 : slice.skip, slice.count);
+    rows.indices = indices != nullptr ? indices + slice.skip : nullptr;
+    rows.presence = kernel_->find_block(*chunk.table, chunk.members->first.row, columns, presence);
+    if (kernel_->kernel().prepare != nullptr) {
+        run_pieces(slice, rows);
+    } else {
+        run_block(rows, chunk.first_block, slice.count < chunk.members->count);
+    }
 }
 
 /// Runs rows that all lie in one block. It is `shared` if another range has rows there too.
 void ChunkRunner::run_block(Rows rows, std::size_t block, bool shared) {
-    const Kernel::Loop loop =
-        rows.indices != nullptr ? kernel_->kernel().sparse : kernel_->kernel().dense;
+    const Kernel::Loop loop = rows.indices != nullptr || rows.presence != nullptr
+                                  ? kernel_->kernel().sparse
+                                  : kernel_->kernel().dense;
     if (captures_.empty()) {
         return loop(kernel_->object(), rows);
     }
@@ -316,7 +463,7 @@ void OrderedRunner::run(Range range) {
         const Location stop = rows_[i];
         const Table& table = storage_->tables[stop.table];
         kernel_->start_columns(columns);
-        kernel_->find_columns(table, columns);
+        const std::size_t row = kernel_->find_row(table, stop.row, columns);
         if (wants_parent_) {
             const Entity parent = storage_->forest.parent(table.entity(stop.row));
             if (const Location* const at = storage_->entities.find(parent)) {
@@ -324,7 +471,7 @@ void OrderedRunner::run(Range range) {
             }
         }
         kernel_->kernel().dense(kernel_->object(), {.columns = columns.data(),
-                                                    .first = index(stop.row),
+                                                    .first = row,
                                                     .count = 1,
                                                     .flags = flags.data(),
                                                     .number = i,

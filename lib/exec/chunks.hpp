@@ -13,7 +13,8 @@ namespace weft::detail {
 /// The entities that a pass visits, numbered in storage order, so that a Range can name any part.
 class MatchList {
 public:
-    /// A whole table, or the members of one block of a set. Never empty.
+    /// A whole table, or some members of one block. Never empty. A list has only one of the two
+    /// kinds: blocks if there is a set, or a toggled component is named.
     struct Chunk {
         const Table* table;
         const RowBlock* members; ///< Null for a whole table.
@@ -34,18 +35,17 @@ public:
 
     /// Lists the entities afresh, in the memory that it has. The keys must be the same each time.
     /// `within` may be null; if not, it must outlive the use of the list.
-    void assign(const Tables& tables, const ComponentMask& with, const ComponentMask& without,
-                const RowSet* within);
+    void assign(const Tables& tables, const Access& access, const RowSet* within);
 
-    /// The whole tables that are on any of these, which must have only whole tables.
+    /// The whole of each table that is on any of these.
     void assign_union(std::span<const MatchList* const> others);
 
-    /// For a match list of whole tables. Null if this one is not on it.
-    [[nodiscard]] const Chunk* chunk_for(const Table& table) const;
+    /// Those in one table.
+    [[nodiscard]] std::span<const Chunk> chunks_of(const Table& table) const;
 
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] std::span<const Chunk> chunks() const { return {chunks_.begin(), chunks_.end()}; }
-    [[nodiscard]] bool is_of_set() const { return size_ > 0 && chunks_[0].members != nullptr; }
+    [[nodiscard]] bool is_of_blocks() const { return size_ > 0 && chunks_[0].members != nullptr; }
 
     /// The nearest place to cut, at or before `number`, that is a multiple of `step` into its
     /// chunk.
@@ -80,6 +80,10 @@ private:
     }
 
     void clear();
+    /// All that match, and unless it keeps them, perhaps others.
+    std::span<const Table* const> candidates(const Tables& tables, const ComponentMask& with,
+                                             const ComponentMask& without);
+    void assign_toggled(const Tables& tables, const Access& access, const RowSet* within);
     void add(const Table& table, const RowBlock* members) {
         const std::size_t begin = size_;
         const std::size_t first_block = blocks_;
@@ -93,6 +97,7 @@ private:
     std::vector<const Table*> tables_; ///< All that match, empty or not,
     std::uint64_t tables_version_ = 0; ///< as of this.
     InlineVector<Chunk, 32> chunks_;
+    std::vector<RowBlock> combined_; ///< The members that are not just those of a set or a page.
     std::size_t size_ = 0;
     std::size_t blocks_ = 0;
 };
@@ -111,11 +116,10 @@ public:
 
     /// Several threads may call these at once, for rows that do not overlap.
     void run(Range range);
-    /// The slice must be cut at steps, and the columns be those of its table. Unless the kernel
-    /// runs in pieces, it must not be of a set.
+    /// For rows of a whole table, cut at steps. The columns must be that table's.
     void run(const MatchList::ChunkSlice& slice, std::byte* const* columns) {
         if (kernel_->kernel().prepare != nullptr) {
-            run_pieces(slice, columns);
+            run_pieces(slice, {columns, slice.skip, slice.count});
         } else if (captures_.empty()) {
             kernel_->kernel().dense(kernel_->object(),
                                     dense_rows(columns, slice.skip, slice.count));
@@ -123,6 +127,8 @@ public:
             run_rows(slice, columns);
         }
     }
+    /// For members of a block, cut at steps. It sets those of the columns that lie in the table.
+    void run_members(const MatchList::ChunkSlice& slice, BoundKernel::Columns& columns);
 
     /// Once every range has run: the rows for which the closure's `n`-th bool was true.
     RowSet take_capture(std::size_t n) { return RowSet(std::move(captures_[n])); }
@@ -138,8 +144,10 @@ private:
     }
     void run_whole_tables(BoundKernel::Columns& columns) const;
     void run_rows(const MatchList::ChunkSlice& slice, std::byte* const* columns);
-    void run_pieces(const MatchList::ChunkSlice& slice, std::byte* const* columns) const;
-    void run_members(Range range, BoundKernel::Columns& columns);
+    void run_pieces(const MatchList::ChunkSlice& slice, Rows rows) const;
+    void run_blocks(Range range, BoundKernel::Columns& columns);
+    void run_members(const MatchList::ChunkSlice& slice, const std::uint16_t* indices,
+                     BoundKernel::Columns& columns);
     void run_block(Rows rows, std::size_t block, bool shared);
 
     const BoundKernel* kernel_;

@@ -71,8 +71,9 @@ void AdaptivePartitioner::run(const Workers& workers, Estimate* estimate, std::s
         return;
     }
     if (shaker_ && rows > 1) {
-        return shaker_->run_ranges(workers, rows,
-                                   [&](std::size_t begin, std::size_t end) { body({begin, end}); });
+        return shaker_->run_ranges(workers, rows, [&](std::size_t begin, std::size_t end) {
+            body({begin, end});
+        });
     }
     const double known = estimate != nullptr ? estimate->ns_per_row.load(relaxed) : 0;
     if (known > 0 && known * static_cast<double>(rows) < tuning::ns_worth_timing) {

@@ -7,6 +7,7 @@ add_library(weft_io
     files.cpp
     manifest.cpp
     pack.cpp
+    placement.cpp
     snapshot.cpp
     state_parts.cpp
     unfinished_frame.cpp

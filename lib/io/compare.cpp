@@ -41,9 +41,14 @@ WorldCopy::WorldCopy(const World& world)
     }
     for (const StoredTable& table : manifest().tables) {
         Location at{static_cast<TableId>(tables_.size()), Row{}};
-        std::vector<ColumnValues>& columns = tables_.emplace_back();
+        auto& [columns, toggled] = tables_.emplace_back();
         for (const auto& [type, values] : table.columns) {
             columns.emplace_back(*types[type], manifest().components[type], values, table.rows());
+        }
+        for (const auto& [type, bitmap, section] : table.toggled) {
+            Members members = list_members(bitmap.bytes());
+            ColumnValues values(*types[type], manifest().components[type], section, members.size());
+            toggled.push_back({std::move(members), std::move(values)});
         }
         for (const Entity entity : table.handles.items<Entity>()) {
             entities_.push_back(entity);
@@ -56,8 +61,14 @@ WorldCopy::WorldCopy(const World& world)
 WorldCopy::ValuesByName WorldCopy::components_of(Entity entity) const {
     const auto [table, row] = rows_.at(entity);
     ValuesByName values;
-    for (const ColumnValues& column : tables_[index(table)]) {
+    for (const ColumnValues& column : tables_[index(table)].columns) {
         values[column.name()] = {column.at(index(row)), &column, index(row)};
+    }
+    for (const auto& [members, column] : tables_[index(table)].toggled) {
+        if (const auto found = std::ranges::equal_range(members, index(row)); !found.empty()) {
+            const auto number = static_cast<std::size_t>(found.begin() - members.begin());
+            values[column.name()] = {column.at(number), &column, number};
+        }
     }
     return values;
 }
@@ -135,7 +146,7 @@ std::optional<Difference> diff(const World& first, const World& second) {
         Difference{{},
                    "",
                    "the empty tables differ, or which values share an object, or the way that a "
-                   "type is stored"});
+                   "type is stored, or whether it is toggled"});
 }
 
 } // namespace weft

@@ -1,6 +1,7 @@
 #include "io/decoding.hpp"
 
 #include "io/encoding.hpp"
+#include "io/placement.hpp"
 
 #include <algorithm>
 
@@ -89,8 +90,13 @@ Manifest read_manifest(const Source& source, Contents expected, Checksums checks
 /// just bytes.
 class Decoding::SectionReader {
 public:
-    SectionReader(Core& core, Decoding& decoding, const std::vector<Conversion>& conversions)
-        : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest) {
+    SectionReader(Core& core, Decoding& decoding, const Source& source, Checksums checksums)
+        : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest), source_(&source),
+          checksums_(checksums) {}
+
+    void plan(const std::vector<Conversion>& conversions) {
+        const Core& core = *core_;
+        Decoding& decoding = *decoding_;
         std::vector<TypeMapping> mappings;
         for (const StoredType& type : manifest_->components) {
             mappings.push_back(mapping_for(type, *core.registry, conversions));
@@ -109,7 +115,9 @@ public:
         plan_list(manifest_->retired, decoding.retired, "the retired slots");
     }
 
-    void read(const Source& source, Checksums checksums) const {
+    /// What has been planned since the last call.
+    void read() {
+        const Source& source = *source_;
         struct Piece {
             std::uint64_t offset;
             std::span<std::byte> to;
@@ -137,12 +145,13 @@ public:
         std::span<const std::uint64_t> rest = hashes;
         for (const auto& [section, to, title] : reads_) {
             const std::size_t count = divide_up(section->length, checksum_piece);
-            if (checksums == Checksums::checked &&
+            if (checksums_ == Checksums::checked &&
                 section->checksum != hash_bytes(std::as_bytes(rest.first(count)))) {
                 throw Error("it is corrupt: the checksum of " + std::string(title) + " is wrong");
             }
             rest = rest.subspan(count);
         }
+        reads_.clear();
     }
 
     void build(const std::vector<Conversion>& conversions) {
@@ -153,18 +162,21 @@ public:
                     mapping_for(type, *core_->registry, conversions));
             }
         }
-        std::vector<std::pair<std::byte*, Values>> columns;
+        std::vector<std::pair<const DeferredColumn*, Values>> columns;
         for (const DeferredColumn& deferred : deferred_) {
             Values values = deferred.mapping.decode(*deferred.type, deferred.bytes, deferred.count);
-            if (deferred.column != nullptr) {
-                columns.emplace_back(deferred.column, std::move(values));
+            if (deferred.placement != nullptr) {
+                columns.emplace_back(&deferred, std::move(values));
             } else {
                 decoding_->resources.emplace_back(deferred.mapping.target->id, std::move(values));
             }
         }
         // Only now do the tables own their values.
-        for (auto& [place, values] : columns) {
-            values.move_to(place);
+        for (auto& [deferred, values] : columns) {
+            deferred->placement->move_in(*deferred->mapping.target, deferred->members, &values);
+        }
+        for (const auto& [placement, handles] : scattered_handles_) {
+            placement->copy_handles(handles);
         }
         for (Table* table : decoding_->storage.tables.all()) {
             decoding_->storage.set_built_rows(table->id(), sizes_[index(table->id())]);
@@ -183,28 +195,36 @@ private:
         const StoredType* type;
         Buffer<std::byte> bytes;
         std::size_t count;
-        std::byte* column; ///< Null for a resource.
+        const Placement* placement = nullptr; ///< Null for a resource.
+        const Members* members = nullptr;     ///< Null for all rows.
     };
 
-    void plan_tables(std::span<const TypeMapping> mappings) {
-        // Dropping a component can make one table of two.
-        Tables::Additions tables(decoding_->storage.tables);
-        std::vector<std::pair<Table*, Row>> places;
+    /// By table and toggled column. They come first, since they decide where rows go.
+    void read_members() {
+        std::deque<Buffer<std::byte>> bitmaps;
         for (const StoredTable& stored : manifest_->tables) {
-            ComponentMask mask;
-            for (const StoredColumn& column : stored.columns) {
-                if (const Component* const target = mappings[column.type].target) {
-                    if (mask.has(target->id)) {
-                        throw Error("it would give an entity two of " + target->name);
-                    }
-                    mask.add(target->id);
-                }
+            for (const StoredToggledColumn& column : stored.toggled) {
+                plan_list(column.members, bitmaps.emplace_back(),
+                          manifest_->components[column.type].name);
             }
-            Table& table = tables.table_for(mask);
-            sizes_.resize(decoding_->storage.tables.size());
-            std::size_t& size = sizes_[index(table.id())];
-            places.emplace_back(&table,
-                                static_cast<Row>(std::exchange(size, size + stored.rows())));
+        }
+        read();
+        for (auto bitmap = bitmaps.begin(); const StoredTable& stored : manifest_->tables) {
+            std::vector<Members>& of_table = members_.emplace_back();
+            for (const StoredToggledColumn& column : stored.toggled) {
+                const Members& members = of_table.emplace_back(list_members(*bitmap++));
+                require_sound(members.empty() || members.back() < stored.rows(),
+                              "a bitmap names a row that its table lacks");
+                check_values(manifest_->components[column.type], column.values, members.size());
+            }
+        }
+    }
+
+    void plan_tables(std::span<const TypeMapping> mappings) {
+        read_members();
+        Tables::Additions tables(decoding_->storage.tables);
+        for (std::size_t i = 0; i < manifest_->tables.size(); ++i) {
+            placements_.emplace_back(tables, sizes_, manifest_->tables[i], members_[i], mappings);
         }
         tables.keep();
         for (Table* table : decoding_->storage.tables.all()) {
@@ -214,30 +234,52 @@ private:
             table->reserve_more(sizes_[index(table->id())], core_->parallel_copy());
         }
 
-        for (std::size_t i = 0; i < places.size(); ++i) {
+        for (std::size_t i = 0; i < placements_.size(); ++i) {
             const StoredTable& stored = manifest_->tables[i];
-            const auto [table, first] = places[i];
-            if (stored.rows() > 0) {
-                reads_.push_back(
-                    {&stored.handles, bytes_of(table->entities()[index(first)]), "its handles"});
-                for (const auto& [type, section] : stored.columns) {
-                    plan_column(mappings[type], manifest_->components[type], section, stored.rows(),
-                                *table, first);
-                }
+            const Placement& placement = placements_[i];
+            if (stored.rows() == 0) {
+                continue;
+            }
+            if (placement.is_scattered()) {
+                auto& scattered = scattered_handles_.emplace_back(&placement, Buffer<Entity>());
+                plan_list(stored.handles, scattered.second, "its handles");
+            } else {
+                reads_.push_back({&stored.handles, placement.handles(), "its handles"});
+            }
+            for (const auto& [type, section] : stored.columns) {
+                plan_column(
+                    {mappings[type], &manifest_->components[type], {}, stored.rows(), &placement},
+                    section);
+            }
+            for (auto members = members_[i].begin();
+                 const auto& [type, bitmap, section] : stored.toggled) {
+                plan_column({mappings[type],
+                             &manifest_->components[type],
+                             {},
+                             members->size(),
+                             &placement,
+                             &*members},
+                            section);
+                ++members;
             }
         }
     }
 
-    void plan_column(TypeMapping mapping, const StoredType& type, const Section& section,
-                     std::size_t rows, const Table& table, Row first) {
-        if (mapping.target == nullptr || mapping.target->is_tag()) {
+    void plan_column(DeferredColumn column, const Section& section) {
+        const Component* const target = column.mapping.target;
+        if (target == nullptr) {
             return;
         }
-        std::byte* const column = table.column(*mapping.target).at(first);
-        if (mapping.conversion == nullptr && mapping.target->codec.mode == StorageMode::plain) {
-            reads_.push_back({&section, column, type.name});
+        const Placement& placement = *column.placement;
+        placement.reserve_pages(*target, column.members);
+        std::byte* const array = placement.find_array(*target, column.members);
+        if (target->is_tag()) {
+            placement.move_in(*target, column.members, nullptr);
+        } else if (array != nullptr && column.mapping.conversion == nullptr &&
+                   target->codec.mode == StorageMode::plain) {
+            reads_.push_back({&section, array, column.type->name});
         } else {
-            plan_deferred({mapping, &type, {}, rows, column}, section);
+            plan_deferred(std::move(column), section);
         }
     }
 
@@ -245,7 +287,7 @@ private:
         const StorageMode mode =
             mapping.target != nullptr ? mapping.target->codec.mode : StorageMode::tag;
         if (mode != StorageMode::tag && mode != StorageMode::transient) {
-            plan_deferred({mapping, &type, {}, 1, nullptr}, section);
+            plan_deferred({mapping, &type, {}, 1}, section);
         }
     }
 
@@ -264,7 +306,12 @@ private:
     Core* core_;
     Decoding* decoding_;
     const Manifest* manifest_;
-    std::vector<std::size_t> sizes_; ///< By table.
+    const Source* source_;
+    Checksums checksums_;
+    std::vector<std::size_t> sizes_;            ///< By table of the decoding.
+    std::vector<std::vector<Members>> members_; ///< These two are by stored table.
+    std::deque<Placement> placements_;
+    std::deque<std::pair<const Placement*, Buffer<Entity>>> scattered_handles_;
     std::vector<Read> reads_;
     std::deque<DeferredColumn> deferred_;
     Buffer<std::byte> unfinished_frame_;
@@ -274,9 +321,10 @@ Decoding::Decoding(Core& core, const Source& source, Contents expected,
                    const Conversions& conversions, Checksums checksums)
     : manifest(read_manifest(source, expected, checksums)),
       storage(*core.registry, core.storage().tables.memory(), *core.pool) {
-    SectionReader plan(core, *this, conversions.all_);
-    plan.read(source, checksums);
-    plan.build(conversions.all_);
+    SectionReader reader(core, *this, source, checksums);
+    reader.plan(conversions.all_);
+    reader.read();
+    reader.build(conversions.all_);
 }
 
 Forest link_all(std::span<const StoredLink> links, FunctionRef<Entity(Entity)> rename) {

@@ -110,6 +110,11 @@ inline void rename_handles(const Core& core, const Tables& decoded, HandleMap re
         for (const auto& [component, data] : table->columns()) {
             core.references.rename(*component, data, table->size(), rename);
         }
+        for (const ToggledColumn* column : table->toggled().all()) {
+            column->for_each_run([&](std::byte* values, std::size_t count) {
+                core.references.rename(column->component(), values, count, rename);
+            });
+        }
     }
 }
 

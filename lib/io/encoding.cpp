@@ -35,6 +35,23 @@ std::string way_of(const StoredType& type) {
     return "registered with no word on how it is stored";
 }
 
+ComponentMask components_in(const Table& table, const std::span<const RowBlock>* blocks) {
+    ComponentMask used = table.mask();
+    for (const ToggledColumn* column : table.toggled().all()) {
+        const auto has_member = [&](RowBlock block) {
+            const Page* const page = column->page(block.first.row);
+            if (page != nullptr) {
+                block.combine(page->members(), std::bit_and{});
+            }
+            return page != nullptr && block.count > 0;
+        };
+        if (blocks != nullptr ? std::ranges::any_of(*blocks, has_member) : column->has_pages()) {
+            used.add(column->component().id);
+        }
+    }
+    return used;
+}
+
 Encoding Encoding::of_world(Core& core, const char* call, For purpose) {
     Encoding encoding(call, purpose);
     StateParts::encode(core, encoding);
@@ -46,7 +63,8 @@ Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* cal
                            std::optional<ComponentMask> columns) {
     const Tables& tables = core.storage().tables;
     ComponentMask used;
-    rows.for_each_table([&](TableId id, auto /*blocks*/) { used = used | tables[id].mask(); });
+    rows.for_each_table(
+        [&](TableId id, auto blocks) { used = used | components_in(tables[id], &blocks); });
     Encoding encoding(call);
     encoding.manifest_.contents = Contents::pack;
     encoding.list_components(core, columns.value_or(used));
@@ -63,11 +81,18 @@ Encoding Encoding::of_component(const Core& core, const Component& component, co
     Encoding encoding(call);
     const ComponentMask only = ComponentMask::of(component.id);
     encoding.list_components(core, only);
-    for (const Table* table : core.storage().tables.candidates(only)) {
-        if (table->size() > 0 && table->mask().has(component.id)) {
+    const Tables& tables = core.storage().tables;
+    for (const Table* table : tables.having(component.id)) {
+        if (table->size() > 0) {
             encoding.add_table(core, *table, nullptr);
         }
     }
+    RowSetBuilder members(*core.pool);
+    tables.for_each_page(component.id, [&](const Table& /*table*/, const Page& page) {
+        members.add({&page.members(), 1});
+    });
+    std::move(members).finish().for_each_table(
+        [&](TableId id, auto blocks) { encoding.add_table(core, tables[id], &blocks); });
     encoding.add_checksums(core.workers);
     return encoding;
 }
@@ -121,7 +146,35 @@ void Encoding::add_table(const Core& core, const Table& table,
                             ? plain(table.data(type.id), type.size, type.value_mask)
                         : mode == StorageMode::serialized ? serialized(table.column(type))
                                                           : Section{}});
+        } else if (table.toggled().find(type.id) != nullptr) {
+            add_toggled(place, table, blocks != nullptr ? &rows : nullptr);
         }
+    }
+}
+
+void Encoding::add_toggled(std::uint32_t type, const Table& table, const std::vector<Row>* rows) {
+    const Component& component = *components_[type];
+    const ToggledColumn& column = *table.toggled().find(component.id);
+    Bytes bitmap(divide_up(rows != nullptr ? rows->size() : table.size(), 8));
+    std::vector<std::byte*> values;
+    const auto add = [&](std::size_t number, std::byte* value) {
+        bitmap[number / 8] |= std::byte{1} << number % 8;
+        values.push_back(value);
+    };
+    if (rows == nullptr) {
+        column.for_each_page([&](const Page& page) {
+            page.members().for_each([&](Row row) { add(index(row), page.at(row)); });
+        });
+    }
+    for (std::size_t i = 0; rows != nullptr && i < rows->size(); ++i) {
+        if (const Row row = (*rows)[i]; column.has(row)) {
+            add(i, column.page(row)->at(row));
+        }
+    }
+    if (!values.empty()) {
+        const Section members = keep(std::move(bitmap));
+        manifest_.tables.back().toggled.push_back(
+            {type, members, keep(encode_values(component, values))});
     }
 }
 

@@ -14,6 +14,9 @@ StoredType stored_type(const Component& type);
 /// Throws Error, naming `call`, if two have one name, which only types with none of their own can.
 void sort_by_name(std::vector<const Component*>& types, const char* call);
 
+/// The components that any of these rows of a table has. Null `blocks` mean all rows.
+ComponentMask components_in(const Table& table, const std::span<const RowBlock>* blocks);
+
 /// For messages: "plain with a size of 12 bytes".
 std::string way_of(const StoredType& type);
 
@@ -29,7 +32,7 @@ public:
     static Encoding of_rows(const Core& core, const RowSet& rows, const char* call,
                             std::optional<ComponentMask> columns = {});
 
-    /// Only the tables that have the component, and only that column.
+    /// Only the rows that have the component, and only that column.
     static Encoding of_component(const Core& core, const Component& component, const char* call);
 
     Encoding(Encoding&&) = default; // NOLINT(performance-noexcept-move-constructor)
@@ -73,6 +76,8 @@ public:
 private:
     explicit Encoding(const char* call, For purpose = For::hash) : call_(call), purpose_(purpose) {}
 
+    /// Null `rows` mean the whole table.
+    void add_toggled(std::uint32_t type, const Table& table, const std::vector<Row>* rows);
     void add_checksums(const Workers& workers);
 
     const char* call_;

@@ -67,7 +67,7 @@ void read_clocks(const NamedClocks& named, Clocks& clocks) {
 
 /// The one description of the manifest, for writing and for reading.
 template <class Coder, class AnyManifest>
-void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks) {
+void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks, std::uint32_t version) {
     const auto section = [&](auto& s) {
         coder.number(s.length);
         coder.number(s.checksum);
@@ -80,6 +80,13 @@ void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks) {
             coder.number(column.type);
             section(column.values);
         });
+        if (version >= 2) {
+            coder.list(table.toggled, [&](auto& column) {
+                coder.number(column.type);
+                section(column.members);
+                section(column.values);
+            });
+        }
     });
     section(manifest.links);
     section(manifest.free);
@@ -98,13 +105,9 @@ void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks) {
     });
 }
 
-void check_values(const StoredType& type, const Section& section, std::uint64_t count) {
-    const bool fits = type.mode == StorageMode::plain
-                          ? section.length % type.size == 0 && section.length / type.size == count
-                      : type.mode == StorageMode::serialized
-                          ? section.length / sizeof(std::uint64_t) >= count
-                          : section.length == 0;
-    require_sound(fits, "a section has the wrong length for its values");
+std::uint32_t oldest_version_for(const Manifest& manifest) {
+    const auto has_toggled = [](const StoredTable& table) { return !table.toggled.empty(); };
+    return std::ranges::any_of(manifest.tables, has_toggled) ? 2 : 1;
 }
 
 void check_shape(const Manifest& manifest) {
@@ -114,6 +117,11 @@ void check_shape(const Manifest& manifest) {
         for (const StoredColumn& column : table.columns) {
             require_sound(column.type < manifest.components.size(), "a column has no type");
             check_values(manifest.components[column.type], column.values, table.rows());
+        }
+        for (const StoredToggledColumn& column : table.toggled) {
+            require_sound(column.type < manifest.components.size(), "a column has no type");
+            require_sound(column.members.length == divide_up(table.rows(), 8),
+                          "a bitmap has the wrong length for its table");
         }
     }
     for (const StoredResource& resource : manifest.resources) {
@@ -128,6 +136,26 @@ void check_shape(const Manifest& manifest) {
 
 } // namespace
 
+void check_values(const StoredType& type, const Section& section, std::uint64_t count) {
+    const bool fits = type.mode == StorageMode::plain
+                          ? section.length % type.size == 0 && section.length / type.size == count
+                      : type.mode == StorageMode::serialized
+                          ? section.length / sizeof(std::uint64_t) >= count
+                          : section.length == 0;
+    require_sound(fits, "a section has the wrong length for its values");
+}
+
+Members list_members(std::span<const std::byte> bitmap) {
+    Members rows;
+    for (std::size_t i = 0; i < bitmap.size(); ++i) {
+        for (auto bits = std::to_integer<unsigned>(bitmap[i]); bits != 0; bits &= bits - 1) {
+            rows.push_back(static_cast<std::uint32_t>(8 * i) +
+                           static_cast<std::uint32_t>(std::countr_zero(bits)));
+        }
+    }
+    return rows;
+}
+
 std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
@@ -135,10 +163,10 @@ std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
 Bytes Manifest::encode() const {
     NamedClocks named = list_clocks(clocks);
     FieldWriter writer{Bytes(header_bytes)};
-    transfer(writer, *this, named);
+    const std::uint32_t version = oldest_version_for(*this);
+    transfer(writer, *this, named, version);
 
-    Header header{
-        magic, format_version, contents, writer.out.size(), writer.out.size() - header_bytes, 0};
+    Header header{magic, version, contents, writer.out.size(), writer.out.size() - header_bytes, 0};
     for_each_section(*this, [&](const Section& section) { header.file_length += section.length; });
     std::memcpy(writer.out.data(), &header, header_bytes);
     header.checksum = checksum_of(writer.out);
@@ -187,7 +215,7 @@ Manifest Manifest::decode(std::span<const std::byte> front, std::uint64_t source
     manifest.contents = header.contents;
     NamedClocks named;
     FieldReader reader{front.subspan(header_bytes)};
-    transfer(reader, manifest, named);
+    transfer(reader, manifest, named, header.version);
     require_sound(reader.rest.empty(), "its manifest ends too late");
 
     read_clocks(named, manifest.clocks);

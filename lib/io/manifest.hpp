@@ -19,7 +19,8 @@ namespace weft::detail {
 
 static_assert(std::endian::native == std::endian::little, "weft::io copies numbers as they are");
 
-inline constexpr std::uint32_t format_version = 1;
+/// The newest. What needs nothing of it is written in version 1.
+inline constexpr std::uint32_t format_version = 2;
 inline constexpr std::size_t header_bytes = 40;
 /// A section's checksum is the hash of the hashes of pieces this long, so workers can share it.
 inline constexpr std::size_t checksum_piece = std::size_t{256} << 10;
@@ -57,9 +58,21 @@ struct StoredColumn {
     Section values;
 };
 
+/// A component that some rows of a table have.
+struct StoredToggledColumn {
+    std::uint32_t type = 0;
+    Section members; ///< A bit for each row.
+    Section values;  ///< Of the members alone.
+};
+
+/// The rows whose bits are set, in ascending order.
+using Members = std::vector<std::uint32_t>;
+Members list_members(std::span<const std::byte> bitmap);
+
 struct StoredTable {
     Section handles;
     std::vector<StoredColumn> columns;
+    std::vector<StoredToggledColumn> toggled;
 
     [[nodiscard]] std::size_t rows() const { return handles.length / sizeof(Entity); }
 };
@@ -92,6 +105,10 @@ struct Manifest {
         for (auto& table : self.tables) {
             visit(table.handles);
             for (auto& column : table.columns) {
+                visit(column.values);
+            }
+            for (auto& column : table.toggled) {
+                visit(column.members);
                 visit(column.values);
             }
         }
@@ -203,6 +220,9 @@ inline void check_type(const StoredType& type) {
                       (type.mode == StorageMode::plain) == (type.size > 0),
                   "a type is stored in no known way");
 }
+
+/// Throws Error, with no prefix, unless the section's length can be that of so many values.
+void check_values(const StoredType& type, const Section& section, std::uint64_t count);
 
 /// What becomes of one stored type.
 struct TypeMapping {

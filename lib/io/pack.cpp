@@ -37,8 +37,9 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
         return HandleRemap(core, decoded->storage.tables);
     });
     Transaction transaction(core);
-    for (const Table* from : decoded->storage.tables.all()) {
-        transaction.create(transaction.table_for(from->mask()), from->size(), {from->columns()});
+    for (Table* from : decoded->storage.tables.all()) {
+        const Table& to = transaction.table_for(from->mask());
+        transaction.add_toggled(to, transaction.create(to, from->size(), {from->columns()}), *from);
     }
     const HandleRange handles = transaction.new_handles();
     const auto rename = [&](Entity old) { return remap.renamed(old, handles); };

@@ -14,7 +14,7 @@ using namespace detail;
 namespace {
 
 bool same_types(const Registry& a, const Registry& b) {
-    bool same = a.size() == b.size() && a.tracked() == b.tracked();
+    bool same = a.size() == b.size() && a.tracked() == b.tracked() && a.toggled() == b.toggled();
     for (std::size_t i = 0; same && i < a.size(); ++i) {
         const auto id = static_cast<ComponentId>(i);
         same = same_type(a[id], b[id]);
@@ -91,8 +91,9 @@ void restore(World& world, const Snapshot& from) {
     if (data.component_types != core.registry &&
         !(same_types(*data.component_types, *core.registry) &&
           same_types(*data.resource_types, *core.resources.types()))) {
-        throw Error("weft: restore was given a Snapshot of a world that registered or tracks other "
-                    "types, or another order; save and load match types by name");
+        throw Error(
+            "weft: restore was given a Snapshot of a world that registered or tracks other "
+            "types, or another order, or that toggles others; save and load match types by name");
     }
     const StructuralCall call(core, "restore");
     StateParts::Replacement(core, data.parts, data.world == core.id).apply();

@@ -19,6 +19,37 @@ bool is_serialized_in_snapshots(const Component& type) {
     return !is_copied(type) && type.codec.mode == StorageMode::serialized;
 }
 
+/// Returns the size of the copy.
+std::size_t take_toggled(const ToggledColumn& column, StorageCopy::ToggledCopy& copy,
+                         Bytes& section) {
+    const Component& type = column.component();
+    copy.id = type.id;
+    copy.members.clear();
+    copy.change_ticks.clear();
+    column.for_each_page([&](const Page& page) {
+        copy.members.push_back(page.members());
+        copy.change_ticks.push_back(page.change_tick());
+    });
+
+    std::byte* to =
+        resize_afresh(copy.values, is_copied(type) ? column.count_members() * type.size : 0);
+    if (!copy.values.empty()) {
+        column.for_each_run([&](const std::byte* from, std::size_t count) {
+            copy_small(to, from, count * type.size);
+            to += count * type.size;
+        });
+    }
+    section.clear();
+    if (is_serialized_in_snapshots(type)) {
+        std::vector<std::byte*> values;
+        column.for_each_page([&](const Page& page) {
+            page.members().for_each([&](Row row) { values.push_back(page.at(row)); });
+        });
+        serialize_values(type.codec, values, section);
+    }
+    return copy.members.size() * sizeof(RowBlock) + copy.values.size() + section.size();
+}
+
 Difference unnamed_difference(const char* message) {
     return {{}, "", message};
 }
@@ -87,8 +118,16 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
         copies.add_all(resize_afresh(copy.handles, table->size()),
                        std::span(table->entities(), table->size()));
         copy.columns.resize(table->columns().size());
-        sections.resize(table->columns().size());
-        for (std::size_t i = 0; i < sections.size(); ++i) {
+        copy.toggled.resize(static_cast<std::size_t>(
+            std::ranges::count_if(table->toggled().all(), &ToggledColumn::has_pages)));
+        sections.resize(copy.columns.size() + copy.toggled.size());
+        for (std::size_t i = 0; const ToggledColumn* column : table->toggled().all()) {
+            if (column->has_pages()) {
+                bytes += take_toggled(*column, copy.toggled[i], sections[copy.columns.size() + i]);
+                ++i;
+            }
+        }
+        for (std::size_t i = 0; i < copy.columns.size(); ++i) {
             const auto [type, values] = table->columns()[i];
             const std::size_t size = is_copied(*type) ? table->size() * type->size : 0;
             copies.add(resize_afresh(copy.columns[i], size), values, size);
@@ -115,7 +154,7 @@ void EntitiesPart::encode(Core& core, Encoding& encoding) {
     const Storage& live = core.storage();
     ComponentMask used;
     for (const Table* table : live.tables.all()) {
-        used = used | table->mask();
+        used = used | components_in(*table, nullptr);
     }
     encoding.list_components(core, used);
     for (const Table* table : live.tables.all()) {
@@ -171,6 +210,18 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
                                                            saved.serialized[t][i]));
             }
         }
+        for (std::size_t i = 0; i < copy.toggled.size(); ++i) {
+            const ToggledColumn* const column = table.toggled().find(copy.toggled[i].id);
+            if (const Component& type = column->component(); !is_copied(type) && !type.is_tag()) {
+                std::size_t count = 0;
+                for (const RowBlock& block : copy.toggled[i].members) {
+                    count += block.count;
+                }
+                toggled_columns.emplace_back(
+                    column, decode_values(type, type.codec, count,
+                                          saved.serialized[t][copy.columns.size() + i]));
+            }
+        }
     }
 }
 
@@ -182,6 +233,10 @@ EntitiesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
 void EntitiesPart::Change::apply(Core& /*core*/) noexcept {
     for (auto& [column, values] : columns) {
         values.move_to(column);
+    }
+    for (auto& [column, values] : toggled_columns) {
+        column->for_each_run(
+            [&from = values](std::byte* to, std::size_t count) { from.move_next_to(to, count); });
     }
 }
 

@@ -58,6 +58,7 @@ struct EntitiesPart {
         void apply(Core& core) noexcept;
 
         PendingValues columns;
+        std::vector<std::pair<const ToggledColumn*, Values>> toggled_columns;
     };
 
     std::size_t take(Core& core, CopyList& copies);
@@ -65,7 +66,7 @@ struct EntitiesPart {
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
     StorageCopy storage;
-    std::vector<std::vector<Bytes>> serialized; ///< By table and column.
+    std::vector<std::vector<Bytes>> serialized; ///< By table and column, the toggled ones last.
 };
 
 struct HierarchyPart {

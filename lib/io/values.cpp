@@ -42,6 +42,19 @@ Bytes encode_values(const Component& type, StorageMode mode, std::byte* first, s
     return bytes;
 }
 
+Bytes encode_values(const Component& type, std::span<std::byte* const> values) {
+    Bytes bytes;
+    if (type.codec.mode == StorageMode::serialized) {
+        serialize_values(type.codec, values, bytes);
+    } else if (type.codec.mode == StorageMode::plain) {
+        bytes.resize(values.size() * type.size);
+        for (std::size_t i = 0; i < values.size(); ++i) {
+            copy_value(&bytes[i * type.size], values[i], type.size, type.value_mask);
+        }
+    }
+    return bytes;
+}
+
 SerializedSection::SerializedSection(std::span<const std::byte> section, std::size_t count) {
     bool fits = count <= section.size() / sizeof(std::uint64_t);
     if (fits) {

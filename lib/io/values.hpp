@@ -33,6 +33,9 @@ inline void copy_value(std::byte* to, const std::byte* from, std::size_t size,
 /// Consecutive values, as the section of a type that is kept in that way.
 Bytes encode_values(const Component& type, StorageMode mode, std::byte* first, std::size_t count);
 
+/// Scattered values, as the section of their type.
+Bytes encode_values(const Component& type, std::span<std::byte* const> values);
+
 /// A serialized section, taken apart. Throws Error if its lengths do not add up.
 struct SerializedSection {
     SerializedSection(std::span<const std::byte> section, std::size_t count);

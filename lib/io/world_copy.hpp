@@ -77,9 +77,18 @@ public:
     [[nodiscard]] ValuesByName resources() const;
 
 private:
+    struct ToggledValues {
+        Members members;
+        ColumnValues values;
+    };
+    struct TableValues {
+        std::vector<ColumnValues> columns;
+        std::vector<ToggledValues> toggled;
+    };
+
     std::shared_ptr<const Registry> types_;
     Encoding encoding_;
-    std::vector<std::vector<ColumnValues>> tables_;
+    std::vector<TableValues> tables_;
     std::vector<Entity> entities_;
     std::unordered_map<Entity, Location> rows_;
 };

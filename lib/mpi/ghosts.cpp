@@ -72,16 +72,17 @@ GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
         for (Entity& handle : delivery.handles) {
             handle = handle ? handle : new_handles[number++];
         }
-        const Tables& decoded = delivery.decoded.storage.tables;
+        Tables& decoded = delivery.decoded.storage.tables;
         const auto rename = [&](Entity old) {
             return delivery.originals.renamed(old, delivery.handles);
         };
         rename_handles(core, decoded, HandleMap(rename));
-        for (std::span<const Entity> handles = delivery.handles;
-             const Table* from : decoded.all()) {
+        for (std::span<const Entity> handles = delivery.handles; Table * from : decoded.all()) {
             const Table& to = transaction_.table_for(from->mask() | ComponentMask::of(ghost_));
-            delivery.targets.emplace_back(
-                &to, transaction_.refill(to, handles.first(from->size()), {from->columns()}));
+            const Row first =
+                transaction_.refill(to, handles.first(from->size()), {from->columns()});
+            transaction_.add_toggled(to, first, *from);
+            delivery.targets.emplace_back(&to, first);
             handles = handles.subspan(from->size());
         }
     }

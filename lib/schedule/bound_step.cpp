@@ -260,7 +260,7 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
     const Storage& storage = frame.core->storage();
     std::vector<Entity>& members = record_->cursor->entities;
     MatchList list;
-    list.assign(storage.tables, access_.with, access_.without, within);
+    list.assign(storage.tables, access_, within);
     const RowSet matches = list.rows(*frame.core->pool);
 
     auto known = members.begin();

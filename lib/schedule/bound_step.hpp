@@ -95,7 +95,7 @@ public:
     [[nodiscard]] bool has_turn() const {
         return record_->kind != StepKind::group || !conditions_.empty() || !record_->after.empty();
     }
-    /// Whether it is one parallel pass over whole tables, and nothing else.
+    /// Whether it is one parallel pass over all that its keys match, and nothing else.
     [[nodiscard]] bool can_fuse() const;
 
     /// Whether it must wait for an earlier step, and some of the reasons.

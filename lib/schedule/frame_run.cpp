@@ -400,8 +400,8 @@ private:
             }
             const IdSet ids = step.input().evaluate();
             release_last_uses(phase, SetState::of(ids));
-            if (record.kind == StepKind::removal) {
-                world().remove(ids);
+            if (record.set_edit) {
+                record.set_edit(world(), ids);
             } else {
                 step.with_input(ids, [&] { run_exclusive(record.job.exclusive); });
             }

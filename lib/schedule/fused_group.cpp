@@ -18,29 +18,55 @@ public:
 
     /// Returns whether the system visits that table.
     bool enter(const Table& table) {
-        chunk_ = pass_->matches().chunk_for(table);
-        if (chunk_ != nullptr) {
+        chunks_ = pass_->matches().chunks_of(table);
+        if (!chunks_.empty() && chunks_[0].members == nullptr) {
             pass_->kernel().find_columns(table, columns_);
         }
-        return chunk_ != nullptr;
+        return !chunks_.empty();
     }
 
+    /// For rows of one block of that table, after all that it has run there.
     void run(ThreadState& thread, std::size_t first, std::size_t count) {
-        if (chunk_ != nullptr) {
-            const CallbackScope callback(thread, callback_);
-            const ScopedValue staging(thread.diverted_commands, &thread_commands_);
-            runner_->run({chunk_, first, count}, columns_.data());
+        if (chunks_.empty()) {
+            return;
+        }
+        const CallbackScope callback(thread, callback_);
+        const ScopedValue staging(thread.diverted_commands, &thread_commands_);
+        if (chunks_[0].members == nullptr) {
+            runner_->run({chunks_.data(), first, count}, columns_.data());
+        } else {
+            run_members(first, count);
         }
     }
 
     Nanoseconds spent{};
 
 private:
+    void run_members(std::size_t first, std::size_t count) {
+        const Row block = Row{} + first / block_rows * block_rows;
+        const auto start_of = [](const MatchList::Chunk& chunk) {
+            return chunk.members->first.row;
+        };
+        if (start_of(chunks_[0]) < block) {
+            chunks_ = {std::ranges::lower_bound(chunks_, block, {}, start_of), chunks_.end()};
+        }
+        if (chunks_.empty() || start_of(chunks_[0]) != block) {
+            return;
+        }
+        const RowBlock& members = *chunks_[0].members;
+        const std::size_t skip = members.rank(first % block_rows);
+        const std::size_t end = members.rank(first % block_rows + count);
+        if (skip < end) {
+            runner_->run_members({chunks_.data(), skip, end - skip}, columns_);
+        }
+        chunks_ = chunks_.subspan(end == members.count ? 1 : 0);
+    }
+
     Pass* pass_;
     ChunkRunner* runner_;
     CallbackContext callback_;
     ThreadCommands thread_commands_;
-    const MatchList::Chunk* chunk_ = nullptr;
+    std::span<const MatchList::Chunk> chunks_; ///< Those of the table that are still to come.
     BoundKernel::Columns columns_;
 };
 
@@ -97,10 +123,12 @@ bool FusedGroup::run(const FrameContext& frame) {
 }
 
 bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
-    // The clock and a capture cost too much for a short turn, and no turn may cut a step.
-    const auto captures = [](Member member) { return member.pass->kernel().kernel().captures > 0; };
+    // The clock and a bitmap cost too much for a short turn, and no turn may cut a step.
+    const auto has_bitmaps = [](Member member) {
+        return member.pass->kernel().kernel().captures > 0 || member.pass->matches().is_of_blocks();
+    };
     if (matches_.size() < 16 * block_rows || members_.size() < 2 || frame.timed ||
-        step_ > tuning::streaming_turn || std::ranges::any_of(members_, captures)) {
+        step_ > tuning::streaming_turn || std::ranges::any_of(members_, has_bitmaps)) {
         return false;
     }
     ComponentMask used;

@@ -17,7 +17,17 @@
 namespace weft::detail {
 
 /// The numbers go into the fingerprint that files hold.
-enum class StepKind : std::uint8_t { system, job, world_job, commit, removal, group, fixed_group };
+enum class StepKind : std::uint8_t {
+    system,
+    job,
+    world_job,
+    commit,
+    removal,
+    group,
+    fixed_group,
+    attachment,
+    detachment
+};
 
 /// What a schedule knows of one step. It outlasts the plans that are made from it.
 struct StepRecord {
@@ -62,6 +72,7 @@ struct StepRecord {
     const StepRecord* group = nullptr;
     SystemParts parts;
     JobBody job;
+    SetEdit set_edit; ///< For a removal, attachment or detachment.
     std::vector<OwnedClosure> conditions;
     QueryDescription query;
     ComponentMask watched;              ///< By `changed`.

@@ -198,6 +198,19 @@ Step StepList::add_job(std::string name, JobBody body, const Capture* ids,
 
 Step StepList::remove_entities(const Capture& ids) const {
     auto step = std::make_unique<StepRecord>(StepKind::removal, "remove entities");
+    step->set_edit = [](World& world, const IdSet& members) { world.remove(members); };
+    return Step(append(group_, step, &ids));
+}
+
+Step StepList::add_set_edit(const ComponentType& type, bool attaches, const Capture& ids,
+                            SetEdit edit) const {
+    // Files hold a hash of the steps' names, so this one should not depend on the compiler.
+    const Component& component = Lock(group_).core().component(type);
+    const std::string& name =
+        component.stable_name.empty() ? component.name : component.stable_name;
+    auto step = attaches ? std::make_unique<StepRecord>(StepKind::attachment, "attach " + name)
+                         : std::make_unique<StepRecord>(StepKind::detachment, "detach " + name);
+    step->set_edit = std::move(edit);
     return Step(append(group_, step, &ids));
 }
 

@@ -34,6 +34,39 @@ Buffer<std::uint32_t> order_of(const Core& core, std::span<const std::uint64_t> 
     return order;
 }
 
+/// The rows that the chunks have, sorted, and then the table's others. Empty if that is how they
+/// lie.
+Buffer<std::uint32_t> new_order(const Core& core, std::span<const MatchList::Chunk> chunks,
+                                std::span<const std::uint64_t> all_ranks) {
+    const Table& table = *chunks[0].table;
+    const std::span<const std::uint64_t> from_here = all_ranks.subspan(chunks[0].begin);
+    if (chunks[0].members == nullptr) {
+        const auto ranks = from_here.first(table.size());
+        return std::ranges::is_sorted(ranks) ? Buffer<std::uint32_t>() : order_of(core, ranks);
+    }
+
+    Buffer<std::uint32_t> members;
+    for (const MatchList::Chunk& chunk : chunks) {
+        chunk.members->for_each(
+            [&](Row row) { members.push_back(static_cast<std::uint32_t>(row)); });
+    }
+    const auto ranks = from_here.first(members.size());
+    Buffer<std::uint32_t> order = members;
+    if (!std::ranges::is_sorted(ranks)) {
+        std::ranges::transform(order_of(core, ranks), order.begin(),
+                               [&](std::uint32_t number) { return members[number]; });
+    }
+    auto next_member = members.begin();
+    for (std::uint32_t row = 0; row < table.size(); ++row) {
+        if (next_member != members.end() && *next_member == row) {
+            ++next_member;
+        } else {
+            order.push_back(row);
+        }
+    }
+    return std::ranges::is_sorted(order) ? Buffer<std::uint32_t>() : std::move(order);
+}
+
 } // namespace
 
 void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint64_t>& ranks) {
@@ -48,12 +81,14 @@ void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint6
     pass.run({.structural_call = "reorder"});
 
     Transaction transaction(core);
-    pass.matches().walk({0, pass.matches().size()}, [&](const MatchList::ChunkSlice& slice) {
-        if (const auto own = std::span(ranks).subspan(slice.chunk->begin, slice.count);
-            !std::ranges::is_sorted(own)) {
-            transaction.permute(*slice.chunk->table, order_of(core, own));
+    for (std::span<const MatchList::Chunk> rest = pass.matches().chunks(); !rest.empty();) {
+        const Table& table = *rest[0].table;
+        const std::span<const MatchList::Chunk> own = pass.matches().chunks_of(table);
+        if (Buffer<std::uint32_t> order = new_order(core, own, ranks); !order.empty()) {
+            transaction.permute(table, std::move(order));
         }
-    });
+        rest = rest.subspan(own.size());
+    }
     transaction.prepare();
     pass.commands().post_after(call.thread().thread_commands());
     transaction.apply();

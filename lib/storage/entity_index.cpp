@@ -18,7 +18,7 @@ void HandleRange::copy(std::size_t first, std::span<Entity> to) const {
     }
 }
 
-void EntityIndex::reserve_slots(std::size_t count) {
+std::size_t EntityIndex::fresh_slots_for(std::size_t count) const {
     const std::size_t fresh = count - std::min(count, slots_.free.size());
     if (fresh > limits_.entities - slots_.entries.size()) {
         throw Error("weft: cannot add " + std::to_string(count) + " to the " +
@@ -26,7 +26,11 @@ void EntityIndex::reserve_slots(std::size_t count) {
                     " entities of this world: it holds at most " +
                     std::to_string(limits_.entities - slots_.counts.retired));
     }
-    reserve_more(slots_.entries, fresh);
+    return fresh;
+}
+
+void EntityIndex::reserve_slots(std::size_t count) {
+    reserve_more(slots_.entries, fresh_slots_for(count));
     directory_->entries = slots_.entries;
 }
 

@@ -137,7 +137,10 @@ public:
         }
     }
 
-    /// Throws Error if that would pass the limit on entities.
+    /// How many of that many new entities get no recycled slot. Throws Error if they would pass the
+    /// limit on entities.
+    std::size_t fresh_slots_for(std::size_t count) const;
+    /// Throws as that does.
     void reserve_slots(std::size_t count);
     /// The handles for the next new entities; good until `end_allocation`.
     [[nodiscard]] HandleRange next_handles(std::size_t count) const;

@@ -39,7 +39,9 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
         of_other_kind_.push_back(other.type);
     }
 
-    by_address_.resize(std::bit_ceil(8 * (own.size() + description.manual_cleanup.size() + 1)));
+    const std::size_t most =
+        own.size() + description.manual_cleanup.size() + description.toggled.size();
+    by_address_.resize(std::bit_ceil(8 * (most + 1)));
     index_ = {by_address_.data(), by_address_.size() - 1};
     check_names(own);
     for (const Registration& registration : own) {
@@ -50,15 +52,27 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     }
 }
 
+Component& Registry::find_or_add(const ComponentType& type) {
+    if (find_by_name(type) == nullptr) {
+        add({&type,
+             std::nullopt,
+             {type.size == 0 ? StorageMode::tag : StorageMode::unstated, type.move == nullptr}});
+    }
+    return components_[index(id_of(type))];
+}
+
 void Registry::apply_options(const WorldDescription& description) {
     for (const ComponentType* type : description.manual_cleanup) {
-        if (find_by_name(*type) == nullptr) {
-            add({type,
-                 std::nullopt,
-                 {type->size == 0 ? StorageMode::tag : StorageMode::unstated,
-                  type->move == nullptr}});
+        find_or_add(*type).destroy = nullptr;
+    }
+    for (const auto [type, is_allowed] : description.toggled) {
+        Component& component = find_or_add(*type);
+        if (!is_allowed) {
+            throw Error("weft: " + component.name + " cannot be toggled, since ranks rely on its " +
+                        "tables; take that call off the Builder");
         }
-        components_[index(id_of(*type))].destroy = nullptr;
+        component.is_toggled = has_toggled_ = true;
+        toggled_.add(component.id);
     }
     records_writes_ = tracked_ = mask_of(description.tracked);
     for (const ReferenceField& field : description.references) {

@@ -24,6 +24,7 @@ struct Component : ComponentType {
     std::string stable_name;     ///< Empty if it was given none.
     Codec codec;
     ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
+    bool is_toggled = false;
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -39,6 +40,15 @@ struct Component : ComponentType {
         for (std::size_t i = 0; i < count; ++i) {
             move(to + i * size, from + i * size);
             drop(from + i * size);
+        }
+    }
+
+    /// The same for one value, which is mostly small.
+    void relocate_one(std::byte* to, std::byte* from) const noexcept {
+        if (!is_trivial()) {
+            relocate(to, from);
+        } else if (!is_tag()) {
+            copy_small(to, from, size);
         }
     }
 
@@ -96,6 +106,9 @@ public:
     [[nodiscard]] const ComponentMask& records_writes() const { return records_writes_; }
     [[nodiscard]] bool records_any_writes() const { return records_any_writes_; }
 
+    [[nodiscard]] const ComponentMask& toggled() const { return toggled_; }
+    [[nodiscard]] bool has_toggled() const { return has_toggled_; }
+
     /// The component that queries leave out by default, if that is registered.
     [[nodiscard]] std::optional<ComponentId> hidden() const { return hidden_; }
     [[nodiscard]] bool has_hidden(const ComponentMask& mask) const {
@@ -110,6 +123,7 @@ public:
 private:
     void apply_options(const WorldDescription& description);
     void add(const Registration& registration);
+    Component& find_or_add(const ComponentType& type);
     [[nodiscard]] std::string why_unknown(const ComponentType& type) const;
     [[nodiscard]] const Entry* find_by_name(const ComponentType& type) const;
     [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;
@@ -121,6 +135,8 @@ private:
     ComponentMask tracked_;
     ComponentMask records_writes_;
     bool records_any_writes_ = false;
+    bool has_toggled_ = false;
+    ComponentMask toggled_;
     std::optional<ComponentId> hidden_;
     Kind kind_;
     std::vector<const ComponentType*> of_other_kind_; ///< For messages.

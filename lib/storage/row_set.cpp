@@ -103,6 +103,26 @@ void RowBlock::recount() {
     count = total;
 }
 
+RowBlock RowBlock::up_to(Location start, Row end) {
+    RowBlock block{start, std::min(block_rows, index(end) - index(start.row))};
+    std::fill_n(block.words.begin(), block.count / 64, ~std::uint64_t{0});
+    if (block.count % 64 != 0) {
+        block.words[block.count / 64] = (std::uint64_t{1} << block.count % 64) - 1;
+    }
+    return block;
+}
+
+std::size_t RowBlock::rank(std::size_t rows) const {
+    if (rows == block_rows) {
+        return count;
+    }
+    std::uint64_t total = count_bits(words[rows / 64] & ((std::uint64_t{1} << rows % 64) - 1));
+    for (std::size_t i = 0; i < rows / 64; ++i) {
+        total += count_bits(words[i]);
+    }
+    return total;
+}
+
 std::span<const std::uint16_t> RowBlock::list(RowIndices& buffer) const {
     std::uint16_t* out = buffer.data();
     if (count < word_count / 4) {
@@ -216,7 +236,7 @@ RowSet operator&(const RowSet& a, const RowSet& b) {
 }
 
 RowSet operator-(const RowSet& a, const RowSet& b) {
-    return merge(a.blocks_, b.blocks_, [](std::uint64_t x, std::uint64_t y) { return x & ~y; });
+    return merge(a.blocks_, b.blocks_, BitAndNot{});
 }
 
 RowBlock& RowSetBuilder::switch_to(Location start) {

@@ -18,6 +18,11 @@ namespace weft::detail {
 /// Rows within one block, counted from its first row.
 using RowIndices = std::array<std::uint16_t, block_rows>;
 
+/// As `std::bit_and` and `std::bit_or`, for a difference.
+struct BitAndNot {
+    constexpr std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const { return a & ~b; }
+};
+
 /// A bit for each of `block_rows` consecutive rows of one table.
 struct RowBlock {
     static constexpr std::size_t word_count = block_rows / 64;
@@ -40,7 +45,18 @@ struct RowBlock {
         words[index(row) % block_rows / 64] |= std::uint64_t{1} << (index(row) % 64);
     }
 
+    /// The same.
+    void remove(Row row) {
+        words[index(row) % block_rows / 64] &= ~(std::uint64_t{1} << (index(row) % 64));
+    }
+
     void recount();
+
+    /// The rows of the block at `start` that are below `end`, which is not before it.
+    static RowBlock up_to(Location start, Row end);
+
+    /// How many members come before this many of its rows.
+    [[nodiscard]] std::size_t rank(std::size_t rows) const;
 
     /// The first member. It must have one.
     [[nodiscard]] Row lowest() const {
@@ -78,6 +94,22 @@ struct RowBlock {
         RowIndices buffer;
         for (const std::size_t offset : list(buffer)) {
             visit(first.row + offset);
+        }
+    }
+
+    /// Calls `visit(Row first, std::size_t count)` for each run of consecutive members, in order.
+    template <class Visit>
+    void for_each_run(Visit visit) const {
+        if (count == block_rows) {
+            return visit(first.row, block_rows);
+        }
+        RowIndices buffer;
+        const std::span<const std::uint16_t> rows = list(buffer);
+        for (std::size_t begin = 0, end = 1; begin < rows.size(); ++end) {
+            if (end == rows.size() || rows[end] != rows[end - 1] + 1) {
+                visit(first.row + rows[begin], end - begin);
+                begin = end;
+            }
         }
     }
 

@@ -208,17 +208,35 @@ void Storage::move_trivial(Table& to, const Table& from, std::span<const RowMove
     }
 }
 
+void Storage::mark_written(const Table& table, const Component& component, Row first,
+                           std::size_t count, Tick tick) const noexcept {
+    note_write(component.id, tick);
+    if (!component.is_toggled) {
+        return table.change_ticks().touch(component.id, first, count, tick);
+    }
+    for (std::size_t row = index(first); row < index(first) + count;
+         row = round_up(row + 1, block_rows)) {
+        if (const Page* const page = table.toggled().page(component.id, Row{} + row)) {
+            page->touch(tick);
+        }
+    }
+}
+
 RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& without) const {
     if (latest_write(id) <= since) {
         return {};
     }
     RowSetBuilder rows(*pool_);
+    tables.for_each_page(id, [&](const Table& table, const Page& page) {
+        if (!table.mask().intersects(without) && page.change_tick() > since) {
+            rows.add({&page.members(), 1});
+        }
+    });
     for (const Table* table : tables.having(id)) {
         for (Row row{}; row < table->end() && !table->mask().intersects(without);
              row = row + block_rows) {
             if (table->change_ticks().latest(id, row) > since) {
-                rows.add_range({table->id(), row},
-                               std::min(block_rows, table->size() - index(row)));
+                rows.add_range({table->id(), row}, table->rows_in_block(row));
             }
         }
     }
@@ -237,7 +255,9 @@ void Storage::validate() const {
     for (std::size_t i = 0; i < tables.size(); ++i) {
         const Table& table = *tables.all()[i];
         require_invariant(index(table.id()) == i, "a table's id is its place");
-        require_invariant(directory.columns[i] == table.all_data(), "the directory is up to date");
+        require_invariant(directory.columns[i] == table.all_data() &&
+                              static_cast<void*>(table.all_data()[-1]) == table.toggled().entries(),
+                          "the directory is up to date");
         require_invariant(table.size() <= table.capacity(), "a table has room for its rows");
         const std::span<const Table* const> listed = tables.candidates(table.mask());
         require_invariant(std::ranges::binary_search(listed, table.id(), {}, &Table::id),
@@ -253,6 +273,7 @@ void Storage::validate() const {
             require_invariant(location != nullptr && *location == Location{table.id(), row},
                               "the index leads from each handle to its row");
         }
+        table.toggled().validate(table.id(), table.size());
         rows += table.size();
     }
     require_invariant(rows == entities.size(), "each living entity has one row");

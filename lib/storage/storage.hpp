@@ -21,11 +21,6 @@ namespace weft::detail {
 // moves, and the pairs follow from the bitmap alone, so blocks can be filled by any threads, in any
 // order, with one result.
 
-struct RowMove {
-    Row to;
-    Row from;
-};
-
 /// Room for the moves of one block. In a list of moves, both `to` and `from` ascend.
 using RowMoves = std::array<RowMove, block_rows>;
 
@@ -103,23 +98,26 @@ struct Storage {
     void mark_written(const Table& table, const Component& component, Row first,
                       std::size_t count) const noexcept {
         if (component.records_writes) {
-            mark_written(table, component.id, first, count, now());
+            mark_written(table, component, first, count, now());
         }
     }
-    /// The same for whole rows.
+    /// The same for the members of a page.
+    void mark_written(const Page& page) const noexcept {
+        if (page.component().records_writes) {
+            page.touch(now());
+            note_write(page.component().id, now());
+        }
+    }
+    /// The same for whole rows, without their toggled components.
     void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
         for (const ComponentId id : table.change_ticks().ids()) {
-            mark_written(table, id, first, count, now());
+            table.change_ticks().touch(id, first, count, now());
+            note_write(id, now());
         }
     }
     /// The same at a tick that is no earlier than any that those rows have.
-    void mark_written(const Table& table, ComponentId id, Row first, std::size_t count,
-                      Tick tick) const noexcept {
-        table.change_ticks().touch(id, first, count, tick);
-        std::atomic<Tick>& latest = latest_writes_[index(id)];
-        for (Tick seen = latest; seen < tick && !latest.compare_exchange_weak(seen, tick);) {
-        }
-    }
+    void mark_written(const Table& table, const Component& component, Row first, std::size_t count,
+                      Tick tick) const noexcept;
 
     /// No earlier than any change tick of the component.
     [[nodiscard]] Tick latest_write(ComponentId id) const { return latest_writes_[index(id)]; }
@@ -138,8 +136,9 @@ struct Storage {
     /// have.
     void move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-    /// The same for one row, and then `move_rest`.
-    void move_row(Table& to, const Table& from, RowMove move) noexcept {
+    /// The same for one row, and then `move_rest` and its toggled components, whose pages must have
+    /// been reserved.
+    void move_row(Table& to, Table& from, RowMove move) noexcept {
         const Entity mover = from.entity(move.from);
         to.entities()[index(move.to)] = mover;
         entities.place(mover, {to.id(), move.to});
@@ -152,6 +151,9 @@ struct Storage {
         }
         if (has_rest(from)) {
             move_rest(to, from, {&move, 1});
+        }
+        if (!from.toggled().empty()) {
+            from.toggled().move_row(to.toggled(), move);
         }
     }
 
@@ -169,6 +171,12 @@ struct Storage {
     Forest forest;
 
 private:
+    void note_write(ComponentId id, Tick tick) const noexcept {
+        std::atomic<Tick>& latest = latest_writes_[index(id)];
+        for (Tick seen = latest; seen < tick && !latest.compare_exchange_weak(seen, tick);) {
+        }
+    }
+
     MemoryPool* pool_; ///< For the sets of rows that it returns.
     mutable std::atomic<std::uint64_t> clock_ = 1;
     mutable std::vector<std::atomic<Tick>> latest_writes_; ///< By component.

@@ -4,61 +4,6 @@
 
 namespace weft::detail {
 
-namespace {
-
-std::size_t start_of(const Column& column, std::size_t offset) {
-    return round_up(offset, std::max(cache_line, column.component->alignment));
-}
-
-} // namespace
-
-Values::Values(const ComponentType& type, std::size_t count)
-    : type_{type, {}, false, {}, {}, {}},
-      memory_(*std::pmr::new_delete_resource(), std::max<std::size_t>(count * type.size, 1),
-              type.alignment),
-      count_(count) {}
-
-Values::Values(Values&& other) noexcept
-    : type_(std::move(other.type_)), memory_(std::move(other.memory_)), count_(other.count_),
-      built_(other.built_), moved_(other.moved_) {
-    other.built_ = other.moved_ = 0;
-}
-
-Values::~Values() {
-    if (built_ > moved_) {
-        type_.drop(at(moved_), built_ - moved_);
-    }
-}
-
-void Values::move_next_to(std::byte* place, std::size_t count) noexcept {
-    if (count > 0) {
-        type_.relocate(place, at(moved_), count);
-        moved_ += count;
-    }
-}
-
-void Values::replace(std::byte* old) noexcept {
-    type_.drop(old);
-    move_to(old);
-}
-
-ColumnLayout::ColumnLayout(std::span<const Column> columns, std::size_t rows, std::size_t header)
-    : rows_(rows), header_(header), bytes_(header) {
-    for (const Column& column : columns) {
-        bytes_ = start_of(column, bytes_) + rows * column.component->size;
-        alignment_ = std::max(alignment_, column.component->alignment);
-    }
-}
-
-void ColumnLayout::place(std::span<Column> columns, std::byte* memory) const {
-    std::size_t offset = header_;
-    for (Column& column : columns) {
-        offset = start_of(column, offset);
-        column.data = memory + offset;
-        offset += rows_ * column.component->size;
-    }
-}
-
 ChangeTicks::ChangeTicks(const Registry& registry, const ComponentMask& mask) {
     (mask & registry.records_writes()).for_each([&](ComponentId id) { ids_.push_back(id); });
 }
@@ -91,25 +36,41 @@ void ChangeTicks::inherit(Row to, const ChangeTicks& source, Row from) noexcept 
 }
 
 Table::Table(const ComponentMask& mask, const Registry& registry, std::pmr::memory_resource& memory)
-    : mask_(mask), data_by_id_(registry.size() + 1), columns_(make_columns(registry, mask)),
+    : mask_(mask), data_by_id_(registry.size() + 2), columns_(make_columns(registry, mask)),
       change_ticks_(registry, mask), source_(&memory), is_read_only_(registry.has_hidden(mask)) {
     mask.for_each([&](ComponentId member) {
-        data_by_id_[index(member)] = registry[member].tag;
+        data_by_id_[1 + index(member)] = registry[member].tag;
         row_bytes_ += registry[member].size;
         is_trivial_ &= registry[member].is_trivial();
     });
+}
+
+ToggledColumn& Table::add_toggled_column(const Component& component) {
+    ToggledColumn& column = toggled_.add(component, type_count(), id_, capacity_, *source_);
+    publish_toggled();
+    return column;
+}
+
+void Table::reserve_pages_for(const Table& from, RowMove move) {
+    for (const ToggledColumn* column : from.toggled().all()) {
+        if (column->has(move.from)) {
+            toggled_column(column->component()).reserve(move.to);
+        }
+    }
 }
 
 void Table::clear() noexcept {
     for (const Column& column : columns_) {
         column.component->drop(column.data, size_);
     }
+    toggled_.clear();
     size_ = 0;
 }
 
 std::size_t Table::bytes() const {
     return sizeof(Table) + data_by_id_.capacity() * sizeof(std::byte*) +
-           columns_.capacity() * sizeof(Column) + change_ticks_.bytes() + memory_.bytes();
+           columns_.capacity() * sizeof(Column) + change_ticks_.bytes() +
+           toggled_.bytes(type_count()) + memory_.bytes();
 }
 
 void Table::give_back(std::size_t capacity) noexcept {
@@ -127,12 +88,13 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
     change_ticks_.reserve_rows(capacity);
     const ColumnLayout layout(columns_, capacity, capacity * sizeof(Entity));
     Allocation memory(*source_, layout.bytes(), layout.alignment());
+    toggled_.reserve_rows(capacity);
     layout.place(columns_, memory.data());
     if (size_ > 0) {
         copy(memory.data(), memory_.data(), size_ * sizeof(Entity));
     }
     for (const auto& [component, data] : columns_) {
-        std::byte* const old = std::exchange(data_by_id_[index(component->id)], data);
+        std::byte* const old = std::exchange(data_by_id_[1 + index(component->id)], data);
         if (component->is_trivial() && size_ > 0) {
             copy(data, old, size_ * component->size);
         } else if (!component->is_trivial()) {
@@ -145,8 +107,8 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
 }
 
 Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory)
-    : registry_(&registry), memory_(&memory), directory_(&directory), no_data_(registry.size()),
-      data_{no_data_.data()}, by_component_(registry.size()) {
+    : registry_(&registry), memory_(&memory), directory_(&directory), no_data_(registry.size() + 1),
+      data_{no_data_.data() + 1}, by_component_(registry.size()) {
     directory.columns = data_.data() + 1;
 }
 
@@ -188,8 +150,9 @@ Table& Tables::find_or_reserve(const ComponentMask& mask) {
 }
 
 void Tables::reserve(const ComponentMask& mask, std::size_t more, CopyBytes copy) {
-    const auto found = by_mask_.find(mask);
-    (found != by_mask_.end() ? **found : find_or_reserve(mask)).reserve_more(more, copy);
+    const ComponentMask own = mask - registry_->toggled();
+    const auto found = by_mask_.find(own);
+    (found != by_mask_.end() ? **found : find_or_reserve(own)).reserve_more(more, copy);
 }
 
 // Table by table, so that it needs little memory just when there is little.
@@ -199,6 +162,9 @@ void Tables::trim(CopyBytes copy) {
         if (table->size() < table->capacity()) {
             table->reallocate(table->size(), copy);
         }
+        table->toggled_.drop_unused();
+        table->publish_toggled();
+        table->toggled_.trim(table->size());
     }
 }
 
@@ -248,6 +214,7 @@ void Tables::renumber() noexcept {
 
 void Tables::list(Table& table) noexcept {
     table.id_ = static_cast<TableId>(data_.size() - 1);
+    table.toggled_.renumber(table.id_);
     data_.push_back(table.all_data());
     table.mask().for_each([&](ComponentId id) { by_component_[index(id)].push_back(&table); });
 }

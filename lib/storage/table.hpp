@@ -1,11 +1,6 @@
 #pragma once
 
-#include "storage/entity_index.hpp"
-#include "storage/registry.hpp"
-
-#include <weft/detail/kernel.hpp>
-#include <weft/detail/shape.hpp>
-#include <weft/entity.hpp>
+#include "storage/toggled_columns.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -16,141 +11,6 @@
 #include <vector>
 
 namespace weft::detail {
-
-/// An array of one component, in a table or in staging.
-struct Column {
-    const Component* component;
-    std::byte* data;
-
-    [[nodiscard]] std::byte* at(Row row) const { return data + index(row) * component->size; }
-};
-
-/// The components of `mask` that take storage, in order of id, with no memory yet.
-template <class Allocator = std::allocator<Column>>
-std::vector<Column, Allocator> make_columns(const Registry& registry, const ComponentMask& mask,
-                                            Allocator allocator = {}) {
-    std::size_t count = 0;
-    mask.for_each([&](ComponentId) { ++count; }, registry.size());
-    std::vector<Column, Allocator> columns(allocator);
-    columns.reserve(count);
-    mask.for_each(
-        [&](ComponentId id) {
-            if (!registry[id].is_tag()) {
-                columns.push_back({&registry[id], nullptr});
-            }
-        },
-        registry.size());
-    return columns;
-}
-
-/// Raw memory from a memory resource.
-class Allocation {
-public:
-    Allocation() = default;
-    Allocation(std::pmr::memory_resource& source, std::size_t bytes, std::size_t alignment)
-        : data_(static_cast<std::byte*>(source.allocate(bytes, alignment)),
-                Release{&source, bytes, alignment}) {}
-
-    [[nodiscard]] std::byte* data() const { return data_.get(); }
-    [[nodiscard]] std::size_t bytes() const { return data_ ? data_.get_deleter().bytes : 0; }
-    [[nodiscard]] std::size_t alignment() const {
-        return data_ ? data_.get_deleter().alignment : 0;
-    }
-
-private:
-    struct Release {
-        std::pmr::memory_resource* source;
-        std::size_t bytes;
-        std::size_t alignment;
-
-        void operator()(std::byte* data) const { source->deallocate(data, bytes, alignment); }
-    };
-
-    std::unique_ptr<std::byte, Release> data_;
-};
-
-/// Values that have been built while that could still fail, to be moved into place afterwards.
-class Values {
-public:
-    Values(const ComponentType& type, std::size_t count);
-    Values(Values&& other) noexcept;
-    Values& operator=(Values&&) = delete;
-    ~Values();
-
-    [[nodiscard]] std::byte* at(std::size_t i) const { return memory_.data() + i * type_.size; }
-
-    /// Calls `build(place, i)` for each.
-    template <class Build>
-    void build(Build build) {
-        for (; built_ < count_; ++built_) {
-            build(at(built_), built_);
-        }
-    }
-
-    /// To raw memory.
-    void move_to(std::byte* place) noexcept { move_next_to(place, count_); }
-    /// The same for some of them, in order.
-    void move_next_to(std::byte* place, std::size_t count) noexcept;
-    /// For a resource: in the place of its value.
-    void replace(std::byte* old) noexcept;
-
-private:
-    Component type_;
-    Allocation memory_;
-    std::size_t count_;
-    std::size_t built_ = 0;
-    std::size_t moved_ = 0;
-};
-
-/// Lays columns out one after another in one piece of memory, each on a cache line of its own.
-class ColumnLayout {
-public:
-    /// The first `header` bytes are the caller's.
-    ColumnLayout(std::span<const Column> columns, std::size_t rows, std::size_t header);
-
-    [[nodiscard]] std::size_t bytes() const { return bytes_; }
-    [[nodiscard]] std::size_t alignment() const { return alignment_; }
-
-    /// Points each of the columns at its place in `memory`.
-    void place(std::span<Column> columns, std::byte* memory) const;
-
-private:
-    std::size_t rows_;
-    std::size_t header_;
-    std::size_t bytes_;
-    std::size_t alignment_ = cache_line;
-};
-
-/// Builds a caller's values in one row of raw memory; `column_of(i)` says where the column for the
-/// i-th starts, or gives null to leave that one out. If one throws, those built so far are
-/// destroyed.
-template <class ColumnOf>
-void construct_row(const Registry& registry, const Shape& shape, std::span<const Value> values,
-                   Row row, ColumnOf column_of) {
-    const auto place_of = [&](std::size_t i) {
-        const std::size_t size = shape.types[i]->size;
-        std::byte* const column = size > 0 ? column_of(i) : nullptr;
-        return column != nullptr ? column + index(row) * size : nullptr;
-    };
-    std::size_t built = 0;
-    try {
-        for (; built < values.size(); ++built) {
-            if (std::byte* const place = place_of(built)) {
-                values[built].construct(place, values[built].source);
-            }
-        }
-    } catch (...) {
-        while (built-- > 0) {
-            if (std::byte* const place = place_of(built)) {
-                registry[registry.id_of(*shape.types[built])].drop(place);
-            }
-        }
-        throw;
-    }
-}
-
-/// Counts the times that any reader, or a commit, has looked for changes.
-enum class Tick : std::uint64_t {};
 
 /// For each component of a table that records writes, and each block of rows: a tick no earlier
 /// than the last write to any row that is there now. So a row that moves takes its change tick
@@ -200,9 +60,9 @@ private:
 /// do pass one in.
 using CopyBytes = FunctionRef<void(std::byte* to, const std::byte* from, std::size_t bytes)>;
 
-/// An archetype: the entities that have exactly one combination of components. It has a column of
-/// handles, and one for each component that is not a tag. Rows below `size()` hold live values; the
-/// rest are raw.
+/// An archetype: the entities that have exactly one combination of components, apart from toggled
+/// ones. It has a column of handles, and one for each component that is not a tag. Rows below
+/// `size()` hold live values; the rest are raw.
 class Table : NonCopyable {
 public:
     Table(const ComponentMask& mask, const Registry& registry, std::pmr::memory_resource& memory);
@@ -213,6 +73,9 @@ public:
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] std::size_t capacity() const { return capacity_; }
     [[nodiscard]] Row end() const { return static_cast<Row>(size_); }
+    [[nodiscard]] std::size_t rows_in_block(Row first) const {
+        return std::min(block_rows, size_ - index(first));
+    }
     [[nodiscard]] std::size_t row_bytes() const { return row_bytes_; }
     [[nodiscard]] std::size_t bytes() const;
 
@@ -228,13 +91,43 @@ public:
     [[nodiscard]] std::span<const Column> columns() const { return columns_; }
 
     /// Where the values of a component start: null if the table lacks it, one object for a tag.
-    [[nodiscard]] std::byte* data(ComponentId id) const { return data_by_id_[index(id)]; }
+    [[nodiscard]] std::byte* data(ComponentId id) const { return all_data()[index(id)]; }
 
-    /// `data` for every component, and then the handles. The array itself never moves.
-    [[nodiscard]] std::byte* const* all_data() const { return data_by_id_.data(); }
+    /// `data` for every component, and then the handles. Just before them is the way to the toggled
+    /// columns. The array itself never moves.
+    [[nodiscard]] std::byte* const* all_data() const { return data_by_id_.data() + 1; }
 
     [[nodiscard]] Column column(const Component& component) const {
         return {&component, data(component.id)};
+    }
+
+    [[nodiscard]] ToggledColumns& toggled() { return toggled_; }
+    [[nodiscard]] const ToggledColumns& toggled() const { return toggled_; }
+
+    /// Finds it, or adds it with no members.
+    ToggledColumn& toggled_column(const Component& component) {
+        ToggledColumn* const found = toggled_.find(component.id);
+        return found != nullptr ? *found : add_toggled_column(component);
+    }
+    /// Makes the pages that a row of `from`, which may be this table, needs to move here.
+    void reserve_pages_for(const Table& from, RowMove move);
+
+    // These count toggled components too.
+
+    [[nodiscard]] ComponentMask mask_at(Row row) const {
+        return toggled_.empty() ? mask_ : mask_ | toggled_.mask_at(row);
+    }
+    [[nodiscard]] bool has(const Component& component, Row row) const {
+        if (!component.is_toggled) {
+            return mask_.has(component.id);
+        }
+        const ToggledColumn* const column = toggled_.find(component.id);
+        return column != nullptr && column->has(row);
+    }
+    /// Where the row's value is, or will be. It must have a column, or a page.
+    [[nodiscard]] std::byte* place(const Component& component, Row row) const {
+        return component.is_toggled ? toggled_.page(component.id, row)->at(row)
+                                    : column(component).at(row);
     }
 
     [[nodiscard]] ChangeTicks& change_ticks() { return change_ticks_; }
@@ -256,7 +149,7 @@ public:
     /// Destroys every value, and keeps the memory.
     void clear() noexcept;
 
-    /// Leaves a row as raw memory.
+    /// Leaves a row of its own columns as raw memory.
     void drop_values(Row row) const noexcept {
         for (const Column& column : columns_) {
             column.component->drop(column.at(row));
@@ -271,12 +164,19 @@ private:
     /// The caller builds the values of the rows that this adds, or has ended those that it cuts.
     void set_size(std::size_t size) noexcept { size_ = size; }
 
+    ToggledColumn& add_toggled_column(const Component& component);
+    void publish_toggled() noexcept {
+        data_by_id_[0] = static_cast<std::byte*>(static_cast<void*>(toggled_.entries()));
+    }
+    [[nodiscard]] std::size_t type_count() const { return data_by_id_.size() - 2; }
+
     ComponentMask mask_;
     std::size_t size_ = 0;
     std::vector<std::byte*> data_by_id_;
     Allocation memory_;
     std::vector<Column> columns_;
     ChangeTicks change_ticks_;
+    ToggledColumns toggled_;
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     std::pmr::memory_resource* source_;
@@ -293,6 +193,7 @@ public:
     Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory);
 
     [[nodiscard]] std::size_t size() const { return all_.size(); }
+    [[nodiscard]] const Registry& registry() const { return *registry_; }
     [[nodiscard]] std::size_t type_count() const { return by_component_.size(); }
     [[nodiscard]] std::span<Table* const> all() { return all_; }
     [[nodiscard]] std::span<const Table* const> all() const { return all_; }
@@ -302,12 +203,24 @@ public:
     /// It changes whenever a table is added or dropped, and is never 0.
     [[nodiscard]] std::uint64_t version() const { return version_; }
 
-    /// In storage order: every table that has all of `with`, and as few others as is cheap to know.
+    /// In storage order: every table whose mask has all of `with`, and as few others as is cheap to
+    /// know.
     [[nodiscard]] std::span<const Table* const> candidates(const ComponentMask& with) const;
 
-    /// In storage order.
+    /// In storage order: those that have the component in their mask.
     [[nodiscard]] std::span<const Table* const> having(ComponentId id) const {
         return by_component_[index(id)];
+    }
+
+    /// Calls `visit(const Table&, const Page&)` for the component's pages, in storage order. Only a
+    /// toggled one has any.
+    template <class Visit>
+    void for_each_page(ComponentId id, Visit visit) const {
+        for (const Table* table : all().first((*registry_)[id].is_toggled ? size() : 0)) {
+            if (const ToggledColumn* const column = table->toggled().find(id)) {
+                column->for_each_page([&](const Page& page) { visit(*table, page); });
+            }
+        }
     }
 
     /// Makes room for `more` rows. A table that does not exist yet waits outside storage order,
@@ -377,9 +290,12 @@ public:
         }
     }
 
-    Table& table_for(const ComponentMask& mask) { return tables_->find_or_add(mask); }
+    /// Toggled components make no difference.
+    Table& table_for(const ComponentMask& mask) {
+        return tables_->find_or_add(mask - registry().toggled());
+    }
     [[nodiscard]] std::uint64_t version() const { return tables_->version(); }
-    [[nodiscard]] const Registry& registry() const { return *tables_->registry_; }
+    [[nodiscard]] const Registry& registry() const { return tables_->registry(); }
     [[nodiscard]] bool any() const { return tables_->size() > kept_; }
     void keep() noexcept { kept_ = tables_->size(); }
 

@@ -7,6 +7,9 @@
 // 4. Those go to the transaction in storage order, which is also the order of new tables and hooks.
 //
 // The sorts are stable, so the result does not depend on how the work was cut.
+//
+// A command on a toggled component moves no row, so it needs no folding, and is replayed after all.
+// It goes into a bucket only if hooks need each entity's net effect.
 
 #include "world/command_fold.hpp"
 
@@ -69,6 +72,7 @@ struct Resolved {
     std::uint32_t number; ///< In the order of staging.
     ComponentId component;
     Kind kind;
+    bool is_toggle;
 };
 
 /// Calls `visit` with each run of commands that `key` gives one value for.
@@ -83,7 +87,8 @@ void for_each_run(std::span<const Resolved> all, Key key, Visit visit) {
 
 /// What one entity's commands come to. Both masks are empty if it dies.
 struct Outcome {
-    Outcome(const Table& table, std::span<const Resolved> own) : after(table.mask()), kept(after) {
+    Outcome(const Table& table, const ComponentMask& before, std::span<const Resolved> own)
+        : after(before), kept(before) {
         for (const Resolved& command : own) {
             if (command.kind == Kind::remove) {
                 dies = true;
@@ -204,6 +209,12 @@ public:
         if (has_links_) {
             plan_links();
         }
+        if (toggles_ > 0) {
+            plan_toggles();
+        }
+        if (toggles_ == count_ && !transaction_->is_watched()) {
+            return;
+        }
         sort_into_buckets();
         fold();
         if (transaction_->is_watched()) {
@@ -260,9 +271,9 @@ private:
         parts_ = std::min(core_->workers.jobs_for(count_), 8 * count_ / (buckets_ + 1) + 1);
     }
 
-    /// The dead have a bucket after all others.
+    /// The commands that need no folding have a bucket after all others.
     [[nodiscard]] std::size_t bucket_of(const Resolved& command) const {
-        if (command.is_dead()) {
+        if (command.is_dead() || (command.is_toggle && !transaction_->is_watched())) {
             return buckets_;
         }
         return first_buckets_.empty()
@@ -294,7 +305,10 @@ private:
 
     void resolve(std::span<Command> commands, std::size_t first, std::uint32_t* counts) {
         const EntityIndex& entities = storage_->entities;
+        const ComponentMask* const toggled =
+            core_->registry->has_toggled() ? &core_->registry->toggled() : nullptr;
         bool has_links = false;
+        std::size_t toggles = 0;
         for (std::size_t i = 0; i < commands.size(); ++i) {
             const std::size_t ahead = i + EntityIndex::prefetch_distance;
             entities.prefetch(commands[std::min(ahead, commands.size() - 1)].target);
@@ -305,14 +319,32 @@ private:
             } else if (const std::optional<Target> created = find(command.target)) {
                 at = created->location;
             }
-            const Resolved resolved{at, &command, static_cast<std::uint32_t>(first + i),
-                                    command.component, command.kind};
+            const bool is_toggle = toggled != nullptr && command.kind <= Kind::detach &&
+                                   toggled->has(command.component);
+            const Resolved resolved{
+                at,           &command, static_cast<std::uint32_t>(first + i), command.component,
+                command.kind, is_toggle};
+            toggles += is_toggle ? 1U : 0U;
             ++counts[bucket_of(resolved)];
             has_links |= command.kind == Kind::set_parent;
             staged_[first + i] = resolved;
         }
         if (has_links) {
             has_links_ = true;
+        }
+        if (toggles > 0) {
+            toggles_ += toggles;
+        }
+    }
+
+    void plan_toggles() {
+        transaction_->reserve_toggles(toggles_);
+        for (const Resolved& command : staged_) {
+            if (command.is_toggle && !command.is_dead()) {
+                transaction_->toggle(command.at, (*core_->registry)[command.component],
+                                     command.kind == Kind::attach ? &command.command->value
+                                                                  : nullptr);
+            }
         }
     }
 
@@ -448,7 +480,8 @@ private:
                 }
                 return;
             }
-            const Outcome outcome(table, own);
+            Outcome outcome(table, table.mask(), own);
+            outcome.after = outcome.after - core_->registry->toggled();
             if (!outcome.dies && !table.is_read_only()) {
                 list_assignments(table, own, outcome.after, result);
             }
@@ -485,7 +518,8 @@ private:
     void announce() {
         for_each_run(sorted_, std::identity{}, [&](std::span<const Resolved> own) {
             const Location at = own.front().at;
-            const Outcome outcome(storage_->tables[at.table], own);
+            const Table& table = storage_->tables[at.table];
+            const Outcome outcome(table, table.mask_at(at.row), own);
             transaction_->announce(entity_of(own.front()), at, outcome.after, outcome.kept);
         });
     }
@@ -507,6 +541,7 @@ private:
     PoolVector<Resolved> staged_;
     PoolVector<Resolved> sorted_;
     std::atomic<bool> has_links_ = false;
+    std::atomic<std::size_t> toggles_ = 0;
 };
 
 } // namespace

@@ -310,8 +310,9 @@ Entity ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const S
                              std::span<const Value> values) {
     const StagedRow row = open_sink(queue, shape).next_row();
     with_writer_hidden([&] {
-        construct_row(queue->registry(), shape, values, Row{row.row},
-                      [&](std::size_t argument) { return row.columns[argument]; });
+        construct_row(queue->registry(), shape, values, [&](std::size_t argument) {
+            return row.columns[argument] + row.row * shape.types[argument]->size;
+        });
         row.publish();
     });
     return row.provisional;

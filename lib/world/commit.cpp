@@ -4,6 +4,7 @@
 #include "world/guards.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace weft::detail {
 
@@ -46,25 +47,33 @@ public:
     }
 
 private:
-    /// Handles go out table by table, and in order of staging within each. Unlike the order of the
-    /// buffers, that does not depend on where a pass was split.
+    /// Handles go out table by table. Within each, those with the same toggled components go
+    /// together, in order of staging, and these groups in the order of their first entities. Unlike
+    /// the order of the buffers, that does not depend on where a pass was split.
     void plan_entities() {
-        std::pmr::vector<std::pair<TableId, std::size_t>> inserts(&transaction_.arena());
+        std::pmr::vector<std::tuple<TableId, std::size_t, std::size_t>> inserts(
+            &transaction_.arena());
+        std::pmr::unordered_map<ComponentMask, std::size_t, ComponentMask::Hash> groups(
+            &transaction_.arena());
         inserts.reserve(buffers_.size());
         for (std::size_t i = 0; i < buffers_.size(); ++i) {
-            if (buffers_[i]->commands == nullptr) {
-                inserts.emplace_back(transaction_.table_for(buffers_[i]->mask).id(), i);
+            if (const CommandBuffer& buffer = *buffers_[i]; buffer.commands == nullptr) {
+                const std::size_t group = core_->registry->has_toggled()
+                                              ? groups.try_emplace(buffer.mask, i).first->second
+                                              : 0;
+                inserts.emplace_back(transaction_.table_for(buffer.mask).id(), group, i);
             }
         }
         std::ranges::sort(inserts);
         ranges_.reserve(inserts.size());
-        for (const auto& [table, number] : inserts) {
+        for (const auto& [id, group, number] : inserts) {
+            const Table& table = core_->storage().tables[id];
             const CommandBuffer& buffer = *buffers_[number];
             const std::size_t count = buffer.cut - buffer.taken;
-            const Row first = transaction_.create(core_->storage().tables[table], count,
-                                                  {buffer.columns, Row{buffer.taken}});
-            ranges_.push_back(
-                {buffer.first_serial + buffer.taken, count, created_, {table, first}});
+            const Transaction::Source values{buffer.columns, Row{buffer.taken}};
+            const Row first = transaction_.create(table, count, values);
+            transaction_.add_toggled(table, first, count, buffer.mask, values);
+            ranges_.push_back({buffer.first_serial + buffer.taken, count, created_, {id, first}});
             created_ += count;
         }
         std::ranges::sort(ranges_, {}, &ProvisionalMap::SerialRange::serial);

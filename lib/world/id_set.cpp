@@ -43,13 +43,19 @@ IdSet combine(const IdSet& a, const IdSet& b, const char* call, Operation operat
     });
 }
 
-/// Calls `visit` with the address of each member's value, if its table has the component.
+/// Calls `visit` with the address of each member's value, if it has the component.
 template <class Visit>
 void for_each_value(const Tables& tables, const RowBlock& block, const Component& component,
                     Visit visit) {
-    const Column column = tables[block.first.table].column(component);
-    if (column.data != nullptr) {
+    const Table& table = tables[block.first.table];
+    if (const Column column = table.column(component); column.data != nullptr) {
         block.for_each([&](Row row) { visit(column.at(row)); });
+    } else if (const Page* const page = table.toggled().page(component.id, block.first.row)) {
+        block.for_each([&](Row row) {
+            if (page->has(row)) {
+                visit(page->at(row));
+            }
+        });
     }
 }
 
@@ -97,7 +103,7 @@ void World::detach_type(const IdSet& ids, const ComponentType& type) {
     const SetArgument set(core(), ids, "detach");
     const StructuralCall call(*core_, "detach");
     Transaction transaction(*core_);
-    transaction.move(set.state(), core_->component(type), false);
+    transaction.reshape(set.state(), core_->component(type), false);
     transaction.run();
 }
 
@@ -107,7 +113,7 @@ void World::attach_value(const IdSet& ids, const ComponentType& type, Value valu
     const Component& component = core_->component(type);
     const Tables& tables = core_->storage().tables;
     Transaction transaction(*core_);
-    transaction.move(set.state(), component, true);
+    transaction.reshape(set.state(), component, true);
     transaction.prepare();
 
     const RowSet& rows = set.rows();
@@ -117,7 +123,7 @@ void World::attach_value(const IdSet& ids, const ComponentType& type, Value valu
         core_->workers.parallel_for_nothrow(
             blocks, rows.size() * component.size, [&](std::size_t i) {
                 for_each_value(tables, rows.blocks()[i], component,
-                               [&](std::byte* to) { component.relocate(to, value.source); });
+                               [&](std::byte* to) { component.relocate_one(to, value.source); });
             });
     } else {
         Values copies(component, rows.size()); // Made first, since copying can throw.

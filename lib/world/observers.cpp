@@ -135,9 +135,18 @@ void HookQueue::gain(std::span<const RowBlock> blocks, const ComponentMask& comp
 }
 
 void HookQueue::lose(std::span<const RowBlock> blocks, const ComponentMask& components) {
-    if (components.intersects(observers_->losses_watched_)) {
+    if (wants_losses(components)) {
         observers_->core_->storage().for_each_entity(
             blocks, [&](Entity entity) { lose(entity, components); });
+    }
+}
+
+void HookQueue::lose_all(const Table& table, std::span<const RowBlock> blocks) {
+    if (table.toggled().empty() || !wants_losses(observers_->core_->registry->toggled())) {
+        return lose(blocks, table.mask());
+    }
+    for (const RowBlock& block : blocks) {
+        block.for_each([&](Row row) { lose(table.entity(row), table.mask_at(row)); });
     }
 }
 
@@ -182,7 +191,7 @@ void HookQueue::run_gains() {
     const Storage& storage = observers_->core_->storage();
     for (const Entity entity : lists_->created) {
         if (const Location* const at = storage.entities.find(entity)) {
-            (storage.tables[at->table].mask() & observers_->gains_watched_)
+            (storage.tables[at->table].mask_at(at->row) & observers_->gains_watched_)
                 .for_each([&](ComponentId id) {
                     run(observers_->by_component_[index(id)].on_add, entity);
                 });
@@ -198,7 +207,7 @@ void HookQueue::run(const Observers::Hooks& hooks, Entity entity) noexcept {
     for (const std::unique_ptr<Observers::BoundHook>& hook : hooks) {
         const Location at = *observers_->core_->storage().entities.find(entity);
         const Table& table = observers_->core_->storage().tables[at.table];
-        if (!table.is_read_only() && table.mask().matches(hook->pass.access().with, {})) {
+        if (!table.is_read_only() && table.mask_at(at.row).matches(hook->pass.access().with, {})) {
             lists_->error.attempt([&] { hook->pass.run_as_hook(at); });
         }
     }
@@ -231,7 +240,7 @@ IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor) {
     Access access;
     access.rows.reads.add(id);
     access.with.add(id);
-    leave_out_hidden(*core.registry, Hidden::left_out, access);
+    complete_access(*core.registry, Hidden::left_out, access);
     const WorldClaim claim(core, thread, {&access});
     IdSet changed =
         SetState::make(core, core.storage().changed_rows(id, cursor.last_look, access.without));

@@ -97,6 +97,9 @@ public:
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
         return is_watched() && components.intersects(observers_->gains_watched_);
     }
+    [[nodiscard]] bool wants_losses(const ComponentMask& components) const {
+        return is_watched() && components.intersects(observers_->losses_watched_);
+    }
     [[nodiscard]] bool has_losses() const { return is_watched() && !lists_->losses.empty(); }
 
     /// New entities, which gain whatever they end up with. Their hooks run before other gains'.
@@ -114,6 +117,9 @@ public:
         }
     }
     void lose(std::span<const RowBlock> blocks, const ComponentMask& components);
+
+    /// For rows that die.
+    void lose_all(const Table& table, std::span<const RowBlock> blocks);
 
     /// Makes room in the logs of removals.
     void reserve() {

@@ -13,7 +13,7 @@ void declare(const QueryDescription& query, const BindingScope& scope, Access& a
     }
     access.with = access.with | query.with;
     access.without = query.without;
-    leave_out_hidden(scope.components, query.hidden, access);
+    complete_access(scope.components, query.hidden, access);
 }
 
 constinit const QueryDescription Pass::everything{};
@@ -25,7 +25,7 @@ Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescript
         declare(query, core.scope(), access_);
         bind_filters();
     } else {
-        leave_out_hidden(*core.registry, Hidden::left_out, access_);
+        complete_access(*core.registry, Hidden::left_out, access_);
     }
 }
 
@@ -64,7 +64,7 @@ const RowSet* Pass::run_filters(const PassContext& context, const RowSet* within
 void Pass::match(const RowSet* within) {
     within_ = within;
     const Storage& storage = core_->storage();
-    matches_.assign(storage.tables, access_.with, access_.without, within);
+    matches_.assign(storage.tables, access_, within);
     if (core_->registry->records_any_writes()) {
         matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
             const RowBlock* const members = slice.chunk->members;
@@ -133,8 +133,8 @@ void Pass::run_row(Location at) {
     kernel_.mark_written(core_->storage(), table, at.row, 1);
     BoundKernel::Columns columns;
     kernel_.start_columns(columns);
-    kernel_.find_columns(table, columns);
-    kernel_.kernel().dense(kernel_.object(), {columns.data(), index(at.row), 1});
+    const std::size_t row = kernel_.find_row(table, at.row, columns);
+    kernel_.kernel().dense(kernel_.object(), {columns.data(), row, 1});
 }
 
 void Pass::deliver(const PassContext& context) {

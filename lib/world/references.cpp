@@ -108,7 +108,8 @@ void require_owner(const ReferenceField& field, const Registry& components,
 class References::Settling {
 public:
     explicit Settling(Core& core)
-        : provisional_map_(&core.provisional_map), queue_(core.queue.get()) {}
+        : storage_(&core.storage()), provisional_map_(&core.provisional_map),
+          queue_(core.queue.get()) {}
 
     Entity operator()(Entity provisional) const {
         const Entity real = provisional_map_->substitute(provisional);
@@ -122,10 +123,18 @@ public:
 
     [[nodiscard]] HandleMap map() const { return HandleMap(*this, provisional_bit); }
 
+    /// For a block. Readers of changes must see a replacement, and the next commit what is left.
+    void mark(const Table& table, const Component& component, Row first, Tick ended) const {
+        if (any_left || any_changed) {
+            storage_->mark_written(table, component, first, 1, any_left ? storage_->now() : ended);
+        }
+    }
+
     mutable bool any_changed = false;
     mutable bool any_left = false;
 
 private:
+    const Storage* storage_;
     ProvisionalMap* provisional_map_;
     const CommandQueue* queue_;
 };
@@ -226,6 +235,15 @@ void References::settle_blocks(Core& core) const noexcept {
             continue;
         }
         const Component& component = (*core.registry)[id];
+        storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
+            if (page.change_tick() > since) {
+                const Settling settling(core);
+                page.for_each_run([&](std::byte* values, std::size_t count) {
+                    rename_fields(id, values, count, settling.map());
+                });
+                settling.mark(table, component, page.members().first.row, ended);
+            }
+        });
         for (const Table* table : storage.tables.having(id)) {
             const auto is_written = [&](std::size_t block) {
                 return table->change_ticks().latest(id, Row{} + block * block_rows) > since;
@@ -238,12 +256,7 @@ void References::settle_blocks(Core& core) const noexcept {
                 const Settling settling(core);
                 rename_fields(id, table->column(component).at(first),
                               std::min(block_rows, table->size() - index(first)), settling.map());
-                // Readers of changes must see a replacement, and the next commit what is left.
-                if (settling.any_left) {
-                    storage.mark_written(*table, component, first, 1);
-                } else if (settling.any_changed) {
-                    storage.mark_written(*table, id, first, 1, ended);
-                }
+                settling.mark(*table, component, first, ended);
             };
 
             const std::size_t blocks = divide_up(table->size(), block_rows);
@@ -276,6 +289,11 @@ Serial References::first_unused_serial(const Core& core) const noexcept {
         for (const Table* table : core.storage().tables.having(id)) {
             rename_fields(id, table->data(id), table->size(), map);
         }
+        core.storage().tables.for_each_page(id, [&](const Table& /*table*/, const Page& page) {
+            page.for_each_run([&](std::byte* values, std::size_t count) {
+                rename_fields(id, values, count, map);
+            });
+        });
     }
     for (const Resource& resource : resources_) {
         resource.rename(core.resources, map);

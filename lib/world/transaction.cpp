@@ -40,7 +40,11 @@ void refuse_read_only(const Component& component) {
 Transaction::Transaction(Core& core)
     : core_(&core), storage_(&core.storage_), spares_to_release_(core.pool.get()),
       arena_(first_bytes_.data(), first_bytes_.size(), core.pool.get()),
-      hooks_(core.observers, *core.pool), new_tables_(storage_->tables) {}
+      hooks_(core.observers, *core.pool), new_tables_(storage_->tables) {
+    if (core.registry->has_toggled()) {
+        toggles_.emplace(*storage_, core.workers, *core.pool);
+    }
+}
 
 Transaction::~Transaction() {
     for (const auto& [table, capacity] : old_capacities_) {
@@ -75,6 +79,25 @@ Row Transaction::create(const Table& table, std::size_t count, Source values) {
     return first;
 }
 
+void Transaction::add_toggled(const Table& table, Row first, std::size_t count,
+                              const ComponentMask& components, Source values) {
+    if (toggles_ && count > 0 && components != table.mask()) {
+        storage_->entities.fresh_slots_for(created_); // It throws before too many pages are made.
+        toggles_->fill(writable(table), first, count, components - table.mask(), values.columns,
+                       values.first);
+        new_entities_gain_ |= hooks_.wants_gains(components);
+    }
+}
+
+void Transaction::add_toggled(const Table& table, Row first, Table& from) {
+    for (const ToggledColumn* column : from.toggled().all()) {
+        new_entities_gain_ |= hooks_.wants_gains(ComponentMask::of(column->component().id));
+    }
+    if (!from.toggled().empty()) {
+        toggles_->fill(writable(table), first, from);
+    }
+}
+
 IdSet Transaction::new_entities() const {
     if (!leaving_->empty() && created_ > 0) {
         PoolVector<Entity> handles(created_, *core_->pool);
@@ -96,7 +119,7 @@ std::size_t Transaction::destroy_set(Core& core, SetState& set) {
         transaction.subject_ = &set;
         transaction.leaving_ = transaction.dying_ = &rows;
         rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-            transaction.hooks_.lose(blocks, core.storage().tables[id].mask());
+            transaction.hooks_.lose_all(core.storage().tables[id], blocks);
         });
         transaction.run();
     }
@@ -112,7 +135,10 @@ Row Transaction::transfer(const Table& to, const Table& from, std::span<const Ro
 }
 
 // No table both gives and takes rows, so it is known in advance where each member will be.
-void Transaction::move(SetState& set, const Component& component, bool gains) {
+void Transaction::reshape(SetState& set, const Component& component, bool gains) {
+    if (component.is_toggled) {
+        return toggle(set.rows(), component, gains);
+    }
     const ComponentMask changed = ComponentMask::of(component.id);
     RowSetBuilder leaving(*core_->pool);
     RowSetBuilder after(*core_->pool);
@@ -139,6 +165,31 @@ void Transaction::move(SetState& set, const Component& component, bool gains) {
     subject_ = own_leaving_.empty() ? nullptr : &set;
 }
 
+void Transaction::toggle(const RowSet& rows, const Component& component, bool gains) {
+    const ComponentMask changed = ComponentMask::of(component.id);
+    const bool is_watched = gains ? hooks_.wants_gains(changed) : hooks_.wants_losses(changed);
+    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        Table& table = storage_->tables[id];
+        if (table.is_read_only()) {
+            refuse_read_only(component);
+        }
+        for (const RowBlock& block : blocks.first(is_watched ? blocks.size() : 0)) {
+            block.for_each([&](Row row) {
+                if (const bool has = table.has(component, row); gains && !has) {
+                    hooks_.gain(table.entity(row), changed);
+                } else if (!gains && has) {
+                    hooks_.lose(table.entity(row), changed);
+                }
+            });
+        }
+        if (gains) {
+            toggles_->attach(table, component, blocks);
+        } else {
+            toggles_->detach(table, component, blocks);
+        }
+    });
+}
+
 void Transaction::move(const RowBlock& rows, const Table* to) {
     const std::pair tables(rows.first.table, to != nullptr ? to->id() : TableId::none);
     moves_.try_emplace(tables, *core_->pool).first->second.add({&rows, 1});
@@ -151,7 +202,7 @@ void Transaction::announce(Entity entity, Location from, const ComponentMask& af
     if (from.row >= table.end()) {
         new_entities_gain_ |= hooks_.wants_gains(gained);
     } else {
-        hooks_.lose(entity, table.mask() - kept);
+        hooks_.lose(entity, table.mask_at(from.row) - kept);
         hooks_.gain(entity, gained);
     }
 }
@@ -173,6 +224,9 @@ void Transaction::prepare() {
     storage_->entities.reserve_frees(dying_->size() + gone_.size());
     for (const auto& [id, size] : sizes_) {
         reserve_rows(storage_->tables[id], size);
+    }
+    if (toggles_) {
+        plan_toggled_moves();
     }
     plan_on_add_hooks();
     hooks_.reserve();
@@ -243,6 +297,21 @@ void Transaction::plan_swap_removes() {
     });
 }
 
+void Transaction::plan_toggled_moves() {
+    for (const Transfer& transfer : transfers_) {
+        if (!transfer.from->toggled().empty()) {
+            toggles_->transfer(*transfer.to, transfer.first, writable(*transfer.from),
+                               *transfer.block);
+        }
+    }
+    for (const SwapRemovePlan& plan : swap_removes_) {
+        toggles_->swap_remove(plan, size_after_growth(plan.table()));
+    }
+    for (const Permutation& permutation : permutations_) {
+        toggles_->permute(*permutation.table, permutation.order);
+    }
+}
+
 void Transaction::plan_on_add_hooks() {
     for (const Append& append : appends_) {
         if (append.handles == nullptr &&
@@ -291,6 +360,10 @@ void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
     new_tables_.keep();
     apply_appends();
     apply_links();
+    if (toggles_) {
+        toggles_->apply();
+        apply_toggled_copies();
+    }
     if (!transfers_.empty()) {
         apply_transfers();
     }
@@ -329,7 +402,8 @@ void Transaction::apply_appends() noexcept {
             is_new ? handles : HandleRange{{append.handles, append.number + append.count}, {}},
             append.number);
         for (const Column& column : append.values.columns) {
-            if (column.component->is_trivial() && append.count > 0) {
+            if (column.component->is_trivial() && !column.component->is_toggled &&
+                append.count > 0) {
                 move_values(append, column, 0, append.count);
             }
         }
@@ -340,7 +414,7 @@ void Transaction::apply_appends() noexcept {
         // Row by row, so that the order of the user's moves does not depend on where appends end.
         for (std::size_t row = 0; !append.table->is_trivial() && row < append.count; ++row) {
             for (const Column& column : append.values.columns) {
-                if (!column.component->is_trivial()) {
+                if (!column.component->is_trivial() && !column.component->is_toggled) {
                     move_values(append, column, row, 1);
                 }
             }

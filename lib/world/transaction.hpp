@@ -13,11 +13,12 @@
 //
 // `apply` appends the new rows first, then the rows that change tables, and then closes the gaps by
 // swap-remove. Each of these follows from the description alone, so workers may take the blocks in
-// any order.
+// any order. Toggled components follow their rows by a TogglePlan.
 
 #include "exec/workers.hpp"
 #include "world/observers.hpp"
 #include "world/sets.hpp"
+#include "world/toggle_plan.hpp"
 
 #include <map>
 #include <optional>
@@ -27,11 +28,18 @@ namespace weft::detail {
 
 /// A copy of a world's rows and entity index, as bytes.
 struct StorageCopy {
+    struct ToggledCopy {
+        ComponentId id{};
+        std::vector<RowBlock> members;
+        std::vector<Tick> change_ticks; ///< For each of those.
+        Buffer<std::byte> values;       ///< Of the members alone, if their bytes were copied.
+    };
     struct TableCopy {
         ComponentMask mask;
         Buffer<Entity> handles;
         std::vector<Buffer<std::byte>> columns; ///< Each is empty unless its bytes were copied.
         std::vector<Tick> change_ticks;
+        std::vector<ToggledCopy> toggled;
     };
 
     std::vector<TableCopy> tables;
@@ -76,6 +84,13 @@ public:
     /// New entities at the end of a table, whose values `apply` moves in. Returns their first row.
     Row create(const Table& table, std::size_t count, Source values);
 
+    /// The new rows from `first` on also have the toggled ones of these components, whose values
+    /// `apply` moves in.
+    void add_toggled(const Table& table, Row first, std::size_t count,
+                     const ComponentMask& components, Source values);
+    /// The same, with what each row has in a table that is in no world.
+    void add_toggled(const Table& table, Row first, Table& from);
+
     /// The handles of all that is created, in that order. Good until the next stage.
     [[nodiscard]] HandleRange new_handles() const {
         return storage_->entities.next_handles(created_);
@@ -85,15 +100,30 @@ public:
 
     // Destroy and move.
 
-    /// Moves the members to the tables that have the component, or to those that lack it. The set
-    /// must be the transaction's only subject. After `apply`, it has the new rows, where a gained
-    /// component is raw memory for the caller to fill. Throws Error for a read-only table.
-    void move(SetState& set, const Component& component, bool gains);
+    /// Attaches the component to the members, or detaches it. The set must be the transaction's
+    /// only subject. After `apply`, it has the new rows, where a gained component is raw memory for
+    /// the caller to fill. Throws Error for a read-only table.
+    void reshape(SetState& set, const Component& component, bool gains);
 
     // For many entities that each go their own way. They may be new ones.
 
     /// To another table, or with a null table to their death.
     void move(const RowBlock& rows, const Table* to);
+
+    /// Before `move`: the staged commands on toggled components, in their order. A null value
+    /// detaches. Those on read-only rows are skipped.
+    void reserve_toggles(std::size_t count) { toggles_->reserve_commands(count); }
+    void toggle(Location at, const Component& component, std::byte** value) {
+        Table& table = storage_->tables[at.table];
+        if (table.is_read_only()) {
+            return;
+        }
+        if (value != nullptr) {
+            toggles_->attach(table, component, at.row, value);
+        } else {
+            toggles_->detach(table, component, at.row);
+        }
+    }
 
     /// Whether `announce` has to be called for each such entity.
     [[nodiscard]] bool is_watched() const { return hooks_.is_watched(); }
@@ -225,7 +255,10 @@ private:
     /// Both the table and the index must have room.
     static Entity append_one(Storage& storage, Table& table) noexcept;
 
+    void toggle(const RowSet& rows, const Component& component, bool gains);
+
     void plan_moves();
+    void plan_toggled_moves();
     void plan_swap_removes();
     void plan_on_add_hooks();
     void displace_sets();
@@ -238,6 +271,7 @@ private:
     bool remove_trivial(const Removal& removal, std::span<Entity> free_entries) const noexcept;
     void apply_permutation(const Permutation& permutation) const noexcept;
     void apply_replacement() noexcept;
+    void apply_toggled_copies() const noexcept;
 
     Core* core_;
     Storage* storage_;
@@ -285,6 +319,9 @@ private:
     CopyList copies_;
     Storage* other_storage_ = nullptr;
     std::optional<Forest> other_forest_;
+
+    /// Nothing in a world without toggled components. It ends before the new tables do.
+    std::optional<TogglePlan> toggles_;
 };
 
 /// Throws the Error for changing a component in a read-only table.

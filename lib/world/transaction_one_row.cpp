@@ -5,13 +5,30 @@
 
 namespace weft::detail {
 
+namespace {
+
+/// Makes the pages that a row needs for the toggled components of a shape.
+void reserve_pages(const Core& core, Table& table, Row row, const Shape& shape) {
+    for (const ComponentType* type : shape.types) {
+        if (const Component& component = core.component(*type); component.is_toggled) {
+            table.toggled_column(component).reserve(row);
+        }
+    }
+}
+
+} // namespace
+
 /// Takes one row out of its table. The last row of that table fills the gap.
 class Transaction::OneRowMove {
 public:
-    /// The last step that can fail.
+    /// The last step that can fail, once the row has its pages in the table that it goes to.
     OneRowMove(Core& core, Location from, HookQueue& hooks)
-        : core_(&core), table_(&core.storage_.tables[from.table]), row_(from.row), hooks_(&hooks) {
+        : core_(&core), table_(&core.storage_.tables[from.table]), row_(from.row), hooks_(&hooks),
+          at_gap_(table_->toggled(), row_), at_end_(table_->toggled(), last_row()) {
         hooks.reserve();
+        if (!table_->toggled().empty()) {
+            table_->reserve_pages_for(*table_, {.to = row_, .from = last_row()});
+        }
         if (core.sets->size() > 0) {
             core.sets->prepare_for_moves(moving(), nullptr);
         }
@@ -46,8 +63,10 @@ private:
         std::size_t count;
     };
 
+    [[nodiscard]] Row last_row() const { return static_cast<Row>(table_->size() - 1); }
+
     [[nodiscard]] Blocks moving() const {
-        const Location last{table_->id(), static_cast<Row>(table_->size() - 1)};
+        const Location last{table_->id(), last_row()};
         Blocks both{{RowBlock{RowBlock::start_for({last.table, row_})},
                      RowBlock{RowBlock::start_for(last)}},
                     2};
@@ -61,6 +80,8 @@ private:
     Table* table_;
     Row row_;
     HookQueue* hooks_;
+    PageRelease at_gap_;
+    PageRelease at_end_;
 };
 
 Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const Value> values) {
@@ -71,14 +92,27 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
     const EntityIndex::Reservation slot(storage.entities, 1);
     const Entity entity = storage.entities.next_handle();
     HookQueue hooks(core.observers, *core.pool);
-    hooks.gain(entity, table.mask());
+    if (hooks.is_watched()) {
+        hooks.gain(entity, registry.mask_of(shape.types));
+    }
     table.reserve_more(1, core.parallel_copy());
     const Row row = table.end();
-    construct_row(registry, shape, values, row,
-                  [&](std::size_t i) { return table.data(registry.id_of(*shape.types[i])); });
+    const PageRelease release(table.toggled(), row);
+    if (registry.has_toggled()) {
+        reserve_pages(core, table, row, shape);
+    }
+    construct_row(registry, shape, values,
+                  [&](std::size_t i) { return table.place(core.component(*shape.types[i]), row); });
 
     new_tables.keep();
     append_one(storage, table);
+    for (const ComponentType* type :
+         shape.types.first(registry.has_toggled() ? shape.types.size() : 0)) {
+        if (Page* const page = table.toggled().page(registry.id_of(*type), row)) {
+            page->insert(row);
+            storage.mark_written(*page);
+        }
+    }
     hooks.run_on_add();
     return entity;
 }
@@ -113,10 +147,12 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     if (at == nullptr) {
         return false;
     }
-    const Table& table = storage.tables[at->table];
+    Table& table = storage.tables[at->table];
     storage.entities.reserve_frees(1);
     HookQueue hooks(core.observers, *core.pool);
-    hooks.lose(entity, table.mask());
+    if (hooks.is_watched()) {
+        hooks.lose(entity, table.mask_at(at->row));
+    }
     const OneRowMove move(core, *at, hooks);
 
     move.run_on_remove();
@@ -125,6 +161,9 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     }
     if (!table.is_trivial()) {
         table.drop_values(at->row);
+    }
+    if (!table.toggled().empty()) {
+        table.toggled().erase_row(at->row);
     }
     storage.entities.free_one(entity);
     move.swap_remove();
@@ -144,65 +183,106 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
                     core.registry->names(core.registry->mask_of(shape.types)) + " to " +
                     name_of(entity) + ": it is dead");
     }
-    const Table& from = storage.tables[at->table];
+    Table& from = storage.tables[at->table];
     if (from.is_read_only()) {
         refuse_read_only(component(0));
     }
     Tables::Additions new_tables(storage.tables);
     Table& to = core.edges_.follow(new_tables, &from, TableEdges::Change::gain, shape);
     HookQueue hooks(core.observers, *core.pool);
-    if (&to != &from) {
-        to.reserve_more(1, core.parallel_copy());
-        if (hooks.is_watched()) {
-            hooks.gain(entity, to.mask() - from.mask());
-        }
-        const OneRowMove move(core, *at, hooks);
-        construct_row(*core.registry, shape, values, to.end(), [&](std::size_t i) {
-            const ComponentId id = component(i).id;
-            return from.mask().has(id) ? nullptr : to.data(id);
+    if (hooks.is_watched()) {
+        hooks.gain(entity, core.registry->mask_of(shape.types) - from.mask_at(at->row));
+    }
+    const bool moves = &to != &from;
+    const Row row = moves ? to.end() : at->row;
+    to.reserve_more(moves ? 1 : 0, core.parallel_copy());
+    const PageRelease release(to.toggled(), row);
+    if (core.registry->has_toggled()) {
+        reserve_pages(core, to, row, shape);
+        to.reserve_pages_for(from, {.to = row, .from = at->row});
+    }
+    const auto build_new_values = [&] {
+        construct_row(*core.registry, shape, values, [&](std::size_t i) {
+            const Component& attached = component(i);
+            return from.has(attached, at->row) ? nullptr : to.place(attached, row);
         });
+    };
+    if (moves) {
+        const OneRowMove move(core, *at, hooks);
+        build_new_values();
         new_tables.keep();
         move.transfer(to);
+    } else {
+        build_new_values();
     }
+
     for (std::size_t i = 0; i < values.size(); ++i) {
         const Component& attached = component(i);
-        if (from.mask().has(attached.id)) {
-            attached.replace(to.column(attached).at(at->row), values[i].source);
+        const bool had = attached.is_toggled ? !to.toggled().page(attached.id, row)->insert(row)
+                                             : from.mask().has(attached.id);
+        if (had) {
+            attached.replace(to.place(attached, row), values[i].source);
         }
-        storage.mark_written(to, attached, at->row, 1);
+        storage.mark_written(to, attached, row, 1);
     }
     hooks.run_on_add();
 }
 
 void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver) {
     Storage& storage = core.storage_;
+    const Registry& registry = *core.registry;
     const Location* const at = storage.entities.find(entity);
     if (at == nullptr) {
-        static_cast<void>(core.registry->mask_of(shape.types)); // They must be registered.
+        static_cast<void>(registry.mask_of(shape.types)); // They must be registered.
         return;
     }
-    const Table& from = storage.tables[at->table];
+    Table& from = storage.tables[at->table];
+    const Row row = at->row;
     Tables::Additions new_tables(storage.tables);
     Table& to = core.edges_.follow(new_tables, &from, TableEdges::Change::lose, shape);
-    if (&to == &from) {
+    const auto has = [&](const ComponentType* type) {
+        return from.has(core.component(*type), row);
+    };
+    if (&to == &from && (from.toggled().empty() || std::ranges::none_of(shape.types, has))) {
         return;
     }
     if (from.is_read_only()) {
         refuse_read_only(core.component(*shape.types[0]));
     }
-    to.reserve_more(1, core.parallel_copy());
     HookQueue hooks(core.observers, *core.pool);
     if (hooks.is_watched()) {
-        hooks.lose(entity, from.mask() - to.mask());
+        hooks.lose(entity, registry.mask_of(shape.types) & from.mask_at(row));
     }
-    const OneRowMove move(core, *at, hooks);
-
-    new_tables.keep();
-    move.run_on_remove();
-    if (receiver.take != nullptr) {
-        receiver.take(receiver.place, from.column(core.component(*shape.types[0])).at(at->row));
+    const auto take_values = [&] {
+        if (receiver.take != nullptr) {
+            receiver.take(receiver.place, from.place(core.component(*shape.types[0]), row));
+        }
+        for (const ComponentType* type :
+             shape.types.first(from.toggled().empty() ? 0 : shape.types.size())) {
+            if (Page* const page = from.toggled().page(registry.id_of(*type), row)) {
+                page->erase(row);
+            }
+        }
+    };
+    if (&to == &from) {
+        hooks.reserve();
+        const PageRelease release(from.toggled(), row);
+        if (hooks.has_losses()) {
+            hooks.run_on_remove();
+        }
+        take_values();
+    } else {
+        to.reserve_more(1, core.parallel_copy());
+        const PageRelease release(to.toggled(), to.end());
+        if (!from.toggled().empty()) {
+            to.reserve_pages_for(from, {.to = to.end(), .from = row});
+        }
+        const OneRowMove move(core, *at, hooks);
+        new_tables.keep();
+        move.run_on_remove();
+        take_values();
+        move.transfer(to);
     }
-    move.transfer(to);
     hooks.run_on_add();
 }
 

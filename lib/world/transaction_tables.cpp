@@ -77,6 +77,9 @@ void Transaction::replace_all(const StorageCopy& copy) {
         for (std::size_t i = 0; i < saved.columns.size(); ++i) {
             copies_.add_all(table.columns()[i].data, saved.columns[i]);
         }
+        for (const StorageCopy::ToggledCopy& toggled : saved.toggled) {
+            toggles_->attach(table, (*core_->registry)[toggled.id], toggled.members);
+        }
     }
     const auto [entries, free] = storage_->entities.reserve_like(copy.slots);
     copies_.add_all(entries, copy.slots.entries);
@@ -110,6 +113,31 @@ void Transaction::apply_replacement() noexcept {
             table->change_ticks().assign(saved->change_ticks);
         } else {
             storage_->mark_written(*table, Row{}, table->size());
+        }
+        for (const ToggledColumn* column : table->toggled().all()) {
+            column->for_each_page([&](const Page& page) { storage_->mark_written(page); });
+        }
+    }
+}
+
+/// Once the pages have their members.
+void Transaction::apply_toggled_copies() const noexcept {
+    if (copy_ == nullptr) {
+        return;
+    }
+    const bool has_ticks = copy_->records_writes == core_->registry->records_writes();
+    for (Table* table : storage_->tables.all()) {
+        for (const StorageCopy::ToggledCopy& saved : copy_->tables[index(table->id())].toggled) {
+            const ToggledColumn& column = *table->toggled().find(saved.id);
+            auto tick = saved.change_ticks.begin();
+            column.for_each_page(
+                [&](const Page& page) { page.touch(has_ticks ? *tick++ : storage_->now()); });
+            if (const std::byte* from = saved.values.data(); !saved.values.empty()) {
+                column.for_each_run([&](std::byte* to, std::size_t count) {
+                    copy_small(to, from, count * column.component().size);
+                    from += count * column.component().size;
+                });
+            }
         }
     }
 }
@@ -158,7 +186,7 @@ void Transaction::destroy_all(Core& core) noexcept {
         HookQueue hooks(core.observers, *core.pool);
         for (const Table* table : core.storage().tables.all()) {
             for (Row row{}; core.observers.has_on_remove() && row < table->end(); row = row + 1) {
-                hooks.lose(table->entity(row), table->mask());
+                hooks.lose(table->entity(row), table->mask_at(row));
             }
         }
         if (hooks.has_losses()) {

@@ -162,7 +162,7 @@ bool World::has_entity(Entity entity) const {
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
     const StructureReadLock read_lock(core(), "has");
-    return core_->storage().directory.find(entity, core_->registry->id_of(type), 0) != nullptr;
+    return core_->storage().directory.has(entity, core_->registry->id_of(type));
 }
 
 Key World::key_of(Entity entity) const {
@@ -171,7 +171,7 @@ Key World::key_of(Entity entity) const {
     if (at == nullptr) {
         throw Error("weft: cannot give the key of " + name_of(entity) + ": it is dead");
     }
-    return core_->key_for(core_->storage().tables[at->table].mask());
+    return core_->key_for(core_->storage().tables[at->table].mask_at(at->row));
 }
 
 std::size_t World::size() const {

@@ -25,8 +25,9 @@ struct Fragile {
 /// A world in mid-life: with free slots, an empty table, observers, a hierarchy, staged entities
 /// and commands, and held sets in both of their forms.
 struct MidLife {
-    explicit MidLife(int size)
-        : world(builder()
+    MidLife(int size, bool toggles)
+        : world((toggles ? builder().toggled<Health>().toggled<Fragile>().toggled<Mortal>()
+                         : builder())
                     .with<Fragile>()
                     .track<Health>()
                     .on_add<Number>([this] { ++hook_calls; })
@@ -50,6 +51,7 @@ struct MidLife {
             : n.value < 20   ? stage.attach(e, original)
                              : stage.detach<Health>(e);
         });
+        stage.attach(single, Speed{}); // Its row moves, with all that it has.
         if (size < 100) { // With a link staged, each staged removal is one more allocation to fail.
             stage.set_parent(stage.insert(Number{-3}), *std::next(located.begin()));
         }
@@ -96,9 +98,10 @@ constexpr int many = 20'000;
 /// Fails `call` at each of its fault points in turn. It must then have changed nothing, and a
 /// second try must give just what an undisturbed call gives.
 void check_every_failure(const std::function<void(MidLife&)>& call, int size = 10) {
-    const auto untouched = MidLife(size).state(false);
+    const bool toggles = GENERATE(false, true);
+    const auto untouched = MidLife(size, toggles).state(false);
     const auto expected = [&] {
-        MidLife scene(size);
+        MidLife scene(size, toggles);
         call(scene);
         return scene.state(true);
     }();
@@ -109,7 +112,7 @@ void check_every_failure(const std::function<void(MidLife&)>& call, int size = 1
         bool unchanged = true;
         bool as_expected = false;
         {
-            MidLife scene(size);
+            MidLife scene(size, toggles);
             bool threw = false;
             reached = with_fault(
                 n, [] { throw std::bad_alloc(); },
@@ -128,7 +131,7 @@ void check_every_failure(const std::function<void(MidLife&)>& call, int size = 1
             as_expected = scene.state(true) == expected;
         }
         const long leaked = live_allocations() - allocations;
-        CAPTURE(size, n);
+        CAPTURE(size, toggles, n);
         REQUIRE(unchanged);
         REQUIRE(as_expected);
         REQUIRE(leaked == 0);
@@ -286,7 +289,7 @@ TEST_CASE("single calls allocate nothing where there is room") {
 }
 
 TEST_CASE("a small pass allocates nothing") {
-    MidLife scene(10);
+    MidLife scene(10, false);
     const long before = total_allocations();
     scene.world.iterate([](Number& n, const Health* h) { n.value += h != nullptr ? 1 : 0; });
     scene.world.iterate_ids(scene.located, [](Number& n) { ++n.value; });

@@ -6,7 +6,8 @@
 namespace test {
 
 TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
-    World source = make_sample(1, 12, 3);
+    const auto toggles = GENERATE(Toggles::none, Toggles::all_but_point);
+    World source = make_sample(1, 12, 3, toggles);
     if (GENERATE(false, true)) {
         save_in_mid_frame(source, file);
         weft::load(source, file);
@@ -17,8 +18,13 @@ TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation 
     const std::array<std::function<void(World&)>, 3> calls{
         [&](World& w) { weft::restore(w, saved); }, [&](World& w) { weft::load(w, file); },
         [&](World& w) { weft::merge(w, packed); }};
-    const auto& call = calls[GENERATE(0U, 1U, 2U)];
-    World undisturbed = make_sample(1, 3, 0);
+    const unsigned number = GENERATE(0U, 1U, 2U);
+    const auto& call = calls[number];
+    const Toggles own = GENERATE(Toggles::none, Toggles::all_but_point);
+    if (number == 0 && own != toggles) { // A snapshot fits only its own kind of world.
+        return;
+    }
+    World undisturbed = make_sample(1, 3, 0, own);
     const std::uint64_t before = weft::hash(undisturbed);
     call(undisturbed);
     undisturbed.insert_all();
@@ -28,7 +34,7 @@ TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation 
         const long allocations = live_allocations();
         bool sound = true;
         {
-            World world = make_sample(1, 3, 0);
+            World world = make_sample(1, 3, 0, own);
             bool threw = false;
             reached = long{with_fault(
                 n, [] { throw std::bad_alloc(); },

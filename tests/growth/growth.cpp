@@ -40,6 +40,18 @@ std::vector<Call> calls(const std::filesystem::path& file) {
              s.world.attach(s.subject, Burn{});
              s.world.detach<Burn>(s.subject);
          }},
+        {"attach, detach of a toggled type: singly, for a set, staged",
+         {},
+         [](Scene& s) {
+             s.world.attach(s.subject, Stun{});
+             s.world.detach<Stun>(s.few);
+             s.world.attach(s.few, Stun{});
+             s.world.stage().detach<Stun>(s.subject);
+             s.world.insert_all();
+         }},
+        {"iterate over a toggled type",
+         {entities},
+         [](Scene& s) { s.world.iterate([](Stun& stun, const Pos&) { ++stun.left; }); }},
         {"edit, key_of, reserve",
          {},
          [](Scene& s) {

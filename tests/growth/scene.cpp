@@ -40,6 +40,8 @@ weft::World make_world(Dimension dimension, std::size_t size, const weft::IdSet&
         .with<Pos>("pos", weft::plain)
         .with<Burn>("burn", weft::plain)
         .with<Prop>("prop", weft::plain)
+        .with<Stun>("stun", weft::plain)
+        .toggled<Stun>()
         .track<Burn>()
         .track<Prop>()
         .resource<Mail>("mail", weft::serialized)
@@ -74,6 +76,7 @@ Scene::Scene(Dimension dimension, std::size_t size)
     const weft::IdSet others = insert_some(needs_props ? size : 100, Prop{});
     props.assign(others.begin(), others.end());
     all = insert_some(dimension == Dimension::entities ? 2 * size : 100, Pos{});
+    world.attach(world.iterate([](Entity e, const Pos&) { return e.bits() % 3 == 0; }), Stun{});
     frame.system("burn", [](Burn& burn) { --burn.left; });
     grow(dimension, size);
     subject = *all.begin();

@@ -40,6 +40,10 @@ struct Watched {};
 struct Burn {
     int left;
 };
+/// Toggled, and on every third entity that has a Pos.
+struct Stun {
+    int left;
+};
 /// On the entities that the calls leave alone.
 struct Prop {
     int number;

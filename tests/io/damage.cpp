@@ -9,10 +9,13 @@
 
 namespace test {
 
-bool read_damaged(std::span<const std::byte> bytes) {
+namespace {
+
+template <sample::Toggles Toggles>
+bool read_damaged_into(std::span<const std::byte> bytes) {
     using namespace weft::detail;
-    static const weft::Snapshot start = weft::snapshot(sample::make_sample(1, 4, 1));
-    static weft::World world = sample::builder(1).build();
+    static const weft::Snapshot start = weft::snapshot(sample::make_sample(1, 4, 1, Toggles));
+    static weft::World world = sample::builder(1, false, Toggles).build();
     static const weft::Conversions conversions =
         weft::Conversions().drop("gone").convert("poinu", [](double) { return sample::Point{}; });
     weft::restore(world, start);
@@ -42,6 +45,16 @@ bool read_damaged(std::span<const std::byte> bytes) {
     });
     if (!sound) {
         throw std::logic_error("damaged bytes made an unsound world");
+    }
+    return taken;
+}
+
+} // namespace
+
+bool read_damaged(std::span<const std::byte> bytes) {
+    const bool taken = read_damaged_into<sample::Toggles::none>(bytes);
+    if (taken != read_damaged_into<sample::Toggles::all_but_point>(bytes)) {
+        throw std::logic_error("whether bytes are refused depends on what is toggled");
     }
     return taken;
 }

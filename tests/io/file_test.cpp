@@ -27,10 +27,11 @@ weft::Builder later_release() {
 } // namespace
 
 TEST_CASE_METHOD(Folder, "a loaded world goes on as the saved one, in any order of registration") {
-    World world = make_sample(thread_count(), GENERATE(0, 50, 40'000), 3);
+    const auto toggles = GENERATE(Toggles::none, Toggles::all_but_point);
+    World world = make_sample(thread_count(), GENERATE(0, 50, 40'000), 3, toggles);
     weft::save(world, file);
 
-    World other = sample::builder(thread_count(), true).build();
+    World other = sample::builder(thread_count(), true, toggles).build();
     other.spawn(Name{"overwritten", {}}, Flag{});
     other.insert(Flag{});
     const IdSet before = everyone(other);
@@ -70,8 +71,16 @@ TEST_CASE("the first format opens, whole") {
     CHECK(future_of(world) == future_of(fresh));
 }
 
+TEST_CASE("the second format opens, whole") {
+    World world = sample::builder(thread_count(), false, Toggles::all_but_point).build();
+    weft::load(world, WEFT_TEST_DIR "/io/format-2.weft");
+    World fresh = make_sample(1, 12, 3, Toggles::all_but_point);
+    CHECK_FALSE(weft::diff(world, fresh));
+    CHECK(future_of(world) == future_of(fresh));
+}
+
 TEST_CASE_METHOD(Folder, "a file that is cut or changed anywhere is refused, and changes nothing") {
-    weft::save(make_sample(1, 12, 3), file);
+    weft::save(make_sample(1, 12, 3, GENERATE(Toggles::none, Toggles::all_but_point)), file);
     const std::string whole = contents();
     World world = make_sample(thread_count(), 5, 1);
     const IdSet held = everyone(world);
@@ -96,7 +105,7 @@ TEST_CASE_METHOD(Folder, "a file that is cut or changed anywhere is refused, and
     }
     CHECK(missed.empty());
     CHECK(refuses(whole + 'x', {"longer than"}));
-    CHECK(refuses(std::string(whole).replace(8, 1, "\2"), {"format version 2"}));
+    CHECK(refuses(std::string(whole).replace(8, 1, "\3"), {"format version 3"}));
     CHECK(refuses("x,y\n1,2\n", {"not in Weft's format"}));
     check_error([&] { weft::load(world, path / "none"); }, {"none", "No such file"});
     check_error([&] { weft::load(world, path); }, {"directory"});

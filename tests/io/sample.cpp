@@ -8,7 +8,7 @@ namespace sample {
 using weft::Entity;
 using weft::Res;
 
-weft::Builder builder(int threads, bool backwards) {
+weft::Builder builder(int threads, bool backwards, Toggles toggles) {
     weft::Builder b;
     std::vector<std::function<void()>> registrations{
         [&] { b.with<Point>("point", weft::plain); },
@@ -24,6 +24,9 @@ weft::Builder builder(int threads, bool backwards) {
         std::ranges::reverse(registrations);
     }
     std::ranges::for_each(registrations, [](const auto& add) { add(); });
+    if (toggles == Toggles::all_but_point) {
+        b.toggled<Name>().toggled<Target>().toggled<Cache>().toggled<Flag>();
+    }
     return b.refs(&Target::entity, &Name::friends).track<Point>().threads(threads);
 }
 
@@ -54,8 +57,8 @@ weft::Schedule make_life(weft::World& world) {
     return life;
 }
 
-weft::World make_sample(int threads, int entities, int frames) {
-    weft::World world = builder(threads).build();
+weft::World make_sample(int threads, int entities, int frames, Toggles toggles) {
+    weft::World world = builder(threads, false, toggles).build();
     const Entity root = world.spawn(Flag{}, Name{"root", {}});
     world.remove(world.spawn(Cache{})); // It leaves an empty table.
     for (int i = 0; i < entities; ++i) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// A world with one of everything that a file can hold. The file format-1.weft was written from
+// A world with one of everything that a file can hold. The files format-N.weft were written from
 // `make_sample`, so these types and their names must stay as they are.
 
 #include <weft/hierarchy.hpp>
@@ -41,14 +41,16 @@ struct Window {
 };
 using Mail = weft::Mailbox<std::string>;
 
+enum class Toggles : bool { none, all_but_point };
+
 /// `backwards` registers the types in the other order.
-weft::Builder builder(int threads, bool backwards = false);
+weft::Builder builder(int threads, bool backwards = false, Toggles toggles = Toggles::none);
 
 /// Steps that add, change, link and remove entities, with a fixed step and mail that waits a frame.
 weft::Schedule make_life(weft::World& world);
 
 /// After `frames` of that.
-weft::World make_sample(int threads, int entities, int frames);
+weft::World make_sample(int threads, int entities, int frames, Toggles toggles = Toggles::none);
 
 /// Runs a frame that saves the world from a fixed step, with a capture and all kinds of staged
 /// work.

@@ -1,5 +1,6 @@
 #include "model/model.hpp"
 
+#include <weft/bulk.hpp>
 #include <weft/hierarchy.hpp>
 
 #include <algorithm>
@@ -24,13 +25,32 @@ Entity with_components(const Record& record, Create create) {
 
 } // namespace
 
-Model::Model(unsigned seed) : random_(seed), world_(build_world(seed)) {}
+Model::Model(unsigned seed, Toggled toggled) : random_(seed), world_(build_world(seed, toggled)) {}
 
-World Model::build_world(unsigned seed) {
+weft::Builder Model::types(Toggled toggled) {
     weft::Builder b = weft::Builder().threads(thread_count());
     b.with<Number>("number", weft::plain).with<Health>("health", weft::plain).track<Health>();
     b.with<std::string>("name", weft::serialized).with<Frozen>();
     b.with<Aim>("aim", weft::plain).refs(&Aim::target);
+    const std::array words{&weft::Builder::toggled<Health>, &weft::Builder::toggled<std::string>,
+                           &weft::Builder::toggled<Frozen>, &weft::Builder::toggled<Aim>};
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        if (toggled[i]) {
+            (b.*words[i])();
+        }
+    }
+    return b;
+}
+
+World Model::build_world(unsigned seed, Toggled toggled) {
+    weft::Builder b = types(toggled);
+    const auto note = [this](std::uint64_t salt) {
+        return [this, salt](const Number& n, const Health& h, const std::string* name) {
+            const std::uint64_t word = salt + std::uint64_t(n.value) * 1009 + std::uint64_t(h.now);
+            hooks_seen_ += word * word * (name != nullptr ? name->size() + 2 : 1);
+        };
+    };
+    b.on_add<Frozen>(note(1)).on_remove<Frozen>(note(2));
     b.on_add<std::string>([this](Entity e) { expect(history_.named.insert(e).second, "on_add"); });
     b.on_remove<std::string>(
         [this](Entity e) { expect(history_.named.erase(e) == 1, "on_remove"); });
@@ -65,9 +85,15 @@ const char* Model::step() {
         std::pair{"aim", &Model::aim},
         std::pair{"edit_several", &Model::edit_several},
         std::pair{"change_capacity", &Model::change_capacity},
+        std::pair{"spawn_many", &Model::spawn_many},
+        std::pair{"load_elsewhere", &Model::load_elsewhere},
+        std::pair{"ask", &Model::ask},
+        std::pair{"run_frame", &Model::run_frame},
+        std::pair{"reorder", &Model::reorder},
     };
     const auto [name, operation] = operations[below(operations.size())];
-    if (below(3) == 0) { // No call may tell that it is in `edit`.
+    // No call on this world may tell that it is in `edit`.
+    if (below(3) == 0 && operation != &Model::load_elsewhere) {
         world_.edit([&, chosen = operation](World&) { (this->*chosen)(); });
     } else {
         (this->*operation)();
@@ -81,12 +107,20 @@ std::string Model::disagreement() {
     expect(history_.named.size() == world_.query().with<std::string>().count(), "hooks");
     const weft::Hierarchy tree(world_);
     for (const auto& [entity, record] : history_.records) {
-        expect(world_.try_get<Number>(entity) != nullptr && read(entity) == record, "values");
+        expect(world_.try_get<Number>(entity) != nullptr && read(world_, entity) == record,
+               "values");
         expect(history_.named.contains(entity) == record.name.has_value(), "hooks");
         expect(tree.parent(entity) == parent_of(entity), "parents");
     }
     const Entity probe = any_entity();
     expect(world_.alive(probe) == history_.records.contains(probe), "alive");
+    if (const auto found = history_.records.find(probe); found != history_.records.end()) {
+        const Record& record = found->second;
+        expect(world_.key_of(probe) ==
+                   key_for(record.key_bits()) + world_.get_key_for<Number, Aim>(),
+               "key_of");
+        expect(world_.has<Frozen>(probe) == record.frozen, "has");
+    }
 
     // One set only: looking at a set changes its form, and the others should grow stale.
     const Set& set = any_set();
@@ -97,6 +131,30 @@ std::string Model::disagreement() {
         expect(std::set(set.real.begin(), set.real.end()) == members, "a set's members");
     }
     return fault_;
+}
+
+std::vector<std::uint64_t> Model::summary() const {
+    std::vector<std::uint64_t> words{hooks_seen_, world_.size()};
+    for (const Entity entity : history_.issued) {
+        if (world_.try_get<Number>(entity) != nullptr) {
+            const Record record = read(world_, entity);
+            words.insert(words.end(), {std::uint64_t(record.number), record.key_bits(),
+                                       std::uint64_t(record.health.value_or(0)),
+                                       record.name.value_or("").size(), age_of(record.aim)});
+        }
+    }
+    return words;
+}
+
+/// 0 for a handle that is null or provisional.
+std::size_t Model::age_of(Entity entity) const {
+    const auto found = history_.ages.find(entity);
+    return found != history_.ages.end() ? found->second + 1 : 0;
+}
+
+std::vector<Entity> Model::by_age(std::vector<Entity> entities) const {
+    std::ranges::sort(entities, {}, [&](Entity entity) { return age_of(entity); });
+    return entities;
 }
 
 void Model::insert() {
@@ -112,7 +170,7 @@ void Model::insert_from_pass() {
     const Set& parents = any_set();
     std::map<Entity, std::size_t> places;
     std::vector<Staged> children;
-    for (const Entity parent : parents.real) {
+    for (const Entity parent : by_age(handles(parents.real))) {
         if (history_.records.at(parent).number % 4 == 0) {
             places[parent] = children.size();
             children.push_back({{}, make_record(next_number_++)});
@@ -148,6 +206,28 @@ void Model::commit() {
 void Model::spawn() {
     const Record record = make_record(next_number_++);
     add(with_components(record, [&](auto... parts) { return world_.spawn(parts...); }), record);
+}
+
+void Model::spawn_many() {
+    const int first = next_number_;
+    const auto generate = [first](std::size_t i) {
+        const int number = first + int(i);
+        return std::tuple{Number{number}, Frozen{}, Aim{}, Health{number}};
+    };
+    const auto with_name = [&](std::size_t i) {
+        return std::tuple_cat(generate(i), std::tuple{std::string(30, 'g')});
+    };
+    const bool is_named = below(2) == 0;
+    const std::size_t count = below(below(8) == 0 ? 1500 : 20);
+    for (const Entity entity : is_named ? weft::spawn_n(world_, count, with_name)
+                                        : weft::spawn_n(world_, count, generate)) {
+        const int number = next_number_++;
+        add(entity, {number,
+                     number,
+                     is_named ? std::optional(std::string(30, 'g')) : std::nullopt,
+                     true,
+                     {}});
+    }
 }
 
 void Model::remove_one() {
@@ -250,17 +330,18 @@ std::set<Entity> Model::living(const std::set<Entity>& entities) const {
     return alive;
 }
 
-Model::Record Model::read(Entity entity) const {
-    const auto* const health = world_.try_get<Health>(entity);
-    const auto* const name = world_.try_get<std::string>(entity);
-    return {world_.get<Number>(entity).value,
+Model::Record Model::read(const World& world, Entity entity) {
+    const auto* const health = world.try_get<Health>(entity);
+    const auto* const name = world.try_get<std::string>(entity);
+    return {world.get<Number>(entity).value,
             health != nullptr ? std::optional(health->now) : std::nullopt,
             name != nullptr ? std::optional(*name) : std::nullopt,
-            world_.try_get<Frozen>(entity) != nullptr, world_.get<Aim>(entity).target};
+            world.try_get<Frozen>(entity) != nullptr, world.get<Aim>(entity).target};
 }
 
 void Model::add(Entity entity, const Record& record) {
-    expect(entity && history_.ever_issued.insert(entity).second, "a handle must be new");
+    expect(entity && history_.ages.emplace(entity, history_.issued.size()).second,
+           "a handle must be new");
     history_.issued.push_back(entity);
     history_.unseen_writes.insert(entity);
     history_.records[entity] = record;

@@ -5,6 +5,7 @@
 #include <weft/changes.hpp>
 #include <weft/io.hpp>
 
+#include <bitset>
 #include <map>
 #include <optional>
 #include <random>
@@ -16,16 +17,23 @@ struct Aim {
     Entity target;
 };
 
-/// A world beside a plain description of what it should hold.
+/// Which of Health, the name, Frozen and Aim are toggled.
+using Toggled = std::bitset<4>;
+
+/// A world beside a plain description of what it should hold. Its operations depend neither on
+/// storage order nor on the values of handles.
 class Model {
 public:
-    explicit Model(unsigned seed);
+    Model(unsigned seed, Toggled toggled);
 
     /// Does one random operation to both, and returns its name.
     const char* step();
 
     /// Validates the world and compares the two. Empty if all is well.
     std::string disagreement();
+
+    /// All that the world has, and that its hooks have seen, with entities numbered by age.
+    [[nodiscard]] std::vector<std::uint64_t> summary() const;
 
 private:
     /// One entity. Each has a Number and an Aim.
@@ -35,6 +43,11 @@ private:
         std::optional<std::string> name;
         bool frozen = false;
         Entity aim;
+
+        /// One each for Health, the name and Frozen.
+        [[nodiscard]] unsigned key_bits() const {
+            return (health ? 1U : 0U) | (name ? 2U : 0U) | (frozen ? 4U : 0U);
+        }
 
         friend bool operator==(const Record&, const Record&) = default;
     };
@@ -67,13 +80,22 @@ private:
         int value;
     };
 
+    struct Keys {
+        [[nodiscard]] bool match(const Record& record) const {
+            return (record.key_bits() & with) == with && (record.key_bits() & without) == 0;
+        }
+
+        unsigned with;
+        unsigned without;
+    };
+
     /// All of the description that a restore brings back.
     struct History {
         std::map<Entity, Record> records;
         std::map<Entity, Entity> parents;
         std::set<Entity> named; ///< Kept by hooks.
         std::vector<Entity> issued;
-        std::set<Entity> ever_issued;
+        std::map<Entity, std::size_t> ages; ///< The places in `issued`.
         std::set<Entity> unseen_writes;
         std::vector<Entity> had_health;
     };
@@ -107,28 +129,41 @@ private:
     void restore();
     void merge();
     void aim();
+    void spawn_many();
+    void load_elsewhere();
+    void ask();
+    void run_frame();
+    void reorder();
 
-    Edit random_edit();
+    Keys random_keys();
+    [[nodiscard]] weft::Key key_for(unsigned bits) const;
+    [[nodiscard]] std::vector<Entity> by_age(std::vector<Entity> entities) const;
+    [[nodiscard]] std::size_t age_of(Entity entity) const;
+    static weft::Builder types(Toggled toggled);
+
+    [[nodiscard]] std::vector<Entity> find_oldest() const;
+    Edit random_edit(std::span<const Entity> oldest);
     template <class To, class Target>
     static void issue(const Edit& edit, To& to, const Target& target);
     bool apply(const Edit& edit);
     void commit_edits();
     void settle_aims();
     [[nodiscard]] Entity parent_of(Entity child) const;
-    World build_world(unsigned seed);
+    World build_world(unsigned seed, Toggled toggled);
 
     std::size_t below(std::size_t limit) { return random_() % limit; }
     static Record make_record(int number);
     Entity any_entity();
     Set& any_set() { return sets_[below(sets_.size())]; }
     [[nodiscard]] std::set<Entity> living(const std::set<Entity>& entities) const;
-    [[nodiscard]] Record read(Entity entity) const;
+    static Record read(const World& world, Entity entity);
     void add(Entity entity, const Record& record);
     void expect(bool holds, const char* what);
 
     std::mt19937 random_;
     std::string fault_;
     History history_;
+    std::uint64_t hooks_seen_ = 0; ///< A sum, since their order follows storage.
     Saved saved_;
     World world_;
     weft::Changes<Health> changes_{world_};

@@ -1,5 +1,6 @@
 // The model's operations that copy the world or a part of it, and those that store handles.
 
+#include "io/state_parts.hpp"
 #include "model/model.hpp"
 #include "storage/entity_index.hpp"
 
@@ -25,6 +26,19 @@ void Model::restore() {
     }
 }
 
+/// Into a world that toggles other components.
+void Model::load_elsewhere() {
+    using namespace weft::detail;
+    World other = types(Toggled(below(16))).build();
+    const Bytes file = Encoding::of_world(Core::of(world_), "save").bytes();
+    load_from(other, Source(file), "load", {}, Checksums::checked);
+    validate(other);
+    expect(other.size() == history_.records.size(), "the size after a load");
+    for (const auto& [entity, record] : history_.records) {
+        expect(other.alive(entity) && read(other, entity) == record, "the values after a load");
+    }
+}
+
 void Model::merge() {
     if (history_.records.size() > 5000) {
         return;
@@ -40,7 +54,7 @@ void Model::merge() {
     const auto copy_of = [&](Entity e) { return copies.contains(e) ? copies.at(e) : Entity{}; };
     const std::set<Entity> originals = living(set.members);
     expect(merged.size() == originals.size(), "the count from merge");
-    for (const Entity original : originals) {
+    for (const Entity original : by_age({originals.begin(), originals.end()})) {
         Record record = history_.records.at(original);
         record.aim = copy_of(record.aim);
         add(copy_of(original), record);

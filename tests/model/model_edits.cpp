@@ -9,15 +9,24 @@
 
 namespace test {
 
-Model::Edit Model::random_edit() {
+std::vector<Entity> Model::find_oldest() const {
+    std::vector<Entity> oldest;
+    for (auto at = history_.issued.begin(); at != history_.issued.end() && oldest.size() < 8;
+         ++at) {
+        if (history_.records.contains(*at)) {
+            oldest.push_back(*at);
+        }
+    }
+    return oldest;
+}
+
+Model::Edit Model::random_edit(std::span<const Entity> oldest) {
     // A few targets get most of the edits, so that commands pile up on one entity.
     const auto pick = [&] {
         if (!staged_.empty() && below(3) == 0) {
             return staged_[below(std::min<std::size_t>(staged_.size(), 5))].provisional;
         }
-        return below(2) == 0 && history_.records.size() > 8
-                   ? std::next(history_.records.begin(), long(below(8)))->first
-                   : any_entity();
+        return below(2) == 0 && oldest.size() == 8 ? oldest[below(8)] : any_entity();
     };
     return {static_cast<Edit::Kind>(below(10)), pick(), pick(), int(below(1000))};
 }
@@ -78,8 +87,9 @@ Entity Model::parent_of(Entity child) const {
 }
 
 void Model::edit_entities() {
+    const std::vector<Entity> oldest = find_oldest();
     for (std::size_t count = below(20); count > 0; --count) {
-        const Edit edit = random_edit();
+        const Edit edit = random_edit(oldest);
         const bool refused = !error_from([&] { issue(edit, world_, edit.target); }).empty();
         expect(refused != apply(edit), "an edit is refused if and only if it is wrong");
     }
@@ -87,7 +97,8 @@ void Model::edit_entities() {
 
 void Model::edit_several() {
     const std::size_t period = 1 + below(40);
-    for (std::size_t i = 0; const Entity e : world_.query().in(any_set().real)) {
+    const weft::Query members = world_.query().in(any_set().real);
+    for (std::size_t i = 0; const Entity e : by_age({members.begin(), members.end()})) {
         const int value = int(below(1000));
         if (i++ % period != 0) {
             continue;
@@ -129,8 +140,9 @@ void Model::stage_edits() {
         below(3) == 0 ? std::optional(below(4)) : std::nullopt;
     std::optional<weft::Batch> batch;
     const weft::Stage stage = number ? batch.emplace(world_.batch(*number)) : world_.stage();
+    const std::vector<Entity> oldest = find_oldest();
     for (std::size_t count = below(below(8) == 0 ? 1500 : 30); count > 0; --count) {
-        const Edit edit = random_edit();
+        const Edit edit = random_edit(oldest);
         issue(edit, stage, edit.target);
         staged_edits_[number].push_back(edit);
     }
@@ -147,7 +159,7 @@ void Model::commit_edits() {
 }
 
 void Model::remove_subtree() {
-    const Entity root = random_edit().target;
+    const Entity root = random_edit(find_oldest()).target;
     std::vector<Entity> doomed;
     for (const auto& [entity, record] : history_.records) {
         Entity above = entity;

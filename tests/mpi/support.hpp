@@ -33,13 +33,18 @@ struct Partner {
 
 struct Notes : weft::Mailbox<Label> {};
 
-/// Odd ranks register their types in another order.
+/// Odd ranks register their types in another order. Each rank toggles other types, or none.
 inline weft::Builder shared_builder(const Ranks& ranks) {
     weft::Builder builder = weft::mpi::builder();
     if (ranks.rank() % 2 == 0) {
         builder.with<Number>("number", weft::plain).with<Label>("label", weft::serialized);
     } else {
         builder.with<Label>("label", weft::serialized).with<Number>("number", weft::plain);
+    }
+    if (ranks.rank() % 3 == 1) {
+        builder.toggled<Label>().toggled<Mortal>().toggled<Partner>();
+    } else if (ranks.rank() % 3 == 2) {
+        builder.toggled<Number>().toggled<Mortal>();
     }
     return builder.with<Mortal>()
         .with<Health>("health", weft::plain)

@@ -1,6 +1,6 @@
 #include "copying.hpp"
 
-#include "random.hpp"
+#include "toggling.hpp"
 
 #include <weft/io.hpp>
 #include <weft/weft.hpp>
@@ -35,17 +35,18 @@ struct Self {
 
 constexpr std::size_t most_entities = 20'000;
 
-weft::Builder builder() {
+weft::Builder builder(std::uint64_t seed) {
     weft::Builder builder;
     builder.with<Left>("left", weft::plain).with<Right>("right", weft::serialized);
-    return builder.with<Self>("self", weft::plain).refs(&Self::entity);
+    builder.with<Self>("self", weft::plain).refs(&Self::entity);
+    return toggle_some<Left, Right, Self>(builder, seed);
 }
 
 /// One thread.
 class Copier {
 public:
-    Copier(Monitor& monitor, World& world, std::uint64_t seed)
-        : monitor_(&monitor), world_(&world), random_(seed), own_(builder().threads(1).build()),
+    Copier(Monitor& monitor, World& world, weft::Builder types, std::uint64_t seed)
+        : monitor_(&monitor), world_(&world), random_(seed), own_(types.threads(1).build()),
           snapshot_(weft::snapshot(world)) {}
 
     void act() {
@@ -117,14 +118,14 @@ private:
 
 void run_copying_episode(Monitor& monitor, int threads, std::uint64_t seed) {
     Random random(seed);
-    weft::Builder builder = copying::builder().threads(threads);
+    weft::Builder builder = copying::builder(seed).threads(threads);
     weft::World world = (random.one_in(4) ? builder.shake(seed) : builder).build();
 
     std::vector<std::jthread> copiers(static_cast<std::size_t>(threads) + 1);
     for (std::jthread& thread : copiers) {
         thread = std::jthread([&, own_seed = random.next()] {
             try {
-                copying::Copier copier(monitor, world, own_seed);
+                copying::Copier copier(monitor, world, copying::builder(seed), own_seed);
                 for (int i = 0; i <= 120 / threads; ++i) {
                     copier.act();
                     monitor.count_operation();

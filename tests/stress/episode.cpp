@@ -1,5 +1,7 @@
 #include "episode.hpp"
 
+#include "toggling.hpp"
+
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -14,6 +16,7 @@ weft::World build_world(int threads, Random& random) {
     builder.with<Token>().with<Fate>().with<Left>().with<Right>().with<Owner>().with<Red>();
     builder.with<Pillar>().with<Badge>().with<Link>().refs(&Link::self).track<Link>();
     builder.resource<BadgeCount>();
+    toggle_some<Fate, Right, Owner, Red, Badge, Link>(builder, random.next());
     builder.on_add<Badge>([](weft::Res<BadgeCount> count) { ++count->value; });
     builder.on_remove<Badge>([](weft::Res<BadgeCount> count) { --count->value; });
     if (random.one_in(2)) {

@@ -1,6 +1,6 @@
 #include "random_program.hpp"
 
-#include "random.hpp"
+#include "toggling.hpp"
 
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
@@ -66,13 +66,14 @@ void set(Aim& aim, Entity target, std::uint16_t shots) {
     aim.shots = shots;
 }
 
-weft::World build(weft::Builder& builder) {
+weft::World build(weft::Builder& builder, std::uint64_t seed) {
     builder.with<Gene>("gene", weft::plain).with<Shadow>("shadow", weft::plain);
     builder.with<Lineage>("lineage", weft::plain).with<Aim>("aim", weft::plain);
     builder.with<Story>("story", weft::serialized).with<Marked>("marked");
     builder.resource<Tally>("tally", weft::plain).resource<Mail>("mail", weft::serialized);
     builder.resource<Hunt>("hunt", weft::serialized);
     builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
+    toggle_some<Gene, Lineage, Aim, Story, Marked>(builder, seed);
 
     builder.on_add<Story>([](Entity e, const Gene& gene, Stage stage, Sender<Mail> mail) {
         stage.attach(e, Marked{});
@@ -212,6 +213,11 @@ private:
     }
 
     void add_marking(const weft::StepList& list) {
+        if (!captures_.empty() && random_.one_in(3)) {
+            modified(list.attach(any_capture(), Marked{}));
+            add_step_between(list);
+            modified(list.detach<Marked>(any_capture()));
+        }
         add_system(list, [](Entity e, const Gene& gene, Stage stage) {
             if (gene.bits % 7 == 0) {
                 stage.attach(e, Marked{});
@@ -327,7 +333,7 @@ private:
 } // namespace program
 
 RandomProgram::RandomProgram(weft::Builder builder, Recipe how)
-    : recipe(how), world(program::build(builder)) {
+    : recipe(how), world(program::build(builder, how.seed)) {
     program::Author(*this).write();
 }
 

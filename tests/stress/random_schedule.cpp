@@ -1,6 +1,6 @@
 #include "random_schedule.hpp"
 
-#include "random.hpp"
+#include "toggling.hpp"
 
 #include <weft/schedule.hpp>
 #include <weft/sim/mailbox.hpp>
@@ -260,6 +260,7 @@ std::uint64_t play_random_steps(weft::Builder builder, std::uint64_t seed, Manne
     builder.with<A>().with<B>().with<C>().with<Point>().with<Friend>().with<Red>().with<Blue>();
     builder.on_remove<C>([](const C& c, weft::Stage stage) { stage.insert(B{c.bits}); });
     builder.resource<Mail>();
+    toggle_some<B, C, Friend, Red, Blue>(builder, seed);
     weft::World world = builder.refs(&Friend::other).resource<Sum>().resource<Log>().build();
 
     Random random(seed);

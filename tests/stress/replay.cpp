@@ -1,7 +1,7 @@
 #include "replay.hpp"
 
-#include "random.hpp"
 #include "random_schedule.hpp"
+#include "toggling.hpp"
 
 #include <weft/hierarchy.hpp>
 #include <weft/weft.hpp>
@@ -69,7 +69,8 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
 /// Of the handles and values, in storage order.
 std::uint64_t hash_after(Monitor& monitor, weft::Builder builder, std::uint64_t seed) {
     Random random(seed);
-    weft::World world = builder.with<Gene>().with<Point>().with<Marked>().build();
+    builder.with<Gene>().with<Point>().with<Marked>();
+    weft::World world = toggle_some<Gene, Marked>(builder, seed).build();
     for (std::uint32_t i = random.below(random.one_in(2) ? 50'000 : 500); i > 0; --i) {
         world.insert(Gene{random.next()}, Point{static_cast<float>(i), 0.5F});
     }

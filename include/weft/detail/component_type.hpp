@@ -32,6 +32,10 @@ using ComponentTypes = std::span<const ComponentType* const>;
 template <class T>
 inline constexpr bool is_tag = std::is_empty_v<T> && std::is_trivially_copyable_v<T>;
 
+/// Those of Weft's own components that cannot be toggled say so.
+template <class T>
+inline constexpr bool can_toggle = true;
+
 template <class T>
 alignas(T) inline constinit std::array<std::byte, sizeof(T)> tag_object{};
 

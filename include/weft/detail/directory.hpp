@@ -29,6 +29,14 @@ enum class TableId : std::uint32_t { none = 0xffff'ffff };
 /// An entity's place in its table.
 enum class Row : std::uint32_t {};
 
+/// The rows that one block of a row bitmap covers, and so the most that a capturing loop gets.
+inline constexpr std::size_t block_rows = 1024;
+
+/// Whether a block's bitmap has the row at this offset.
+inline bool has_bit(const std::uint64_t* words, std::size_t offset) {
+    return (words[offset / 64] >> offset % 64 & 1) != 0;
+}
+
 struct Location {
     TableId table;
     Row row;
@@ -49,11 +57,26 @@ inline const Location* locate(std::span<const IndexEntry> entries, Entity entity
     return alive ? &entries[slot].location : nullptr;
 }
 
+/// One block of a toggled component.
+struct PageEntry {
+    const std::uint64_t* members; ///< All 0 if the block has no page.
+    std::byte* values;
+};
+
+class ToggledColumn;
+
+/// One toggled component in one table. Null if there is no such column.
+struct ToggledEntry {
+    const PageEntry* pages = nullptr; ///< By block. It is good only while there is a column.
+    ToggledColumn* column = nullptr;
+};
+
 /// Good until the next structural change.
 struct Directory {
     std::span<const IndexEntry> entries;
     /// By table, then by component. Before the first table there is one that lacks everything,
-    /// which is where `TableId::none` leads.
+    /// which is where `TableId::none` leads. Before a table's first component is its ToggledEntry
+    /// for each component, or null if it has no toggled column.
     std::byte* const* const* columns;
 
     /// The entity's value, or what `otherwise()` returns if it is dead or lacks the component.
@@ -61,13 +84,15 @@ struct Directory {
     template <class Otherwise>
     [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size,
                                   Otherwise otherwise) const {
-        const auto slot = static_cast<std::size_t>(slot_of(entity));
-        if (slot < entries.size() && entries[slot].generation == generation_of(entity)) [[likely]] {
-            const auto& [table, row] = entries[slot].location;
-            if (std::byte* const column =
-                    columns[static_cast<std::int32_t>(table)][static_cast<std::size_t>(id)])
-                [[likely]] {
-                return column + static_cast<std::size_t>(row) * size;
+        if (const Location* const at = latest_location(entity)) [[likely]] {
+            const auto row = static_cast<std::size_t>(at->row);
+            std::byte* const* const table = columns[static_cast<std::int32_t>(at->table)];
+            if (std::byte* const column = table[static_cast<std::size_t>(id)]) [[likely]] {
+                return column + row * size;
+            }
+            if (const PageEntry* const page = find_page(table, id, row);
+                page != nullptr && has_bit(page->members, row % block_rows)) {
+                return page->values + row % block_rows * size;
             }
         }
         return otherwise();
@@ -76,6 +101,36 @@ struct Directory {
     /// The same, or null.
     [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size) const {
         return find(entity, id, size, [] { return nullptr; });
+    }
+
+    /// It takes no branch on the answer, which may be hard to predict.
+    [[nodiscard]] bool has(Entity entity, ComponentId id) const {
+        const Location* const at = latest_location(entity);
+        if (at == nullptr) {
+            return false;
+        }
+        const auto row = static_cast<std::size_t>(at->row);
+        std::byte* const* const table = columns[static_cast<std::int32_t>(at->table)];
+        const PageEntry* const page = find_page(table, id, row);
+        return page != nullptr ? has_bit(page->members, row % block_rows)
+                               : table[static_cast<std::size_t>(id)] != nullptr;
+    }
+
+    /// Null unless the entity is the latest in its slot. If it has died, it is in no table.
+    [[nodiscard]] const Location* latest_location(Entity entity) const {
+        const auto slot = static_cast<std::size_t>(slot_of(entity));
+        return slot < entries.size() && entries[slot].generation == generation_of(entity)
+                   ? &entries[slot].location
+                   : nullptr;
+    }
+
+    /// Null unless the table has a toggled column for the component.
+    static const PageEntry* find_page(std::byte* const* table, ComponentId id, std::size_t row) {
+        const auto* const toggled = static_cast<const ToggledEntry*>(static_cast<void*>(table[-1]));
+        if (toggled == nullptr || toggled[static_cast<std::size_t>(id)].column == nullptr) {
+            return nullptr;
+        }
+        return &toggled[static_cast<std::size_t>(id)].pages[row / block_rows];
     }
 };
 

@@ -2,6 +2,7 @@
 
 // The inner loops of a pass: the only code that is compiled anew for each closure.
 
+#include <weft/detail/directory.hpp>
 #include <weft/detail/signature.hpp>
 
 #include <array>
@@ -11,9 +12,6 @@
 #include <utility>
 
 namespace weft::detail {
-
-/// The rows that one block of a row bitmap covers, and so the most that a capturing loop gets.
-inline constexpr std::size_t block_rows = 1024;
 
 /// Some rows of one table: `count` of them from `first` on, or those at `first + indices[i]`.
 struct Rows {
@@ -26,6 +24,9 @@ struct Rows {
     std::uint8_t* flags = nullptr;
     std::size_t number = 0; ///< In fixed pieces: the first row's place in the pass,
     std::size_t piece = 0;  ///< and the piece's.
+    /// By parameter: the bitmap of the rows that have an optional component, or null if its column
+    /// says it for all of them. With this, columns and rows start at their block.
+    const std::uint64_t* const* presence = nullptr;
 };
 
 /// Where the rows of a pass may be cut.
@@ -42,7 +43,7 @@ struct Kernel {
 
     std::span<const Parameter> parameters;
     Loop dense = nullptr;
-    Loop sparse = nullptr; ///< For indices. Null if there will be none, or `dense` takes them.
+    Loop sparse = nullptr; ///< For indices or presence. Null if `dense` takes them.
     SplitPolicy cuts = SplitPolicy::anywhere;
     std::size_t captures = 0;
     std::size_t group_rows = 1; ///< The vector loop takes this many at a time: a power of two.
@@ -92,11 +93,26 @@ struct Arguments<Fn, TypeList<Ps...>> {
         return fn(ParameterTraits<Ps>::at(columns, row)...);
     }
 
+    /// The column of parameter `P`, which is the `I`-th; or null if it is optional, and the row
+    /// lacks it.
+    template <class P, std::size_t I>
+    static ElementOf<P>* if_present(ElementOf<P>* column, [[maybe_unused]] const Rows& rows,
+                                    [[maybe_unused]] std::size_t row) {
+        if constexpr (ParameterTraits<P>::description.role == Role::optional) {
+            if (rows.presence != nullptr && rows.presence[I] != nullptr) {
+                return has_bit(rows.presence[I], row) ? column : nullptr;
+            }
+        }
+        return column;
+    }
+
     /// Calls `fn` for the `i`-th of the rows.
     static decltype(auto) call_nth(Fn& fn, const Rows& rows, std::size_t i) {
         const std::size_t row = rows.first + (rows.indices != nullptr ? rows.indices[i] : i);
-        return with_columns(
-            rows, [&](auto*... columns) -> decltype(auto) { return call(fn, row, columns...); });
+        return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
+            return call(fn, row,
+                        if_present<Ps, I>(typed<ElementOf<Ps>>(rows.columns[I]), rows, row)...);
+        }(std::index_sequence_for<Ps...>{});
     }
 };
 
@@ -173,18 +189,23 @@ class RowLoop<Fn, TypeList<Ps...>> {
 
     /// Makes no promise that the columns are reached only through the parameters.
     static void plain(std::byte* closure, const Rows& rows) {
-        Args::with_columns(rows, [&fn = *typed<Fn>(closure), rows](auto*... columns) {
+        [&fn = *typed<Fn>(closure), rows]<std::size_t... I>(std::index_sequence<I...>) {
+            [[maybe_unused]] const std::array<std::byte*, sizeof...(Ps)> columns{
+                rows.columns[I]...};
             for (std::size_t i = 0; i < rows.count; ++i) {
-                visit(fn, rows.flags, rows.first, rows.indices != nullptr ? rows.indices[i] : i,
-                      columns...);
+                const std::size_t offset = rows.indices != nullptr ? rows.indices[i] : i;
+                visit(fn, rows.flags, rows.first, offset,
+                      Args::template if_present<Ps, I>(typed<ElementOf<Ps>>(columns[I]), rows,
+                                                       rows.first + offset)...);
             }
-        });
+        }(std::index_sequence_for<Ps...>{});
     }
 
 public:
-    template <Threading How, bool OverSet>
+    template <Threading How>
     static constexpr Kernel make_kernel() {
         Kernel kernel{.parameters = Args::parameters,
+                      .sparse = &plain,
                       .captures = capture_count<Result>,
                       .calls_pointer = std::is_pointer_v<Fn>};
         if constexpr (How == Threading::serial) {
@@ -195,15 +216,12 @@ public:
                 vector_loops_may_fuse ? SplitPolicy::between_groups : SplitPolicy::anywhere;
             kernel.group_rows = group_rows;
         }
-        if constexpr (OverSet) {
-            kernel.sparse = &plain;
-        }
         return kernel;
     }
 };
 
-template <class Fn, Threading How, bool OverSet = true>
-inline constexpr Kernel kernel_of = RowLoop<Fn>::template make_kernel<How, OverSet>();
+template <class Fn, Threading How>
+inline constexpr Kernel kernel_of = RowLoop<Fn>::template make_kernel<How>();
 
 /// Whether it is `weft::Next`, whose header is optional.
 template <class Result>

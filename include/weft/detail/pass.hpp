@@ -82,14 +82,14 @@ decltype(auto) as_object(Fn& fn) {
 }
 
 /// Runs `fn` as a pass, and returns nothing, an IdSet or an array of them, as its result asks.
-template <Threading How, bool OverSet, class Given>
+template <Threading How, class Given>
 auto iterate(Core& core, const PassArguments& arguments, Given& given) {
     using Fn = std::decay_t<Given>;
     if constexpr (check_closure<Fn, How>()) {
         if constexpr (check_captures<Fn>()) {
             auto&& fn = as_object(given);
             std::array<IdSet, capture_count<ResultOf<Fn>>> captured;
-            run_pass(core, arguments, {&kernel_of<Fn, How, OverSet>, bytes_of(fn)}, captured);
+            run_pass(core, arguments, {&kernel_of<Fn, How>, bytes_of(fn)}, captured);
             if constexpr (std::is_same_v<ResultOf<Fn>, bool>) {
                 return std::move(captured[0]);
             } else if constexpr (!std::is_void_v<ResultOf<Fn>>) {
@@ -103,7 +103,7 @@ auto iterate(Core& core, const PassArguments& arguments, Given& given) {
 template <class Fn, class... Ps>
 auto call_once(Core& core, Fn& fn, TypeList<Ps...> /*parameters*/) {
     if constexpr (std::is_void_v<ResultOf<Fn>>) {
-        run_once(core, {&kernel_of<Fn, Threading::serial, false>, bytes_of(fn)});
+        run_once(core, {&kernel_of<Fn, Threading::serial>, bytes_of(fn)});
     } else {
         std::optional<ResultOf<Fn>> result;
         auto keep_result = [&](Ps... arguments) { result.emplace(fn(arguments...)); };

@@ -31,7 +31,7 @@ Hook make_hook(Fn fn) {
             "weft: all of a Builder's worlds share a hook, so it cannot be 'mutable'; keep "
             "its state in a resource");
         if constexpr (check_returns_nothing<Fn>()) {
-            return {&component_type<T>, &kernel_of<Fn, Threading::serial, false>,
+            return {&component_type<T>, &kernel_of<Fn, Threading::serial>,
                     std::make_shared<Fn>(std::move(fn))};
         }
     }
@@ -84,10 +84,16 @@ struct Registration {
     Codec codec;
 };
 
+struct ToggledType {
+    const ComponentType* type;
+    bool is_allowed;
+};
+
 /// What a Builder has been told.
 struct WorldDescription {
     std::vector<Registration> components;
     std::vector<const ComponentType*> manual_cleanup;
+    std::vector<ToggledType> toggled;
     std::vector<const ComponentType*> tracked;
     std::vector<ReferenceField> references;
     std::vector<ResourceSource> resources;

@@ -50,3 +50,6 @@ private:
 };
 
 } // namespace weft::mpi
+
+template <>
+inline constexpr bool weft::detail::can_toggle<weft::mpi::GlobalId> = false;

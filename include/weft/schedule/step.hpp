@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// A handle to one step of a schedule: a system, a job, a commit, a removal or a group.
+/// A handle to one step of a schedule: a system, a job, a commit, a change to a set, or a group.
 ///
 /// Its modifiers change the step, and return the handle. They throw Error while the schedule is
 /// running. Every call throws Error once the step has been removed or its schedule destroyed.

@@ -50,6 +50,22 @@ public:
     /// Removes the members of `ids` at this point.
     Step remove_entities(const Capture& ids) const;
 
+    /// Gives each member of `ids` a copy of a component at this point, as `World::attach` does.
+    template <class T>
+    Step attach(const Capture& ids, T component) const {
+        return add_set_edit(
+            detail::component_type<T>, true, ids,
+            [value = std::make_shared<const T>(std::move(component))](
+                World& world, const IdSet& members) { world.attach(members, *value); });
+    }
+
+    /// Takes a component off each member of `ids` at this point.
+    template <class T>
+    Step detach(const Capture& ids) const {
+        return add_set_edit(detail::component_type<T>, false, ids,
+                            [](World& world, const IdSet& members) { world.detach<T>(members); });
+    }
+
     /// An `insert_all` at this point.
     Step commit() const;
 
@@ -72,6 +88,8 @@ private:
     System add_system(std::string name, detail::SystemParts parts) const;
     Step add_job(std::string name, detail::JobBody body, const Capture* ids = nullptr,
                  std::shared_ptr<IdSet> argument = nullptr) const;
+    Step add_set_edit(const detail::ComponentType& type, bool attaches, const Capture& ids,
+                      detail::SetEdit edit) const;
 
     detail::StepLink group_; ///< With no id, the schedule itself.
 };

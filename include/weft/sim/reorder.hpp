@@ -40,7 +40,8 @@ auto ranker(const Fn& key, TypeList<Ps...> /*parameters*/) {
 } // namespace detail
 
 /// Structural: sorts the rows of each table that has what `key` requires, in ascending order of the
-/// number that it returns. Ties keep their order, and NaN goes last. Handles and sets stay right.
+/// number that it returns. Ties keep their order, and NaN goes last. Rows that lack a toggled
+/// component which `key` requires go after the others, in their order. Handles and sets stay right.
 ///
 /// `key` is a closure as for a parallel pass. With `Grid::cell_of`, this puts neighbours in space
 /// near each other in memory.

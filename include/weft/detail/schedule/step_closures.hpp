@@ -12,6 +12,9 @@ namespace weft::detail {
 /// Code that runs while no step does.
 using ExclusiveFn = std::function<void(World&)>;
 
+/// A structural call on the members of a set.
+using SetEdit = std::function<void(World&, const IdSet&)>;
+
 template <class Fn>
 concept TakesWorld = std::is_same_v<typename Signature<Fn>::Parameters, TypeList<World&>> ||
                      std::is_same_v<typename Signature<Fn>::Parameters, TypeList<const World&>>;
@@ -75,7 +78,7 @@ OwnedClosure own_serial_closure(Fn fn) {
     } else if constexpr (check_parameters<Fn, Widest>()) {
         if constexpr (std::is_void_v<Result> ? std::is_void_v<ResultOf<Fn>>
                                              : std::is_same_v<ResultOf<Fn>, bool>) {
-            return {.serial = &kernel_of<Fn, Threading::serial, false>,
+            return {.serial = &kernel_of<Fn, Threading::serial>,
                     .object = std::make_shared<Fn>(std::move(fn))};
         } else if constexpr (std::is_void_v<Result>) {
             check_returns_nothing<Fn>();
