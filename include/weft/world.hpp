@@ -110,7 +110,7 @@ public:
                 row.entity) {
                 detail::fill_row(columns.data(), row.row, std::move(components)...);
                 if (row.holds_claim) {
-                    end_spawn();
+                    release_claim();
                 }
                 return row.entity;
             }
@@ -123,6 +123,16 @@ public:
     /// Structural: adds a component, or replaces its value. Throws Error if the entity is dead.
     template <class T>
     void attach(Entity entity, T component) {
+        if constexpr (detail::is_bitwise<T> && std::is_trivially_copyable_v<T>) {
+            const auto insert = [&](detail::ToggledRow row) {
+                std::byte* const place = row.insert(detail::stride_of<T>);
+                detail::fill_row(&place, 0, std::move(component));
+                return true;
+            };
+            if (try_toggle(entity, detail::component_type<T>, insert)) {
+                return;
+            }
+        }
         const detail::Value value = detail::value_of(std::move(component));
         attach_values(entity, detail::shape_of<T>, &value);
     }
@@ -144,6 +154,12 @@ public:
     /// Structural: takes a component off. No effect if the entity is dead or lacks it.
     template <class T>
     void detach(Entity entity) {
+        if constexpr (std::is_trivially_copyable_v<T>) {
+            const auto erase = [](detail::ToggledRow row) { return row.try_erase(); };
+            if (try_toggle(entity, detail::component_type<T>, erase)) {
+                return;
+            }
+        }
         detach_types(entity, detail::shape_of<T>, {});
     }
 
@@ -364,10 +380,32 @@ private:
         return detail::typed<T>(find(entity, request));
     }
 
+    /// Returns false if it takes more than `change` to attach or detach the component.
+    template <class Change>
+    [[nodiscard]] bool try_toggle(Entity entity, const detail::ComponentType& type, Change change) {
+        const auto* const entry =
+            shortcut_.observed != nullptr ? shortcut_.types.find(type) : nullptr;
+        if (entry == nullptr || !entry->toggles_simply) {
+            return false;
+        }
+        const bool needs_claim = !shortcut_.is_editing();
+        if (needs_claim && !try_claim()) {
+            return false;
+        }
+        const detail::ToggledRow row = shortcut_.find_toggled(entity, entry->id);
+        const bool is_done = row.page != nullptr && change(row);
+        if (needs_claim) {
+            release_claim();
+        }
+        return is_done;
+    }
+
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
     /// Spawns an entity whose values are raw memory, if that needs no allocation and no hook.
     [[nodiscard]] detail::NewRow begin_spawn(const detail::Shape& shape, std::byte** columns);
-    void end_spawn() noexcept;
+    /// Claims the structure with no guard, unless the thread is in a closure, a frame or `edit`.
+    [[nodiscard]] bool try_claim();
+    void release_claim() noexcept;
     Entity spawn_values(const detail::Shape& shape, std::span<const detail::Value> values);
     void hold(std::byte* closure, void (*call)(std::byte* closure));
     void reserve_rows(const detail::Shape& shape, std::size_t count);

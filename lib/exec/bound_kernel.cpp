@@ -125,13 +125,13 @@ void BoundKernel::point_at_views() {
     }
 }
 
-std::size_t BoundKernel::size_of(TableSource source) const {
+inline std::size_t BoundKernel::size_of(TableSource source) const {
     const ComponentType* const type = kernel().parameters[source.parameter].type;
     return type != nullptr ? type->size : sizeof(Entity);
 }
 
 /// Null unless it is a toggled component, with members in that row's block.
-const Page* BoundKernel::page_of(TableSource source, const Table& table, Row row) const {
+inline const Page* BoundKernel::page_of(TableSource source, const Table& table, Row row) const {
     const Page* const page = source.place < components_->size()
                                  ? table.toggled().page(static_cast<ComponentId>(source.place), row)
                                  : nullptr;
@@ -139,7 +139,7 @@ const Page* BoundKernel::page_of(TableSource source, const Table& table, Row row
 }
 
 /// The column from that row on, to the end of its block. Null if none of the block has a value.
-std::byte* BoundKernel::start_of(TableSource source, const Table& table, Row row) const {
+inline std::byte* BoundKernel::start_of(TableSource source, const Table& table, Row row) const {
     if (std::byte* const column = table.all_data()[source.place]) {
         return column + index(row) * size_of(source);
     }

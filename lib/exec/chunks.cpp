@@ -162,6 +162,7 @@ void MatchList::assign_toggled(const Tables& tables, const Access& access, const
     } else {
         for (const Table* table : candidates(tables, with, access.without)) {
             const std::size_t rows = enter(*table) ? table->size() : 0;
+            chunks_.reserve(chunks_.size() + divide_up(rows, block_rows));
             for (std::size_t first = 0; first < rows; first += block_rows) {
                 add_block(*table, Row{} + first, nullptr);
             }

@@ -87,6 +87,8 @@ void Registry::apply_options(const WorldDescription& description) {
     }
     for (Entry& entry : by_address_) {
         entry.checks_writes = entry.type != nullptr && checks_writes(entry.id);
+        entry.toggles_simply =
+            entry.type != nullptr && toggled_.has(entry.id) && !entry.checks_writes;
     }
 }
 

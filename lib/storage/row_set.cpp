@@ -35,17 +35,35 @@ std::uint64_t list_lowest(std::uint64_t word, int base, std::uint16_t*& out) {
     return word & (word - 1);
 }
 
+using Words = std::span<const std::uint64_t, RowBlock::word_count>;
+
 /// A loop over a word's members mispredicts its end, so the first few steps are taken in any case.
 template <int SureSteps>
-std::uint16_t* list_sparse(std::span<const std::uint64_t, RowBlock::word_count> words,
-                           std::uint16_t* out) {
-    for (int base = 0; std::uint64_t word : words) {
-        for (int i = 0; i < SureSteps; ++i) {
-            word = list_lowest(word, base, out);
-        }
-        while (word != 0) {
-            word = list_lowest(word, base, out);
-        }
+void list_word(std::uint64_t word, int base, std::uint16_t*& out) {
+    for (int i = 0; i < SureSteps; ++i) {
+        word = list_lowest(word, base, out);
+    }
+    while (word != 0) {
+        word = list_lowest(word, base, out);
+    }
+}
+
+/// For fewer members than words.
+std::uint16_t* list_few(Words words, std::uint16_t* out) {
+    unsigned used = 0;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        used |= unsigned{words[i] != 0} << i;
+    }
+    for (; used != 0; used &= used - 1) {
+        const int i = std::countr_zero(used);
+        list_word<2>(words[static_cast<std::size_t>(i)], 64 * i, out);
+    }
+    return out;
+}
+
+std::uint16_t* list_sparse(Words words, std::uint16_t* out) {
+    for (int base = 0; const std::uint64_t word : words) {
+        list_word<4>(word, base, out);
         base += 64;
     }
     return out;
@@ -125,11 +143,11 @@ std::size_t RowBlock::rank(std::size_t rows) const {
 
 std::span<const std::uint16_t> RowBlock::list(RowIndices& buffer) const {
     std::uint16_t* out = buffer.data();
-    if (count < word_count / 4) {
-        return {out, list_sparse<0>(words, out)};
+    if (count < word_count) {
+        return {out, list_few(words, out)};
     }
     if (count < 2 * word_count) {
-        return {out, list_sparse<4>(words, out)};
+        return {out, list_sparse(words, out)};
     }
 
     // No branch on the data: it writes eight rows for each byte, and keeps those that are members.

@@ -7,7 +7,7 @@ namespace weft::detail {
 namespace {
 
 constexpr RowBlock no_members{};
-constexpr PageEntry no_page{no_members.words.data(), nullptr};
+constexpr PageEntry no_page{no_members.words.data(), nullptr, nullptr};
 
 } // namespace
 
@@ -52,7 +52,8 @@ void ToggledColumn::resize_page(Page& page, std::size_t capacity) {
         page.values_ = memory.data();
         page.memory_ = std::move(memory);
     }
-    directory_[index(first) / block_rows] = {page.members_.words.data(), page.values_};
+    directory_[index(first) / block_rows] = {page.members_.words.data(), page.values_,
+                                             &page.members_.count};
 }
 
 void ToggledColumn::release(std::size_t block) noexcept {
@@ -228,12 +229,13 @@ void ToggledColumns::validate(TableId table, std::size_t size) const {
             const RowBlock& members = page->members();
             RowIndices rows;
             require_invariant(!page->empty() && members.list(rows).size() == members.count &&
-                                  !page->is_pinned && page->expected == no_members,
+                                  !page->is_pinned(),
                               "a page counts right, has members, and is in no plan");
             require_invariant(members.first == Location{table, Row{} + block * block_rows} &&
                                   index(members.first.row) + rows[members.count - 1] < size,
                               "a page's rows exist");
             require_invariant(listed.members == members.words.data() &&
+                                  listed.count == &members.count &&
                                   listed.values == page->at(members.first.row),
                               "the directory leads to each page");
         }

@@ -33,6 +33,11 @@ public:
         return values_ + index(row) % block_rows * component_->size;
     }
 
+    void prefetch() const {
+        detail::prefetch(this);
+        members_.prefetch();
+    }
+
     /// Calls `visit(std::byte* values, std::size_t count)` for each run of members, in order.
     template <class Visit>
     void for_each_run(Visit visit) const {
@@ -54,7 +59,14 @@ public:
         members_.count += is_new ? 1U : 0U;
         return is_new;
     }
-    void insert(const RowBlock& rows) noexcept { members_.combine(rows, std::bit_or{}); }
+    void insert(const RowBlock& rows) noexcept {
+        if (empty()) {
+            members_.words = rows.words;
+            members_.count = rows.count;
+        } else {
+            members_.combine(rows, std::bit_or{});
+        }
+    }
 
     /// Destroys the values of those that are members.
     void erase(Row row) noexcept {
@@ -74,12 +86,11 @@ public:
         change_tick_ = std::max(change_tick_, source.change_tick_);
     }
 
-    // For the transaction that is being planned.
+    /// Whether it must stay though it is empty, for a transaction that is under way.
+    [[nodiscard]] bool is_pinned() const { return pin != no_pin; }
 
-    /// Whether it must stay, though it is empty.
-    bool is_pinned = false;
-    /// The rows that may have become members by the time that rows move. It has no count.
-    RowBlock expected{};
+    static constexpr std::size_t no_pin = ~std::size_t{0};
+    std::size_t pin = no_pin; ///< Its number in that transaction.
 
 private:
     friend class ToggledColumn;
@@ -145,7 +156,7 @@ public:
     /// Frees the row's page if that is empty and not pinned.
     void release_if_empty(Row row) noexcept {
         if (const Page* const found = page(row);
-            found != nullptr && found->empty() && !found->is_pinned) {
+            found != nullptr && found->empty() && !found->is_pinned()) {
             release(index(row) / block_rows);
         }
     }

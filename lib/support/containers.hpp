@@ -75,10 +75,14 @@ public:
         data_[place] = value;
     }
 
-    void resize(std::size_t size) {
+    void reserve(std::size_t size) {
         if (size > capacity_) {
             grow(size);
         }
+    }
+
+    void resize(std::size_t size) {
+        reserve(size);
         size_ = size;
     }
 

@@ -46,7 +46,8 @@ struct Core : NonCopyable {
     static const ComponentMask& mask_of(const Key& key) { return key.mask_; }
 
     [[nodiscard]] Shortcut shortcut() const {
-        return {builder, this, &storage_.directory, registry->type_index()};
+        return {builder, this, &storage_.directory, registry->type_index(),
+                registry->has_toggled() ? &observers.observed() : nullptr};
     }
 
     /// The way for storage to copy a column in parallel.

@@ -138,7 +138,8 @@ void World::attach_value(const IdSet& ids, const ComponentType& type, Value valu
                            [&](std::byte* to) { copies.move_next_to(to, 1); });
         }
     }
-    for (const RowBlock& block : rows.blocks()) {
+    for (const RowBlock& block :
+         rows.blocks().first(component.records_writes ? rows.blocks().size() : 0)) {
         core_->storage().mark_written(tables[block.first.table], component, block.first.row, 1);
     }
     transaction.finish();

@@ -92,7 +92,7 @@ void Observers::bind_hooks(Core& core, const WorldDescription& description) {
     }
     has_on_add_ = !gains_watched_.empty();
     has_on_remove_ = !losses_watched_.empty();
-    watches_any_ = has_on_add_ || has_on_remove_;
+    update_observed();
 }
 
 std::size_t Observers::bytes() const {
@@ -109,7 +109,7 @@ void Observers::add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& l
     drop_expired_if_full(logs, [](const std::weak_ptr<Cursor>& held) { return held.expired(); });
     logs.push_back(log);
     losses_watched_.add(id);
-    watches_any_ = true;
+    update_observed();
 }
 
 void HookQueue::create(const HandleRange& handles, std::size_t first, std::size_t count) {
@@ -162,8 +162,7 @@ void HookQueue::reserve_logs() {
         std::erase_if(watchers.removal_logs, [](const auto& held) { return held.expired(); });
         if (watchers.removal_logs.empty() && watchers.on_remove.empty()) {
             observers_->losses_watched_.remove(id);
-            observers_->watches_any_ =
-                !(observers_->losses_watched_ | observers_->gains_watched_).empty();
+            observers_->update_observed();
         }
         for (const std::weak_ptr<Cursor>& held : watchers.removal_logs) {
             if (const std::shared_ptr<Cursor> log = held.lock()) {

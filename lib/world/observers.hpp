@@ -59,6 +59,8 @@ public:
     void add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& log);
 
     [[nodiscard]] std::size_t bytes() const;
+    /// Those whose gains or losses are watched.
+    [[nodiscard]] const ComponentMask& observed() const { return observed_; }
     [[nodiscard]] bool has_on_add(ComponentId id) const { return gains_watched_.has(id); }
     [[nodiscard]] bool has_on_add() const { return has_on_add_; }
     [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
@@ -74,10 +76,16 @@ private:
         std::vector<std::weak_ptr<Cursor>> removal_logs;
     };
 
+    void update_observed() noexcept {
+        observed_ = gains_watched_ | losses_watched_;
+        watches_any_ = !observed_.empty();
+    }
+
     const Core* core_ = nullptr;
     std::vector<OfComponent> by_component_;
     ComponentMask gains_watched_;
     ComponentMask losses_watched_;
+    ComponentMask observed_;
     bool has_on_add_ = false; ///< These two do not change once the world is built.
     bool has_on_remove_ = false;
     bool watches_any_ = false;

@@ -23,7 +23,8 @@ struct ThreadState : ThreadActivity {
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;
-    WorldLock::Claim spawn_claim{.locks_structure = true}; ///< From `begin_spawn` to `end_spawn`.
+    /// For the inline paths of World, from `begin_spawn` or `try_claim` to `release_claim`.
+    WorldLock::Claim unguarded_claim{.locks_structure = true};
 
     /// Whether it is in a closure, a frame or `edit`, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }

@@ -9,15 +9,6 @@ namespace {
 /// The destination of a row that leaves its table.
 constexpr Row no_row{0xffff'ffff};
 
-/// The rows that are members, or may be by the time that rows move.
-RowBlock possible_members(const Page& page) {
-    RowBlock rows = page.members();
-    if (page.is_pinned) {
-        rows.combine(page.expected, std::bit_or{});
-    }
-    return rows;
-}
-
 /// Calls `visit(Row first, std::size_t count)` for the part of some rows that each block has.
 template <class Visit>
 void for_each_block_part(Row first, std::size_t count, Visit visit) {
@@ -39,10 +30,9 @@ RowBlock block_of(Row first, std::size_t count) {
 } // namespace
 
 TogglePlan::~TogglePlan() {
-    for (const auto [column, page] : pins_) {
-        page->is_pinned = false;
-        page->expected = {};
-        column->release_if_empty(page->members().first.row);
+    for (const Pin& pin : pins_) {
+        pin.page->pin = Page::no_pin;
+        pin.column->release_if_empty(pin.page->members().first.row);
     }
 }
 
@@ -51,9 +41,17 @@ TogglePlan::~TogglePlan() {
 Page& TogglePlan::pin(ToggledColumn& column, Row row) {
     reserve_more(pins_, 1);
     Page& page = column.reserve(row);
-    page.is_pinned = true;
-    pins_.push_back({&column, &page});
+    page.pin = pins_.size();
+    pins_.push_back({&column, &page, nothing_expected});
     return page;
+}
+
+RowBlock TogglePlan::possible_members(const Page& page) const {
+    RowBlock rows = page.members();
+    if (page.is_pinned() && pins_[page.pin].expected != nothing_expected) {
+        rows.combine(expected_[pins_[page.pin].expected], std::bit_or{});
+    }
+    return rows;
 }
 
 void TogglePlan::fill(Table& table, Row first, std::size_t count, const ComponentMask& components,
@@ -63,7 +61,7 @@ void TogglePlan::fill(Table& table, Row first, std::size_t count, const Componen
         ToggledColumn& column = table.toggled_column(registry[id]);
         column.cover(first + (count - 1));
         for_each_block_part(first, count, [&](Row start, std::size_t rows) {
-            reserve(column, start).expected.combine(block_of(start, rows), std::bit_or{});
+            expected_in(reserve(column, start)).combine(block_of(start, rows), std::bit_or{});
         });
     });
     fills_.push_back({&table, first, count, components, columns, from});
@@ -84,16 +82,22 @@ void TogglePlan::fill(Table& table, Row first, Table& from) {
 void TogglePlan::attach(Table& table, const Component& component, std::span<const RowBlock> rows) {
     ToggledColumn& column = table.toggled_column(component);
     reserve_more(block_changes_, rows.size());
+    reserve_more(pins_, rows.size());
     for (const RowBlock& block : rows) {
         block_changes_.push_back({&reserve(column, block.first.row), &block, true});
     }
 }
 
 void TogglePlan::detach(Table& table, const Component& component, std::span<const RowBlock> rows) {
+    ToggledColumn* const column = table.toggled().find(component.id);
+    if (column == nullptr) {
+        return;
+    }
+    reserve_more(block_changes_, rows.size());
+    reserve_more(pins_, rows.size());
     for (const RowBlock& block : rows) {
-        if (table.toggled().page(component.id, block.first.row) != nullptr) {
-            Page& page = reserve(table.toggled_column(component), block.first.row);
-            block_changes_.push_back({&page, &block, false});
+        if (column->page(block.first.row) != nullptr) {
+            block_changes_.push_back({&reserve(*column, block.first.row), &block, false});
         }
     }
 }
@@ -301,9 +305,15 @@ void TogglePlan::apply_compactions() noexcept {
 void TogglePlan::apply(Compaction& compaction) noexcept {
     ToggledColumn& column = *compaction.column;
     bool empties_pages = false;
-    for (const RowBlock& block : compaction.plan->leaving()) {
-        if (Page* const page = column.page(block.first.row)) {
-            page->erase(block);
+    const std::span<const RowBlock> leaving = compaction.plan->leaving();
+    for (std::size_t i = 0; i < leaving.size(); ++i) {
+        constexpr std::size_t ahead = 8; // Pages lie anywhere in memory.
+        if (const Page* const soon =
+                column.page(leaving[std::min(i + ahead, leaving.size() - 1)].first.row)) {
+            soon->prefetch();
+        }
+        if (Page* const page = column.page(leaving[i].first.row)) {
+            page->erase(leaving[i]);
             empties_pages |= page->empty();
         }
     }

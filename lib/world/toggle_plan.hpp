@@ -6,7 +6,7 @@
 //
 // Each stage needs a page wherever a member arrives, and all pages are made while the transaction
 // can still fail. But which rows will be members by then depends on the stages before. So each
-// stage notes its arrivals in `Page::expected`, and the next one plans for those as for members.
+// stage notes the rows that it expects in a page, and the next one plans for those as for members.
 
 #include "exec/workers.hpp"
 #include "storage/storage.hpp"
@@ -60,9 +60,12 @@ public:
     void apply() noexcept;
 
 private:
+    static constexpr std::size_t nothing_expected = ~std::size_t{0};
+
     struct Pin {
         ToggledColumn* column;
         Page* page;
+        std::size_t expected; ///< Its place in that list, or `nothing_expected`.
     };
     struct Fill {
         Table* table;
@@ -106,15 +109,26 @@ private:
     /// The page stays until the plan ends, even if it is empty.
     Page& reserve(ToggledColumn& column, Row row) {
         Page* const page = column.page(row);
-        return page != nullptr && page->is_pinned ? *page : pin(column, row);
+        return page != nullptr && page->is_pinned() ? *page : pin(column, row);
     }
     /// The same for a row that is to be a member, which may be new.
     Page& expect(ToggledColumn& column, Row row) {
         column.cover(row);
         Page& page = reserve(column, row);
-        page.expected.add(row);
+        expected_in(page).add(row);
         return page;
     }
+    /// For a pinned page.
+    RowBlock& expected_in(const Page& page) {
+        std::size_t& place = pins_[page.pin].expected;
+        if (place == nothing_expected) {
+            expected_.push_back({});
+            place = expected_.size() - 1;
+        }
+        return expected_[place];
+    }
+    /// The rows that are members, or may be by the time that rows move.
+    [[nodiscard]] RowBlock possible_members(const Page& page) const;
     Page& pin(ToggledColumn& column, Row row);
     PoolVector<Command>& commands_for(const Component& component) {
         return component.is_trivial() ? trivial_commands_ : other_commands_;
@@ -132,6 +146,7 @@ private:
     MemoryPool* pool_;
 
     PoolVector<Pin> pins_{*pool_};
+    RowBlocks expected_{*pool_}; ///< Without counts.
     PoolVector<Fill> fills_{*pool_};
     PoolVector<BlockChange> block_changes_{*pool_};
     PoolVector<Command> trivial_commands_{*pool_};

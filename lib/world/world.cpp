@@ -91,16 +91,25 @@ NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
                    ? Transaction::try_create_raw(*core_, shape, columns)
                    : NewRow{};
     }
-    core_->lock.acquire(thread.spawn_claim);
+    core_->lock.acquire(thread.unguarded_claim);
     const NewRow row = Transaction::try_create_raw(*core_, shape, columns);
     if (!row.entity) {
-        core_->lock.release(thread.spawn_claim);
+        core_->lock.release(thread.unguarded_claim);
     }
     return {row.entity, row.row, true};
 }
 
-void World::end_spawn() noexcept {
-    core_->lock.release(core_->threads.current().spawn_claim);
+bool World::try_claim() {
+    ThreadState& thread = core_->threads.current();
+    if (thread.holds_claim()) {
+        return false;
+    }
+    core_->lock.acquire(thread.unguarded_claim);
+    return true;
+}
+
+void World::release_claim() noexcept {
+    core_->lock.release(core_->threads.current().unguarded_claim);
 }
 
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {

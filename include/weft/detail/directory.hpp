@@ -61,6 +61,7 @@ inline const Location* locate(std::span<const IndexEntry> entries, Entity entity
 struct PageEntry {
     const std::uint64_t* members; ///< All 0 if the block has no page.
     std::byte* values;
+    std::size_t* count; ///< Of the members. Null if the block has no page.
 };
 
 class ToggledColumn;
@@ -86,7 +87,7 @@ struct Directory {
                                   Otherwise otherwise) const {
         if (const Location* const at = latest_location(entity)) [[likely]] {
             const auto row = static_cast<std::size_t>(at->row);
-            std::byte* const* const table = columns[static_cast<std::int32_t>(at->table)];
+            std::byte* const* const table = table_at(*at);
             if (std::byte* const column = table[static_cast<std::size_t>(id)]) [[likely]] {
                 return column + row * size;
             }
@@ -110,7 +111,7 @@ struct Directory {
             return false;
         }
         const auto row = static_cast<std::size_t>(at->row);
-        std::byte* const* const table = columns[static_cast<std::int32_t>(at->table)];
+        std::byte* const* const table = table_at(*at);
         const PageEntry* const page = find_page(table, id, row);
         return page != nullptr ? has_bit(page->members, row % block_rows)
                                : table[static_cast<std::size_t>(id)] != nullptr;
@@ -122,6 +123,10 @@ struct Directory {
         return slot < entries.size() && entries[slot].generation == generation_of(entity)
                    ? &entries[slot].location
                    : nullptr;
+    }
+
+    [[nodiscard]] std::byte* const* table_at(Location at) const {
+        return columns[static_cast<std::int32_t>(at.table)];
     }
 
     /// Null unless the table has a toggled column for the component.

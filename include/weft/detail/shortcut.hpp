@@ -1,8 +1,8 @@
 #pragma once
 
-// `get`, `has` and `alive` are a few dozen instructions each, so a call would double them. What
-// they need in the usual case is therefore inline. In any other case, and in any doubt, they call
-// the library.
+// `get`, `has`, `alive`, and to attach or detach a toggled component, are a few dozen instructions
+// each, so a call would double them. What they need in the usual case is therefore inline. In any
+// other case, and in any doubt, they call the library.
 
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/directory.hpp>
@@ -26,6 +26,8 @@ struct TypeIndex {
         const ComponentType* type = nullptr;
         ComponentId id{};
         bool checks_writes = false;
+        /// Whether it is toggled, and only its bit and its value change with it, unless observed.
+        bool toggles_simply = false;
     };
 
     /// Null unless this very description was registered.
@@ -60,6 +62,33 @@ struct ThreadActivity {
 [[gnu::visibility("hidden")]] inline constinit thread_local const ThreadActivity* this_thread =
     nullptr;
 
+/// One row's place in the page of a toggled component.
+struct ToggledRow {
+    /// Returns where the value goes.
+    [[nodiscard]] std::byte* insert(std::size_t size) const {
+        *page->count += has_bit(page->members, offset) ? 0U : 1U;
+        word() |= std::uint64_t{1} << offset % 64;
+        return page->values + offset * size;
+    }
+
+    /// Does nothing, and returns false, if the page might have to be freed.
+    [[nodiscard]] bool try_erase() const {
+        if (*page->count == 1) {
+            return false;
+        }
+        *page->count -= has_bit(page->members, offset) ? 1U : 0U;
+        word() &= ~(std::uint64_t{1} << offset % 64);
+        return true;
+    }
+
+    [[nodiscard]] std::uint64_t& word() const {
+        return const_cast<std::uint64_t&>(page->members[offset / 64]);
+    }
+
+    const PageEntry* page = nullptr;
+    std::size_t offset = 0;
+};
+
 struct Shortcut {
     /// Whether the calling thread may make an unclaimed call.
     [[nodiscard]] bool is_outside() const {
@@ -82,10 +111,24 @@ struct Shortcut {
                    : nullptr;
     }
 
+    /// For a thread that has the structure to itself. It has no page if the entity is dead, or its
+    /// block has none, or somebody observes the component.
+    [[nodiscard]] ToggledRow find_toggled(Entity entity, ComponentId id) const {
+        const Location* const at = directory->latest_location(entity);
+        if (at == nullptr || observed->has(id)) {
+            return {};
+        }
+        const auto row = static_cast<std::size_t>(at->row);
+        const PageEntry* const page = Directory::find_page(directory->table_at(*at), id, row);
+        return {page != nullptr && page->count != nullptr ? page : nullptr, row % block_rows};
+    }
+
     const char* builder = nullptr; ///< The `this_module` of the copy that built the world.
     const Core* core = nullptr;
     const Directory* directory = nullptr;
     TypeIndex types;
+    /// Those with a hook or a `Removals`. Null in a world with no toggled component.
+    const ComponentMask* observed = nullptr;
 };
 
 } // namespace weft::detail
