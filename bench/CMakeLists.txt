@@ -11,7 +11,9 @@ weft_program(weft-bench
     plain_trials.cpp
     self_checks.cpp
     table.cpp
+    toggling_costs.cpp
     weft_everyday.cpp
+    weft_toggling.cpp
     weft_trials.cpp
     weighing.cpp)
 target_link_libraries(weft-bench PRIVATE example_common)
@@ -37,7 +39,7 @@ endfunction()
 enter_library(weft weft::weft)
 if(EnTT_FOUND)
     enter_library(entt EnTT::EnTT)
-    target_sources(weft-bench PRIVATE entt_everyday.cpp entt_trials.cpp)
+    target_sources(weft-bench PRIVATE entt_everyday.cpp entt_toggling.cpp entt_trials.cpp)
 endif()
 if(flecs_FOUND)
     if(TARGET flecs::flecs_static)
@@ -45,7 +47,7 @@ if(flecs_FOUND)
     else()
         enter_library(flecs flecs::flecs)
     endif()
-    target_sources(weft-bench PRIVATE flecs_everyday.cpp flecs_trials.cpp)
+    target_sources(weft-bench PRIVATE flecs_everyday.cpp flecs_toggling.cpp flecs_trials.cpp)
 endif()
 
 weft_program(weft-bench-io io.cpp)

@@ -37,6 +37,7 @@ void add_everyday_cases(std::vector<Case>& cases) {
         Everyday{"spawn_singly", Work::spawn_singly, bars(1, 1.5), bars(1.3, 2)},
         Everyday{"remove_singly", Work::remove_singly, bars(1, 1.7), bars(1.4, 2.5)},
         Everyday{"reshape_singly", Work::reshape_singly, bars(1.2, 2), bars(1.5, 2.5)},
+        Everyday{"toggle_singly", Work::toggle_singly, bars(0.6, 1), bars(1.3, 2.5)},
         Everyday{"get_singly", Work::get_singly, bars(0.9, 1), bars(0.9, 1.2)},
         Everyday{"get_in_order", Work::get_in_order, bars(0, 0), {}},
         Everyday{"has_singly", Work::has_singly, bars(0, 0.5), bars(0.9, 1.2)},
@@ -53,6 +54,7 @@ void add_everyday_cases(std::vector<Case>& cases) {
         cases.push_back({name + std::string("_1m"), work, 1'000'000, 1, 1, bars(0, 0)});
     }
     cases.push_back({"empty_frame", Work::empty_frame, 16'000, 20, 200, bars(1, 3)});
+    cases.push_back({"statuses", Work::statuses, 20'000, 20, 1, bars(1, 3)});
 }
 
 } // namespace
@@ -76,6 +78,9 @@ std::vector<Case> all_cases() {
         {"sets", Work::sets, million, 20, 1, {7, 20}},
         {"churn", Work::churn, million, 10, 1, {5, 12}},
         {"retag", Work::retag, million, 3, 1, {2, 3}},
+        {"retag_toggled", Work::retag_toggled, million, 3, 1, {10, 30}},
+        {"toggled_1pct", Work::toggled_pass, million, 30, 1, {1}},
+        {"toggled_1pct_packed", Work::toggled_pass_packed, million, 30, 1, {}},
         {"staged", Work::staged, million, 1, 1, {1.2, 3}},
         {"staged_random", Work::staged_random, million, 1, 1, {1.2, 3}},
         {"lookup", Work::lookup, million, 2, 1, {1.5, 3}},

@@ -24,6 +24,9 @@ enum class Work {
     overlap,
     memory,
     compile,
+    retag_toggled,
+    toggled_pass,
+    toggled_pass_packed, ///< The peers move the members together, as an ordinary component would.
     // The everyday calls, on one thread.
     spawn_singly,
     remove_singly,
@@ -35,6 +38,8 @@ enum class Work {
     view_write,
     small_commit,
     empty_frame,
+    toggle_singly,
+    statuses,
 };
 
 /// How many entities each `small_commit` creates.
@@ -50,13 +55,22 @@ struct Bars {
 
 struct Case {
     [[nodiscard]] bool is_everyday() const { return work >= Work::spawn_singly; }
+    [[nodiscard]] bool is_toggled_pass() const {
+        return work == Work::toggled_pass || work == Work::toggled_pass_packed;
+    }
+    [[nodiscard]] bool toggles() const {
+        return work == Work::retag_toggled || is_toggled_pass() || work >= Work::toggle_singly;
+    }
 
     /// How many calls of its kind one run makes. A run of a whole-world case counts as one.
     [[nodiscard]] std::size_t calls() const {
         switch (work) {
-        case Work::reshape_singly: return entities / 10 * 2;
+        case Work::reshape_singly:
+        case Work::toggle_singly: return entities / 10 * 2;
         case Work::small_commit: return entities / small_commit_size;
-        default: return is_everyday() && work != Work::empty_frame ? entities : 1;
+        case Work::empty_frame:
+        case Work::statuses: return 1;
+        default: return is_everyday() ? entities : 1;
         }
     }
 

@@ -1,6 +1,7 @@
 #include "contenders.hpp"
 
 #include "everyday.hpp"
+#include "toggling.hpp"
 
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/version.h>
@@ -22,11 +23,18 @@ Contender compiler_for(Team team, const std::vector<std::string>& arguments) {
 
 template <class Enter>
 Contender whole_worlds(Team team, Enter enter) {
-    return {team, [=](const Case& c) { return c.is_everyday() ? Trial{} : enter(c); }};
+    return {team,
+            [=](const Case& c) { return c.is_everyday() || c.toggles() ? Trial{} : enter(c); }};
 }
 
 Contender everyday_calls(Team team, Trial (*enter)(const Case&)) {
-    return {team, [=](const Case& c) { return c.is_everyday() ? enter(c) : Trial{}; }};
+    return {team,
+            [=](const Case& c) { return c.is_everyday() && !c.toggles() ? enter(c) : Trial{}; }};
+}
+
+template <class Enter>
+Contender toggled_components(Team team, Enter enter) {
+    return {team, [=](const Case& c) { return c.toggles() ? enter(c) : Trial{}; }};
 }
 
 std::string processor() {
@@ -45,6 +53,14 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
     std::vector<Contender> all{
         whole_worlds(Team::weft, [](const Case& c) { return weft_trial(c, std::nullopt); }),
         everyday_calls(Team::weft, weft_everyday_trial),
+        toggled_components(Team::weft,
+                           [](const Case& c) {
+                               return weft_toggling_trial(c, c.is_everyday() ? std::optional(1)
+                                                                             : std::nullopt);
+                           }),
+        toggled_components(
+            Team::weft_alone,
+            [](const Case& c) { return c.is_everyday() ? Trial{} : weft_toggling_trial(c, 1); }),
         whole_worlds(Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }),
         whole_worlds(Team::plain, plain_trial),
         compiler_for(Team::weft, {WEFT_BENCH_WEFT}),
@@ -54,6 +70,7 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
         all.push_back(whole_worlds(Team::entt, [=](const Case& c) { return entt_trial(c, form); }));
     }
     all.push_back(everyday_calls(Team::entt, entt_everyday_trial));
+    all.push_back(toggled_components(Team::entt, entt_toggling_trial));
     all.push_back(compiler_for(Team::entt, {WEFT_BENCH_ENTT}));
 #endif
 #ifdef WEFT_BENCH_FLECS
@@ -62,6 +79,11 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
             whole_worlds(Team::flecs, [=](const Case& c) { return flecs_trial(c, count); }));
     }
     all.push_back(everyday_calls(Team::flecs, flecs_everyday_trial));
+    for (const FlecsForm form :
+         {FlecsForm::dont_fragment, FlecsForm::can_toggle, FlecsForm::tables}) {
+        all.push_back(toggled_components(
+            Team::flecs, [=](const Case& c) { return flecs_toggling_trial(c, form); }));
+    }
     all.push_back(compiler_for(Team::flecs, {WEFT_BENCH_FLECS}));
 #endif
     return all;

@@ -60,7 +60,8 @@ Check serial_share(const char* name, const Case& c, const Step& set_up, const St
 
 std::optional<Check> check_growth(const Case& c, int rounds) {
     if (c.entities > 1'000'000 || c.steps > 0 || c.work == Work::memory ||
-        c.work == Work::compile || c.work == Work::staged_random || c.is_everyday()) {
+        c.work == Work::compile || c.work == Work::staged_random || c.is_everyday() ||
+        c.toggles()) {
         return std::nullopt;
     }
     Case large = c;

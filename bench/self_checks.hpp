@@ -13,7 +13,7 @@ struct Check {
     std::string name;
     std::string meaning;
     Spread ratio;
-    double most;
+    double most; ///< 0 for no bar.
 };
 
 /// From the case's size to ten times that: Weft's growth over that of plain arrays. Nothing for a
@@ -26,5 +26,8 @@ Check check_few(std::size_t entities, int rounds);
 /// For a commit, a removal and a churn frame: the time outside parallel loops, over the time on one
 /// thread. That part would remain on any number of cores.
 std::vector<Check> check_serial_shares(std::size_t entities, int rounds);
+
+/// Passes over a toggled component, and `churn` with ten of them, over the same without the word.
+std::vector<Check> check_toggling_costs(std::size_t entities, int rounds);
 
 } // namespace bench

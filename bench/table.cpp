@@ -73,10 +73,11 @@ void print_check_heading() {
 
 void print_check(const Check& check) {
     const Spread& ratio = check.ratio;
-    print_line({check.name, check.meaning,
-                format("%.3f%s", ratio.median, ratio.median > check.most ? " !" : ""),
-                format("%.3f to %.3f", ratio.low, ratio.high), bar_of(check.most)},
-               check_widths);
+    print_line(
+        {check.name, check.meaning,
+         format("%.3f%s", ratio.median, check.most > 0 && ratio.median > check.most ? " !" : ""),
+         format("%.3f to %.3f", ratio.low, ratio.high), bar_of(check.most)},
+        check_widths);
 }
 
 void print_scaling(const std::vector<Run>& runs) {
