@@ -9,18 +9,57 @@ namespace bench {
 namespace {
 
 /// A share of the entities have the first effect.
-Trial effect_pass_trial(const Case& c, float share, bool is_toggled) {
-    weft::Builder builder = weft::Builder().with<Health>().with<Effect<0>>();
-    const auto world = std::make_shared<weft::World>(
-        is_toggled ? builder.toggled<Effect<0>>().build() : builder.build());
-    for (std::size_t i = 0; i < c.entities; ++i) {
-        if (const weft::Entity e = world->spawn(health_of(i)); uniform(i, 3) < share) {
-            world->attach(e, Effect<0>{0.001F});
+struct Afflicted {
+    Afflicted(std::size_t entities, float share, bool is_toggled) : world(build(is_toggled)) {
+        for (std::size_t i = 0; i < entities; ++i) {
+            const weft::Entity e = world.spawn(health_of(i), pos_of(i), vel_of(i));
+            if (uniform(i, 3) < share) {
+                world.attach(e, Effect<0>{0.001F});
+                members.push_back(e);
+            }
         }
+        members = shuffled(members);
     }
-    return {
-        [world] { world->iterate([](const Effect<0>& effect, Health& h) { suffer(effect, h); }); },
-        {}};
+
+    static weft::World build(bool is_toggled) {
+        weft::Builder builder =
+            weft::Builder().with<Health>().with<Pos>().with<Vel>().with<Effect<0>>();
+        return is_toggled ? builder.toggled<Effect<0>>().build() : builder.build();
+    }
+
+    Trial pass() {
+        return {[this] {
+                    world.iterate([](const Effect<0>& effect, Health& h) { suffer(effect, h); });
+                },
+                {}};
+    }
+
+    /// Each member loses the effect, and gets it again.
+    Trial renewal() {
+        const auto renew = [this] {
+            for (const weft::Entity e : members) {
+                world.detach<Effect<0>>(e);
+                world.attach(e, Effect<0>{0.001F});
+            }
+        };
+        return {renew, {}};
+    }
+
+    weft::World world;
+    std::vector<weft::Entity> members;
+};
+
+/// How many passes lose as much time to toggling as one attach and detach gain by it.
+Spread break_even(const Case& c, float share, int rounds) {
+    Afflicted toggled(c.entities, share, true);
+    Afflicted ordinary(c.entities, share, false);
+    const std::vector<Rounds> times = take_turns(
+        c, {ordinary.renewal(), toggled.renewal(), toggled.pass(), ordinary.pass()}, rounds);
+    Rounds passes;
+    for (std::size_t i = 0; i < times[0].size(); ++i) {
+        passes.push_back((times[0][i] - times[1][i]) / std::max(times[2][i] - times[3][i], 1e-9));
+    }
+    return Spread(passes);
 }
 
 /// With ten toggled effects, each of which a share of the entities have. They are renewed between
@@ -59,9 +98,17 @@ std::vector<Check> check_toggling_costs(std::size_t entities, int rounds) {
     std::vector<Check> checks;
     for (const int percent : {1, 10, 50, 100}) {
         const float share = static_cast<float>(percent) / 100;
-        checks.push_back(
-            {format("toggled pass over %d%%", percent), "time / that with an ordinary component",
-             ratio(effect_pass_trial(c, share, true), effect_pass_trial(c, share, false)), 0});
+        Afflicted toggled(entities, share, true);
+        Afflicted ordinary(entities, share, false);
+        checks.push_back({format("toggled pass over %d%%", percent),
+                          "time / that with an ordinary component",
+                          ratio(toggled.pass(), ordinary.pass()), 0});
+    }
+    for (const int percent : {1, 10, 50}) {
+        const Case small{"toggling", Work::churn, 16'000, 20, 1, {}};
+        checks.push_back({format("break-even at %d%%", percent),
+                          "time that a change gains / that a pass loses",
+                          break_even(small, static_cast<float>(percent) / 100, rounds), 0});
     }
     for (const int percent : {0, 1, 10}) {
         checks.push_back(

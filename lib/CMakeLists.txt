@@ -62,6 +62,13 @@ target_compile_features(weft PUBLIC cxx_std_20)
 target_link_libraries(weft PUBLIC TBB::tbb Threads::Threads)
 weft_module(weft)
 
+# Two units: one has all that a single call runs through, so that the compiler can inline it.
+set_target_properties(weft PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources weft SOURCES)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP running)
+list(FILTER sources INCLUDE REGEX "^(storage|world)/")
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP structure)
+
 # The sources are compiled as a few large units, in which g++ would soon stop inlining.
 target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 

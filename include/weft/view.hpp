@@ -130,7 +130,9 @@ private:
             }
             return nullptr;
         };
-        return detail::typed<T>(directory_.find(entity, id_of<T>(), request.size, missing));
+        // A write has enough branches without one for toggled components, so those are checked.
+        return detail::typed<T>(
+            directory_.template find<!request.writes>(entity, id_of<T>(), request.size, missing));
     }
 
     template <class Given>

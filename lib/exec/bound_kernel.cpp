@@ -102,7 +102,8 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             for (const Parameter& member : std::span(p.members, p.member_count)) {
                 const ComponentId id = scope.components.id_of(*member.type);
                 viewed_ids_.push_back(id);
-                checks_writes |= member.writes && scope.components.checks_writes(id);
+                checks_writes |= member.writes && (scope.components.checks_writes(id) ||
+                                                   scope.components[id].is_toggled);
             }
             views_.push_back({world_, &scope.directory, nullptr, checks_writes});
         }

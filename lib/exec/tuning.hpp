@@ -50,5 +50,7 @@ inline constexpr std::size_t light_items_per_task = 4096;
 inline constexpr std::size_t spare_staging_bytes = std::size_t{512} << 20;
 /// Enough for a few sets over a million rows. Beside work on longer lists, malloc costs little.
 inline constexpr std::size_t spare_set_bytes = std::size_t{1} << 20;
+/// Enough for the pages of a 16-byte toggled component on a million rows.
+inline constexpr std::size_t spare_page_bytes = std::size_t{16} << 20;
 
 } // namespace weft::detail::tuning

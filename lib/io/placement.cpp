@@ -63,8 +63,8 @@ Placement::Placement(Tables::Additions& tables, std::vector<std::size_t>& sizes,
             seen.add(target->id);
         }
     }
-    first_ = append(tables.table_for(common), goes_row_by_row ? 0 : rows_);
-    if (!goes_row_by_row) {
+    if (!goes_row_by_row || rows_ == 0) {
+        first_ = append(tables.table_for(common), rows_);
         return;
     }
 

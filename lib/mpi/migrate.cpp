@@ -1,5 +1,6 @@
 // An entity is removed where it was only after every rank has said that it holds its newcomers.
-// Until then, a failure is undone by removing those.
+// Until then, a failure is undone by removing those. The removal is prepared before that point, and
+// so cannot fail after it.
 
 #include "mpi/collective_lock.hpp"
 #include "world/transaction.hpp"
@@ -11,9 +12,8 @@
 namespace weft::detail {
 namespace {
 
-/// Merges the packs, unless that fails on any rank. Makes room for the deaths that follow either
-/// way.
-IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t emigrants) {
+/// Merges the packs and removes the emigrants, unless something fails on any rank.
+IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigrants) {
     // A merge fills its list before it runs any hook, and nothing else can fail after that.
     std::vector<std::vector<Renaming>> arrivals(packs.size());
     try {
@@ -23,36 +23,23 @@ IdSet receive(Communicator& comm, World& world, Messages packs, std::size_t emig
                 arrived |= merge(world, std::exchange(packs[from], {}), arrivals[from]);
             }
         }
-        {
-            const StructuralCall call(Core::of(world), "migrate");
-            Transaction::reserve_removals(Core::of(world), emigrants);
-        }
-        comm.sync("holding its newcomers");
+        Core& core = Core::of(world);
+        const SetArgument leaving(core, emigrants, "migrate");
+        const StructuralCall call(core, "migrate");
+        Transaction::destroy_set(core, leaving.state(), [&] {
+            comm.sync("holding its newcomers");
+            arrivals.clear(); // They stay, even if a hook of the removal throws.
+        });
         return arrived;
     } catch (...) {
+        // From the last, so that no row moves, which could need memory.
         FirstError later;
-        for (const std::vector<Renaming>& renamings : arrivals) {
-            for (const Renaming& renaming : renamings) {
-                later.attempt([&] { world.remove(renaming.after); });
+        for (auto pack = arrivals.rbegin(); pack != arrivals.rend(); ++pack) {
+            for (auto renaming = pack->rbegin(); renaming != pack->rend(); ++renaming) {
+                later.attempt([&] { world.remove(renaming->after); });
             }
         }
         throw;
-    }
-}
-
-/// Removes them one by one if there is no memory for the plan to remove a set.
-void remove_emigrants(World& world, const IdSet& emigrants, IdSet::Iterator handles) {
-    try {
-        world.remove(emigrants);
-    } catch (...) {
-        if (handles == emigrants.end() || !world.alive(*handles)) {
-            throw; // From a hook, once all had gone.
-        }
-        FirstError error;
-        for (; handles != emigrants.end(); ++handles) {
-            error.attempt([&] { world.remove(*handles); });
-        }
-        error.rethrow();
     }
 }
 
@@ -70,10 +57,8 @@ IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router) 
             packs.push_back(batch.empty() ? Bytes{} : pack(world, batch));
             emigrants |= batch;
         }
-        const IdSet::Iterator handles = emigrants.begin();
         packs = comm.exchange(lock.purpose(), packs);
-        arrived = receive(comm, world, std::move(packs), emigrants.size());
-        remove_emigrants(world, emigrants, handles);
+        arrived = trade(comm, world, std::move(packs), emigrants);
     });
     return arrived;
 }

@@ -122,8 +122,8 @@ private:
 /// Builds a caller's values in raw memory; `find_place(i)` says where the i-th goes, or gives null
 /// to leave it out. If one throws, those built so far are destroyed.
 template <class FindPlace>
-void construct_row(const Registry& registry, const Shape& shape, std::span<const Value> values,
-                   FindPlace find_place) {
+inline void construct_row(const Registry& registry, const Shape& shape,
+                          std::span<const Value> values, FindPlace find_place) {
     const auto place_of = [&](std::size_t i) -> std::byte* {
         return shape.types[i]->size > 0 ? find_place(i) : nullptr;
     };

@@ -119,14 +119,14 @@ void MemoryPool::do_deallocate(void* memory, std::size_t bytes, std::size_t alig
 }
 
 void* MemoryPool::allocate_new(std::size_t bytes, std::size_t alignment) {
-    void* const memory = ::operator new(bytes, std::align_val_t{alignment});
+    void* const memory = upstream_->allocate(bytes, alignment);
     bytes_ += bytes;
     return memory;
 }
 
 void MemoryPool::release(void* memory, std::size_t bytes, std::size_t alignment) noexcept {
     allow_access(memory, bytes);
-    ::operator delete(memory, std::align_val_t{alignment});
+    upstream_->deallocate(memory, bytes, alignment);
     bytes_ -= bytes;
 }
 

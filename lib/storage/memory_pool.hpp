@@ -1,8 +1,8 @@
 #pragma once
 
-// A world's short-lived memory: staged buffers, sets, and the plans of transactions. What is freed
-// stays in the pool, so a frame that is like the one before it never calls the system's allocator,
-// and meets no page fault.
+// A world's short-lived memory: staged buffers, sets, the plans of transactions, and the pages of
+// toggled components. What is freed stays in the pool, so a frame that is like the one before it
+// never calls the system's allocator, and meets no page fault.
 //
 // Staging must not wait, which rules out the standard's pool. Each size class has a list of spares
 // and a flag. A thread that cannot get the flag within a few tries uses the system's allocator
@@ -25,8 +25,10 @@ public:
     /// It keeps up to `spare_bytes`, a power of two, in blocks of each size class. Sizes are
     /// rounded up to a power of two. Those above a quarter of `spare_bytes`, or 32 MiB, are neither
     /// rounded nor kept.
-    explicit MemoryPool(std::size_t spare_bytes)
-        : spare_bytes_(spare_bytes), largest_kept_(std::min(spare_bytes / 4, largest_class)) {}
+    explicit MemoryPool(std::size_t spare_bytes,
+                        std::pmr::memory_resource& upstream = *std::pmr::new_delete_resource())
+        : upstream_(&upstream), spare_bytes_(spare_bytes),
+          largest_kept_(std::min(spare_bytes / 4, largest_class)) {}
     ~MemoryPool() override;
 
     /// Aligned for any ordinary type, and from the size of a cache line on, to one.
@@ -67,6 +69,7 @@ private:
     void release(void* memory, std::size_t bytes, std::size_t alignment) noexcept;
 
     std::array<SizeClass, std::bit_width(largest_class / cache_line)> classes_;
+    std::pmr::memory_resource* upstream_;
     std::size_t spare_bytes_;
     std::size_t largest_kept_;
     std::atomic<std::size_t> bytes_ = 0;

@@ -61,7 +61,7 @@ private:
 
 /// The committed entities: their rows, and the index that leads from a handle to its row.
 struct Storage {
-    Storage(const Registry& registry, std::pmr::memory_resource& memory, MemoryPool& pool)
+    Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
         : tables(registry, memory, directory), entities(directory), pool_(&pool),
           latest_writes_(registry.size()) {}
 
@@ -111,8 +111,7 @@ struct Storage {
     /// The same for whole rows, without their toggled components.
     void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
         for (const ComponentId id : table.change_ticks().ids()) {
-            table.change_ticks().touch(id, first, count, now());
-            note_write(id, now());
+            mark_written(table, tables.registry()[id], first, count, now());
         }
     }
     /// The same at a tick that is no earlier than any that those rows have.
@@ -136,9 +135,8 @@ struct Storage {
     /// have.
     void move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-    /// The same for one row, and then `move_rest` and its toggled components, whose pages must have
-    /// been reserved.
-    void move_row(Table& to, Table& from, RowMove move) noexcept {
+    /// The same for one row, and then `move_rest`.
+    void move_row(Table& to, const Table& from, RowMove move) noexcept {
         const Entity mover = from.entity(move.from);
         to.entities()[index(move.to)] = mover;
         entities.place(mover, {to.id(), move.to});
@@ -151,9 +149,6 @@ struct Storage {
         }
         if (has_rest(from)) {
             move_rest(to, from, {&move, 1});
-        }
-        if (!from.toggled().empty()) {
-            from.toggled().move_row(to.toggled(), move);
         }
     }
 

@@ -35,7 +35,7 @@ void ChangeTicks::inherit(Row to, const ChangeTicks& source, Row from) noexcept 
     }
 }
 
-Table::Table(const ComponentMask& mask, const Registry& registry, std::pmr::memory_resource& memory)
+Table::Table(const ComponentMask& mask, const Registry& registry, TableMemory& memory)
     : mask_(mask), data_by_id_(registry.size() + 2), columns_(make_columns(registry, mask)),
       change_ticks_(registry, mask), source_(&memory), is_read_only_(registry.has_hidden(mask)) {
     mask.for_each([&](ComponentId member) {
@@ -46,7 +46,7 @@ Table::Table(const ComponentMask& mask, const Registry& registry, std::pmr::memo
 }
 
 ToggledColumn& Table::add_toggled_column(const Component& component) {
-    ToggledColumn& column = toggled_.add(component, type_count(), id_, capacity_, *source_);
+    ToggledColumn& column = toggled_.add(component, type_count(), id_, capacity_, source_->pages);
     publish_toggled();
     return column;
 }
@@ -79,6 +79,7 @@ void Table::give_back(std::size_t capacity) noexcept {
             reallocate(capacity, [](std::byte* to, const std::byte* from, std::size_t bytes) {
                 std::memcpy(to, from, bytes);
             });
+            toggled_.trim(capacity);
         } catch (...) { // The larger memory serves as well.
         }
     }
@@ -87,7 +88,7 @@ void Table::give_back(std::size_t capacity) noexcept {
 void Table::reallocate(std::size_t capacity, CopyBytes copy) {
     change_ticks_.reserve_rows(capacity);
     const ColumnLayout layout(columns_, capacity, capacity * sizeof(Entity));
-    Allocation memory(*source_, layout.bytes(), layout.alignment());
+    Allocation memory(*source_->rows, layout.bytes(), layout.alignment());
     toggled_.reserve_rows(capacity);
     layout.place(columns_, memory.data());
     if (size_ > 0) {
@@ -106,7 +107,7 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
     capacity_ = capacity;
 }
 
-Tables::Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory)
+Tables::Tables(const Registry& registry, TableMemory& memory, Directory& directory)
     : registry_(&registry), memory_(&memory), directory_(&directory), no_data_(registry.size() + 1),
       data_{no_data_.data() + 1}, by_component_(registry.size()) {
     directory.columns = data_.data() + 1;

@@ -60,12 +60,21 @@ private:
 /// do pass one in.
 using CopyBytes = FunctionRef<void(std::byte* to, const std::byte* from, std::size_t bytes)>;
 
+/// Where tables get their memory.
+struct TableMemory {
+    TableMemory(std::pmr::memory_resource& source, std::size_t spare_page_bytes)
+        : rows(&source), pages(spare_page_bytes, source) {}
+
+    std::pmr::memory_resource* rows;
+    MemoryPool pages;
+};
+
 /// An archetype: the entities that have exactly one combination of components, apart from toggled
 /// ones. It has a column of handles, and one for each component that is not a tag. Rows below
 /// `size()` hold live values; the rest are raw.
 class Table : NonCopyable {
 public:
-    Table(const ComponentMask& mask, const Registry& registry, std::pmr::memory_resource& memory);
+    Table(const ComponentMask& mask, const Registry& registry, TableMemory& memory);
     ~Table() { clear(); }
 
     [[nodiscard]] TableId id() const { return id_; }
@@ -179,7 +188,7 @@ private:
     ToggledColumns toggled_;
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
-    std::pmr::memory_resource* source_;
+    TableMemory* source_;
     TableId id_ = TableId::none;
     bool is_trivial_ = true;
     bool is_read_only_;
@@ -190,7 +199,7 @@ class Tables {
 public:
     class Additions;
 
-    Tables(const Registry& registry, std::pmr::memory_resource& memory, Directory& directory);
+    Tables(const Registry& registry, TableMemory& memory, Directory& directory);
 
     [[nodiscard]] std::size_t size() const { return all_.size(); }
     [[nodiscard]] const Registry& registry() const { return *registry_; }
@@ -239,7 +248,7 @@ public:
     /// Both must be of one registry and memory.
     void swap(Tables& other) noexcept;
 
-    [[nodiscard]] std::pmr::memory_resource& memory() const { return *memory_; }
+    [[nodiscard]] TableMemory& memory() const { return *memory_; }
 
     /// Destroys every value, in storage order.
     void clear() noexcept { empty_and_keep({}); }
@@ -267,7 +276,7 @@ private:
     void list(Table& table) noexcept;
 
     const Registry* registry_;
-    std::pmr::memory_resource* memory_;
+    TableMemory* memory_;
     Directory* directory_;
     std::uint64_t version_ = 1;
     std::vector<Table*> all_;

@@ -24,8 +24,8 @@ public:
     struct Edge {
         Key key;
         Table* to;
-        std::array<ComponentId, 12> ids; ///< Of the shape's types,
-        bool has_all_ids;                ///< if they are so few, and all have columns in the table.
+        std::array<ComponentId, 12> ids; ///< Of the shape's first types.
+        bool has_toggled;                ///< Whether the shape has.
     };
 
     /// Finds the table, or adds it. A null `from` has no components. Throws Error if a type is not
@@ -36,11 +36,14 @@ public:
         return edge.key == key ? *edge.to : fill(edge, key, tables, change);
     }
 
-    /// For a new entity. Null unless it is in the cache, with the ids of all its types.
+    /// For a new entity. Null unless it is in the cache, with the ids of all its types, and none is
+    /// toggled.
     [[nodiscard]] const Edge* find_for_new(const Tables& tables, const Shape& shape) const {
         const Key key{nullptr, &shape, shape.fingerprint + index(Change::gain), tables.version()};
         const Edge& edge = edges_[place_of(key)];
-        return edge.key == key && edge.has_all_ids ? &edge : nullptr;
+        return edge.key == key && shape.types.size() <= edge.ids.size() && !edge.has_toggled
+                   ? &edge
+                   : nullptr;
     }
 
 private:
@@ -55,11 +58,7 @@ private:
         const ComponentMask changed = tables.registry().mask_of(types);
         Table& to = tables.table_for(change == Change::gain ? had | changed : had - changed);
         key.tables_version = tables.version();
-        edge = {key,
-                &to,
-                {},
-                types.size() <= edge.ids.size() &&
-                    !changed.intersects(tables.registry().toggled())};
+        edge = {key, &to, {}, changed.intersects(tables.registry().toggled())};
         for (std::size_t i = 0; i < std::min(types.size(), edge.ids.size()); ++i) {
             edge.ids[i] = tables.registry().id_of(*types[i]);
         }

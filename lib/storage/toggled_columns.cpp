@@ -27,12 +27,12 @@ std::size_t ToggledColumn::count_members() const {
 }
 
 std::size_t ToggledColumn::bytes() const {
-    return sizeof(ToggledColumn) + capacity_bytes(pages_) + capacity_bytes(directory_) +
-           page_count_ * sizeof(Page) + value_bytes_;
+    return sizeof(ToggledColumn) + capacity_bytes(pages_) + capacity_bytes(directory_);
 }
 
 Page& ToggledColumn::add_page(Row row) {
-    auto page = std::make_unique<Page>(*component_, RowBlock::start_for({table_, row}));
+    std::unique_ptr<Page> page(new (*pool_)
+                                   Page(*component_, RowBlock::start_for({table_, row}), *pool_));
     resize_page(*page, capacity_);
     ++page_count_;
     return *(pages_[index(row) / block_rows] = std::move(page));
@@ -44,11 +44,10 @@ void ToggledColumn::resize_page(Page& page, std::size_t capacity) {
     const std::size_t size = component_->size;
     if (const std::size_t bytes = std::min(block_rows, capacity - index(first)) * size;
         bytes != page.memory_.bytes()) {
-        Allocation memory(*source_, bytes, component_->alignment);
+        Allocation memory(*pool_, bytes, std::max(cache_line, component_->alignment));
         page.for_each_run([&](std::byte* values, std::size_t count) {
             component_->relocate(memory.data() + (values - page.values_), values, count);
         });
-        value_bytes_ += bytes - page.memory_.bytes();
         page.values_ = memory.data();
         page.memory_ = std::move(memory);
     }
@@ -57,7 +56,6 @@ void ToggledColumn::resize_page(Page& page, std::size_t capacity) {
 }
 
 void ToggledColumn::release(std::size_t block) noexcept {
-    value_bytes_ -= pages_[block]->memory_.bytes();
     --page_count_;
     pages_[block].reset();
     directory_[block] = no_page;
@@ -91,7 +89,6 @@ void ToggledColumn::swap_pages(ToggledColumn& other) noexcept {
     std::swap(capacity_, other.capacity_);
     std::swap(directory_, other.directory_);
     std::swap(page_count_, other.page_count_);
-    std::swap(value_bytes_, other.value_bytes_);
     std::swap(entry_->pages, other.entry_->pages);
 }
 
@@ -121,14 +118,13 @@ ComponentMask ToggledColumns::mask_at(Row row) const {
 }
 
 ToggledColumn& ToggledColumns::add(const Component& component, std::size_t type_count,
-                                   TableId table, std::size_t capacity,
-                                   std::pmr::memory_resource& memory) {
+                                   TableId table, std::size_t capacity, MemoryPool& pool) {
     reserve_more(all_, 1);
     if (entries_ == nullptr) {
         entries_.reset(new ToggledEntry[type_count]); // NOLINT(modernize-make-unique)
     }
     ToggledEntry& entry = entries_[index(component.id)];
-    auto column = std::make_unique<ToggledColumn>(component, table, memory, entry);
+    auto column = std::make_unique<ToggledColumn>(component, table, pool, entry);
     column->set_capacity(capacity);
 
     const auto id_of = [](const ToggledColumn* other) { return other->component().id; };

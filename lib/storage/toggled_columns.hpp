@@ -6,8 +6,8 @@
 // treats a page as it treats a block of a set.
 //
 // A row that moves can therefore need a page where it arrives. Whoever moves rows reserves those
-// first, and afterwards releases the pages that are empty. So between structural calls no page is
-// empty, and memory follows the members.
+// first, and afterwards releases the pages that are empty, to a pool. So between structural calls
+// no page is empty, and memory follows the members.
 
 #include "storage/column.hpp"
 #include "storage/row_set.hpp"
@@ -20,10 +20,13 @@ namespace weft::detail {
 
 /// The members of one toggled component in one block of rows, and their values. The places of the
 /// other rows are raw memory. Different threads may change different pages at once.
-class Page : NonCopyable {
+class Page : public PoolObject<Page> {
 public:
-    Page(const Component& component, Location first) : component_(&component), members_{first} {}
+    Page(const Component& component, Location first, MemoryPool& pool)
+        : component_(&component), members_{first}, pool_(&pool) {}
     ~Page() { clear(); }
+
+    [[nodiscard]] MemoryPool* release_pool() const { return pool_; }
 
     [[nodiscard]] const Component& component() const { return *component_; }
     [[nodiscard]] const RowBlock& members() const { return members_; }
@@ -76,7 +79,11 @@ public:
         }
     }
     void erase(const RowBlock& rows) noexcept;
-    void clear() noexcept { erase(members_); }
+    void clear() noexcept {
+        if (!empty()) {
+            erase(members_);
+        }
+    }
 
     /// Moves a member, with its change tick, to a row that is none.
     void take(Row to, Page& source, Row from) noexcept {
@@ -105,19 +112,20 @@ private:
     alignas(std::atomic_ref<Tick>::required_alignment) mutable Tick change_tick_{};
     RowBlock members_;
     Allocation memory_;
+    MemoryPool* pool_;
 };
 
 /// The pages of one toggled component in one table.
 class ToggledColumn : NonCopyable {
 public:
     /// It keeps `entry` leading to its pages.
-    ToggledColumn(const Component& component, TableId table, std::pmr::memory_resource& memory,
-                  ToggledEntry& entry)
-        : component_(&component), source_(&memory), entry_(&entry), table_(table) {}
+    ToggledColumn(const Component& component, TableId table, MemoryPool& pool, ToggledEntry& entry)
+        : component_(&component), pool_(&pool), entry_(&entry), table_(table) {}
 
     [[nodiscard]] const Component& component() const { return *component_; }
     [[nodiscard]] bool has_pages() const { return page_count_ > 0; }
     [[nodiscard]] std::size_t count_members() const;
+    /// Without the pages, which their pool counts.
     [[nodiscard]] std::size_t bytes() const;
 
     /// Null if the row's block has none.
@@ -142,13 +150,7 @@ public:
         for_each_page([&](const Page& page) { page.for_each_run(visit); });
     }
 
-    /// Makes room for a row that the table has no room for yet.
-    void cover(Row row) {
-        if (index(row) >= capacity_) {
-            set_capacity(std::max(index(row) + 1, 2 * capacity_));
-        }
-    }
-    /// Finds or makes the page for a row that is covered.
+    /// Finds or makes the page for a row that the table has room for.
     Page& reserve(Row row) {
         Page* const found = pages_[index(row) / block_rows].get();
         return found != nullptr ? *found : add_page(row);
@@ -183,9 +185,8 @@ private:
         0; ///< At least the table's. The last page ends there, and so may be short.
     std::vector<PageEntry> directory_; ///< What lookups need of each page.
     std::size_t page_count_ = 0;
-    std::size_t value_bytes_ = 0;
     const Component* component_;
-    std::pmr::memory_resource* source_;
+    MemoryPool* pool_;
     ToggledEntry* entry_;
     TableId table_;
 };
@@ -223,7 +224,7 @@ public:
     // These follow the table.
 
     ToggledColumn& add(const Component& component, std::size_t type_count, TableId table,
-                       std::size_t capacity, std::pmr::memory_resource& memory);
+                       std::size_t capacity, MemoryPool& pool);
     void reserve_rows(std::size_t capacity);
     void renumber(TableId table) noexcept;
     /// Destroys every value. Pinned pages stay.
@@ -246,21 +247,6 @@ private:
 
     std::vector<ToggledColumn*> all_;         ///< Owned.
     std::unique_ptr<ToggledEntry[]> entries_; // NOLINT(modernize-avoid-c-arrays): a table is small.
-};
-
-/// At the end of a scope, frees the pages at a row that were made in vain, or have been emptied.
-class PageRelease : NonCopyable {
-public:
-    PageRelease(ToggledColumns& columns, Row row) : columns_(&columns), row_(row) {}
-    ~PageRelease() {
-        if (!columns_->empty()) {
-            columns_->release_empty_pages(row_);
-        }
-    }
-
-private:
-    ToggledColumns* columns_;
-    Row row_;
 };
 
 } // namespace weft::detail

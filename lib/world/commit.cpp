@@ -47,34 +47,55 @@ public:
     }
 
 private:
+    struct Insert {
+        TableId table;
+        std::uint32_t group; ///< The first buffer with the same components.
+        std::uint32_t buffer;
+
+        friend auto operator<=>(const Insert&, const Insert&) = default;
+    };
+
+    void group_by_components(std::span<Insert> inserts) {
+        std::pmr::unordered_map<ComponentMask, std::uint32_t, ComponentMask::Hash> firsts(
+            &transaction_.arena());
+        for (Insert& insert : inserts) {
+            insert.group =
+                firsts.try_emplace(buffers_[insert.buffer]->mask, insert.buffer).first->second;
+        }
+    }
+
     /// Handles go out table by table. Within each, those with the same toggled components go
     /// together, in order of staging, and these groups in the order of their first entities. Unlike
     /// the order of the buffers, that does not depend on where a pass was split.
     void plan_entities() {
-        std::pmr::vector<std::tuple<TableId, std::size_t, std::size_t>> inserts(
-            &transaction_.arena());
-        std::pmr::unordered_map<ComponentMask, std::size_t, ComponentMask::Hash> groups(
-            &transaction_.arena());
+        std::pmr::vector<Insert> inserts(&transaction_.arena());
         inserts.reserve(buffers_.size());
-        for (std::size_t i = 0; i < buffers_.size(); ++i) {
-            if (const CommandBuffer& buffer = *buffers_[i]; buffer.commands == nullptr) {
-                const std::size_t group = core_->registry->has_toggled()
-                                              ? groups.try_emplace(buffer.mask, i).first->second
-                                              : 0;
-                inserts.emplace_back(transaction_.table_for(buffer.mask).id(), group, i);
+        for (std::uint32_t i = 0; i < buffers_.size(); ++i) {
+            if (buffers_[i]->commands == nullptr) {
+                inserts.push_back({transaction_.table_for(buffers_[i]->mask).id(), 0, i});
             }
+        }
+        const bool has_toggled = core_->registry->has_toggled();
+        if (has_toggled) {
+            group_by_components(inserts);
         }
         std::ranges::sort(inserts);
         ranges_.reserve(inserts.size());
-        for (const auto& [id, group, number] : inserts) {
-            const Table& table = core_->storage().tables[id];
+        for (const auto [table, group, number] : inserts) {
             const CommandBuffer& buffer = *buffers_[number];
             const std::size_t count = buffer.cut - buffer.taken;
-            const Transaction::Source values{buffer.columns, Row{buffer.taken}};
-            const Row first = transaction_.create(table, count, values);
-            transaction_.add_toggled(table, first, count, buffer.mask, values);
-            ranges_.push_back({buffer.first_serial + buffer.taken, count, created_, {id, first}});
+            const Row first = transaction_.create(core_->storage().tables[table], count,
+                                                  {buffer.columns, Row{buffer.taken}});
+            ranges_.push_back(
+                {buffer.first_serial + buffer.taken, count, created_, {table, first}});
             created_ += count;
+        }
+        // Only now, so that each table grows once, however many buffers there are.
+        for (std::size_t i = 0; has_toggled && i < inserts.size(); ++i) {
+            const CommandBuffer& buffer = *buffers_[inserts[i].buffer];
+            transaction_.add_toggled(core_->storage().tables[inserts[i].table],
+                                     ranges_[i].first.row, ranges_[i].count, buffer.mask,
+                                     {buffer.columns, Row{buffer.taken}});
         }
         std::ranges::sort(ranges_, {}, &ProvisionalMap::SerialRange::serial);
     }

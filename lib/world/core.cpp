@@ -33,7 +33,8 @@ Core::Core(const WorldDescription& description)
       sets(std::make_shared<SetRegistry>(*this, pool)), no_entities(SetState::make_empty(*this)),
       workers(description.threads, description.shake_seed), resources(description),
       references(*registry, *resources.types(), description), partitioner(description.shake_seed),
-      storage_(*registry, *description.memory, *pool) {
+      table_memory_(*description.memory, tuning::spare_page_bytes),
+      storage_(*registry, table_memory_, *pool) {
     Observers::check(*this, description); // Before a resource is moved out of the Builder.
     resources.take_values(description);
     time = typed<Time>(resources.value(resources.id_of(resource_type<Time>)));
@@ -43,8 +44,9 @@ Core::Core(const WorldDescription& description)
 std::size_t Core::bytes() {
     std::size_t total = sizeof(Core) + registry->bytes() + resources.types()->bytes() +
                         storage_.tables.bytes() + storage_.entities.bytes() +
-                        storage_.forest.bytes() + provisional_map.bytes() + pool->bytes() +
-                        queue->pool().bytes() + sets->bytes() + observers.bytes();
+                        table_memory_.pages.bytes() + storage_.forest.bytes() +
+                        provisional_map.bytes() + pool->bytes() + queue->pool().bytes() +
+                        sets->bytes() + observers.bytes();
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }

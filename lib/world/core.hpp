@@ -103,6 +103,7 @@ struct Core : NonCopyable {
 private:
     friend class Transaction;
 
+    TableMemory table_memory_;
     Storage storage_;
     TableEdges edges_;
 };

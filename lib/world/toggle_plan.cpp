@@ -59,7 +59,6 @@ void TogglePlan::fill(Table& table, Row first, std::size_t count, const Componen
     const Registry& registry = storage_->tables.registry();
     components.for_each([&](ComponentId id) {
         ToggledColumn& column = table.toggled_column(registry[id]);
-        column.cover(first + (count - 1));
         for_each_block_part(first, count, [&](Row start, std::size_t rows) {
             expected_in(reserve(column, start)).combine(block_of(start, rows), std::bit_or{});
         });
@@ -171,7 +170,7 @@ void TogglePlan::permute(Table& table, std::span<const std::uint32_t> order) {
             continue;
         }
         ToggledColumn& permuted =
-            permutations_.emplace_back(*column, table, storage_->tables.memory()).permuted;
+            permutations_.emplace_back(*column, table, storage_->tables.memory().pages).permuted;
         permuted.set_capacity(table.capacity());
         for (Row to{}; to < table.end(); to = to + 1) {
             if (const Row from{order[index(to)]}; column->has(from)) {

@@ -22,7 +22,8 @@ public:
     /// Frees the pages that it has left empty, or made in vain.
     ~TogglePlan();
 
-    // Planning, stage by stage. Whatever is given must last until it has been applied.
+    // Planning, stage by stage. Tables must have room for their new rows, and whatever is given
+    // must last until it has been applied.
 
     /// New rows all have these components. Their values lie in `columns`, from row `from` on.
     void fill(Table& table, Row first, std::size_t count, const ComponentMask& components,
@@ -98,8 +99,8 @@ private:
         bool empties_pages = false;
     };
     struct Permutation {
-        Permutation(ToggledColumn& old, const Table& table, std::pmr::memory_resource& memory)
-            : column(&old), permuted(old.component(), table.id(), memory, entry) {}
+        Permutation(ToggledColumn& old, const Table& table, MemoryPool& pages)
+            : column(&old), permuted(old.component(), table.id(), pages, entry) {}
 
         ToggledColumn* column;
         ToggledEntry entry;
@@ -111,9 +112,8 @@ private:
         Page* const page = column.page(row);
         return page != nullptr && page->is_pinned() ? *page : pin(column, row);
     }
-    /// The same for a row that is to be a member, which may be new.
+    /// The same for a row that is to be a member.
     Page& expect(ToggledColumn& column, Row row) {
-        column.cover(row);
         Page& page = reserve(column, row);
         expected_in(page).add(row);
         return page;

@@ -47,8 +47,13 @@ Transaction::Transaction(Core& core)
 }
 
 Transaction::~Transaction() {
+    const bool has_pages = toggles_.has_value();
+    toggles_.reset();
     for (const auto& [table, capacity] : old_capacities_) {
         table->give_back(capacity);
+    }
+    if (has_pages && spares_to_release_ != nullptr) {
+        storage_->tables.memory().pages.release_spares();
     }
 }
 
@@ -82,7 +87,7 @@ Row Transaction::create(const Table& table, std::size_t count, Source values) {
 void Transaction::add_toggled(const Table& table, Row first, std::size_t count,
                               const ComponentMask& components, Source values) {
     if (toggles_ && count > 0 && components != table.mask()) {
-        storage_->entities.fresh_slots_for(created_); // It throws before too many pages are made.
+        reserve_new_rows(table);
         toggles_->fill(writable(table), first, count, components - table.mask(), values.columns,
                        values.first);
         new_entities_gain_ |= hooks_.wants_gains(components);
@@ -94,6 +99,7 @@ void Transaction::add_toggled(const Table& table, Row first, Table& from) {
         new_entities_gain_ |= hooks_.wants_gains(ComponentMask::of(column->component().id));
     }
     if (!from.toggled().empty()) {
+        reserve_new_rows(table);
         toggles_->fill(writable(table), first, from);
     }
 }
@@ -111,18 +117,23 @@ IdSet Transaction::new_entities() const {
     return SetState::make(*core_, std::move(rows).finish());
 }
 
-std::size_t Transaction::destroy_set(Core& core, SetState& set) {
+std::size_t Transaction::destroy_set(Core& core, SetState& set, FunctionRef<void()> last_chance) {
     const RowSet& rows = set.rows();
     const std::size_t count = rows.size();
-    if (count > 0) {
-        Transaction transaction(core);
-        transaction.subject_ = &set;
-        transaction.leaving_ = transaction.dying_ = &rows;
-        rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-            transaction.hooks_.lose_all(core.storage().tables[id], blocks);
-        });
-        transaction.run();
+    if (count == 0) {
+        last_chance();
+        return 0;
     }
+    Transaction transaction(core);
+    transaction.subject_ = &set;
+    transaction.leaving_ = transaction.dying_ = &rows;
+    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        transaction.hooks_.lose_all(core.storage().tables[id], blocks);
+    });
+    transaction.prepare();
+    last_chance();
+    transaction.apply();
+    transaction.finish();
     return count;
 }
 
@@ -248,6 +259,12 @@ void Transaction::prepare() {
         }
     }
     displace_sets();
+}
+
+/// Ahead of `prepare`, for rows that get pages.
+void Transaction::reserve_new_rows(const Table& table) {
+    storage_->entities.fresh_slots_for(created_); // It throws before room is made for too many.
+    reserve_rows(writable(table), size_after_growth(table));
 }
 
 void Transaction::reserve_rows(Table& table, std::size_t rows) {

@@ -85,7 +85,7 @@ public:
     Row create(const Table& table, std::size_t count, Source values);
 
     /// The new rows from `first` on also have the toggled ones of these components, whose values
-    /// `apply` moves in.
+    /// `apply` moves in. It makes room for all that the table has been told to gain so far.
     void add_toggled(const Table& table, Row first, std::size_t count,
                      const ComponentMask& components, Source values);
     /// The same, with what each row has in a table that is in no world.
@@ -117,6 +117,9 @@ public:
         Table& table = storage_->tables[at.table];
         if (table.is_read_only()) {
             return;
+        }
+        if (index(at.row) >= table.capacity()) {
+            reserve_new_rows(table);
         }
         if (value != nullptr) {
             toggles_->attach(table, component, at.row, value);
@@ -187,13 +190,13 @@ public:
                            std::span<const Value> values);
     /// A receiver is for a shape of one component.
     static void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver);
-    /// Makes room, so that `destroy_one` needs no memory of its own for this many.
-    static void reserve_removals(Core& core, std::size_t count);
     /// Both must be alive, and it must not close a cycle.
     static void link_one(Core& core, Entity child, Entity parent);
 
-    /// All four stages for a set. Returns how many members it had.
-    static std::size_t destroy_set(Core& core, SetState& set);
+    /// All four stages for a set. Returns how many members it had. `last_chance` is called when
+    /// nothing else can fail any more, and nothing has changed yet.
+    static std::size_t destroy_set(
+        Core& core, SetState& set, FunctionRef<void()> last_chance = [] {});
 
     /// Makes room for `count` more entities with these components.
     static void reserve(Core& core, const ComponentMask& mask, std::size_t count);
@@ -244,11 +247,25 @@ private:
     struct ReleaseSpares {
         void operator()(MemoryPool* pool) const noexcept { pool->release_spares(); }
     };
+    template <bool Toggles>
+    class PageRelease;
+    template <bool Toggles>
     class OneRowMove;
+
+    template <bool Toggles>
+    static Entity create_one(Core& core, const Shape& shape, std::span<const Value> values);
+    template <bool Toggles>
+    static bool destroy_one(Core& core, Entity entity);
+    template <bool Toggles>
+    static void attach_one(Core& core, Entity entity, const Shape& shape,
+                           std::span<const Value> values);
+    template <bool Toggles>
+    static void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver);
 
     [[nodiscard]] Table& writable(const Table& table) const { return storage_->tables[table.id()]; }
     /// Returns where the rows will start.
     Row grow(const Table& table, std::size_t count);
+    void reserve_new_rows(const Table& table);
     void reserve_rows(Table& table, std::size_t rows);
     Row transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks);
 

@@ -1,4 +1,6 @@
 // The short path of a transaction. Each call has the result that a set of one would give.
+//
+// Each is compiled twice, so that a world without toggled components never asks about them.
 
 #include "world/core.hpp"
 #include "world/transaction.hpp"
@@ -18,7 +20,26 @@ void reserve_pages(const Core& core, Table& table, Row row, const Shape& shape) 
 
 } // namespace
 
+/// At the end of a scope, frees the pages at a row that were made in vain, or have been emptied.
+template <>
+class Transaction::PageRelease<true> : NonCopyable {
+public:
+    PageRelease(ToggledColumns& columns, Row row) : columns_(&columns), row_(row) {}
+    ~PageRelease() { columns_->release_empty_pages(row_); }
+
+private:
+    ToggledColumns* columns_;
+    Row row_;
+};
+
+template <>
+class Transaction::PageRelease<false> {
+public:
+    PageRelease(ToggledColumns& /*columns*/, Row /*row*/) {}
+};
+
 /// Takes one row out of its table. The last row of that table fills the gap.
+template <bool Toggles>
 class Transaction::OneRowMove {
 public:
     /// The last step that can fail, once the row has its pages in the table that it goes to.
@@ -26,7 +47,7 @@ public:
         : core_(&core), table_(&core.storage_.tables[from.table]), row_(from.row), hooks_(&hooks),
           at_gap_(table_->toggled(), row_), at_end_(table_->toggled(), last_row()) {
         hooks.reserve();
-        if (!table_->toggled().empty()) {
+        if constexpr (Toggles) {
             table_->reserve_pages_for(*table_, {.to = row_, .from = last_row()});
         }
         if (core.sets->size() > 0) {
@@ -42,7 +63,7 @@ public:
 
     /// To the end of a table that has room.
     void transfer(Table& to) const noexcept {
-        core_->storage_.move_row(to, *table_, {.to = to.end(), .from = row_});
+        move_row(to, {.to = to.end(), .from = row_});
         to.set_size(to.size() + 1);
         swap_remove();
     }
@@ -51,7 +72,7 @@ public:
     void swap_remove() const noexcept {
         table_->set_size(table_->size() - 1);
         if (row_ != table_->end()) {
-            core_->storage_.move_row(*table_, *table_, {.to = row_, .from = table_->end()});
+            move_row(*table_, {.to = row_, .from = table_->end()});
         }
     }
 
@@ -62,6 +83,13 @@ private:
         std::array<RowBlock, 2> blocks;
         std::size_t count;
     };
+
+    void move_row(Table& to, RowMove move) const noexcept {
+        core_->storage_.move_row(to, *table_, move);
+        if constexpr (Toggles) {
+            table_->toggled().move_row(to.toggled(), move);
+        }
+    }
 
     [[nodiscard]] Row last_row() const { return static_cast<Row>(table_->size() - 1); }
 
@@ -80,10 +108,11 @@ private:
     Table* table_;
     Row row_;
     HookQueue* hooks_;
-    PageRelease at_gap_;
-    PageRelease at_end_;
+    PageRelease<Toggles> at_gap_;
+    PageRelease<Toggles> at_end_;
 };
 
+template <bool Toggles>
 Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const Value> values) {
     Storage& storage = core.storage_;
     const Registry& registry = *core.registry;
@@ -97,8 +126,8 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
     }
     table.reserve_more(1, core.parallel_copy());
     const Row row = table.end();
-    const PageRelease release(table.toggled(), row);
-    if (registry.has_toggled()) {
+    const PageRelease<Toggles> release(table.toggled(), row);
+    if constexpr (Toggles) {
         reserve_pages(core, table, row, shape);
     }
     construct_row(registry, shape, values,
@@ -106,8 +135,7 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
 
     new_tables.keep();
     append_one(storage, table);
-    for (const ComponentType* type :
-         shape.types.first(registry.has_toggled() ? shape.types.size() : 0)) {
+    for (const ComponentType* type : shape.types.first(Toggles ? shape.types.size() : 0)) {
         if (Page* const page = table.toggled().page(registry.id_of(*type), row)) {
             page->insert(row);
             storage.mark_written(*page);
@@ -141,6 +169,7 @@ Entity Transaction::append_one(Storage& storage, Table& table) noexcept {
     return entity;
 }
 
+template <bool Toggles>
 bool Transaction::destroy_one(Core& core, Entity entity) {
     Storage& storage = core.storage_;
     const Location* const at = storage.entities.find(entity);
@@ -153,7 +182,7 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     if (hooks.is_watched()) {
         hooks.lose(entity, table.mask_at(at->row));
     }
-    const OneRowMove move(core, *at, hooks);
+    const OneRowMove<Toggles> move(core, *at, hooks);
 
     move.run_on_remove();
     if (storage.forest.in_use()) {
@@ -162,7 +191,7 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     if (!table.is_trivial()) {
         table.drop_values(at->row);
     }
-    if (!table.toggled().empty()) {
+    if constexpr (Toggles) {
         table.toggled().erase_row(at->row);
     }
     storage.entities.free_one(entity);
@@ -171,6 +200,7 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     return true;
 }
 
+template <bool Toggles>
 void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
                              std::span<const Value> values) {
     Storage& storage = core.storage_;
@@ -196,19 +226,22 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
     const bool moves = &to != &from;
     const Row row = moves ? to.end() : at->row;
     to.reserve_more(moves ? 1 : 0, core.parallel_copy());
-    const PageRelease release(to.toggled(), row);
-    if (core.registry->has_toggled()) {
+    const PageRelease<Toggles> release(to.toggled(), row);
+    if constexpr (Toggles) {
         reserve_pages(core, to, row, shape);
         to.reserve_pages_for(from, {.to = row, .from = at->row});
     }
     const auto build_new_values = [&] {
         construct_row(*core.registry, shape, values, [&](std::size_t i) {
             const Component& attached = component(i);
-            return from.has(attached, at->row) ? nullptr : to.place(attached, row);
+            if constexpr (Toggles) {
+                return from.has(attached, at->row) ? nullptr : to.place(attached, row);
+            }
+            return from.mask().has(attached.id) ? nullptr : to.column(attached).at(row);
         });
     };
     if (moves) {
-        const OneRowMove move(core, *at, hooks);
+        const OneRowMove<Toggles> move(core, *at, hooks);
         build_new_values();
         new_tables.keep();
         move.transfer(to);
@@ -218,8 +251,9 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
 
     for (std::size_t i = 0; i < values.size(); ++i) {
         const Component& attached = component(i);
-        const bool had = attached.is_toggled ? !to.toggled().page(attached.id, row)->insert(row)
-                                             : from.mask().has(attached.id);
+        const bool had = Toggles && attached.is_toggled
+                             ? !to.toggled().page(attached.id, row)->insert(row)
+                             : from.mask().has(attached.id);
         if (had) {
             attached.replace(to.place(attached, row), values[i].source);
         }
@@ -228,6 +262,7 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
     hooks.run_on_add();
 }
 
+template <bool Toggles>
 void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver) {
     Storage& storage = core.storage_;
     const Registry& registry = *core.registry;
@@ -243,7 +278,7 @@ void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Rece
     const auto has = [&](const ComponentType* type) {
         return from.has(core.component(*type), row);
     };
-    if (&to == &from && (from.toggled().empty() || std::ranges::none_of(shape.types, has))) {
+    if (&to == &from && (!Toggles || std::ranges::none_of(shape.types, has))) {
         return;
     }
     if (from.is_read_only()) {
@@ -257,8 +292,7 @@ void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Rece
         if (receiver.take != nullptr) {
             receiver.take(receiver.place, from.place(core.component(*shape.types[0]), row));
         }
-        for (const ComponentType* type :
-             shape.types.first(from.toggled().empty() ? 0 : shape.types.size())) {
+        for (const ComponentType* type : shape.types.first(Toggles ? shape.types.size() : 0)) {
             if (Page* const page = from.toggled().page(registry.id_of(*type), row)) {
                 page->erase(row);
             }
@@ -266,18 +300,18 @@ void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Rece
     };
     if (&to == &from) {
         hooks.reserve();
-        const PageRelease release(from.toggled(), row);
+        const PageRelease<Toggles> release(from.toggled(), row);
         if (hooks.has_losses()) {
             hooks.run_on_remove();
         }
         take_values();
     } else {
         to.reserve_more(1, core.parallel_copy());
-        const PageRelease release(to.toggled(), to.end());
-        if (!from.toggled().empty()) {
+        const PageRelease<Toggles> release(to.toggled(), to.end());
+        if constexpr (Toggles) {
             to.reserve_pages_for(from, {.to = to.end(), .from = row});
         }
-        const OneRowMove move(core, *at, hooks);
+        const OneRowMove<Toggles> move(core, *at, hooks);
         new_tables.keep();
         move.run_on_remove();
         take_values();
@@ -286,8 +320,25 @@ void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Rece
     hooks.run_on_add();
 }
 
-void Transaction::reserve_removals(Core& core, std::size_t count) {
-    core.storage_.entities.reserve_frees(count);
+Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const Value> values) {
+    return core.registry->has_toggled() ? create_one<true>(core, shape, values)
+                                        : create_one<false>(core, shape, values);
+}
+
+bool Transaction::destroy_one(Core& core, Entity entity) {
+    return core.registry->has_toggled() ? destroy_one<true>(core, entity)
+                                        : destroy_one<false>(core, entity);
+}
+
+void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
+                             std::span<const Value> values) {
+    return core.registry->has_toggled() ? attach_one<true>(core, entity, shape, values)
+                                        : attach_one<false>(core, entity, shape, values);
+}
+
+void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver) {
+    return core.registry->has_toggled() ? detach_one<true>(core, entity, shape, receiver)
+                                        : detach_one<false>(core, entity, shape, receiver);
 }
 
 void Transaction::link_one(Core& core, Entity child, Entity parent) {

@@ -149,6 +149,7 @@ void Transaction::reserve(Core& core, const ComponentMask& mask, std::size_t cou
 
 void Transaction::trim(Core& core) {
     core.storage_.tables.trim(core.parallel_copy());
+    core.table_memory_.pages.release_spares();
     core.storage_.entities.trim();
     core.storage_.forest.shrink();
     core.provisional_map.shrink();

@@ -35,7 +35,7 @@ TEST_CASE_METHOD(Scene, "a small frame allocates nothing") {
 TEST_CASE("a steady frame that stages, removes and combines sets allocates nothing") {
     // Serial and on one thread, since the most blocks in use at once would otherwise follow timing.
     int hooked = 0;
-    World world = builder(1)
+    World world = (GENERATE(false, true) ? builder(1).toggled<Health>() : builder(1))
                       .on_add<Health>([&](const Health&) { ++hooked; })
                       .on_remove<Number>([&](const Number&) { --hooked; })
                       .build();

@@ -38,6 +38,9 @@ TEST_CASE_METHOD(Folder,
     const IdSet named = saved.query().with<Name>().ids();
     weft::merge(merged, weft::pack(saved, named));
     validate(merged);
+    const std::size_t tables = merged.stats().tables;
+    merged.shrink();
+    CHECK(merged.stats().tables == tables);
     CHECK(merged.query().with<Name>().count() == named.size());
     CHECK(merged.query().with<Target>().count() == saved.query().in(named).with<Target>().count());
 }

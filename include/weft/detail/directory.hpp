@@ -81,22 +81,32 @@ struct Directory {
     std::byte* const* const* columns;
 
     /// The entity's value, or what `otherwise()` returns if it is dead or lacks the component.
-    /// Values are `size` bytes apart.
-    template <class Otherwise>
+    /// Values are `size` bytes apart. Unless `MayToggle`, it finds no toggled component.
+    template <bool MayToggle = true, class Otherwise>
     [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size,
                                   Otherwise otherwise) const {
-        if (const Location* const at = latest_location(entity)) [[likely]] {
-            const auto row = static_cast<std::size_t>(at->row);
-            std::byte* const* const table = table_at(*at);
-            if (std::byte* const column = table[static_cast<std::size_t>(id)]) [[likely]] {
-                return column + row * size;
+        const auto slot = static_cast<std::size_t>(slot_of(entity));
+        if (slot < entries.size() && entries[slot].generation == generation_of(entity)) [[likely]] {
+            const Location& at = entries[slot].location;
+            if (std::byte* const column = table_at(at)[static_cast<std::size_t>(id)]) [[likely]] {
+                return column + static_cast<std::size_t>(at.row) * size;
             }
-            if (const PageEntry* const page = find_page(table, id, row);
-                page != nullptr && has_bit(page->members, row % block_rows)) {
-                return page->values + row % block_rows * size;
+            if (std::byte* const value = MayToggle ? find_toggled(at, id, size) : nullptr) {
+                return value;
             }
         }
         return otherwise();
+    }
+
+    /// It reads the location anew, or the compiler would keep its parts in registers on the usual
+    /// path too.
+    [[nodiscard]] std::byte* find_toggled(const volatile Location& at, ComponentId id,
+                                          std::size_t size) const {
+        const auto row = static_cast<std::size_t>(at.row);
+        const PageEntry* const page = find_page(table_at({at.table, Row{}}), id, row);
+        return page != nullptr && has_bit(page->members, row % block_rows)
+                   ? page->values + row % block_rows * size
+                   : nullptr;
     }
 
     /// The same, or null.

@@ -123,6 +123,8 @@ TEST_CASE("spans end where a toggled component leaves rows out") {
     give_health(world, [](int n) { return n != 10 && (n < 2100 || n > 2500); });
     std::vector<std::pair<int, int>> runs;
     world.query().serial().spans([&](std::span<const Number> n, std::span<const Health> h) {
+        CHECK(
+            (n.front().value % 1024 != 0 || reinterpret_cast<std::uintptr_t>(h.data()) % 64 == 0));
         runs.emplace_back(n.front().value, h.back().now);
     });
     CHECK(runs == decltype(runs){{0, 9}, {11, 1023}, {1024, 2047}, {2048, 2099}, {2501, 2999}});
@@ -158,6 +160,22 @@ TEST_CASE("new entities with other toggled components get one order, wherever a 
     std::ranges::stable_partition(expected, [](int n) { return n % 3 == 0; });
     CHECK(order_from(toggling().threads(1)) == expected);
     CHECK(order_from(toggling().shake(GENERATE(1U, 2U))) == expected);
+}
+
+TEST_CASE("how often a commit moves toggled values does not depend on where a pass was split") {
+    const auto moves_in = [](weft::Builder options) {
+        int moves = 0;
+        World world = options.toggled<Hooked>().build();
+        populate(world, 900, Speed{});
+        world.spawn(Number{}, Hooked([&] { ++moves; }, {}));
+        world.iterate(
+            [](const Speed&, weft::Stage stage) { stage.insert(Number{}, Hooked({}, {})); });
+        moves = 0;
+        world.insert_all();
+        return int{moves};
+    };
+    CHECK(moves_in(builder(1)) == 1);
+    CHECK(moves_in(builder().shake(GENERATE(1U, 2U))) == 1);
 }
 
 TEST_CASE("changes to a toggled component are reported for its members alone") {
@@ -245,12 +263,17 @@ TEST_CASE("memory follows the members of a toggled component") {
     for (const Entity e : world.query().with<Bulky>()) {
         world.detach<Bulky>(e);
     }
-    CHECK(world.stats().bytes - bare < page + count / 16);
     world.trim();
     CHECK(world.stats().bytes == bare);
 
+    world.attach(where(world, [](int n) { return n % 10'000 == 0; }), Bulky{});
+    world.remove(world.query().with<Bulky>().ids());
+    CHECK(world.stats().bytes - bare < 17 * page); // Few of the hundred pages are kept as spares.
+
+    world.trim();
+    const std::size_t before = world.stats().bytes;
     world.spawn(Bulky{}, Speed{}); // A small table has a small page.
-    CHECK(world.stats().bytes - bare < page / 16 + 12 * count);
+    CHECK(world.stats().bytes - before < page / 16);
 }
 
 TEST_CASE("a toggled component takes its values' memory from the world's resource") {
@@ -261,6 +284,16 @@ TEST_CASE("a toggled component takes its values' memory from the world's resourc
     const auto* const value =
         reinterpret_cast<const std::byte*>(&world.get<Health>(world.spawn(Health{})));
     CHECK((value >= arena.data() && value < arena.data() + arena.size()));
+
+    const Entity e = world.spawn(Number{});
+    for (int i = 0; i < 100'000; ++i) { // It would run out unless pages were used again.
+        world.attach(e, Health{i});
+        world.detach<Health>(e);
+    }
+    const std::size_t before = world.stats().bytes;
+    CHECK_THROWS_AS(weft::spawn_n(world, 1'000'000, [](std::size_t) { return Health{}; }),
+                    std::bad_alloc);
+    CHECK(world.stats().bytes <= before);
 }
 
 } // namespace test
