@@ -38,8 +38,10 @@ add_library(weft
     world/guards.cpp
     world/hierarchy.cpp
     world/id_set.cpp
+    world/levels.cpp
     world/observers.cpp
     world/pass.cpp
+    world/prefab.cpp
     world/printing.cpp
     world/query.cpp
     world/references.cpp

@@ -70,6 +70,7 @@ weft_suite(extras
     world/extras/ghost_test.cpp
     world/extras/hierarchy_test.cpp
     world/extras/hooks_test.cpp
+    world/extras/prefab_test.cpp
     world/extras/references_test.cpp
     world/extras/toggled_test.cpp)
 

@@ -28,10 +28,12 @@ private:
 };
 
 template <class T>
-struct detail::ParameterTraits<Parent<T>> : ParameterOf<Form::parent, const T> {
+struct detail::ParameterTraits<Parent<T>> : ParameterOf<Form::parent, const void* const> {
     static constexpr Parameter description = parameter_for<const T>(Role::parent);
 
-    static Parent<T> at(const T* value, std::size_t /*row*/) { return Parent<T>(value); }
+    static Parent<T> at(const void* const* values, std::size_t row) {
+        return Parent<T>(static_cast<const T*>(values[row]));
+    }
 };
 
 /// The parents and children among a world's entities. The links belong to the world; this is only
@@ -65,7 +67,7 @@ public:
         using detail::Threading;
         if constexpr (detail::check_closure<Fn, Threading::parallel, detail::Form::parent>()) {
             if constexpr (detail::check_returns_nothing<Fn>()) {
-                // The serial loop, since it is called row by row, and a parent aliases a column.
+                // The serial loop, since a parent aliases a column.
                 run({&detail::kernel_of<Fn, Threading::serial>, detail::bytes_of(fn)});
             }
         }

@@ -15,6 +15,7 @@ class Batch;
 
 namespace detail {
 struct BatchState;
+class PrefabTree;
 } // namespace detail
 
 /// Stages changes for a world's next `insert_all`, from any thread and without ever waiting. It
@@ -46,6 +47,19 @@ public:
             return insert_values(
                 shape, std::array{detail::value_of(std::forward<Components>(components))...});
         }
+    }
+
+    /// As `insert`, with a copy of each component of a Prefab, from `<weft/prefab.hpp>`. The other
+    /// arguments take the place of its components, or are added to them. Its children come in the
+    /// same commit. Throws Error if it is of another world.
+    template <class... Components>
+    Entity instantiate(const detail::PrefabTree& prefab, Components&&... components) const {
+        const std::array<detail::Value, sizeof...(Components)> values{
+            detail::value_of(std::forward<Components>(components))...};
+        return instantiate_values(
+            prefab, detail::shape_of<std::remove_cvref_t<Components>...>, values,
+            (... && (detail::is_bitwise<Components> &&
+                     std::is_trivially_copyable_v<std::remove_cvref_t<Components>>)));
     }
 
     /// Adds the component, or replaces its value.
@@ -95,6 +109,10 @@ private:
     [[nodiscard]] const detail::RowSink& sink_for(const detail::Shape& shape) const;
     [[nodiscard]] Entity insert_values(const detail::Shape& shape,
                                        std::span<const detail::Value> values) const;
+    [[nodiscard]] Entity instantiate_values(const detail::PrefabTree& prefab,
+                                            const detail::Shape& shape,
+                                            std::span<const detail::Value> values,
+                                            bool are_bitwise) const;
     void attach_bytes(Entity entity, const detail::ComponentType& type,
                       const std::byte* value) const;
     void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value) const;

@@ -86,8 +86,6 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             find_at(index(source.id));
         } else if (p.role == Role::entity) {
             find_at(scope.components.size());
-        } else if (p.role == Role::parent) {
-            source.id = scope.components.id_of(*p.type);
         } else if (p.role == Role::resource) {
             source.id = scope.resources.id_of(*p.type);
             source.fixed = scope.resources.value(source.id);
@@ -177,14 +175,6 @@ std::size_t BoundKernel::find_row(const Table& table, Row row, Columns& columns)
             page == nullptr || page->has(row) ? start_of(source, table, row) : nullptr;
     }
     return 0;
-}
-
-void BoundKernel::find_parent(const Table& table, Row row, Columns& columns) const {
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (sources_[i].role == Role::parent && table.has((*components_)[sources_[i].id], row)) {
-            columns[i] = table.place((*components_)[sources_[i].id], row);
-        }
-    }
 }
 
 bool BoundKernel::call_alone(Entity entity) const {

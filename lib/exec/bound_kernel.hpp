@@ -62,9 +62,6 @@ public:
     /// The same for one row. Returns its number in the columns.
     std::size_t find_row(const Table& table, Row row, Columns& columns) const;
 
-    /// Sets the columns of the Parent parameters to the values in this row.
-    void find_parent(const Table& table, Row row, Columns& columns) const;
-
     /// Calls the closure once, and returns its bool if it has one. It must take no component.
     bool call_alone(Entity entity = {}) const;
 

@@ -445,9 +445,7 @@ void ChunkRunner::run_block(Rows rows, std::size_t block, bool shared) {
 
 OrderedRunner::OrderedRunner(const BoundKernel& kernel, const Storage& storage,
                              std::span<const Location> rows, MemoryPool& pool)
-    : kernel_(&kernel), storage_(&storage), rows_(rows),
-      wants_parent_(std::ranges::any_of(
-          kernel.kernel().parameters, [](const Parameter& p) { return p.role == Role::parent; })) {
+    : kernel_(&kernel), storage_(&storage), rows_(rows) {
     captures_.reserve(kernel.kernel().captures);
     while (captures_.size() < kernel.kernel().captures) {
         captures_.emplace_back(pool);
@@ -465,12 +463,6 @@ void OrderedRunner::run(Range range) {
         const Table& table = storage_->tables[stop.table];
         kernel_->start_columns(columns);
         const std::size_t row = kernel_->find_row(table, stop.row, columns);
-        if (wants_parent_) {
-            const Entity parent = storage_->forest.parent(table.entity(stop.row));
-            if (const Location* const at = storage_->entities.find(parent)) {
-                kernel_->find_parent(storage_->tables[at->table], at->row, columns);
-            }
-        }
         kernel_->kernel().dense(kernel_->object(), {.columns = columns.data(),
                                                     .first = row,
                                                     .count = 1,

@@ -163,7 +163,6 @@ public:
     OrderedRunner(const BoundKernel& kernel, const Storage& storage, std::span<const Location> rows,
                   MemoryPool& pool);
 
-    /// Unless the closure captures, several threads may call this at once.
     void run(Range range);
 
     RowSet take_capture(std::size_t n) { return std::move(captures_[n]).finish(); }
@@ -172,7 +171,6 @@ private:
     const BoundKernel* kernel_;
     const Storage* storage_;
     std::span<const Location> rows_;
-    bool wants_parent_;
     std::vector<RowSetBuilder> captures_;
 };
 

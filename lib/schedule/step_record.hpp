@@ -26,7 +26,8 @@ enum class StepKind : std::uint8_t {
     group,
     fixed_group,
     attachment,
-    detachment
+    detachment,
+    subtree_removal
 };
 
 /// What a schedule knows of one step. It outlasts the plans that are made from it.

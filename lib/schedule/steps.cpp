@@ -2,6 +2,7 @@
 #include "schedule/schedule_state.hpp"
 
 #include <weft/changes.hpp>
+#include <weft/hierarchy.hpp>
 #include <weft/schedule/capture.hpp>
 #include <weft/schedule/step.hpp>
 #include <weft/schedule/step_list.hpp>
@@ -199,6 +200,14 @@ Step StepList::add_job(std::string name, JobBody body, const Capture* ids,
 Step StepList::remove_entities(const Capture& ids) const {
     auto step = std::make_unique<StepRecord>(StepKind::removal, "remove entities");
     step->set_edit = [](World& world, const IdSet& members) { world.remove(members); };
+    return Step(append(group_, step, &ids));
+}
+
+Step StepList::remove_subtrees(const Capture& ids) const {
+    auto step = std::make_unique<StepRecord>(StepKind::subtree_removal, "remove subtrees");
+    step->set_edit = [](World& world, const IdSet& roots) {
+        Hierarchy(world).remove_subtrees(roots);
+    };
     return Step(append(group_, step, &ids));
 }
 

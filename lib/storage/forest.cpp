@@ -63,6 +63,7 @@ bool Forest::is_unused(std::uint32_t page) const {
 void Forest::unlink(Entity child) noexcept {
     Node& self = edit(child);
     if (self.parent) {
+        ++version_;
         Entity& forward = self.previous ? edit(self.previous).next : edit(self.parent).first_child;
         Entity& backward = self.next ? edit(self.next).previous : edit(self.parent).last_child;
         forward = self.next;
@@ -74,6 +75,7 @@ void Forest::unlink(Entity child) noexcept {
 void Forest::link(Entity child, Entity parent) noexcept {
     unlink(child);
     if (parent) {
+        ++version_;
         const Entity previous = std::exchange(edit(parent).last_child, child);
         Entity& forward = previous ? edit(previous).next : edit(parent).first_child;
         forward = child;

@@ -16,6 +16,9 @@ public:
         return capacity_bytes(nodes_) + capacity_bytes(page_of_) + capacity_bytes(next_free_page_);
     }
 
+    /// It changes whenever a link does. Another forest may have the same.
+    [[nodiscard]] std::uint64_t version() const { return version_; }
+
     [[nodiscard]] Entity parent(Entity child) const { return node(child).parent; }
     [[nodiscard]] Entity first_child(Entity parent) const { return node(parent).first_child; }
     [[nodiscard]] Entity next_sibling(Entity child) const { return node(child).next; }
@@ -73,6 +76,7 @@ private:
     std::vector<std::uint32_t> page_of_;        ///< For each `page_nodes` slots.
     std::vector<std::uint32_t> next_free_page_; ///< By page.
     std::uint32_t first_free_page_ = no_page;
+    std::uint64_t version_ = 0;
 };
 
 } // namespace weft::detail

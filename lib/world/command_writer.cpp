@@ -217,6 +217,7 @@ void CommandWriter::prepare(const Shape& shape) {
     }
     sink_ = {binding.columns.data(), &buffer.row_count, make_provisional(buffer.first_serial)};
     capacity_ = buffer.capacity;
+    prefilled_end_ = prefill_length_ = 0;
     shape_ = &shape;
     fingerprint_ = shape.fingerprint;
 }

@@ -129,6 +129,20 @@ public:
 
     [[nodiscard]] const RowSink& sink() const { return sink_; }
 
+    /// For a shape whose rows all start with the same bytes: how many rows, from the sink's next
+    /// one on, the caller must now fill with those. Mostly none, since it is ahead, and the further
+    /// the longer the writer has kept to this shape.
+    [[nodiscard]] std::uint32_t rows_to_prefill() {
+        const std::uint32_t row = sink_.rows_written();
+        if (row < prefilled_end_) {
+            return 0;
+        }
+        constexpr std::uint32_t most = 64;
+        prefill_length_ = std::clamp<std::uint32_t>(2 * prefill_length_, 1, most);
+        prefilled_end_ = std::min(row + prefill_length_, capacity_);
+        return prefilled_end_ - row;
+    }
+
     /// Stages a command, with a copy of `type.size` bytes from `value` if that is not null.
     void stage(const Command& command, const ComponentType* type = nullptr,
                const std::byte* value = nullptr) {
@@ -192,6 +206,8 @@ private:
     std::uint64_t fingerprint_ = 0;
     RowSink sink_; ///< Of that shape's buffer, as is the capacity.
     std::uint32_t capacity_ = 0;
+    std::uint32_t prefilled_end_ = 0; ///< These two start again at each `prepare`.
+    std::uint32_t prefill_length_ = 0;
     Epoch epoch_;
     std::shared_ptr<CommandQueue> queue_;
     Destination destination_;

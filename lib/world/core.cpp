@@ -50,7 +50,7 @@ std::size_t Core::bytes() {
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }
-    return total + cursors.bytes();
+    return total + cursors.bytes() + level_cache.bytes();
 }
 
 void Core::destroy_values() noexcept {
@@ -68,6 +68,7 @@ void Core::destroy_values() noexcept {
     drop_staged();
     thread.thread_commands().close(*queue);
     queue->shrink();
+    level_cache.clear();
     pool->release_spares();
 }
 

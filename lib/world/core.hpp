@@ -5,6 +5,7 @@
 #include "exec/world_lock.hpp"
 #include "storage/table_edges.hpp"
 #include "world/clocks.hpp"
+#include "world/levels.hpp"
 #include "world/observers.hpp"
 #include "world/references.hpp"
 #include "world/thread_state.hpp"
@@ -92,6 +93,7 @@ struct Core : NonCopyable {
     /// From a restore to a point within a frame, until a schedule has taken that up.
     std::optional<FramePosition> unfinished_frame;
     CursorRegistry cursors;
+    LevelCache level_cache;
     World* owner = nullptr; ///< Wherever that has been moved.
 
     // Change all the time, so each has cache lines of its own.

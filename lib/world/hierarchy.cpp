@@ -3,8 +3,6 @@
 
 #include <weft/hierarchy.hpp>
 
-#include <numeric>
-
 namespace weft {
 
 using namespace detail;
@@ -28,27 +26,75 @@ IdSet with_descendants(const Core& core, const RowSet& roots) {
     return SetState::make(core, std::move(rows).finish());
 }
 
-/// Rows by depth, and in storage order within each.
-struct Levels {
-    Levels(const Storage& storage, const std::vector<Location>& unsorted) : rows(unsorted.size()) {
-        std::vector<Entity> entities;
-        entities.reserve(unsorted.size());
-        for (const Location location : unsorted) {
-            entities.push_back(storage.tables[location.table].entity(location.row));
+/// Calls a closure for some of one level, block by block.
+class LevelRunner {
+public:
+    LevelRunner(const Core& core, const BoundKernel& kernel)
+        : storage_(&core.storage()), kernel_(&kernel) {
+        kernel.start_columns(columns_);
+        const std::span<const Parameter> parameters = kernel.kernel().parameters;
+        for (std::size_t i = 0; i < parameters.size(); ++i) {
+            if (parameters[i].role == Role::parent) {
+                parent_sources_.push_back({i, &core.component(*parameters[i].type)});
+            }
         }
-        const std::vector<std::uint32_t> depths = storage.forest.depths(entities);
-        for (const std::size_t depth : depths) {
-            ends.resize(std::max(ends.size(), depth + 1));
-            ++ends[depth];
-        }
-        std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
-        for (std::size_t i = 0; i < unsorted.size(); ++i) {
-            rows[ends[depths[i]]++] = unsorted[i];
+        parents_.resize(parent_sources_.size() * block_rows);
+    }
+
+    void run(std::span<const Levels::Item> items) {
+        while (!items.empty()) {
+            const Location start = RowBlock::start_for(items[0].at);
+            std::size_t count = 0;
+            for (; count < items.size() && RowBlock::start_for(items[count].at) == start; ++count) {
+                indices_[count] =
+                    static_cast<std::uint16_t>(index(items[count].at.row) % block_rows);
+            }
+            run_block(start, items.first(count));
+            items = items.subspan(count);
         }
     }
 
-    std::vector<Location> rows;
-    std::vector<std::size_t> ends;
+private:
+    struct ParentSource {
+        std::size_t parameter;
+        const Component* component;
+    };
+
+    void run_block(Location start, std::span<const Levels::Item> items) {
+        const Directory directory = storage_->directory;
+        const void** values = parents_.data();
+        for (const auto [parameter, component] : parent_sources_) {
+            const ComponentId id = component->id;
+            const std::size_t size = component->size;
+            Entity parent; // Siblings mostly lie together.
+            const std::byte* value = nullptr;
+            for (std::size_t i = 0; i < items.size(); ++i) {
+                if (items[i].parent != parent) {
+                    parent = items[i].parent;
+                    value = directory.find(parent, id, size);
+                    prefetch(value);
+                }
+                values[indices_[i]] = value;
+            }
+            columns_[parameter] = bytes_of(*values);
+            values += block_rows;
+        }
+        const Table& table = storage_->tables[start.table];
+        const auto* const presence = kernel_->find_block(table, start.row, columns_, presence_);
+        kernel_->kernel().sparse(kernel_->object(), {.columns = columns_.data(),
+                                                     .first = 0,
+                                                     .count = items.size(),
+                                                     .indices = indices_.data(),
+                                                     .presence = presence});
+    }
+
+    const Storage* storage_;
+    const BoundKernel* kernel_;
+    InlineVector<ParentSource, 4> parent_sources_;
+    InlineVector<const void*, block_rows> parents_; ///< By source, and then by row of the block.
+    RowIndices indices_;
+    BoundKernel::Columns columns_;
+    BoundKernel::Presence presence_;
 };
 
 } // namespace
@@ -107,8 +153,14 @@ void Hierarchy::run(Closure closure) const {
     Core& core = world_.core(holder);
     ClaimedPass pass(core, closure, Threading::parallel);
     pass.match(nullptr);
-    const Levels levels(core.storage(), pass.matches().locations());
-    pass.run_levels(levels.rows, levels.ends);
+    const auto levels = core.level_cache.levels_of(core.storage(), pass.matches().rows(*core.pool));
+    for (std::size_t begin = 0; const std::size_t end : levels->ends) {
+        pass.split({}, {begin, end}, [&](Range range) {
+            LevelRunner(core, pass.kernel())
+                .run(std::span(levels->items).subspan(range.begin, range.size()));
+        });
+        begin = end;
+    }
     pass.finish();
 }
 

@@ -108,14 +108,6 @@ void Pass::run_sorted() {
     }
 }
 
-void Pass::run_levels(std::span<const Location> rows, std::span<const std::size_t> level_ends) {
-    OrderedRunner runner(kernel_, core_->storage(), rows, *core_->pool);
-    for (std::size_t begin = 0; const std::size_t end : level_ends) {
-        split({}, {begin, end}, [&](Range range) { runner.run(range); });
-        begin = end;
-    }
-}
-
 bool Pass::call(const PassContext& context, Entity entity) {
     bool result = false;
     run_part(context, 0, [&] { result = kernel_.call_alone(entity); });

@@ -83,8 +83,6 @@ public:
 
     /// For all matches, in the query's order.
     void run(const PassContext& context);
-    /// For some rows that match, level by level, and each level in parallel.
-    void run_levels(std::span<const Location> rows, std::span<const std::size_t> level_ends);
     /// Once, for a closure that takes no component. Returns its bool, if it has one.
     bool call(const PassContext& context, Entity entity = {});
     /// For one row, within a structural call. What it stages and sends is not held back.

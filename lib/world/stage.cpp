@@ -1,4 +1,5 @@
 #include "world/guards.hpp"
+#include "world/prefab.hpp"
 
 #include <weft/detail/event_buffer.hpp>
 #include <weft/stage.hpp>
@@ -86,6 +87,12 @@ const RowSink& Stage::sink_for(const Shape& shape) const {
 Entity Stage::insert_values(const Shape& shape, std::span<const Value> values) const {
     const auto [thread_commands, queue] = BatchState::channel_of(*this);
     return thread_commands.stage(queue, shape, values);
+}
+
+Entity Stage::instantiate_values(const PrefabTree& prefab, const Shape& shape,
+                                 std::span<const Value> values, bool are_bitwise) const {
+    const auto [thread_commands, queue] = BatchState::channel_of(*this);
+    return stage_prefab(thread_commands, queue, prefab, {shape, values, are_bitwise});
 }
 
 void Stage::attach_bytes(Entity entity, const ComponentType& type, const std::byte* value) const {

@@ -89,6 +89,7 @@ void Transaction::replace_all(const StorageCopy& copy) {
 void Transaction::apply_replacement() noexcept {
     if (other_forest_) {
         storage_->forest = std::move(*other_forest_);
+        core_->level_cache.clear();
     }
     if (copy_ == nullptr && other_storage_ == nullptr) {
         std::ranges::for_each(cleared_, &Table::clear);
@@ -152,6 +153,7 @@ void Transaction::trim(Core& core) {
     core.table_memory_.pages.release_spares();
     core.storage_.entities.trim();
     core.storage_.forest.shrink();
+    core.level_cache.clear();
     core.provisional_map.shrink();
     core.queue->shrink();
     core.pool->release_spares();

@@ -4,6 +4,7 @@
 #include <weft/bulk.hpp>
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
+#include <weft/prefab.hpp>
 #include <weft/sim/reorder.hpp>
 
 #include <cstdint>
@@ -148,6 +149,13 @@ TEST_CASE("an insert can fail at any point") {
 
 TEST_CASE("an insert can fail in any copy") {
     check_every_failure([](MidLife& s) { s.world.insert(Counted{}, s.original, Number{1}); });
+}
+
+TEST_CASE("an instantiation can fail at any point") {
+    check_every_failure([](MidLife& s) {
+        const weft::Prefab part = weft::Prefab(s.world).set(Number{1}).set(s.original);
+        s.world.stage().instantiate(weft::Prefab(part).add_child(part).add_child(part), Health{});
+    });
 }
 
 TEST_CASE("a reordering can fail at any point") {

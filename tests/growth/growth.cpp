@@ -97,6 +97,14 @@ std::vector<Call> calls(const std::filesystem::path& file) {
              s.world.stage().detach<Burn>(s.subject);
              s.world.insert_all();
          }},
+        {"instantiate",
+         {},
+         [](Scene& s) {
+             weft::Prefab prefab(s.world);
+             prefab.set(Pos{}).add_child(prefab);
+             s.world.stage().instantiate(prefab, Burn{});
+             s.world.remove(s.world.insert_all());
+         }},
         {"spawn_n, clone",
          {},
          [](Scene& s) {

@@ -6,6 +6,7 @@
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
+#include <weft/prefab.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim.hpp>
 #include <weft/weft.hpp>

@@ -2,6 +2,7 @@
 
 #include <weft/bulk.hpp>
 #include <weft/hierarchy.hpp>
+#include <weft/prefab.hpp>
 
 #include <algorithm>
 
@@ -90,6 +91,9 @@ const char* Model::step() {
         std::pair{"ask", &Model::ask},
         std::pair{"run_frame", &Model::run_frame},
         std::pair{"reorder", &Model::reorder},
+        std::pair{"propagate", &Model::propagate},
+        std::pair{"propagate", &Model::propagate},
+        std::pair{"instantiate", &Model::instantiate},
     };
     const auto [name, operation] = operations[below(operations.size())];
     // No call on this world may tell that it is in `edit`.
@@ -163,6 +167,27 @@ void Model::insert() {
         staged_.push_back(
             {with_components(record, [&](auto... parts) { return world_.insert(parts...); }),
              record});
+    }
+}
+
+/// One prefab, which changes, serves for all.
+void Model::instantiate() {
+    weft::Prefab prefab(world_);
+    prefab.set(Aim{}).set(Number{-1});
+    Record preset;
+    for (std::size_t count = below(30); count > 0; --count) {
+        if (below(4) == 0) {
+            preset.name = std::string(below(40), 'p');
+            prefab.set(*preset.name);
+        } else if (below(4) == 0) {
+            preset.name.reset();
+            prefab.unset<std::string>();
+        }
+        Record record = make_record(next_number_++);
+        const Entity provisional = with_components(
+            record, [&](auto... parts) { return world_.stage().instantiate(prefab, parts...); });
+        record.name = record.name ? record.name : preset.name;
+        staged_.push_back({provisional, record});
     }
 }
 

@@ -134,6 +134,8 @@ private:
     void ask();
     void run_frame();
     void reorder();
+    void propagate();
+    void instantiate();
 
     Keys random_keys();
     [[nodiscard]] weft::Key key_for(unsigned bits) const;

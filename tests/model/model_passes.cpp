@@ -2,6 +2,7 @@
 
 #include "model/model.hpp"
 
+#include <weft/hierarchy.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim/reorder.hpp>
 
@@ -94,6 +95,29 @@ void Model::run_frame() {
         }
     }
     settle_aims();
+}
+
+void Model::propagate() {
+    weft::Hierarchy(world_).propagate(
+        [](Health& h, const Frozen* frozen, weft::Parent<Health> parent) {
+            h.now = parent ? (parent->now + (frozen != nullptr ? 2 : 1)) % 1000 : h.now;
+        });
+    std::multimap<std::size_t, Entity> by_depth;
+    for (const auto& [entity, record] : history_.records) {
+        std::size_t depth = 0;
+        for (Entity above = parent_of(entity); above; above = parent_of(above)) {
+            ++depth;
+        }
+        if (depth > 0 && record.health) {
+            by_depth.emplace(depth, entity);
+        }
+    }
+    for (const auto& [depth, entity] : by_depth) {
+        if (const std::optional<int> above = history_.records.at(parent_of(entity)).health) {
+            Record& record = history_.records.at(entity);
+            record.health = (*above + (record.frozen ? 2 : 1)) % 1000;
+        }
+    }
 }
 
 void Model::reorder() {

@@ -9,7 +9,7 @@ TEST_CASE("random operations agree with a std::map, whichever components are tog
     const auto seed = GENERATE(range(0U, 24U));
     Model plain(seed, Toggled{});
     Model toggled(seed, Toggled(seed < 15 ? seed + 1 : 15));
-    for (int step = 0; step < 280; ++step) {
+    for (int step = 0; step < 300; ++step) {
         const char* const operation = plain.step();
         toggled.step();
         const std::string plain_fault = plain.disagreement();

@@ -4,6 +4,7 @@
 
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
+#include <weft/prefab.hpp>
 #include <weft/sim/contest.hpp>
 #include <weft/sim/mailbox.hpp>
 
@@ -139,6 +140,7 @@ private:
         case 10: return add_propagation(list);
         case 11: return add_clock_reader(list);
         case 12: return add_direct_calls(list);
+        case 13: return add_instantiation(list);
         default: return add_point(list);
         }
     }
@@ -178,6 +180,18 @@ private:
                     stage.attach(e, Story{std::string(gene.bits % 40, 's'), {child}});
                 }
             });
+    }
+
+    void add_instantiation(const weft::StepList& list) {
+        weft::Prefab family(program_->world);
+        family.set(Gene{random_.next(), 0}).set(Shadow{}).set(Lineage{});
+        family.add_child(weft::Prefab(family).set(Story{"a child", {}}));
+        add_system(list, [family](Entity e, Gene& gene, Stage stage) {
+            if (gene.brood > 0 && gene.bits % 4 == 0) {
+                --gene.brood;
+                stage.set_parent(stage.instantiate(family, Gene{mix(gene.bits), 0}, Aim{e, 0}), e);
+            }
+        });
     }
 
     void add_mail(const weft::StepList& list) {
@@ -233,7 +247,7 @@ private:
         const auto is_doomed = [](const Gene& gene) { return gene.bits % 11 == 0; };
         const weft::Capture doomed = add_system(list, is_doomed).capture();
         add_step_between(list);
-        modified(list.remove_entities(doomed));
+        modified(random_.one_in(3) ? list.remove_subtrees(doomed) : list.remove_entities(doomed));
     }
 
     void add_change_reader(const weft::StepList& list) {

@@ -3,6 +3,7 @@
 #include <weft/bulk.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/lookup.hpp>
+#include <weft/prefab.hpp>
 
 namespace stress {
 
@@ -56,6 +57,19 @@ void spawn_many(const Episode& episode, Actor& actor) {
     }
 }
 
+/// Outside any pass or batch, while other threads commit.
+void instantiate(const Episode& episode, Actor& /*actor*/) {
+    const weft::Prefab base = weft::Prefab(episode.world).set(Fate{}).set(Left{}).set(Right{});
+    for (int i = 0; i < 20; ++i) {
+        if (const std::optional<std::uint32_t> first = episode.ledger.issue(2)) {
+            const weft::Prefab child = weft::Prefab(base).set(Token(*first + 1));
+            episode.ledger.lines[*first].promised.store(true, relaxed);
+            episode.ledger.lines[*first + 1].promised.store(true, relaxed);
+            episode.world.stage().instantiate(weft::Prefab(base).add_child(child), Token(*first));
+        }
+    }
+}
+
 void read_through_views(const Episode& episode, Actor& /*actor*/) {
     const IdSet wrong = episode.world.iterate(
         [](Entity e, const Link& link, const Fate* fate, View<const Left, const Right> view) {
@@ -105,8 +119,9 @@ void look_up(const Episode& episode, Actor& /*actor*/) {
     }
 }
 
-constexpr std::array reshapings{stage_badges,       retag,     load_batch,       spawn_many,
-                                read_through_views, propagate, look_for_changes, look_up};
+constexpr std::array reshapings{
+    stage_badges,       retag,     load_batch,       spawn_many, instantiate,
+    read_through_views, propagate, look_for_changes, look_up};
 
 } // namespace
 

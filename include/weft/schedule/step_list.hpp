@@ -50,6 +50,9 @@ public:
     /// Removes the members of `ids` at this point.
     Step remove_entities(const Capture& ids) const;
 
+    /// The same, with all their descendants in the Hierarchy.
+    Step remove_subtrees(const Capture& ids) const;
+
     /// Gives each member of `ids` a copy of a component at this point, as `World::attach` does.
     template <class T>
     Step attach(const Capture& ids, T component) const {

@@ -1,6 +1,9 @@
 #include "support/fixtures.hpp"
+#include "support/internals.hpp"
 
 #include <weft/hierarchy.hpp>
+#include <weft/schedule.hpp>
+#include <weft/sim/reorder.hpp>
 
 #include <algorithm>
 #include <random>
@@ -18,6 +21,55 @@ void measure_depths(const Hierarchy& tree) {
 }
 
 } // namespace
+
+TEST_CASE("propagate keeps its order until links or matching rows change") {
+    World world = make_world();
+    const Hierarchy tree(world);
+    const std::vector<Entity> e = handles(populate(world, 4, Health{}));
+    tree.set_parent(e[0], e[1]);
+    tree.set_parent(e[1], e[2]);
+    weft::detail::Core& core = weft::detail::Core::of(world);
+    const auto order = [&] {
+        const IdSet matches = world.query().with<Health>().ids();
+        return core.level_cache.levels_of(core.storage(),
+                                          weft::detail::SetState::of(matches)->rows());
+    };
+    const auto depths = [&] {
+        world.iterate([](Health& h) { h.now = -9; });
+        measure_depths(tree);
+        return world.query()
+            .sorted_by([](const Number& n) { return n.value; })
+            .collect([](const Health& h) { return h.now; });
+    };
+    CHECK(depths() == std::vector{2, 1, 0, 0});
+    const auto first = order();
+    world.remove(world.spawn(Speed{}));
+    CHECK(depths() == std::vector{2, 1, 0, 0});
+    CHECK(order() == first);
+
+    weft::reorder(world,
+                  [](const Number& n) { return -n.value; }); // The same rows, with others in them.
+    CHECK(depths() == std::vector{2, 1, 0, 0});
+    tree.set_parent(e[2], e[3]);
+    CHECK(depths() == std::vector{3, 2, 1, 0});
+    world.detach<Health>(e[3]);
+    CHECK(depths() == std::vector{2, 1, 0});
+    world.remove(e[1]);
+    CHECK(depths() == std::vector{0, 0});
+}
+
+TEST_CASE("a step removes subtrees") {
+    World world = make_world();
+    const std::vector<Entity> e = handles(populate(world, 5));
+    Hierarchy(world).set_parent(e[2], e[1]);
+    Hierarchy(world).set_parent(e[4], e[2]);
+    Hierarchy(world).set_parent(e[1], e[0]);
+    weft::Schedule frame(world);
+    frame.remove_subtrees(
+        frame.system("one", [](const Number& n) { return n.value == 1; }).capture());
+    frame.run(1);
+    CHECK(sorted(numbers(world)) == std::vector{0, 3});
+}
 
 TEST_CASE("children are linked, moved and orphaned") {
     World world = make_world();

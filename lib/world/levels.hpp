@@ -1,0 +1,58 @@
+#pragma once
+
+// The order in which `Hierarchy::propagate` visits entities. Sorting by depth costs more than most
+// passes, so a world keeps the latest few orders. One is used again if no link has changed, and the
+// same rows match and hold the same entities. That is checked by comparing handles, so no
+// structural call has to keep a record for it.
+
+#include "storage/storage.hpp"
+
+#include <array>
+#include <memory>
+#include <mutex>
+
+namespace weft::detail {
+
+/// Rows by their depth in the hierarchy, and in storage order within each level.
+struct Levels {
+    struct Item {
+        Location at;
+        Entity parent;
+    };
+
+    Levels(const Storage& storage, RowSet rows);
+
+    [[nodiscard]] bool fits(const Storage& storage, const RowSet& rows) const;
+    [[nodiscard]] std::size_t bytes() const {
+        return sizeof(Levels) + capacity_bytes(items) + capacity_bytes(ends) +
+               capacity_bytes(handles);
+    }
+
+    Buffer<Item> items;
+    std::vector<std::size_t> ends; ///< Of each level.
+
+    // What it was made from.
+    std::uint64_t forest_version;
+    RowSet matches;
+    Buffer<Entity> handles;
+};
+
+/// For any thread that keeps rows from moving.
+class LevelCache {
+public:
+    [[nodiscard]] std::shared_ptr<const Levels> levels_of(const Storage& storage, RowSet rows);
+
+    /// For a structural call, which must make it when the forest is replaced.
+    void clear() noexcept { kept_ = {}; }
+
+    [[nodiscard]] std::size_t bytes();
+
+private:
+    using Kept = std::array<std::shared_ptr<const Levels>, 4>;
+
+    SharedFactory<Levels, Levels> make_;
+    std::mutex mutex_;
+    Kept kept_; ///< The latest first.
+};
+
+} // namespace weft::detail
