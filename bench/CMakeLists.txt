@@ -13,6 +13,7 @@ weft_program(weft-bench
     table.cpp
     toggling_costs.cpp
     weft_everyday.cpp
+    weft_propagation.cpp
     weft_toggling.cpp
     weft_trials.cpp
     weighing.cpp)
@@ -39,7 +40,7 @@ endfunction()
 enter_library(weft weft::weft)
 if(EnTT_FOUND)
     enter_library(entt EnTT::EnTT)
-    target_sources(weft-bench PRIVATE entt_everyday.cpp entt_toggling.cpp entt_trials.cpp)
+    target_sources(weft-bench PRIVATE entt_everyday.cpp entt_propagation.cpp entt_toggling.cpp entt_trials.cpp)
 endif()
 if(flecs_FOUND)
     if(TARGET flecs::flecs_static)
@@ -47,7 +48,7 @@ if(flecs_FOUND)
     else()
         enter_library(flecs flecs::flecs)
     endif()
-    target_sources(weft-bench PRIVATE flecs_everyday.cpp flecs_toggling.cpp flecs_trials.cpp)
+    target_sources(weft-bench PRIVATE flecs_everyday.cpp flecs_propagation.cpp flecs_toggling.cpp flecs_trials.cpp)
 endif()
 
 weft_program(weft-bench-io io.cpp)

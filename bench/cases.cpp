@@ -88,6 +88,7 @@ std::vector<Case> all_cases() {
         {"seven_1k", Work::seven, 1000, 20, 100, {1.2, 2}},
         {"seven_1m", Work::seven, million, 10, 1, {1.5, 2.5}},
         {"seven_10m", Work::seven, 10 * million, 2, 1, {1.5, 2.5}},
+        {"propagate", Work::propagate, million, 5, 1, {1}},
         {"overlap", Work::overlap, 1000, 10, 1, {}, 1, steps_in(2)},
         {"heavy_1000", Work::heavy, 1000, 10, 1, {.one_thread = 1.8}, 1, steps_in(2)},
         {"heavy_32", Work::heavy, 32, 2, 1, {.one_thread = 1.8}, 1, steps_in(1000)},

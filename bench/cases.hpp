@@ -24,6 +24,7 @@ enum class Work {
     overlap,
     memory,
     compile,
+    propagate,
     retag_toggled,
     toggled_pass,
     toggled_pass_packed, ///< The peers move the members together, as an ordinary component would.

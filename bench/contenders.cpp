@@ -1,6 +1,7 @@
 #include "contenders.hpp"
 
 #include "everyday.hpp"
+#include "propagation.hpp"
 #include "toggling.hpp"
 
 #include <oneapi/tbb/info.h>
@@ -23,8 +24,10 @@ Contender compiler_for(Team team, const std::vector<std::string>& arguments) {
 
 template <class Enter>
 Contender whole_worlds(Team team, Enter enter) {
-    return {team,
-            [=](const Case& c) { return c.is_everyday() || c.toggles() ? Trial{} : enter(c); }};
+    return {team, [=](const Case& c) {
+                return c.is_everyday() || c.toggles() || c.work == Work::propagate ? Trial{}
+                                                                                   : enter(c);
+            }};
 }
 
 Contender everyday_calls(Team team, Trial (*enter)(const Case&)) {
@@ -35,6 +38,11 @@ Contender everyday_calls(Team team, Trial (*enter)(const Case&)) {
 template <class Enter>
 Contender toggled_components(Team team, Enter enter) {
     return {team, [=](const Case& c) { return c.toggles() ? enter(c) : Trial{}; }};
+}
+
+template <class Enter>
+Contender trees(Team team, Enter enter) {
+    return {team, [=](const Case& c) { return c.work == Work::propagate ? enter(c) : Trial{}; }};
 }
 
 std::string processor() {
@@ -62,6 +70,8 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
             Team::weft_alone,
             [](const Case& c) { return c.is_everyday() ? Trial{} : weft_toggling_trial(c, 1); }),
         whole_worlds(Team::weft_alone, [](const Case& c) { return weft_trial(c, 1); }),
+        trees(Team::weft, [](const Case& c) { return weft_propagation_trial(c, std::nullopt); }),
+        trees(Team::weft_alone, [](const Case& c) { return weft_propagation_trial(c, 1); }),
         whole_worlds(Team::plain, plain_trial),
         compiler_for(Team::weft, {WEFT_BENCH_WEFT}),
     };
@@ -71,6 +81,7 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
     }
     all.push_back(everyday_calls(Team::entt, entt_everyday_trial));
     all.push_back(toggled_components(Team::entt, entt_toggling_trial));
+    all.push_back(trees(Team::entt, entt_propagation_trial));
     all.push_back(compiler_for(Team::entt, {WEFT_BENCH_ENTT}));
 #endif
 #ifdef WEFT_BENCH_FLECS
@@ -84,6 +95,7 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
         all.push_back(toggled_components(
             Team::flecs, [=](const Case& c) { return flecs_toggling_trial(c, form); }));
     }
+    all.push_back(trees(Team::flecs, flecs_propagation_trial));
     all.push_back(compiler_for(Team::flecs, {WEFT_BENCH_FLECS}));
 #endif
     return all;

@@ -36,6 +36,9 @@ void run_checks(const std::vector<Case>& cases, const Options& options, Run& run
         std::ranges::for_each(check_toggling_costs(1'000'000 / options.shrink, options.rounds),
                               add);
     }
+    if (options.wants("prefab")) {
+        std::ranges::for_each(check_prefabs(200'000 / options.shrink, options.rounds), add);
+    }
     if (options.wants("few")) {
         add(check_few(10'000'000 / options.shrink, options.rounds));
     }
@@ -123,7 +126,7 @@ void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
 
 int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
-    std::vector<std::string> names{"serial", "few", "growth", "toggling"};
+    std::vector<std::string> names{"serial", "few", "growth", "toggling", "prefab"};
     std::ranges::transform(cases, std::back_inserter(names), &bench::Case::name);
 
     bench::Options options;

@@ -3,6 +3,8 @@
 #include "weft_store.hpp"
 #include "world/core.hpp"
 
+#include <weft/prefab.hpp>
+
 namespace bench {
 namespace {
 
@@ -61,7 +63,7 @@ Check serial_share(const char* name, const Case& c, const Step& set_up, const St
 std::optional<Check> check_growth(const Case& c, int rounds) {
     if (c.entities > 1'000'000 || c.steps > 0 || c.work == Work::memory ||
         c.work == Work::compile || c.work == Work::staged_random || c.is_everyday() ||
-        c.toggles()) {
+        c.toggles() || c.work == Work::propagate) {
         return std::nullopt;
     }
     Case large = c;
@@ -82,6 +84,40 @@ Check check_few(std::size_t entities, int rounds) {
         take_turns(large, {few_trial(large), few_trial(small)}, rounds);
     return {"few", "select, unite, visit, remove 10: among 10M / 10,000",
             Spread(times[0] / times[1]), 3};
+}
+
+std::vector<Check> check_prefabs(std::size_t entities, int rounds) {
+    const Case c{"prefab", Work::insert, entities, 10, 1, {}};
+    weft::World world = build_world(1);
+    const weft::Stage stage = world.stage();
+    weft::Prefab prefab(world);
+    with_seven_components(0, [&](auto... all) { (prefab.set(all), ...); });
+
+    const auto trial = [&](auto create, bool commits) {
+        const auto run = [&, create, commits] {
+            for (std::size_t i = 0; i < entities; ++i) {
+                create(pos_of(i));
+            }
+            if (commits) {
+                world.insert_all();
+            }
+        };
+        return Trial{run, {}, [&] {
+                         world.insert_all();
+                         world.remove(world.query().ids());
+                     }};
+    };
+    const auto instantiate = [&](Pos p) { stage.instantiate(prefab, p); };
+    const auto insert = [&](Pos p) {
+        stage.insert(p, vel_of(0), Acc{}, flat_health, Life{1}, Screen{});
+    };
+    const std::vector<Rounds> times = take_turns(c,
+                                                 {trial(instantiate, true), trial(insert, true),
+                                                  trial(instantiate, false), trial(insert, false)},
+                                                 rounds);
+    return {
+        {"prefab", "instantiate / insert, with the commit", Spread(times[0] / times[1]), 2},
+        {"prefab, staging alone", "the same, without the commit", Spread(times[2] / times[3]), 0}};
 }
 
 std::vector<Check> check_serial_shares(std::size_t entities, int rounds) {

@@ -27,6 +27,9 @@ Check check_few(std::size_t entities, int rounds);
 /// thread. That part would remain on any number of cores.
 std::vector<Check> check_serial_shares(std::size_t entities, int rounds);
 
+/// Instantiating a prefab with one override, over inserting the same components, on one thread.
+std::vector<Check> check_prefabs(std::size_t entities, int rounds);
+
 /// Passes over a toggled component, and `churn` with ten of them, over the same without the word.
 std::vector<Check> check_toggling_costs(std::size_t entities, int rounds);
 
