@@ -9,6 +9,8 @@
 #include <weft/io/pack.hpp>
 #include <weft/mpi/migrate.hpp>
 
+#include <algorithm>
+
 namespace weft::detail {
 namespace {
 
@@ -34,9 +36,11 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
     } catch (...) {
         // From the last, so that no row moves, which could need memory.
         FirstError later;
-        for (auto pack = arrivals.rbegin(); pack != arrivals.rend(); ++pack) {
-            for (auto renaming = pack->rbegin(); renaming != pack->rend(); ++renaming) {
-                later.attempt([&] { world.remove(renaming->after); });
+        std::ranges::reverse(arrivals);
+        for (std::vector<Renaming>& renamings : arrivals) {
+            std::ranges::reverse(renamings);
+            for (const Renaming& renaming : renamings) {
+                later.attempt([&] { world.remove(renaming.after); });
             }
         }
         throw;

@@ -144,7 +144,7 @@ TEST_CASE("reorder puts the rows that lack a required toggled component last, in
 }
 
 TEST_CASE("new entities with other toggled components get one order, wherever a pass is split") {
-    const auto order_from = [](weft::Builder options) {
+    const auto order_from = [](const weft::Builder& options) {
         World world = options.build();
         populate(world, 200, Speed{});
         world.iterate([](const Number& n, weft::Stage stage) {
@@ -194,7 +194,7 @@ TEST_CASE("changes to a toggled component are reported for its members alone") {
 }
 
 TEST_CASE("a toggled type in a key excuses no conflict") {
-    const auto depends = [](weft::Builder options) {
+    const auto depends = [](const weft::Builder& options) {
         World world = options.build();
         weft::Schedule frame(world);
         frame.system("a", [](Number&) {}).with<Frozen>().serial();
