@@ -12,7 +12,8 @@ namespace {
 
 /// For the fingerprint of a Shape. A writer serves one world, in which the ids name the types.
 std::uint64_t absorb_id(std::uint64_t fingerprint, ComponentId id) {
-    return std::rotl((fingerprint + index(id) + 1) * 0x9e37'79b9'7f4a'7c15, 29);
+    // It is scrambled first, since those of prefabs are consecutive numbers, as ids are.
+    return std::rotl(fingerprint * 0x9e37'79b9'7f4a'7c15, 29) + index(id) + 1;
 }
 
 /// A prefab's shape stands for its values too, so it must differ from that of any earlier one at

@@ -2,5 +2,7 @@
 
 #include "common.hpp"
 
+#include <weft/prefab.hpp>
+
 #include <map>
 #include <optional>

@@ -97,6 +97,17 @@ TEST_CASE("runs of instances keep their values apart from the rows staged betwee
     CHECK((numbers(world, world.insert_all()) == expected));
 }
 
+TEST_CASE("prefabs that were made one after another stay apart when arguments add to them") {
+    World world = make_world();
+    const Prefab first = numbered(world, 1);
+    const Prefab second = Prefab(first).set(Frozen{});
+    const Entity a = world.stage().instantiate(first, Speed{2});
+    const Entity b = world.stage().instantiate(second, Health{3}); // Its id is one lower.
+    world.insert_all();
+    CHECK(world.key_of(world.resolve(a)) == world.get_key_for<Number, Speed>());
+    CHECK(world.key_of(world.resolve(b)) == world.get_key_for<Number, Frozen, Health>());
+}
+
 TEST_CASE("a prefab's children join the hierarchy, from a thread, a batch or a pass") {
     World world = builder().shake().build();
     Prefab bow = numbered(world, 2).add_child(numbered(world, 3));
