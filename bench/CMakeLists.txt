@@ -7,6 +7,7 @@ weft_program(weft-bench
     contenders.cpp
     harness.cpp
     json.cpp
+    links.cpp
     main.cpp
     plain_trials.cpp
     self_checks.cpp

@@ -46,7 +46,8 @@ std::string json_of(const Result& result) {
 }
 
 std::string json_of(const Check& check) {
-    return R"({"name": )" + quoted(check.name) + format(R"(, "most": %g, "ratio": )", check.most) +
+    return R"({"name": )" + quoted(check.name) +
+           format(R"(, "most": %g, "least": %g, "ratio": )", check.most, check.least) +
            json_of(check.ratio) + '}';
 }
 

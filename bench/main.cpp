@@ -39,6 +39,9 @@ void run_checks(const std::vector<Case>& cases, const Options& options, Run& run
     if (options.wants("prefab")) {
         std::ranges::for_each(check_prefabs(200'000 / options.shrink, options.rounds), add);
     }
+    if (options.wants("links")) {
+        std::ranges::for_each(check_links(200'000 / options.shrink, options.rounds), add);
+    }
     if (options.wants("few")) {
         add(check_few(10'000'000 / options.shrink, options.rounds));
     }
@@ -126,7 +129,7 @@ void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
 
 int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
-    std::vector<std::string> names{"serial", "few", "growth", "toggling", "prefab"};
+    std::vector<std::string> names{"serial", "few", "growth", "toggling", "prefab", "links"};
     std::ranges::transform(cases, std::back_inserter(names), &bench::Case::name);
 
     bench::Options options;

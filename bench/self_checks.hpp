@@ -13,7 +13,8 @@ struct Check {
     std::string name;
     std::string meaning;
     Spread ratio;
-    double most; ///< 0 for no bar.
+    double most; ///< For both, 0 is no bar.
+    double least = 0;
 };
 
 /// From the case's size to ten times that: Weft's growth over that of plain arrays. Nothing for a
@@ -29,6 +30,9 @@ std::vector<Check> check_serial_shares(std::size_t entities, int rounds);
 
 /// Instantiating a prefab with one override, over inserting the same components, on one thread.
 std::vector<Check> check_prefabs(std::size_t entities, int rounds);
+
+/// Sums over ten links for each entity, and replacing some, against code that is written by hand.
+std::vector<Check> check_links(std::size_t entities, int rounds);
 
 /// Passes over a toggled component, and `churn` with ten of them, over the same without the word.
 std::vector<Check> check_toggling_costs(std::size_t entities, int rounds);

@@ -43,7 +43,7 @@ void print_heading(const std::vector<std::string>& cells, const std::vector<int>
 }
 
 const std::vector case_widths{19, 8, 8, 8, 9, 14, 4, 4, 6, 8};
-const std::vector check_widths{26, 51, 7, 14, 7};
+const std::vector check_widths{28, 51, 7, 14, 7, 8};
 
 } // namespace
 
@@ -68,16 +68,17 @@ void print_case(const Result& result, int threads) {
 }
 
 void print_check_heading() {
-    print_heading({"Check", "Ratio of", "Ratio", "Middle half", "At most"}, check_widths);
+    print_heading({"Check", "Ratio of", "Ratio", "Middle half", "At most", "At least"},
+                  check_widths);
 }
 
 void print_check(const Check& check) {
     const Spread& ratio = check.ratio;
-    print_line(
-        {check.name, check.meaning,
-         format("%.3f%s", ratio.median, check.most > 0 && ratio.median > check.most ? " !" : ""),
-         format("%.3f to %.3f", ratio.low, ratio.high), bar_of(check.most)},
-        check_widths);
+    const bool misses = (check.most > 0 && ratio.median > check.most) || ratio.median < check.least;
+    print_line({check.name, check.meaning, format("%.3f%s", ratio.median, misses ? " !" : ""),
+                format("%.3f to %.3f", ratio.low, ratio.high), bar_of(check.most),
+                bar_of(check.least)},
+               check_widths);
 }
 
 void print_scaling(const std::vector<Run>& runs) {

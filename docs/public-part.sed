@@ -2,6 +2,7 @@
 /^namespace detail {/,/^} \/\/ namespace detail/s/.*//
 /^template </{
     N
+    /\ninline constexpr bool \(weft::\)\?detail::/s/[^\n]//g
     /\nstruct \(std::hash\|detail::\)/{
         :specialisation
         N

@@ -31,9 +31,10 @@ target_link_libraries(melt_model PUBLIC example_common weft::io)
 weft_program(weft-melt melt/main.cpp)
 target_link_libraries(weft-melt PRIVATE melt_model)
 
+weft_program(weft-contacts contacts.cpp)
 weft_program(weft-epidemic epidemic.cpp)
 weft_program(weft-wolves wolves/main.cpp wolves/model.cpp)
-foreach(program weft-epidemic weft-wolves)
+foreach(program weft-contacts weft-epidemic weft-wolves)
     target_link_libraries(${program} PRIVATE example_common)
 endforeach()
 

@@ -20,9 +20,11 @@ add_library(weft
     sim/cells.cpp
     sim/reorder.cpp
     sim/rng.cpp
+    storage/adjacency.cpp
     storage/column.cpp
     storage/entity_index.cpp
     storage/forest.cpp
+    storage/link_table.cpp
     storage/memory_pool.cpp
     storage/registry.cpp
     storage/row_set.cpp
@@ -39,12 +41,16 @@ add_library(weft
     world/hierarchy.cpp
     world/id_set.cpp
     world/levels.cpp
+    world/link_commands.cpp
+    world/link_forecast.cpp
+    world/link_plan.cpp
     world/observers.cpp
     world/pass.cpp
     world/prefab.cpp
     world/printing.cpp
     world/query.cpp
     world/references.cpp
+    world/relation.cpp
     world/sets.cpp
     world/stage.cpp
     world/toggle_plan.cpp

@@ -72,6 +72,7 @@ weft_suite(extras
     world/extras/hooks_test.cpp
     world/extras/prefab_test.cpp
     world/extras/references_test.cpp
+    world/extras/relation_test.cpp
     world/extras/toggled_test.cpp)
 
 weft_suite(schedule
@@ -105,6 +106,7 @@ weft_suite(io
     io/file_test.cpp
     io/mid_frame_test.cpp
     io/pack_test.cpp
+    io/relations_test.cpp
     io/replacing_test.cpp
     io/resume_test.cpp
     io/snapshot_test.cpp
@@ -129,6 +131,7 @@ weft_suite(model
     model/model.cpp
     model/model_copies.cpp
     model/model_edits.cpp
+    model/model_links.cpp
     model/model_passes.cpp
     model/model_test.cpp)
 target_link_libraries(weft-test-model PRIVATE weft::io)

@@ -4,9 +4,11 @@
 #include <weft/stored.hpp>
 #include <weft/world.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <memory_resource>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace weft {
@@ -47,6 +49,28 @@ public:
     Builder& toggled() {
         description_.toggled.push_back({&detail::component_type<T>, detail::can_toggle<T>});
         return *this;
+    }
+
+    /// Registers a relation, for `<weft/relation.hpp>`: links between entities, each of which has a
+    /// value of type `T`. That can be any movable type, and may be empty.
+    template <class T>
+    Builder& relation(detail::RelationOptions options = {}) {
+        return add_relation(
+            {&detail::component_type<T>, std::nullopt, detail::unstated_codec<T>, options});
+    }
+
+    /// The same, under a stable name.
+    template <class T, std::convertible_to<std::string_view> Name>
+    Builder& relation(const Name& name, detail::RelationOptions options = {}) {
+        return add_relation(
+            {&detail::component_type<T>, std::string(name), detail::unstated_codec<T>, options});
+    }
+
+    /// The same, with a word on how the values are stored, as for `with`.
+    template <class T, std::convertible_to<std::string_view> Name, detail::StorageWord How>
+    Builder& relation(const Name& name, How /*how*/, detail::RelationOptions options = {}) {
+        return add_relation({&detail::component_type<T>, std::string(name),
+                             detail::codec_of<T, How, false>(), options});
     }
 
     /// Registers a resource: a singleton that closures reach through a Res. Each world that is
@@ -91,9 +115,9 @@ public:
     }
 
     /// Declares members that hold handles: `refs(&Child::parent)`. Each is an Entity, or an array
-    /// or vector of them, in a component, a resource, or what a channel carries. A commit replaces
-    /// each provisional handle there with the real one, or with null if there will be no such
-    /// entity; `merge` renames them too. Declaring a member twice does no harm.
+    /// or vector of them, in a component, a resource, a link's value, or what a channel carries. A
+    /// commit replaces each provisional handle there with the real one, or with null if there will
+    /// be no such entity; `merge` renames them too. Declaring a member twice does no harm.
     template <class... Ts, class... Fields>
     Builder& refs(Fields Ts::*... members) {
         (description_.references.push_back(detail::make_reference_field(members)), ...);
@@ -169,12 +193,13 @@ public:
     Builder& shake(std::uint64_t seed = 0);
 
     /// Throws Error if a type, a resource or a name was registered twice, if a name is empty, if
-    /// there are more than `max_types` types, if an option names a type that is not registered, or
-    /// if Ghost or GlobalId is toggled.
+    /// there are more than `max_types` types, if an option names a type that is not registered, if
+    /// Ghost or GlobalId is toggled, or if a relation's options do not go together.
     [[nodiscard]] World build() const;
 
 private:
     Builder& add(detail::Registration registration);
+    Builder& add_relation(detail::Registration registration);
     Builder& name_resource(const std::string& name, const detail::Codec& codec);
 
     detail::WorldDescription description_;

@@ -57,7 +57,7 @@ public:
     /// Glance: the members of `roots`, and all their descendants.
     [[nodiscard]] IdSet subtrees(const IdSet& roots) const;
 
-    /// Structural: removes those, and returns how many there were.
+    /// Structural: removes those, as `World::remove` does, and returns how many it removed.
     std::size_t remove_subtrees(const IdSet& roots) const;
 
     /// Pass: as `World::iterate`, but level by level from the roots, each level in parallel. So

@@ -86,6 +86,27 @@ public:
     /// As `Hierarchy::set_parent`, but skipped if the parent is dead or it would close a cycle.
     void set_parent(Entity child, Entity parent) const;
 
+    /// Removes the entity and all that are its descendants by then.
+    void remove_subtree(Entity root) const;
+
+    /// As `Relation::link`, but skipped if an end is dead or a ghost, or if it would close a cycle
+    /// in an acyclic relation.
+    template <class T>
+    void link(Entity source, Entity target, T value = {}) const {
+        if constexpr (std::is_trivially_copyable_v<T>) {
+            link_bytes(source, target, detail::component_type<T>, detail::bytes_of(value));
+        } else {
+            link_value(source, target, detail::component_type<T>,
+                       detail::value_of(std::move(value)));
+        }
+    }
+
+    /// Removes the link of the relation `T`, if there is one by then.
+    template <class T>
+    void unlink(Entity source, Entity target) const {
+        unlink_type(source, target, detail::component_type<T>);
+    }
+
 private:
     friend class World;
     friend class Batch;
@@ -117,6 +138,11 @@ private:
                       const std::byte* value) const;
     void attach_value(Entity entity, const detail::ComponentType& type, detail::Value value) const;
     void detach_type(Entity entity, const detail::ComponentType& type) const;
+    void link_bytes(Entity source, Entity target, const detail::ComponentType& type,
+                    const std::byte* value) const;
+    void link_value(Entity source, Entity target, const detail::ComponentType& type,
+                    detail::Value value) const;
+    void unlink_type(Entity source, Entity target, const detail::ComponentType& type) const;
 
     const detail::Core* core_; ///< Null for a batch, which can outlive its world.
     detail::BatchState* batch_;

@@ -235,10 +235,12 @@ public:
         }
     }
 
-    /// Structural: removes the members of `ids`, and returns how many there were.
+    /// Structural: removes the members of `ids`, and those that go with them by a relation's
+    /// `remove_with_target`. Returns how many it removed.
     std::size_t remove(const IdSet& ids);
 
-    /// Structural: removes one entity. Returns 1, or 0 if it was dead.
+    /// Structural: removes one entity, and those that go with it. Returns how many it removed,
+    /// which is 0 if it was dead.
     std::size_t remove(Entity entity);
 
     /// Structural: makes room for `count` more entities that have exactly these components. It

@@ -26,6 +26,7 @@ struct Access {
     struct Wide {
         Usage components;
         Usage resources;
+        Usage relations; ///< The values of their links.
     };
 
     Usage rows; ///< On the entities with all of `with` and none of `without`.
@@ -52,7 +53,8 @@ inline bool conflict_beyond_rows(const Access& a, const Access& b) {
            (b.wide && b.wide->components.clashes_with(a.rows)) ||
            (a.wide && b.wide &&
             (a.wide->components.clashes_with(b.wide->components) ||
-             a.wide->resources.clashes_with(b.wide->resources)));
+             a.wide->resources.clashes_with(b.wide->resources) ||
+             a.wide->relations.clashes_with(b.wide->relations)));
 }
 
 /// Whether two passes must not run at once.
@@ -60,7 +62,7 @@ inline bool conflict(const Access& a, const Access& b) {
     return (can_meet(a, b) && a.rows.clashes_with(b.rows)) || conflict_beyond_rows(a, b);
 }
 
-/// What a conflict is about.
+/// What a conflict between two steps of a schedule is about. No such step writes to links.
 struct Clash {
     ComponentMask components;
     ComponentMask resources;

@@ -28,6 +28,8 @@ std::string as_written(const Parameter& p) {
     case Role::parent: return "Parent<" + type_name(*p.type) + ">";
     case Role::resource: return "Res<" + name_with_const(p) + ">";
     case Role::sender: return "Sender<" + type_name(*p.type) + ">";
+    case Role::links: return "Links<" + type_name(*p.type) + ">";
+    case Role::link: return "Entity, Entity, " + name_with_const(p) + "&";
     case Role::stage: break;
     }
     return "Stage";
@@ -47,6 +49,8 @@ void declare(std::span<const Parameter> parameters, const BindingScope& scope, A
             access.widen().resources.add(scope.resources.id_of(*p.type), p.writes);
         } else if (p.role == Role::parent) {
             access.widen().components.reads.add(scope.components.id_of(*p.type));
+        } else if (p.role == Role::links || p.role == Role::link) {
+            access.widen().relations.add(scope.components.relations().id_of(*p.type), p.writes);
         }
         for (const Parameter& member : std::span(p.members, p.member_count)) {
             access.widen().components.add(scope.components.id_of(*member.type), member.writes);
@@ -92,6 +96,9 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             source.writes = p.writes ? &scope.resources.writes(source.id) : nullptr;
         } else if (p.role == Role::stage) {
             source.fixed = bytes_of(world_);
+        } else if (p.role == Role::links) {
+            const ComponentId id = scope.components.relations().id_of(*p.type);
+            source.fixed = bytes_of(scope.storage.relations[index(id)].directory());
         } else if (p.role == Role::sender) {
             views_.push_back({world_, nullptr, nullptr, false});
             viewed_ids_.push_back(scope.resources.id_of(*p.type));
@@ -103,7 +110,7 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
                 checks_writes |= member.writes && (scope.components.checks_writes(id) ||
                                                    scope.components[id].is_toggled);
             }
-            views_.push_back({world_, &scope.directory, nullptr, checks_writes});
+            views_.push_back({world_, &scope.storage.directory, nullptr, checks_writes});
         }
     }
     if (views_.size() > 0) {

@@ -12,7 +12,7 @@ namespace weft::detail {
 struct BindingScope {
     const Registry& components;
     const Resources& resources;
-    const Directory& directory;
+    const Storage& storage;
     Core* world; ///< Only handed on, to a View or a Stage.
 };
 
@@ -37,7 +37,7 @@ public:
     [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
     [[nodiscard]] std::byte* object() const { return closure_.object; }
 
-    /// Sets the columns that are the same for every table. That of a Parent is left null.
+    /// Sets the columns that are the same for every table. Those of a Parent and a link stay null.
     void start_columns(Columns& columns) const {
         columns.resize(sources_.size());
         for (std::size_t i = 0; i < sources_.size(); ++i) {

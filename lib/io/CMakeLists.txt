@@ -8,8 +8,10 @@ add_library(weft_io
     manifest.cpp
     pack.cpp
     placement.cpp
+    relations_part.cpp
     snapshot.cpp
     state_parts.cpp
+    stored_relations.cpp
     unfinished_frame.cpp
     values.cpp
 )

@@ -16,14 +16,6 @@ std::optional<std::size_t> first_mismatch(std::span<const std::byte> a,
                                              : std::nullopt;
 }
 
-std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
-                                          const WorldCopy::StoredValue& b) {
-    const std::optional<std::size_t> at = first_mismatch(a.bytes, b.bytes);
-    const bool may_be_false =
-        at && a.column != nullptr && a.column->is_serialized() && b.column->is_serialized();
-    return may_be_false ? first_mismatch(a.column->alone(a.row), b.column->alone(b.row)) : at;
-}
-
 Encoding copy_of(Core& core) {
     const StructuralCall call(core, "diff");
     Encoding encoding = Encoding::of_world(core, "diff");
@@ -32,6 +24,14 @@ Encoding copy_of(Core& core) {
 }
 
 } // namespace
+
+std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
+                                          const WorldCopy::StoredValue& b) {
+    const std::optional<std::size_t> at = first_mismatch(a.bytes, b.bytes);
+    const bool may_be_false =
+        at && a.column != nullptr && a.column->is_serialized() && b.column->is_serialized();
+    return may_be_false ? first_mismatch(a.column->alone(a.row), b.column->alone(b.row)) : at;
+}
 
 WorldCopy::WorldCopy(const World& world)
     : types_(Core::of(world).registry), encoding_(copy_of(Core::of(world))) {
@@ -55,6 +55,13 @@ WorldCopy::WorldCopy(const World& world)
             rows_[entity] = at;
             at.row = at.row + 1;
         }
+    }
+    for (const StoredRelation& stored : manifest().relations) {
+        const Component& type =
+            *std::ranges::find(types_->relations().all(), stored.type.name, stored_name);
+        relations_.emplace(
+            stored.type.name,
+            RelationCopy{&stored, {type, stored.type, stored.values, stored.size()}});
     }
 }
 

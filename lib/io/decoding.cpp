@@ -29,7 +29,7 @@ Values TypeMapping::decode(const StoredType& stored, std::span<const std::byte> 
 TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
                         const std::vector<Conversion>& conversions) {
     const bool is_resource = registry.kind() == Registry::Kind::resources;
-    const char* const noun = is_resource ? "resource" : "component";
+    const char* const noun = registry.noun();
     const std::string title = std::string("the ") + noun + " '" + stored.name + "'";
     const auto named = std::ranges::find(registry.all(), stored.name, stored_name);
     const bool fits = named != registry.all().end() && stored_type(*named) == stored;
@@ -110,6 +110,10 @@ public:
                               section);
             }
         }
+        for (const StoredRelation& stored : manifest_->relations) {
+            plan_relation(mapping_for(stored.type, core.registry->relations(), conversions),
+                          stored);
+        }
         plan_list(manifest_->links, decoding.links, "the hierarchy");
         plan_list(manifest_->free, decoding.free, "the free slots");
         plan_list(manifest_->retired, decoding.retired, "the retired slots");
@@ -156,10 +160,11 @@ public:
 
     void build(const std::vector<Conversion>& conversions) {
         if (!unfinished_frame_.empty()) {
-            decoding_->unfinished_frame = UnfinishedFrame::decode(unfinished_frame_);
-            for (const StoredType& type : decoding_->unfinished_frame.types) {
+            UnfinishedFrame& frame = decoding_->unfinished_frame;
+            frame = UnfinishedFrame::decode(unfinished_frame_);
+            for (std::size_t i = 0; i < frame.types.size(); ++i) {
                 decoding_->staged_mappings.push_back(
-                    mapping_for(type, *core_->registry, conversions));
+                    mapping_for(frame.types[i], frame.registry_of(i, *core_), conversions));
             }
         }
         std::vector<std::pair<const DeferredColumn*, Values>> columns;
@@ -167,6 +172,8 @@ public:
             Values values = deferred.mapping.decode(*deferred.type, deferred.bytes, deferred.count);
             if (deferred.placement != nullptr) {
                 columns.emplace_back(&deferred, std::move(values));
+            } else if (deferred.relation != nullptr) {
+                deferred.relation->values.emplace(std::move(values));
             } else {
                 decoding_->resources.emplace_back(deferred.mapping.target->id, std::move(values));
             }
@@ -195,8 +202,9 @@ private:
         const StoredType* type;
         Buffer<std::byte> bytes;
         std::size_t count;
-        const Placement* placement = nullptr; ///< Null for a resource.
+        const Placement* placement = nullptr; ///< Null for a resource or a relation.
         const Members* members = nullptr;     ///< Null for all rows.
+        DecodedRelation* relation = nullptr;
     };
 
     /// By table and toggled column. They come first, since they decide where rows go.
@@ -288,6 +296,28 @@ private:
             mapping.target != nullptr ? mapping.target->codec.mode : StorageMode::tag;
         if (mode != StorageMode::tag && mode != StorageMode::transient) {
             plan_deferred({mapping, &type, {}, 1}, section);
+        }
+    }
+
+    void plan_relation(TypeMapping mapping, const StoredRelation& stored) {
+        const Component* const target = mapping.target;
+        if (target == nullptr || stored.size() == 0) {
+            return;
+        }
+        const std::string title = "the relation '" + stored.type.name + "'";
+        if (stored.is_symmetric != target->options.symmetric) {
+            throw Error(title + (stored.is_symmetric ? " was symmetric, and here it is not"
+                                                     : " was not symmetric, and here it is"));
+        }
+        if (std::ranges::count(decoding_->relations, target, &DecodedRelation::type) > 0) {
+            throw Error(title + " and another would both become " + target->name);
+        }
+        DecodedRelation& relation = decoding_->relations.emplace_back(DecodedRelation{target});
+        plan_list(stored.links, relation.links, stored.type.name);
+        plan_list(stored.ends, relation.ends, stored.type.name);
+        if (!target->is_tag()) {
+            plan_deferred({mapping, &stored.type, {}, stored.size(), nullptr, nullptr, &relation},
+                          stored.values);
         }
     }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/files.hpp"
+#include "io/stored_relations.hpp"
 #include "io/unfinished_frame.hpp"
 
 #include <weft/detail/sim/key_index.hpp>
@@ -30,6 +31,7 @@ public:
     Manifest manifest;
     Storage storage; ///< Only its tables are filled.
     Buffer<StoredLink> links;
+    std::deque<DecodedRelation> relations;
     Buffer<Entity> free;
     Buffer<Entity> retired;
     std::vector<std::pair<ComponentId, Values>> resources;

@@ -72,6 +72,7 @@ Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* cal
         [&](TableId id, auto blocks) { encoding.add_table(core, tables[id], &blocks); });
     if (!columns) {
         encoding.add_links(core, &rows);
+        encode_relations(core, &rows, encoding);
     }
     encoding.add_checksums(core.workers);
     return encoding;
@@ -101,7 +102,7 @@ void Encoding::list_components(const Core& core, const ComponentMask& used) {
     used.for_each([&](ComponentId id) { components_.push_back(&(*core.registry)[id]); });
     sort_by_name(components_, call_);
     for (const Component* type : components_) {
-        require_stated(*type, false, call_);
+        require_stated(*core.registry, *type, call_);
         manifest_.components.push_back(stored_type(*type));
     }
 }

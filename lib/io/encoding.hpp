@@ -28,7 +28,7 @@ public:
 
     /// Throws Error, naming `call`, for a type that does not say how it is stored.
     static Encoding of_world(Core& core, const char* call, For purpose = For::hash);
-    /// Given `columns`, it has only those, and no hierarchy.
+    /// Given `columns`, it has only those, and no links of any kind.
     static Encoding of_rows(const Core& core, const RowSet& rows, const char* call,
                             std::optional<ComponentMask> columns = {});
 

@@ -103,11 +103,22 @@ void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks, std::uin
         coder.number(named.second.elapsed);
         coder.number(named.second.steps);
     });
+    if (version >= 2) {
+        coder.list(manifest.relations, [&](auto& relation) {
+            type(relation.type);
+            coder.flag(relation.is_symmetric);
+            section(relation.links);
+            section(relation.ends);
+            section(relation.values);
+        });
+    }
 }
 
 std::uint32_t oldest_version_for(const Manifest& manifest) {
     const auto has_toggled = [](const StoredTable& table) { return !table.toggled.empty(); };
-    return std::ranges::any_of(manifest.tables, has_toggled) ? 2 : 1;
+    const bool is_newer = std::ranges::any_of(manifest.tables, has_toggled) ||
+                          !manifest.relations.empty() || manifest.has_newer_commands;
+    return is_newer ? 2 : 1;
 }
 
 void check_shape(const Manifest& manifest) {
@@ -127,6 +138,13 @@ void check_shape(const Manifest& manifest) {
     for (const StoredResource& resource : manifest.resources) {
         check_type(resource.type);
         check_values(resource.type, resource.value, 1);
+    }
+    for (const StoredRelation& relation : manifest.relations) {
+        check_type(relation.type);
+        require_sound(relation.links.length % sizeof(StoredPair) == 0 &&
+                          relation.ends.length % sizeof(StoredPair) == 0,
+                      "a relation ends in half a link");
+        check_values(relation.type, relation.values, relation.size());
     }
     require_sound(manifest.links.length % sizeof(StoredLink) == 0 &&
                       manifest.free.length % sizeof(Entity) == 0 &&

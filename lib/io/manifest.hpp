@@ -87,6 +87,24 @@ struct StoredLink {
     Entity parent;
 };
 
+/// A link of a relation.
+struct StoredPair {
+    Entity source;
+    Entity target;
+
+    friend auto operator<=>(const StoredPair&, const StoredPair&) = default;
+};
+
+struct StoredRelation {
+    StoredType type;
+    bool is_symmetric = false;
+    Section links; ///< Each once, in the order that their sources list them.
+    Section ends;  ///< In the order that their targets do; so a symmetric link is there both ways.
+    Section values;
+
+    [[nodiscard]] std::size_t size() const { return links.length / sizeof(StoredPair); }
+};
+
 struct Manifest {
     /// The header and the manifest. The sections' checksums must be set.
     [[nodiscard]] Bytes encode() const;
@@ -118,18 +136,26 @@ struct Manifest {
         for (auto& resource : self.resources) {
             visit(resource.value);
         }
+        for (auto& relation : self.relations) {
+            visit(relation.links);
+            visit(relation.ends);
+            visit(relation.values);
+        }
     }
 
     Contents contents = Contents::world;
-    std::vector<StoredType> components; ///< By name.
-    std::vector<StoredTable> tables;    ///< In storage order.
-    Section links;
+    std::vector<StoredType> components;    ///< By name.
+    std::vector<StoredTable> tables;       ///< In storage order.
+    Section links;                         ///< Of the hierarchy.
+    std::vector<StoredRelation> relations; ///< By name.
     // The rest is empty in a pack.
     Section free;
     Section retired;
     std::vector<StoredResource> resources; ///< By name.
     std::uint32_t fresh_generation = 1;
     Clocks clocks;
+    /// For writing: whether its unfinished frame has a kind of command that version 1 lacks.
+    bool has_newer_commands = false;
 };
 
 // The numbers, texts and lists of the file format. The writer and the reader have the same calls,

@@ -36,6 +36,15 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
         decoded.emplace(core, Source(packed), Contents::pack, conversions, checksums);
         return HandleRemap(core, decoded->storage.tables);
     });
+    const auto number_as_slot = [&](Entity old) {
+        const std::optional<std::size_t> number = remap.number_of(old);
+        return number ? std::optional(static_cast<Slot>(*number)) : std::nullopt;
+    };
+    std::vector<LinkTable> relations;
+    for (DecodedRelation& relation : decoded->relations) {
+        relations.push_back(while_reading(title, [&] { return relation.build(number_as_slot); }));
+    }
+
     Transaction transaction(core);
     for (Table* from : decoded->storage.tables.all()) {
         const Table& to = transaction.table_for(from->mask());
@@ -48,7 +57,11 @@ IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
         return link_all(decoded->links, [&](Entity old) { return remap.renamed(old, small); });
     });
     for (const auto [child, parent] : decoded->links) {
-        transaction.link(rename(child), rename(parent));
+        transaction.set_parent(rename(child), rename(parent));
+    }
+    for (const LinkTable& links : relations) {
+        core.references.rename(links, HandleMap(rename));
+        transaction.links().merge(links, handles, remap.handles().size());
     }
     rename_handles(core, decoded->storage.tables, HandleMap(rename));
     transaction.prepare();

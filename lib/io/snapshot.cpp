@@ -18,7 +18,7 @@ bool same_types(const Registry& a, const Registry& b) {
     for (std::size_t i = 0; same && i < a.size(); ++i) {
         const auto id = static_cast<ComponentId>(i);
         same = same_type(a[id], b[id]);
-        same &= a[id].codec.mode == b[id].codec.mode;
+        same &= a[id].codec.mode == b[id].codec.mode && a[id].options == b[id].options;
     }
     return same;
 }
@@ -69,10 +69,11 @@ void snapshot(const World& world, Snapshot& into) {
 
     Core& core = Core::of(world);
     const StructuralCall call(core, "snapshot");
-    for (const Registry* types : {core.registry.get(), core.resources.types().get()}) {
+    for (const Registry* types :
+         {core.registry.get(), &core.registry->relations(), core.resources.types().get()}) {
         for (const Component& type : types->all()) {
             if (!type.codec.is_trivial) {
-                require_stated(type, types != core.registry.get(), "snapshot");
+                require_stated(*types, type, "snapshot");
             }
         }
     }
@@ -90,10 +91,11 @@ void restore(World& world, const Snapshot& from) {
     const SnapshotData& data = *SnapshotData::of(from);
     if (data.component_types != core.registry &&
         !(same_types(*data.component_types, *core.registry) &&
+          same_types(data.component_types->relations(), core.registry->relations()) &&
           same_types(*data.resource_types, *core.resources.types()))) {
-        throw Error(
-            "weft: restore was given a Snapshot of a world that registered or tracks other "
-            "types, or another order, or that toggles others; save and load match types by name");
+        throw Error("weft: restore was given a Snapshot of a world that registered or tracks other "
+                    "types, or another order, or that toggles others or has other relations; save "
+                    "and load match types by name");
     }
     const StructuralCall call(core, "restore");
     StateParts::Replacement(core, data.parts, data.world == core.id).apply();

@@ -149,7 +149,7 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
 
 void EntitiesPart::encode(Core& core, Encoding& encoding) {
     for (const Component& type : core.registry->all()) {
-        require_stated(type, false, encoding.call());
+        require_stated(*core.registry, type, encoding.call());
     }
     const Storage& live = core.storage();
     ComponentMask used;
@@ -270,11 +270,11 @@ std::optional<Difference> HierarchyPart::compare(const WorldCopy& a, const World
 }
 
 HierarchyPart::Change::Change(Restoring& restoring, const HierarchyPart& saved) {
-    restoring.transaction.replace_links(saved.forest);
+    restoring.transaction.replace_hierarchy(saved.forest);
 }
 
 HierarchyPart::Change::Change(Restoring& restoring, Decoding& decoded) {
-    restoring.transaction.replace_links(link_all(decoded.links, [&](Entity handle) {
+    restoring.transaction.replace_hierarchy(link_all(decoded.links, [&](Entity handle) {
         return decoded.storage.entities.find(handle) != nullptr ? handle : Entity{};
     }));
 }
@@ -299,7 +299,7 @@ std::size_t ResourcesPart::take(Core& core, CopyList& copies) {
 void ResourcesPart::encode(Core& core, Encoding& encoding) {
     std::vector<const Component*> kept;
     for (const Component& type : core.resources.types()->all()) {
-        require_stated(type, true, encoding.call());
+        require_stated(*core.resources.types(), type, encoding.call());
         if (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized) {
             kept.push_back(&type);
         }
@@ -370,6 +370,7 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
         std::vector<StoredResource>& all = encoding.manifest().resources;
         const auto is_later = [&](const auto& other) { return other.type.name > type.name; };
         all.insert(std::ranges::find_if(all, is_later), {type, value});
+        encoding.manifest().has_newer_commands = unfinished.has_newer_commands();
     }
 }
 
@@ -378,8 +379,8 @@ StagingPart::Change::Change(Restoring& restoring, const StagingPart& saved)
       provisional_map(is_foreign ? ProvisionalMap{} : saved.provisional_map),
       last_settled(saved.last_settled) {
     std::vector<TypeMapping> mappings;
-    for (const ComponentId id : saved.frame.ids) {
-        mappings.push_back({&(*restoring.core.registry)[id]});
+    for (std::size_t i = 0; i < saved.frame.types.size(); ++i) {
+        mappings.push_back({&saved.frame.registry_of(i, restoring.core)[saved.frame.ids[i]]});
     }
     if (is_foreign) {
         saved.frame.reserve_handles(restoring.core);

@@ -83,6 +83,25 @@ struct HierarchyPart {
     Forest forest;
 };
 
+struct RelationsPart {
+    struct Change {
+        Change(Restoring& restoring, const RelationsPart& saved);
+        Change(Restoring& restoring, Decoding& decoded);
+        void apply(Core& /*core*/) noexcept {} // The transaction does it.
+    };
+    struct Copy {
+        LinkGraph graph;
+        Buffer<std::byte> value_bytes; ///< Of any type, since the free places are listed there.
+        Bytes serialized;
+    };
+
+    std::size_t take(Core& core, CopyList& copies);
+    static void encode(Core& core, Encoding& encoding);
+    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
+
+    std::vector<Copy> relations;
+};
+
 struct ResourcesPart {
     struct Change {
         Change(Restoring& restoring, const ResourcesPart& saved);
@@ -219,7 +238,7 @@ private:
     }
 };
 
-using StateParts =
-    PartList<EntitiesPart, HierarchyPart, ResourcesPart, StagingPart, CursorsPart, ClocksPart>;
+using StateParts = PartList<EntitiesPart, HierarchyPart, RelationsPart, ResourcesPart, StagingPart,
+                            CursorsPart, ClocksPart>;
 
 } // namespace weft::detail

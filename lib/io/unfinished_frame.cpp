@@ -8,8 +8,8 @@ namespace weft::detail {
 
 namespace {
 
-bool has_component(Command::Kind kind) {
-    return kind == Command::Kind::attach || kind == Command::Kind::detach;
+bool names_type(Command::Kind kind) {
+    return Command::names_component(kind) || Command::names_relation(kind);
 }
 
 /// What the steps of the running frame, if there is one, have staged since its last commit.
@@ -32,10 +32,11 @@ public:
         if (buffer.commands != nullptr) {
             for (const Command& command : std::span(buffer.commands + buffer.taken, count)) {
                 copy_->commands.push_back(
-                    {command.kind, command.target, command.parent, {}, buffer.batch});
-                if (has_component(command.kind)) {
+                    {command.kind, command.target, command.other, {}, buffer.batch});
+                if (names_type(command.kind)) {
                     copy_->commands.back().component =
-                        values(command.component, command.value, command.value != nullptr ? 1 : 0);
+                        values(command.type_in(*registry_), Command::names_relation(command.kind),
+                               command.value, command.value != nullptr ? 1 : 0);
                 }
             }
         } else if (count > 0) {
@@ -46,20 +47,23 @@ public:
             }
             auto column = buffer.columns.begin();
             buffer.mask.for_each([&](ComponentId id) {
-                const bool is_tag = (*registry_)[id].is_tag();
+                const Component& type = (*registry_)[id];
                 entities.components.push_back(
-                    values(id, is_tag ? nullptr : (column++)->at(Row{buffer.taken}), count));
+                    values(type, false, type.is_tag() ? nullptr : (column++)->at(Row{buffer.taken}),
+                           count));
             });
         }
     }
 
 private:
-    UnfinishedFrame::StagedValues values(ComponentId id, std::byte* first, std::size_t count) {
-        const Component& component = (*registry_)[id];
+    UnfinishedFrame::StagedValues values(const Component& component, bool is_relation,
+                                         std::byte* first, std::size_t count) {
         const auto type =
-            static_cast<std::uint32_t>(std::ranges::find(copy_->ids, id) - copy_->ids.begin());
-        if (type == copy_->ids.size()) {
-            copy_->ids.push_back(id);
+            static_cast<std::uint32_t>(std::ranges::find(seen_, &component) - seen_.begin());
+        if (type == seen_.size()) {
+            seen_.push_back(&component);
+            copy_->ids.push_back(component.id);
+            copy_->is_relation.push_back(is_relation);
             copy_->types.push_back(stored_type(component));
             if (purpose_ == UnfinishedFrame::For::snapshot && is_copied(component)) {
                 copy_->types.back().mode = StorageMode::plain;
@@ -71,6 +75,7 @@ private:
     const Registry* registry_;
     UnfinishedFrame::For purpose_;
     UnfinishedFrame* copy_;
+    std::vector<const Component*> seen_;
 };
 
 /// The one description of its form in a file, for writing and for reading.
@@ -101,7 +106,7 @@ void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& p
     coder.list(frame.commands, [&](auto& command) {
         coder.number(command.kind);
         coder.number(command.target);
-        coder.number(command.parent);
+        coder.number(command.other);
         values(command.component);
         coder.optional(command.batch);
     });
@@ -142,16 +147,16 @@ void stage_entities(const Core& core, const UnfinishedFrame& frame,
 
 void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCommand& staged,
                    std::span<const TypeMapping> mappings, CommandWriter& writer) {
-    const auto& [kind, target, parent, component, batch] = staged;
-    const Component* const type = has_component(kind) ? mappings[component.type].target : nullptr;
-    if (has_component(kind) && type == nullptr) { // Its type has been dropped.
+    const auto& [kind, target, other, component, batch] = staged;
+    const Component* const type = names_type(kind) ? mappings[component.type].target : nullptr;
+    if (names_type(kind) && type == nullptr) { // Its type has been dropped.
         return;
     }
     const Command command{.kind = kind,
                           .component = type != nullptr ? type->id : ComponentId{},
                           .target = target,
-                          .parent = parent};
-    if (kind == Command::Kind::attach && !type->is_tag()) {
+                          .other = other};
+    if ((kind == Command::Kind::attach || kind == Command::Kind::link) && !type->is_tag()) {
         Values value =
             mappings[component.type].decode(frame.types[component.type], component.bytes, 1);
         value.move_to(writer.open_command(command, *type).value);
@@ -178,6 +183,12 @@ UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     return frame;
 }
 
+bool UnfinishedFrame::has_newer_commands() const {
+    return std::ranges::any_of(commands, [](const StagedCommand& command) {
+        return command.kind > Command::Kind::set_parent;
+    });
+}
+
 Bytes UnfinishedFrame::encode() const {
     std::vector<FramePosition> positions;
     if (position) {
@@ -197,17 +208,24 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
     transfer_frame(reader, frame, positions);
 
     bool sound = reader.rest.empty() && positions.size() <= 1;
-    const auto has_type = [&](const StagedValues& values) {
-        return values.type < frame.types.size();
+    frame.is_relation.resize(frame.types.size());
+    for (const StagedCommand& command : frame.commands) {
+        if (Command::names_relation(command.kind) && command.component.type < frame.types.size()) {
+            frame.is_relation[command.component.type] = true;
+        }
+    }
+    const auto is_component = [&](const StagedValues& values) {
+        return values.type < frame.types.size() && !frame.is_relation[values.type];
     };
     for (const auto& [handles, components, batch] : frame.entities) {
         sound &= !handles.empty() && is_provisional(handles[0]) &&
                  serial_of(handles[0]) < highest_serial &&
-                 std::ranges::all_of(components, has_type);
+                 std::ranges::all_of(components, is_component);
     }
     for (const StagedCommand& command : frame.commands) {
-        sound &= command.kind <= Command::Kind::set_parent &&
-                 (!has_component(command.kind) || has_type(command.component));
+        sound &= command.kind <= Command::Kind::unlink &&
+                 (!Command::names_component(command.kind) || is_component(command.component)) &&
+                 (!names_type(command.kind) || command.component.type < frame.types.size());
     }
     require_sound(sound, "its unfinished frame makes no sense");
     std::ranges::for_each(frame.types, check_type);

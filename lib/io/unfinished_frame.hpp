@@ -31,8 +31,8 @@ struct UnfinishedFrame {
     struct StagedCommand {
         Command::Kind kind{};
         Entity target;
-        Entity parent;
-        StagedValues component; ///< For attach and detach.
+        Entity other;
+        StagedValues component; ///< For the kinds that name a component or a relation.
         std::optional<BatchNumber> batch;
     };
 
@@ -40,6 +40,13 @@ struct UnfinishedFrame {
     static UnfinishedFrame of(Core& core, For purpose);
 
     [[nodiscard]] bool empty() const { return !position && entities.empty() && commands.empty(); }
+
+    /// Whether it has a kind of command that version 1 of the format lacks.
+    [[nodiscard]] bool has_newer_commands() const;
+    /// Where one of its types belongs.
+    [[nodiscard]] const Registry& registry_of(std::size_t type, const Core& core) const {
+        return is_relation[type] ? core.registry->relations() : *core.registry;
+    }
 
     [[nodiscard]] Bytes encode() const;
     /// Throws Error, with no prefix, if the section makes no sense.
@@ -55,7 +62,8 @@ struct UnfinishedFrame {
 
     std::optional<FramePosition> position;
     std::vector<StoredType> types;
-    std::vector<ComponentId> ids; ///< Of those types. Not in a file.
+    std::vector<ComponentId> ids;  ///< Of those types. Not in a file.
+    std::vector<bool> is_relation; ///< The same; there, the commands that name a type tell.
     std::vector<StagedEntities> entities;
     std::vector<StagedCommand> commands;
 };

@@ -4,10 +4,10 @@
 
 namespace weft::detail {
 
-void require_stated(const Component& type, bool is_resource, const char* call) {
+void require_stated(const Registry& registry, const Component& type, const char* call) {
     if (type.codec.mode == StorageMode::unstated) {
         throw Error(std::string("weft: ") + call + " does not know how to store " + type.name +
-                    "; register it as " + (is_resource ? "resource<" : "with<") + type_name(type) +
+                    "; register it as " + registry.builder_call() + "<" + type_name(type) +
                     ">(\"a name\", how), where how is " +
                     (type.codec.is_trivial ? "weft::plain, " : "") +
                     "weft::serialized or weft::transient");

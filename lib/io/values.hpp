@@ -14,7 +14,7 @@ inline bool is_copied(const Component& type) {
 }
 
 /// Throws Error unless the type says how it is stored.
-void require_stated(const Component& type, bool is_resource, const char* call);
+void require_stated(const Registry& registry, const Component& type, const char* call);
 
 /// In the form of a serialized section: the length of each value, and then the values.
 void serialize_values(const Codec& codec, std::span<std::byte* const> values, Bytes& out);

@@ -65,6 +65,16 @@ public:
     };
     using ValuesByName = std::map<std::string_view, StoredValue>;
 
+    struct RelationCopy {
+        [[nodiscard]] StoredValue value(std::size_t link) const {
+            return {values.at(link), &values, link};
+        }
+
+        const StoredRelation* stored;
+        ColumnValues values;
+    };
+    using RelationsByName = std::map<std::string_view, RelationCopy>;
+
     explicit WorldCopy(const World& world);
 
     [[nodiscard]] const Manifest& manifest() const { return encoding_.manifest(); }
@@ -75,6 +85,7 @@ public:
     [[nodiscard]] bool has(Entity entity) const { return rows_.contains(entity); }
     [[nodiscard]] ValuesByName components_of(Entity entity) const;
     [[nodiscard]] ValuesByName resources() const;
+    [[nodiscard]] const RelationsByName& relations() const { return relations_; }
 
 private:
     struct ToggledValues {
@@ -91,7 +102,12 @@ private:
     std::vector<TableValues> tables_;
     std::vector<Entity> entities_;
     std::unordered_map<Entity, Location> rows_;
+    RelationsByName relations_;
 };
+
+/// The first byte in which they differ.
+std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
+                                          const WorldCopy::StoredValue& b);
 
 /// Of one entity's components, or with a null entity of the resources.
 std::optional<Difference> compare_values(Entity entity, const WorldCopy::ValuesByName& first,

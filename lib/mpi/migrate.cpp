@@ -16,6 +16,7 @@ namespace {
 
 /// Merges the packs and removes the emigrants, unless something fails on any rank.
 IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigrants) {
+    Core& core = Core::of(world);
     // A merge fills its list before it runs any hook, and nothing else can fail after that.
     std::vector<std::vector<Renaming>> arrivals(packs.size());
     try {
@@ -25,7 +26,6 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
                 arrived |= merge(world, std::exchange(packs[from], {}), arrivals[from]);
             }
         }
-        Core& core = Core::of(world);
         const SetArgument leaving(core, emigrants, "migrate");
         const StructuralCall call(core, "migrate");
         Transaction::destroy_set(core, leaving.state(), [&] {
@@ -40,7 +40,10 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
         for (std::vector<Renaming>& renamings : arrivals) {
             std::ranges::reverse(renamings);
             for (const Renaming& renaming : renamings) {
-                later.attempt([&] { world.remove(renaming.after); });
+                later.attempt([&] {
+                    const StructuralCall call(core, "migrate");
+                    Transaction::destroy_one(core, renaming.after);
+                });
             }
         }
         throw;

@@ -1,5 +1,7 @@
 #include "storage/forest.hpp"
 
+#include "storage/cycle_check.hpp"
+
 #include <utility>
 
 namespace weft::detail {
@@ -15,21 +17,13 @@ Entity Forest::next_in_subtree(Entity at, Entity root, bool descend) const {
 }
 
 bool Forest::would_close_cycle(Entity child, Entity new_parent) const {
-    // A descendant is fewer steps below the child than the child's subtree has members. And what is
-    // above the old parent, or leads up to it and not through the child, is no descendant.
-    const Entity old_parent = parent(child);
     Entity member = child;
-    Entity above = old_parent;
-    for (Entity ancestor = new_parent;
-         ancestor && member && ancestor != old_parent && above != new_parent;
-         ancestor = parent(ancestor)) {
-        if (ancestor == child) {
-            return true;
-        }
+    const auto step_down = [&] {
         member = next_in_subtree(member, child);
-        above = above ? parent(above) : above;
-    }
-    return false;
+        return static_cast<bool>(member);
+    };
+    return closes_cycle(
+        child, new_parent, [&](Entity entity) { return parent(entity); }, step_down);
 }
 
 void Forest::reserve(Entity entity) {

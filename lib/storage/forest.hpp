@@ -26,9 +26,6 @@ public:
     /// The entity after `at` in a depth-first walk of the subtree of `root`, or null at its end.
     [[nodiscard]] Entity next_in_subtree(Entity at, Entity root, bool descend = true) const;
 
-    /// Takes as long as the shortest of the parent's ancestry, the child's subtree, and the way up
-    /// from the old parent to the new or back. So a chain is cheap to build or rebuild in any
-    /// order.
     [[nodiscard]] bool would_close_cycle(Entity child, Entity parent) const;
 
     /// Makes room for `link` on this entity.

@@ -15,7 +15,7 @@ namespace {
 
 void check_names(std::span<const Registration> registrations) {
     std::set<std::string_view> taken;
-    for (const auto& [type, name, codec] : registrations) {
+    for (const auto& [type, name, codec, options] : registrations) {
         if (name && name->empty()) {
             throw Error("weft: the name given to " + type_name(*type) + " is empty");
         }
@@ -26,19 +26,54 @@ void check_names(std::span<const Registration> registrations) {
     }
 }
 
-} // namespace
+void check_options(const std::string& relation, const RelationOptions& options) {
+    if (options.symmetric && options != RelationOptions{.symmetric = true}) {
+        throw Error("weft: the relation " + relation +
+                    " is symmetric, so it has no direction for " +
+                    "exclusive, acyclic or remove_with_target; leave those out, or symmetric");
+    }
+    if (options.acyclic && !options.exclusive) {
+        throw Error("weft: the relation " + relation + " is acyclic, which needs exclusive too");
+    }
+}
 
-Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind) {
+std::vector<Registration> registrations_of(const WorldDescription& description,
+                                           Registry::Kind kind) {
+    if (kind != Registry::Kind::resources) {
+        return kind == Registry::Kind::components ? description.components : description.relations;
+    }
     std::vector<Registration> resources;
     for (const ResourceSource& source : description.resources) {
         resources.push_back({source.type, source.name, source.codec});
     }
-    const bool of_components = kind == Kind::components;
-    const std::vector<Registration>& own = of_components ? description.components : resources;
-    for (const Registration& other : of_components ? resources : description.components) {
-        of_other_kind_.push_back(other.type);
+    return resources;
+}
+
+/// How messages speak of a kind of type.
+struct KindWords {
+    const char* noun;
+    const char* builder_call;
+    const char* before_type; ///< In a closure's parameter,
+    const char* after_type;  ///< and the rest of that.
+};
+
+constexpr std::array<KindWords, 3> kind_words{{{"component", "with", "const ", "&"},
+                                               {"resource", "resource", "Res<const ", ">"},
+                                               {"relation", "relation", "Links<", ">"}}};
+
+} // namespace
+
+// NOLINTNEXTLINE(misc-no-recursion): that of components makes that of relations, and no more.
+Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind) {
+    for (const Kind other : {Kind::components, Kind::resources, Kind::relations}) {
+        for (const Registration& registration : registrations_of(description, other)) {
+            if (other != kind) {
+                of_other_kinds_.emplace_back(registration.type, other);
+            }
+        }
     }
 
+    const std::vector<Registration> own = registrations_of(description, kind);
     const std::size_t most =
         own.size() + description.manual_cleanup.size() + description.toggled.size();
     by_address_.resize(std::bit_ceil(8 * (most + 1)));
@@ -47,9 +82,18 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     for (const Registration& registration : own) {
         add(registration);
     }
-    if (of_components) {
+    if (kind == Kind::components) {
         apply_options(description);
+        relations_.reset(new Registry(description, Kind::relations)); // NOLINT(modernize-make-*)
     }
+}
+
+const char* Registry::noun() const {
+    return kind_words[index(kind_)].noun;
+}
+
+const char* Registry::builder_call() const {
+    return kind_words[index(kind_)].builder_call;
 }
 
 Component& Registry::find_or_add(const ComponentType& type) {
@@ -106,6 +150,8 @@ void Registry::add(const Registration& registration) {
     const Entry bucket{&type, static_cast<ComponentId>(size())};
     components_.push_back(
         {type, bucket.id, false, name, registration.name.value_or(""), registration.codec});
+    check_options(name, registration.options);
+    components_.back().options = registration.options;
     if (registration.codec.value_mask != nullptr) {
         components_.back().value_mask = registration.codec.value_mask();
     }
@@ -132,17 +178,16 @@ std::string Registry::why_unknown(const ComponentType& type) const {
         return "a closure that runs for each entity cannot take the World; take a Stage to change "
                "entities, a View to reach others, or a Res; or use a job, which can take it";
     }
-    const bool is_component = kind_ == Kind::components;
     const std::string problem = name + " is not registered in this world";
-    const std::string call = (is_component ? ".with<" : ".resource<") + name + ">() to its Builder";
-    if (std::ranges::none_of(of_other_kind_,
-                             [&](auto* other) { return same_type(*other, type); })) {
+    const std::string call = std::string(".") + builder_call() + "<" + name + ">() to its Builder";
+    const auto other = std::ranges::find_if(
+        of_other_kinds_, [&](const auto& entry) { return same_type(*entry.first, type); });
+    if (other == of_other_kinds_.end()) {
         return problem + "; add " + call;
     }
-    return is_component ? problem + " as a component, but as a resource; take it as Res<const " +
-                              name + ">, or add " + call
-                        : problem + " as a resource, but as a component; take it as const " + name +
-                              "&, or add " + call;
+    const KindWords& words = kind_words[index(other->second)];
+    return problem + " as a " + noun() + ", but as a " + words.noun + "; take it as " +
+           words.before_type + name + words.after_type + ", or add " + call;
 }
 
 ComponentId Registry::id_by_name(const ComponentType& type) const {

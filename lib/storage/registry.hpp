@@ -25,6 +25,7 @@ struct Component : ComponentType {
     Codec codec;
     ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
     bool is_toggled = false;
+    RelationOptions options{}; ///< If it is the value of a relation.
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -66,11 +67,11 @@ struct Component : ComponentType {
     }
 };
 
-/// A world's component types, or its resource types. It never changes once built, so any thread may
-/// read it.
+/// A world's types of one kind, which are numbered apart from the others. It never changes once
+/// built, so any thread may read it.
 class Registry : NonCopyable {
 public:
-    enum class Kind : bool { components, resources };
+    enum class Kind : std::uint8_t { components, resources, relations };
 
     using Entry = TypeIndex::Entry;
 
@@ -78,6 +79,12 @@ public:
     Registry(const WorldDescription& description, Kind kind);
 
     [[nodiscard]] Kind kind() const { return kind_; }
+    /// For messages: "component", and the Builder's call that registers one.
+    [[nodiscard]] const char* noun() const;
+    [[nodiscard]] const char* builder_call() const;
+    /// Only a registry of components has them.
+    [[nodiscard]] const Registry& relations() const { return *relations_; }
+
     [[nodiscard]] std::size_t size() const { return components_.size(); }
     [[nodiscard]] std::span<const Component> all() const { return components_; }
     const Component& operator[](ComponentId id) const { return components_[index(id)]; }
@@ -139,7 +146,8 @@ private:
     ComponentMask toggled_;
     std::optional<ComponentId> hidden_;
     Kind kind_;
-    std::vector<const ComponentType*> of_other_kind_; ///< For messages.
+    std::vector<std::pair<const ComponentType*, Kind>> of_other_kinds_; ///< For messages.
+    std::unique_ptr<const Registry> relations_;
 };
 
 /// Whether a resource may have changed since a commit last looked in it for provisional handles.

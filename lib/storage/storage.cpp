@@ -156,6 +156,22 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
     return {buffer.data(), count};
 }
 
+Storage::Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
+    : tables(registry, memory, directory), entities(directory), pool_(&pool),
+      latest_writes_(registry.size()) {
+    relations.reserve(registry.relations().size());
+    for (const Component& type : registry.relations().all()) {
+        relations.emplace_back(type).set_entities(directory);
+    }
+}
+
+void Storage::unlink_all(Entity entity) noexcept {
+    forest.forget(entity);
+    for (LinkTable& table : relations) {
+        table.unlink_all(slot_of(entity));
+    }
+}
+
 void Storage::throw_not_found(Entity entity, const Component& component) const {
     throw Error("weft: cannot get " + component.name + " of " + name_of(entity) +
                 (entities.find(entity) != nullptr ? ": it has none" : ": it is dead"));
@@ -251,6 +267,9 @@ void Storage::set_clock(Tick tick) noexcept {
 void Storage::validate() const {
     forest.validate(entities);
     entities.validate();
+    for (const LinkTable& table : relations) {
+        table.validate(entities);
+    }
     std::size_t rows = 0;
     for (std::size_t i = 0; i < tables.size(); ++i) {
         const Table& table = *tables.all()[i];

@@ -3,6 +3,7 @@
 // The committed entities, and the moves of rows that a Transaction makes with them.
 
 #include "storage/forest.hpp"
+#include "storage/link_table.hpp"
 #include "storage/row_set.hpp"
 #include "storage/table.hpp"
 
@@ -61,9 +62,7 @@ private:
 
 /// The committed entities: their rows, and the index that leads from a handle to its row.
 struct Storage {
-    Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
-        : tables(registry, memory, directory), entities(directory), pool_(&pool),
-          latest_writes_(registry.size()) {}
+    Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool);
 
     /// The entity's value of a component, or null if the entity is dead or lacks it.
     [[nodiscard]] std::byte* find(Entity entity, const Component& component) const {
@@ -85,6 +84,13 @@ struct Storage {
         for (const RowBlock& block : blocks) {
             block.for_each([&](Row row) { visit(tables[block.first.table].entity(row)); });
         }
+    }
+
+    /// Whether any removal can take other entities along, as the links are now.
+    [[nodiscard]] bool can_cascade() const {
+        return std::ranges::any_of(relations, [](const LinkTable& table) {
+            return table.options().remove_with_target && table.size() > 0;
+        });
     }
 
     // Change ticks. Passes record their writes, so these are const.
@@ -152,6 +158,10 @@ struct Storage {
         }
     }
 
+    [[nodiscard]] bool has_links() const { return forest.in_use() || !relations.empty(); }
+    /// Takes an entity that is being removed out of the hierarchy and all relations.
+    void unlink_all(Entity entity) noexcept;
+
     /// For a Storage that a file is read into: says how many rows of a table hold values.
     void set_built_rows(TableId table, std::size_t rows) noexcept { tables[table].set_size(rows); }
 
@@ -164,6 +174,7 @@ struct Storage {
     Tables tables;
     EntityIndex entities;
     Forest forest;
+    std::vector<LinkTable> relations; ///< By id. They stay where they are.
 
 private:
     void note_write(ComponentId id, Tick tick) const noexcept {

@@ -9,16 +9,17 @@
 // The sorts are stable, so the result does not depend on how the work was cut.
 //
 // A command on a toggled component moves no row, so it needs no folding, and is replayed after all.
-// It goes into a bucket only if hooks need each entity's net effect.
+// It goes into a bucket only if hooks need each entity's net effect. Commands on links are replayed
+// too, by LinkCommands, and each entity that a cascade takes along gets a removal of its own.
 
 #include "world/command_fold.hpp"
 
 #include "world/core.hpp"
+#include "world/link_commands.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace weft::detail {
 
@@ -71,7 +72,7 @@ struct Resolved {
     Command* command;
     std::uint32_t number; ///< In the order of staging.
     ComponentId component;
-    Kind kind;
+    Kind kind; ///< Removing a subtree is a `remove` here.
     bool is_toggle;
 };
 
@@ -186,6 +187,13 @@ struct Folded {
     FirstError error;
 };
 
+void check_count(std::size_t commands) {
+    if (commands > std::numeric_limits<std::uint32_t>::max()) {
+        throw Error("weft: cannot commit " + std::to_string(commands) +
+                    " staged commands at once; call insert_all more often");
+    }
+}
+
 class CommandFold {
 public:
     CommandFold(const Core& core, Transaction& transaction, std::span<CommandBuffer* const> buffers,
@@ -194,25 +202,23 @@ public:
           spans_(in_order_of_staging(buffers, core.queue->latest_ticket(), core.queue->pool())),
           count_(spans_.back().first + spans_.back().commands.size()),
           first_buckets_(core.queue->pool()), places_(core.queue->pool()),
-          staged_(core.queue->pool()), sorted_(core.queue->pool()) {
+          staged_(core.queue->pool()), sorted_(core.queue->pool()), removals_(core.queue->pool()) {
         order_shows_ = transaction.is_watched() ||
                        std::ranges::any_of(buffers, [](auto* b) { return b->has_objects.load(); });
-        if (count_ > std::numeric_limits<std::uint32_t>::max()) {
-            throw Error("weft: cannot commit " + std::to_string(count_) +
-                        " staged commands at once; call insert_all more often");
-        }
+        check_count(count_);
     }
 
     void run() {
         choose_buckets();
         resolve();
-        if (has_links_) {
+        if (has_any(Kind::set_parent, Kind::remove_subtree, Kind::link, Kind::unlink) ||
+            (has_any(Kind::remove) && storage_->can_cascade())) {
             plan_links();
         }
         if (toggles_ > 0) {
             plan_toggles();
         }
-        if (toggles_ == count_ && !transaction_->is_watched()) {
+        if (!has_any_to_fold()) {
             return;
         }
         sort_into_buckets();
@@ -223,11 +229,20 @@ public:
     }
 
 private:
-    /// An entity as it is, or as it will be once it has been created.
-    struct Target {
-        Entity entity;
-        Location location;
-    };
+    using Target = CommandTarget;
+
+    template <class... Kinds>
+    [[nodiscard]] bool has_any(Kinds... kinds) const {
+        return (kinds_ & (... | (1U << index(kinds)))) != 0;
+    }
+
+    [[nodiscard]] bool has_any_to_fold() {
+        std::size_t others = 0;
+        for (std::size_t part = 0; part < parts_; ++part) {
+            others += places_of(part)[buckets_];
+        }
+        return others < count_;
+    }
 
     /// What a staged command's handle stands for; nothing if it is dead.
     [[nodiscard]] std::optional<Target> find(Entity handle) const {
@@ -244,9 +259,8 @@ private:
     }
 
     [[nodiscard]] Entity entity_of(const Resolved& command) const {
-        const Table& table = storage_->tables[command.at.table];
-        return command.at.row < table.end() ? table.entity(command.at.row)
-                                            : find(command.command->target)->entity;
+        const Entity handle = command.command->target;
+        return is_provisional(handle) ? find(handle)->entity : handle;
     }
 
     /// Runs `job(number)` for numbers below `jobs`, which share all the commands.
@@ -261,6 +275,7 @@ private:
         const std::size_t most = core_->workers.shakes() || count_ >= 64 ? 8 * count_ : 0;
         if (tables.size() + storage_->entities.size() / block_rows < most) {
             buckets_ = 0;
+            first_buckets_.clear();
             first_buckets_.reserve(tables.size());
             for (const Table* table : tables.all()) {
                 first_buckets_.push_back(buckets_);
@@ -269,11 +284,13 @@ private:
         }
         // Each part has a count for each bucket.
         parts_ = std::min(core_->workers.jobs_for(count_), 8 * count_ / (buckets_ + 1) + 1);
+        places_.assign(parts_ * (buckets_ + 1), 0);
     }
 
     /// The commands that need no folding have a bucket after all others.
     [[nodiscard]] std::size_t bucket_of(const Resolved& command) const {
-        if (command.is_dead() || (command.is_toggle && !transaction_->is_watched())) {
+        if (command.is_dead() || command.kind > Kind::remove ||
+            (command.is_toggle && !transaction_->is_watched())) {
             return buckets_;
         }
         return first_buckets_.empty()
@@ -290,7 +307,6 @@ private:
 
     void resolve() {
         staged_.resize(count_);
-        places_.assign(parts_ * (buckets_ + 1), 0);
         run_jobs(parts_, [&](std::size_t part) {
             Range rest = range_of(part);
             auto span = std::ranges::upper_bound(spans_, rest.begin, {}, &CommandSpan::first) - 1;
@@ -307,7 +323,7 @@ private:
         const EntityIndex& entities = storage_->entities;
         const ComponentMask* const toggled =
             core_->registry->has_toggled() ? &core_->registry->toggled() : nullptr;
-        bool has_links = false;
+        unsigned kinds = 0;
         std::size_t toggles = 0;
         for (std::size_t i = 0; i < commands.size(); ++i) {
             const std::size_t ahead = i + EntityIndex::prefetch_distance;
@@ -319,18 +335,18 @@ private:
             } else if (const std::optional<Target> created = find(command.target)) {
                 at = created->location;
             }
-            const bool is_toggle = toggled != nullptr && command.kind <= Kind::detach &&
+            const bool is_toggle = toggled != nullptr && Command::names_component(command.kind) &&
                                    toggled->has(command.component);
-            const Resolved resolved{
-                at,           &command, static_cast<std::uint32_t>(first + i), command.component,
-                command.kind, is_toggle};
+            const Kind kind = command.kind == Kind::remove_subtree ? Kind::remove : command.kind;
+            const auto number = static_cast<std::uint32_t>(first + i);
+            const Resolved resolved{at, &command, number, command.component, kind, is_toggle};
             toggles += is_toggle ? 1U : 0U;
             ++counts[bucket_of(resolved)];
-            has_links |= command.kind == Kind::set_parent;
+            kinds |= 1U << index(command.kind);
             staged_[first + i] = resolved;
         }
-        if (has_links) {
-            has_links_ = true;
+        if ((kinds_ & kinds) != kinds) {
+            kinds_ |= kinds;
         }
         if (toggles > 0) {
             toggles_ += toggles;
@@ -348,24 +364,60 @@ private:
         }
     }
 
-    /// Whether a link closes a cycle depends on all that came before it, removals too, so the
-    /// hierarchy alone is changed in the order of staging.
     void plan_links() {
-        std::pmr::unordered_set<Entity> removed(&transaction_->arena());
-        for (const Resolved& command : staged_) {
-            if (command.is_dead()) {
-                continue;
-            }
-            const Entity entity = entity_of(command);
-            if (command.kind == Kind::remove && removed.insert(entity).second) {
-                transaction_->unlink(entity);
-            } else if (command.kind == Kind::set_parent && !removed.contains(entity)) {
-                const std::optional<Target> parent = find(command.command->parent);
-                if (!command.command->parent || (parent && !removed.contains(parent->entity))) {
-                    transaction_->link(entity, parent ? parent->entity : Entity{});
-                }
+        LinkCommands links(*storage_, *transaction_, has_any(Kind::remove_subtree));
+        if (has_any(Kind::link, Kind::unlink)) {
+            transaction_->links().reserve_edits(count_);
+        }
+        for (std::size_t i = 0; i < count_; ++i) {
+            const std::size_t ahead = std::min(i + EntityIndex::prefetch_distance, count_ - 1);
+            storage_->entities.prefetch(staged_[ahead].command->other);
+            if (const Resolved& resolved = staged_[i];
+                !resolved.is_dead() && !Command::names_component(resolved.kind)) {
+                plan_link(*resolved.command, {entity_of(resolved), resolved.at}, links);
             }
         }
+        add_removals(links.victims());
+    }
+
+    void plan_link(const Command& command, Target target, LinkCommands& links) const {
+        if (command.kind == Kind::remove) {
+            return links.remove(target.entity);
+        }
+        if (command.kind == Kind::remove_subtree) {
+            return links.remove_subtree(target.entity);
+        }
+        const std::optional<Target> other = find(command.other);
+        if (command.kind == Kind::set_parent && (other || !command.other)) {
+            links.set_parent(target, other.value_or(Target{}));
+        } else if (command.kind == Kind::link && other) {
+            links.link(command.type_in(*core_->registry), target, *other, command.value);
+        } else if (command.kind == Kind::unlink && other) {
+            links.unlink(command.type_in(*core_->registry), target.entity, other->entity);
+        }
+    }
+
+    /// A removal overrides all other commands on its entity, so its place in the order is no
+    /// matter.
+    void add_removals(std::span<const Target> victims) {
+        if (victims.empty()) {
+            return;
+        }
+        check_count(count_ + victims.size());
+        removals_.reserve(victims.size());
+        staged_.reserve(count_ + victims.size());
+        for (const auto [entity, at] : victims) {
+            removals_.push_back({.kind = Kind::remove, .target = entity});
+            staged_.push_back({at, &removals_.back(), static_cast<std::uint32_t>(count_++),
+                               ComponentId{}, Kind::remove, false});
+        }
+        choose_buckets();
+        run_jobs(parts_, [&](std::size_t part) {
+            const Range range = range_of(part);
+            for (const Resolved& command : std::span(staged_).subspan(range.begin, range.size())) {
+                ++places_of(part)[bucket_of(command)];
+            }
+        });
     }
 
     void sort_into_buckets() {
@@ -540,7 +592,8 @@ private:
 
     PoolVector<Resolved> staged_;
     PoolVector<Resolved> sorted_;
-    std::atomic<bool> has_links_ = false;
+    PoolVector<Command> removals_;    ///< Of the victims of cascades.
+    std::atomic<unsigned> kinds_ = 0; ///< A bit for each kind that is among the commands.
     std::atomic<std::size_t> toggles_ = 0;
 };
 

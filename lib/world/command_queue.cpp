@@ -63,7 +63,7 @@ void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
     // Row by row, so that the order does not depend on where buffers end.
     for (; taken < end; ++taken) {
         if (commands != nullptr && commands[taken].value != nullptr) {
-            (*registry_)[commands[taken].component].drop(commands[taken].value);
+            commands[taken].type_in(*registry_).drop(commands[taken].value);
         }
         for (const Column& column : columns) {
             column.component->drop(column.at(Row{taken}));

@@ -40,14 +40,32 @@ enum class Ticket : std::uint64_t { none };
 
 /// A staged change to one entity.
 struct Command {
-    enum class Kind : std::uint8_t { attach, detach, remove, set_parent };
+    /// The numbers are those of the file format.
+    enum class Kind : std::uint8_t {
+        attach,
+        detach,
+        remove,
+        set_parent,
+        remove_subtree,
+        link,
+        unlink
+    };
+
+    static bool names_component(Kind kind) { return kind <= Kind::detach; }
+    static bool names_relation(Kind kind) { return kind >= Kind::link; }
+
+    /// For a command that names either.
+    [[nodiscard]] const Component& type_in(const Registry& components) const {
+        return (names_relation(kind) ? components.relations() : components)[component];
+    }
 
     Kind kind;
-    ComponentId component{};
+    ComponentId component{};  ///< Or relation.
     std::uint32_t ticket = 0; ///< Its low half. Unused if the buffer has a ticket.
-    Entity target;
-    Entity parent = {};
-    std::byte* value = nullptr; ///< To attach. Null for a tag, and once it has been moved out.
+    Entity target;            ///< Of the command: the child, or the source of a link.
+    Entity other = {};        ///< The parent, or the target of a link.
+    /// To attach or link. Null for a tag, and once it has been moved out and destroyed.
+    std::byte* value = nullptr;
 };
 
 /// Counts the commits that have begun.

@@ -319,14 +319,13 @@ Entity ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const S
     return row.provisional;
 }
 
-void ThreadCommands::stage_attach(const std::shared_ptr<CommandQueue>& queue, Entity target,
-                                  const Component& component, Value value) {
+void ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const Command& command,
+                           const Component& type, Value value) {
     CommandWriter& writer = writer_for(queue);
-    const Command& command = writer.open_command(
-        {.kind = Command::Kind::attach, .component = component.id, .target = target}, component);
+    std::byte* const place = writer.open_command(command, type).value;
     with_writer_hidden([&] {
-        if (command.value != nullptr) {
-            value.construct(command.value, value.source);
+        if (place != nullptr) {
+            value.construct(place, value.source);
         }
         writer.publish_command();
     });

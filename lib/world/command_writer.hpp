@@ -256,9 +256,9 @@ public:
     }
     CommandWriter& writer_for(const std::shared_ptr<CommandQueue>& queue);
 
-    /// Stages an attach whose constructor may throw, or stage commands of its own.
-    void stage_attach(const std::shared_ptr<CommandQueue>& queue, Entity target,
-                      const Component& component, Value value);
+    /// Stages a command whose value's constructor may throw, or stage commands of its own.
+    void stage(const std::shared_ptr<CommandQueue>& queue, const Command& command,
+               const Component& type, Value value);
 
     /// For a range of a pass: its event buffer for this channel, which is made if it has none.
     EventBuffer& event_buffer_for(std::byte* channel, EventBuffer* (*make)());

@@ -50,6 +50,9 @@ std::size_t Core::bytes() {
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }
+    for (const LinkTable& table : storage_.relations) {
+        total += table.bytes();
+    }
     return total + cursors.bytes() + level_cache.bytes();
 }
 
@@ -85,6 +88,11 @@ namespace weft {
 
 Builder& Builder::add(detail::Registration registration) {
     description_.components.push_back(std::move(registration));
+    return *this;
+}
+
+Builder& Builder::add_relation(detail::Registration registration) {
+    description_.relations.push_back(std::move(registration));
     return *this;
 }
 

@@ -31,7 +31,7 @@ struct Core : NonCopyable {
         return (*registry)[registry->id_of(type)];
     }
 
-    [[nodiscard]] BindingScope scope() { return {*registry, resources, storage_.directory, this}; }
+    [[nodiscard]] BindingScope scope() { return {*registry, resources, storage_, this}; }
 
     [[nodiscard]] Key key_for(const ComponentMask& mask) const { return {id, mask}; }
     [[nodiscard]] Key key_for(ComponentTypes types) const { return {id, registry->mask_of(types)}; }

@@ -112,7 +112,7 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
         throw Error("weft: cannot make " + name_of(child) + " a child of " + name_of(parent) +
                     ": " + problem);
     }
-    Transaction::link_one(core, child, parent);
+    Transaction::set_parent_one(core, child, parent);
 }
 
 Entity Hierarchy::parent(Entity child) const {
@@ -146,7 +146,8 @@ std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
     Core& core = world_.core(holder);
     const SetArgument set(core, roots, "remove_subtrees");
     const StructuralCall call(core, "remove_subtrees");
-    return Transaction::destroy_set(core, *SetState::of(with_descendants(core, set.rows())));
+    return Transaction::destroy_with_cascade(core,
+                                             *SetState::of(with_descendants(core, set.rows())));
 }
 
 void Hierarchy::run(Closure closure) const {

@@ -96,7 +96,7 @@ bool operator==(const IdSet& a, const IdSet& b) {
 std::size_t World::remove(const IdSet& ids) {
     const SetArgument set(core(), ids, "remove");
     const StructuralCall call(*core_, "remove");
-    return Transaction::destroy_set(*core_, set.state());
+    return Transaction::destroy_with_cascade(*core_, set.state());
 }
 
 void World::detach_type(const IdSet& ids, const ComponentType& type) {

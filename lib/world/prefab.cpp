@@ -222,7 +222,7 @@ void stage_tree(ThreadCommands& commands, const std::shared_ptr<CommandQueue>& q
         const Entity child = stage_entity(commands, queue, *entity, {shape_of<>, {}, true});
         staged.push_back(child);
         commands.writer_for(queue).stage(
-            {.kind = Command::Kind::set_parent, .target = child, .parent = staged[parent]});
+            {.kind = Command::Kind::set_parent, .target = child, .other = staged[parent]});
     }
 }
 

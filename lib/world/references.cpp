@@ -94,12 +94,47 @@ void require_owner(const ReferenceField& field, const Registry& components,
                (source.channel != nullptr && same_type(*source.channel->payload, *field.owner));
     };
     if (components.find(*field.owner) == nullptr &&
+        components.relations().find(*field.owner) == nullptr &&
         std::ranges::none_of(description.resources, is_owner)) {
         const std::string name = type_name(*field.owner);
         throw Error("weft: " + name + " is not registered in this world; add .with<" + name +
                     ">() or .resource<" + name + ">() to its Builder, or if a component inherits " +
                     "the member given to refs, write refs<Component>");
     }
+}
+
+void rename_all(std::span<const ReferenceField> fields, std::byte* values, std::size_t count,
+                HandleMap map) noexcept {
+    for (const ReferenceField& field : fields) {
+        field.rename(values, count, map);
+    }
+}
+
+void rename_all(std::span<const ReferenceField> fields, const LinkTable& links,
+                HandleMap map) noexcept {
+    links.graph().for_each_link(
+        [&](LinkPair, LinkValueId id) { rename_all(fields, links.value(id), 1, map); });
+}
+
+/// Calls `rename_each(HandleMap)` so that each handle is renamed once, whatever covers it.
+template <class RenameEach>
+void rename_once(std::size_t declarations, HandleMap map, RenameEach rename_each) noexcept {
+    if (declarations < 2) {
+        return rename_each(map);
+    }
+    // Declarations may overlap, so each step must be harmless to repeat. Provisional handles lead
+    // nowhere here, which frees their bit to mark the handles that have been renamed.
+    const auto drop = [](Entity /*provisional*/) { return Entity{}; };
+    const auto rename_and_mark = [&](Entity handle) {
+        const Entity renamed = is_provisional(handle) ? handle : map(handle);
+        return renamed ? Entity::from_bits(renamed.bits() | provisional_bit) : renamed;
+    };
+    const auto unmark = [](Entity marked) {
+        return Entity::from_bits(marked.bits() & ~provisional_bit);
+    };
+    rename_each(HandleMap(drop, provisional_bit));
+    rename_each(HandleMap(rename_and_mark));
+    rename_each(HandleMap(unmark, provisional_bit));
 }
 
 } // namespace
@@ -150,6 +185,11 @@ References::References(const Registry& components, const Registry& resources,
             components_.push_back(component.id);
         }
     }
+    for (const Component& type : components.relations().all()) {
+        if (Fields fields = fields_of(type, description); !fields.empty() && !type.is_tag()) {
+            relations_.push_back({type.id, std::move(fields)});
+        }
+    }
     for (const ResourceSource& source : description.resources) {
         Resource resource{
             resources.id_of(*source.type), fields_of(*source.type, description), nullptr, {}};
@@ -167,15 +207,11 @@ References::References(const Registry& components, const Registry& resources,
 
 void References::rename_fields(ComponentId id, std::byte* values, std::size_t count,
                                HandleMap map) const noexcept {
-    for (const ReferenceField& field : fields_[index(id)]) {
-        field.rename(values, count, map);
-    }
+    rename_all(fields_[index(id)], values, count, map);
 }
 
 void References::Resource::rename(const Resources& resources, HandleMap map) const noexcept {
-    for (const ReferenceField& field : fields) {
-        field.rename(resources.value(id), 1, map);
-    }
+    rename_all(fields, resources.value(id), 1, map);
     if (channel != nullptr) {
         channel->rename(resources.value(id), payload_fields, map);
     }
@@ -183,22 +219,30 @@ void References::Resource::rename(const Resources& resources, HandleMap map) con
 
 void References::rename(const Component& component, std::byte* values, std::size_t count,
                         HandleMap map) const noexcept {
-    if (fields_[index(component.id)].size() < 2) {
-        return rename_fields(component.id, values, count, map);
+    rename_once(fields_[index(component.id)].size(), map,
+                [&](HandleMap step) { rename_fields(component.id, values, count, step); });
+}
+
+const References::Relation* References::find(const LinkTable& links) const noexcept {
+    const auto found = std::ranges::find(relations_, links.type().id, &Relation::id);
+    return found != relations_.end() ? &*found : nullptr;
+}
+
+void References::rename(const LinkTable& links, HandleMap map) const noexcept {
+    if (const Relation* const relation = find(links)) {
+        rename_once(relation->fields.size(), map,
+                    [&](HandleMap step) { rename_all(relation->fields, links, step); });
     }
-    // Declarations may overlap, so each step must be harmless to repeat. Provisional handles lead
-    // nowhere here, which frees their bit to mark the handles that have been renamed.
-    const auto drop = [](Entity /*provisional*/) { return Entity{}; };
-    const auto rename_and_mark = [&](Entity handle) {
-        const Entity renamed = is_provisional(handle) ? handle : map(handle);
-        return renamed ? Entity::from_bits(renamed.bits() | provisional_bit) : renamed;
-    };
-    const auto unmark = [](Entity marked) {
-        return Entity::from_bits(marked.bits() & ~provisional_bit);
-    };
-    rename_fields(component.id, values, count, HandleMap(drop, provisional_bit));
-    rename_fields(component.id, values, count, HandleMap(rename_and_mark));
-    rename_fields(component.id, values, count, HandleMap(unmark, provisional_bit));
+}
+
+void References::look_at_link_value(const LinkTable& links, std::byte* value) const noexcept {
+    if (const Relation* const relation = find(links)) {
+        const auto note = [&](Entity provisional) {
+            relation->is_unsettled = true;
+            return provisional;
+        };
+        rename_all(relation->fields, value, 1, HandleMap(note, provisional_bit));
+    }
 }
 
 void References::settle_written(Core& core) const noexcept {
@@ -208,6 +252,14 @@ void References::settle_written(Core& core) const noexcept {
     core.provisional_map.forget_substitutes();
     if (!components_.empty()) {
         settle_blocks(core);
+    }
+    for (const Relation& relation : relations_) {
+        if (relation.is_unsettled) {
+            const Settling settling(core);
+            rename_all(relation.fields, core.storage().relations[index(relation.id)],
+                       settling.map());
+            relation.is_unsettled = settling.any_left;
+        }
     }
     for (const Resource& resource : resources_) {
         ResourceWrites& writes = core.resources.writes(resource.id);
@@ -294,6 +346,9 @@ Serial References::first_unused_serial(const Core& core) const noexcept {
                 rename_fields(id, values, count, map);
             });
         });
+    }
+    for (const Relation& relation : relations_) {
+        rename_all(relation.fields, core.storage().relations[index(relation.id)], map);
     }
     for (const Resource& resource : resources_) {
         resource.rename(core.resources, map);

@@ -4,8 +4,8 @@
 //
 // A provisional handle can be written anywhere before the commit that creates its entity. So a
 // component that holds handles has change ticks as a tracked one does, and each commit looks
-// through the blocks that have been written since the last. A resource has a flag for the same
-// purpose, and a channel a count of the items that have been looked at.
+// through the blocks that have been written since the last. A resource and a relation have a flag
+// for the same purpose, and a channel a count of the items that have been looked at.
 
 #include "world/sets.hpp"
 
@@ -89,12 +89,30 @@ public:
     References(const Registry& components, const Registry& resources,
                const WorldDescription& description);
 
-    [[nodiscard]] bool empty() const { return components_.empty() && resources_.empty(); }
+    [[nodiscard]] bool empty() const {
+        return components_.empty() && resources_.empty() && relations_.empty();
+    }
 
     /// Replaces each handle in these values with what `map` gives for it: once, however many
     /// declarations cover it.
     void rename(const Component& component, std::byte* values, std::size_t count,
                 HandleMap map) const noexcept;
+
+    /// The same for all values of a relation.
+    void rename(const LinkTable& links, HandleMap map) const noexcept;
+
+    /// After a link has been given this value.
+    void note_link_value(const LinkTable& links, std::byte* value) const noexcept {
+        if (!relations_.empty()) {
+            look_at_link_value(links, value);
+        }
+    }
+    /// For a thread that may write any value of the relation.
+    void note_link_values(const LinkTable& links) const noexcept {
+        if (const Relation* const relation = find(links)) {
+            relation->is_unsettled = true;
+        }
+    }
 
     /// At the end of a commit: replaces the provisional handles in all that has been written since
     /// the last one, its own new values included. A handle whose entity may yet be created stays,
@@ -118,6 +136,16 @@ private:
         Fields payload_fields;
     };
 
+    struct Relation {
+        ComponentId id;
+        Fields fields;
+        /// Whether a value may hold a provisional handle. Claims order the writers and the commit.
+        mutable bool is_unsettled = false;
+    };
+
+    /// Null unless its values hold handles.
+    [[nodiscard]] const Relation* find(const LinkTable& links) const noexcept;
+    void look_at_link_value(const LinkTable& links, std::byte* value) const noexcept;
     void rename_fields(ComponentId id, std::byte* values, std::size_t count,
                        HandleMap map) const noexcept;
     void settle_blocks(Core& core) const noexcept;
@@ -125,6 +153,7 @@ private:
     std::vector<Fields> fields_;          ///< By component.
     std::vector<ComponentId> components_; ///< Those that have any.
     std::vector<Resource> resources_;
+    std::vector<Relation> relations_;
 };
 
 } // namespace weft::detail

@@ -104,7 +104,9 @@ void Stage::attach_bytes(Entity entity, const ComponentType& type, const std::by
 void Stage::attach_value(Entity entity, const ComponentType& type, Value value) const {
     const auto [thread_commands, queue] = BatchState::channel_of(*this);
     const Registry& registry = queue->registry();
-    thread_commands.stage_attach(queue, entity, registry[registry.id_of(type)], value);
+    const ComponentId id = registry.id_of(type);
+    thread_commands.stage(queue, {.kind = Command::Kind::attach, .component = id, .target = entity},
+                          registry[id], value);
 }
 
 void Stage::detach_type(Entity entity, const ComponentType& type) const {
@@ -119,7 +121,35 @@ void Stage::remove(Entity entity) const {
 
 void Stage::set_parent(Entity child, Entity parent) const {
     BatchState::writer_of(*this).stage(
-        {.kind = Command::Kind::set_parent, .target = child, .parent = parent});
+        {.kind = Command::Kind::set_parent, .target = child, .other = parent});
+}
+
+void Stage::remove_subtree(Entity root) const {
+    BatchState::writer_of(*this).stage({.kind = Command::Kind::remove_subtree, .target = root});
+}
+
+void Stage::link_bytes(Entity source, Entity target, const ComponentType& type,
+                       const std::byte* value) const {
+    CommandWriter& writer = BatchState::writer_of(*this);
+    const ComponentId id = writer.queue()->registry().relations().id_of(type);
+    writer.stage({.kind = Command::Kind::link, .component = id, .target = source, .other = target},
+                 &type, value);
+}
+
+void Stage::link_value(Entity source, Entity target, const ComponentType& type, Value value) const {
+    const auto [thread_commands, queue] = BatchState::channel_of(*this);
+    const Registry& relations = queue->registry().relations();
+    const ComponentId id = relations.id_of(type);
+    thread_commands.stage(
+        queue, {.kind = Command::Kind::link, .component = id, .target = source, .other = target},
+        relations[id], value);
+}
+
+void Stage::unlink_type(Entity source, Entity target, const ComponentType& type) const {
+    CommandWriter& writer = BatchState::writer_of(*this);
+    const ComponentId id = writer.queue()->registry().relations().id_of(type);
+    writer.stage(
+        {.kind = Command::Kind::unlink, .component = id, .target = source, .other = target});
 }
 
 // A batch owns the state that its base class points to.

@@ -3,6 +3,7 @@
 #include "world/transaction.hpp"
 
 #include "world/core.hpp"
+#include "world/link_commands.hpp"
 
 #include <algorithm>
 
@@ -137,6 +138,16 @@ std::size_t Transaction::destroy_set(Core& core, SetState& set, FunctionRef<void
     return count;
 }
 
+std::size_t Transaction::destroy_with_cascade(Core& core, SetState& set) {
+    const RowSet victims = core.storage().can_cascade()
+                               ? cascade_victims(core.storage(), set.rows(), *core.pool)
+                               : RowSet();
+    if (victims.empty()) {
+        return destroy_set(core, set);
+    }
+    return destroy_set(core, *SetState::of(SetState::make(core, set.rows() | victims)));
+}
+
 Row Transaction::transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks) {
     const Row first = grow(to, 0);
     for (const RowBlock& block : blocks) {
@@ -218,10 +229,20 @@ void Transaction::announce(Entity entity, Location from, const ComponentMask& af
     }
 }
 
-void Transaction::link(Entity child, Entity parent) {
-    links_.push_back({child, parent});
+void Transaction::set_parent(Entity child, Entity parent) {
+    parent_changes_.push_back({child, parent});
     storage_->forest.reserve(child);
     storage_->forest.reserve(parent);
+}
+
+void Transaction::leave_hierarchy(Entity dying) {
+    if (storage_->forest.in_use()) { // Or else it has no link, and can get none now.
+        parent_changes_.push_back({dying, std::nullopt});
+    }
+}
+
+LinkPlan& Transaction::start_link_plan() {
+    return links_.emplace(*storage_, core_->references, *core_->pool);
 }
 
 // Preparing.
@@ -238,6 +259,9 @@ void Transaction::prepare() {
     }
     if (toggles_) {
         plan_toggled_moves();
+    }
+    if (links_) {
+        links_->prepare();
     }
     plan_on_add_hooks();
     hooks_.reserve();
@@ -443,16 +467,20 @@ void Transaction::apply_appends() noexcept {
 
 void Transaction::apply_links() noexcept {
     Forest& forest = storage_->forest;
-    for (const auto& [child, parent] : links_) {
+    for (const auto& [child, parent] : parent_changes_) {
         if (!parent) {
             forest.forget(child);
         } else if (!forest.would_close_cycle(child, *parent)) {
             forest.link(child, *parent);
         }
     }
-    if (forest.in_use()) {
-        storage_->for_each_entity(dying_->blocks(), [&](Entity e) { forest.forget(e); });
-        std::ranges::for_each(gone_, [&](Entity e) { forest.forget(e); });
+    if (links_) {
+        links_->apply();
+    }
+    if (storage_->has_links()) {
+        const auto unlink_all = [&](Entity entity) { storage_->unlink_all(entity); };
+        storage_->for_each_entity(dying_->blocks(), unlink_all);
+        std::ranges::for_each(gone_, unlink_all);
     }
 }
 

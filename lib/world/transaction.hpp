@@ -1,7 +1,7 @@
 #pragma once
 
 // The only code that changes a world's structure: which entities exist, in which rows, and with
-// which parents. Everything else sees the Storage as const. So it alone has to keep the entity
+// which links. Everything else sees the Storage as const. So it alone has to keep the entity
 // index, the hierarchy, the change ticks, the held sets and the hooks in step with the rows.
 //
 // A transaction has four stages, all within one structural call:
@@ -13,9 +13,10 @@
 //
 // `apply` appends the new rows first, then the rows that change tables, and then closes the gaps by
 // swap-remove. Each of these follows from the description alone, so workers may take the blocks in
-// any order. Toggled components follow their rows by a TogglePlan.
+// any order. Toggled components follow their rows by a TogglePlan, and a LinkPlan edits relations.
 
 #include "exec/workers.hpp"
+#include "world/link_plan.hpp"
 #include "world/observers.hpp"
 #include "world/sets.hpp"
 #include "world/toggle_plan.hpp"
@@ -141,8 +142,11 @@ public:
     }
 
     /// These two are applied in the order of the calls. A link that would close a cycle is skipped.
-    void link(Entity child, Entity parent);
-    void unlink(Entity dying) { links_.push_back({dying, std::nullopt}); }
+    void set_parent(Entity child, Entity parent);
+    void leave_hierarchy(Entity dying);
+
+    /// For edits of relations. An entity that dies loses its links without being named here.
+    [[nodiscard]] LinkPlan& links() { return links_ ? *links_ : start_link_plan(); }
 
     // Permute and replace.
 
@@ -160,7 +164,9 @@ public:
     void replace_all(const StorageCopy& copy);
     /// The same, by taking the tables and the index of another Storage.
     void replace_all(Storage& contents) { other_storage_ = &contents; }
-    void replace_links(Forest forest) { other_forest_ = std::move(forest); }
+    void replace_hierarchy(Forest forest) { other_forest_ = std::move(forest); }
+    /// With one for each relation.
+    void replace_relations(std::vector<LinkTable> tables) { other_relations_ = std::move(tables); }
 
     // The other stages.
 
@@ -183,7 +189,7 @@ public:
     /// The same if that needs no allocation, in a world with no `on_add` hook. The values are raw
     /// memory, in the columns that it lists in the order of the shape.
     static NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexcept;
-    /// Returns false if it was dead.
+    /// Returns false if it was dead. It takes nobody along.
     static bool destroy_one(Core& core, Entity entity);
     /// Moves the values in. Throws Error if the entity is dead or read-only.
     static void attach_one(Core& core, Entity entity, const Shape& shape,
@@ -191,12 +197,17 @@ public:
     /// A receiver is for a shape of one component.
     static void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver);
     /// Both must be alive, and it must not close a cycle.
-    static void link_one(Core& core, Entity child, Entity parent);
+    static void set_parent_one(Core& core, Entity child, Entity parent);
+    /// It must keep the relation's rules. Moves from the value.
+    static void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value);
+    static void unlink_one(Core& core, const Component& relation, LinkPair link) noexcept;
 
-    /// All four stages for a set. Returns how many members it had. `last_chance` is called when
-    /// nothing else can fail any more, and nothing has changed yet.
+    /// All four stages for a set, which takes nobody along. Returns how many members it had.
+    /// `last_chance` is called when nothing else can fail any more, and nothing has changed yet.
     static std::size_t destroy_set(
         Core& core, SetState& set, FunctionRef<void()> last_chance = [] {});
+    /// The same with those that go with the members, which it counts too.
+    static std::size_t destroy_with_cascade(Core& core, SetState& set);
 
     /// Makes room for `count` more entities with these components.
     static void reserve(Core& core, const ComponentMask& mask, std::size_t count);
@@ -235,7 +246,7 @@ private:
         PoolVector<Assignment> items;
         bool is_trivial;
     };
-    struct LinkChange {
+    struct ParentChange {
         Entity child;
         std::optional<Entity> parent; ///< Nothing if the child is dying.
     };
@@ -273,6 +284,8 @@ private:
     static Entity append_one(Storage& storage, Table& table) noexcept;
 
     void toggle(const RowSet& rows, const Component& component, bool gains);
+
+    LinkPlan& start_link_plan();
 
     void plan_moves();
     void plan_toggled_moves();
@@ -317,7 +330,8 @@ private:
     std::pmr::vector<RowSet> moved_rows_{&arena_};
     std::pmr::vector<Transfer> transfers_{&arena_};
     std::pmr::vector<AssignmentList> assignments_{&arena_};
-    std::pmr::vector<LinkChange> links_{&arena_};
+    std::pmr::vector<ParentChange> parent_changes_{&arena_};
+    std::optional<LinkPlan> links_;
     RowSet own_leaving_, own_dying_;
     const RowSet* leaving_ = &own_leaving_;
     const RowSet* dying_ = &own_dying_;
@@ -336,6 +350,7 @@ private:
     CopyList copies_;
     Storage* other_storage_ = nullptr;
     std::optional<Forest> other_forest_;
+    std::vector<LinkTable> other_relations_;
 
     /// Nothing in a world without toggled components. It ends before the new tables do.
     std::optional<TogglePlan> toggles_;

@@ -185,8 +185,8 @@ bool Transaction::destroy_one(Core& core, Entity entity) {
     const OneRowMove<Toggles> move(core, *at, hooks);
 
     move.run_on_remove();
-    if (storage.forest.in_use()) {
-        storage.forest.forget(entity);
+    if (storage.has_links()) {
+        storage.unlink_all(entity);
     }
     if (!table.is_trivial()) {
         table.drop_values(at->row);
@@ -341,11 +341,27 @@ void Transaction::detach_one(Core& core, Entity entity, const Shape& shape, Rece
                                         : detach_one<false>(core, entity, shape, receiver);
 }
 
-void Transaction::link_one(Core& core, Entity child, Entity parent) {
+void Transaction::set_parent_one(Core& core, Entity child, Entity parent) {
     Forest& forest = core.storage_.forest;
     forest.reserve(child);
     forest.reserve(parent);
     forest.link(child, parent);
+}
+
+void Transaction::link_one(Core& core, const Component& relation, LinkPair link, std::byte* value) {
+    LinkTable& table = core.storage_.relations[index(relation.id)];
+    try {
+        table.reserve(link);
+        table.make_room();
+    } catch (...) {
+        table.cancel();
+        throw;
+    }
+    core.references.note_link_value(table, table.link(link, value));
+}
+
+void Transaction::unlink_one(Core& core, const Component& relation, LinkPair link) noexcept {
+    core.storage_.relations[index(relation.id)].unlink(link);
 }
 
 } // namespace weft::detail

@@ -91,6 +91,10 @@ void Transaction::apply_replacement() noexcept {
         storage_->forest = std::move(*other_forest_);
         core_->level_cache.clear();
     }
+    for (std::size_t i = 0; i < other_relations_.size(); ++i) {
+        storage_->relations[i] = std::move(other_relations_[i]);
+        core_->references.note_link_values(storage_->relations[i]);
+    }
     if (copy_ == nullptr && other_storage_ == nullptr) {
         std::ranges::for_each(cleared_, &Table::clear);
         return;
@@ -153,6 +157,7 @@ void Transaction::trim(Core& core) {
     core.table_memory_.pages.release_spares();
     core.storage_.entities.trim();
     core.storage_.forest.shrink();
+    std::ranges::for_each(core.storage_.relations, &LinkTable::trim);
     core.level_cache.clear();
     core.provisional_map.shrink();
     core.queue->shrink();
@@ -198,6 +203,9 @@ void Transaction::destroy_all(Core& core) noexcept {
     } catch (const std::bad_alloc&) { // A destructor has nobody to tell.
     }
     core.sets->end_all(SetState::Fate::orphaned);
+    for (LinkTable& table : core.storage_.relations) {
+        table = LinkTable(table.type());
+    }
     core.storage_.tables.clear();
 }
 

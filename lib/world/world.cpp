@@ -129,6 +129,13 @@ void World::detach_types(Entity entity, const Shape& shape, Receiver receiver) {
 
 std::size_t World::remove(Entity entity) {
     const StructuralCall call(core(), "remove");
+    const Storage& storage = core_->storage();
+    for (const LinkTable& table : storage.relations) {
+        if (table.cascades_from(slot_of(entity))) {
+            const IdSet one = SetState::make(*core_, storage.rows_of({&entity, 1}));
+            return Transaction::destroy_with_cascade(*core_, *SetState::of(one));
+        }
+    }
     return Transaction::destroy_one(*core_, entity) ? 1 : 0;
 }
 

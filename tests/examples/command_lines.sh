@@ -30,6 +30,7 @@ check() { # LINES_OF_CSV COMMAND...
 check 202 weft-life --generations 200
 check 24 weft-melt --cells 5 --steps 22
 check 10 weft-epidemic --people 20000
+check 10 weft-contacts --people 20000 --rewire 0.05 --fatality 0.1
 check 32 weft-wolves --size 60 --steps 30
 check 21 weft-flock --headless --birds 500 --steps 20
 

@@ -21,6 +21,13 @@ within "$melt" total_energy -4.622 0.003
 # The root of z = 1 - exp(-2 z).
 within "$(weft-epidemic --people 1000000 --r0 2)" attack_rate 0.796812 0.005
 
+# Bond percolation with 8 contacts and a chance of a quarter has the same root.
+contacts=$(weft-contacts --people 200000 --degree 8 --transmission 0.25)
+within "$contacts" attack_rate 0.7968 0.01
+within "$contacts" links 800000 100
+contacts=$(weft-contacts --people 50000 --rewire 0.1 --fatality 0.5)
+within "$contacts" deaths 20000 1000
+
 flock=$(weft-flock --headless --birds 100000 --steps 100)
 within "$flock" mean_neighbours 10 2
 within "$flock" checked_by_brute_force 500 0

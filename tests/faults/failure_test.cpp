@@ -5,6 +5,7 @@
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/prefab.hpp>
+#include <weft/relation.hpp>
 #include <weft/sim/reorder.hpp>
 
 #include <cstdint>
@@ -23,13 +24,16 @@ struct Fragile {
     Counted counted;
 };
 
-/// A world in mid-life: with free slots, an empty table, observers, a hierarchy, staged entities
+/// A world in mid-life: with free slots, an empty table, observers, links, staged entities
 /// and commands, and held sets in both of their forms.
 struct MidLife {
     MidLife(int size, bool toggles)
         : world((toggles ? builder().toggled<Health>().toggled<Fragile>().toggled<Mortal>()
                          : builder())
                     .with<Fragile>()
+                    .relation<Fragile>()
+                    .relation<Mortal>(
+                        {.exclusive = true, .acyclic = true, .remove_with_target = true})
                     .track<Health>()
                     .on_add<Number>([this] { ++hook_calls; })
                     .on_remove<Health>([this] { hook_calls += 1000; })
@@ -55,8 +59,23 @@ struct MidLife {
         stage.attach(single, Speed{}); // Its row moves, with all that it has.
         if (size < 100) { // With a link staged, each staged removal is one more allocation to fail.
             stage.set_parent(stage.insert(Number{-3}), *std::next(located.begin()));
+            add_links();
         }
         tree.set_parent(*std::next(moved.begin()), single);
+    }
+
+    void add_links() {
+        const std::vector<Entity> e = handles(located);
+        const weft::Stage stage = world.stage();
+        friends.link(single, e[1]);
+        friends.link(e[2], single);
+        owners.link(e[3], single);
+        const Entity item = stage.insert(Number{-4});
+        stage.link<Mortal>(item, e[4]);
+        stage.link(single, item, original);
+        stage.link(e[5], e[6], original);
+        stage.unlink<Fragile>(e[2], single);
+        stage.remove_subtree(e[4]);
     }
 
     /// All that shows, after a commit if `and_staged`.
@@ -67,11 +86,13 @@ struct MidLife {
         validate(world);
         std::vector<std::uint64_t> words{world.stats().tables, hook_calls,
                                          removals_seen += removals.take().size(),
-                                         std::uint64_t(Counted::living.load())};
+                                         std::uint64_t(Counted::living.load()), owners.size()};
         for (const IdSet& set : {everyone(world), moved, located, result}) {
             words.push_back(set.size());
             world.query().in(set).serial().each([&](Entity e, const Number& n, const Health* health,
-                                                    const Fragile* fragile) {
+                                                    const Fragile* fragile,
+                                                    weft::Links<Fragile> links) {
+                words.insert(words.end(), {links.target(e).bits(), links.to(e).size()});
                 words.insert(words.end(),
                              {e.bits(), std::uint64_t(n.value), std::uint64_t{health != nullptr},
                               std::uint64_t{fragile != nullptr},
@@ -85,6 +106,8 @@ struct MidLife {
     std::uint64_t removals_seen = 0;
     World world;
     weft::Hierarchy tree{world};
+    weft::Relation<Fragile> friends{world};
+    weft::Relation<Mortal> owners{world};
     weft::Removals<Health> removals{world};
     const Fragile original;
     IdSet moved;
@@ -264,6 +287,35 @@ TEST_CASE("bulk creation can fail at any point") {
 
 TEST_CASE("removing subtrees can fail at any point") {
     check_every_failure([](MidLife& s) { s.tree.remove_subtrees(s.located); });
+}
+
+TEST_CASE("the calls of a relation can fail at any point") {
+    SECTION("link") {
+        check_every_failure([](MidLife& s) { s.friends.link(s.single, s.single, s.original); });
+    }
+    SECTION("staged") {
+        check_every_failure(
+            [](MidLife& s) { s.world.stage().link(s.single, s.single, s.original); });
+    }
+    SECTION("each") {
+        check_every_failure([](MidLife& s) {
+            s.friends.each([](Entity a, Entity b, Fragile& link, weft::Stage stage) {
+                stage.link(b, a, link);
+            });
+        });
+    }
+    SECTION("unlink_if") {
+        check_every_failure([](MidLife& s) {
+            s.world.trim(); // Or the pools would serve it.
+            s.friends.unlink_if([&](Entity a, Entity, const Fragile&) { return a == s.single; });
+        });
+    }
+    SECTION("targets") {
+        check_every_failure([](MidLife& s) {
+            s.world.trim();
+            s.result = s.friends.targets(s.located);
+        });
+    }
 }
 
 TEST_CASE("shrink can fail at any point") {

@@ -7,7 +7,7 @@ namespace test {
 
 TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
     const auto toggles = GENERATE(Toggles::none, Toggles::all_but_point);
-    World source = make_sample(1, 12, 3, toggles);
+    World source = make_linked_sample(1, 12, 3, toggles);
     if (GENERATE(false, true)) {
         save_in_mid_frame(source, file);
         weft::load(source, file);
@@ -24,7 +24,7 @@ TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation 
     if (number == 0 && own != toggles) { // A snapshot fits only its own kind of world.
         return;
     }
-    World undisturbed = make_sample(1, 3, 0, own);
+    World undisturbed = make_linked_sample(1, 3, 0, own);
     const std::uint64_t before = weft::hash(undisturbed);
     call(undisturbed);
     undisturbed.insert_all();
@@ -34,7 +34,7 @@ TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation 
         const long allocations = live_allocations();
         bool sound = true;
         {
-            World world = make_sample(1, 3, 0, own);
+            World world = make_linked_sample(1, 3, 0, own);
             bool threw = false;
             reached = long{with_fault(
                 n, [] { throw std::bad_alloc(); },

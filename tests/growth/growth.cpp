@@ -152,6 +152,39 @@ std::vector<Call> calls(const std::filesystem::path& file) {
              use(tree.children(tree.parent(child)));
              tree.remove_subtrees(s.world.select({child}));
          }},
+        {"link, unlink, a cascade, targets",
+         {},
+         [](Scene& s) {
+             const weft::Relation<Knows> knows(s.world);
+             const weft::Relation<OwnedBy> owners(s.world);
+             const Entity owner = s.world.spawn(Pos{});
+             const Entity item = s.world.spawn(Pos{});
+             owners.link(owner, s.props.back());
+             owners.link(item, owner);
+             knows.link(s.props[0], item);
+             knows.unlink(s.props[0], owner);
+             use(knows.sources(s.world.select({item})));
+             s.world.remove(owner);
+         }},
+        {"staged links, cascades and subtrees",
+         {},
+         [](Scene& s) {
+             const weft::Stage stage = s.world.stage();
+             const Entity owner = stage.insert(Pos{});
+             stage.link<OwnedBy>(owner, s.props.back());
+             stage.link<OwnedBy>(stage.insert(Pos{}), owner);
+             stage.link<Knows>(s.props[0], owner);
+             stage.set_parent(owner, s.props.back());
+             stage.remove_subtree(owner);
+             s.world.insert_all();
+         }},
+        {"each, unlink_if",
+         {links},
+         [](Scene& s) {
+             const weft::Relation<Knows> knows(s.world);
+             knows.each([](Entity, Entity, Knows& link) { ++link.weight; });
+             knows.unlink_if([](Entity, Entity, const Knows& link) { return link.weight < 0; });
+         }},
         {"propagate",
          {links, tables},
          [](Scene& s) {

@@ -42,6 +42,9 @@ weft::World make_world(Dimension dimension, std::size_t size, const weft::IdSet&
         .with<Prop>("prop", weft::plain)
         .with<Stun>("stun", weft::plain)
         .toggled<Stun>()
+        .relation<OwnedBy>("owned by",
+                           {.exclusive = true, .acyclic = true, .remove_with_target = true})
+        .relation<Knows>("knows", weft::plain)
         .track<Burn>()
         .track<Prop>()
         .resource<Mail>("mail", weft::serialized)
@@ -81,6 +84,23 @@ Scene::Scene(Dimension dimension, std::size_t size)
     grow(dimension, size);
     subject = *all.begin();
     few = world.select({subject, *std::next(all.begin())});
+}
+
+/// The chain grows at its leaf and at its root in turn, and the hub keeps losing its oldest link.
+void Scene::add_links(std::size_t i) {
+    const weft::Relation<OwnedBy> owners(world);
+    const weft::Relation<Knows> knows(world);
+    if (i > 1) {
+        const auto [source, target] =
+            i % 2 == 0 ? std::pair(props[i], props[i - 2]) : std::pair(props[i - 2], props[i]);
+        owners.link(source, target);
+        world.stage().link<OwnedBy>(source, target);
+    }
+    knows.link(props[0], props[i]);
+    const Entity oldest =
+        world.access([&](weft::Links<Knows> links) { return links.target(props[0]); });
+    knows.unlink(props[0], oldest);
+    knows.link(props[0], oldest);
 }
 
 void Scene::grow(Dimension dimension, std::size_t size) {
@@ -125,6 +145,7 @@ void Scene::grow(Dimension dimension, std::size_t size) {
         case Dimension::links:
             weft::Hierarchy(world).set_parent(props[i], i > 0 ? props[i - 1] : Entity{});
             world.stage().set_parent(props[i], i > 0 ? props[i - 1] : Entity{});
+            add_links(i);
             break;
         case Dimension::messages:
             if (Bids& bids = world.resource<Bids>(); !bids.winner(static_cast<int>(i))) {

@@ -7,6 +7,7 @@
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
 #include <weft/prefab.hpp>
+#include <weft/relation.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim.hpp>
 #include <weft/weft.hpp>
@@ -29,7 +30,7 @@ enum class Dimension {
     worlds, ///< Which this thread stages to in turn.
     systems,
     threads, ///< Which have staged, and live on. A commit looks at the open buffer of each.
-    links,   ///< In a chain.
+    links,   ///< In a chain of parents, in one of owners, and at one entity.
     messages,
     hook_calls, ///< So far, each of which has used a set whose rows were about to move.
 };
@@ -48,6 +49,10 @@ struct Stun {
 /// On the entities that the calls leave alone.
 struct Prop {
     int number;
+};
+struct OwnedBy {};
+struct Knows {
+    int weight;
 };
 using Mail = weft::Mailbox<int>;
 using Bids = weft::Contest<int>;
@@ -78,6 +83,7 @@ struct Scene {
     std::vector<std::jthread> threads;
 
 private:
+    void add_links(std::size_t i);
     void grow(Dimension dimension, std::size_t size);
 };
 

@@ -14,7 +14,8 @@ namespace {
 template <sample::Toggles Toggles>
 bool read_damaged_into(std::span<const std::byte> bytes) {
     using namespace weft::detail;
-    static const weft::Snapshot start = weft::snapshot(sample::make_sample(1, 4, 1, Toggles));
+    static const weft::Snapshot start =
+        weft::snapshot(sample::make_linked_sample(1, 4, 1, Toggles));
     static weft::World world = sample::builder(1, false, Toggles).build();
     static const weft::Conversions conversions =
         weft::Conversions().drop("gone").convert("poinu", [](double) { return sample::Point{}; });

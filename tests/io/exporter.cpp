@@ -45,7 +45,7 @@ int main(int argc, char** argv) {
     print_error([&] { weft::export_csv(all, "bad", {"a"}, mixed); });
     print_error([&] { weft::export_npy(all, "bad", {"a", "\xe9", "c", "d", "e"}, mixed); });
 
-    weft::World source = make_sample(1, 12, 3);
+    weft::World source = make_linked_sample(1, 12, 3);
     const std::vector<std::byte> packed = weft::pack(source, source.query().ids());
     std::ofstream("pack.weft", std::ios::binary)
         .write(reinterpret_cast<const char*>(packed.data()), std::ssize(packed));

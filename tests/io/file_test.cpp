@@ -74,13 +74,15 @@ TEST_CASE("the first format opens, whole") {
 TEST_CASE("the second format opens, whole") {
     World world = sample::builder(thread_count(), false, Toggles::all_but_point).build();
     weft::load(world, WEFT_TEST_DIR "/io/format-2.weft");
-    World fresh = make_sample(1, 12, 3, Toggles::all_but_point);
+    World fresh = make_linked_sample(1, 12, 3, Toggles::all_but_point);
     CHECK_FALSE(weft::diff(world, fresh));
     CHECK(future_of(world) == future_of(fresh));
 }
 
 TEST_CASE_METHOD(Folder, "a file that is cut or changed anywhere is refused, and changes nothing") {
-    weft::save(make_sample(1, 12, 3, GENERATE(Toggles::none, Toggles::all_but_point)), file);
+    weft::save(GENERATE(false, true) ? make_linked_sample(1, 12, 3, Toggles::all_but_point)
+                                     : make_sample(1, 12, 3),
+               file);
     const std::string whole = contents();
     World world = make_sample(thread_count(), 5, 1);
     const IdSet held = everyone(world);

@@ -16,6 +16,12 @@ weft::Builder builder(int threads, bool backwards, Toggles toggles) {
         [&] { b.with<Target>("target", weft::plain); },
         [&] { b.with<Cache>("cache", weft::transient); },
         [&] { b.with<Flag>(); },
+        [&] { b.relation<Name>("letter", weft::serialized); },
+        [&] { b.relation<Point>("offset", weft::plain, {.symmetric = true}); },
+        [&] { b.relation<Cache>("cached", weft::transient); },
+        [&] {
+            b.relation<Owner>({.exclusive = true, .acyclic = true, .remove_with_target = true});
+        },
         [&] { b.resource(Score{}, "score", weft::plain); },
         [&] { b.resource(Window{}, "window", weft::transient); },
         [&] { b.resource<Mail>("mail", weft::serialized); },
@@ -73,10 +79,35 @@ weft::World make_sample(int threads, int entities, int frames, Toggles toggles) 
     return world;
 }
 
+weft::World make_linked_sample(int threads, int entities, int frames, Toggles toggles) {
+    weft::World world = make_sample(threads, entities, frames, toggles);
+    const std::vector<Entity> all = world.query().collect([](Entity e) { return e; });
+    const weft::Stage stage = world.stage();
+    for (std::size_t i = all.size(); i-- > 0;) {
+        const Entity other = all[i * i % all.size()];
+        stage.link(all[i], all[0], Point{float(i), 1});
+        if (i % 3 == 1) {
+            stage.link(all[i], other, Name{"to " + std::to_string(i), {other}});
+            stage.link<Cache>(other, all[i]);
+            stage.link<Owner>(all[i], all[i / 2]);
+        }
+    }
+    world.insert_all();
+    return world;
+}
+
 void save_in_mid_frame(weft::World& world, const std::filesystem::path& path) {
     weft::Schedule frame(world);
     const weft::Group steps = frame.fixed_step("steps", 0.25);
-    const auto stage_all_kinds = [](Entity e, const Point& p, weft::Stage stage) {
+    const auto stage_all_kinds = [](Entity e, const Point& p, weft::Links<Point> offsets,
+                                    weft::Stage stage) {
+        if (e.bits() % 4 == 1 && !offsets.from(e).empty()) {
+            const Entity item = stage.insert(p);
+            stage.link<Owner>(item, e);
+            stage.link(e, item, Name{"staged", {item}});
+            stage.unlink<Point>(e, offsets.target(e));
+            stage.remove_subtree({});
+        }
         if (e.bits() % 4 == 0) {
             const Entity child = stage.insert(p, Name{"staged", {e}}, Flag{});
             stage.attach(e, Target{child});

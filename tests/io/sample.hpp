@@ -5,6 +5,7 @@
 
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
+#include <weft/relation.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim/mailbox.hpp>
 
@@ -33,6 +34,9 @@ struct Cache {
 };
 struct Flag {};
 
+// Name, Cache and Point are the values of relations too.
+struct Owner {};
+
 struct Score {
     std::int64_t points = 0;
 };
@@ -51,6 +55,10 @@ weft::Schedule make_life(weft::World& world);
 
 /// After `frames` of that.
 weft::World make_sample(int threads, int entities, int frames, Toggles toggles = Toggles::none);
+
+/// The same, and then links of each relation.
+weft::World make_linked_sample(int threads, int entities, int frames,
+                               Toggles toggles = Toggles::none);
 
 /// Runs a frame that saves the world from a fixed step, with a capture and all kinds of staged
 /// work.

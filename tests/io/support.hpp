@@ -60,6 +60,16 @@ inline std::string future_of(World& world, weft::Schedule& life, int frames = 8)
             text << ' ' << child.bits();
         }
     });
+    world.query().serial().each([&](Entity e, weft::Links<Name> letters, weft::Links<Point> offsets,
+                                    weft::Links<Owner> owners) {
+        text << '\n' << owners.target(e);
+        for (const auto& [other, letter] : letters.to(e)) {
+            text << ' ' << other << letter.text;
+        }
+        for (const auto& [other, offset] : offsets.from(e)) {
+            text << ' ' << other << offset.x;
+        }
+    });
     return text.str();
 }
 

@@ -33,6 +33,7 @@ weft::Builder Model::types(Toggled toggled) {
     b.with<Number>("number", weft::plain).with<Health>("health", weft::plain).track<Health>();
     b.with<std::string>("name", weft::serialized).with<Frozen>();
     b.with<Aim>("aim", weft::plain).refs(&Aim::target);
+    add_relations(b);
     const std::array words{&weft::Builder::toggled<Health>, &weft::Builder::toggled<std::string>,
                            &weft::Builder::toggled<Frozen>, &weft::Builder::toggled<Aim>};
     for (std::size_t i = 0; i < words.size(); ++i) {
@@ -55,6 +56,7 @@ World Model::build_world(unsigned seed, Toggled toggled) {
     b.on_add<std::string>([this](Entity e) { expect(history_.named.insert(e).second, "on_add"); });
     b.on_remove<std::string>(
         [this](Entity e) { expect(history_.named.erase(e) == 1, "on_remove"); });
+    watch_links(b);
     return seed % 3 == 0 ? b.shake(seed).build() : b.build();
 }
 
@@ -94,6 +96,10 @@ const char* Model::step() {
         std::pair{"propagate", &Model::propagate},
         std::pair{"propagate", &Model::propagate},
         std::pair{"instantiate", &Model::instantiate},
+        std::pair{"link_to_hub", &Model::link_to_hub},
+        std::pair{"link_to_hub", &Model::link_to_hub},
+        std::pair{"follow_links", &Model::follow_links},
+        std::pair{"visit_links", &Model::visit_links},
     };
     const auto [name, operation] = operations[below(operations.size())];
     // No call on this world may tell that it is in `edit`.
@@ -116,6 +122,7 @@ std::string Model::disagreement() {
         expect(history_.named.contains(entity) == record.name.has_value(), "hooks");
         expect(tree.parent(entity) == parent_of(entity), "parents");
     }
+    check_links(world_);
     const Entity probe = any_entity();
     expect(world_.alive(probe) == history_.records.contains(probe), "alive");
     if (const auto found = history_.records.find(probe); found != history_.records.end()) {
@@ -257,14 +264,14 @@ void Model::spawn_many() {
 
 void Model::remove_one() {
     const Entity entity = any_entity();
-    expect(world_.remove(entity) == history_.records.erase(entity), "the count from remove");
+    const std::size_t count = world_.remove(entity);
+    expect(count == erase({entity}), "the count from remove");
 }
 
 void Model::remove_set() {
     const Set& set = any_set();
-    const std::size_t count = std::erase_if(
-        history_.records, [&](const auto& entry) { return set.members.contains(entry.first); });
-    expect(world_.remove(set.real) == count, "the count from remove");
+    const std::size_t count = world_.remove(set.real);
+    expect(count == erase({set.members.begin(), set.members.end()}), "the count from remove");
 }
 
 void Model::capture() {

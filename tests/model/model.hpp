@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/plain_relation.hpp"
 #include "support/fixtures.hpp"
 
 #include <weft/changes.hpp>
@@ -71,13 +72,17 @@ private:
             detach_name,
             detach_frozen,
             remove,
-            set_parent, // And any value after it.
+            remove_subtree,
+            link,
+            unlink,
+            set_parent,
         };
 
         Kind kind;
         Entity target;
-        Entity parent;
+        Entity parent; ///< Or the target of a link.
         int value;
+        std::size_t relation = 0;
     };
 
     struct Keys {
@@ -93,6 +98,7 @@ private:
     struct History {
         std::map<Entity, Record> records;
         std::map<Entity, Entity> parents;
+        std::vector<PlainRelation> relations = plain_relations();
         std::set<Entity> named; ///< Kept by hooks.
         std::vector<Entity> issued;
         std::map<Entity, std::size_t> ages; ///< The places in `issued`.
@@ -136,6 +142,20 @@ private:
     void reorder();
     void propagate();
     void instantiate();
+    void link_to_hub();
+    void follow_links();
+    void visit_links();
+
+    static std::vector<PlainRelation> plain_relations();
+    static void add_relations(weft::Builder& builder);
+    void watch_links(weft::Builder& builder);
+    template <class To>
+    static void issue_link(const Edit& edit, To& to);
+    bool apply_link(const Edit& edit);
+    void check_links(World& world);
+    /// With those that go with them. Returns how many that were.
+    std::size_t erase(std::vector<Entity> doomed);
+    [[nodiscard]] std::vector<Entity> subtree(Entity root) const;
 
     Keys random_keys();
     [[nodiscard]] weft::Key key_for(unsigned bits) const;
@@ -148,6 +168,8 @@ private:
     template <class To, class Target>
     static void issue(const Edit& edit, To& to, const Target& target);
     bool apply(const Edit& edit);
+    void make_edit(const Edit& edit);
+    void stage_edit(const Edit& edit, const weft::Stage& stage, std::optional<std::uint64_t> batch);
     void commit_edits();
     void settle_aims();
     [[nodiscard]] Entity parent_of(Entity child) const;

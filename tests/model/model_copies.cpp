@@ -37,6 +37,7 @@ void Model::load_elsewhere() {
     for (const auto& [entity, record] : history_.records) {
         expect(other.alive(entity) && read(other, entity) == record, "the values after a load");
     }
+    check_links(other);
 }
 
 void Model::merge() {
@@ -59,6 +60,9 @@ void Model::merge() {
         record.aim = copy_of(record.aim);
         add(copy_of(original), record);
         history_.parents[copy_of(original)] = copy_of(parent_of(original));
+    }
+    for (PlainRelation& relation : history_.relations) {
+        relation.copy(copies);
     }
 }
 

@@ -1,4 +1,4 @@
-// The model's operations that change an entity's shape or its parent, at once or staged.
+// The model's operations that change an entity's shape or its links, at once or staged.
 
 #include "model/model.hpp"
 
@@ -28,7 +28,10 @@ Model::Edit Model::random_edit(std::span<const Entity> oldest) {
         }
         return below(2) == 0 && oldest.size() == 8 ? oldest[below(8)] : any_entity();
     };
-    return {static_cast<Edit::Kind>(below(10)), pick(), pick(), int(below(1000))};
+    static constexpr std::array often{Edit::link, Edit::link, Edit::unlink, Edit::set_parent};
+    const Edit::Kind kind = below(2) == 0 ? static_cast<Edit::Kind>(below(Edit::set_parent))
+                                          : often[below(often.size())];
+    return {kind, pick(), pick(), int(below(1000)), below(history_.relations.size())};
 }
 
 /// `to` is a World or a Stage, and `target` an Entity or an IdSet.
@@ -43,6 +46,14 @@ void Model::issue(const Edit& edit, To& to, const Target& target) {
     case Edit::detach_name: return to.template detach<std::string>(target);
     case Edit::detach_frozen: return to.template detach<Frozen>(target);
     case Edit::remove: return void(to.remove(target));
+    case Edit::link:
+    case Edit::unlink: return issue_link(edit, to);
+    case Edit::remove_subtree:
+        if constexpr (std::is_same_v<To, World>) {
+            return void(weft::Hierarchy(to).remove_subtrees(to.select({edit.target})));
+        } else {
+            return to.remove_subtree(edit.target);
+        }
     default:
         if constexpr (std::is_same_v<To, World>) {
             weft::Hierarchy(to).set_parent(edit.target, edit.parent);
@@ -54,9 +65,12 @@ void Model::issue(const Edit& edit, To& to, const Target& target) {
 
 /// Returns false if the world would refuse it, or skip it.
 bool Model::apply(const Edit& edit) {
+    if (edit.kind == Edit::link || edit.kind == Edit::unlink) {
+        return apply_link(edit);
+    }
     const auto found = history_.records.find(edit.target);
     if (found == history_.records.end()) {
-        return edit.kind >= Edit::detach_health && edit.kind <= Edit::remove;
+        return edit.kind >= Edit::detach_health && edit.kind <= Edit::remove_subtree;
     }
     Record& record = found->second;
     switch (edit.kind) {
@@ -68,7 +82,8 @@ bool Model::apply(const Edit& edit) {
     case Edit::detach_health: record.health.reset(); break;
     case Edit::detach_name: record.name.reset(); break;
     case Edit::detach_frozen: record.frozen = false; break;
-    case Edit::remove: history_.records.erase(found); break;
+    case Edit::remove: erase({edit.target}); break;
+    case Edit::remove_subtree: erase(subtree(edit.target)); break;
     default:
         for (Entity above = edit.parent; above; above = parent_of(above)) {
             if (above == edit.target || !history_.records.contains(above)) {
@@ -86,12 +101,21 @@ Entity Model::parent_of(Entity child) const {
                                                                                      : Entity{};
 }
 
+void Model::make_edit(const Edit& edit) {
+    const bool refused = !error_from([&] { issue(edit, world_, edit.target); }).empty();
+    expect(refused != apply(edit), "an edit is refused if and only if it is wrong");
+}
+
+void Model::stage_edit(const Edit& edit, const weft::Stage& stage,
+                       std::optional<std::uint64_t> batch) {
+    issue(edit, stage, edit.target);
+    staged_edits_[batch].push_back(edit);
+}
+
 void Model::edit_entities() {
     const std::vector<Entity> oldest = find_oldest();
     for (std::size_t count = below(20); count > 0; --count) {
-        const Edit edit = random_edit(oldest);
-        const bool refused = !error_from([&] { issue(edit, world_, edit.target); }).empty();
-        expect(refused != apply(edit), "an edit is refused if and only if it is wrong");
+        make_edit(random_edit(oldest));
     }
 }
 
@@ -142,9 +166,7 @@ void Model::stage_edits() {
     const weft::Stage stage = number ? batch.emplace(world_.batch(*number)) : world_.stage();
     const std::vector<Entity> oldest = find_oldest();
     for (std::size_t count = below(below(8) == 0 ? 1500 : 30); count > 0; --count) {
-        const Edit edit = random_edit(oldest);
-        issue(edit, stage, edit.target);
-        staged_edits_[number].push_back(edit);
+        stage_edit(random_edit(oldest), stage, number);
     }
 }
 
@@ -153,26 +175,32 @@ void Model::commit_edits() {
     const auto settled = [&](Entity e) { return world_.resolve(e) ? world_.resolve(e) : e; };
     for (const auto& [batch, edits] : std::exchange(staged_edits_, {})) {
         for (const Edit& edit : edits) {
-            apply({edit.kind, settled(edit.target), settled(edit.parent), edit.value});
+            apply(
+                {edit.kind, settled(edit.target), settled(edit.parent), edit.value, edit.relation});
         }
     }
 }
 
+std::vector<Entity> Model::subtree(Entity root) const {
+    std::multimap<Entity, Entity> children;
+    for (const auto& [child, parent] : history_.parents) {
+        if (history_.records.contains(child)) {
+            children.emplace(parent, child);
+        }
+    }
+    std::vector<Entity> members(history_.records.count(root), root);
+    for (std::size_t i = 0; i < members.size(); ++i) {
+        for (auto [at, end] = children.equal_range(members[i]); at != end; ++at) {
+            members.push_back(at->second);
+        }
+    }
+    return members;
+}
+
 void Model::remove_subtree() {
     const Entity root = random_edit(find_oldest()).target;
-    std::vector<Entity> doomed;
-    for (const auto& [entity, record] : history_.records) {
-        Entity above = entity;
-        while (above && above != root) {
-            above = parent_of(above);
-        }
-        above ? doomed.push_back(entity) : void();
-    }
-    expect(weft::Hierarchy(world_).remove_subtrees(world_.select({root})) == doomed.size(),
-           "subtree");
-    for (const Entity entity : doomed) {
-        history_.records.erase(entity);
-    }
+    const std::size_t count = weft::Hierarchy(world_).remove_subtrees(world_.select({root}));
+    expect(count == erase(subtree(root)), "subtree");
 }
 
 void Model::clone() {

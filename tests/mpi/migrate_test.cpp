@@ -1,5 +1,6 @@
 #include "mpi/support.hpp"
 
+#include <weft/relation.hpp>
 #include <weft/schedule.hpp>
 
 #include <map>
@@ -64,6 +65,24 @@ TEST_CASE("migration loses nothing, doubles nothing, and keeps global ids") {
     index.build(world);
     CHECK(world.get<Number>(index[ids.at(ranks.rank())]).value == ranks.rank());
     CHECK(static_cast<bool>(index[ids.at(next_rank(ranks))]) == (ranks.size() == 1));
+}
+
+TEST_CASE("migration keeps the links among those that move together, and never cascades") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = shared_builder(ranks).build();
+    const weft::Relation<Label> ties(world);
+    const Entity stays = world.spawn(Health{});
+    const Entity leader = world.spawn(Number{1});
+    ties.link(stays, leader, {"cut"});
+    ties.link(world.spawn(Number{2}), leader, {"kept"});
+    weft::mpi::migrate(ranks, world.query().with<Number>(), [&] { return next_rank(ranks); });
+
+    validate(world);
+    CHECK((world.alive(stays) && world.size() == 3));
+    CHECK(ties.size() == (ranks.size() > 1 ? 1U : 2U));
+    CHECK(ties.unlink_if([](Entity a, Entity b, const Label& tie, weft::View<const Number> view) {
+        return tie.text == "kept" && view.get<Number>(a).value > view.get<Number>(b).value;
+    }) == 1);
 }
 
 TEST_CASE("references among those that move together follow them, from a job too") {

@@ -50,6 +50,7 @@ inline weft::Builder shared_builder(const Ranks& ranks) {
         .with<Health>("health", weft::plain)
         .with<std::string>("scratch", weft::transient)
         .with<Partner>("partner", weft::plain)
+        .relation<Label>("tie", weft::serialized, {.remove_with_target = true})
         .refs(&Partner::other)
         .resource<Notes>("notes", weft::serialized)
         .threads(thread_count());

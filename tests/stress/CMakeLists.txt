@@ -7,6 +7,7 @@ weft_program(weft-stress
     actions.cpp
     copying.cpp
     episode.cpp
+    linking.cpp
     main.cpp
     monitor.cpp
     replay.cpp

@@ -250,7 +250,7 @@ constexpr std::array all_actions{
     insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
     write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
     hold_set, combine_sets, remove, shrink, run_frame, reorder, edit,
-    reshape, reshape, reshape, reshape, reshape};
+    reshape, reshape, reshape, reshape, reshape, use_links, use_links, use_links, use_links};
 // clang-format on
 
 } // namespace

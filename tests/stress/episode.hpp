@@ -60,6 +60,16 @@ struct Link {
     weft::Entity self;
 };
 
+/// A symmetric relation. Writers raise `left` and then `right`.
+struct Bond {
+    std::uint32_t sum; ///< Of the numbers of its ends.
+    std::uint32_t left = 0;
+    std::uint32_t right = 0;
+};
+
+/// On entities that a cascade removes in the commit that creates them.
+struct Relic {};
+
 /// A resource, kept by hooks.
 struct BadgeCount {
     std::size_t value = 0;
@@ -121,6 +131,9 @@ struct Choice {
 
 /// Does one random thing with shapes, views, batches or the hierarchy.
 void reshape(const Episode& episode, Actor& actor);
+
+/// The same with relations.
+void use_links(const Episode& episode, Actor& actor);
 
 /// Does one random thing, and checks what it can.
 void act(const Episode& episode, Actor& actor);

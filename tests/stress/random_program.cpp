@@ -5,6 +5,7 @@
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
 #include <weft/prefab.hpp>
+#include <weft/relation.hpp>
 #include <weft/sim/contest.hpp>
 #include <weft/sim/mailbox.hpp>
 
@@ -49,6 +50,9 @@ struct Story {
 };
 struct Marked {};
 
+// Aim and Story are the values of relations too.
+struct DependsOn {};
+
 struct Tally { // It has padding.
     std::uint8_t turns = 0;
     std::uint64_t sum = 0;
@@ -71,6 +75,10 @@ weft::World build(weft::Builder& builder, std::uint64_t seed) {
     builder.with<Gene>("gene", weft::plain).with<Shadow>("shadow", weft::plain);
     builder.with<Lineage>("lineage", weft::plain).with<Aim>("aim", weft::plain);
     builder.with<Story>("story", weft::serialized).with<Marked>("marked");
+    builder.relation<Aim>("feud", weft::plain, {.symmetric = true});
+    builder.relation<Story>("rumour", weft::serialized);
+    builder.relation<DependsOn>("depends on",
+                                {.exclusive = true, .acyclic = true, .remove_with_target = true});
     builder.resource<Tally>("tally", weft::plain).resource<Mail>("mail", weft::serialized);
     builder.resource<Hunt>("hunt", weft::serialized);
     builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
@@ -126,7 +134,7 @@ private:
     }
 
     void add_step(const weft::StepList& list) {
-        switch (random_.below(16)) {
+        switch (random_.below(19)) {
         case 0:
         case 1: return add_mutation(list);
         case 2:
@@ -141,6 +149,9 @@ private:
         case 11: return add_clock_reader(list);
         case 12: return add_direct_calls(list);
         case 13: return add_instantiation(list);
+        case 14:
+        case 15: return add_linking(list);
+        case 16: return add_link_passes(list);
         default: return add_point(list);
         }
     }
@@ -192,6 +203,35 @@ private:
                 stage.set_parent(stage.instantiate(family, Gene{mix(gene.bits), 0}, Aim{e, 0}), e);
             }
         });
+    }
+
+    void add_linking(const weft::StepList& list) {
+        add_system(list, [](Entity e, Gene& gene, const Aim& aim, weft::Links<Aim> feuds,
+                            Res<const Tally> tally, Stage stage) {
+            for (const auto& [other, feud] : feuds.from(e)) {
+                gene.bits = mix(gene.bits + other.bits() + feud.shots);
+            }
+            switch (gene.bits % 16) {
+            case 0: return stage.link<DependsOn>(e, aim.target);
+            case 1: return stage.unlink<Aim>(e, feuds.target(e));
+            case 2: return stage.link(tally->youngest, e, Story{"news", {aim.target}});
+            case 3: return gene.bits % 5 == 0 ? stage.remove_subtree(e) : void();
+            default: stage.link(e, gene.bits % 3 == 0 ? tally->youngest : aim.target, aim);
+            }
+        });
+        add_step_between(list);
+    }
+
+    void add_link_passes(const weft::StepList& list) {
+        modified(list.job(name(), [](weft::World& world) {
+            const weft::Relation<Aim> feuds(world);
+            feuds.each([](Entity a, Entity b, Aim& feud, Sender<Mail> mail) {
+                set(feud, b, static_cast<std::uint16_t>(feud.shots + 1));
+                mail.send({a, feud.shots});
+            });
+            feuds.unlink_if([](Entity, Entity, const Aim& feud) { return feud.shots % 5 == 0; });
+            world.attach(feuds.targets(world.query().with<Story>().ids()), Marked{});
+        }));
     }
 
     void add_mail(const weft::StepList& list) {
@@ -387,6 +427,16 @@ std::uint64_t RandomProgram::digest() {
         if (story != nullptr) {
             add(story->text.size());
             std::ranges::for_each(story->children, [&](Entity child) { add(child.bits()); });
+        }
+    });
+    world.query().serial().each([&](Entity e, weft::Links<Aim> feuds, weft::Links<Story> rumours,
+                                    weft::Links<DependsOn> depends) {
+        add(depends.target(e).bits());
+        for (const auto& [other, feud] : feuds.from(e)) {
+            add(other.bits(), feud.target.bits(), feud.shots);
+        }
+        for (const auto& [other, rumour] : rumours.to(e)) {
+            add(other.bits(), rumour.children[0].bits());
         }
     });
     const Tally& tally = world.resource<const Tally>();

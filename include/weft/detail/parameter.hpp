@@ -19,7 +19,9 @@ enum class Role : std::uint8_t {
     parent,
     resource,
     sender,
-    stage
+    stage,
+    links,
+    link ///< The value that a closure over links takes.
 };
 
 /// What one parameter of a closure asks for.

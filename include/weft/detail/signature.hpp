@@ -85,7 +85,7 @@ constexpr bool check_parameters() {
         static_assert(fitting,
                       "weft: a parameter does not fit this call; 'spans' alone takes spans "
                       "and no single components, 'propagate' alone takes a Parent, and "
-                      "'access' and a job take only View, Res and Stage");
+                      "'access' and a job take only View, Res, Links and Stage");
         constexpr bool distinct = S::Own::distinct && S::Viewed::distinct && S::Resources::distinct;
         static_assert(distinct,
                       "weft: a closure names one component twice; keep only one parameter for it");

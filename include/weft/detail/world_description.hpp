@@ -78,10 +78,21 @@ ResourceSource moved_source(std::type_identity_t<R>&& value) {
     }
 }
 
+/// The rules of a relation. Users know it as `weft::RelationOptions`.
+struct RelationOptions {
+    bool exclusive = false; ///< A source has one target: a new link replaces the old.
+    bool symmetric = false; ///< (a, b) and (b, a) are one link. It goes with no other option.
+    bool acyclic = false;   ///< No link may close a cycle. It needs `exclusive`.
+    bool remove_with_target = false; ///< Removing a target removes its sources, and theirs.
+
+    friend bool operator==(const RelationOptions&, const RelationOptions&) = default;
+};
+
 struct Registration {
     const ComponentType* type;
     std::optional<std::string> name;
     Codec codec;
+    RelationOptions options = {};
 };
 
 struct ToggledType {
@@ -92,6 +103,7 @@ struct ToggledType {
 /// What a Builder has been told.
 struct WorldDescription {
     std::vector<Registration> components;
+    std::vector<Registration> relations;
     std::vector<const ComponentType*> manual_cleanup;
     std::vector<ToggledType> toggled;
     std::vector<const ComponentType*> tracked;

@@ -34,12 +34,12 @@ template <class T>
 /// Where two worlds differ.
 struct Difference {
     Entity entity;         ///< Null if it is no entity's.
-    std::string component; ///< Or resource. Empty if it is neither's.
+    std::string component; ///< Or relation, or resource. Empty if it is none's.
     std::string message;   ///< All of it, in words.
 };
 
 /// The first difference, or nothing if the hashes would agree. It looks at the entities in the
-/// storage order of `first`, then at the hierarchy, the resources, and the rest.
+/// storage order of `first`, then at the hierarchy, the relations, the resources, and the rest.
 [[nodiscard]] std::optional<Difference> diff(const World& first, const World& second);
 
 } // namespace weft

@@ -31,8 +31,8 @@ struct OnlyParameter<TypeList<P>> {
 
 } // namespace detail
 
-/// What `load` and `merge` do with components and resources that have changed since the bytes were
-/// written. Bytes that have no such type are read as usual.
+/// What `load` and `merge` do with components, relations and resources that have changed since the
+/// bytes were written. Bytes that have no such type are read as usual.
 class Conversions {
 public:
     /// Reads what was stored under `name` as the type that `fn` takes, and keeps what it returns.

@@ -9,8 +9,9 @@
 
 namespace weft {
 
-/// Structural: the members of `ids`, with their components and the hierarchy among them, as bytes
-/// in the file format. Throws Error if one has a type with data that does not say how it is stored.
+/// Structural: the members of `ids`, with their components, and the hierarchy and the links among
+/// them, as bytes in the file format. Throws Error if one has a type with data that does not say
+/// how it is stored.
 [[nodiscard]] std::vector<std::byte> pack(const World& world, const IdSet& ids);
 
 /// An entity's handle where it was packed, and where it has been merged.

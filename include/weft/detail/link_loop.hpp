@@ -1,0 +1,99 @@
+#pragma once
+
+// The loop of `Relation::each` and `unlink_if`, and the compiled side of a Relation.
+
+#include <weft/detail/link_lists.hpp>
+#include <weft/detail/pass.hpp>
+#include <weft/detail/world_link.hpp>
+
+namespace weft::detail {
+
+/// One link on its way to a closure.
+struct LinkVisit {
+    Entity source;
+    Entity target;
+    std::byte* value;
+};
+
+template <class Fn, class T, class Parameters = typename Signature<Fn>::Parameters>
+struct LinkLoop {
+    static constexpr bool fits = false;
+};
+
+/// Its first column is an array of LinkVisit. The others are the same for each link.
+template <class Fn, class T, class Source, class Target, class V, class... Ps>
+struct LinkLoop<Fn, T, TypeList<Source, Target, V&, Ps...>> {
+    static constexpr bool fits = std::is_same_v<std::remove_cvref_t<Source>, Entity> &&
+                                 std::is_same_v<std::remove_cvref_t<Target>, Entity> &&
+                                 std::is_same_v<std::remove_const_t<V>, T>;
+    static constexpr bool writes = !std::is_const_v<V>;
+
+    /// A closure with only the parameters after the link, for the usual checks.
+    using Rest = void (*)(Ps...);
+
+    template <class P>
+    static constexpr bool takes = (... || std::is_same_v<std::remove_cvref_t<Ps>, P>);
+    static constexpr bool sends = (... || (ParameterTraits<Ps>::description.role == Role::sender));
+
+    static void run(std::byte* closure, const Rows& rows) {
+        [&fn = *typed<Fn>(closure), rows]<std::size_t... I>(std::index_sequence<I...>) {
+            const LinkVisit* const links = typed<const LinkVisit>(rows.columns[0]);
+            for (std::size_t i = 0; i < rows.count; ++i) {
+                const auto call = [&] {
+                    return fn(
+                        links[i].source, links[i].target, *typed<V>(links[i].value),
+                        ParameterTraits<Ps>::at(typed<ElementOf<Ps>>(rows.columns[I + 1]), 0)...);
+                };
+                if constexpr (std::is_void_v<ResultOf<Fn>>) {
+                    call();
+                } else {
+                    rows.flags[i] = call();
+                }
+            }
+        }(std::index_sequence_for<Ps...>{});
+    }
+
+    static constexpr std::array<Parameter, 1 + sizeof...(Ps)> parameters{
+        parameter_for<V>(Role::link), ParameterTraits<Ps>::description...};
+    static constexpr Kernel kernel{
+        .parameters = parameters, .dense = &run, .calls_pointer = std::is_pointer_v<Fn>};
+};
+
+template <class Fn, class T, Threading How>
+constexpr bool check_link_closure() {
+    if constexpr (!Signature<Fn>::known) {
+        return check_parameters<Fn, Form::anywhere>();
+    } else {
+        using Loop = LinkLoop<Fn, T>;
+        static_assert(Loop::fits, "weft: a closure over links takes '(weft::Entity source, "
+                                  "weft::Entity target, T& link)' first, with or without const");
+        constexpr bool races = How == Threading::parallel && Signature<Fn>::is_mutable;
+        static_assert(!races, "weft: workers would race on a 'mutable' closure; remove 'mutable'");
+        if constexpr (Loop::fits && !races) {
+            return check_closure<typename Loop::Rest, How, Form::anywhere>();
+        }
+        return false;
+    }
+}
+
+/// One relation of one world, whatever its type.
+class AnyRelation {
+public:
+    enum class Direction : bool { to_targets, to_sources };
+
+    AnyRelation(World& world, const ComponentType& type);
+
+    void link(Entity source, Entity target, std::byte* value) const;
+    void unlink(Entity source, Entity target) const;
+    [[nodiscard]] bool linked(Entity source, Entity target) const;
+    [[nodiscard]] std::size_t size() const;
+    [[nodiscard]] IdSet follow(const IdSet& set, Direction direction) const;
+    void each(Closure closure) const;
+    [[nodiscard]] std::size_t unlink_if(Closure closure) const;
+
+private:
+    WorldLink world_;
+    ComponentId id_;
+};
+
+} // namespace weft::detail

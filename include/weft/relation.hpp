@@ -1,0 +1,226 @@
+#pragma once
+
+/// \file
+/// Links between entities, each with a value. `Builder::relation` registers a kind of link, and
+/// `Stage::link` makes one from a closure.
+
+#include <weft/detail/link_loop.hpp>
+#include <weft/detail/world_description.hpp>
+#include <weft/world.hpp>
+
+#include <iterator>
+
+namespace weft {
+
+/// The last argument of `Builder::relation`.
+using RelationOptions = detail::RelationOptions;
+
+/// A link, as seen from one of its ends.
+template <class T>
+struct Link {
+    Entity other;   ///< The entity at the far end, which is alive.
+    const T& value; ///< The same object from both ends.
+};
+
+template <class T>
+class Links;
+
+/// The links at one entity, in the order they were made. Good until the closure returns.
+template <class T>
+class LinkRange {
+public:
+    /// Gives a Link by value.
+    class Iterator {
+    public:
+        /// \cond
+        using iterator_concept = std::forward_iterator_tag;
+        using iterator_category = std::input_iterator_tag;
+        using value_type = Link<T>;
+        using difference_type = std::ptrdiff_t;
+
+        Iterator() = default;
+
+        Link<T> operator*() const {
+            return {detail::handle_in(entries_, at_->other), value_in(values_, *at_)};
+        }
+        Iterator& operator++() {
+            while (++at_ != last_ && at_->other == detail::LinkEnd::erased) {
+            }
+            return *this;
+        }
+        Iterator operator++(int) {
+            const Iterator before = *this;
+            ++*this;
+            return before;
+        }
+        friend bool operator==(const Iterator& a, const Iterator& b) { return a.at_ == b.at_; }
+        /// \endcond
+
+    private:
+        friend LinkRange;
+
+        const detail::LinkEnd* at_ = nullptr;
+        const detail::LinkEnd* last_ = nullptr;
+        const detail::IndexEntry* entries_ = nullptr;
+        std::byte* values_ = nullptr;
+    };
+
+    /// At the oldest link.
+    [[nodiscard]] Iterator begin() const { return first_; }
+    /// Past the newest link.
+    [[nodiscard]] Iterator end() const {
+        Iterator past = first_;
+        past.at_ = past.last_;
+        return past;
+    }
+    /// The number of links, in constant time.
+    [[nodiscard]] std::size_t size() const { return size_; }
+    /// Whether there is no link.
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+
+private:
+    friend Links<T>;
+
+    LinkRange(const detail::LinkDirectory& links, const detail::LinkLists& lists, Entity entity) {
+        const std::span<const detail::IndexEntry> entries = links.entities->entries;
+        const detail::LinkEnds ends = detail::locate(entries, entity) != nullptr
+                                          ? lists.ends_of(detail::slot_of(entity))
+                                          : detail::LinkEnds{};
+        first_.at_ = ends.first;
+        first_.last_ = ends.last;
+        first_.entries_ = entries.data();
+        first_.values_ = links.values;
+        size_ = ends.count;
+    }
+
+    static const T& value_in(std::byte* values, detail::LinkEnd end) {
+        constexpr std::size_t stride = detail::link_value_stride(sizeof(T));
+        return *detail::typed<const T>(detail::is_tag<T>
+                                           ? detail::component_type<T>.tag
+                                           : values + static_cast<std::size_t>(end.value) * stride);
+    }
+
+    Iterator first_;
+    std::size_t size_;
+};
+
+/// A closure's way to read the links of the relation `T`, at any entity. The pass claims them for
+/// reading. It exists only as a parameter, and is good until the closure returns. A dead entity has
+/// no links.
+template <class T>
+class Links {
+public:
+    /// The links that go from this entity. In a symmetric relation, all of its links.
+    [[nodiscard]] LinkRange<T> from(Entity source) const { return {*links_, links_->from, source}; }
+
+    /// The links that go to this entity. In a symmetric relation, all of its links.
+    [[nodiscard]] LinkRange<T> to(Entity target) const { return {*links_, links_->to, target}; }
+
+    /// The value of the link, or null if there is none. It takes constant time.
+    [[nodiscard]] const T* find(Entity source, Entity target) const {
+        const std::span<const detail::IndexEntry> entries = links_->entities->entries;
+        if (detail::locate(entries, source) == nullptr ||
+            detail::locate(entries, target) == nullptr) {
+            return nullptr;
+        }
+        const detail::LinkEnd* const end =
+            links_->from.find(detail::slot_of(source), detail::slot_of(target));
+        return end != nullptr ? std::addressof(LinkRange<T>::value_in(links_->values, *end))
+                              : nullptr;
+    }
+
+    /// The far end of the first link in `from`, or null if there is none.
+    [[nodiscard]] Entity target(Entity source) const {
+        const LinkRange<T> links = from(source);
+        return links.empty() ? Entity{} : (*links.begin()).other;
+    }
+
+private:
+    friend detail::ParameterTraits<Links>;
+
+    explicit Links(const detail::LinkDirectory* links) : links_(links) {}
+
+    const detail::LinkDirectory* links_;
+};
+
+template <class T>
+struct detail::ParameterTraits<Links<T>> : ParameterOf<Form::anywhere, const LinkDirectory> {
+    static constexpr Parameter description = parameter_for<const T>(Role::links);
+
+    static Links<T> at(const LinkDirectory* links, std::size_t /*row*/) { return Links<T>(links); }
+};
+
+/// The links of the relation `T` in a world. They belong to the world; this is only a way to reach
+/// them, cheap to make, and safe from any thread. A link goes when either of its ends does.
+template <class T>
+class Relation {
+public:
+    /// Throws Error if the relation is not registered. It follows the world if that is moved, and
+    /// its calls throw Error once that is gone.
+    explicit Relation(World& world) : any_(world, detail::component_type<T>) {}
+
+    /// Structural: adds the link, or replaces its value and keeps its place. Throws Error if an end
+    /// is dead or a ghost, or if it would close a cycle in an acyclic relation.
+    void link(Entity source, Entity target, T value = {}) const {
+        any_.link(source, target, detail::bytes_of(value));
+    }
+
+    /// Structural: removes the link, if there is one.
+    void unlink(Entity source, Entity target) const { any_.unlink(source, target); }
+
+    /// Glance: whether there is such a link.
+    [[nodiscard]] bool linked(Entity source, Entity target) const {
+        return any_.linked(source, target);
+    }
+
+    /// Glance: the number of links. A symmetric one counts once.
+    [[nodiscard]] std::size_t size() const { return any_.size(); }
+
+    /// Glance: the entities that any of these links to.
+    [[nodiscard]] IdSet targets(const IdSet& sources) const {
+        return any_.follow(sources, detail::AnyRelation::Direction::to_targets);
+    }
+
+    /// Glance: the entities that link to any of these.
+    [[nodiscard]] IdSet sources(const IdSet& targets) const {
+        return any_.follow(targets, detail::AnyRelation::Direction::to_sources);
+    }
+
+    /// Pass: calls `fn(Entity source, Entity target, T& value)` once for each link, in parallel.
+    /// After those, `fn` may take a View, a Res, a Stage, a Sender, and the Links of another
+    /// relation. What it stages and sends keeps an order that follows from the world's history.
+    template <class Fn>
+    void each(Fn fn) const {
+        if constexpr (detail::check_link_closure<Fn, T, detail::Threading::parallel>()) {
+            using Loop = detail::LinkLoop<Fn, T>;
+            static_assert(!Loop::template takes<Links<T>>,
+                          "weft: workers would race, reading through Links what 'each' writes; "
+                          "read them in a pass over entities");
+            if constexpr (detail::check_returns_nothing<Fn>()) {
+                any_.each({&Loop::kernel, detail::bytes_of(fn)});
+            }
+        }
+    }
+
+    /// Structural: removes each link for which `fn(Entity source, Entity target, const T& value)`
+    /// is true, and returns how many. `fn` runs on this thread, in the order of `each`, before any
+    /// link goes. It may also take a View, a Res, a Stage and Links. If it throws, no link goes.
+    template <class Fn>
+    std::size_t unlink_if(Fn fn) const {
+        if constexpr (detail::check_link_closure<Fn, T, detail::Threading::serial>()) {
+            using Loop = detail::LinkLoop<Fn, T>;
+            static_assert(!Loop::writes && !Loop::sends,
+                          "weft: the closure of 'unlink_if' takes the link as const, and no "
+                          "Sender; write and send in 'each'");
+            if constexpr (detail::check_returns_bool<Fn>()) {
+                return any_.unlink_if({&Loop::kernel, detail::bytes_of(fn)});
+            }
+        }
+        return 0;
+    }
+
+private:
+    detail::AnyRelation any_;
+};
+
+} // namespace weft

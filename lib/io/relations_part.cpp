@@ -1,0 +1,135 @@
+#include "io/state_parts.hpp"
+
+namespace weft::detail {
+
+namespace {
+
+std::string name_of_link(std::string_view relation, StoredPair link) {
+    return "the link " + std::string(relation) + " from " + name_of(link.source) + " to " +
+           name_of(link.target);
+}
+
+/// The first link of `own` that `other` lacks, or has with another value. `other` may be null.
+std::optional<Difference> find_odd_link(const WorldCopy::RelationCopy& own,
+                                        const WorldCopy::RelationCopy* other,
+                                        const char* if_missing) {
+    std::map<StoredPair, std::size_t> places;
+    if (other != nullptr) {
+        for (const StoredPair link : other->stored->links.items<StoredPair>()) {
+            places.emplace(link, places.size());
+        }
+    }
+    const std::string& name = own.stored->type.name;
+    for (std::size_t i = 0; const StoredPair link : own.stored->links.items<StoredPair>()) {
+        const auto place = places.find(link);
+        if (place == places.end()) {
+            return Difference{link.source, name, name_of_link(name, link) + if_missing};
+        }
+        if (const auto at = first_mismatch(own.value(i++), other->value(place->second))) {
+            return Difference{link.source, name,
+                              name_of_link(name, link) + " differs, from byte " +
+                                  std::to_string(*at)};
+        }
+    }
+    return std::nullopt;
+}
+
+/// For two copies with the same links.
+std::optional<Difference> find_odd_order(const StoredRelation& a, const StoredRelation& b) {
+    for (const Section StoredRelation::*list : {&StoredRelation::links, &StoredRelation::ends}) {
+        const std::span<const StoredPair> pairs = (a.*list).items<StoredPair>();
+        if (const auto at = std::ranges::mismatch(pairs, (b.*list).items<StoredPair>()).in1;
+            at != pairs.end()) {
+            const Entity owner = list == &StoredRelation::links ? at->source : at->target;
+            return Difference{owner, a.type.name,
+                              "the links " + a.type.name + " at " + name_of(owner) +
+                                  " are in another order"};
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+std::size_t RelationsPart::take(Core& core, CopyList& copies) {
+    const std::vector<LinkTable>& tables = core.storage().relations;
+    relations.resize(tables.size());
+    std::size_t bytes = 0;
+    for (const LinkTable& table : tables) {
+        Copy& copy = relations[index(table.type().id)];
+        copy.graph = table.graph();
+        copy.value_bytes.clear();
+        copy.value_bytes.resize(table.value_bytes().size());
+        copies.add_all(copy.value_bytes.data(), table.value_bytes());
+        copy.serialized.clear();
+        if (!is_copied(table.type())) {
+            copy.serialized = encode_values(table.type(), table.list_values());
+        }
+        bytes += copy.graph.from.bytes() + copy.graph.to.bytes() + copy.serialized.size();
+    }
+    return bytes;
+}
+
+void RelationsPart::encode(Core& core, Encoding& encoding) {
+    for (const Component& type : core.registry->relations().all()) {
+        require_stated(core.registry->relations(), type, encoding.call());
+    }
+    encode_relations(core, nullptr, encoding);
+}
+
+std::optional<Difference> RelationsPart::compare(const WorldCopy& a, const WorldCopy& b,
+                                                 Aspect aspect) {
+    std::optional<Difference> found;
+    for (const auto& [name, own] : a.relations()) {
+        const auto other = b.relations().find(name);
+        if (found) {
+            break;
+        }
+        if (aspect == Aspect::values) {
+            found = find_odd_link(own, other != b.relations().end() ? &other->second : nullptr,
+                                  " is only in the first world");
+        } else {
+            found = find_odd_order(*own.stored, *other->second.stored);
+        }
+    }
+    for (const auto& [name, own] : b.relations()) {
+        const auto other = a.relations().find(name);
+        if (!found && aspect == Aspect::values) {
+            found = find_odd_link(own, other != a.relations().end() ? &other->second : nullptr,
+                                  " is only in the second world");
+        }
+    }
+    return found;
+}
+
+RelationsPart::Change::Change(Restoring& restoring, const RelationsPart& saved) {
+    std::vector<LinkTable> tables;
+    tables.reserve(saved.relations.size());
+    for (const Component& type : restoring.core.registry->relations().all()) {
+        const Copy& copy = saved.relations[index(type.id)];
+        std::optional<Values> values;
+        if (!is_copied(type) && !type.is_tag()) {
+            values.emplace(decode_values(type, type.codec, copy.graph.size, copy.serialized));
+        }
+        LinkTable& table = tables.emplace_back(type, copy.graph, copy.value_bytes);
+        if (values) {
+            copy.graph.for_each_link(
+                [&](LinkPair, LinkValueId id) { values->move_next_to(table.value(id), 1); });
+        }
+    }
+    restoring.transaction.replace_relations(std::move(tables));
+}
+
+RelationsPart::Change::Change(Restoring& restoring, Decoding& decoded) {
+    const auto slot_for = [&](Entity handle) {
+        const bool is_alive = decoded.storage.entities.find(handle) != nullptr;
+        return is_alive ? std::optional(slot_of(handle)) : std::nullopt;
+    };
+    std::vector<LinkTable>& tables = decoded.storage.relations;
+    for (DecodedRelation& relation : decoded.relations) {
+        tables[index(relation.type->id)] = relation.build(slot_for);
+    }
+    restoring.transaction.replace_relations(std::move(tables));
+}
+
+} // namespace weft::detail

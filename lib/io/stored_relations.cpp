@@ -1,0 +1,172 @@
+#include "io/stored_relations.hpp"
+
+namespace weft::detail {
+
+namespace {
+
+/// Calls `visit(Entity own, Entity other, LinkValueId)` for the ends in one direction. A world's go
+/// by slot, and a pack's in the order of its rows.
+template <class Visit>
+void for_each_stored_end(const Storage& storage, const Adjacency& adjacency, const RowSet* rows,
+                         Visit visit) {
+    const IndexEntry* const entries = storage.directory.entries.data();
+    const auto visit_list = [&](Slot slot, const LinkEnds& ends) {
+        ends.for_each([&](LinkEnd end) {
+            if (rows == nullptr || rows->contains(entries[index(end.other)].location)) {
+                visit(handle_in(entries, slot), handle_in(entries, end.other), end.value);
+            }
+        });
+    };
+    if (rows == nullptr) {
+        return adjacency.for_each_list(visit_list);
+    }
+    storage.for_each_entity(rows->blocks(), [&](Entity entity) {
+        visit_list(slot_of(entity), adjacency.lists().ends_of(slot_of(entity)));
+    });
+}
+
+void append_pair(Bytes& section, StoredPair pair) {
+    section.insert(section.end(), bytes_of(pair), bytes_of(pair) + sizeof pair);
+}
+
+void encode_relation(const Storage& storage, const LinkTable& table, const RowSet* rows,
+                     Encoding& encoding) {
+    const LinkGraph& graph = table.graph();
+    Bytes links;
+    Bytes ends;
+    std::vector<std::byte*> values;
+    if (rows == nullptr) {
+        links.reserve(table.size() * sizeof(StoredPair));
+        ends.reserve(table.size() * sizeof(StoredPair) * (graph.options.symmetric ? 2 : 1));
+    }
+    for_each_stored_end(storage, graph.from, rows, [&](Entity own, Entity other, LinkValueId id) {
+        if (graph.is_forward({slot_of(own), slot_of(other)})) {
+            append_pair(links, {own, other});
+            if (!table.type().is_tag()) {
+                values.push_back(table.value(id));
+            }
+        }
+    });
+    if (links.empty()) {
+        return;
+    }
+    require_stated(storage.tables.registry().relations(), table.type(), encoding.call());
+    for_each_stored_end(storage, graph.at_targets(), rows,
+                        [&](Entity own, Entity other, LinkValueId /*id*/) {
+                            append_pair(ends, {other, own});
+                        });
+    encoding.manifest().relations.push_back(
+        {stored_type(table.type()), graph.options.symmetric, encoding.keep(std::move(links)),
+         encoding.keep(std::move(ends)), encoding.keep(encode_values(table.type(), values))});
+}
+
+/// Makes a graph from lists of pairs, and checks them on the way.
+class GraphBuilder {
+public:
+    GraphBuilder(const Component& type, FunctionRef<std::optional<Slot>(Entity)> slot_for)
+        : type_(&type), slot_for_(slot_for), graph_(type.options), links_(type.options) {}
+
+    /// Numbers them in their order.
+    void add_links(std::span<const StoredPair> links) {
+        std::vector<LinkPair> pairs = slots_of(links);
+        for (LinkPair& pair : pairs) {
+            pair = forward(pair);
+            links_.from.reserve(pair.source);
+        }
+        links_.from.make_room();
+        for (std::size_t i = 0; i < pairs.size(); ++i) {
+            const auto [source, target] = pairs[i];
+            require_sound(links_.from.lists().find(source, target) == nullptr,
+                          "it has a link twice");
+            if (type_->options.exclusive && links_.from.lists().ends_of(source).count > 0) {
+                throw Error("the relation '" + stored_name(*type_) + "' is exclusive here, but " +
+                            name_of(links[i].source) + " has several targets");
+            }
+            links_.from.append(source, {target, static_cast<LinkValueId>(type_->is_tag() ? 0 : i)});
+            ends_ += graph_.options.symmetric && source != target ? 2 : 1;
+        }
+        graph_.size = pairs.size();
+        graph_.value_places = type_->is_tag() ? 0 : pairs.size();
+    }
+
+    void add_ends(std::span<const StoredPair> ends) {
+        constexpr const char* problem = "the ends of its links do not match them";
+        require_sound(ends.size() == ends_, problem);
+        const std::vector<LinkPair> pairs = slots_of(ends);
+        Adjacency& at_targets = graph_.at_targets();
+        for (const LinkPair pair : pairs) {
+            at_targets.reserve(pair.target);
+        }
+        at_targets.make_room();
+        for (const LinkPair pair : pairs) {
+            const auto [source, target] = forward(pair);
+            const LinkEnd* const link = links_.from.lists().find(source, target);
+            require_sound(link != nullptr &&
+                              at_targets.lists().find(pair.target, pair.source) == nullptr,
+                          problem);
+            at_targets.append(pair.target, {pair.source, link->value});
+        }
+    }
+
+    LinkGraph finish() && {
+        if (!graph_.options.symmetric) {
+            graph_.from = std::move(links_.from);
+        }
+        if (graph_.options.acyclic && graph_.has_cycle()) {
+            throw Error("the relation '" + stored_name(*type_) +
+                        "' is acyclic here, but its links have a cycle");
+        }
+        return std::move(graph_);
+    }
+
+private:
+    [[nodiscard]] LinkPair forward(LinkPair pair) const {
+        return graph_.is_forward(pair) ? pair : LinkPair{pair.target, pair.source};
+    }
+
+    [[nodiscard]] std::vector<LinkPair> slots_of(std::span<const StoredPair> stored) const {
+        std::vector<LinkPair> pairs;
+        pairs.reserve(stored.size());
+        for (const StoredPair pair : stored) {
+            const std::optional<Slot> source = slot_for_(pair.source);
+            const std::optional<Slot> target = slot_for_(pair.target);
+            require_sound(source && target, "it links an entity that it does not hold");
+            pairs.push_back({*source, *target});
+        }
+        return pairs;
+    }
+
+    const Component* type_;
+    FunctionRef<std::optional<Slot>(Entity)> slot_for_;
+    LinkGraph graph_;
+    LinkGraph links_; ///< Only its `from`, which has each link once.
+    std::size_t ends_ = 0;
+};
+
+} // namespace
+
+void encode_relations(const Core& core, const RowSet* rows, Encoding& encoding) {
+    std::vector<const Component*> used;
+    for (const LinkTable& table : core.storage().relations) {
+        if (table.size() > 0) {
+            used.push_back(&table.type());
+        }
+    }
+    sort_by_name(used, encoding.call());
+    for (const Component* type : used) {
+        encode_relation(core.storage(), core.storage().relations[index(type->id)], rows, encoding);
+    }
+}
+
+LinkTable DecodedRelation::build(FunctionRef<std::optional<Slot>(Entity)> slot_for) {
+    GraphBuilder builder(*type, slot_for);
+    builder.add_links(links);
+    builder.add_ends(ends);
+    LinkTable table(*type, std::move(builder).finish());
+    for (std::size_t i = 0; values && i < links.size(); ++i) {
+        values->move_next_to(table.value(static_cast<LinkValueId>(i)), 1);
+    }
+    return table;
+}
+
+} // namespace weft::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "storage/storage.hpp"
+
+#include <span>
+#include <vector>
+
+namespace weft::detail {
+
+class References;
+
+/// A transaction's part for relations: edits whose ends are alive, to be made in their order.
+/// The links of the entities that die go afterwards.
+class LinkPlan : NonCopyable {
+public:
+    LinkPlan(Storage& storage, const References& references, MemoryPool& pool)
+        : tables_(storage.relations), references_(&references), edits_(pool) {}
+    /// Unless it was applied, cancels its reservations.
+    ~LinkPlan();
+
+    void reserve_edits(std::size_t count) { edits_.reserve(count); }
+
+    /// `apply` moves from the value, which is null for a tag, and must outlive that.
+    void link(const Component& relation, LinkPair link, std::byte* value) {
+        edits_.push_back({link, value, relation.id, true});
+    }
+    void unlink(const Component& relation, LinkPair link) {
+        edits_.push_back({link, nullptr, relation.id, false});
+    }
+
+    /// Adds all links of a table that is in no world, whose slots number the new entities.
+    void merge(const LinkTable& links, const HandleRange& new_handles, std::size_t count);
+
+    void prepare();
+    void apply() noexcept;
+
+private:
+    struct Edit {
+        LinkPair link;
+        std::byte* value;
+        ComponentId relation;
+        bool adds;
+    };
+    struct Merge {
+        const LinkTable* links;
+        Buffer<LinkValueId> scratch;
+    };
+
+    [[nodiscard]] LinkTable& table_of(const Edit& edit) const {
+        return tables_[index(edit.relation)];
+    }
+    [[nodiscard]] const Edit& ahead(std::size_t i, std::size_t distance) const {
+        return edits_[std::min(i + distance, edits_.size() - 1)];
+    }
+    [[nodiscard]] auto new_slots() const {
+        return [this](Slot number) { return new_slots_[index(number)]; };
+    }
+
+    std::span<LinkTable> tables_;
+    const References* references_;
+    PoolVector<Edit> edits_;
+    std::vector<Merge> merges_;
+    std::vector<Slot> new_slots_;
+    bool has_reservations_ = false;
+};
+
+} // namespace weft::detail
