@@ -44,6 +44,7 @@ add_library(weft
     world/link_commands.cpp
     world/link_forecast.cpp
     world/link_plan.cpp
+    world/link_runner.cpp
     world/observers.cpp
     world/pass.cpp
     world/prefab.cpp

@@ -9,6 +9,7 @@
 #include <weft/world.hpp>
 
 #include <iterator>
+#include <utility>
 
 namespace weft {
 
@@ -19,7 +20,7 @@ using RelationOptions = detail::RelationOptions;
 template <class T>
 struct Link {
     Entity other;   ///< The entity at the far end, which is alive.
-    const T& value; ///< The same object from both ends.
+    const T& value; ///< The link's value.
 };
 
 template <class T>
@@ -41,10 +42,15 @@ public:
         Iterator() = default;
 
         Link<T> operator*() const {
-            return {detail::handle_in(entries_, at_->other), value_in(values_, *at_)};
+            return {detail::handle_in(entries_, others_[at_]),
+                    detail::link_value<T>(payloads_, shared_values_, at_)};
         }
         Iterator& operator++() {
-            while (++at_ != last_ && at_->other == detail::LinkEnd::erased) {
+            ++at_;
+            if (gaps_end_ != 0) [[unlikely]] {
+                while (at_ != gaps_end_ && others_[at_] == detail::erased_end) {
+                    ++at_;
+                }
             }
             return *this;
         }
@@ -59,10 +65,12 @@ public:
     private:
         friend LinkRange;
 
-        const detail::LinkEnd* at_ = nullptr;
-        const detail::LinkEnd* last_ = nullptr;
+        std::size_t at_ = 0;
+        std::size_t gaps_end_ = 0; ///< 0 if there are none, so that `others_` need not be read.
+        const detail::Slot* others_ = nullptr;
+        std::byte* payloads_ = nullptr;
+        std::byte* shared_values_ = nullptr;
         const detail::IndexEntry* entries_ = nullptr;
-        std::byte* values_ = nullptr;
     };
 
     /// At the oldest link.
@@ -70,7 +78,7 @@ public:
     /// Past the newest link.
     [[nodiscard]] Iterator end() const {
         Iterator past = first_;
-        past.at_ = past.last_;
+        past.at_ = end_;
         return past;
     }
     /// The number of links, in constant time.
@@ -86,21 +94,18 @@ private:
         const detail::LinkEnds ends = detail::locate(entries, entity) != nullptr
                                           ? lists.ends_of(detail::slot_of(entity))
                                           : detail::LinkEnds{};
-        first_.at_ = ends.first;
-        first_.last_ = ends.last;
+        first_.at_ = ends.begin;
+        first_.gaps_end_ = ends.count < ends.end - ends.begin ? ends.end : 0;
+        first_.others_ = lists.others;
+        first_.payloads_ = lists.payloads;
+        first_.shared_values_ = links.shared_values;
         first_.entries_ = entries.data();
-        first_.values_ = links.values;
+        end_ = ends.end;
         size_ = ends.count;
     }
 
-    static const T& value_in(std::byte* values, detail::LinkEnd end) {
-        constexpr std::size_t stride = detail::link_value_stride(sizeof(T));
-        return *detail::typed<const T>(detail::is_tag<T>
-                                           ? detail::component_type<T>.tag
-                                           : values + static_cast<std::size_t>(end.value) * stride);
-    }
-
     Iterator first_;
+    std::size_t end_;
     std::size_t size_;
 };
 
@@ -123,10 +128,16 @@ public:
             detail::locate(entries, target) == nullptr) {
             return nullptr;
         }
-        const detail::LinkEnd* const end =
+        // A value may be copied to both ends, and either way round must give the same copy.
+        if (links_->is_symmetric && target < source) {
+            std::swap(source, target);
+        }
+        const std::size_t place =
             links_->from.find(detail::slot_of(source), detail::slot_of(target));
-        return end != nullptr ? std::addressof(LinkRange<T>::value_in(links_->values, *end))
-                              : nullptr;
+        return place != detail::LinkLists::no_end
+                   ? std::addressof(
+                         detail::link_value<T>(links_->from.payloads, links_->shared_values, place))
+                   : nullptr;
     }
 
     /// The far end of the first link in `from`, or null if there is none.

@@ -58,12 +58,14 @@ std::size_t RelationsPart::take(Core& core, CopyList& copies) {
     for (const LinkTable& table : tables) {
         Copy& copy = relations[index(table.type().id)];
         copy.graph = table.graph();
-        copy.value_bytes.clear();
-        copy.value_bytes.resize(table.value_bytes().size());
-        copies.add_all(copy.value_bytes.data(), table.value_bytes());
+        copy.pool_bytes.clear();
+        copy.pool_bytes.resize(table.pool_bytes().size());
+        copies.add_all(copy.pool_bytes.data(), table.pool_bytes());
         copy.serialized.clear();
         if (!is_copied(table.type())) {
-            copy.serialized = encode_values(table.type(), table.list_values());
+            std::vector<std::byte*> values;
+            table.for_each_link([&](LinkPair, std::byte* value) { values.push_back(value); });
+            copy.serialized = encode_values(table.type(), values);
         }
         bytes += copy.graph.from.bytes() + copy.graph.to.bytes() + copy.serialized.size();
     }
@@ -111,11 +113,7 @@ RelationsPart::Change::Change(Restoring& restoring, const RelationsPart& saved) 
         if (!is_copied(type) && !type.is_tag()) {
             values.emplace(decode_values(type, type.codec, copy.graph.size, copy.serialized));
         }
-        LinkTable& table = tables.emplace_back(type, copy.graph, copy.value_bytes);
-        if (values) {
-            copy.graph.for_each_link(
-                [&](LinkPair, LinkValueId id) { values->move_next_to(table.value(id), 1); });
-        }
+        tables.emplace_back(type, copy.graph, copy.pool_bytes, values ? &*values : nullptr);
     }
     restoring.transaction.replace_relations(std::move(tables));
 }

@@ -91,7 +91,7 @@ struct RelationsPart {
     };
     struct Copy {
         LinkGraph graph;
-        Buffer<std::byte> value_bytes; ///< Of any type, since the free places are listed there.
+        Buffer<std::byte> pool_bytes; ///< Of any type, since the free places are listed there.
         Bytes serialized;
     };
 

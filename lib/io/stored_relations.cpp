@@ -4,16 +4,17 @@ namespace weft::detail {
 
 namespace {
 
-/// Calls `visit(Entity own, Entity other, LinkValueId)` for the ends in one direction. A world's go
-/// by slot, and a pack's in the order of its rows.
+/// Calls `visit(Entity own, Entity other, std::byte* payload)` for the ends in one direction. A
+/// world's go by slot, and a pack's in the order of its rows.
 template <class Visit>
 void for_each_stored_end(const Storage& storage, const Adjacency& adjacency, const RowSet* rows,
                          Visit visit) {
     const IndexEntry* const entries = storage.directory.entries.data();
     const auto visit_list = [&](Slot slot, const LinkEnds& ends) {
-        ends.for_each([&](LinkEnd end) {
-            if (rows == nullptr || rows->contains(entries[index(end.other)].location)) {
-                visit(handle_in(entries, slot), handle_in(entries, end.other), end.value);
+        adjacency.lists().for_each(ends, [&](Slot other, std::size_t place) {
+            if (rows == nullptr || rows->contains(entries[index(other)].location)) {
+                visit(handle_in(entries, slot), handle_in(entries, other),
+                      adjacency.payload(place));
             }
         });
     };
@@ -39,20 +40,21 @@ void encode_relation(const Storage& storage, const LinkTable& table, const RowSe
         links.reserve(table.size() * sizeof(StoredPair));
         ends.reserve(table.size() * sizeof(StoredPair) * (graph.options.symmetric ? 2 : 1));
     }
-    for_each_stored_end(storage, graph.from, rows, [&](Entity own, Entity other, LinkValueId id) {
-        if (graph.is_forward({slot_of(own), slot_of(other)})) {
-            append_pair(links, {own, other});
-            if (!table.type().is_tag()) {
-                values.push_back(table.value(id));
-            }
-        }
-    });
+    for_each_stored_end(storage, graph.from, rows,
+                        [&](Entity own, Entity other, std::byte* payload) {
+                            if (graph.is_forward({slot_of(own), slot_of(other)})) {
+                                append_pair(links, {own, other});
+                                if (!table.type().is_tag()) {
+                                    values.push_back(table.value_of(payload));
+                                }
+                            }
+                        });
     if (links.empty()) {
         return;
     }
     require_stated(storage.tables.registry().relations(), table.type(), encoding.call());
     for_each_stored_end(storage, graph.at_targets(), rows,
-                        [&](Entity own, Entity other, LinkValueId /*id*/) {
+                        [&](Entity own, Entity other, std::byte* /*payload*/) {
                             append_pair(ends, {other, own});
                         });
     encoding.manifest().relations.push_back(
@@ -64,29 +66,31 @@ void encode_relation(const Storage& storage, const LinkTable& table, const RowSe
 class GraphBuilder {
 public:
     GraphBuilder(const Component& type, FunctionRef<std::optional<Slot>(Entity)> slot_for)
-        : type_(&type), slot_for_(slot_for), graph_(type.options), links_(type.options) {}
+        : type_(&type), slot_for_(slot_for), graph_(type), links_(graph_.from) {}
 
-    /// Numbers them in their order.
-    void add_links(std::span<const StoredPair> links) {
+    /// `values` is null for a tag. Those that both ends share are numbered in their order.
+    void add_links(std::span<const StoredPair> links, const Values* values) {
         std::vector<LinkPair> pairs = slots_of(links);
         for (LinkPair& pair : pairs) {
             pair = forward(pair);
-            links_.from.reserve(pair.source);
+            links_.reserve(pair.source);
         }
-        links_.from.make_room();
+        links_.make_room();
         for (std::size_t i = 0; i < pairs.size(); ++i) {
             const auto [source, target] = pairs[i];
-            require_sound(links_.from.lists().find(source, target) == nullptr,
+            require_sound(links_.lists().find(source, target) == LinkLists::no_end,
                           "it has a link twice");
-            if (type_->options.exclusive && links_.from.lists().ends_of(source).count > 0) {
+            if (type_->options.exclusive && links_.lists().ends_of(source).count > 0) {
                 throw Error("the relation '" + stored_name(*type_) + "' is exclusive here, but " +
                             name_of(links[i].source) + " has several targets");
             }
-            links_.from.append(source, {target, static_cast<LinkValueId>(type_->is_tag() ? 0 : i)});
+            const auto id = static_cast<LinkValueId>(i);
+            links_.append(source, target,
+                          graph_.shares_values || values == nullptr ? bytes_of(id) : values->at(i));
             ends_ += graph_.options.symmetric && source != target ? 2 : 1;
         }
         graph_.size = pairs.size();
-        graph_.value_places = type_->is_tag() ? 0 : pairs.size();
+        graph_.pool_places = graph_.shares_values ? pairs.size() : 0;
     }
 
     void add_ends(std::span<const StoredPair> ends) {
@@ -100,17 +104,18 @@ public:
         at_targets.make_room();
         for (const LinkPair pair : pairs) {
             const auto [source, target] = forward(pair);
-            const LinkEnd* const link = links_.from.lists().find(source, target);
-            require_sound(link != nullptr &&
-                              at_targets.lists().find(pair.target, pair.source) == nullptr,
+            const std::size_t link = links_.lists().find(source, target);
+            require_sound(link != LinkLists::no_end &&
+                              at_targets.lists().find(pair.target, pair.source) ==
+                                  LinkLists::no_end,
                           problem);
-            at_targets.append(pair.target, {pair.source, link->value});
+            at_targets.append(pair.target, pair.source, links_.payload(link));
         }
     }
 
     LinkGraph finish() && {
         if (!graph_.options.symmetric) {
-            graph_.from = std::move(links_.from);
+            graph_.from = std::move(links_);
         }
         if (graph_.options.acyclic && graph_.has_cycle()) {
             throw Error("the relation '" + stored_name(*type_) +
@@ -139,7 +144,7 @@ private:
     const Component* type_;
     FunctionRef<std::optional<Slot>(Entity)> slot_for_;
     LinkGraph graph_;
-    LinkGraph links_; ///< Only its `from`, which has each link once.
+    Adjacency links_; ///< Each link once.
     std::size_t ends_ = 0;
 };
 
@@ -160,11 +165,11 @@ void encode_relations(const Core& core, const RowSet* rows, Encoding& encoding) 
 
 LinkTable DecodedRelation::build(FunctionRef<std::optional<Slot>(Entity)> slot_for) {
     GraphBuilder builder(*type, slot_for);
-    builder.add_links(links);
+    builder.add_links(links, values ? &*values : nullptr);
     builder.add_ends(ends);
     LinkTable table(*type, std::move(builder).finish());
-    for (std::size_t i = 0; values && i < links.size(); ++i) {
-        values->move_next_to(table.value(static_cast<LinkValueId>(i)), 1);
+    for (std::size_t i = 0; i < table.graph().pool_places; ++i) {
+        values->move_next_to(table.shared_value(static_cast<LinkValueId>(i)), 1);
     }
     return table;
 }

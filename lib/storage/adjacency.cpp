@@ -6,79 +6,29 @@ namespace weft::detail {
 
 namespace {
 
-constexpr std::size_t most_cells = std::numeric_limits<std::uint32_t>::max();
+// The index of a long list uses open addressing, with two buckets for each end that the list has
+// room for. A bucket holds an offset in the list. One that leads to a gap does not end a search,
+// and can be used again.
 
-/// A long list has a cell of counts before its ends, and its index after them.
-std::size_t cells_for(std::size_t capacity) {
-    return capacity > LinkList::most_searched ? 1 + 2 * capacity : capacity;
+constexpr std::uint32_t empty_bucket = 0xffff'ffff;
+
+std::size_t buckets_for(std::size_t capacity) {
+    return 2 * capacity;
 }
 
-/// The index of a long list: open addressing, with two buckets for each end that it has room for.
-/// A bucket holds a place in the list. One whose end is erased does not end a search, and can be
-/// used again.
-class EndIndex {
-public:
-    static constexpr std::uint32_t empty = 0xffff'ffff;
-
-    EndIndex(const LinkEnd* arena, const LinkList& list)
-        : ends_(arena + list.begin), buckets_(bytes_of(ends_[list.capacity])),
-          count_(2 * std::size_t{list.capacity}) {}
-
-    [[nodiscard]] const LinkEnd* find(Slot other) const {
-        const std::uint32_t place = load(probe(other, other));
-        return place != empty ? &ends_[place] : nullptr;
-    }
-
-    void insert(std::uint32_t place) const {
-        const std::size_t bucket = probe(ends_[place].other, LinkEnd::erased);
-        std::memcpy(buckets_ + bucket * sizeof place, &place, sizeof place);
-    }
-
-    void clear() const { std::memset(buckets_, 0xff, count_ * sizeof empty); }
-
-private:
-    [[nodiscard]] std::uint32_t load(std::size_t bucket) const {
-        std::uint32_t place = 0;
-        std::memcpy(&place, buckets_ + bucket * sizeof place, sizeof place);
-        return place;
-    }
-
-    /// From the key's own bucket on, the first that is empty or leads to `wanted`.
-    [[nodiscard]] std::size_t probe(Slot key, Slot wanted) const {
-        std::uint64_t hash = index(key) * 0x9e37'79b9'7f4a'7c15;
-        hash = (hash ^ hash >> 32) * 0x9e37'79b9'7f4a'7c15;
-        std::size_t bucket = (hash >> 32) * count_ >> 32;
-        while (load(bucket) != empty && ends_[load(bucket)].other != wanted) {
-            bucket = bucket + 1 < count_ ? bucket + 1 : 0;
-        }
-        return bucket;
-    }
-
-    const LinkEnd* ends_;
-    std::byte* buckets_;
-    std::size_t count_;
-};
-
-/// Copies the ends that are not erased to a list's room, which may be where they are.
-void refill(LinkEnd* arena, LinkList& list, const LinkEnds& ends) {
-    list.size = 0;
-    ends.for_each([&](LinkEnd end) { arena[list.begin + list.size++] = end; });
-    if (list.is_indexed()) {
-        arena[list.begin - 1] = {};
-        const EndIndex end_index(arena, list);
-        end_index.clear();
-        for (std::uint32_t place = 0; place < list.size; ++place) {
-            end_index.insert(place);
+/// From the key's own bucket on, the first that is empty or leads to `wanted`.
+std::size_t probe(const LinkLists& lists, const LinkList& list, Slot key, Slot wanted) {
+    const std::size_t first = lists.index_of(list) + LinkLists::first_bucket;
+    const std::size_t count = buckets_for(list.capacity);
+    std::uint64_t hash = index(key) * 0x9e37'79b9'7f4a'7c15;
+    hash = (hash ^ hash >> 32) * 0x9e37'79b9'7f4a'7c15;
+    for (std::size_t bucket = (hash >> 32) * count >> 32;;
+         bucket = bucket + 1 < count ? bucket + 1 : 0) {
+        const std::uint32_t offset = lists.indexes[first + bucket];
+        if (offset == empty_bucket || lists.others[list.begin + offset] == wanted) {
+            return first + bucket;
         }
     }
-}
-
-/// Puts a list at the end of an arena that has room for it.
-void relocate(Buffer<LinkEnd>& arena, LinkList& list, const LinkEnds& ends, std::size_t capacity) {
-    list.capacity = static_cast<std::uint32_t>(capacity);
-    list.begin = static_cast<std::uint32_t>(arena.size() + (list.is_indexed() ? 1 : 0));
-    arena.resize(arena.size() + cells_for(capacity));
-    refill(arena.data(), list, ends);
 }
 
 bool is_in_use(std::span<const LinkList> page) {
@@ -87,21 +37,38 @@ bool is_in_use(std::span<const LinkList> page) {
 
 } // namespace
 
-const LinkEnd* LinkLists::find(Slot slot, Slot other) const {
-    const LinkList* const list = list_of(slot);
-    if (list == nullptr) {
-        return nullptr;
-    }
-    if (list->is_indexed()) {
-        return EndIndex(arena, *list).find(other);
-    }
-    for (const LinkEnd& end : std::span(arena + list->begin, list->size)) {
-        if (end.other == other) {
-            return &end;
+/// What some lists take of the arena and of the indexes.
+struct Adjacency::Room {
+    void add(std::size_t capacity) {
+        places += capacity;
+        if (capacity > LinkList::most_searched) {
+            places += 1;
+            index_words += LinkLists::first_bucket + buckets_for(capacity);
         }
     }
-    return nullptr;
+
+    std::size_t places = 0;
+    std::size_t index_words = 0;
+};
+
+std::size_t LinkLists::find(Slot slot, Slot other) const {
+    const LinkList* const list = list_of(slot);
+    if (list == nullptr) {
+        return no_end;
+    }
+    if (list->is_indexed()) {
+        const std::uint32_t offset = indexes[probe(*this, *list, other, other)];
+        return offset != empty_bucket ? list->begin + offset : no_end;
+    }
+    // With no early exit, which would be mispredicted. It is there once at most.
+    std::uint32_t found = 0;
+    for (std::uint32_t offset = 0; offset < list->size; ++offset) {
+        found += others[std::size_t{list->begin} + offset] == other ? offset + 1 : 0;
+    }
+    return found > 0 ? list->begin + found - 1 : no_end;
 }
+
+// Making room.
 
 void Adjacency::reserve(Slot slot) {
     if (lists().list_of(slot) == nullptr) {
@@ -127,28 +94,32 @@ std::size_t Adjacency::next_capacity(const LinkList& list, Fit fit) const {
     if (fit == Fit::tight) {
         return needed;
     }
-    return is_too_short(list) ? std::clamp<std::size_t>(count + count / 2 + 1, needed, longest_)
-                              : std::min<std::size_t>(list.capacity, needed + needed / 2);
+    if (std::size_t{list.size} + list.reserved > list.capacity) {
+        return std::clamp<std::size_t>(count + count / 2 + 1, needed, longest_);
+    }
+    return std::min<std::size_t>(list.capacity, needed + needed / 2 + (needed > 0 ? 1 : 0));
 }
 
 void Adjacency::make_room() {
-    std::size_t cells = arena_.size();
+    Room room{others_.size(), indexes_.size()};
     for (const Slot slot : too_short_) {
-        cells += cells_for(next_capacity(list_of(slot), Fit::roomy));
+        room.add(next_capacity(list_of(slot), Fit::roomy));
     }
-    if (cells > std::min(arena_.capacity(), most_cells)) {
+    if (room.places > std::min<std::size_t>(others_.capacity(), no_limit) ||
+        room.places * payload_size_ > payloads_.capacity() ||
+        room.index_words > std::min<std::size_t>(indexes_.capacity(), no_limit)) {
         return repack(Fit::roomy);
     }
     for (std::size_t i = 0; i < too_short_.size(); ++i) {
-        prefetch_ends(too_short_[std::min(i + 8, too_short_.size() - 1)]);
+        prefetch_ends(too_short_[std::min(i + ends_distance, too_short_.size() - 1)]);
         LinkList& list = list_of(too_short_[i]);
-        relocate(arena_, list, lists().ends_in(list), next_capacity(list, Fit::roomy));
+        relocate(list, *this, next_capacity(list, Fit::roomy));
     }
     too_short_.clear();
 }
 
 void Adjacency::repack(Fit fit) {
-    std::size_t cells = 0;
+    Room room;
     std::size_t pages = 0;
     std::size_t ranges = 0;
     for (std::size_t range = 0; range < page_of_.size(); ++range) {
@@ -156,18 +127,21 @@ void Adjacency::repack(Fit fit) {
             ++pages;
             ranges = range + 1;
             for (const LinkList& list : page(range)) {
-                cells += cells_for(next_capacity(list, fit));
+                room.add(next_capacity(list, fit));
             }
         }
     }
-    if (cells > most_cells) {
+    if (std::max(room.places, room.index_words) > no_limit) {
         throw Error("weft: a relation cannot hold so many links; split it into several");
     }
 
     // The spare room lasts long enough to pay for all that the next repacking reads.
-    const std::size_t spare = (cells + pages * LinkLists::page_slots) / 2 + ranges / 8;
-    Adjacency packed(longest_);
-    packed.arena_.reserve(std::min(cells + (fit == Fit::roomy ? spare : 0), most_cells));
+    const std::size_t spare =
+        fit == Fit::roomy ? (room.places + pages * LinkLists::page_slots) / 2 + ranges / 8 : 0;
+    Adjacency packed(payload_size_, longest_);
+    packed.others_.reserve(room.places + spare);
+    packed.payloads_.reserve((room.places + spare) * payload_size_);
+    packed.indexes_.reserve(room.index_words > 0 ? room.index_words + spare : 0);
     packed.page_of_.resize(ranges, LinkLists::no_page);
     packed.lists_.reserve(pages * LinkLists::page_slots);
     for (std::size_t range = 0; range < ranges; ++range) {
@@ -175,22 +149,58 @@ void Adjacency::repack(Fit fit) {
             packed.page_of_[range] =
                 static_cast<std::uint32_t>(packed.lists_.size() / LinkLists::page_slots);
             for (const LinkList& list : page(range)) {
-                relocate(packed.arena_, packed.lists_.emplace_back(list), lists().ends_in(list),
-                         next_capacity(list, fit));
+                packed.relocate(packed.lists_.emplace_back(list), *this, next_capacity(list, fit));
             }
         }
     }
     *this = std::move(packed);
 }
 
-void Adjacency::append(Slot slot, LinkEnd end) noexcept {
-    LinkList& list = list_of(slot);
-    arena_[list.begin + list.size] = end;
+/// Puts one of `from`'s lists at the end of this arena, which has room for it.
+void Adjacency::relocate(LinkList& list, const Adjacency& from, std::size_t capacity) noexcept {
+    const LinkEnds ends = from.lists().ends_in(list);
+    list.capacity = static_cast<std::uint32_t>(capacity);
     if (list.is_indexed()) {
-        EndIndex(arena_.data(), list).insert(list.size);
+        others_.push_back(static_cast<Slot>(indexes_.size()));
+        indexes_.resize(indexes_.size() + LinkLists::first_bucket + buckets_for(capacity));
     }
-    ++list.size;
-    --list.reserved;
+    list.begin = static_cast<std::uint32_t>(others_.size());
+    others_.resize(others_.size() + capacity);
+    payloads_.resize(others_.size() * payload_size_);
+    refill(list, from, ends);
+}
+
+/// Copies ends to a list's room, which may be where they are, and leaves out the gaps.
+void Adjacency::refill(LinkList& list, const Adjacency& from, const LinkEnds& ends) noexcept {
+    list.size = static_cast<std::uint32_t>(ends.count);
+    if (ends.count == ends.end - ends.begin) {
+        move_ends(list.begin, from, ends.begin, ends.count);
+    } else {
+        std::size_t to = list.begin;
+        from.lists().for_each(ends, [&](Slot, std::size_t at) { move_ends(to++, from, at, 1); });
+    }
+    if (list.is_indexed()) {
+        std::uint32_t* const words = &indexes_[lists().index_of(list)];
+        words[LinkLists::leading_gaps] = words[LinkLists::all_gaps] = 0;
+        std::fill_n(words + LinkLists::first_bucket, buckets_for(list.capacity), empty_bucket);
+        for (std::uint32_t offset = 0; offset < list.size; ++offset) {
+            add_to_index(list, offset);
+        }
+    }
+}
+
+void Adjacency::move_ends(std::size_t to, const Adjacency& from, std::size_t first,
+                          std::size_t count) noexcept {
+    if (count > 0) {
+        std::memmove(&others_[to], &from.others_[first], count * sizeof(Slot));
+        if (payload_size_ > 0) {
+            std::memmove(payload(to), from.payload(first), count * payload_size_);
+        }
+    }
+}
+
+void Adjacency::add_to_index(const LinkList& list, std::uint32_t offset) noexcept {
+    indexes_[probe(lists(), list, others_[list.begin + offset], erased_end)] = offset;
 }
 
 void Adjacency::cancel() noexcept {
@@ -200,34 +210,47 @@ void Adjacency::cancel() noexcept {
     too_short_.clear();
 }
 
-void Adjacency::erase(Slot slot, const LinkEnd& end) noexcept {
-    LinkList& list = list_of(slot);
-    LinkEnd* const ends = arena_.data() + list.begin;
-    const auto place = static_cast<std::size_t>(&end - ends);
-    if (!list.is_indexed()) {
-        std::copy(ends + place + 1, ends + list.size, ends + place);
-        --list.size;
-        return;
-    }
-
-    ends[place].other = LinkEnd::erased;
-    std::size_t leading = index(ends[-1].other);
-    while (leading < list.size && ends[leading].other == LinkEnd::erased) {
-        ++leading;
-    }
-    const std::size_t erased = index(ends[-1].value) + 1;
-    ends[-1] = {static_cast<Slot>(leading), static_cast<LinkValueId>(erased)};
-    if (2 * erased > list.size) {
-        close_gaps(list);
-    }
+void Adjacency::trim() noexcept try {
+    repack(Fit::tight);
+} catch (const std::bad_alloc&) { // It stays as it was.
 }
 
-/// It gives up room too, since to rebuild the index takes time in proportion to that.
-void Adjacency::close_gaps(LinkList& list) noexcept {
-    const LinkEnds ends = lists().ends_in(list);
-    list.capacity = static_cast<std::uint32_t>(std::min<std::size_t>(
-        list.capacity, ends.count + std::max<std::size_t>(ends.count, list.reserved)));
-    refill(arena_.data(), list, ends);
+// Editing.
+
+void Adjacency::append(Slot slot, Slot other, const std::byte* from) noexcept {
+    LinkList& list = list_of(slot);
+    const std::size_t place = std::size_t{list.begin} + list.size;
+    others_[place] = other;
+    if (payload_size_ > 0) {
+        copy_small(payload(place), from, payload_size_);
+    }
+    if (list.is_indexed()) {
+        add_to_index(list, list.size);
+    }
+    ++list.size;
+    --list.reserved;
+}
+
+void Adjacency::erase(Slot slot, std::size_t place) noexcept {
+    LinkList& list = list_of(slot);
+    if (!list.is_indexed()) {
+        --list.size;
+        return move_ends(place, *this, place + 1, list.begin + list.size - place);
+    }
+
+    others_[place] = erased_end;
+    std::uint32_t* const words = &indexes_[lists().index_of(list)];
+    std::uint32_t& leading = words[LinkLists::leading_gaps];
+    while (leading < list.size && others_[list.begin + leading] == erased_end) {
+        ++leading;
+    }
+    if (++words[LinkLists::all_gaps] > list.size / 2) {
+        // It gives up room too, since to rebuild the index takes time in proportion to that.
+        const LinkEnds ends = lists().ends_in(list);
+        list.capacity = static_cast<std::uint32_t>(std::min<std::size_t>(
+            list.capacity, ends.count + std::max<std::size_t>(ends.count, list.reserved)));
+        refill(list, *this, ends);
+    }
 }
 
 void Adjacency::clear(Slot slot) noexcept {
@@ -238,38 +261,21 @@ void Adjacency::clear(Slot slot) noexcept {
     }
 }
 
-void Adjacency::trim() noexcept try {
-    repack(Fit::tight);
-} catch (const std::bad_alloc&) { // It stays as it was.
-}
-
-void Adjacency::renumber_values(FunctionRef<LinkValueId(LinkValueId)> renumber) noexcept {
-    for (const LinkList& list : lists_) {
-        for (LinkEnd& end : std::span(arena_).subspan(list.begin, list.size)) {
-            if (end.other != LinkEnd::erased) {
-                end.value = renumber(end.value);
-            }
-        }
-    }
-}
-
 void Adjacency::validate() const {
     for (const LinkList& list : lists_) {
         require_invariant(list.reserved == 0 && list.size <= std::min(list.capacity, longest_) &&
-                              std::size_t{list.begin} + list.capacity <= arena_.size(),
+                              std::size_t{list.begin} + list.capacity <= others_.size(),
                           "a list of links is within its room, and has no reservation");
     }
     for_each_list([&](Slot slot, const LinkEnds& ends) {
         std::size_t count = 0;
-        for (const LinkEnd& end : std::span(ends.first, ends.last)) {
-            if (end.other != LinkEnd::erased) {
-                require_invariant(lists().find(slot, end.other) == &end,
-                                  "a list has each link once, and can find it");
-                ++count;
-            }
-        }
-        require_invariant(count == ends.count && count > 0 && ends.first->other != LinkEnd::erased,
-                          "a list counts its erased links");
+        lists().for_each(ends, [&](Slot other, std::size_t place) {
+            require_invariant(lists().find(slot, other) == place,
+                              "a list has each link once, and can find it");
+            ++count;
+        });
+        require_invariant(count == ends.count && count > 0 && others_[ends.begin] != erased_end,
+                          "a list counts its gaps");
     });
 }
 

@@ -1,14 +1,16 @@
 #pragma once
 
-// One direction of a relation: for each slot, the other ends of its links, oldest first.
+// One direction of a relation: for each slot, the ends of its links, oldest first. An end is the
+// slot at the other side, and a few bytes of payload.
 //
-// All lists lie in one arena, each in one piece. A list that outgrows its room moves to the end of
-// the arena. When that is full, all lists are packed into a new one in the order of their slots, so
-// a pass reads them much as it would read compressed sparse rows.
+// All lists lie in one arena, each in one piece, with the slots in one array and the payloads in
+// another. A list that outgrows its room moves to the end of the arena. When that is full, all
+// lists are packed into a new one in the order of their slots, so a pass reads them much as it
+// would read compressed sparse rows.
 //
-// A short list is searched, and closes its gaps at once. A long one is followed by a hash index
-// from the other slot to the place in the list. It only marks an end as erased, and closes its gaps
-// when they are the majority. So each edit takes amortised constant time, however long the list.
+// A short list is searched, and closes a gap at once. A long one has a hash index from the other
+// slot to the place in the list, and closes its gaps only when they are the majority. So each edit
+// takes amortised constant time, however long the list.
 //
 // The headers of neighbouring slots share a page, which is made when one of them gets a link.
 
@@ -23,30 +25,45 @@ namespace weft::detail {
 
 class Adjacency {
 public:
+    static constexpr std::uint32_t no_limit = std::numeric_limits<std::uint32_t>::max();
+
     /// No list will ever be longer than `longest`.
-    explicit Adjacency(std::uint32_t longest = std::numeric_limits<std::uint32_t>::max())
-        : longest_(longest) {}
+    explicit Adjacency(std::size_t payload_size = 0, std::uint32_t longest = no_limit)
+        : payload_size_(payload_size), longest_(longest) {}
 
     /// Good until the next `reserve`, `make_room` or `trim`.
-    [[nodiscard]] LinkLists lists() const { return {page_of_, lists_.data(), arena_.data()}; }
+    [[nodiscard]] LinkLists lists() const {
+        return {page_of_, lists_.data(), others_.data(), payloads_.data(), indexes_.data()};
+    }
+    [[nodiscard]] std::byte* payload(std::size_t place) const {
+        return payloads_.data() + place * payload_size_;
+    }
     [[nodiscard]] std::size_t bytes() const {
-        return capacity_bytes(page_of_) + capacity_bytes(lists_) + capacity_bytes(arena_) +
-               capacity_bytes(too_short_);
+        return capacity_bytes(page_of_) + capacity_bytes(lists_) + capacity_bytes(others_) +
+               capacity_bytes(payloads_) + capacity_bytes(indexes_) + capacity_bytes(too_short_);
     }
 
     /// Calls `visit(Slot, LinkEnds)` for each list that has any, in the order of the slots.
     template <class Visit>
     void for_each_list(Visit visit) const {
-        const LinkLists all = lists();
         for (std::size_t range = 0; range < page_of_.size(); ++range) {
             for (std::size_t slot = range * LinkLists::page_slots;
                  const LinkList& list : page(range)) {
                 if (list.size > 0) {
-                    visit(static_cast<Slot>(slot), all.ends_in(list));
+                    visit(static_cast<Slot>(slot), lists().ends_in(list));
                 }
                 ++slot;
             }
         }
+    }
+
+    /// Calls `visit(Slot own, Slot other, std::byte* payload)` for each end of those lists.
+    template <class Visit>
+    void for_each_end(Visit visit) const {
+        for_each_list([&](Slot own, const LinkEnds& ends) {
+            lists().for_each(
+                ends, [&](Slot other, std::size_t place) { visit(own, other, payload(place)); });
+        });
     }
 
     // Adding ends takes a `reserve` for each and then one `make_room`, which may throw and change
@@ -55,29 +72,31 @@ public:
     void reserve(Slot slot);
     /// Throws Error if the arena would pass its limit.
     void make_room();
-    /// The slot must not list the other one yet.
-    void append(Slot slot, LinkEnd end) noexcept;
+    /// The slot must not list the other one yet. It copies the payload.
+    void append(Slot slot, Slot other, const std::byte* from) noexcept;
     void release(Slot slot) noexcept { --list_of(slot).reserved; }
     void cancel() noexcept;
 
-    /// The end must be in the slot's list.
-    void erase(Slot slot, const LinkEnd& end) noexcept;
+    /// The place must be in the slot's list.
+    void erase(Slot slot, std::size_t place) noexcept;
     /// For a slot with no reservation.
     void clear(Slot slot) noexcept;
 
     /// Gives back spare memory, unless there is none for the smaller copy.
     void trim() noexcept;
 
-    /// Replaces each end's value with what `renumber` gives for it.
-    void renumber_values(FunctionRef<LinkValueId(LinkValueId)> renumber) noexcept;
-
     // A loop over scattered slots asks for a header first, and later for what that leads to.
+
+    static constexpr std::size_t header_distance = 16;
+    static constexpr std::size_t ends_distance = 8;
 
     void prefetch_header(Slot slot) const { prefetch(lists().list_of(slot)); }
     void prefetch_ends(Slot slot) const {
         if (const LinkList* const list = lists().list_of(slot)) {
-            prefetch(arena_.data() + list->begin);
-            prefetch(arena_.data() + list->begin + list->size);
+            for (const std::size_t place : {list->begin, list->begin + list->size}) {
+                prefetch(others_.data() + place);
+                prefetch(payload(place));
+            }
         }
     }
 
@@ -86,6 +105,7 @@ public:
 
 private:
     enum class Fit : bool { roomy, tight };
+    struct Room;
 
     /// Empty if the range has none.
     [[nodiscard]] std::span<const LinkList> page(std::size_t range) const {
@@ -100,18 +120,21 @@ private:
     }
 
     void add_page(std::size_t range);
-    [[nodiscard]] bool is_too_short(const LinkList& list) const {
-        return std::min<std::size_t>(std::size_t{list.size} + list.reserved, longest_) >
-               list.capacity;
-    }
     [[nodiscard]] std::size_t next_capacity(const LinkList& list, Fit fit) const;
     void repack(Fit fit);
-    void close_gaps(LinkList& list) noexcept;
+    void relocate(LinkList& list, const Adjacency& from, std::size_t capacity) noexcept;
+    void refill(LinkList& list, const Adjacency& from, const LinkEnds& ends) noexcept;
+    void move_ends(std::size_t to, const Adjacency& from, std::size_t first,
+                   std::size_t count) noexcept;
+    void add_to_index(const LinkList& list, std::uint32_t offset) noexcept;
 
     std::vector<std::uint32_t> page_of_;
     std::vector<LinkList> lists_;
-    Buffer<LinkEnd> arena_;
+    Buffer<Slot> others_;
+    mutable Buffer<std::byte> payloads_; ///< Passes write the values in them.
+    Buffer<std::uint32_t> indexes_;
     std::vector<Slot> too_short_; ///< Those whose reservations wait for `make_room`.
+    std::size_t payload_size_;
     std::uint32_t longest_;
 };
 

@@ -2,6 +2,12 @@
 
 namespace weft::detail {
 
+LinkGraph::LinkGraph(const Component& type)
+    : options(type.options), shares_values(!is_copied_to_ends(type.size, type.is_trivial())),
+      from(shares_values ? sizeof(LinkValueId) : type.size,
+           options.exclusive ? 1 : Adjacency::no_limit),
+      to(shares_values ? sizeof(LinkValueId) : type.size) {}
+
 /// What is on a cycle, or leads to one, cannot be reached from an entity that has no target.
 bool LinkGraph::has_cycle() const {
     std::vector<Slot> reached;
@@ -11,90 +17,133 @@ bool LinkGraph::has_cycle() const {
         }
     });
     const std::size_t roots = reached.size();
+    const LinkLists sources = to.lists();
     for (std::size_t i = 0; i < reached.size(); ++i) {
-        to.lists().ends_of(reached[i]).for_each([&](LinkEnd end) { reached.push_back(end.other); });
+        sources.for_each(sources.ends_of(reached[i]),
+                         [&](Slot source, std::size_t) { reached.push_back(source); });
     }
     return reached.size() - roots != size;
 }
 
-LinkTable::LinkTable(const Component& type, LinkGraph graph, std::span<const std::byte> value_bytes)
-    : type_(&type), stride_(link_value_stride(type.size)), graph_(std::move(graph)),
-      values_(allocate_values(graph_.value_places)) {
-    std::ranges::copy(value_bytes, values_.data());
+LinkTable::LinkTable(const Component& type, LinkGraph graph, std::span<const std::byte> pool_bytes,
+                     Values* values)
+    : type_(&type), graph_(std::move(graph)), pool_(allocate_pool(graph_.pool_places)) {
+    std::ranges::copy(pool_bytes, pool_.data());
     update_directory();
+    if (values != nullptr) {
+        for_each_link([&](LinkPair link, std::byte* value) {
+            values->move_next_to(value, 1);
+            if (has_copies()) {
+                mirror(link, value);
+            }
+        });
+    }
 }
 
-LinkTable::LinkTable(LinkTable&& other) noexcept
-    : type_(other.type_), stride_(other.stride_), graph_(other.options()) {
+LinkTable::LinkTable(LinkTable&& other) noexcept : type_(other.type_), graph_(*type_) {
     *this = std::move(other);
 }
 
 LinkTable& LinkTable::operator=(LinkTable&& other) noexcept {
     drop_values();
-    graph_ = std::exchange(other.graph_, LinkGraph(options()));
-    values_ = std::move(other.values_);
+    graph_ = std::exchange(other.graph_, LinkGraph(*type_));
+    pool_ = std::move(other.pool_);
     update_directory();
     other.update_directory();
     return *this;
 }
 
 void LinkTable::update_directory() noexcept {
-    directory_ = {graph_.from.lists(), graph_.at_targets().lists(), values_.data(),
-                  directory_.entities};
+    directory_ = {graph_.from.lists(), graph_.at_targets().lists(), pool_.data(),
+                  directory_.entities, options().symmetric};
 }
 
 // Values.
 
-Allocation LinkTable::allocate_values(std::size_t places) const {
-    return places * stride_ > 0
-               ? Allocation(*std::pmr::new_delete_resource(), places * stride_, type_->alignment)
-               : Allocation();
+void LinkTable::for_each_object(FunctionRef<void(std::byte*)> visit) const {
+    if (graph_.shares_values) {
+        return for_each_link([&](LinkPair, std::byte* value) { visit(value); });
+    }
+    for (const Adjacency* lists : {&graph_.from, &graph_.to}) {
+        lists->for_each_end([&](Slot, Slot, std::byte* payload) { visit(value_of(payload)); });
+    }
 }
 
-std::vector<std::byte*> LinkTable::list_values() const {
-    std::vector<std::byte*> all;
-    if (!type_->is_tag()) {
-        all.reserve(size());
-        graph_.for_each_link([&](LinkPair, LinkValueId id) { all.push_back(value(id)); });
+void LinkTable::mirror(LinkPair link, const std::byte* value) const noexcept {
+    if (graph_.has_two_ends(link)) {
+        copy_small(graph_.at_targets().payload(directory_.to.find(link.target, link.source)), value,
+                   type_->size);
     }
-    return all;
 }
 
-LinkValueId LinkTable::add_value(std::byte* from) noexcept {
-    ++graph_.size;
-    if (type_->is_tag()) {
-        return {};
+Allocation LinkTable::allocate_pool(std::size_t places) const {
+    return places > 0 ? Allocation(*std::pmr::new_delete_resource(),
+                                   places * shared_value_stride(type_->size), type_->alignment)
+                      : Allocation();
+}
+
+void LinkTable::grow_pool(std::size_t places) {
+    Allocation larger = allocate_pool(places);
+    std::ranges::copy(pool_bytes(), larger.data()); // With the list of free places.
+    if (!type_->is_trivial()) {
+        for_each_object(
+            [&](std::byte* old) { type_->relocate(larger.data() + (old - pool_.data()), old); });
     }
-    LinkValueId id = graph_.first_free_value;
+    pool_ = std::move(larger);
+}
+
+void LinkTable::pack_pool() {
+    Allocation tight = allocate_pool(size());
+    Buffer<LinkValueId> new_ids(graph_.pool_places);
+    graph_.pool_places = 0;
+    graph_.first_free_place = LinkValueId::none;
+    for_each_object([&](std::byte* old) {
+        type_->relocate(tight.data() + graph_.pool_places * shared_value_stride(type_->size), old);
+        new_ids[index(id_of(old))] = static_cast<LinkValueId>(graph_.pool_places++);
+    });
+    for (const Adjacency* lists : {&graph_.from, &graph_.to}) {
+        lists->for_each_end([&](Slot, Slot, std::byte* payload) {
+            LinkValueId& id = *typed<LinkValueId>(payload);
+            id = new_ids[index(id)];
+        });
+    }
+    pool_ = std::move(tight);
+}
+
+/// Moves a value, which lives on, into the pool.
+LinkValueId LinkTable::share_value(std::byte* from) noexcept {
+    LinkValueId id = graph_.first_free_place;
     if (id != LinkValueId::none) {
-        std::memcpy(&graph_.first_free_value, value(id), sizeof id);
+        std::memcpy(&graph_.first_free_place, shared_value(id), sizeof id);
     } else {
-        id = static_cast<LinkValueId>(graph_.value_places++);
+        id = static_cast<LinkValueId>(graph_.pool_places++);
     }
     if (type_->is_trivial()) {
-        copy_small(value(id), from, type_->size);
+        copy_small(shared_value(id), from, type_->size);
     } else {
-        type_->move(value(id), from);
+        type_->move(shared_value(id), from);
     }
     return id;
 }
 
-void LinkTable::free_value(LinkValueId id) noexcept {
+/// For a link that goes, with the payload of either end.
+void LinkTable::release_link(std::byte* payload) noexcept {
     --graph_.size;
-    if (!type_->is_tag()) {
-        type_->drop(value(id));
-        std::memcpy(value(id), &graph_.first_free_value, sizeof id);
-        graph_.first_free_value = id;
+    if (graph_.shares_values) {
+        const LinkValueId id = *typed<LinkValueId>(payload);
+        type_->drop(shared_value(id));
+        std::memcpy(shared_value(id), &graph_.first_free_place, sizeof id);
+        graph_.first_free_place = id;
     }
 }
 
 void LinkTable::drop_values() noexcept {
     if (type_->destroy != nullptr) {
-        graph_.for_each_link([&](LinkPair, LinkValueId id) { type_->drop(value(id)); });
+        for_each_object([&](std::byte* value) { type_->drop(value); });
     }
 }
 
-// Making room. The directory must be right whichever allocation fails.
+// Making room. The directory is right again after `make_room` or `cancel`.
 
 void LinkTable::reserve(LinkPair link) {
     graph_.from.reserve(link.source);
@@ -105,25 +154,22 @@ void LinkTable::reserve(LinkPair link) {
 }
 
 void LinkTable::reserve_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename) {
-    other.graph_.for_each_link([&](LinkPair link, LinkValueId /*id*/) {
+    other.for_each_link([&](LinkPair link, std::byte* /*value*/) {
         reserve({rename(link.source), rename(link.target)});
     });
 }
 
 void LinkTable::make_room() {
+    if (reserved_links_ == 0) {
+        return;
+    }
     graph_.from.make_room();
     graph_.to.make_room();
-    const std::size_t needed = size() + std::exchange(reserved_links_, 0);
-    if (needed * stride_ > values_.bytes()) {
-        Allocation larger = allocate_values(std::max(needed, size() + size() / 2));
-        std::ranges::copy(value_bytes(), larger.data()); // With the list of free places.
-        if (!type_->is_trivial()) {
-            graph_.for_each_link([&](LinkPair, LinkValueId id) {
-                type_->relocate(larger.data() + index(id) * stride_, value(id));
-            });
-        }
-        values_ = std::move(larger);
+    const std::size_t needed = size() + reserved_links_;
+    if (graph_.shares_values && needed * shared_value_stride(type_->size) > pool_.bytes()) {
+        grow_pool(std::max(needed, size() + size() / 2));
     }
+    reserved_links_ = 0;
     update_directory();
 }
 
@@ -134,48 +180,65 @@ void LinkTable::cancel() noexcept {
     update_directory();
 }
 
+void LinkTable::trim() noexcept {
+    graph_.from.trim();
+    graph_.to.trim();
+    try {
+        if (graph_.shares_values) {
+            pack_pool();
+        }
+    } catch (const std::bad_alloc&) { // The values stay where they are.
+    }
+    update_directory();
+}
+
 // Editing.
 
 std::byte* LinkTable::link(LinkPair link, std::byte* from) noexcept {
     const bool has_two_ends = graph_.has_two_ends(link);
-    if (const LinkEnd* const known = directory_.from.find(link.source, link.target)) {
+    if (const std::size_t known = directory_.from.find(link.source, link.target);
+        known != LinkLists::no_end) {
         graph_.from.release(link.source);
         if (has_two_ends) {
             graph_.at_targets().release(link.target);
         }
+        std::byte* const value = value_of(graph_.from.payload(known));
         if (!type_->is_tag()) {
-            type_->replace(value(known->value), from);
+            type_->replace(value, from);
         }
-        return value(known->value);
+        if (has_copies()) {
+            mirror(link, value);
+        }
+        return value;
     }
     if (options().exclusive) {
         if (const LinkEnds old = directory_.from.ends_of(link.source); old.count > 0) {
-            unlink({link.source, old.first->other});
+            unlink({link.source, directory_.from.others[old.begin]});
         }
     }
-    const LinkValueId id = add_value(from);
-    graph_.from.append(link.source, {link.target, id});
+    ++graph_.size;
+    const LinkValueId id = graph_.shares_values ? share_value(from) : LinkValueId::none;
+    const std::byte* const payload = graph_.shares_values ? bytes_of(id) : from;
+    graph_.from.append(link.source, link.target, payload);
     if (has_two_ends) {
-        graph_.at_targets().append(link.target, {link.source, id});
+        graph_.at_targets().append(link.target, link.source, payload);
     }
-    return value(id);
+    return graph_.shares_values ? shared_value(id) : from;
 }
 
 void LinkTable::link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename,
                           std::span<LinkValueId> new_ids) noexcept {
-    const bool is_tag = type_->is_tag();
-    other.graph_.for_each_link([&](LinkPair, LinkValueId id) {
-        const LinkValueId new_id = add_value(other.value(id));
-        if (!is_tag) {
-            new_ids[index(id)] = new_id;
-        }
-    });
+    graph_.size += other.size();
+    if (graph_.shares_values) {
+        other.for_each_object(
+            [&](std::byte* value) { new_ids[index(other.id_of(value))] = share_value(value); });
+    }
     const auto append_all = [&](Adjacency& to, const Adjacency& from) {
-        from.for_each_list([&](Slot slot, const LinkEnds& ends) {
-            ends.for_each([&](LinkEnd end) {
-                to.append(rename(slot),
-                          {rename(end.other), is_tag ? LinkValueId{} : new_ids[index(end.value)]});
-            });
+        from.for_each_end([&](Slot own, Slot far, std::byte* payload) {
+            if (graph_.shares_values) {
+                payload = bytes_of(new_ids[index(*typed<LinkValueId>(payload))]);
+            }
+            to.append(rename(own), rename(far), payload);
         });
     };
     append_all(graph_.from, other.graph_.from);
@@ -183,13 +246,14 @@ void LinkTable::link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename
 }
 
 void LinkTable::unlink(LinkPair link) noexcept {
-    if (const LinkEnd* const end = directory_.from.find(link.source, link.target)) {
-        const LinkValueId id = end->value;
-        graph_.from.erase(link.source, *end);
-        if (graph_.has_two_ends(link)) {
-            graph_.at_targets().erase(link.target, *directory_.to.find(link.target, link.source));
-        }
-        free_value(id);
+    const std::size_t place = directory_.from.find(link.source, link.target);
+    if (place == LinkLists::no_end) {
+        return;
+    }
+    release_link(graph_.from.payload(place));
+    graph_.from.erase(link.source, place);
+    if (graph_.has_two_ends(link)) {
+        graph_.at_targets().erase(link.target, directory_.to.find(link.target, link.source));
     }
 }
 
@@ -202,83 +266,65 @@ void LinkTable::unlink_all(Slot slot) noexcept {
 
 /// Unlinks all that `own` lists for the slot.
 void LinkTable::unlink_others(Adjacency& own, Adjacency& others, Slot slot) noexcept {
-    const LinkEnds ends = own.lists().ends_of(slot);
+    const LinkLists lists = own.lists();
+    const LinkEnds ends = lists.ends_of(slot);
     if (ends.count == 0) {
         return;
     }
-    ends.for_each([&](LinkEnd end) { others.prefetch_ends(end.other); });
-    ends.for_each([&](LinkEnd end) {
-        if (graph_.has_two_ends({slot, end.other})) {
-            others.erase(end.other, *others.lists().find(end.other, slot));
+    lists.for_each(ends, [&](Slot other, std::size_t) { others.prefetch_ends(other); });
+    lists.for_each(ends, [&](Slot other, std::size_t place) {
+        release_link(own.payload(place));
+        if (graph_.has_two_ends({slot, other})) {
+            others.erase(other, others.lists().find(other, slot));
         }
-        free_value(end.value);
     });
     own.clear(slot);
 }
 
-void LinkTable::trim() noexcept try {
-    graph_.from.trim();
-    graph_.to.trim();
-    update_directory();
-    if (type_->is_tag()) {
-        return;
-    }
-    Allocation tight = allocate_values(size());
-    Buffer<LinkValueId> new_ids(graph_.value_places);
-    graph_.value_places = 0;
-    graph_.first_free_value = LinkValueId::none;
-    graph_.for_each_link([&](LinkPair, LinkValueId id) {
-        type_->relocate_one(tight.data() + graph_.value_places * stride_, value(id));
-        new_ids[index(id)] = static_cast<LinkValueId>(graph_.value_places++);
-    });
-    for (Adjacency* lists : {&graph_.from, &graph_.to}) {
-        lists->renumber_values([&](LinkValueId id) { return new_ids[index(id)]; });
-    }
-    values_ = std::move(tight);
-    update_directory();
-} catch (const std::bad_alloc&) { // The values stay where they are.
-}
+// Validating.
 
 void LinkTable::validate(const EntityIndex& entities) const {
     graph_.from.validate();
     graph_.to.validate();
     const std::span<const IndexEntry> entries = entities.slots().entries;
-    const auto check_ends = [&](const Adjacency& own, const LinkLists& others) {
-        own.for_each_list([&](Slot slot, const LinkEnds& ends) {
+    const std::size_t payload_size = graph_.shares_values ? sizeof(LinkValueId) : type_->size;
+    const auto check_ends = [&](const Adjacency& own, const Adjacency& others) {
+        own.for_each_end([&](Slot slot, Slot other, const std::byte* payload) {
             require_invariant(index(slot) < entries.size() &&
                                   entries[index(slot)].location.table != TableId::none,
                               "both ends of a link are alive");
-            ends.for_each([&](LinkEnd end) {
-                const LinkEnd* const twin = others.find(end.other, slot);
-                require_invariant(twin != nullptr && twin->value == end.value,
-                                  "both ends of a link list it");
-            });
+            const std::size_t twin = others.lists().find(other, slot);
+            require_invariant(twin != LinkLists::no_end &&
+                                  std::equal(payload, payload + payload_size, others.payload(twin)),
+                              "both ends of a link list it, with one value");
         });
     };
-    check_ends(graph_.from, directory_.to);
-    check_ends(graph_.to, directory_.from);
+    check_ends(graph_.from, graph_.at_targets());
+    check_ends(graph_.to, graph_.from);
 
     std::size_t links = 0;
-    std::vector<bool> is_taken(graph_.value_places);
+    for_each_link([&](LinkPair, std::byte*) { ++links; });
+    require_invariant(links == size(), "a relation counts its links");
+    require_invariant(!options().acyclic || !graph_.has_cycle(),
+                      "an acyclic relation has no cycle");
+    if (graph_.shares_values) {
+        validate_pool();
+    }
+}
+
+void LinkTable::validate_pool() const {
+    std::vector<bool> is_taken(graph_.pool_places);
     const auto take = [&](LinkValueId id) {
         require_invariant(index(id) < is_taken.size() && !is_taken[index(id)],
                           "no two links share a value, and no value is free");
         is_taken[index(id)] = true;
     };
-    graph_.for_each_link([&](LinkPair, LinkValueId id) {
-        ++links;
-        if (!type_->is_tag()) {
-            take(id);
-        }
-    });
-    for (LinkValueId id = graph_.first_free_value; id != LinkValueId::none;
-         std::memcpy(&id, value(id), sizeof id)) {
+    for_each_object([&](const std::byte* value) { take(id_of(value)); });
+    for (LinkValueId id = graph_.first_free_place; id != LinkValueId::none;
+         std::memcpy(&id, shared_value(id), sizeof id)) {
         take(id);
     }
-    require_invariant(links == size() && std::ranges::count(is_taken, false) == 0,
-                      "a relation counts its links, and loses no place for a value");
-    require_invariant(!options().acyclic || !graph_.has_cycle(),
-                      "an acyclic relation has no cycle");
+    require_invariant(std::ranges::count(is_taken, false) == 0, "a pool loses no place");
 }
 
 } // namespace weft::detail

@@ -1,5 +1,9 @@
 #pragma once
 
+// Both entities of a link list it, so that a pass can read it from either. A small, trivially
+// copyable value is copied to both ends, where a pass finds it with no further cache miss; whoever
+// writes one copy mirrors it. Any other value lies in a pool, and both ends hold its place there.
+
 #include "storage/adjacency.hpp"
 #include "storage/column.hpp"
 
@@ -11,10 +15,10 @@ struct LinkPair {
     Slot target;
 };
 
-/// Which entities a relation links, and where the values are. It is only bytes.
+/// Which entities a relation links, and the payloads of their ends. It is only bytes.
 struct LinkGraph {
-    explicit LinkGraph(RelationOptions how = {})
-        : options(how), from(how.exclusive ? Adjacency(1) : Adjacency()) {}
+    LinkGraph() = default;
+    explicit LinkGraph(const Component& type);
 
     /// Where the target of a link lists it.
     [[nodiscard]] const Adjacency& at_targets() const { return options.symmetric ? from : to; }
@@ -30,38 +34,27 @@ struct LinkGraph {
         return !options.symmetric || link.source <= link.target;
     }
 
-    /// Calls `visit(LinkPair, LinkValueId)` once for each link: by the slot of its source, and then
-    /// oldest first.
-    template <class Visit>
-    void for_each_link(Visit visit) const {
-        from.for_each_list([&](Slot source, const LinkEnds& ends) {
-            ends.for_each([&](LinkEnd end) {
-                if (is_forward({source, end.other})) {
-                    visit(LinkPair{source, end.other}, end.value);
-                }
-            });
-        });
-    }
-
     /// For an exclusive relation.
     [[nodiscard]] bool has_cycle() const;
 
     RelationOptions options;
+    bool shares_values = false; ///< Whether a payload is a LinkValueId.
     Adjacency from;
     Adjacency to; ///< Empty if the relation is symmetric: `from` then has both ends.
     std::size_t size = 0;
-    std::size_t value_places = 0; ///< How many have been used. Each free one names the next.
-    LinkValueId first_free_value = LinkValueId::none;
+    std::size_t pool_places = 0; ///< How many have been used. Each free one names the next.
+    LinkValueId first_free_place = LinkValueId::none;
 };
 
 /// The links of one relation, and their values.
 class LinkTable {
 public:
     /// `type` must outlive it.
-    explicit LinkTable(const Component& type) : LinkTable(type, LinkGraph(type.options)) {}
-    /// With a copy of what `value_bytes` gave for the graph, which may be empty if it has no free
-    /// place. Unless those bytes are the values, the caller must build them before anything throws.
-    LinkTable(const Component& type, LinkGraph graph, std::span<const std::byte> value_bytes = {});
+    explicit LinkTable(const Component& type) : LinkTable(type, LinkGraph(type)) {}
+    /// With a copy of what `pool_bytes` gave for the graph, which may be empty if it has no free
+    /// place. Unless `values` is null, they go over those bytes, in the order of `for_each_link`.
+    LinkTable(const Component& type, LinkGraph graph, std::span<const std::byte> pool_bytes = {},
+              Values* values = nullptr);
     LinkTable(LinkTable&& other) noexcept;
     /// Keeps the address of its directory, and the entities that this leads to.
     LinkTable& operator=(LinkTable&& other) noexcept;
@@ -75,26 +68,51 @@ public:
     [[nodiscard]] const LinkDirectory& directory() const { return directory_; }
     [[nodiscard]] std::size_t size() const { return graph_.size; }
     [[nodiscard]] std::size_t bytes() const {
-        return sizeof(LinkTable) + graph_.from.bytes() + graph_.to.bytes() + values_.bytes();
+        return sizeof(LinkTable) + graph_.from.bytes() + graph_.to.bytes() + pool_.bytes();
     }
 
     [[nodiscard]] bool has(LinkPair link) const {
-        return directory_.from.find(link.source, link.target) != nullptr;
+        return directory_.from.find(link.source, link.target) != LinkLists::no_end;
     }
     /// Whether removing this entity removes others.
     [[nodiscard]] bool cascades_from(Slot target) const {
         return options().remove_with_target && directory_.to.ends_of(target).count > 0;
     }
 
-    /// For a type that is no tag.
-    [[nodiscard]] std::byte* value(LinkValueId id) const {
-        return values_.data() + index(id) * stride_;
+    // Values. Passes write them, so these are const.
+
+    [[nodiscard]] std::byte* shared_value(LinkValueId id) const {
+        return pool_.data() + index(id) * shared_value_stride(type_->size);
     }
-    [[nodiscard]] std::span<const std::byte> value_bytes() const {
-        return {values_.data(), graph_.value_places * stride_};
+    [[nodiscard]] std::byte* value_of(std::byte* payload) const {
+        if (graph_.shares_values) {
+            return shared_value(*typed<LinkValueId>(payload));
+        }
+        return type_->is_tag() ? type_->tag : payload;
     }
-    /// In the order of `for_each_link`. Empty for a tag.
-    [[nodiscard]] std::vector<std::byte*> list_values() const;
+
+    /// Calls `visit(LinkPair, std::byte* value)` once for each link: by the slot of its source, and
+    /// then oldest first.
+    template <class Visit>
+    void for_each_link(Visit visit) const {
+        graph_.from.for_each_end([&](Slot source, Slot target, std::byte* payload) {
+            if (graph_.is_forward({source, target})) {
+                visit(LinkPair{source, target}, value_of(payload));
+            }
+        });
+    }
+
+    /// Calls `visit` with each value, or with each of its copies.
+    void for_each_object(FunctionRef<void(std::byte*)> visit) const;
+
+    /// Whether a write to a value must be followed by `mirror`.
+    [[nodiscard]] bool has_copies() const { return !graph_.shares_values && !type_->is_tag(); }
+    /// Copies the value to the target's end. Threads may do that for different links at once.
+    void mirror(LinkPair link, const std::byte* value) const noexcept;
+
+    [[nodiscard]] std::span<const std::byte> pool_bytes() const {
+        return {pool_.data(), graph_.pool_places * shared_value_stride(type_->size)};
+    }
 
     // Adding links goes as for an Adjacency.
 
@@ -106,10 +124,10 @@ public:
     void cancel() noexcept;
 
     /// Adds the link, or replaces its value. It moves from a value, which lives on, and returns
-    /// where that went. For a tag, both mean nothing.
+    /// one that equals the link's. For a tag, both mean nothing.
     std::byte* link(LinkPair link, std::byte* from) noexcept;
     /// Adds what `reserve_like` made room for, at slots that have no links. It moves from the other
-    /// table's values. `new_ids` is scratch, with an element for each of that table's places.
+    /// table's values. `new_ids` is scratch, with an element for each place of that table's pool.
     void link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename,
                    std::span<LinkValueId> new_ids) noexcept;
 
@@ -127,24 +145,31 @@ public:
         graph_.at_targets().prefetch_ends(link.target);
     }
 
-    /// Gives back spare memory, and puts the values in the order of the links.
+    /// Gives back spare memory, and puts the pool in the order of the links.
     void trim() noexcept;
 
     /// Throws Error if the links contradict each other, the options or the index.
     void validate(const EntityIndex& entities) const;
 
 private:
-    [[nodiscard]] Allocation allocate_values(std::size_t places) const;
-    LinkValueId add_value(std::byte* from) noexcept;
-    void free_value(LinkValueId id) noexcept;
+    [[nodiscard]] LinkValueId id_of(const std::byte* shared) const {
+        return static_cast<LinkValueId>(static_cast<std::size_t>(shared - pool_.data()) /
+                                        shared_value_stride(type_->size));
+    }
+
+    [[nodiscard]] Allocation allocate_pool(std::size_t places) const;
+    void grow_pool(std::size_t places);
+    void pack_pool();
+    LinkValueId share_value(std::byte* from) noexcept;
+    void release_link(std::byte* payload) noexcept;
     void drop_values() noexcept;
     void unlink_others(Adjacency& own, Adjacency& others, Slot slot) noexcept;
     void update_directory() noexcept;
+    void validate_pool() const;
 
     const Component* type_;
-    std::size_t stride_; ///< 0 for a tag, whose links have no places.
     LinkGraph graph_;
-    Allocation values_;
+    Allocation pool_;
     std::size_t reserved_links_ = 0; ///< Since the last `make_room`.
     LinkDirectory directory_;
 };

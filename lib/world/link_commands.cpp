@@ -122,11 +122,11 @@ RowSet cascade_victims(const Storage& storage, const RowSet& removed, MemoryPool
     std::pmr::unordered_set<Slot> seen(&arena);
     PoolVector<Slot> waiting(pool);
     RowSetBuilder victims(pool);
-    const auto take_source = [&](LinkEnd source) {
-        const Location at = storage.directory.entries[index(source.other)].location;
-        if (!removed.contains(at) && seen.insert(source.other).second) {
+    const auto take_source = [&](Slot source, std::size_t /*place*/) {
+        const Location at = storage.directory.entries[index(source)].location;
+        if (!removed.contains(at) && seen.insert(source).second) {
             victims.add(at);
-            waiting.push_back(source.other);
+            waiting.push_back(source);
         }
     };
     storage.for_each_entity(removed.blocks(), [&](Entity entity) {
@@ -135,7 +135,8 @@ RowSet cascade_victims(const Storage& storage, const RowSet& removed, MemoryPool
             waiting.pop_back();
             for (const LinkTable& table : storage.relations) {
                 if (table.options().remove_with_target) {
-                    table.directory().to.ends_of(target).for_each(take_source);
+                    const LinkLists& sources = table.directory().to;
+                    sources.for_each(sources.ends_of(target), take_source);
                 }
             }
         }

@@ -34,8 +34,9 @@ Entity LinkForecast::latest_target(Entity source) const {
     if (table_ == nullptr) {
         return storage_->forest.parent(source);
     }
-    const LinkEnds ends = table_->directory().from.ends_of(slot_of(source));
-    return ends.count > 0 ? handle_of(ends.first->other) : Entity{};
+    const LinkLists& lists = table_->directory().from;
+    const LinkEnds ends = lists.ends_of(slot_of(source));
+    return ends.count > 0 ? handle_of(lists.others[ends.begin]) : Entity{};
 }
 
 Entity LinkForecast::target_of(Entity source) const {
@@ -69,8 +70,9 @@ Entity LinkForecast::take(Candidates& candidates) const {
         candidates.child = storage_->forest.next_sibling(child);
         return child;
     }
-    while (candidates.ends.first != candidates.ends.last) {
-        if (const Slot other = (candidates.ends.first++)->other; other != LinkEnd::erased) {
+    while (candidates.ends.begin != candidates.ends.end) {
+        if (const Slot other = table_->directory().to.others[candidates.ends.begin++];
+            other != erased_end) {
             return handle_of(other);
         }
     }

@@ -4,14 +4,6 @@
 
 namespace weft::detail {
 
-namespace {
-
-/// How many edits ahead to ask for the headers of lists, and for their ends.
-constexpr std::size_t header_distance = 16;
-constexpr std::size_t ends_distance = 8;
-
-} // namespace
-
 LinkPlan::~LinkPlan() {
     if (has_reservations_) {
         std::ranges::for_each(tables_, &LinkTable::cancel);
@@ -22,13 +14,13 @@ void LinkPlan::merge(const LinkTable& links, const HandleRange& new_handles, std
     while (new_slots_.size() < count) {
         new_slots_.push_back(slot_of(new_handles[new_slots_.size()]));
     }
-    merges_.push_back({&links, Buffer<LinkValueId>(links.graph().value_places)});
+    merges_.push_back({&links, Buffer<LinkValueId>(links.graph().pool_places)});
 }
 
 void LinkPlan::prepare() {
     has_reservations_ = true;
     for (std::size_t i = 0; i < edits_.size(); ++i) {
-        const Edit& later = ahead(i, header_distance);
+        const Edit& later = ahead(i, Adjacency::header_distance);
         table_of(later).prefetch_headers(later.link);
         if (edits_[i].adds) {
             table_of(edits_[i]).reserve(edits_[i].link);
@@ -43,9 +35,9 @@ void LinkPlan::prepare() {
 void LinkPlan::apply() noexcept {
     has_reservations_ = false;
     for (std::size_t i = 0; i < edits_.size(); ++i) {
-        const Edit& later = ahead(i, header_distance);
+        const Edit& later = ahead(i, Adjacency::header_distance);
         table_of(later).prefetch_headers(later.link);
-        const Edit& soon = ahead(i, ends_distance);
+        const Edit& soon = ahead(i, Adjacency::ends_distance);
         table_of(soon).prefetch_ends(soon.link);
 
         LinkTable& table = table_of(edits_[i]);

@@ -112,8 +112,7 @@ void rename_all(std::span<const ReferenceField> fields, std::byte* values, std::
 
 void rename_all(std::span<const ReferenceField> fields, const LinkTable& links,
                 HandleMap map) noexcept {
-    links.graph().for_each_link(
-        [&](LinkPair, LinkValueId id) { rename_all(fields, links.value(id), 1, map); });
+    links.for_each_object([&](std::byte* value) { rename_all(fields, value, 1, map); });
 }
 
 /// Calls `rename_each(HandleMap)` so that each handle is renamed once, whatever covers it.

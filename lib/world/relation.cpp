@@ -1,6 +1,7 @@
 // The calls of a Relation.
 
 #include "world/link_forecast.hpp"
+#include "world/link_runner.hpp"
 #include "world/pass.hpp"
 #include "world/transaction.hpp"
 
@@ -50,9 +51,8 @@ void for_each_far_end(const Storage& storage, const LinkLists& lists, const RowB
                       Visit visit) {
     const IndexEntry* const entries = storage.directory.entries.data();
     storage.for_each_entity({&block, 1}, [&](Entity entity) {
-        lists.ends_of(slot_of(entity)).for_each([&](LinkEnd end) {
-            visit(entries[index(end.other)].location);
-        });
+        lists.for_each(lists.ends_of(slot_of(entity)),
+                       [&](Slot other, std::size_t) { visit(entries[index(other)].location); });
     });
 }
 
@@ -97,92 +97,6 @@ RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& me
     }
     return RowSet(std::move(reached));
 }
-
-/// Numbers the ends that the sources list, so that a pass can cut them anywhere, also within the
-/// list of one entity.
-class LinkRunner {
-public:
-    LinkRunner(const Core& core, const LinkTable& table, const BoundKernel& kernel)
-        : table_(&table), kernel_(&kernel), starts_(*core.pool) {
-        table.graph().from.for_each_list([&](Slot slot, const LinkEnds& ends) {
-            if (starts_.empty() || index(slot) >= index(starts_.back().slot) + slots_per_start) {
-                starts_.push_back({size_, slot});
-            }
-            size_ += static_cast<std::size_t>(ends.last - ends.first);
-        });
-    }
-
-    [[nodiscard]] std::size_t size() const { return size_; }
-
-    /// Calls the closure for these ends. `chosen` gets each link for which that returns true.
-    void run(
-        Range range, FunctionRef<void(LinkPair)> chosen = [](LinkPair) {}) const {
-        std::array<LinkVisit, batch_size> batch;
-        std::array<std::uint8_t, batch_size> flags{};
-        BoundKernel::Columns columns;
-        kernel_->start_columns(columns);
-        columns[0] = bytes_of(batch);
-
-        std::size_t count = 0;
-        const auto flush = [&] {
-            kernel_->kernel().dense(
-                kernel_->object(),
-                {.columns = columns.data(), .first = 0, .count = count, .flags = flags.data()});
-            for (std::size_t i = 0; i < count; ++i) {
-                if (flags[i] != 0) {
-                    chosen({slot_of(batch[i].source), slot_of(batch[i].target)});
-                }
-            }
-            count = 0;
-        };
-        const IndexEntry* const entries = table_->directory().entities->entries.data();
-        std::byte* const tag = table_->type().tag;
-        for_each_end(range, [&](Slot source, LinkEnd end) {
-            if (end.other != LinkEnd::erased && table_->graph().is_forward({source, end.other})) {
-                batch[count] = {handle_in(entries, source), handle_in(entries, end.other),
-                                tag != nullptr ? tag : table_->value(end.value)};
-                if (++count == batch_size) {
-                    flush();
-                }
-            }
-        });
-        flush();
-    }
-
-private:
-    static constexpr std::size_t batch_size = 128;
-    static constexpr std::size_t slots_per_start = LinkLists::page_slots;
-
-    /// The first list with any ends among some consecutive slots.
-    struct Start {
-        std::size_t number; ///< Of its first end.
-        Slot slot;
-    };
-
-    template <class Visit>
-    void for_each_end(Range range, Visit visit) const {
-        const LinkLists lists = table_->directory().from;
-        auto start = std::ranges::upper_bound(starts_, range.begin, {}, &Start::number) - 1;
-        for (std::size_t number = start->number; number < range.end; ++start) {
-            const std::size_t first_slot = index(start->slot);
-            for (std::size_t slot = first_slot;
-                 slot < first_slot + slots_per_start && number < range.end; ++slot) {
-                const LinkEnds ends = lists.ends_of(static_cast<Slot>(slot));
-                const std::size_t next = number + static_cast<std::size_t>(ends.last - ends.first);
-                for (std::size_t i = std::max(number, range.begin); i < std::min(next, range.end);
-                     ++i) {
-                    visit(static_cast<Slot>(slot), ends.first[i - number]);
-                }
-                number = next;
-            }
-        }
-    }
-
-    const LinkTable* table_;
-    const BoundKernel* kernel_;
-    PoolVector<Start> starts_;
-    std::size_t size_ = 0;
-};
 
 } // namespace
 
@@ -240,11 +154,15 @@ void AnyRelation::each(Closure closure) const {
     Core& core = world_.core(relation_holder);
     ClaimedPass pass(core, closure, Threading::parallel);
     const LinkTable& table = core.storage().relations[index(id_)];
-    if (closure.kernel->parameters[0].writes) {
+    const LinkRunner runner(table, *core.pool);
+    std::optional<LinkMirror> mirror;
+    if (closure.kernel->parameters[0].writes && table.size() > 0) {
         core.references.note_link_values(table);
+        if (table.has_copies()) {
+            mirror.emplace(runner, core.workers, core.queue->pool());
+        }
     }
-    const LinkRunner runner(core, table, pass.kernel());
-    pass.split({}, {0, runner.size()}, [&](Range range) { runner.run(range); });
+    pass.split({}, {0, runner.size()}, [&](Range range) { runner.run(pass.kernel(), range); });
     pass.finish();
 }
 
@@ -253,13 +171,14 @@ std::size_t AnyRelation::unlink_if(Closure closure) const {
     Pass pass(core, closure, Threading::serial); // Before the lock, as in a ClaimedPass.
     const StructuralCall call(core, "unlink_if");
     const LinkTable& table = core.storage().relations[index(id_)];
-    const LinkRunner runner(core, table, pass.kernel());
+    const LinkRunner runner(table, *core.pool);
     if (runner.size() == 0) {
         return 0;
     }
     Transaction transaction(core);
     pass.split({.structural_call = "unlink_if"}, {0, runner.size()}, [&](Range range) {
-        runner.run(range, [&](LinkPair link) { transaction.links().unlink(table.type(), link); });
+        runner.run(pass.kernel(), range,
+                   [&](LinkPair link) { transaction.links().unlink(table.type(), link); });
     });
     transaction.prepare();
     pass.commands().post_after(call.thread().thread_commands());

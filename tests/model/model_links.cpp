@@ -13,7 +13,7 @@ using Knows = std::string;
 using Near = double;
 struct OwnedBy {};
 using Needs = char;
-using Follows = int;
+using Follows = std::array<int, 5>; ///< Too large to be copied to both ends.
 
 template <class T>
 T link_value(int number) {
@@ -22,7 +22,7 @@ T link_value(int number) {
     } else if constexpr (std::is_empty_v<T>) {
         return {};
     } else {
-        return T(number);
+        return T{static_cast<std::conditional_t<std::is_scalar_v<T>, T, int>>(number)};
     }
 }
 
@@ -32,6 +32,8 @@ int number_in(const T& value) {
         return int(value.size());
     } else if constexpr (std::is_empty_v<T>) {
         return 0;
+    } else if constexpr (std::is_same_v<T, Follows>) {
+        return value[0];
     } else {
         return int(value);
     }

@@ -59,7 +59,7 @@ void read_bonds(const Episode& episode, Actor& /*actor*/) {
         [](Entity e, const Token& token, Links<Bond> bonds, View<const Token> view) {
             bool is_wrong = false;
             for (const auto& [other, bond] : bonds.from(e)) {
-                is_wrong |= bond.left != bond.right || bonds.find(other, e) != &bond ||
+                is_wrong |= bond.left != bond.right || bonds.find(other, e)->left != bond.left ||
                             bond.sum != token.number + view.get<Token>(other).number;
             }
             return is_wrong;

@@ -1,8 +1,9 @@
 #pragma once
 
 // As much of a relation's storage as a pass needs to read an entity's links inline.
-// lib/storage/adjacency.hpp explains the layout.
+// lib/storage/adjacency.hpp and link_table.hpp explain the layout.
 
+#include <weft/detail/component_type.hpp>
 #include <weft/detail/directory.hpp>
 
 #include <cstddef>
@@ -11,52 +12,37 @@
 
 namespace weft::detail {
 
-/// A link's place among the values of its relation.
-enum class LinkValueId : std::uint32_t { none = 0xffff'ffff };
-
-/// One link, as one of its two entities lists it.
-struct LinkEnd {
-    /// No entity has this slot.
-    static constexpr Slot erased{0xffff'ffff};
-
-    Slot other;
-    LinkValueId value;
-};
+/// Marks a gap in a long list. No entity has this slot.
+inline constexpr Slot erased_end{0xffff'ffff};
 
 /// Where one entity's ends are in the arena.
 struct LinkList {
-    /// A list with more room than this has a hash index, and may hold erased ends.
+    /// A list with more room than this has a hash index, and may have gaps.
     static constexpr std::uint32_t most_searched = 64;
 
     [[nodiscard]] bool is_indexed() const { return capacity > most_searched; }
 
     std::uint32_t begin = 0;
-    std::uint32_t size = 0; ///< With the erased.
+    std::uint32_t size = 0; ///< With the gaps.
     std::uint32_t capacity = 0;
     std::uint32_t reserved = 0; ///< How many more a transaction may append.
 };
 
-/// The first of these is not erased.
+/// The places in the arena of one entity's ends. The first is no gap.
 struct LinkEnds {
-    const LinkEnd* first = nullptr;
-    const LinkEnd* last = nullptr; ///< One past it.
-    std::size_t count = 0;         ///< Without the erased.
-
-    /// Calls `visit(LinkEnd)` for each that is not erased.
-    template <class Visit>
-    void for_each(Visit visit) const {
-        for (const LinkEnd* end = first; end != last; ++end) {
-            if (end->other != LinkEnd::erased) {
-                visit(*end);
-            }
-        }
-    }
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t count = 0; ///< Without the gaps.
 };
 
 /// The lists of one direction of a relation.
 struct LinkLists {
     static constexpr std::size_t page_slots = 32;
     static constexpr std::uint32_t no_page = 0xffff'ffff;
+    static constexpr std::size_t no_end = ~std::size_t{0};
+
+    /// The words at the start of a long list's index.
+    enum IndexWord : std::uint8_t { leading_gaps, all_gaps, first_bucket };
 
     /// Null if the slot has no page.
     [[nodiscard]] const LinkList* list_of(Slot slot) const {
@@ -67,14 +53,18 @@ struct LinkLists {
                    : nullptr;
     }
 
+    /// For a long list: the place before its ends says where that is in `indexes`.
+    [[nodiscard]] std::size_t index_of(const LinkList& list) const {
+        return static_cast<std::size_t>(others[list.begin - 1]);
+    }
+
     [[nodiscard]] LinkEnds ends_in(const LinkList& list) const {
-        const LinkEnd* const start = arena + list.begin;
+        LinkEnds ends{list.begin, std::size_t{list.begin} + list.size, list.size};
         if (list.is_indexed()) [[unlikely]] {
-            // The cell before it counts the erased ends: those at its start, and all.
-            return {start + static_cast<std::size_t>(start[-1].other), start + list.size,
-                    list.size - static_cast<std::size_t>(start[-1].value)};
+            ends.begin += indexes[index_of(list) + leading_gaps];
+            ends.count -= indexes[index_of(list) + all_gaps];
         }
-        return {start, start + list.size, list.size};
+        return ends;
     }
 
     [[nodiscard]] LinkEnds ends_of(Slot slot) const {
@@ -82,25 +72,59 @@ struct LinkLists {
         return list != nullptr ? ends_in(*list) : LinkEnds{};
     }
 
-    /// Null if the slot does not list `other`.
-    [[nodiscard]] const LinkEnd* find(Slot slot, Slot other) const;
+    /// Calls `visit(Slot other, std::size_t place)` for each that is no gap.
+    template <class Visit>
+    void for_each(const LinkEnds& ends, Visit visit) const {
+        for (std::size_t place = ends.begin; place != ends.end; ++place) {
+            if (others[place] != erased_end) {
+                visit(others[place], place);
+            }
+        }
+    }
+
+    /// The place where the slot lists `other`, or `no_end`.
+    [[nodiscard]] std::size_t find(Slot slot, Slot other) const;
 
     std::span<const std::uint32_t> page_of; ///< For each `page_slots` slots.
     const LinkList* lists = nullptr;        ///< Page by page.
-    const LinkEnd* arena = nullptr;
+    const Slot* others = nullptr;           ///< These two are the arena.
+    std::byte* payloads = nullptr;
+    const std::uint32_t* indexes = nullptr;
 };
 
 /// One relation of a world. Its contents are good until the next structural change.
 struct LinkDirectory {
     LinkLists from;
     LinkLists to;
-    std::byte* values = nullptr;
+    std::byte* shared_values = nullptr;
     const Directory* entities = nullptr;
+    bool is_symmetric = false;
 };
 
-/// The distance between values of this size. A free place holds a LinkValueId.
-constexpr std::size_t link_value_stride(std::size_t size) {
-    return size > 0 && size < sizeof(LinkValueId) ? sizeof(LinkValueId) : size;
+/// Whether each end's payload is a copy of the link's value. If not, it is a LinkValueId.
+constexpr bool is_copied_to_ends(std::size_t size, bool is_trivially_copyable) {
+    return is_trivially_copyable && size <= 16;
+}
+
+/// The place of a value that both ends of a link share.
+enum class LinkValueId : std::uint32_t { none = 0xffff'ffff };
+
+/// The distance between shared values of this size. A free place holds a LinkValueId.
+constexpr std::size_t shared_value_stride(std::size_t size) {
+    return size < sizeof(LinkValueId) ? sizeof(LinkValueId) : size;
+}
+
+/// The value of the link whose end is at this place.
+template <class T>
+const T& link_value(std::byte* payloads, std::byte* shared_values, std::size_t place) {
+    if constexpr (is_tag<T>) {
+        return *typed<T>(component_type<T>.tag);
+    } else if constexpr (is_copied_to_ends(sizeof(T), std::is_trivially_copyable_v<T>)) {
+        return typed<T>(payloads)[place];
+    } else {
+        const auto id = static_cast<std::size_t>(typed<LinkValueId>(payloads)[place]);
+        return *typed<T>(shared_values + id * shared_value_stride(sizeof(T)));
+    }
 }
 
 /// The handle of a slot that has a link, and so a living entity.

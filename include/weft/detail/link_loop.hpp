@@ -10,9 +10,15 @@ namespace weft::detail {
 
 /// One link on its way to a closure.
 struct LinkVisit {
-    Entity source;
-    Entity target;
+    Slot source;
+    Slot target;
     std::byte* value;
+};
+
+/// The loop looks up the handles, so that a closure which ignores them does not pay for that.
+struct LinkBatch {
+    const IndexEntry* entries;
+    const LinkVisit* links;
 };
 
 template <class Fn, class T, class Parameters = typename Signature<Fn>::Parameters>
@@ -20,7 +26,7 @@ struct LinkLoop {
     static constexpr bool fits = false;
 };
 
-/// Its first column is an array of LinkVisit. The others are the same for each link.
+/// Its first column is a LinkBatch. The others are the same for each link.
 template <class Fn, class T, class Source, class Target, class V, class... Ps>
 struct LinkLoop<Fn, T, TypeList<Source, Target, V&, Ps...>> {
     static constexpr bool fits = std::is_same_v<std::remove_cvref_t<Source>, Entity> &&
@@ -37,11 +43,13 @@ struct LinkLoop<Fn, T, TypeList<Source, Target, V&, Ps...>> {
 
     static void run(std::byte* closure, const Rows& rows) {
         [&fn = *typed<Fn>(closure), rows]<std::size_t... I>(std::index_sequence<I...>) {
-            const LinkVisit* const links = typed<const LinkVisit>(rows.columns[0]);
+            const LinkBatch batch = *typed<const LinkBatch>(rows.columns[0]);
             for (std::size_t i = 0; i < rows.count; ++i) {
+                const LinkVisit link = batch.links[i];
                 const auto call = [&] {
                     return fn(
-                        links[i].source, links[i].target, *typed<V>(links[i].value),
+                        handle_in(batch.entries, link.source),
+                        handle_in(batch.entries, link.target), *typed<V>(link.value),
                         ParameterTraits<Ps>::at(typed<ElementOf<Ps>>(rows.columns[I + 1]), 0)...);
                 };
                 if constexpr (std::is_void_v<ResultOf<Fn>>) {
@@ -55,8 +63,10 @@ struct LinkLoop<Fn, T, TypeList<Source, Target, V&, Ps...>> {
 
     static constexpr std::array<Parameter, 1 + sizeof...(Ps)> parameters{
         parameter_for<V>(Role::link), ParameterTraits<Ps>::description...};
-    static constexpr Kernel kernel{
-        .parameters = parameters, .dense = &run, .calls_pointer = std::is_pointer_v<Fn>};
+    static constexpr Kernel kernel{.parameters = parameters,
+                                   .dense = &run,
+                                   .captures = capture_count<ResultOf<Fn>>,
+                                   .calls_pointer = std::is_pointer_v<Fn>};
 };
 
 template <class Fn, class T, Threading How>

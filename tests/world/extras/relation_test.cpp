@@ -274,6 +274,16 @@ TEST_CASE_METHOD(Linked, "if the closure of unlink_if throws, no link goes and n
     CHECK(from<Knows>(e[0]) == Entities{e[1]});
 }
 
+TEST_CASE_METHOD(Linked, "what each wrote before it threw shows at both ends") {
+    knows.link(e[0], e[1]);
+    const auto fails = [](Entity, Entity, Knows& link) {
+        link.weight = 7;
+        throw std::domain_error("planted");
+    };
+    CHECK_THROWS_AS(knows.each(fails), std::domain_error);
+    CHECK(world.access([&](Links<Knows> l) { return (*l.to(e[1]).begin()).value.weight; }) == 7);
+}
+
 TEST_CASE("a search is set algebra, from few entities or many, and from a closure") {
     Linked s(5000);
     for (std::size_t i = 1; i < s.e.size(); ++i) {
@@ -350,7 +360,7 @@ TEST_CASE("memory follows the links") {
     });
     s.world.insert_all();
     s.world.trim();
-    CHECK(s.world.stats().bytes - before < 26 * s.knows.size());
+    CHECK(s.world.stats().bytes - before < 22 * s.knows.size());
     s.knows.unlink_if([](Entity, Entity, const Knows&) { return true; });
     s.world.trim();
     CHECK(s.world.stats().bytes < before + 1000);
