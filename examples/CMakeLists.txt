@@ -12,7 +12,7 @@ weft_library(example_window common/window.cpp)
 target_link_libraries(example_window PUBLIC SDL2::SDL2 example_common)
 
 # A model is a library of its own so that the tests can check it.
-weft_library(balls_model balls/model.cpp)
+weft_library(balls_model balls/collisions.cpp balls/model.cpp)
 target_link_libraries(balls_model PUBLIC example_common)
 
 weft_program(weft-balls
@@ -40,6 +40,11 @@ endforeach()
 
 weft_program(weft-flock flock/main.cpp flock/model.cpp)
 target_link_libraries(weft-flock PRIVATE example_window)
+
+weft_program(weft-lockstep
+    lockstep/battle.cpp lockstep/main.cpp lockstep/match.cpp lockstep/peer.cpp
+    lockstep/renderer.cpp lockstep/routes.cpp)
+target_link_libraries(weft-lockstep PRIVATE example_window weft::io)
 
 if(WEFT_BUILD_MPI)
     foreach(model life melt)

@@ -11,6 +11,7 @@ add_library(weft
     schedule/frame_run.cpp
     schedule/fused_group.cpp
     schedule/plan.cpp
+    schedule/publications.cpp
     schedule/reports.cpp
     schedule/schedule_state.cpp
     schedule/state_stack.cpp
@@ -32,6 +33,7 @@ add_library(weft
     storage/table.cpp
     storage/toggled_columns.cpp
     world/bulk.cpp
+    world/clocks.cpp
     world/command_fold.cpp
     world/command_queue.cpp
     world/command_writer.cpp
@@ -45,6 +47,7 @@ add_library(weft
     world/link_forecast.cpp
     world/link_plan.cpp
     world/link_runner.cpp
+    world/local_values.cpp
     world/observers.cpp
     world/pass.cpp
     world/prefab.cpp

@@ -73,6 +73,7 @@ weft_suite(extras
     world/extras/prefab_test.cpp
     world/extras/references_test.cpp
     world/extras/relation_test.cpp
+    world/extras/replace_test.cpp
     world/extras/toggled_test.cpp)
 
 weft_suite(schedule
@@ -81,6 +82,7 @@ weft_suite(schedule
     schedule/group_test.cpp
     schedule/object_test.cpp
     schedule/overlap_test.cpp
+    schedule/publish_test.cpp
     schedule/report_test.cpp
     schedule/state_stack_test.cpp
     schedule/streaming_test.cpp)
@@ -104,7 +106,9 @@ target_link_libraries(io_sample PUBLIC weft::io)
 weft_suite(io
     io/damage.cpp
     io/file_test.cpp
+    io/local_test.cpp
     io/mid_frame_test.cpp
+    io/named_clock_test.cpp
     io/pack_test.cpp
     io/relations_test.cpp
     io/replacing_test.cpp
@@ -132,6 +136,7 @@ weft_suite(model
     model/model_copies.cpp
     model/model_edits.cpp
     model/model_links.cpp
+    model/model_local.cpp
     model/model_passes.cpp
     model/model_test.cpp)
 target_link_libraries(weft-test-model PRIVATE weft::io)
@@ -231,13 +236,15 @@ add_subdirectory(release)
 
 if(WEFT_BUILD_EXAMPLES)
     weft_suite(examples examples/balls_test.cpp examples/rle_test.cpp)
-    target_link_libraries(weft-test-examples PRIVATE balls_model life_model)
+    target_link_libraries(weft-test-examples PRIVATE balls_model life_model weft::io)
     foreach(check published_answers command_lines)
         weft_test(examples.${check} ${CMAKE_CURRENT_SOURCE_DIR}/examples/${check}.sh
             $<TARGET_FILE_DIR:weft-life>)
     endforeach()
     weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
         $<TARGET_FILE:weft-balls>)
+    weft_test(examples.lockstep ${CMAKE_CURRENT_SOURCE_DIR}/examples/lockstep.sh
+        $<TARGET_FILE:weft-lockstep>)
     weft_test(examples.melt_resumes ${CMAKE_CURRENT_SOURCE_DIR}/examples/melt_resumes.sh
         $<TARGET_FILE:weft-melt>)
     weft_test(examples.embedding weft-embedding)

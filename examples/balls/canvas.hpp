@@ -14,7 +14,12 @@ class Canvas {
 public:
     explicit Canvas(float radius);
 
-    void draw(weft::View<const Screen, const Look> balls);
+    using Balls =
+        weft::View<const Screen, const Look, const Fixed, const Dividing, const Transient>;
+
+    /// A plain ball is a disc, a fixed one a square, a dividing one two halves, and a transient one
+    /// a ring.
+    void draw(Balls balls);
 
     /// `width` by `height`, from the top left, as 0x00RRGGBB.
     [[nodiscard]] std::span<const std::uint32_t> pixels() const { return pixels_; }
@@ -25,13 +30,15 @@ private:
     struct Sprite {
         std::int16_t left, top;
         Look look;
+        Kind kind;
     };
 
     template <class Side>
     void draw_band(int band, Side side);
 
-    int side_;                            ///< Of the square that a ball is drawn in.
-    std::vector<std::uint16_t> coverage_; ///< For each pixel of that square, from 0 to 256.
+    int side_; ///< Of the square that a ball is drawn in.
+    std::vector<std::uint16_t>
+        coverage_; ///< By kind, for each pixel of that square, from 0 to 256.
     std::vector<std::vector<Sprite>> bands_;
     std::vector<std::uint32_t> pixels_;
 };

@@ -5,6 +5,8 @@ namespace balls {
 using example::Button;
 using weft::Res;
 
+constexpr std::size_t most_recorded_balls = 12'000; // 600 frames of those take about 360 MB.
+
 Game::Game(const Options& options, example::Window& window)
     : window_(&window), canvas_(options.rules.radius), overlay_(window.renderer()),
       draws_(window.is_open() || options.draw), shows_overlay_(window.is_open() || options.overlay),
@@ -36,19 +38,24 @@ Game::Game(const Options& options, example::Window& window)
 }
 
 void Game::add_input(weft::Schedule& state) {
-    const auto read = [this](weft::Stage stage, Res<const Rules> rules, Res<Added> added,
+    const auto read = [this](weft::Stage stage, Res<Rules> rules, Res<Added> added,
                              Res<Erasers> erasers) {
         const example::Input input = example::Window::poll();
-        handle_keys(input);
+        handle_keys(input, *rules);
         erasers->places.clear();
         for (const auto [button, x, y] : input.clicks) {
             const Position place = to_world({x, y});
-            if (button == Button::middle) {
-                erasers->places.push_back(place);
+            if (shows_overlay_ && overlay_.take_click({x, y}, brush_)) {
                 continue;
             }
-            for (int i = 0; i < (button == Button::left ? 1 : 10); ++i) {
+            if (button == Button::middle) {
+                erasers->places.push_back(place);
+            } else if (button == Button::left) {
                 add_ball(stage, *rules, *added, brush_, &place);
+            }
+            for (int i = 0; button == Button::right && i < 10; ++i) {
+                const Position own = place_in_ring(place, i, rules->radius);
+                add_ball(stage, *rules, *added, brush_, &own);
             }
         }
     };
@@ -56,10 +63,12 @@ void Game::add_input(weft::Schedule& state) {
     add_eraser(state);
 }
 
-void Game::handle_keys(const example::Input& input) {
+void Game::handle_keys(const example::Input& input, Rules& rules) {
     for (const char key : input.keys) {
         if (key >= '1' && key <= '4') {
             brush_ = static_cast<Kind>(key - '1');
+        } else if (key == 'c') {
+            rules.collide = !rules.collide;
         } else if (key == 'h') {
             shows_overlay_ = !shows_overlay_;
         } else if (key == 'r' && !std::exchange(wants_rewind_, true)) {
@@ -77,8 +86,11 @@ void Game::handle_keys(const example::Input& input) {
 }
 
 void Game::record() {
-    constexpr std::size_t most_recorded_balls = 10'000; // 600 frames of those take about 300 MB.
-    world_.size() <= most_recorded_balls ? history_.record(world_) : history_.clear();
+    if (world_.size() <= most_recorded_balls) {
+        history_.record(world_);
+    } else {
+        history_.clear();
+    }
 }
 
 void Game::rewind() {
@@ -90,21 +102,22 @@ void Game::rewind() {
 void Game::add_drawing(weft::Schedule& state) {
     add_projection(state);
     const weft::Group drawing = state.group("drawing").on_main_thread();
-    drawing.job("paint", [this](weft::View<const Screen, const Look> all) { canvas_.draw(all); });
-    drawing.job("show", [this] {
-        compose();
+    drawing.job("paint", [this](Canvas::Balls all) { canvas_.draw(all); });
+    drawing.job("show", [this](Res<const Rules> rules) {
+        compose(*rules);
         window_->present();
     });
     drawing.enable(draws_);
 }
 
-void Game::compose() {
+void Game::compose(const Rules& rules) {
     window_->draw(canvas_.pixels());
     if (shows_overlay_) {
         overlay_.draw({world_.size(), brush_,
                        wants_rewind_  ? "REWIND"
                        : wants_pause_ ? "PAUSED"
-                                      : ""});
+                                      : "",
+                       rules.collide, world_.size() <= most_recorded_balls});
     }
 }
 
@@ -116,8 +129,8 @@ void Game::run_frame(double dt) {
 }
 
 void Game::save_screenshot(const std::string& path) {
-    world_.access([this](weft::View<const Screen, const Look> all) { canvas_.draw(all); });
-    compose();
+    world_.access([this](Canvas::Balls all) { canvas_.draw(all); });
+    compose(world_.resource<const Rules>());
     window_->save_bmp(path);
 }
 

@@ -23,10 +23,10 @@ public:
 private:
     void add_input(weft::Schedule& state);
     void add_drawing(weft::Schedule& state);
-    void handle_keys(const example::Input& input);
+    void handle_keys(const example::Input& input, Rules& rules);
     void record();
     void rewind();
-    void compose();
+    void compose(const Rules& rules);
 
     example::Window* window_;
     Canvas canvas_;

@@ -65,8 +65,9 @@ void run(Options options, bool frames_were_given) {
 int main(int argc, char** argv) {
     example::Program program(
         "weft-balls", "Bouncing balls. A left click adds one and a right click ten, of the kind "
-                      "chosen with 1 to 4; the middle button removes those near the pointer. Space "
-                      "pauses, holding R rewinds, H hides the overlay, and Escape quits.");
+                      "chosen with 1 to 4; the middle button removes those near the pointer. C "
+                      "makes them collide, Space pauses, holding R rewinds, H hides the overlay, "
+                      "and Escape quits.");
     balls::Options options;
     options.offer_to(program);
     return program.run(argc, argv, [&] { balls::run(options, program.was_given("--frames")); });

@@ -1,11 +1,13 @@
 #include "balls/model.hpp"
 
+#include "balls/collisions.hpp"
 #include "state_hash.hpp"
 
 #include <weft/sim/rng.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace balls {
 
@@ -42,6 +44,12 @@ bool bounce(Position& p, Speed& v, float radius) {
         p.y = radius;
     }
     return at_wall || at_ground;
+}
+
+/// Among collisions, which turn a ball round at an edge themselves: whether it is leaving the
+/// ground.
+bool is_rebounding(Position p, Speed v, float radius) {
+    return v.y > 20 && p.y < radius + v.y * static_cast<float>(physics_step);
 }
 
 Speed random_speed(weft::Rng& rng) {
@@ -115,6 +123,14 @@ void add_ball(weft::Stage stage, const Rules& rules, Added& added, Kind kind,
     }
 }
 
+Position place_in_ring(Position centre, int i, float radius) {
+    const float ring = 3.3F * radius;
+    const float room = std::min(ring + radius, width / 2.0F);
+    const float angle = static_cast<float>(i) * std::numbers::pi_v<float> / 5;
+    return {std::clamp(centre.x, room, width - room) + ring * std::cos(angle),
+            std::max(centre.y, room) + ring * std::sin(angle)};
+}
+
 void add_eraser(const weft::StepList& steps) {
     const weft::Group eraser =
         steps.group("eraser").when([](Res<const Erasers> e) { return !e->places.empty(); });
@@ -131,12 +147,14 @@ void add_physics(const weft::StepList& steps, weft::World& world, double step) {
     const weft::Group physics = steps.fixed_step("physics", step, 3);
     const auto dt = static_cast<float>(step);
 
-    physics.system("fall", [dt](Position& p, Speed& v) { fall(p, v, dt); }).without<Fixed>();
-    const weft::System bouncing =
-        physics
-            .system("bounce", [](Position& p, Speed& v,
-                                 Res<const Rules> rules) { return bounce(p, v, rules->radius); })
-            .without<Fixed>();
+    add_collisions(physics, world.resource<const Rules>(), dt);
+    physics.system("fall", [dt](Position& p, Speed& v) { fall(p, v, dt); })
+        .without<Fixed>()
+        .when([](Res<const Rules> rules) { return !rules->collide; });
+    const auto meet_edge = [](Position& p, Speed& v, Res<const Rules> rules) {
+        return rules->collide ? is_rebounding(p, v, rules->radius) : bounce(p, v, rules->radius);
+    };
+    const weft::System bouncing = physics.system("bounce", meet_edge).without<Fixed>();
     const weft::System ageing = physics.system("age", [dt](Transient& life, Look& look) {
         life.left -= dt;
         look.alpha = static_cast<std::uint8_t>(std::clamp<float>(255 * life.left, 0, look.alpha));

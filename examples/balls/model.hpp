@@ -39,7 +39,7 @@ struct Transient {
     float left;
 };
 
-enum class Kind { plain, fixed, dividing, transient };
+enum class Kind : std::uint8_t { plain, fixed, dividing, transient };
 
 // Resources.
 
@@ -47,6 +47,7 @@ struct Rules {
     std::uint64_t seed = 1;
     float radius = 20;
     std::size_t cap = 1000; ///< No ball divides while there are this many.
+    bool collide = false;   ///< Whether balls push each other.
 };
 /// How many balls have been added by hand. It numbers their random draws.
 struct Added {
@@ -68,6 +69,9 @@ weft::World build_world(weft::Builder builder, const Rules& rules);
 /// Stages a ball with a random speed and look: at a place, or anywhere if that is null.
 void add_ball(weft::Stage stage, const Rules& rules, Added& added, Kind kind,
               const Position* place);
+
+/// The place of the `i`-th of ten balls that are added around a point, without overlap.
+Position place_in_ring(Position centre, int i, float radius);
 
 void add_eraser(const weft::StepList& steps);
 void add_physics(const weft::StepList& steps, weft::World& world, double step = physics_step);

@@ -13,6 +13,7 @@ void Options::offer_to(example::Program& program) {
     program.number("--frames", frames, "Stop after this many; a window runs on by default");
     program.number("--seed", rules.seed, "Seed for places, speeds and colours");
     program.number("--radius", rules.radius, "Radius of a ball, in pixels", 0.1F, height / 2.0F);
+    program.flag("--collide", rules.collide, "The balls collide with each other");
     program.flag("--headless", headless, "No window; 1/60 s a frame, at full speed");
     program.flag("--draw", draw, "Headless, draw each frame with the software renderer");
     program.flag("--overlay", overlay, "Headless, draw the overlay too");

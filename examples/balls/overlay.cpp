@@ -24,6 +24,13 @@ void render(SDL_Renderer* renderer, SDL_Texture* font, const ImDrawList& list) {
     }
 }
 
+const ImVec4 highlight{1, 0.8F, 0.2F, 1};
+const ImVec4 ordinary{1, 1, 1, 1};
+
+Screen pixel_of(ImVec2 point) {
+    return {static_cast<int>(point.x), static_cast<int>(point.y)};
+}
+
 } // namespace
 
 Overlay::Overlay(SDL_Renderer* renderer) : renderer_(renderer), font_(nullptr, SDL_DestroyTexture) {
@@ -31,6 +38,10 @@ Overlay::Overlay(SDL_Renderer* renderer) : renderer_(renderer), font_(nullptr, S
     ImGuiIO& io = ImGui::GetIO();
     io.IniFilename = nullptr;
     io.DisplaySize = {width, height};
+    ImGui::GetStyle().ItemSpacing.y = 1;
+    ImGui::GetStyle().FramePadding.y = 0;
+    ImGui::GetStyle().WindowPadding = {6, 4};
+    ImGui::GetStyle().WindowMinSize = {1, 1};
 
     unsigned char* pixels = nullptr;
     int columns = 0;
@@ -70,7 +81,7 @@ void Overlay::measure(const weft::Schedule& schedule) {
     since_ = Clock::now();
 }
 
-void Overlay::draw(const Status& status) const {
+void Overlay::draw(const Status& status) {
     // A window that sizes itself shows only from its second frame on.
     for (int pass = ImGui::GetFrameCount() == 0 ? 2 : 1; pass > 0; --pass) {
         ImGui::NewFrame();
@@ -83,39 +94,72 @@ void Overlay::draw(const Status& status) const {
     }
 }
 
-void Overlay::lay_out(const Status& status) const {
-    const ImVec4 highlight{1, 0.8F, 0.2F, 1};
-    ImGui::SetNextWindowPos({8, 8});
-    ImGui::SetNextWindowBgAlpha(0.8F);
+bool Overlay::take_click(Screen point, Kind& brush) {
+    for (std::size_t i = 0; !is_folded_ && i < kinds_.size(); ++i) {
+        brush = kinds_[i].has(point) ? static_cast<Kind>(i) : brush;
+    }
+    is_folded_ ^= whole_.has(point) && (is_folded_ || point.y < first_line_.high.y);
+    return whole_.has(point);
+}
+
+Overlay::Area Overlay::area_of_last_item() {
+    return {pixel_of(ImGui::GetItemRectMin()), pixel_of(ImGui::GetItemRectMax())};
+}
+
+void Overlay::lay_out(const Status& status) {
+    ImGui::SetNextWindowPos({6, 6});
+    ImGui::SetNextWindowBgAlpha(0.75F);
     ImGui::Begin("overlay", nullptr,
                  ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize);
 
-    ImGui::Text("%zu balls, %.0f frames/s", status.balls, frames_per_second_);
+    ImGui::Text("[%c] %zu balls, %.0f frames/s", is_folded_ ? '+' : '-', status.balls,
+                frames_per_second_);
+    first_line_ = area_of_last_item();
     ImGui::SameLine();
     ImGui::TextColored(highlight, "%s", status.state);
-    ImGui::Separator();
-    ImGui::TextUnformatted("Click: left 1, right 10, middle erases");
-    constexpr std::array kinds{"1 plain", "2 fixed", "3 dividing", "4 transient"};
-    for (std::size_t i = 0; i < kinds.size(); ++i) {
-        const bool chosen = static_cast<Kind>(i) == status.brush;
-        ImGui::TextColored(chosen ? highlight : ImVec4{1, 1, 1, 1}, "%s", kinds[i]);
-        i + 1 < kinds.size() ? ImGui::SameLine() : void();
+    if (!status.can_rewind) {
+        ImGui::TextColored(highlight, "Rewinding is off: too many balls");
     }
-    ImGui::TextUnformatted("Space pauses, holding R rewinds\nH hides this, Esc quits");
-    ImGui::Separator();
+    if (!is_folded_) {
+        lay_out_keys(status);
+        lay_out_timings();
+    }
+    const Screen corner = pixel_of(ImGui::GetWindowPos());
+    const Screen size = pixel_of(ImGui::GetWindowSize());
+    whole_ = {corner, {corner.x + size.x, corner.y + size.y}};
+    ImGui::End();
+}
 
+void Overlay::lay_out_keys(const Status& status) {
+    ImGui::Separator();
+    constexpr std::array names{"1 plain", "2 fixed", "3 dividing", "4 transient"};
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        if (i > 0) {
+            ImGui::SameLine();
+        }
+        ImGui::TextColored(static_cast<Kind>(i) == status.brush ? highlight : ordinary, "%s",
+                           names[i]);
+        kinds_[i] = area_of_last_item();
+    }
+    ImGui::TextUnformatted("Click: left 1, right 10, middle erases");
+    ImGui::TextColored(status.collides ? highlight : ordinary, "C collide");
+    ImGui::SameLine();
+    ImGui::TextUnformatted("Space pause  R rewind  H hide");
+}
+
+void Overlay::lay_out_timings() const {
+    ImGui::Separator();
     double longest = 1e-9;
     for (const weft::StepTiming& step : per_frame_) {
         longest = std::max(longest, step.seconds);
     }
     for (const weft::StepTiming& step : per_frame_) {
-        const int indent = static_cast<int>(step.depth);
-        ImGui::Text("%*s%-*s %7.3f ms", indent, "", 16 - indent, step.name.c_str(),
-                    1e3 * step.seconds);
-        ImGui::SameLine();
-        ImGui::ProgressBar(static_cast<float>(step.seconds / longest), {80, 12}, "");
+        if (step.depth == 0) {
+            ImGui::Text("%-13s %7.3f ms", step.name.c_str(), 1e3 * step.seconds);
+            ImGui::SameLine();
+            ImGui::ProgressBar(static_cast<float>(step.seconds / longest), {95, 11}, "");
+        }
     }
-    ImGui::End();
 }
 
 } // namespace balls

@@ -29,10 +29,12 @@ public:
         return add({&detail::component_type<T>, name, detail::unstated_codec<T>});
     }
 
-    /// The same, and says how `<weft/io.hpp>` stores it: `plain`, `serialized` or `transient`.
+    /// The same, and says how `<weft/io.hpp>` stores it: `plain`, `serialized`, `transient` or
+    /// `local`.
     template <class T, detail::StorageWord How>
     Builder& with(const std::string& name, How /*how*/) {
-        return add({&detail::component_type<T>, name, detail::codec_of<T, How, false>()});
+        add({&detail::component_type<T>, name, detail::codec_of<T, How, false>()});
+        return std::is_same_v<How, detail::Local> ? toggled<T>() : *this;
     }
 
     /// The world never runs `T`'s destructor: its user releases such values in a pass of their
@@ -69,6 +71,8 @@ public:
     /// The same, with a word on how the values are stored, as for `with`.
     template <class T, std::convertible_to<std::string_view> Name, detail::StorageWord How>
     Builder& relation(const Name& name, How /*how*/, detail::RelationOptions options = {}) {
+        static_assert(!std::is_same_v<How, detail::Local>,
+                      "weft: a relation cannot be local; keep the handle in a local component");
         return add_relation({&detail::component_type<T>, std::string(name),
                              detail::codec_of<T, How, false>(), options});
     }
@@ -150,8 +154,9 @@ public:
     ///
     /// A hook takes parameters as a serial pass does, and skips an entity that lacks a component
     /// it requires. It changes the world through a Stage parameter, for the next commit. Hooks run
-    /// on the calling thread, in a fixed order. Replacing a value runs none, and a commit runs them
-    /// for its net effect. If one throws, the call still finishes, and then rethrows.
+    /// on the calling thread, in a fixed order. Replacing a value runs only `on_replace`, and a
+    /// commit runs them for its net effect. If one throws, the call still finishes, and then
+    /// rethrows.
     template <class T, class Fn>
     Builder& on_add(Fn hook) {
         description_.on_add.push_back(detail::make_hook<T>(std::move(hook)));
@@ -166,11 +171,28 @@ public:
         return *this;
     }
 
+    /// Runs `hook(Entity, const T& old, const T& now)` when `attach` has replaced an entity's `T`,
+    /// after the `on_add` hooks of the same call. After those, it may take what they can. A
+    /// commit runs it once for its net effect. A write through a reference runs none.
+    template <class T, class Fn>
+    Builder& on_replace(Fn hook) {
+        description_.on_replace.push_back(detail::make_replace_hook<T>(std::move(hook)));
+        return *this;
+    }
+
     /// Records where `T` is written, for `Changes<T>`.
     template <class T>
     Builder& track() {
         description_.tracked.push_back(&detail::component_type<T>);
         return *this;
+    }
+
+    /// The same for each entity, so that readers of changes get no unchanged neighbours. It takes 8
+    /// bytes for each slot. To write only some of a pass's entities, take a `Mut<T>`.
+    template <class T>
+    Builder& track_each() {
+        description_.tracked_each.push_back(&detail::component_type<T>);
+        return track<T>();
     }
 
     /// Takes the tables' rows from `source`, which must outlive the world. A world calls it only

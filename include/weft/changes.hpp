@@ -5,6 +5,7 @@
 /// looks. A reader is for one thread at a time, and throws Error once its world is gone.
 
 #include <weft/detail/world_link.hpp>
+#include <weft/stored.hpp>
 #include <weft/world.hpp>
 
 #include <memory>
@@ -17,25 +18,31 @@ namespace detail {
 struct Cursor;
 
 void require_tracked(const Core& core, const ComponentType& type);
-std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type);
+std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type, bool is_local);
 std::shared_ptr<Cursor> copy_cursor(const WorldLink& world, const Cursor* cursor);
 IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor);
-std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type);
+std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type, bool is_local);
 std::vector<Entity> take_removals(const Core& core, Cursor& cursor);
 
 } // namespace detail
 
 /// Finds where `T` has been written or added. Needs `Builder::track<T>`.
 ///
-/// It works by blocks of 1,024 rows, so it also reports the neighbours of a changed entity. Any
-/// access without const counts as a write. Moving between rows or tables does not.
+/// It works by blocks of 1,024 rows, so it also reports the neighbours of a changed entity, unless
+/// the Builder has `track_each<T>`. Any access without const, apart from a Mut, counts as a write.
+/// Moving between rows or tables does not.
 template <class T>
 class Changes {
 public:
     /// Throws Error if `T` is not tracked.
     explicit Changes(const World& world)
+        : world_(world), cursor_(detail::follow_changes(world_.core("Changes"),
+                                                        detail::component_type<T>, false)) {}
+    /// With `weft::local`: a reader that is not rewound. After a restore or load it reports all.
+    Changes(const World& world, detail::Local /*local*/)
         : world_(world),
-          cursor_(detail::follow_changes(world_.core("Changes"), detail::component_type<T>)) {}
+          cursor_(detail::follow_changes(world_.core("Changes"), detail::component_type<T>, true)) {
+    }
     /// Glance: a reader of its own, from the same place.
     Changes(const Changes& other)
         : world_(other.world_), cursor_(detail::copy_cursor(world_, other.cursor_.get())) {}
@@ -66,8 +73,13 @@ class Removals {
 public:
     /// Structural: starts listing.
     explicit Removals(World& world)
-        : world_(world),
-          cursor_(detail::follow_removals(world_.core("Removals"), detail::component_type<T>)) {}
+        : world_(world), cursor_(detail::follow_removals(world_.core("Removals"),
+                                                         detail::component_type<T>, false)) {}
+    /// With `weft::local`: a list that is not rewound. A restore or load adds the entities that
+    /// have vanished, or have lost their `T`.
+    Removals(World& world, detail::Local /*local*/)
+        : world_(world), cursor_(detail::follow_removals(world_.core("Removals"),
+                                                         detail::component_type<T>, true)) {}
     /// Takes over the list. The other then throws Error.
     Removals(Removals&&) noexcept = default;
     /// The same.

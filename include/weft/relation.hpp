@@ -114,6 +114,8 @@ private:
 /// no links.
 template <class T>
 class Links {
+    static_assert(!std::is_const_v<T>, "weft: Links only reads, so name its type without const");
+
 public:
     /// The links that go from this entity. In a symmetric relation, all of its links.
     [[nodiscard]] LinkRange<T> from(Entity source) const { return {*links_, links_->from, source}; }

@@ -32,6 +32,10 @@ class Schedule : public StepList {
 public:
     /// With no steps yet. Never waits.
     explicit Schedule(World& world);
+    /// The same, with a clock of its own, which the world keeps under this name. During its `run`,
+    /// `Time` is that clock; the frame clock stays as it is. Schedules of one name share a clock.
+    /// Throws Error if the name is empty.
+    Schedule(World& world, const std::string& name);
     /// Handles to its steps follow it.
     Schedule(Schedule&&) noexcept = default;
     /// The same.

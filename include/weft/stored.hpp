@@ -2,6 +2,7 @@
 
 /// \file
 /// The words that say how a type is stored by `<weft/io.hpp>`, which adds `serialized`.
+/// `<weft/local.hpp>` adds `local`.
 
 #include <weft/detail/codec.hpp>
 
@@ -29,12 +30,19 @@ struct Transient {
     }
 };
 
+struct Local {
+    template <class T, bool IsResource>
+    static constexpr Codec codec() {
+        return {StorageMode::local};
+    }
+};
+
 template <class How>
 concept StorageWord = requires { How::template codec<int, true>; };
 
 template <class T, class How, bool IsResource>
 constexpr Codec codec_of() {
-    if constexpr (is_tag<T>) {
+    if constexpr (is_tag<T> && !std::is_same_v<How, Local>) {
         return unstated_codec<T>;
     } else {
         return How::template codec<T, IsResource>();

@@ -2,8 +2,8 @@
 
 /// \file
 /// The container: everything needed to build a world, fill it and run passes over it.
-/// Change detection, the hierarchy, relations, prefabs, bulk creation, `get_or_create` and `lookup`
-/// have headers of their own.
+/// Change detection, the hierarchy, relations, prefabs, bulk creation, `local`, `Mut`,
+/// `get_or_create` and `lookup` have headers of their own.
 
 #include <weft/builder.hpp>
 #include <weft/entity.hpp>

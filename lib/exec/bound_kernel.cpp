@@ -30,6 +30,9 @@ std::string as_written(const Parameter& p) {
     case Role::sender: return "Sender<" + type_name(*p.type) + ">";
     case Role::links: return "Links<" + type_name(*p.type) + ">";
     case Role::link: return "Entity, Entity, " + name_with_const(p) + "&";
+    case Role::mut: return "Mut<" + type_name(*p.type) + ">";
+    case Role::replaced: return "the old " + type_name(*p.type);
+    case Role::since_last_run: return "SinceLastRun";
     case Role::stage: break;
     }
     return "Stage";
@@ -39,10 +42,10 @@ std::string as_written(const Parameter& p) {
 
 void declare(std::span<const Parameter> parameters, const BindingScope& scope, Access& access) {
     for (const Parameter& p : parameters) {
-        if (p.role == Role::required || p.role == Role::optional) {
+        if (p.role == Role::required || p.role == Role::optional || p.role == Role::mut) {
             const ComponentId id = scope.components.id_of(*p.type);
             access.rows.add(id, p.writes);
-            if (p.role == Role::required) {
+            if (p.role != Role::optional) {
                 access.with.add(id);
             }
         } else if (p.role == Role::resource || p.role == Role::sender) {
@@ -75,21 +78,29 @@ void complete_access(const Registry& registry, Hidden hidden, Access& access) {
 
 BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
     : closure_(closure), world_(scope.world), components_(&scope.components),
-      sources_(closure.kernel->parameters.size()) {
+      sources_(closure.kernel->parameters.size()), column_count_(sources_.size()) {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         const Parameter& p = kernel().parameters[i];
         Source& source = sources_[i];
-        source = {
-            p.role, p.role == Role::required || p.role == Role::optional, {}, nullptr, nullptr};
-        const auto find_at = [&](std::size_t place) {
+        const bool is_in_table = p.role == Role::required || p.role == Role::optional;
+        source = {p.role, is_in_table && p.writes, {}, nullptr, nullptr};
+        const auto find_at = [&](std::size_t column, std::size_t place) {
             table_sources_.push_back(
-                {static_cast<std::uint32_t>(i), static_cast<std::uint32_t>(place)});
+                {static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(place)});
         };
-        if (source.in_table) {
+        if (is_in_table) {
             source.id = scope.components.id_of(*p.type);
-            find_at(index(source.id));
+            find_at(i, index(source.id));
         } else if (p.role == Role::entity) {
-            find_at(scope.components.size());
+            find_at(i, scope.components.size());
+        } else if (p.role == Role::mut) {
+            source.id = scope.components.id_of(*p.type);
+            find_at(column_count_ + mut_values, index(source.id));
+            find_at(column_count_ + mut_handles, scope.components.size());
+            column_count_ += mut_columns;
+            views_.push_back(
+                {world_, nullptr, nullptr, scope.components[source.id].records_writes});
+            viewed_ids_.push_back(source.id);
         } else if (p.role == Role::resource) {
             source.id = scope.resources.id_of(*p.type);
             source.fixed = scope.resources.value(source.id);
@@ -123,7 +134,8 @@ void BoundKernel::point_at_views() {
     ViewBinding* view = views_.data();
     const ComponentId* ids = viewed_ids_.data();
     for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (const Role role = sources_[i].role; role == Role::view || role == Role::sender) {
+        if (const Role role = sources_[i].role;
+            role == Role::view || role == Role::sender || role == Role::mut) {
             view->ids = ids;
             ids += role == Role::view ? kernel().parameters[i].member_count : 1;
             sources_[i].fixed = bytes_of(*view++);
@@ -131,9 +143,28 @@ void BoundKernel::point_at_views() {
     }
 }
 
+void BoundKernel::start_mut_columns(Columns& columns) const {
+    for (std::size_t i = 0, next = sources_.size(); i < sources_.size(); ++i) {
+        if (sources_[i].role == Role::mut) {
+            columns[next + mut_binding] = sources_[i].fixed;
+            columns[i] = bytes_of(columns[next]);
+            next += mut_columns;
+        }
+    }
+}
+
+void BoundKernel::set_since_last_run(const double& seconds) {
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        if (sources_[i].role == Role::since_last_run) {
+            sources_[i].fixed = bytes_of(seconds);
+        }
+    }
+}
+
 inline std::size_t BoundKernel::size_of(TableSource source) const {
-    const ComponentType* const type = kernel().parameters[source.parameter].type;
-    return type != nullptr ? type->size : sizeof(Entity);
+    return source.place < components_->size()
+               ? (*components_)[static_cast<ComponentId>(source.place)].size
+               : sizeof(Entity);
 }
 
 /// Null unless it is a toggled component, with members in that row's block.
@@ -157,15 +188,16 @@ const std::uint64_t* const* BoundKernel::find_block(const Table& table, Row firs
                                                     Presence& presence) const {
     presence.resize(0);
     for (const TableSource source : table_sources_) {
-        columns[source.parameter] = start_of(source, table, first);
-        const Page* const page = sources_[source.parameter].role == Role::optional
-                                     ? page_of(source, table, first)
-                                     : nullptr;
+        columns[source.column] = start_of(source, table, first);
+        const Page* const page =
+            source.column < sources_.size() && sources_[source.column].role == Role::optional
+                ? page_of(source, table, first)
+                : nullptr;
         if (page != nullptr && page->members().count < table.rows_in_block(first)) {
             while (presence.size() < sources_.size()) {
                 presence.push_back(nullptr);
             }
-            presence[source.parameter] = page->members().words.data();
+            presence[source.column] = page->members().words.data();
         }
     }
     return presence.size() > 0 ? presence.data() : nullptr;
@@ -178,7 +210,7 @@ std::size_t BoundKernel::find_row(const Table& table, Row row, Columns& columns)
     }
     for (const TableSource source : table_sources_) {
         const Page* const page = page_of(source, table, row);
-        columns[source.parameter] =
+        columns[source.column] =
             page == nullptr || page->has(row) ? start_of(source, table, row) : nullptr;
     }
     return 0;
@@ -197,8 +229,17 @@ bool BoundKernel::call_alone(Entity entity) const {
 void BoundKernel::mark_written(const Storage& storage, const Table& table, Row first,
                                std::size_t count) const {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (sources_[i].in_table && kernel().parameters[i].writes) {
+        if (sources_[i].writes_rows) {
             storage.mark_written(table, (*components_)[sources_[i].id], first, count);
+        }
+    }
+}
+
+void BoundKernel::mark_written(const Storage& storage, const Table& table,
+                               const RowBlock& rows) const {
+    for (const Source& source : sources_) {
+        if (source.writes_rows) {
+            storage.mark_written(table, (*components_)[source.id], rows);
         }
     }
 }

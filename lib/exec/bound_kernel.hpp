@@ -37,11 +37,18 @@ public:
     [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
     [[nodiscard]] std::byte* object() const { return closure_.object; }
 
-    /// Sets the columns that are the same for every table. Those of a Parent and a link stay null.
+    /// Where a SinceLastRun parameter finds its value.
+    void set_since_last_run(const double& seconds);
+
+    /// Sets the columns that are the same for every table. Those of a Parent, a link and a replaced
+    /// value stay null.
     void start_columns(Columns& columns) const {
-        columns.resize(sources_.size());
+        columns.resize(column_count_);
         for (std::size_t i = 0; i < sources_.size(); ++i) {
             columns[i] = sources_[i].start();
+        }
+        if (column_count_ > sources_.size()) {
+            start_mut_columns(columns);
         }
     }
 
@@ -50,7 +57,7 @@ public:
         std::byte* const* const from = table.all_data();
         std::byte** const to = columns.data();
         for (const TableSource source : table_sources_) {
-            to[source.parameter] = from[source.place];
+            to[source.column] = from[source.place];
         }
     }
 
@@ -68,6 +75,7 @@ public:
     /// Records that the closure may write these rows.
     void mark_written(const Storage& storage, const Table& table, Row first,
                       std::size_t count) const;
+    void mark_written(const Storage& storage, const Table& table, const RowBlock& rows) const;
 
     /// Asks for scattered rows all at once, so that the closure does not wait for each in turn.
     void prefetch(const Table& table, Row first, std::span<const std::uint16_t> indices) const;
@@ -75,7 +83,7 @@ public:
 private:
     struct Source {
         Role role;
-        bool in_table;
+        bool writes_rows; ///< All those that it visits.
         ComponentId id;
         std::byte* fixed;
         ResourceWrites* writes; ///< For a resource that the closure may write.
@@ -91,11 +99,12 @@ private:
 
     /// A parameter whose column lies in the table.
     struct TableSource {
-        std::uint32_t parameter;
-        std::uint32_t place; ///< In `Table::all_data`. For a component, that is its id.
+        std::uint32_t column; ///< That of its parameter, or one after those for a Mut.
+        std::uint32_t place;  ///< In `Table::all_data`. For a component, that is its id.
     };
 
     void point_at_views();
+    void start_mut_columns(Columns& columns) const;
     [[nodiscard]] std::size_t size_of(TableSource source) const;
     [[nodiscard]] const Page* page_of(TableSource source, const Table& table, Row row) const;
     [[nodiscard]] std::byte* start_of(TableSource source, const Table& table, Row row) const;
@@ -104,6 +113,7 @@ private:
     Core* world_;
     const Registry* components_;
     InlineVector<Source, 16> sources_;
+    std::size_t column_count_;
     InlineVector<TableSource, 16> table_sources_;
     InlineVector<ViewBinding, 2> views_;
     InlineVector<ComponentId, 16> viewed_ids_;

@@ -50,6 +50,11 @@ public:
             wait_for_readers();
         }
     }
+    /// For a claim that does not lock the structure. It fails if there is any other.
+    [[nodiscard]] bool try_acquire(Claim& claim) {
+        Word free = 0;
+        return word_.compare_exchange_strong(free, word_for(claim));
+    }
     void release(Claim& claim) noexcept {
         if (Word own = word_for(claim); !word_.compare_exchange_strong(own, 0)) {
             release_queued(claim);

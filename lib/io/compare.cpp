@@ -16,9 +16,9 @@ std::optional<std::size_t> first_mismatch(std::span<const std::byte> a,
                                              : std::nullopt;
 }
 
-Encoding copy_of(Core& core) {
+Encoding copy_of(Core& core, Encoding::For purpose) {
     const StructuralCall call(core, "diff");
-    Encoding encoding = Encoding::of_world(core, "diff");
+    Encoding encoding = Encoding::of_world(core, "diff", purpose);
     encoding.detach();
     return encoding;
 }
@@ -33,8 +33,8 @@ std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
     return may_be_false ? first_mismatch(a.column->alone(a.row), b.column->alone(b.row)) : at;
 }
 
-WorldCopy::WorldCopy(const World& world)
-    : types_(Core::of(world).registry), encoding_(copy_of(Core::of(world))) {
+WorldCopy::WorldCopy(const World& world, Encoding::For purpose)
+    : types_(Core::of(world).registry), encoding_(copy_of(Core::of(world), purpose)) {
     std::vector<const Component*> types;
     for (const StoredType& type : manifest().components) {
         types.push_back(&*std::ranges::find(types_->all(), type.name, stored_name));
@@ -118,34 +118,20 @@ namespace weft {
 
 using namespace detail;
 
-std::uint64_t hash(const World& world) {
+namespace {
+
+std::uint64_t hash_for(const World& world, Encoding::For purpose) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "hash");
-    return Encoding::of_world(core, "hash").hash();
+    return Encoding::of_world(core, "hash", purpose).hash();
 }
 
-std::uint64_t detail::hash_component(const World& world, const ComponentType& type) {
-    Core& core = Core::of(world);
-    const StructuralCall call(core, "hash");
-    return Encoding::of_component(core, core.component(type), "hash").hash();
-}
-
-std::map<std::string, std::uint64_t> component_hashes(const World& world) {
-    Core& core = Core::of(world);
-    const StructuralCall call(core, "component_hashes");
-    std::map<std::string, std::uint64_t> hashes;
-    for (const Component& type : core.registry->all()) {
-        hashes[stored_name(type)] += Encoding::of_component(core, type, "component_hashes").hash();
-    }
-    return hashes;
-}
-
-std::optional<Difference> diff(const World& first, const World& second) {
-    if (hash(first) == hash(second)) {
+std::optional<Difference> diff_for(const World& first, const World& second, Encoding::For purpose) {
+    if (hash_for(first, purpose) == hash_for(second, purpose)) {
         return std::nullopt;
     }
-    const WorldCopy a(first);
-    const WorldCopy b(second);
+    const WorldCopy a(first, purpose);
+    const WorldCopy b(second, purpose);
     if (a.hash() == b.hash()) { // Another thread has changed one.
         return std::nullopt;
     }
@@ -154,6 +140,47 @@ std::optional<Difference> diff(const World& first, const World& second) {
                    "",
                    "the empty tables differ, or which values share an object, or the way that a "
                    "type is stored, or whether it is toggled"});
+}
+
+} // namespace
+
+std::uint64_t hash(const World& world) {
+    return hash_for(world, Encoding::For::hash);
+}
+
+std::uint64_t hash(const World& world, WithoutFrameClock /*how*/) {
+    return hash_for(world, Encoding::For::hash_without_frame_clock);
+}
+
+std::uint64_t detail::hash_component(const World& world, const ComponentType& type) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "hash");
+    const Component& component = core.component(type);
+    if (component.is_local()) {
+        throw Error("weft: " + component.name + " is local, and so has no hash");
+    }
+    return Encoding::of_component(core, component, "hash").hash();
+}
+
+std::map<std::string, std::uint64_t> component_hashes(const World& world) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "component_hashes");
+    std::map<std::string, std::uint64_t> hashes;
+    for (const Component& type : core.registry->all()) {
+        if (!type.is_local()) {
+            hashes[stored_name(type)] +=
+                Encoding::of_component(core, type, "component_hashes").hash();
+        }
+    }
+    return hashes;
+}
+
+std::optional<Difference> diff(const World& first, const World& second) {
+    return diff_for(first, second, Encoding::For::hash);
+}
+
+std::optional<Difference> diff(const World& first, const World& second, WithoutFrameClock /*how*/) {
+    return diff_for(first, second, Encoding::For::hash_without_frame_clock);
 }
 
 } // namespace weft

@@ -59,13 +59,16 @@ TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
                         " is stored just as it is now, so its conversion would be applied " +
                         "to new files too; register the new type under another name");
         }
-        return {&*target, &conversion, is_resource};
+        return target->is_local() ? TypeMapping{} : TypeMapping{&*target, &conversion, is_resource};
     }
 
     if (named == registry.all().end()) {
         throw Error("it has " + title +
                     ", which is unknown to this world; register it under that " +
                     "name, or convert or drop it with Conversions");
+    }
+    if (named->is_local()) {
+        return {};
     }
     if (!fits && named->codec.mode != StorageMode::transient) {
         throw Error(title + " was " + way_of(stored) + ", and here it is " +

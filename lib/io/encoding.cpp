@@ -30,6 +30,7 @@ std::string way_of(const StoredType& type) {
     case StorageMode::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
     case StorageMode::serialized: return "serialized";
     case StorageMode::transient: return "transient";
+    case StorageMode::local: return "local";
     case StorageMode::unstated: break;
     }
     return "registered with no word on how it is stored";
@@ -45,7 +46,8 @@ ComponentMask components_in(const Table& table, const std::span<const RowBlock>*
             }
             return page != nullptr && block.count > 0;
         };
-        if (blocks != nullptr ? std::ranges::any_of(*blocks, has_member) : column->has_pages()) {
+        if (!column->component().is_local() &&
+            (blocks != nullptr ? std::ranges::any_of(*blocks, has_member) : column->has_pages())) {
             used.add(column->component().id);
         }
     }

@@ -14,7 +14,8 @@ StoredType stored_type(const Component& type);
 /// Throws Error, naming `call`, if two have one name, which only types with none of their own can.
 void sort_by_name(std::vector<const Component*>& types, const char* call);
 
-/// The components that any of these rows of a table has. Null `blocks` mean all rows.
+/// The components that any of these rows of a table has, local ones apart. Null `blocks` mean all
+/// rows.
 ComponentMask components_in(const Table& table, const std::span<const RowBlock>* blocks);
 
 /// For messages: "plain with a size of 12 bytes".
@@ -24,7 +25,7 @@ std::string way_of(const StoredType& type);
 /// is good only during the structural call that made it, unless it is detached.
 class Encoding {
 public:
-    enum class For : bool { hash, file };
+    enum class For : std::uint8_t { hash, hash_without_frame_clock, file };
 
     /// Throws Error, naming `call`, for a type that does not say how it is stored.
     static Encoding of_world(Core& core, const char* call, For purpose = For::hash);

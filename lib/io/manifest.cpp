@@ -32,42 +32,114 @@ Header header_of(std::span<const std::byte> front) {
     return header;
 }
 
-using NamedClocks = std::vector<std::pair<std::string, FixedClock>>;
+/// A clock as the manifest lists it.
+struct ClockEntry {
+    struct Group {
+        std::string name;
+        FixedClock clock;
+    };
+    struct LastRun {
+        bool is_in_group = false;
+        std::string group;
+        std::string step;
+        double elapsed = 0;
+    };
+
+    std::string name;
+    Time time;
+    bool started = false;
+    std::vector<Group> groups = {};
+    std::vector<LastRun> last_runs = {};
+};
+
+/// Only those that have been used.
+struct ClockEntries {
+    ClockEntry frame;
+    std::vector<ClockEntry> named;
+};
 
 /// A group with steps due has a second entry, under its name and this suffix.
 constexpr std::string_view due_suffix{"\0due", 4};
 
-NamedClocks list_clocks(const Clocks& clocks) {
-    NamedClocks named;
-    for (const auto& [name, clock] : clocks.fixed) {
-        if (clock.remainder != 0 || clock.elapsed != 0 || clock.steps != 0) {
-            named.emplace_back(name, clock);
+ClockEntry list_clock(const std::string& name, const Time& time, const Clock& clock) {
+    ClockEntry entry{name, time, clock.started};
+    for (const auto& [group, own] : clock.fixed) {
+        if (own.remainder != 0 || own.elapsed != 0 || own.steps != 0) {
+            entry.groups.push_back({group, own});
         }
-        if (clock.due > 0) {
-            named.emplace_back(name + std::string(due_suffix),
-                               FixedClock{.elapsed = clock.due_length, .steps = clock.due});
+        if (own.due > 0) {
+            entry.groups.push_back({group + std::string(due_suffix),
+                                    FixedClock{.elapsed = own.due_length, .steps = own.due}});
         }
     }
-    return named;
+    for (const auto& [key, elapsed] : clock.last_runs) {
+        if (elapsed) {
+            entry.last_runs.push_back(
+                {key.group.has_value(), key.group.value_or(""), key.step, *elapsed});
+        }
+    }
+    return entry;
 }
 
-void read_clocks(const NamedClocks& named, Clocks& clocks) {
-    for (const auto& [name, entry] : named) {
-        require_sound(entry.remainder >= 0 && std::isfinite(entry.remainder),
+ClockEntries list_clocks(const StoredClocks& clocks) {
+    ClockEntries entries{list_clock("", {}, clocks.frame), {}};
+    for (const auto& [name, own] : clocks.named) {
+        if (own.clock.started) {
+            entries.named.push_back(list_clock(name, own.time, own.clock));
+        }
+    }
+    return entries;
+}
+
+Clock read_clock(const ClockEntry& entry) {
+    Clock clock{entry.started, {}, {}};
+    for (const auto& [name, stored] : entry.groups) {
+        require_sound(stored.remainder >= 0 && std::isfinite(stored.remainder),
                       "a clock has no time");
         if (name.ends_with(due_suffix)) {
-            FixedClock& clock = clocks.fixed[name.substr(0, name.size() - due_suffix.size())];
-            clock.due = entry.steps;
-            clock.due_length = entry.elapsed;
+            FixedClock& own = clock.fixed[name.substr(0, name.size() - due_suffix.size())];
+            own.due = stored.steps;
+            own.due_length = stored.elapsed;
         } else {
-            clocks.fixed[name] = entry;
+            clock.fixed[name] = stored;
         }
+    }
+    for (const auto& [is_in_group, group, step, elapsed] : entry.last_runs) {
+        clock.last_runs[{is_in_group ? std::optional(group) : std::nullopt, step}] = elapsed;
+    }
+    return clock;
+}
+
+StoredClocks read_clocks(const ClockEntries& entries) {
+    StoredClocks clocks{read_clock(entries.frame), {}};
+    for (const ClockEntry& entry : entries.named) {
+        clocks.named[entry.name] = {entry.time, read_clock(entry)};
+    }
+    return clocks;
+}
+
+template <class Coder, class AnyEntry>
+void transfer_clock(Coder& coder, AnyEntry& clock, std::uint32_t version) {
+    coder.flag(clock.started);
+    coder.list(clock.groups, [&](auto& group) {
+        coder.text(group.name);
+        coder.number(group.clock.remainder);
+        coder.number(group.clock.elapsed);
+        coder.number(group.clock.steps);
+    });
+    if (version >= 2) {
+        coder.list(clock.last_runs, [&](auto& run) {
+            coder.flag(run.is_in_group);
+            coder.text(run.group);
+            coder.text(run.step);
+            coder.number(run.elapsed);
+        });
     }
 }
 
 /// The one description of the manifest, for writing and for reading.
 template <class Coder, class AnyManifest>
-void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks, std::uint32_t version) {
+void transfer(Coder& coder, AnyManifest& manifest, ClockEntries& clocks, std::uint32_t version) {
     const auto section = [&](auto& s) {
         coder.number(s.length);
         coder.number(s.checksum);
@@ -96,14 +168,13 @@ void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks, std::uin
         section(resource.value);
     });
     coder.number(manifest.fresh_generation);
-    coder.flag(manifest.clocks.started);
-    coder.list(clocks, [&](auto& named) {
-        coder.text(named.first);
-        coder.number(named.second.remainder);
-        coder.number(named.second.elapsed);
-        coder.number(named.second.steps);
-    });
+    transfer_clock(coder, clocks.frame, version);
     if (version >= 2) {
+        coder.list(clocks.named, [&](auto& clock) {
+            coder.text(clock.name);
+            coder.number(clock.time);
+            transfer_clock(coder, clock, version);
+        });
         coder.list(manifest.relations, [&](auto& relation) {
             type(relation.type);
             coder.flag(relation.is_symmetric);
@@ -114,10 +185,11 @@ void transfer(Coder& coder, AnyManifest& manifest, NamedClocks& clocks, std::uin
     }
 }
 
-std::uint32_t oldest_version_for(const Manifest& manifest) {
+std::uint32_t oldest_version_for(const Manifest& manifest, const ClockEntries& clocks) {
     const auto has_toggled = [](const StoredTable& table) { return !table.toggled.empty(); };
     const bool is_newer = std::ranges::any_of(manifest.tables, has_toggled) ||
-                          !manifest.relations.empty() || manifest.has_newer_commands;
+                          !manifest.relations.empty() || manifest.has_newer_frame ||
+                          !clocks.named.empty() || !clocks.frame.last_runs.empty();
     return is_newer ? 2 : 1;
 }
 
@@ -179,10 +251,10 @@ std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
 }
 
 Bytes Manifest::encode() const {
-    NamedClocks named = list_clocks(clocks);
+    ClockEntries entries = list_clocks(clocks);
     FieldWriter writer{Bytes(header_bytes)};
-    const std::uint32_t version = oldest_version_for(*this);
-    transfer(writer, *this, named, version);
+    const std::uint32_t version = oldest_version_for(*this, entries);
+    transfer(writer, *this, entries, version);
 
     Header header{magic, version, contents, writer.out.size(), writer.out.size() - header_bytes, 0};
     for_each_section(*this, [&](const Section& section) { header.file_length += section.length; });
@@ -231,12 +303,12 @@ Manifest Manifest::decode(std::span<const std::byte> front, std::uint64_t source
                   "the checksum of its manifest is wrong");
     Manifest manifest;
     manifest.contents = header.contents;
-    NamedClocks named;
+    ClockEntries entries;
     FieldReader reader{front.subspan(header_bytes)};
-    transfer(reader, manifest, named, header.version);
+    transfer(reader, manifest, entries, header.version);
     require_sound(reader.rest.empty(), "its manifest ends too late");
 
-    read_clocks(named, manifest.clocks);
+    manifest.clocks = read_clocks(entries);
     std::uint64_t offset = front.size();
     for_each_section(manifest, [&](Section& section) {
         require_sound(section.length <= source_length - offset, "a section lies beyond its end");

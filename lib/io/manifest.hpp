@@ -153,9 +153,9 @@ struct Manifest {
     Section retired;
     std::vector<StoredResource> resources; ///< By name.
     std::uint32_t fresh_generation = 1;
-    Clocks clocks;
-    /// For writing: whether its unfinished frame has a kind of command that version 1 lacks.
-    bool has_newer_commands = false;
+    StoredClocks clocks;
+    /// For writing: whether its unfinished frame has anything that version 1 lacks.
+    bool has_newer_frame = false;
 };
 
 // The numbers, texts and lists of the file format. The writer and the reader have the same calls,

@@ -57,17 +57,17 @@ std::size_t RelationsPart::take(Core& core, CopyList& copies) {
     std::size_t bytes = 0;
     for (const LinkTable& table : tables) {
         Copy& copy = relations[index(table.type().id)];
-        copy.graph = table.graph();
-        copy.pool_bytes.clear();
-        copy.pool_bytes.resize(table.pool_bytes().size());
-        copies.add_all(copy.pool_bytes.data(), table.pool_bytes());
+        copy.graph.assign(table.graph(), [&](std::byte* to, const std::byte* from,
+                                             std::size_t size) { copies.add(to, from, size); });
+        copies.add_all(resize_afresh(copy.pool_bytes, table.pool_bytes().size()),
+                       table.pool_bytes());
         copy.serialized.clear();
         if (!is_copied(table.type())) {
             std::vector<std::byte*> values;
             table.for_each_link([&](LinkPair, std::byte* value) { values.push_back(value); });
             copy.serialized = encode_values(table.type(), values);
         }
-        bytes += copy.graph.from.bytes() + copy.graph.to.bytes() + copy.serialized.size();
+        bytes += copy.serialized.size();
     }
     return bytes;
 }

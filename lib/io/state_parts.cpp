@@ -6,13 +6,8 @@ namespace weft::detail {
 
 namespace {
 
-/// Its old contents are not wanted, so they need not move.
-template <class T>
-T* resize_afresh(Buffer<T>& buffer, std::size_t size) {
-    buffer.clear();
-    buffer.reserve(size > buffer.capacity() && buffer.capacity() > 0 ? size + size / 4 : size);
-    buffer.resize(size);
-    return buffer.data();
+bool is_in_snapshots(const ToggledColumn* column) {
+    return column->has_pages() && !column->component().is_local();
 }
 
 bool is_serialized_in_snapshots(const Component& type) {
@@ -48,6 +43,19 @@ std::size_t take_toggled(const ToggledColumn& column, StorageCopy::ToggledCopy& 
         serialize_values(type.codec, values, section);
     }
     return copy.members.size() * sizeof(RowBlock) + copy.values.size() + section.size();
+}
+
+/// Appends the entities that have a component, apart from ghosts.
+void list_holders(const Storage& storage, ComponentId id, std::vector<Entity>& list) {
+    for (const Table* table : storage.tables.having(id)) {
+        list.insert(list.end(), table->entities(),
+                    table->entities() + (table->is_read_only() ? 0 : table->size()));
+    }
+    storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
+        if (!table.is_read_only()) {
+            page.members().for_each([&](Row row) { list.push_back(table.entity(row)); });
+        }
+    });
 }
 
 Difference unnamed_difference(const char* message) {
@@ -119,10 +127,10 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
                        std::span(table->entities(), table->size()));
         copy.columns.resize(table->columns().size());
         copy.toggled.resize(static_cast<std::size_t>(
-            std::ranges::count_if(table->toggled().all(), &ToggledColumn::has_pages)));
+            std::ranges::count_if(table->toggled().all(), is_in_snapshots)));
         sections.resize(copy.columns.size() + copy.toggled.size());
         for (std::size_t i = 0; const ToggledColumn* column : table->toggled().all()) {
-            if (column->has_pages()) {
+            if (is_in_snapshots(column)) {
                 bytes += take_toggled(*column, copy.toggled[i], sections[copy.columns.size() + i]);
                 ++i;
             }
@@ -144,6 +152,7 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
     storage.slots.counts = slots.counts;
     storage.records_writes = core.registry->records_writes();
     storage.clock = live.now();
+    storage.entity_ticks = live.entity_ticks;
     return bytes;
 }
 
@@ -200,7 +209,7 @@ std::optional<Difference> EntitiesPart::compare(const WorldCopy& a, const WorldC
 }
 
 EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
-    restoring.transaction.replace_all(saved.storage);
+    restoring.transaction.replace_all(saved.storage, restoring.is_own_snapshot);
     for (std::size_t t = 0; t < saved.serialized.size(); ++t) {
         const StorageCopy::TableCopy& copy = saved.storage.tables[t];
         const Table& table = restoring.transaction.table_for(copy.mask);
@@ -306,7 +315,10 @@ void ResourcesPart::encode(Core& core, Encoding& encoding) {
     }
     sort_by_name(kept, encoding.call());
     for (const Component* type : kept) {
-        std::byte* const value = core.stored_resource(type->id);
+        static constexpr Time no_time;
+        const bool is_left_out = encoding.purpose() == Encoding::For::hash_without_frame_clock &&
+                                 core.resources.value(type->id) == bytes_of(*core.time);
+        std::byte* const value = is_left_out ? bytes_of(no_time) : core.stored_resource(type->id);
         const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty();
         const Section section =
             is_ready ? Encoding::borrow(std::span(value, type->size))
@@ -360,7 +372,7 @@ std::size_t StagingPart::take(Core& core, CopyList& /*copies*/) {
 }
 
 void StagingPart::encode(Core& core, Encoding& encoding) {
-    if (encoding.purpose() == Encoding::For::hash) {
+    if (encoding.purpose() != Encoding::For::file) {
         return;
     }
     if (const auto unfinished = UnfinishedFrame::of(core, UnfinishedFrame::For::file);
@@ -370,7 +382,7 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
         std::vector<StoredResource>& all = encoding.manifest().resources;
         const auto is_later = [&](const auto& other) { return other.type.name > type.name; };
         all.insert(std::ranges::find_if(all, is_later), {type, value});
-        encoding.manifest().has_newer_commands = unfinished.has_newer_commands();
+        encoding.manifest().has_newer_frame = unfinished.needs_version_2();
     }
 }
 
@@ -416,33 +428,68 @@ void StagingPart::Change::apply(Core& core) noexcept {
 std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
     cursors.clear();
     for (const auto& [number, cursor] : core.cursors.living()) {
-        cursors.emplace_back(number, *cursor);
+        if (!cursor->is_local) {
+            const std::shared_ptr<Recorded> recorded = cursor->recorded.lock();
+            cursors.push_back({number, *cursor, recorded ? recorded->record() : nullptr});
+        }
     }
     return 0;
 }
 
 CursorsPart::Change::Change(Restoring& restoring, const CursorsPart& saved) {
+    const Storage& storage = restoring.core.storage();
     for (const auto& [number, cursor] : restoring.core.cursors.living()) {
-        const auto found = std::ranges::lower_bound(saved.cursors, number, {},
-                                                    [](const auto& entry) { return entry.first; });
-        const bool is_known =
-            restoring.is_own_snapshot && found != saved.cursors.end() && found->first == number;
-        cursors.emplace_back(cursor, is_known ? found->second : Cursor{});
+        Update& update = updates.emplace_back(Update{cursor, {}, 0, nullptr});
+        const auto found = std::ranges::lower_bound(saved.cursors, number, {}, &Copy::number);
+        if (cursor->is_local) {
+            update.next = *cursor;
+            update.next.last_look = {};
+            update.first_candidate = cursor->entities.size();
+            if (const std::optional<ComponentId> id = cursor->removals_of) {
+                list_holders(storage, *id, update.next.entities);
+            }
+        } else if (restoring.is_own_snapshot && found != saved.cursors.end() &&
+                   found->number == number) {
+            update.next = found->cursor;
+            update.recorded_state = found->recorded_state;
+        } else {
+            update.next.removals_of = cursor->removals_of;
+            update.next.recorded = cursor->recorded;
+        }
     }
 }
 
-void CursorsPart::Change::apply(Core& /*core*/) noexcept {
-    for (auto& [cursor, saved] : cursors) {
-        *cursor = std::move(saved);
+void CursorsPart::Change::apply(Core& core) noexcept {
+    for (auto& [cursor, next, first_candidate, recorded_state] : updates) {
+        if (next.is_local && next.removals_of) {
+            const auto keeps_it = [&, id = *next.removals_of](Entity entity) {
+                return core.storage().directory.has(entity, id);
+            };
+            const auto first = next.entities.begin() + static_cast<std::ptrdiff_t>(first_candidate);
+            next.entities.erase(std::remove_if(first, next.entities.end(), keeps_it),
+                                next.entities.end());
+        }
+        *cursor = std::move(next);
         cursor->count_bytes();
+        if (const auto recorded = cursor->recorded.lock(); recorded && recorded_state) {
+            recorded->rewind(std::move(recorded_state));
+        }
     }
 }
 
 // Clocks.
 
 std::size_t ClocksPart::take(Core& core, CopyList& /*copies*/) {
-    clocks = core.clocks;
+    clocks = core.clocks.store(*core.time);
     return 0;
+}
+
+void ClocksPart::encode(Core& core, Encoding& encoding) {
+    StoredClocks& stored = encoding.manifest().clocks;
+    stored = core.clocks.store(*core.time);
+    if (encoding.purpose() == Encoding::For::hash_without_frame_clock) {
+        stored.forget_frame_clock();
+    }
 }
 
 std::optional<Difference> ClocksPart::compare(const WorldCopy& a, const WorldCopy& b,
@@ -456,22 +503,6 @@ std::optional<Difference> ClocksPart::compare(const WorldCopy& a, const WorldCop
         return unnamed_difference("the clocks of the schedules differ");
     }
     return std::nullopt;
-}
-
-ClocksPart::Change::Change(Restoring& restoring, const ClocksPart& saved) : clocks(saved.clocks) {
-    for (const auto& [name, clock] : clocks.fixed) {
-        restoring.core.clocks.fixed.try_emplace(name);
-    }
-}
-
-// In place, since a frame that is under way may be using one.
-void ClocksPart::Change::apply(Core& core) noexcept {
-    core.clocks.started = clocks.started;
-    core.clocks.frame_time.reset();
-    for (auto& [name, clock] : core.clocks.fixed) {
-        const auto saved = clocks.fixed.find(name);
-        clock = saved != clocks.fixed.end() ? saved->second : FixedClock{};
-    }
 }
 
 } // namespace weft::detail

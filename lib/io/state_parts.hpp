@@ -150,31 +150,48 @@ struct CursorsPart : NotCompared {
         Change(Restoring& restoring, Decoding& /*decoded*/) : Change(restoring, CursorsPart{}) {}
         void apply(Core& core) noexcept;
 
-        std::vector<std::pair<std::shared_ptr<Cursor>, Cursor>> cursors;
+        struct Update {
+            std::shared_ptr<Cursor> cursor;
+            Cursor next;
+            /// For a local log of removals: its entries from here on are the entities that have the
+            /// component now. Those that keep it are taken out again.
+            std::size_t first_candidate;
+            std::shared_ptr<const void> recorded_state;
+        };
+
+        std::vector<Update> updates;
+    };
+    struct Copy {
+        CursorRegistry::Number number;
+        Cursor cursor;
+        std::shared_ptr<const void> recorded_state;
     };
 
     std::size_t take(Core& core, CopyList& copies);
     static void encode(Core& /*core*/, Encoding& /*encoding*/) {}
 
-    std::vector<std::pair<CursorRegistry::Number, Cursor>> cursors;
+    std::vector<Copy> cursors;
 };
 
-/// The clocks of fixed-step groups. That of frames is the resource `Time`.
+/// The clocks of named schedules and of fixed-step groups. That of frames is the resource `Time`.
 struct ClocksPart {
     struct Change {
-        Change(Restoring& restoring, const ClocksPart& saved);
+        Change(Restoring& restoring, const ClocksPart& saved) : Change(restoring, saved.clocks) {}
         Change(Restoring& restoring, Decoding& decoded)
-            : Change(restoring, ClocksPart{decoded.manifest.clocks}) {}
-        void apply(Core& core) noexcept;
+            : Change(restoring, decoded.manifest.clocks) {}
+        Change(Restoring& restoring, const StoredClocks& saved) : clocks(&saved) {
+            restoring.core.clocks.reserve_like(saved);
+        }
+        void apply(Core& core) const noexcept { core.clocks.restore(*clocks, *core.time); }
 
-        Clocks clocks;
+        const StoredClocks* clocks;
     };
 
     std::size_t take(Core& core, CopyList& copies);
-    static void encode(Core& core, Encoding& encoding) { encoding.manifest().clocks = core.clocks; }
+    static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
-    Clocks clocks;
+    StoredClocks clocks;
 };
 
 /// Each call takes the parts in order.
@@ -210,13 +227,15 @@ struct PartList : Parts... {
             transaction_.prepare();
         }
 
-        void apply() noexcept {
+        /// Rethrows the first exception from the hooks of local components, once all is done.
+        void apply() {
             Core& core = restoring_.core;
             transaction_.apply();
             (static_cast<typename Parts::Change&>(changes_).apply(core), ...);
             if (core.frame != nullptr) {
                 core.frame->on_restore();
             }
+            transaction_.finish();
         }
 
     private:

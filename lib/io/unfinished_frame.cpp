@@ -31,6 +31,9 @@ public:
         const std::size_t count = buffer.published() - buffer.taken;
         if (buffer.commands != nullptr) {
             for (const Command& command : std::span(buffer.commands + buffer.taken, count)) {
+                if (names_type(command.kind) && command.type_in(*registry_).is_local()) {
+                    continue;
+                }
                 copy_->commands.push_back(
                     {command.kind, command.target, command.other, {}, buffer.batch});
                 if (names_type(command.kind)) {
@@ -48,9 +51,11 @@ public:
             auto column = buffer.columns.begin();
             buffer.mask.for_each([&](ComponentId id) {
                 const Component& type = (*registry_)[id];
-                entities.components.push_back(
-                    values(type, false, type.is_tag() ? nullptr : (column++)->at(Row{buffer.taken}),
-                           count));
+                std::byte* const first =
+                    type.is_tag() ? nullptr : (column++)->at(Row{buffer.taken});
+                if (!type.is_local()) {
+                    entities.components.push_back(values(type, false, first, count));
+                }
             });
         }
     }
@@ -183,10 +188,11 @@ UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     return frame;
 }
 
-bool UnfinishedFrame::has_newer_commands() const {
-    return std::ranges::any_of(commands, [](const StagedCommand& command) {
-        return command.kind > Command::Kind::set_parent;
-    });
+bool UnfinishedFrame::needs_version_2() const {
+    return (position && !position->clock.empty()) ||
+           std::ranges::any_of(commands, [](const StagedCommand& command) {
+               return command.kind > Command::Kind::set_parent;
+           });
 }
 
 Bytes UnfinishedFrame::encode() const {
@@ -196,6 +202,9 @@ Bytes UnfinishedFrame::encode() const {
     }
     FieldWriter writer{Bytes(sizeof(std::uint64_t))}; // A serialized value starts with its length.
     transfer_frame(writer, *this, positions);
+    if (position && !position->clock.empty()) {
+        writer.text(position->clock);
+    }
     const std::uint64_t length = writer.out.size() - sizeof length;
     std::memcpy(writer.out.data(), &length, sizeof length);
     return std::move(writer.out);
@@ -206,6 +215,9 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
     std::vector<FramePosition> positions;
     FieldReader reader{SerializedSection(section, 1).values};
     transfer_frame(reader, frame, positions);
+    if (!positions.empty() && !reader.rest.empty()) {
+        reader.text(positions[0].clock);
+    }
 
     bool sound = reader.rest.empty() && positions.size() <= 1;
     frame.is_relation.resize(frame.types.size());

@@ -41,8 +41,8 @@ struct UnfinishedFrame {
 
     [[nodiscard]] bool empty() const { return !position && entities.empty() && commands.empty(); }
 
-    /// Whether it has a kind of command that version 1 of the format lacks.
-    [[nodiscard]] bool has_newer_commands() const;
+    /// Whether it has anything that version 1 of the format lacks.
+    [[nodiscard]] bool needs_version_2() const;
     /// Where one of its types belongs.
     [[nodiscard]] const Registry& registry_of(std::size_t type, const Core& core) const {
         return is_relation[type] ? core.registry->relations() : *core.registry;

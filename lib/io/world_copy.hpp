@@ -75,7 +75,7 @@ public:
     };
     using RelationsByName = std::map<std::string_view, RelationCopy>;
 
-    explicit WorldCopy(const World& world);
+    WorldCopy(const World& world, Encoding::For purpose);
 
     [[nodiscard]] const Manifest& manifest() const { return encoding_.manifest(); }
     [[nodiscard]] std::uint64_t hash() const { return encoding_.hash(); }

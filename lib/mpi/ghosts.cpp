@@ -132,9 +132,9 @@ void GhostTables::apply() noexcept {
 std::string list_copies(const Registry& registry, const ComponentMask& columns) {
     std::set<std::string> names;
     columns.for_each([&](ComponentId id) {
-        if (registry[id].codec.mode == StorageMode::transient) {
-            throw Error("weft: refresh_ghosts cannot copy " + registry[id].name +
-                        ", which is transient; register it as plain or serialized");
+        if (registry[id].codec.mode == StorageMode::transient || registry[id].is_local()) {
+            throw Error("weft: refresh_ghosts cannot copy " + registry[id].name + ", which is " +
+                        way_of(stored_type(registry[id])) + "; register it as plain or serialized");
         }
         names.insert(stored_name(registry[id]));
     });

@@ -28,7 +28,7 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
         }
         const SetArgument leaving(core, emigrants, "migrate");
         const StructuralCall call(core, "migrate");
-        Transaction::destroy_set(core, leaving.state(), [&] {
+        Transaction::destroy_emigrants(core, leaving.state(), [&] {
             comm.sync("holding its newcomers");
             arrivals.clear(); // They stay, even if a hook of the removal throws.
         });

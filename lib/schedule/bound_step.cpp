@@ -58,6 +58,10 @@ void refuse_race(const StepRecord& step) {
     }
 }
 
+bool takes_last_run(const Kernel& kernel) {
+    return std::ranges::count(kernel.parameters, Role::since_last_run, &Parameter::role) > 0;
+}
+
 } // namespace
 
 void require_registered(Core& core, std::span<const Parameter> parameters) {
@@ -88,35 +92,54 @@ Access access_of(Core& core, const StepRecord& step) {
 BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
     : record_(&record), group_(group), access_(access_of(core, record)),
       on_main_thread_(record.find_upwards(&StepRecord::on_main_thread) != nullptr) {
-    const auto bind = [&](const OwnedClosure& owned) {
-        return owned ? &passes_.emplace_back(core, owned.closure(Threading::serial),
-                                             Threading::serial, access_)
-                     : nullptr;
-    };
     for (const OwnedClosure& condition : record.conditions) {
-        conditions_.push_back(bind(condition));
+        conditions_.push_back(bind(core, condition));
     }
-    job_ = bind(record.job.owned);
+    job_ = bind(core, record.job.owned);
     if (record.cursor == nullptr && (record.period > 1 || !record.watched.empty() ||
                                      record.parts.on_add || record.parts.on_remove)) {
-        record.cursor = core.cursors.add();
+        Cursor start;
+        start.is_local = record.is_local;
+        record.cursor = core.cursors.add(start);
     }
-    if (record.kind != StepKind::system) {
-        return;
+    if (record.kind == StepKind::system) {
+        bind_system(core);
     }
 
+    bool needs_last_run = std::ranges::any_of(record.query.filters, [](const OwnedClosure& filter) {
+        return takes_last_run(*filter.serial);
+    });
+    for (Pass& pass : passes_) {
+        pass.set_since_last_run(since_last_run_);
+        needs_last_run |= takes_last_run(pass.kernel().kernel());
+    }
+    if (needs_last_run) {
+        const StepRecord* const loop = record.loop();
+        last_run_key_ = {loop != nullptr ? std::optional(loop->name) : std::nullopt, record.name};
+    }
+}
+
+/// Null if there is no such closure.
+Pass* BoundStep::bind(Core& core, const OwnedClosure& owned) {
+    return owned ? &passes_.emplace_back(core, owned.closure(Threading::serial), Threading::serial,
+                                         access_)
+                 : nullptr;
+}
+
+void BoundStep::bind_system(Core& core) {
+    const StepRecord& record = *record_;
     const bool is_serial = on_main_thread_ || record.query.sorter != nullptr ||
                            record.find_upwards(&StepRecord::serial) != nullptr;
     if (!is_serial) {
         refuse_race(record);
     }
     const Threading threading = is_serial ? Threading::serial : Threading::parallel;
-    pre_update_ = bind(record.parts.pre_update);
-    on_remove_ = bind(record.parts.on_remove);
-    on_add_ = bind(record.parts.on_add);
+    pre_update_ = bind(core, record.parts.pre_update);
+    on_remove_ = bind(core, record.parts.on_remove);
+    on_add_ = bind(core, record.parts.on_add);
     update_ = &passes_.emplace_back(core, record.parts.update.closure(threading), threading,
                                     access_, record.query);
-    post_update_ = bind(record.parts.post_update);
+    post_update_ = bind(core, record.parts.post_update);
     for (std::size_t n = 0; n < record.parts.update.serial->captures; ++n) {
         captures_.emplace_back(core);
     }
@@ -125,7 +148,8 @@ BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
 bool BoundStep::can_fuse() const {
     return update_ != nullptr && update_->is_parallel() && record_->input.empty() &&
            record_->watched.empty() && record_->query.filters.empty() &&
-           passes_.size() == 1 + conditions_.size();
+           passes_.size() == 1 + conditions_.size() &&
+           update_->kernel().kernel().prepare == nullptr;
 }
 
 bool BoundStep::is_told_to_follow(const BoundStep& earlier) const {
@@ -146,7 +170,13 @@ bool BoundStep::depends_on(const BoundStep& earlier) const {
            uses_capture_of(earlier) || record_->is_or_lies_in(earlier.record_->id);
 }
 
-void BoundStep::read_clock(std::uint64_t tick) {
+void BoundStep::read_clock(const Time& time, Clock& clock) {
+    if (last_run_key_) {
+        last_run_ = &clock.last_runs[*last_run_key_];
+        elapsed_ = time.elapsed;
+        since_last_run_ = *last_run_ ? elapsed_ - **last_run_ : time.dt;
+    }
+    const std::uint64_t tick = time.tick;
     due_ = enabled_ && (group_ == nullptr || group_->due_);
     if (const std::uint64_t period = record_->period; period > 1) {
         // Other schedules advance the tick too, so this one may never see the multiples.
@@ -184,6 +214,9 @@ bool BoundStep::should_run(const FrameContext& frame) {
     runs_ = due_ && (gate == nullptr || gate->runs_);
     for (Pass* condition : conditions_) {
         runs_ = runs_ && call(frame, *condition);
+    }
+    if (runs_ && last_run_ != nullptr) {
+        *last_run_ = elapsed_;
     }
     if (runs_ && frame.timed && !record_->is_group()) {
         ++record_->timed_runs;

@@ -98,6 +98,9 @@ public:
     /// Whether it is one parallel pass over all that its keys match, and nothing else.
     [[nodiscard]] bool can_fuse() const;
 
+    /// Nothing unless it takes SinceLastRun.
+    [[nodiscard]] const std::optional<StepKey>& last_run_key() const { return last_run_key_; }
+
     /// Whether it must wait for an earlier step, and some of the reasons.
     [[nodiscard]] bool depends_on(const BoundStep& earlier) const;
     [[nodiscard]] bool is_told_to_follow(const BoundStep& earlier) const;
@@ -111,7 +114,7 @@ public:
     /// Under the schedule's mutex.
     void read_switch() { enabled_ = record_->enabled && !record_->leaving; }
     /// After its group's.
-    void read_clock(std::uint64_t tick);
+    void read_clock(const Time& time, Clock& clock);
     /// At its turn: asks its conditions, and returns whether it is to run.
     bool should_run(const FrameContext& frame);
     /// After a refusal: whether only `every`, its own or a group's, keeps it from running.
@@ -138,6 +141,9 @@ private:
     }
     [[nodiscard]] PassContext context_for(const FrameContext& frame);
 
+    void bind_system(Core& core);
+    Pass* bind(Core& core, const OwnedClosure& owned);
+
     void run_system(const FrameContext& frame);
     void follow_members(const FrameContext& frame, const RowSet* within);
     void collect(const FrameContext& frame, Pass& pass);
@@ -160,6 +166,11 @@ private:
     CaptureExpression input_;
     std::deque<CaptureSlot> captures_;
     PassCommands commands_; ///< Of all its passes, in the order that they ran.
+
+    std::optional<StepKey> last_run_key_;
+    std::optional<double>* last_run_ = nullptr; ///< In the world's clock.
+    double elapsed_ = 0;
+    double since_last_run_ = 0;
 
     bool enabled_ = false;
     bool due_ = false;

@@ -5,6 +5,7 @@
 // - To a snapshot from between frames: the rest of this frame counts as the next one.
 // - To one from a job of this schedule: the position goes to just after that job, and runs on, into
 //   the next frame if need be, until it is back at the restoring job, which it skips.
+// - To one from a job of a schedule with another clock: as to one from between frames.
 // - To one from earlier in this very frame or step, which undoes the steps between, or from another
 //   schedule: the position stays where it is.
 
@@ -22,12 +23,23 @@ public:
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
           in_frame_(thread_->frame_world, core_), held_(&held), staging_(*thread_, {&held}),
           dt_(dt) {
+        if (is_named()) {
+            core_->clocks.enter(plan.clock_, *core_->time);
+        }
         core_->frame = this;
     }
-    ~Execution() { core_->frame = nullptr; }
+    ~Execution() {
+        core_->frame = nullptr;
+        if (is_named()) {
+            core_->clocks.leave(*core_->time);
+        }
+    }
 
     bool run() {
-        if (core_->unfinished_frame) {
+        if (core_->unfinished_frame && !has_position()) {
+            require_nothing_staged(*core_->unfinished_frame);
+        }
+        if (has_position()) {
             if (const FramePosition position = take_position(); is_ours(position)) {
                 seek(position);
                 run_to_end();
@@ -59,7 +71,8 @@ public:
                                steps_done(),
                                loop_ != nullptr,
                                loop_ != nullptr ? group().name : "",
-                               {}};
+                               {},
+                               plan_->clock_};
         for (std::size_t number = 0; number < plan_->captures_.size(); ++number) {
             FramePosition::Capture capture = plan_->captures_[number]->save(number);
             if (!capture.latest.empty() || !capture.gathered.empty()) {
@@ -74,9 +87,11 @@ public:
     void on_restore() noexcept override {
         was_restored_ = true;
         const std::optional<FramePosition>& saved = core_->unfinished_frame;
-        const bool is_past_job = !saved || (is_ours(*saved) && saved->steps_done > steps_done());
+        const bool is_past_job =
+            !has_position() || (is_ours(*saved) && saved->steps_done > steps_done());
         if (loop_ == nullptr) {
-            show(is_past_job ? core_->clocks.next_frame(*core_->time, dt_) : *core_->time);
+            show(is_past_job ? core_->clocks.current().next_frame(*core_->time, dt_)
+                             : *core_->time);
         } else if (!is_past_job && is_in_loop(*saved)) {
             show(clock_->latest_step(group().fixed_dt));
         } else {
@@ -88,6 +103,8 @@ private:
     /// Hooks that stage work for each other without end would never let a fixed step finish.
     static constexpr int most_commits_per_step = 10'000;
 
+    [[nodiscard]] bool is_named() const { return !plan_->clock_.empty(); }
+
     // Moving through the phases.
 
     void run_to_end() {
@@ -98,7 +115,11 @@ private:
             }
             release_captures();
             plan_->closing_->timed_runs += frame_.timed ? 1U : 0U;
-            commit(*plan_->closing_);
+            if (is_named()) {
+                commit_until_settled(*plan_->closing_);
+            } else {
+                commit(*plan_->closing_);
+            }
             if (!std::exchange(may_begin_frame_, false)) {
                 break;
             }
@@ -109,7 +130,7 @@ private:
 
     void advance() {
         if (loop_ != nullptr && next_ == end_of(*loop_)) {
-            commit_step();
+            commit_until_settled(group());
             return repeat_or_leave_loop();
         }
         Phase& phase = plan_->phases_[next_++];
@@ -132,14 +153,14 @@ private:
     }
 
     void advance_frame_clock() {
-        *core_->time = core_->clocks.next_frame(*core_->time, dt_);
-        core_->clocks.started = true;
+        *core_->time = core_->clocks.current().next_frame(*core_->time, dt_);
+        core_->clocks.current().started = true;
     }
 
     void read_frame_clock() {
         frame_began_ = *core_->time;
         for (BoundStep* step : plan_->outer_steps_) {
-            step->read_clock(frame_began_.tick);
+            step->read_clock(frame_began_, core_->clocks.current());
         }
     }
 
@@ -159,7 +180,7 @@ private:
     }
 
     void enter_loop(Phase& head) {
-        clock_ = &core_->clocks.fixed[head.steps[0]->record().name];
+        clock_ = &core_->clocks.current().fixed[head.steps[0]->record().name];
         loop_ = &head;
     }
 
@@ -215,21 +236,24 @@ private:
         step_began_ = clock_->latest_step(group().fixed_dt);
         show(step_began_);
         for (BoundStep* step : loop_->loop_steps) {
-            step->read_clock(step_began_.tick);
+            step->read_clock(step_began_, core_->clocks.current());
         }
     }
 
-    /// What hooks stage is committed too. Left alone, it would go into the next step's commit or
-    /// the frame's, whichever came first, and that depends on the frame rate.
-    void commit_step() {
+    /// What hooks stage is committed too. Left alone, it would go into the next commit of this
+    /// clock or of another, whichever came first, and that depends on the frame rate.
+    void commit_until_settled(StepRecord& account) {
         int commits = 0;
         do {
             if (++commits > most_commits_per_step) {
-                throw Error("weft: a step of " + group().title() + " cannot end, since its hooks " +
-                            "keep staging more work; it has made " +
-                            std::to_string(most_commits_per_step) + " commits");
+                const std::string what = &account == plan_->closing_
+                                             ? "a frame of the schedule '" + plan_->clock_ + "'"
+                                             : "a step of " + account.title();
+                throw Error("weft: " + what + " cannot end, since its hooks keep staging more " +
+                            "work; it has made " + std::to_string(most_commits_per_step) +
+                            " commits");
             }
-            commit(group());
+            commit(account);
         } while (!core_->queue->left_by_frames().empty());
     }
 
@@ -256,6 +280,22 @@ private:
     }
 
     // Restores.
+
+    /// Whether the world is in the middle of a frame of this clock. One of another clock waits for
+    /// a schedule of that name.
+    [[nodiscard]] bool has_position() const {
+        return core_->unfinished_frame && core_->unfinished_frame->clock == plan_->clock_;
+    }
+
+    void require_nothing_staged(const FramePosition& other) const {
+        if (!core_->queue->left_by_frames().empty()) {
+            throw Error(
+                "weft: the world was restored to the middle of a frame of " +
+                (other.clock.empty() ? "a schedule with no name"
+                                     : "the schedule '" + other.clock + "'") +
+                ", and this one would commit too early what that has staged; run that first");
+        }
+    }
 
     FramePosition take_position() {
         FramePosition position = std::move(*core_->unfinished_frame);
@@ -294,7 +334,7 @@ private:
         }
         ++restores_;
         show_frame_time();
-        if (!core_->unfinished_frame) {
+        if (!has_position()) {
             advance_frame_clock();
             return go_on_from_here(false);
         }

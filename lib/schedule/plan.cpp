@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace weft::detail {
 
@@ -108,13 +109,20 @@ void PhaseGraph::update_costs() {
     untimed_runs_left_ = cheap && !worth_tasks_ ? tuning::untimed_runs : 0;
 }
 
-Plan::Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing)
-    : closing_(&closing), fingerprint_(fingerprint_of_steps(records)) {
+Plan::Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing,
+           std::string clock)
+    : closing_(&closing), clock_(std::move(clock)), fingerprint_(fingerprint_of_steps(records)) {
     std::map<const StepRecord*, BoundStep*> groups{{nullptr, nullptr}};
     for (const std::unique_ptr<StepRecord>& record : records) {
         groups[record.get()] = &steps_.emplace_back(core, *record, groups.at(record->group));
         if (record->parts.init) {
             to_initialise_.push_back(record.get());
+        }
+    }
+    for (std::set<StepKey> keys; const BoundStep& step : steps_) {
+        if (step.last_run_key() && !keys.insert(*step.last_run_key()).second) {
+            throw Error("weft: " + step.record().title() + " takes SinceLastRun, as does another " +
+                        "of that name, and the world keeps that time by name; rename one");
         }
     }
     divide_into_phases();

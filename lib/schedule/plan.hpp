@@ -52,8 +52,10 @@ public:
         std::vector<BoundStep*> loop_steps;
     };
 
-    /// `closing` stands for the commit that ends a frame. Throws Error if a system would race.
-    Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing);
+    /// `closing` stands for the commit that ends a frame, and `clock` is the schedule's name.
+    /// Throws Error if a system would race, or two steps would share the time of a last run.
+    Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing,
+         std::string clock);
 
     /// In serial order, without the closing commit.
     [[nodiscard]] const std::deque<BoundStep>& steps() const { return steps_; }
@@ -79,6 +81,7 @@ private:
     std::vector<Phase> phases_;
     std::vector<StepRecord*> to_initialise_;
     StepRecord* closing_;
+    std::string clock_;
     std::uint64_t fingerprint_; ///< Tells whether a FramePosition is of these steps.
 };
 

@@ -35,7 +35,8 @@ private:
     bool timed_ = false;
 };
 
-ScheduleState::ScheduleState(const World& world) : world_(world) {}
+ScheduleState::ScheduleState(const World& world, std::string clock)
+    : world_(world), clock_(std::move(clock)) {}
 
 ScheduleState::~ScheduleState() {
     plan_.reset();
@@ -47,7 +48,7 @@ ScheduleState::~ScheduleState() {
 
 Plan& ScheduleState::plan() {
     if (plan_ == nullptr) {
-        plan_ = std::make_unique<Plan>(core(), steps_, closing_);
+        plan_ = std::make_unique<Plan>(core(), steps_, closing_, clock_);
     }
     return *plan_;
 }
@@ -278,7 +279,14 @@ StepTiming own_timing(const StepRecord& step) {
 
 } // namespace
 
-Schedule::Schedule(World& world) : Schedule(std::make_shared<ScheduleState>(world)) {}
+Schedule::Schedule(World& world) : Schedule(std::make_shared<ScheduleState>(world, "")) {}
+
+Schedule::Schedule(World& world, const std::string& name)
+    : Schedule(std::make_shared<ScheduleState>(world, name)) {
+    if (name.empty()) {
+        throw Error("weft: the name of a Schedule is empty; leave it out to use the frame clock");
+    }
+}
 
 Schedule::Schedule(std::shared_ptr<ScheduleState> schedule)
     : StepList(StepLink{schedule}), state_(std::move(schedule)) {}

@@ -24,7 +24,8 @@ public:
     using Steps = std::vector<std::unique_ptr<StepRecord>>;
     class Lock;
 
-    explicit ScheduleState(const World& world);
+    /// An empty `clock` is the frame clock.
+    ScheduleState(const World& world, std::string clock);
     ~ScheduleState();
 
     /// Throws Error if the world has been destroyed.
@@ -49,6 +50,7 @@ private:
     void number_steps_from(std::size_t first) noexcept;
 
     WorldLink world_;
+    const std::string clock_;
     std::mutex mutex_;
     Steps steps_; ///< In serial order, so each group is followed by its steps.
     std::unordered_map<StepId, StepRecord*> by_id_;

@@ -4,6 +4,7 @@
 
 #include <condition_variable>
 #include <list>
+#include <set>
 #include <thread>
 
 namespace weft {
@@ -11,7 +12,7 @@ namespace weft {
 using namespace detail;
 
 /// One thread at a time is busy, with a frame or with changes. The others only leave requests.
-class detail::States {
+class detail::States final : public Recorded {
 public:
     using State = std::shared_ptr<ScheduleState>;
 
@@ -20,8 +21,40 @@ public:
         State incoming; ///< May be null.
     };
 
+    static std::shared_ptr<States> recorded_by(Core& core) {
+        const auto states = std::make_shared<States>();
+        Cursor start;
+        start.recorded = states;
+        states->cursor_ = core.cursors.add(start);
+        return states;
+    }
+
+    std::shared_ptr<const void> record() override {
+        const std::lock_guard lock(mutex_);
+        Record all = rewound_ != nullptr ? *rewound_ : Record{{stack_.begin(), stack_.end()}, {}};
+        for (const Change& change : changes_) {
+            all.changes.emplace_back(change.exits, change.incoming);
+        }
+        return std::make_shared<const Record>(std::move(all));
+    }
+
+    /// A job of the top state may be the caller, so the stack itself changes only in `settle`.
+    void rewind(std::shared_ptr<const void> state) noexcept override {
+        const std::lock_guard lock(mutex_);
+        rewound_ = std::static_pointer_cast<const Record>(state);
+        changes_.clear();
+        has_changes_ = !rewound_->changes.empty();
+        planned_size_ = rewound_->stack.size();
+        for (const auto& [exits, incoming] : rewound_->changes) {
+            planned_size_ = size_after({exits, incoming.lock()}, planned_size_);
+        }
+    }
+
     void request(Change change) {
         std::unique_lock lock(mutex_);
+        if (cursor_ != nullptr && change.incoming != nullptr) {
+            ever_entered_.insert(change.incoming);
+        }
         if (change.incoming == nullptr && size_after_changes() == 0) {
             throw Error("weft: StateStack::pop was called with no state left to pop");
         }
@@ -49,7 +82,7 @@ public:
         FirstError error;
         settle(lock, error);
         // A frame that was restored half way may ask for a change before that of `dt` has begun.
-        for (int tries = 2; tries > 0 && !stack_.empty(); --tries) {
+        for (int tries = 2; tries > 0 && rewound_ == nullptr && !stack_.empty(); --tries) {
             bool ran_frame = true;
             lock.unlock();
             error.attempt([&] { ran_frame = stack_.back()->run(dt, &has_changes_); });
@@ -64,15 +97,24 @@ public:
 
     [[nodiscard]] std::size_t size() {
         const std::lock_guard lock(mutex_);
-        return stack_.size();
+        return rewound_ != nullptr ? rewound_->stack.size() : stack_.size();
     }
 
     [[nodiscard]] bool is_top(const State& state) {
         const std::lock_guard lock(mutex_);
+        if (rewound_ != nullptr) {
+            return !rewound_->stack.empty() && rewound_->stack.back().lock() == state;
+        }
         return !stack_.empty() && stack_.back() == state;
     }
 
 private:
+    /// It owns no schedule, since destroying one runs the user's code.
+    struct Record {
+        std::vector<std::weak_ptr<ScheduleState>> stack;
+        std::vector<std::pair<bool, std::weak_ptr<ScheduleState>>> changes;
+    };
+
     /// Callbacks that keep asking for changes would otherwise never let the frame end.
     static constexpr std::size_t most_chained_changes = 1000;
 
@@ -88,9 +130,27 @@ private:
         return size - (change.exits && size > 0 ? 1 : 0) + (change.incoming != nullptr ? 1 : 0);
     }
 
+    /// If this throws, nothing has changed.
+    void take_up_rewind() {
+        if (rewound_ == nullptr) {
+            return;
+        }
+        std::vector<State> stack(rewound_->stack.begin(), rewound_->stack.end());
+        std::list<Change> earlier;
+        for (const auto& [exits, incoming] : rewound_->changes) {
+            earlier.push_back({exits, incoming.lock()});
+        }
+        stack_ = std::move(stack);
+        changes_.splice(changes_.begin(), earlier);
+        planned_size_ = stack_.size();
+        rewound_ = nullptr;
+    }
+
     /// Makes the changes. It unlocks for the user's code, which destroying a state runs too.
     void settle(std::unique_lock<std::mutex>& lock, FirstError& error) {
-        for (std::size_t left = changes_.size() + most_chained_changes; !changes_.empty(); --left) {
+        error.attempt([&] { take_up_rewind(); });
+        for (std::size_t left = changes_.size() + most_chained_changes;
+             rewound_ == nullptr && !changes_.empty(); --left) {
             if (left == 0) {
                 std::list<Change> dropped = std::exchange(changes_, {});
                 lock.unlock();
@@ -109,6 +169,7 @@ private:
             error.attempt([&] { make(std::exchange(change, {}), error); });
             lock.lock();
             planned_size_ = stack_.size();
+            error.attempt([&] { take_up_rewind(); });
         }
         has_changes_ = false;
     }
@@ -148,9 +209,16 @@ private:
     std::thread::id busy_;                  ///< Nobody's while it is idle.
     std::condition_variable idle_;
     const Threads threads_;
+
+    // If a world records it.
+    std::shared_ptr<Cursor> cursor_;
+    std::set<State> ever_entered_;
+    std::shared_ptr<const Record>
+        rewound_; ///< It stands for `stack_`, and comes before `changes_`.
 };
 
-StateStack::StateStack() : states_(std::make_unique<States>()) {}
+StateStack::StateStack() : states_(std::make_shared<States>()) {}
+StateStack::StateStack(World& world) : states_(States::recorded_by(Core::of(world))) {}
 StateStack::StateStack(StateStack&& other) noexcept = default;
 StateStack& StateStack::operator=(StateStack&& other) noexcept = default;
 StateStack::~StateStack() = default;

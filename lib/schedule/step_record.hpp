@@ -81,6 +81,7 @@ struct StepRecord {
     std::shared_ptr<IdSet> input_place; ///< Where a job expects it.
     std::vector<StepId> after;
     std::uint64_t period = 1;
+    bool is_local = false; ///< Whether a restore leaves its cursor where it is.
     bool serial = false;
     bool on_main_thread = false;
     double fixed_dt = 0;

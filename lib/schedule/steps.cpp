@@ -140,6 +140,16 @@ System System::add_filter(OwnedClosure predicate) const {
     return *this;
 }
 
+System System::make_local() const {
+    const Lock lock(link());
+    StepRecord& step = lock.edit();
+    if (step.cursor != nullptr && !step.is_local) {
+        throw Error("weft: " + step.title() + " cannot become local, since its schedule has run");
+    }
+    step.is_local = true;
+    return *this;
+}
+
 System System::watch(const ComponentType& type) const {
     const Lock lock(link());
     require_tracked(lock.core(), type);

@@ -68,6 +68,21 @@ std::size_t LinkLists::find(Slot slot, Slot other) const {
     return found > 0 ? list->begin + found - 1 : no_end;
 }
 
+void Adjacency::assign(const Adjacency& other, CopyBytes copy) {
+    const auto assign_array = [&](auto& to, const auto& from) {
+        if (resize_afresh(to, from.size()); !from.empty()) {
+            copy(bytes_of(to[0]), bytes_of(from[0]), std::span(from).size_bytes());
+        }
+    };
+    assign_array(page_of_, other.page_of_);
+    assign_array(lists_, other.lists_);
+    assign_array(others_, other.others_);
+    assign_array(payloads_, other.payloads_);
+    assign_array(indexes_, other.indexes_);
+    payload_size_ = other.payload_size_;
+    longest_ = other.longest_;
+}
+
 // Making room.
 
 void Adjacency::reserve(Slot slot) {
@@ -83,7 +98,7 @@ void Adjacency::reserve(Slot slot) {
 
 void Adjacency::add_page(std::size_t range) {
     page_of_.resize(std::max(page_of_.size(), range + 1), LinkLists::no_page);
-    lists_.resize(lists_.size() + LinkLists::page_slots);
+    lists_.resize(lists_.size() + LinkLists::page_slots, LinkList{});
     page_of_[range] = static_cast<std::uint32_t>(lists_.size() / LinkLists::page_slots - 1);
 }
 
@@ -244,9 +259,23 @@ void Adjacency::erase(Slot slot, std::size_t place) noexcept {
     while (leading < list.size && others_[list.begin + leading] == erased_end) {
         ++leading;
     }
-    if (++words[LinkLists::all_gaps] > list.size / 2) {
-        // It gives up room too, since to rebuild the index takes time in proportion to that.
-        const LinkEnds ends = lists().ends_in(list);
+    ++words[LinkLists::all_gaps];
+    close_gaps_if_many(list);
+}
+
+void Adjacency::release(Slot slot) noexcept {
+    LinkList& list = list_of(slot);
+    --list.reserved;
+    if (list.is_indexed()) {
+        close_gaps_if_many(list);
+    }
+}
+
+/// To rebuild the index takes time in proportion to the list's room. So the list gives up room too,
+/// and what it must keep for reservations counts as if it were ends.
+void Adjacency::close_gaps_if_many(LinkList& list) noexcept {
+    const LinkEnds ends = lists().ends_in(list);
+    if (list.size - ends.count > ends.count + list.reserved) {
         list.capacity = static_cast<std::uint32_t>(std::min<std::size_t>(
             list.capacity, ends.count + std::max<std::size_t>(ends.count, list.reserved)));
         refill(list, *this, ends);

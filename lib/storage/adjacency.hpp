@@ -14,7 +14,7 @@
 //
 // The headers of neighbouring slots share a page, which is made when one of them gets a link.
 
-#include "storage/entity_index.hpp"
+#include "storage/table.hpp"
 
 #include <weft/detail/link_lists.hpp>
 
@@ -30,6 +30,9 @@ public:
     /// No list will ever be longer than `longest`.
     explicit Adjacency(std::size_t payload_size = 0, std::uint32_t longest = no_limit)
         : payload_size_(payload_size), longest_(longest) {}
+
+    /// Becomes a copy of the other, in the memory that it has, once `copy` has done its work.
+    void assign(const Adjacency& other, CopyBytes copy);
 
     /// Good until the next `reserve`, `make_room` or `trim`.
     [[nodiscard]] LinkLists lists() const {
@@ -74,7 +77,7 @@ public:
     void make_room();
     /// The slot must not list the other one yet. It copies the payload.
     void append(Slot slot, Slot other, const std::byte* from) noexcept;
-    void release(Slot slot) noexcept { --list_of(slot).reserved; }
+    void release(Slot slot) noexcept;
     void cancel() noexcept;
 
     /// The place must be in the slot's list.
@@ -126,10 +129,11 @@ private:
     void refill(LinkList& list, const Adjacency& from, const LinkEnds& ends) noexcept;
     void move_ends(std::size_t to, const Adjacency& from, std::size_t first,
                    std::size_t count) noexcept;
+    void close_gaps_if_many(LinkList& list) noexcept;
     void add_to_index(const LinkList& list, std::uint32_t offset) noexcept;
 
-    std::vector<std::uint32_t> page_of_;
-    std::vector<LinkList> lists_;
+    Buffer<std::uint32_t> page_of_;
+    Buffer<LinkList> lists_;
     Buffer<Slot> others_;
     mutable Buffer<std::byte> payloads_; ///< Passes write the values in them.
     Buffer<std::uint32_t> indexes_;

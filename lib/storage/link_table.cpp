@@ -8,6 +8,16 @@ LinkGraph::LinkGraph(const Component& type)
            options.exclusive ? 1 : Adjacency::no_limit),
       to(shares_values ? sizeof(LinkValueId) : type.size) {}
 
+void LinkGraph::assign(const LinkGraph& other, CopyBytes copy) {
+    options = other.options;
+    shares_values = other.shares_values;
+    from.assign(other.from, copy);
+    to.assign(other.to, copy);
+    size = other.size;
+    pool_places = other.pool_places;
+    first_free_place = other.first_free_place;
+}
+
 /// What is on a cycle, or leads to one, cannot be reached from an entity that has no target.
 bool LinkGraph::has_cycle() const {
     std::vector<Slot> reached;
@@ -118,11 +128,7 @@ LinkValueId LinkTable::share_value(std::byte* from) noexcept {
     } else {
         id = static_cast<LinkValueId>(graph_.pool_places++);
     }
-    if (type_->is_trivial()) {
-        copy_small(shared_value(id), from, type_->size);
-    } else {
-        type_->move(shared_value(id), from);
-    }
+    type_->move_one(shared_value(id), from);
     return id;
 }
 
@@ -198,18 +204,16 @@ std::byte* LinkTable::link(LinkPair link, std::byte* from) noexcept {
     const bool has_two_ends = graph_.has_two_ends(link);
     if (const std::size_t known = directory_.from.find(link.source, link.target);
         known != LinkLists::no_end) {
-        graph_.from.release(link.source);
-        if (has_two_ends) {
-            graph_.at_targets().release(link.target);
-        }
         std::byte* const value = value_of(graph_.from.payload(known));
-        if (!type_->is_tag()) {
-            type_->replace(value, from);
-        }
+        type_->replace(value, from);
         if (has_copies()) {
             mirror(link, value);
         }
-        return value;
+        graph_.from.release(link.source); // Only now, since it may move the list's ends.
+        if (has_two_ends) {
+            graph_.at_targets().release(link.target);
+        }
+        return graph_.shares_values ? value : from;
     }
     if (options().exclusive) {
         if (const LinkEnds old = directory_.from.ends_of(link.source); old.count > 0) {

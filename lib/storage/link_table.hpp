@@ -20,6 +20,9 @@ struct LinkGraph {
     LinkGraph() = default;
     explicit LinkGraph(const Component& type);
 
+    /// As for an Adjacency.
+    void assign(const LinkGraph& other, CopyBytes copy);
+
     /// Where the target of a link lists it.
     [[nodiscard]] const Adjacency& at_targets() const { return options.symmetric ? from : to; }
     [[nodiscard]] Adjacency& at_targets() { return options.symmetric ? from : to; }

@@ -85,6 +85,10 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     if (kind == Kind::components) {
         apply_options(description);
         relations_.reset(new Registry(description, Kind::relations)); // NOLINT(modernize-make-*)
+        // Conversions go by name alone.
+        std::vector<Registration> both = own;
+        both.insert(both.end(), description.relations.begin(), description.relations.end());
+        check_names(both);
     }
 }
 
@@ -117,6 +121,12 @@ void Registry::apply_options(const WorldDescription& description) {
         }
         component.is_toggled = has_toggled_ = true;
         toggled_.add(component.id);
+        if (component.is_local()) {
+            local_.add(component.id);
+        }
+    }
+    for (const ComponentType* type : description.tracked_each) {
+        components_[index(id_of(*type))].tracks_each = true;
     }
     records_writes_ = tracked_ = mask_of(description.tracked);
     for (const ReferenceField& field : description.references) {
@@ -150,6 +160,9 @@ void Registry::add(const Registration& registration) {
     const Entry bucket{&type, static_cast<ComponentId>(size())};
     components_.push_back(
         {type, bucket.id, false, name, registration.name.value_or(""), registration.codec});
+    if (kind_ == Kind::relations && !registration.name) { // A component may be of this type too.
+        components_.back().stable_name = "links of " + name;
+    }
     check_options(name, registration.options);
     components_.back().options = registration.options;
     if (registration.codec.value_mask != nullptr) {

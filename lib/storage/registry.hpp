@@ -25,9 +25,12 @@ struct Component : ComponentType {
     Codec codec;
     ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
     bool is_toggled = false;
+    bool tracks_each = false;  ///< Whether writes are also recorded for each entity.
     RelationOptions options{}; ///< If it is the value of a relation.
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
+
+    [[nodiscard]] bool is_local() const { return codec.mode == StorageMode::local; }
 
     /// Whether values are only bytes. Any thread may then move or drop them, in any order.
     [[nodiscard]] bool is_trivial() const { return move == nullptr; }
@@ -53,10 +56,21 @@ struct Component : ComponentType {
         }
     }
 
+    /// Moves from a value, which lives on, to raw memory. Not for a tag.
+    void move_one(std::byte* to, std::byte* from) const noexcept {
+        if (is_trivial()) {
+            copy_small(to, from, size);
+        } else {
+            move(to, from);
+        }
+    }
+
     /// Puts a caller's value, which lives on, in the place of another.
     void replace(std::byte* old, std::byte* from) const noexcept {
-        drop(old);
-        is_trivial() ? relocate(old, from) : move(old, from);
+        if (!is_tag()) {
+            drop(old);
+            move_one(old, from);
+        }
     }
 
     /// Ends the lives of `count` values.
@@ -115,6 +129,8 @@ public:
 
     [[nodiscard]] const ComponentMask& toggled() const { return toggled_; }
     [[nodiscard]] bool has_toggled() const { return has_toggled_; }
+    /// These are toggled too.
+    [[nodiscard]] const ComponentMask& local() const { return local_; }
 
     /// The component that queries leave out by default, if that is registered.
     [[nodiscard]] std::optional<ComponentId> hidden() const { return hidden_; }
@@ -144,6 +160,7 @@ private:
     bool records_any_writes_ = false;
     bool has_toggled_ = false;
     ComponentMask toggled_;
+    ComponentMask local_;
     std::optional<ComponentId> hidden_;
     Kind kind_;
     std::vector<std::pair<const ComponentType*, Kind>> of_other_kinds_; ///< For messages.

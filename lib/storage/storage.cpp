@@ -157,8 +157,8 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
 }
 
 Storage::Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
-    : tables(registry, memory, directory), entities(directory), pool_(&pool),
-      latest_writes_(registry.size()) {
+    : tables(registry, memory, directory), entities(directory), entity_ticks(registry),
+      pool_(&pool), latest_writes_(registry.size()) {
     relations.reserve(registry.relations().size());
     for (const Component& type : registry.relations().all()) {
         relations.emplace_back(type).set_entities(directory);
@@ -227,6 +227,7 @@ void Storage::move_trivial(Table& to, const Table& from, std::span<const RowMove
 void Storage::mark_written(const Table& table, const Component& component, Row first,
                            std::size_t count, Tick tick) const noexcept {
     note_write(component.id, tick);
+    mark_entities(table, component, first, count, tick);
     if (!component.is_toggled) {
         return table.change_ticks().touch(component.id, first, count, tick);
     }
@@ -236,6 +237,30 @@ void Storage::mark_written(const Table& table, const Component& component, Row f
             page->touch(tick);
         }
     }
+}
+
+void Storage::mark_written(const Table& table, const Component& component,
+                           const RowBlock& rows) const noexcept {
+    if (component.tracks_each) {
+        rows.for_each_run(
+            [&](Row first, std::size_t count) { mark_written(table, component, first, count); });
+    } else {
+        mark_written(table, component, rows.first.row, 1);
+    }
+}
+
+RowSet Storage::keep_written(const RowSet& rows, ComponentId id, Tick since) const {
+    const std::span<const Tick> ticks = entity_ticks.of(id);
+    RowSetBuilder written(*pool_);
+    for (const RowBlock& block : rows.blocks()) {
+        const Table& table = tables[block.first.table];
+        block.for_each([&](Row row) {
+            if (ticks[index(slot_of(table.entity(row)))] > since) {
+                written.add({table.id(), row});
+            }
+        });
+    }
+    return std::move(written).finish();
 }
 
 RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& without) const {
@@ -255,6 +280,9 @@ RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& wi
                 rows.add_range({table->id(), row}, table->rows_in_block(row));
             }
         }
+    }
+    if (tables.registry()[id].tracks_each) {
+        return keep_written(std::move(rows).finish(), id, since);
     }
     return std::move(rows).finish();
 }

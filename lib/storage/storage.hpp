@@ -2,6 +2,7 @@
 
 // The committed entities, and the moves of rows that a Transaction makes with them.
 
+#include "storage/entity_ticks.hpp"
 #include "storage/forest.hpp"
 #include "storage/link_table.hpp"
 #include "storage/row_set.hpp"
@@ -107,13 +108,17 @@ struct Storage {
             mark_written(table, component, first, count, now());
         }
     }
-    /// The same for the members of a page.
-    void mark_written(const Page& page) const noexcept {
-        if (page.component().records_writes) {
+    /// The same for some members of a page.
+    void mark_written(const Page& page, Row first, std::size_t count) const noexcept {
+        if (const Component& component = page.component(); component.records_writes) {
             page.touch(now());
-            note_write(page.component().id, now());
+            note_write(component.id, now());
+            mark_entities(tables[page.members().first.table], component, first, count, now());
         }
     }
+    /// The same for some rows of one block.
+    void mark_written(const Table& table, const Component& component,
+                      const RowBlock& rows) const noexcept;
     /// The same for whole rows, without their toggled components.
     void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
         for (const ComponentId id : table.change_ticks().ids()) {
@@ -127,7 +132,8 @@ struct Storage {
     /// No earlier than any change tick of the component.
     [[nodiscard]] Tick latest_write(ComponentId id) const { return latest_writes_[index(id)]; }
 
-    /// For a thread that may read the component everywhere: the blocks that have changed since.
+    /// For a thread that may read the component everywhere: the blocks that have changed since,
+    /// or under `track_each` the rows.
     [[nodiscard]] RowSet changed_rows(ComponentId id, Tick since,
                                       const ComponentMask& without) const;
 
@@ -158,6 +164,9 @@ struct Storage {
         }
     }
 
+    /// For all the slots that the index has room for.
+    void reserve_entity_ticks() { entity_ticks.reserve(entities.slots().entries.capacity()); }
+
     [[nodiscard]] bool has_links() const { return forest.in_use() || !relations.empty(); }
     /// Takes an entity that is being removed out of the hierarchy and all relations.
     void unlink_all(Entity entity) noexcept;
@@ -173,10 +182,22 @@ struct Storage {
     Directory directory{}; ///< The tables and the index each keep their part of it up to date.
     Tables tables;
     EntityIndex entities;
+    EntityTicks entity_ticks;
     Forest forest;
     std::vector<LinkTable> relations; ///< By id. They stay where they are.
 
 private:
+    void mark_entities(const Table& table, const Component& component, Row first, std::size_t count,
+                       Tick tick) const noexcept {
+        if (component.tracks_each && count > 0) {
+            const std::span<Tick> ticks = entity_ticks.of(component.id);
+            for (const Entity entity : std::span(&table.entity(first), count)) {
+                ticks[index(slot_of(entity))] = tick;
+            }
+        }
+    }
+    [[nodiscard]] RowSet keep_written(const RowSet& rows, ComponentId id, Tick since) const;
+
     void note_write(ComponentId id, Tick tick) const noexcept {
         std::atomic<Tick>& latest = latest_writes_[index(id)];
         for (Tick seen = latest; seen < tick && !latest.compare_exchange_weak(seen, tick);) {

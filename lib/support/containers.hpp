@@ -31,6 +31,15 @@ struct UninitializedAllocator : std::allocator<T> {
 template <class T>
 using Buffer = std::vector<T, UninitializedAllocator<T>>;
 
+/// Its old contents are not wanted, so they need not move.
+template <class T>
+T* resize_afresh(Buffer<T>& buffer, std::size_t size) {
+    buffer.clear();
+    buffer.reserve(size > buffer.capacity() && buffer.capacity() > 0 ? size + size / 4 : size);
+    buffer.resize(size);
+    return buffer.data();
+}
+
 /// Makes room for `more` elements, growing geometrically, which `reserve` alone does not.
 template <class Vector>
 void reserve_more(Vector& vector, std::size_t more) {

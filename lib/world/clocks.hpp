@@ -3,6 +3,8 @@
 // A job that takes the World can take a snapshot in the middle of a frame. The snapshot then says
 // how far that frame had come, so that a schedule can finish it after a restore.
 
+#include "support/utility.hpp"
+
 #include <weft/entity.hpp>
 #include <weft/time.hpp>
 
@@ -51,17 +53,79 @@ struct FixedClock {
     double due_length = 0;   ///< and how long each is.
 };
 
-/// What schedules keep in the world besides `Time`, since it decides what happens next.
-struct Clocks {
+/// A step that takes SinceLastRun.
+struct StepKey {
+    std::optional<std::string> group; ///< The fixed-step group that it lies in.
+    std::string step;
+
+    friend auto operator<=>(const StepKey&, const StepKey&) = default;
+};
+
+/// What the schedules of one name, or those with none, keep in the world besides a `Time`. A frame
+/// may hold on to an entry, so none is ever erased.
+struct Clock {
     /// The time of the frame that follows one.
     [[nodiscard]] Time next_frame(Time time, double dt) const {
         return {dt, time.elapsed + dt, time.tick + (started ? 1U : 0U), time.fraction};
     }
 
+    /// Adds the entries that `assign` will need.
+    void reserve_like(const Clock& other);
+    void assign(const Clock& other) noexcept;
+
+    /// Of each fixed-step group, only the steps that it has taken stay.
+    void forget_frame_rate();
+
     bool started = false; ///< Whether `Time::tick` is that of a frame.
     std::map<std::string, FixedClock, std::less<>> fixed;
-    /// The frame clock, for as long as the resource `Time` shows another.
+    std::map<StepKey, std::optional<double>> last_runs; ///< `Time::elapsed` at each.
+};
+
+struct NamedClock {
+    Time time;
+    Clock clock;
+};
+
+/// All clocks, as snapshots and files keep them. The frame clock's `Time` is the resource.
+struct StoredClocks {
+    /// For a copy: leaves out what depends on the frame rate.
+    void forget_frame_clock();
+
+    Clock frame;
+    std::map<std::string, NamedClock, std::less<>> named;
+};
+
+/// A world's clocks. While a named schedule runs, its clock and the frame clock change places, so
+/// that the frame need not know which it has. In each call, `shown` is the resource `Time`.
+class Clocks : NonCopyable {
+public:
+    /// That of the schedule which is running, or else the frame clock.
+    [[nodiscard]] Clock& current() { return all_.frame; }
+
+    void enter(const std::string& name, Time& shown);
+    void leave(Time& shown) noexcept;
+
+    /// Where the frame clock's time is.
+    [[nodiscard]] const Time& time_of_frames(const Time& shown) const {
+        if (displaced_ != nullptr) {
+            return displaced_->time;
+        }
+        return frame_time ? *frame_time : shown;
+    }
+
+    [[nodiscard]] StoredClocks store(const Time& shown) const;
+    void reserve_like(const StoredClocks& stored);
+    /// Once the resource has been restored too.
+    void restore(const StoredClocks& stored, Time& shown) noexcept;
+
+    /// The current clock's time, for as long as the resource shows that of a step.
     std::optional<Time> frame_time;
+
+private:
+    void exchange(NamedClock& named, Time& shown) noexcept;
+
+    StoredClocks all_;
+    NamedClock* displaced_ = nullptr; ///< The running schedule's, which has the frame clock.
 };
 
 struct FramePosition {
@@ -77,6 +141,7 @@ struct FramePosition {
     bool is_in_group = false;     ///< Whether the job lies in a fixed-step group,
     std::string group;            ///< and that group's name.
     std::vector<Capture> captures;
+    std::string clock = {}; ///< The schedule's name.
 };
 
 /// A frame that is under way, as the structural calls of its jobs see it.

@@ -86,18 +86,19 @@ void for_each_run(std::span<const Resolved> all, Key key, Visit visit) {
     }
 }
 
-/// What one entity's commands come to. Both masks are empty if it dies.
+/// What one entity's commands come to. All masks are empty if it dies.
 struct Outcome {
     Outcome(const Table& table, const ComponentMask& before, std::span<const Resolved> own)
         : after(before), kept(before) {
         for (const Resolved& command : own) {
             if (command.kind == Kind::remove) {
                 dies = true;
-                after = kept = {};
+                after = kept = attached = {};
                 return;
             }
             if (command.kind == Kind::attach && !table.is_read_only()) {
                 after.add(command.component);
+                attached.add(command.component);
             } else if (command.kind == Kind::detach && !table.is_read_only()) {
                 after.remove(command.component);
                 kept.remove(command.component);
@@ -107,6 +108,7 @@ struct Outcome {
 
     ComponentMask after;
     ComponentMask kept; ///< Those that it never goes without.
+    ComponentMask attached;
     bool dies = false;
 };
 
@@ -572,7 +574,8 @@ private:
             const Location at = own.front().at;
             const Table& table = storage_->tables[at.table];
             const Outcome outcome(table, table.mask_at(at.row), own);
-            transaction_->announce(entity_of(own.front()), at, outcome.after, outcome.kept);
+            transaction_->announce(entity_of(own.front()), at, outcome.after, outcome.kept,
+                                   outcome.attached);
         });
     }
 

@@ -195,11 +195,12 @@ void CommandWriter::prepare(const Shape& shape) {
     catch_up();
     ShapeBinding& binding = binding_for(shape);
     Stream& stream = *binding.stream;
-    if (stream.open == nullptr || stream.open->published() == stream.open->capacity) {
-        CommandBuffer* const full = stream.open;
-        const std::size_t rows = full != nullptr
-                                     ? std::size_t{8} * full->capacity
-                                     : first_capacity(shape, destination_.first_buffer_bytes);
+    if (CommandBuffer* const full = stream.open;
+        full == nullptr || full->published() == full->capacity || full->mask != binding.mask) {
+        std::size_t rows = first_capacity(shape, destination_.first_buffer_bytes);
+        if (full != nullptr) { // With other local components, the shapes may go on taking turns.
+            rows = full->mask == binding.mask ? std::size_t{8} * full->capacity : 1;
+        }
         stream.open = submit(queue_->make_entity_buffer(binding.mask, rows), full);
         if (full == nullptr) {
             stream.next_open = std::exchange(open_streams_, &stream);
@@ -228,7 +229,7 @@ CommandWriter::ShapeBinding& CommandWriter::binding_for(const Shape& shape) {
         return found->second;
     }
     const ComponentMask mask = queue_->registry().mask_of(shape.types);
-    ShapeBinding binding{shape.fingerprint, mask, &streams_[mask],
+    ShapeBinding binding{shape.fingerprint, mask, &streams_[mask - queue_->registry().local()],
                          PoolVector<std::byte*>(shape.types.size(), queue_->pool()),
                          Serial{provisional_bit}};
     return bindings_.insert_or_assign(&shape, std::move(binding)).first->second;

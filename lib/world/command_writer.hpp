@@ -164,7 +164,8 @@ public:
     void seal_all() noexcept;
 
 private:
-    /// The rows bound for one table. Shapes that differ only in order share one, to stay in order.
+    /// The rows bound for one table. Shapes that differ only in their order, or in local
+    /// components, share one, to stay in order.
     struct Stream {
         CommandBuffer* open = nullptr;
         Stream* next_open = nullptr;

@@ -49,7 +49,7 @@ public:
 private:
     struct Insert {
         TableId table;
-        std::uint32_t group; ///< The first buffer with the same components.
+        std::uint32_t group; ///< The first buffer with the same components, local ones apart.
         std::uint32_t buffer;
 
         friend auto operator<=>(const Insert&, const Insert&) = default;
@@ -59,8 +59,8 @@ private:
         std::pmr::unordered_map<ComponentMask, std::uint32_t, ComponentMask::Hash> firsts(
             &transaction_.arena());
         for (Insert& insert : inserts) {
-            insert.group =
-                firsts.try_emplace(buffers_[insert.buffer]->mask, insert.buffer).first->second;
+            const ComponentMask mask = buffers_[insert.buffer]->mask - core_->registry->local();
+            insert.group = firsts.try_emplace(mask, insert.buffer).first->second;
         }
     }
 

@@ -45,8 +45,8 @@ std::size_t Core::bytes() {
     std::size_t total = sizeof(Core) + registry->bytes() + resources.types()->bytes() +
                         storage_.tables.bytes() + storage_.entities.bytes() +
                         table_memory_.pages.bytes() + storage_.forest.bytes() +
-                        provisional_map.bytes() + pool->bytes() + queue->pool().bytes() +
-                        sets->bytes() + observers.bytes();
+                        storage_.entity_ticks.bytes() + provisional_map.bytes() + pool->bytes() +
+                        queue->pool().bytes() + sets->bytes() + observers.bytes();
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }

@@ -61,7 +61,7 @@ struct Core : NonCopyable {
     /// A resource's value, as snapshots, hashes and files keep it.
     [[nodiscard]] std::byte* stored_resource(ComponentId resource) const {
         std::byte* const value = resources.value(resource);
-        return clocks.frame_time && value == bytes_of(*time) ? bytes_of(*clocks.frame_time) : value;
+        return value == bytes_of(*time) ? bytes_of(clocks.time_of_frames(*time)) : value;
     }
 
     /// All the memory that the world and its sets hold, but for what values allocate themselves.

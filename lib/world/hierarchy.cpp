@@ -146,8 +146,7 @@ std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
     Core& core = world_.core(holder);
     const SetArgument set(core, roots, "remove_subtrees");
     const StructuralCall call(core, "remove_subtrees");
-    return Transaction::destroy_with_cascade(core,
-                                             *SetState::of(with_descendants(core, set.rows())));
+    return Transaction::destroy_set(core, *SetState::of(with_descendants(core, set.rows())));
 }
 
 void Hierarchy::run(Closure closure) const {

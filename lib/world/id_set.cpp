@@ -96,7 +96,7 @@ bool operator==(const IdSet& a, const IdSet& b) {
 std::size_t World::remove(const IdSet& ids) {
     const SetArgument set(core(), ids, "remove");
     const StructuralCall call(*core_, "remove");
-    return Transaction::destroy_with_cascade(*core_, set.state());
+    return Transaction::destroy_set(*core_, set.state());
 }
 
 void World::detach_type(const IdSet& ids, const ComponentType& type) {
@@ -129,6 +129,7 @@ void World::attach_value(const IdSet& ids, const ComponentType& type, Value valu
         Values copies(component, rows.size()); // Made first, since copying can throw.
         copies.build(
             [&](std::byte* copy, std::size_t /*i*/) { value.construct(copy, value.source); });
+        transaction.save_replaced_values();
         for (const RowBlock& block : rows.blocks()) {
             for_each_value(tables, block, component, [&](std::byte* old) { component.drop(old); });
         }
@@ -140,7 +141,7 @@ void World::attach_value(const IdSet& ids, const ComponentType& type, Value valu
     }
     for (const RowBlock& block :
          rows.blocks().first(component.records_writes ? rows.blocks().size() : 0)) {
-        core_->storage().mark_written(tables[block.first.table], component, block.first.row, 1);
+        core_->storage().mark_written(tables[block.first.table], component, block);
     }
     transaction.finish();
 }

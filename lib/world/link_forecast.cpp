@@ -65,19 +65,17 @@ LinkForecast::Candidates LinkForecast::candidates_of(Entity target) const {
     return {target, {}, table_->directory().to.ends_of(slot_of(target)), added};
 }
 
-Entity LinkForecast::take(Candidates& candidates) const {
+std::optional<Entity> LinkForecast::take(Candidates& candidates) const {
     if (const Entity child = candidates.child) {
         candidates.child = storage_->forest.next_sibling(child);
         return child;
     }
-    while (candidates.ends.begin != candidates.ends.end) {
-        if (const Slot other = table_->directory().to.others[candidates.ends.begin++];
-            other != erased_end) {
-            return handle_of(other);
-        }
+    if (candidates.ends.begin != candidates.ends.end) {
+        const Slot other = table_->directory().to.others[candidates.ends.begin++];
+        return other != erased_end ? handle_of(other) : Entity{};
     }
     if (candidates.added == none) {
-        return {};
+        return std::nullopt;
     }
     const Added& added = added_[candidates.added];
     candidates.added = added.earlier;
@@ -86,9 +84,9 @@ Entity LinkForecast::take(Candidates& candidates) const {
 
 void LinkForecast::for_each_source(Entity target, FunctionRef<void(Entity)> visit) const {
     Candidates candidates = candidates_of(target);
-    while (const Entity source = take(candidates)) {
-        if (is_linked(source, target)) {
-            visit(source);
+    while (const std::optional<Entity> source = take(candidates)) {
+        if (*source && is_linked(*source, target)) {
+            visit(*source);
         }
     }
 }
@@ -97,16 +95,16 @@ bool LinkForecast::would_close_cycle(Entity source, Entity target) {
     Candidates top = candidates_of(source);
     walk_.clear();
     const auto step_down = [&] {
-        Entity next = take(top);
+        std::optional<Entity> next = take(top);
         for (; !next && !walk_.empty(); next = take(top)) {
             top = walk_.back();
             walk_.pop_back();
         }
-        if (next && is_linked(next, top.target)) {
+        if (next && *next && is_linked(*next, top.target)) {
             walk_.push_back(top);
-            top = candidates_of(next);
+            top = candidates_of(*next);
         }
-        return static_cast<bool>(next);
+        return next.has_value();
     };
     return closes_cycle(
         source, target, [&](Entity entity) { return target_of(entity); }, step_down);

@@ -3,6 +3,7 @@
 #include "storage/storage.hpp"
 
 #include <memory_resource>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -59,8 +60,8 @@ private:
     [[nodiscard]] Entity latest_target(Entity source) const;
     [[nodiscard]] bool is_linked(Entity source, Entity target) const;
     [[nodiscard]] Candidates candidates_of(Entity target) const;
-    /// Null at the end.
-    Entity take(Candidates& candidates) const;
+    /// Nothing at the end, and null for a gap in a list, so that each call takes constant time.
+    std::optional<Entity> take(Candidates& candidates) const;
 
     const Storage* storage_;
     const LinkTable* table_;

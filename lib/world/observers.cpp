@@ -70,7 +70,8 @@ Observers::Observers() = default;
 Observers::~Observers() = default;
 
 void Observers::check(Core& core, const WorldDescription& description) {
-    for (const auto* hooks : {&description.on_add, &description.on_remove}) {
+    for (const auto* hooks :
+         {&description.on_add, &description.on_remove, &description.on_replace}) {
         for (const Hook& hook : *hooks) {
             static_cast<void>(hook_access(core, hook));
         }
@@ -80,16 +81,17 @@ void Observers::check(Core& core, const WorldDescription& description) {
 void Observers::bind_hooks(Core& core, const WorldDescription& description) {
     core_ = &core;
     by_component_.resize(core.registry->size());
-    for (const Hook& hook : description.on_add) {
-        const ComponentId id = core.registry->id_of(*hook.component);
-        by_component_[index(id)].on_add.push_back(std::make_unique<BoundHook>(core, hook));
-        gains_watched_.add(id);
-    }
-    for (const Hook& hook : description.on_remove) {
-        const ComponentId id = core.registry->id_of(*hook.component);
-        by_component_[index(id)].on_remove.push_back(std::make_unique<BoundHook>(core, hook));
-        losses_watched_.add(id);
-    }
+    const auto bind = [&](std::span<const Hook> hooks, Hooks OfComponent::*list,
+                          ComponentMask& watched) {
+        for (const Hook& hook : hooks) {
+            const ComponentId id = core.registry->id_of(*hook.component);
+            (by_component_[index(id)].*list).push_back(std::make_unique<BoundHook>(core, hook));
+            watched.add(id);
+        }
+    };
+    bind(description.on_add, &OfComponent::on_add, gains_watched_);
+    bind(description.on_remove, &OfComponent::on_remove, losses_watched_);
+    bind(description.on_replace, &OfComponent::on_replace, replacements_watched_);
     has_on_add_ = !gains_watched_.empty();
     has_on_remove_ = !losses_watched_.empty();
     update_observed();
@@ -98,7 +100,8 @@ void Observers::bind_hooks(Core& core, const WorldDescription& description) {
 std::size_t Observers::bytes() const {
     std::size_t total = capacity_bytes(by_component_);
     for (const OfComponent& watchers : by_component_) {
-        total += (watchers.on_add.size() + watchers.on_remove.size()) * sizeof(BoundHook) +
+        total += (watchers.on_add.size() + watchers.on_remove.size() + watchers.on_replace.size()) *
+                     sizeof(BoundHook) +
                  capacity_bytes(watchers.removal_logs);
     }
     return total;
@@ -150,6 +153,21 @@ void HookQueue::lose_all(const Table& table, std::span<const RowBlock> blocks) {
     }
 }
 
+void HookQueue::list_replacements(Entity entity, const ComponentMask& components) {
+    (components & observers_->replacements_watched_).for_each([&](ComponentId id) {
+        const Component& component = (*observers_->core_->registry)[id];
+        void* const place = lists_->old_values.allocate(component.size, component.alignment);
+        lists_->replacements.push_back({entity, &component, static_cast<std::byte*>(place)});
+    });
+}
+
+void HookQueue::move_replaced_values() noexcept {
+    for (; lists_->saved_values < lists_->replacements.size(); ++lists_->saved_values) {
+        const auto [entity, component, place] = lists_->replacements[lists_->saved_values];
+        component->move_one(place, observers_->core_->storage().find(entity, *component));
+    }
+}
+
 void HookQueue::reserve_logs() {
     std::pmr::map<ComponentId, std::size_t> counts(lists_->logs.get_allocator().pool());
     for (const Event& loss : lists_->losses) {
@@ -182,8 +200,20 @@ void HookQueue::run_on_remove() noexcept {
         }
     }
     for (const Event& loss : lists_->losses) {
-        run(observers_->by_component_[index(loss.component)].on_remove, loss.entity);
+        const Observers::Hooks& hooks = observers_->by_component_[index(loss.component)].on_remove;
+        if (confines_local_hooks_ && observers_->core_->registry->local().has(loss.component)) {
+            run_confined(hooks, loss.entity);
+        } else {
+            run(hooks, loss.entity);
+        }
     }
+}
+
+void HookQueue::run_confined(const Observers::Hooks& hooks, Entity entity) noexcept {
+    PassCommands dropped;
+    const StagingScope staging(observers_->core_->threads.current(), {&dropped});
+    const ScopedValue messages(observers_->drops_messages_, true);
+    run(hooks, entity);
 }
 
 void HookQueue::run_gains() {
@@ -199,15 +229,18 @@ void HookQueue::run_gains() {
     for (const Event& gain : lists_->gains) {
         run(observers_->by_component_[index(gain.component)].on_add, gain.entity);
     }
+    for (const auto [entity, component, old_value] : lists_->replacements) {
+        run(observers_->by_component_[index(component->id)].on_replace, entity, old_value);
+    }
     lists_->error.rethrow();
 }
 
-void HookQueue::run(const Observers::Hooks& hooks, Entity entity) noexcept {
+void HookQueue::run(const Observers::Hooks& hooks, Entity entity, std::byte* replaced) noexcept {
     for (const std::unique_ptr<Observers::BoundHook>& hook : hooks) {
         const Location at = *observers_->core_->storage().entities.find(entity);
         const Table& table = observers_->core_->storage().tables[at.table];
         if (!table.is_read_only() && table.mask_at(at.row).matches(hook->pass.access().with, {})) {
-            lists_->error.attempt([&] { hook->pass.run_as_hook(at); });
+            lists_->error.attempt([&] { hook->pass.run_as_hook(at, replaced); });
         }
     }
 }
@@ -222,9 +255,11 @@ void require_tracked(const Core& core, const ComponentType& type) {
     }
 }
 
-std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type) {
+std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type, bool is_local) {
     require_tracked(core, type);
-    return core.cursors.add();
+    Cursor start;
+    start.is_local = is_local;
+    return core.cursors.add(start);
 }
 
 std::shared_ptr<Cursor> copy_cursor(const WorldLink& world, const Cursor* cursor) {
@@ -248,10 +283,12 @@ IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor) {
     return changed;
 }
 
-std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type) {
+std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type, bool is_local) {
     const StructuralCall call(core, "Removals");
     const ComponentId id = core.registry->id_of(type);
     std::shared_ptr<Cursor> cursor = core.cursors.add();
+    cursor->is_local = is_local;
+    cursor->removals_of = id;
     core.observers.add_removal_log(id, cursor);
     return cursor;
 }

@@ -12,12 +12,27 @@
 
 namespace weft::detail {
 
+/// An object outside the world, such as a StateStack, whose state the world's snapshots keep. Its
+/// calls come within a structural call.
+class Recorded {
+public:
+    [[nodiscard]] virtual std::shared_ptr<const void> record() = 0;
+    virtual void rewind(std::shared_ptr<const void> state) noexcept = 0;
+
+protected:
+    ~Recorded() = default;
+};
+
 /// How far a reader, or a step of a schedule, has followed a world. Each uses what it needs.
 struct Cursor {
     Tick last_look{};                       ///< For changes.
     std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
     bool was_due = false;                   ///< On that turn.
     std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
+
+    bool is_local = false;                  ///< Whether a restore leaves it where it is.
+    std::optional<ComponentId> removals_of; ///< If it is the log of a Removals.
+    std::weak_ptr<Recorded> recorded;       ///< If it stands for one.
 
     /// After `entities` has changed. Other threads read the result for `stats`.
     void count_bytes() { std::atomic_ref(listed_bytes).store(capacity_bytes(entities)); }
@@ -59,11 +74,13 @@ public:
     void add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& log);
 
     [[nodiscard]] std::size_t bytes() const;
-    /// Those whose gains or losses are watched.
+    /// Those whose gains, losses or replacements are watched.
     [[nodiscard]] const ComponentMask& observed() const { return observed_; }
     [[nodiscard]] bool has_on_add(ComponentId id) const { return gains_watched_.has(id); }
     [[nodiscard]] bool has_on_add() const { return has_on_add_; }
     [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
+    /// Whether a hook is running whose messages go nowhere.
+    [[nodiscard]] bool drops_messages() const { return drops_messages_; }
 
 private:
     friend class HookQueue;
@@ -73,11 +90,12 @@ private:
     struct OfComponent {
         Hooks on_add;
         Hooks on_remove;
+        Hooks on_replace;
         std::vector<std::weak_ptr<Cursor>> removal_logs;
     };
 
     void update_observed() noexcept {
-        observed_ = gains_watched_ | losses_watched_;
+        observed_ = gains_watched_ | losses_watched_ | replacements_watched_;
         watches_any_ = !observed_.empty();
     }
 
@@ -85,10 +103,12 @@ private:
     std::vector<OfComponent> by_component_;
     ComponentMask gains_watched_;
     ComponentMask losses_watched_;
+    ComponentMask replacements_watched_;
     ComponentMask observed_;
     bool has_on_add_ = false; ///< These two do not change once the world is built.
     bool has_on_remove_ = false;
     bool watches_any_ = false;
+    bool drops_messages_ = false;
 };
 
 /// What one transaction has to tell the observers. It is gathered while the transaction can still
@@ -108,6 +128,9 @@ public:
     [[nodiscard]] bool wants_losses(const ComponentMask& components) const {
         return is_watched() && components.intersects(observers_->losses_watched_);
     }
+    [[nodiscard]] bool wants_replacements(const ComponentMask& components) const {
+        return is_watched() && components.intersects(observers_->replacements_watched_);
+    }
     [[nodiscard]] bool has_losses() const { return is_watched() && !lists_->losses.empty(); }
 
     /// New entities, which gain whatever they end up with. Their hooks run before other gains'.
@@ -126,6 +149,16 @@ public:
     }
     void lose(std::span<const RowBlock> blocks, const ComponentMask& components);
 
+    /// The entity has these components, and they get other values.
+    void replace(Entity entity, const ComponentMask& components) {
+        if (wants_replacements(components)) {
+            list_replacements(entity, components);
+        }
+    }
+
+    /// What the `on_remove` hooks of local components stage or send is dropped.
+    void confine_local_hooks() { confines_local_hooks_ = true; }
+
     /// For rows that die.
     void lose_all(const Table& table, std::span<const RowBlock> blocks);
 
@@ -138,6 +171,13 @@ public:
 
     /// Before anything changes, if it has losses.
     void run_on_remove() noexcept;
+
+    /// After that, and before they are replaced: moves from the old values, unless it has already.
+    void save_replaced_values() noexcept {
+        if (is_watched()) {
+            move_replaced_values();
+        }
+    }
 
     /// When the transaction is otherwise done. Rethrows the first exception from any hook.
     void run_on_add() {
@@ -152,23 +192,43 @@ private:
         ComponentId component;
     };
 
-    struct Lists {
-        explicit Lists(MemoryPool& pool) : created(pool), gains(pool), losses(pool), logs(pool) {}
+    struct Replacement {
+        Entity entity;
+        const Component* component;
+        std::byte* old_value;
+    };
+
+    struct Lists : NonCopyable {
+        explicit Lists(MemoryPool& pool)
+            : created(pool), gains(pool), losses(pool), replacements(pool), old_values(&pool),
+              logs(pool) {}
+        ~Lists() {
+            for (const Replacement& own : std::span(replacements).first(saved_values)) {
+                own.component->drop(own.old_value);
+            }
+        }
 
         PoolVector<Entity> created;
         PoolVector<Event> gains;
         PoolVector<Event> losses;
+        PoolVector<Replacement> replacements;
+        std::pmr::monotonic_buffer_resource old_values;
+        std::size_t saved_values = 0;
         PoolVector<std::pair<ComponentId, std::shared_ptr<Cursor>>> logs; ///< By component.
         FirstError error;
     };
 
     static void list(PoolVector<Event>& events, Entity entity, const ComponentMask& components);
     void list_losses(Entity entity, const ComponentMask& components);
+    void list_replacements(Entity entity, const ComponentMask& components);
+    void move_replaced_values() noexcept;
     void reserve_logs();
     void run_gains();
-    void run(const Observers::Hooks& hooks, Entity entity) noexcept;
+    void run(const Observers::Hooks& hooks, Entity entity, std::byte* replaced = nullptr) noexcept;
+    void run_confined(const Observers::Hooks& hooks, Entity entity) noexcept;
 
     Observers* observers_;
+    bool confines_local_hooks_ = false;
     std::optional<Lists> lists_;
 };
 

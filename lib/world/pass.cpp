@@ -49,6 +49,13 @@ void Pass::bind_filters() {
     }
 }
 
+void Pass::set_since_last_run(const double& seconds) {
+    kernel_.set_since_last_run(seconds);
+    for (Pass& predicate : filters_) {
+        predicate.kernel_.set_since_last_run(seconds);
+    }
+}
+
 const RowSet* Pass::run_filters(const PassContext& context, const RowSet* within) {
     for (Pass& predicate : filters_) {
         predicate.match(within);
@@ -67,10 +74,11 @@ void Pass::match(const RowSet* within) {
     matches_.assign(storage.tables, access_, within);
     if (core_->registry->records_any_writes()) {
         matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
-            const RowBlock* const members = slice.chunk->members;
-            kernel_.mark_written(storage, *slice.chunk->table,
-                                 members != nullptr ? members->first.row : Row{},
-                                 members != nullptr ? 1 : slice.count);
+            if (const RowBlock* const members = slice.chunk->members) {
+                kernel_.mark_written(storage, *slice.chunk->table, *members);
+            } else {
+                kernel_.mark_written(storage, *slice.chunk->table, Row{}, slice.count);
+            }
         });
     }
 }
@@ -114,17 +122,20 @@ bool Pass::call(const PassContext& context, Entity entity) {
     return result;
 }
 
-void Pass::run_as_hook(Location at) {
+void Pass::run_as_hook(Location at, std::byte* replaced) {
     ThreadState& thread = core_->threads.current();
     const CallbackScope scope(thread, {core_, &kernel_.kernel(), thread.callback->structural_call});
-    Workers::isolate([&] { run_row(at); });
+    Workers::isolate([&] { run_row(at, replaced); });
 }
 
-void Pass::run_row(Location at) {
+void Pass::run_row(Location at, std::byte* replaced) {
     const Table& table = core_->storage().tables[at.table];
     kernel_.mark_written(core_->storage(), table, at.row, 1);
     BoundKernel::Columns columns;
     kernel_.start_columns(columns);
+    if (replaced != nullptr) {
+        columns[0] = replaced;
+    }
     const std::size_t row = kernel_.find_row(table, at.row, columns);
     kernel_.kernel().dense(kernel_.object(), {columns.data(), row, 1});
 }

@@ -70,6 +70,9 @@ public:
     [[nodiscard]] const MatchList& matches() const { return matches_; }
     [[nodiscard]] PassCommands& commands() { return commands_; }
 
+    /// For the closures of a step: where a SinceLastRun parameter finds its value.
+    void set_since_last_run(const double& seconds);
+
     // Choosing the rows. A null set stands for all of them.
 
     /// Runs the query's filters. The result is good until the next call.
@@ -86,7 +89,8 @@ public:
     /// Once, for a closure that takes no component. Returns its bool, if it has one.
     bool call(const PassContext& context, Entity entity = {});
     /// For one row, within a structural call. What it stages and sends is not held back.
-    void run_as_hook(Location at);
+    /// `replaced` is the old value, for an `on_replace` hook.
+    void run_as_hook(Location at, std::byte* replaced);
 
     /// For a caller with a loop of its own: calls `body` for parts of `whole`, on the workers if
     /// the pass is parallel and that pays.
@@ -124,7 +128,7 @@ public:
         runner_.restart();
         return runner_;
     }
-    void run_row(Location at);
+    void run_row(Location at, std::byte* replaced = nullptr);
 
     // Afterwards.
 

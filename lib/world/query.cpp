@@ -3,6 +3,7 @@
 #include "world/pass.hpp"
 
 #include <weft/lookup.hpp>
+#include <weft/mut.hpp>
 #include <weft/query.hpp>
 #include <weft/view.hpp>
 
@@ -117,6 +118,15 @@ void run_claimed(Core& core, const PassArguments& arguments, Closure closure) {
     query.require_complete(core, pass);
     pass.match(nullptr);
     pass.start_chunks().run({0, pass.matches().size()});
+}
+
+void mark_written(const ViewBinding& binding, Entity entity) noexcept {
+    if (binding.checks_writes) {
+        const Storage& storage = binding.core->storage();
+        const Location at = *storage.entities.find(entity);
+        storage.mark_written(storage.tables[at.table], (*binding.core->registry)[*binding.ids],
+                             at.row, 1);
+    }
 }
 
 std::byte* find_claimed(Core& core, Entity entity, const Request& request) {

@@ -157,10 +157,14 @@ public:
 
     [[nodiscard]] HandleMap map() const { return HandleMap(*this, provisional_bit); }
 
-    /// For a block. Readers of changes must see a replacement, and the next commit what is left.
-    void mark(const Table& table, const Component& component, Row first, Tick ended) const {
+    /// For some rows of a block, from `first` on. Readers of changes must see a replacement, and
+    /// the next commit what is left, here or earlier in the block.
+    void mark(const Table& table, const Component& component, Row first, Tick ended,
+              bool& is_any_left_in_block) const {
+        is_any_left_in_block |= any_left;
         if (any_left || any_changed) {
-            storage_->mark_written(table, component, first, 1, any_left ? storage_->now() : ended);
+            storage_->mark_written(table, component, first, 1,
+                                   is_any_left_in_block ? storage_->now() : ended);
         }
     }
 
@@ -286,13 +290,21 @@ void References::settle_blocks(Core& core) const noexcept {
             continue;
         }
         const Component& component = (*core.registry)[id];
+        const auto settle_rows = [&](const Table& table, Row first, std::size_t count,
+                                     bool& is_any_left) {
+            const std::size_t step = component.tracks_each ? 1 : count;
+            for (Row row = first; row < first + count; row = row + step) {
+                const Settling settling(core);
+                rename_fields(id, table.place(component, row), step, settling.map());
+                settling.mark(table, component, row, ended, is_any_left);
+            }
+        };
         storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
             if (page.change_tick() > since) {
-                const Settling settling(core);
-                page.for_each_run([&](std::byte* values, std::size_t count) {
-                    rename_fields(id, values, count, settling.map());
+                bool is_any_left = false;
+                page.members().for_each_run([&](Row first, std::size_t count) {
+                    settle_rows(table, first, count, is_any_left);
                 });
-                settling.mark(table, component, page.members().first.row, ended);
             }
         });
         for (const Table* table : storage.tables.having(id)) {
@@ -304,10 +316,8 @@ void References::settle_blocks(Core& core) const noexcept {
                     return;
                 }
                 const Row first = Row{} + block * block_rows;
-                const Settling settling(core);
-                rename_fields(id, table->column(component).at(first),
-                              std::min(block_rows, table->size() - index(first)), settling.map());
-                settling.mark(*table, component, first, ended);
+                bool is_any_left = false;
+                settle_rows(*table, first, table->rows_in_block(first), is_any_left);
             };
 
             const std::size_t blocks = divide_up(table->size(), block_rows);

@@ -65,6 +65,23 @@ RowSet follow_sparsely(const Core& core, const LinkLists& lists, const RowSet& m
     return std::move(reached).finish();
 }
 
+/// Runs jobs on the workers if that needs no wait. A pass may fill a private arena, so there it
+/// takes a claim on everything if that is free, and otherwise runs them on this thread.
+void run_in_glance(const Core& core, std::size_t count, std::size_t bytes, Workers::Job job) {
+    const ThreadState& thread = core.threads.current();
+    const bool is_outside = thread.callback == nullptr;
+    if (is_outside && (!core.workers.has_own_arena() || thread.held_world == &core)) {
+        return core.workers.parallel_for_nothrow(count, bytes, job);
+    }
+    if (WorldLock::Claim everything; is_outside && core.lock.try_acquire(everything)) {
+        core.workers.parallel_for_nothrow(count, bytes, job);
+        return core.lock.release(everything);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        job(i);
+    }
+}
+
 /// For many: workers share a bitmap of the whole world.
 RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& members) {
     const Storage& storage = core.storage();
@@ -87,14 +104,8 @@ RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& me
         }
     };
     const std::span<const RowBlock> blocks = members.blocks();
-    const auto follow = [&](std::size_t i) { for_each_far_end(storage, lists, blocks[i], mark); };
-    if (core.threads.current().callback == nullptr) {
-        core.workers.parallel_for_nothrow(blocks.size(), members.size() * 4 * cache_line, follow);
-    } else { // The pass that it is in has the workers.
-        for (std::size_t i = 0; i < blocks.size(); ++i) {
-            follow(i);
-        }
-    }
+    run_in_glance(core, blocks.size(), members.size() * 4 * cache_line,
+                  [&](std::size_t i) { for_each_far_end(storage, lists, blocks[i], mark); });
     return RowSet(std::move(reached));
 }
 

@@ -181,6 +181,9 @@ EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer
         throw Error("weft: a Sender to " + (*core.resources.types())[*binding.ids].name +
                     " was used outside its closure; tasks that the closure starts may not use it");
     }
+    if (callback->structural_call != nullptr && core.observers.drops_messages()) {
+        return {nullptr, nullptr};
+    }
     return {callback->structural_call == nullptr
                 ? &thread.thread_commands().event_buffer_for(channel, make_buffer)
                 : nullptr,

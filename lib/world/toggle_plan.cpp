@@ -188,7 +188,7 @@ void TogglePlan::apply() noexcept {
     }
     for (const auto [to, from, rows] : arrivals_) {
         to->take(rows.to, *from, rows.from);
-        storage_->mark_written(*to);
+        storage_->mark_written(*to, rows.to, 1);
     }
     for (const auto [page, rows, attaches] : block_changes_) {
         if (attaches) {
@@ -220,7 +220,7 @@ void TogglePlan::apply(const Fill& fill) const noexcept {
     for_each_block_part(fill.first, fill.count, [&](Row first, std::size_t count) {
         fill.components.for_each([&](ComponentId id) {
             toggled.page(id, first)->insert(block_of(first, count));
-            storage_->mark_written(*toggled.page(id, first));
+            storage_->mark_written(*toggled.page(id, first), first, count);
         });
         for (const Column& column : fill.columns) {
             if (column.component->is_toggled && column.component->is_trivial()) {
@@ -252,7 +252,7 @@ void TogglePlan::apply(const Command& command) const noexcept {
     if (!component.is_trivial()) {
         *command.value = nullptr;
     }
-    storage_->mark_written(page);
+    storage_->mark_written(page, command.row, 1);
 }
 
 // Each job goes through all the commands, and takes those for its own blocks. That keeps the order

@@ -118,34 +118,46 @@ IdSet Transaction::new_entities() const {
     return SetState::make(*core_, std::move(rows).finish());
 }
 
-std::size_t Transaction::destroy_set(Core& core, SetState& set, FunctionRef<void()> last_chance) {
+/// The set must be the transaction's only subject.
+void Transaction::destroy(SetState& set) {
     const RowSet& rows = set.rows();
-    const std::size_t count = rows.size();
-    if (count == 0) {
-        last_chance();
+    if (rows.empty()) {
+        return;
+    }
+    subject_ = &set;
+    leaving_ = dying_ = &rows;
+    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+        hooks_.lose_all(storage_->tables[id], blocks);
+    });
+}
+
+std::size_t Transaction::destroy_set(Core& core, SetState& set) {
+    if (set.rows().empty()) {
         return 0;
     }
+    IdSet with_victims;
+    if (core.storage().can_cascade()) {
+        if (const RowSet victims = cascade_victims(core.storage(), set.rows(), *core.pool);
+            !victims.empty()) {
+            with_victims = SetState::make(core, set.rows() | victims);
+        }
+    }
+    SetState& doomed = SetState::of(with_victims) != nullptr ? *SetState::of(with_victims) : set;
+    const std::size_t count = doomed.rows().size();
     Transaction transaction(core);
-    transaction.subject_ = &set;
-    transaction.leaving_ = transaction.dying_ = &rows;
-    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        transaction.hooks_.lose_all(core.storage().tables[id], blocks);
-    });
+    transaction.destroy(doomed);
+    transaction.run();
+    return count;
+}
+
+void Transaction::destroy_emigrants(Core& core, SetState& set, FunctionRef<void()> last_chance) {
+    Transaction transaction(core);
+    transaction.hooks_.confine_local_hooks();
+    transaction.destroy(set);
     transaction.prepare();
     last_chance();
     transaction.apply();
     transaction.finish();
-    return count;
-}
-
-std::size_t Transaction::destroy_with_cascade(Core& core, SetState& set) {
-    const RowSet victims = core.storage().can_cascade()
-                               ? cascade_victims(core.storage(), set.rows(), *core.pool)
-                               : RowSet();
-    if (victims.empty()) {
-        return destroy_set(core, set);
-    }
-    return destroy_set(core, *SetState::of(SetState::make(core, set.rows() | victims)));
 }
 
 Row Transaction::transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks) {
@@ -170,6 +182,9 @@ void Transaction::reshape(SetState& set, const Component& component, bool gains)
             refuse_read_only(component);
         }
         if (from.mask().has(component.id) == gains) {
+            if (gains) {
+                announce_replacements(from, blocks, component);
+            }
             return after.add(blocks);
         }
         const Table& to = table_for(gains ? from.mask() | changed : from.mask() - changed);
@@ -205,11 +220,25 @@ void Transaction::toggle(const RowSet& rows, const Component& component, bool ga
             });
         }
         if (gains) {
+            announce_replacements(table, blocks, component);
             toggles_->attach(table, component, blocks);
         } else {
             toggles_->detach(table, component, blocks);
         }
     });
+}
+
+void Transaction::announce_replacements(const Table& table, std::span<const RowBlock> blocks,
+                                        const Component& component) {
+    const ComponentMask replaced = ComponentMask::of(component.id);
+    for (const RowBlock& block :
+         blocks.first(hooks_.wants_replacements(replaced) ? blocks.size() : 0)) {
+        block.for_each([&](Row row) {
+            if (table.has(component, row)) {
+                hooks_.replace(table.entity(row), replaced);
+            }
+        });
+    }
 }
 
 void Transaction::move(const RowBlock& rows, const Table* to) {
@@ -218,7 +247,7 @@ void Transaction::move(const RowBlock& rows, const Table* to) {
 }
 
 void Transaction::announce(Entity entity, Location from, const ComponentMask& after,
-                           const ComponentMask& kept) {
+                           const ComponentMask& kept, const ComponentMask& attached) {
     const Table& table = storage_->tables[from.table];
     const ComponentMask gained = after - kept;
     if (from.row >= table.end()) {
@@ -226,6 +255,7 @@ void Transaction::announce(Entity entity, Location from, const ComponentMask& af
     } else {
         hooks_.lose(entity, table.mask_at(from.row) - kept);
         hooks_.gain(entity, gained);
+        hooks_.replace(entity, kept & attached);
     }
 }
 
@@ -249,6 +279,7 @@ LinkPlan& Transaction::start_link_plan() {
 
 void Transaction::prepare() {
     new_slots_.emplace(storage_->entities, created_);
+    storage_->reserve_entity_ticks();
     plan_moves();
     if (!leaving_->empty()) {
         plan_swap_removes();
@@ -396,6 +427,7 @@ void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
         core_->sets->run_before_moves(moving_.blocks(), subject_, [&] { hooks_.run_on_remove(); });
     }
     after_hooks();
+    hooks_.save_replaced_values();
 
     apply_replacement();
     new_tables_.keep();

@@ -17,6 +17,7 @@
 
 #include "exec/workers.hpp"
 #include "world/link_plan.hpp"
+#include "world/local_values.hpp"
 #include "world/observers.hpp"
 #include "world/sets.hpp"
 #include "world/toggle_plan.hpp"
@@ -47,6 +48,7 @@ struct StorageCopy {
     EntityIndex::Slots slots;
     ComponentMask records_writes; ///< The components that the change ticks are for.
     Tick clock{};
+    EntityTicks entity_ticks;
 };
 
 class Transaction : NonCopyable {
@@ -131,10 +133,10 @@ public:
 
     /// Whether `announce` has to be called for each such entity.
     [[nodiscard]] bool is_watched() const { return hooks_.is_watched(); }
-    /// The entity ends up with the components `after`, of which it never went without `kept`.
-    /// Hooks run in the order of these calls.
+    /// The entity ends up with the components `after`, of which it never went without `kept`,
+    /// and was given values for `attached`. Hooks run in the order of these calls.
     void announce(Entity entity, Location from, const ComponentMask& after,
-                  const ComponentMask& kept);
+                  const ComponentMask& kept, const ComponentMask& attached);
 
     /// Lists may be applied in parallel. Values that are not trivial go in the order of the calls.
     void assign(PoolVector<Assignment> list, bool is_trivial) {
@@ -159,11 +161,12 @@ public:
                       std::size_t added);
     Row refill(const Table& table, std::span<const Entity> handles, Source values);
 
-    /// Replaces all rows and handles, with no hook. Every set that has members expires. The caller
-    /// fills the columns that the copy lacks, after `apply`.
-    void replace_all(const StorageCopy& copy);
+    /// Replaces all rows and handles. Every set that has members expires. The caller fills the
+    /// columns that the copy lacks, after `apply`. If the copy is of this world, the entities that
+    /// stay keep their local components. Only the hooks of those that are lost run.
+    void replace_all(const StorageCopy& copy, bool is_of_this_world);
     /// The same, by taking the tables and the index of another Storage.
-    void replace_all(Storage& contents) { other_storage_ = &contents; }
+    void replace_all(Storage& contents);
     void replace_hierarchy(Forest forest) { other_forest_ = std::move(forest); }
     /// With one for each relation.
     void replace_relations(std::vector<LinkTable> tables) { other_relations_ = std::move(tables); }
@@ -175,6 +178,9 @@ public:
     /// `after_hooks` is called when those have run, and nothing has changed yet.
     void apply(FunctionRef<void()> after_hooks = [] {}) noexcept;
     void finish() { hooks_.run_on_add(); }
+
+    /// For a caller that ends the lives of replaced values itself, between `prepare` and `apply`.
+    void save_replaced_values() noexcept { hooks_.save_replaced_values(); }
 
     /// All three.
     void run() {
@@ -202,12 +208,12 @@ public:
     static void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value);
     static void unlink_one(Core& core, const Component& relation, LinkPair link) noexcept;
 
-    /// All four stages for a set, which takes nobody along. Returns how many members it had.
-    /// `last_chance` is called when nothing else can fail any more, and nothing has changed yet.
-    static std::size_t destroy_set(
-        Core& core, SetState& set, FunctionRef<void()> last_chance = [] {});
-    /// The same with those that go with the members, which it counts too.
-    static std::size_t destroy_with_cascade(Core& core, SetState& set);
+    /// All four stages for a set, and for those that go with its members. Returns how many it
+    /// removed.
+    static std::size_t destroy_set(Core& core, SetState& set);
+    /// The same for entities that go to another world, and so take nobody along. `last_chance` is
+    /// called when nothing else can fail any more, and nothing has changed yet.
+    static void destroy_emigrants(Core& core, SetState& set, FunctionRef<void()> last_chance);
 
     /// Makes room for `count` more entities with these components.
     static void reserve(Core& core, const ComponentMask& mask, std::size_t count);
@@ -285,6 +291,9 @@ private:
 
     void toggle(const RowSet& rows, const Component& component, bool gains);
 
+    void destroy(SetState& set);
+    void announce_replacements(const Table& table, std::span<const RowBlock> blocks,
+                               const Component& component);
     LinkPlan& start_link_plan();
 
     void plan_moves();
@@ -354,6 +363,7 @@ private:
 
     /// Nothing in a world without toggled components. It ends before the new tables do.
     std::optional<TogglePlan> toggles_;
+    std::optional<LocalValues> local_values_;
 };
 
 /// Throws the Error for changing a component in a read-only table.

@@ -119,6 +119,7 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
     Tables::Additions new_tables(storage.tables);
     Table& table = core.edges_.follow(new_tables, nullptr, TableEdges::Change::gain, shape);
     const EntityIndex::Reservation slot(storage.entities, 1);
+    storage.reserve_entity_ticks();
     const Entity entity = storage.entities.next_handle();
     HookQueue hooks(core.observers, *core.pool);
     if (hooks.is_watched()) {
@@ -138,7 +139,7 @@ Entity Transaction::create_one(Core& core, const Shape& shape, std::span<const V
     for (const ComponentType* type : shape.types.first(Toggles ? shape.types.size() : 0)) {
         if (Page* const page = table.toggled().page(registry.id_of(*type), row)) {
             page->insert(row);
-            storage.mark_written(*page);
+            storage.mark_written(*page, row, 1);
         }
     }
     hooks.run_on_add();
@@ -149,7 +150,7 @@ NewRow Transaction::try_create_raw(Core& core, const Shape& shape, std::byte** c
     Storage& storage = core.storage_;
     const TableEdges::Edge* const edge = core.edges_.find_for_new(storage.tables, shape);
     if (edge == nullptr || edge->to->size() == edge->to->capacity() ||
-        !storage.entities.has_room_for_one()) {
+        !storage.entities.has_room_for_one() || !storage.entity_ticks.empty()) {
         return {};
     }
     Table& table = *edge->to;
@@ -222,6 +223,7 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
     HookQueue hooks(core.observers, *core.pool);
     if (hooks.is_watched()) {
         hooks.gain(entity, core.registry->mask_of(shape.types) - from.mask_at(at->row));
+        hooks.replace(entity, core.registry->mask_of(shape.types) & from.mask_at(at->row));
     }
     const bool moves = &to != &from;
     const Row row = moves ? to.end() : at->row;
@@ -243,10 +245,12 @@ void Transaction::attach_one(Core& core, Entity entity, const Shape& shape,
     if (moves) {
         const OneRowMove<Toggles> move(core, *at, hooks);
         build_new_values();
+        hooks.save_replaced_values();
         new_tables.keep();
         move.transfer(to);
     } else {
         build_new_values();
+        hooks.save_replaced_values();
     }
 
     for (std::size_t i = 0; i < values.size(); ++i) {

@@ -67,7 +67,7 @@ Row Transaction::refill(const Table& table, std::span<const Entity> handles, Sou
     return first;
 }
 
-void Transaction::replace_all(const StorageCopy& copy) {
+void Transaction::replace_all(const StorageCopy& copy, bool is_of_this_world) {
     copy_ = &copy;
     for (const StorageCopy::TableCopy& saved : copy.tables) {
         Table& table = *cleared_.emplace_back(&new_tables_.table_for(saved.mask));
@@ -84,6 +84,23 @@ void Transaction::replace_all(const StorageCopy& copy) {
     const auto [entries, free] = storage_->entities.reserve_like(copy.slots);
     copies_.add_all(entries, copy.slots.entries);
     copies_.add_all(free, copy.slots.free);
+    if (!core_->registry->local().empty()) {
+        hooks_.confine_local_hooks();
+        local_values_.emplace(
+            *storage_, cleared_,
+            std::span(copy.slots.entries).first(is_of_this_world ? copy.slots.entries.size() : 0),
+            *toggles_, hooks_);
+    }
+}
+
+void Transaction::replace_all(Storage& contents) {
+    other_storage_ = &contents;
+    storage_->entity_ticks.reserve(contents.entities.slots().entries.capacity());
+    if (!core_->registry->local().empty()) {
+        hooks_.confine_local_hooks();
+        local_values_.emplace(*storage_, cleared_, std::span<const IndexEntry>(), *toggles_,
+                              hooks_);
+    }
 }
 
 void Transaction::apply_replacement() noexcept {
@@ -101,6 +118,9 @@ void Transaction::apply_replacement() noexcept {
     }
 
     core_->sets->end_all(SetState::Fate::expired);
+    if (local_values_) {
+        local_values_->set_aside();
+    }
     if (copy_ != nullptr) {
         storage_->tables.empty_and_keep(cleared_);
         storage_->entities.resize_like(copy_->slots);
@@ -111,6 +131,8 @@ void Transaction::apply_replacement() noexcept {
         storage_->tables.swap(other_storage_->tables);
         storage_->entities.adopt(other_storage_->entities.adopt({}));
     }
+    storage_->entity_ticks.assign(copy_ != nullptr ? &copy_->entity_ticks : nullptr,
+                                  storage_->now());
     for (Table* table : storage_->tables.all()) {
         const auto* const saved = copy_ != nullptr ? &copy_->tables[index(table->id())] : nullptr;
         table->set_size(saved != nullptr ? saved->handles.size() : table->size());
@@ -120,7 +142,8 @@ void Transaction::apply_replacement() noexcept {
             storage_->mark_written(*table, Row{}, table->size());
         }
         for (const ToggledColumn* column : table->toggled().all()) {
-            column->for_each_page([&](const Page& page) { storage_->mark_written(page); });
+            column->for_each_page(
+                [&](const Page& page) { storage_->mark_written(page, Row{}, 0); });
         }
     }
 }
@@ -156,6 +179,7 @@ void Transaction::trim(Core& core) {
     core.storage_.tables.trim(core.parallel_copy());
     core.table_memory_.pages.release_spares();
     core.storage_.entities.trim();
+    core.storage_.entity_ticks.trim(core.storage_.entities.slots().entries.size());
     core.storage_.forest.shrink();
     std::ranges::for_each(core.storage_.relations, &LinkTable::trim);
     core.level_cache.clear();

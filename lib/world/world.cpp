@@ -133,7 +133,7 @@ std::size_t World::remove(Entity entity) {
     for (const LinkTable& table : storage.relations) {
         if (table.cascades_from(slot_of(entity))) {
             const IdSet one = SetState::make(*core_, storage.rows_of({&entity, 1}));
-            return Transaction::destroy_with_cascade(*core_, *SetState::of(one));
+            return Transaction::destroy_set(*core_, *SetState::of(one));
         }
     }
     return Transaction::destroy_one(*core_, entity) ? 1 : 0;

@@ -15,6 +15,12 @@ serial=$(hash_of --threads 1)
 [ "$(hash_of --threads 8)" = "$serial" ]
 [ "$(hash_of --seed 2)" != "$serial" ]
 
+heap() {
+    "$balls" --headless --collide --balls 1500 --fixed 5 --radius 4 --frames 40 "$@" | sed -n 's/.* hash=//p'
+}
+[ -n "$(heap --threads 1)" ]
+[ "$(heap --threads 1)" = "$(heap --threads 8)" ]
+
 mixed() {
     "$balls" --headless --fixed 5 --dividing 50 --transient 500 --cap 800 --frames 400 "$@" |
         tail -n 1 | sed 's/ms_per_frame=[0-9.]* //'

@@ -2,6 +2,8 @@
 
 #include "support/fixtures.hpp"
 
+#include <weft/io/snapshot.hpp>
+
 #include <cmath>
 
 namespace balls {
@@ -50,6 +52,42 @@ TEST_CASE("a ball falls 100 units in its first second") {
     one.run(2);
     CHECK(one.position().y == 400);
     CHECK(one.speed().y == -200);
+}
+
+TEST_CASE("colliding balls settle into a heap without overlap, and a replay is exact") {
+    Playground ground(physics_step, {.radius = 12, .collide = true});
+    ground.add(Kind::plain, 200);
+    ground.run(100);
+    const weft::Snapshot falling = weft::snapshot(ground.world);
+    ground.run(20);
+    const std::string later = hash(ground.world);
+    weft::restore(ground.world, falling);
+    ground.run(20);
+    CHECK(hash(ground.world) == later);
+
+    ground.run(400);
+    const auto places = ground.world.query().collect([](const Position& p) { return p; });
+    float nearest = width;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            nearest =
+                std::min(nearest, std::hypot(places[i].x - places[j].x, places[i].y - places[j].y));
+        }
+    }
+    CHECK(nearest > 23.5F);
+    CHECK(ground.world
+              .iterate([](const Position& p, const Speed& v) {
+                  return p.y > 200 || std::hypot(v.x, v.y) > 30;
+              })
+              .empty());
+}
+
+TEST_CASE("ten balls around one point do not overlap, in a corner either") {
+    for (int i = 0; i < 10; ++i) {
+        const Position a = place_in_ring({0, 0}, i, 20);
+        const Position b = place_in_ring({0, 0}, i + 1, 20);
+        CHECK((std::hypot(a.x - b.x, a.y - b.y) >= 40 && a.x >= 19.9F && a.y >= 20));
+    }
 }
 
 TEST_CASE("the screen's origin is at the top, and it shows a ball between two steps") {

@@ -34,7 +34,9 @@ struct MidLife {
                     .relation<Fragile>()
                     .relation<Mortal>(
                         {.exclusive = true, .acyclic = true, .remove_with_target = true})
-                    .track<Health>()
+                    .on_replace<Number>(
+                        [this](Entity, const Number&, const Number&) { hook_calls += 1U << 20; })
+                    .track_each<Health>()
                     .on_add<Number>([this] { ++hook_calls; })
                     .on_remove<Health>([this] { hook_calls += 1000; })
                     .build()) {

@@ -6,6 +6,8 @@
 
 #include <new>
 
+#include <weft/published.hpp>
+
 namespace test {
 
 TEST_CASE_METHOD(Scene, "a small frame allocates nothing") {
@@ -20,9 +22,11 @@ TEST_CASE_METHOD(Scene, "a small frame allocates nothing") {
     frame.system("serial", [](Speed& s) { ++s.value; }).serial();
     frame.job("main", [](weft::View<const Health>) {}).on_main_thread().when([] { return true; });
     frame.job("alone", [](World&) {});
+    frame.publish("numbers", weft::Published<int>(), [](const Number& n) { return n.value; });
     weft::StateStack stack;
     stack.push(frame);
     stack.run(1);
+    stack.run(1); // One result is the latest while the other is written.
 
     const long before = total_allocations();
     for (int i = 0; i < 100; ++i) {

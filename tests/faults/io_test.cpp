@@ -5,6 +5,34 @@
 
 namespace test {
 
+TEST_CASE("a restore that fails leaves local values as they were") {
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        World world = make_linked_sample(1, 12, 1);
+        const weft::Snapshot saved = weft::snapshot(world);
+        const auto sketches = [&] {
+            return world.query().collect([](const Sketch& sketch) { return sketch; });
+        };
+        const std::vector<Sketch> kept = sketches();
+        world.spawn(Cache{}, std::make_shared<int>());
+        const std::vector<Sketch> before = sketches();
+        bool threw = false;
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    weft::restore(world, saved);
+                } catch (const std::bad_alloc&) {
+                    threw = true;
+                }
+            })};
+        validate(world);
+        failures += long{threw};
+        REQUIRE((!kept.empty() && sketches() == (threw ? before : kept)));
+    }
+    CHECK(failures > 3);
+}
+
 TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
     const auto toggles = GENERATE(Toggles::none, Toggles::all_but_point);
     World source = make_linked_sample(1, 12, 3, toggles);

@@ -87,6 +87,7 @@ Scene::Scene(Dimension dimension, std::size_t size)
 }
 
 /// The chain grows at its leaf and at its root in turn, and the hub keeps losing its oldest link.
+/// Within the commit, links to another entity come and go.
 void Scene::add_links(std::size_t i) {
     const weft::Relation<OwnedBy> owners(world);
     const weft::Relation<Knows> knows(world);
@@ -96,6 +97,8 @@ void Scene::add_links(std::size_t i) {
         owners.link(source, target);
         world.stage().link<OwnedBy>(source, target);
     }
+    world.stage().link<Knows>(props[i], props[1]);
+    world.stage().unlink<Knows>(props[i], props[1]);
     knows.link(props[0], props[i]);
     const Entity oldest =
         world.access([&](weft::Links<Knows> links) { return links.target(props[0]); });

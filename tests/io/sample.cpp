@@ -1,5 +1,8 @@
 #include "io/sample.hpp"
 
+#include <weft/local.hpp>
+#include <weft/since_last_run.hpp>
+
 #include <algorithm>
 #include <functional>
 
@@ -16,6 +19,7 @@ weft::Builder builder(int threads, bool backwards, Toggles toggles) {
         [&] { b.with<Target>("target", weft::plain); },
         [&] { b.with<Cache>("cache", weft::transient); },
         [&] { b.with<Flag>(); },
+        [&] { b.with<Sketch>("sketch", weft::local); },
         [&] { b.relation<Name>("letter", weft::serialized); },
         [&] { b.relation<Point>("offset", weft::plain, {.symmetric = true}); },
         [&] { b.relation<Cache>("cached", weft::transient); },
@@ -89,10 +93,13 @@ weft::World make_linked_sample(int threads, int entities, int frames, Toggles to
         if (i % 3 == 1) {
             stage.link(all[i], other, Name{"to " + std::to_string(i), {other}});
             stage.link<Cache>(other, all[i]);
+            stage.attach(all[i], std::make_shared<int>());
             stage.link<Owner>(all[i], all[i / 2]);
         }
     }
-    world.insert_all();
+    weft::Schedule named(world, "named");
+    named.fixed_step("steps", 0.25).job("timed", [](weft::SinceLastRun) {});
+    named.run(frame_time);
     return world;
 }
 

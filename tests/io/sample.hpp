@@ -37,6 +37,8 @@ struct Flag {};
 // Name, Cache and Point are the values of relations too.
 struct Owner {};
 
+using Sketch = std::shared_ptr<int>; ///< Local.
+
 struct Score {
     std::int64_t points = 0;
 };
@@ -56,7 +58,7 @@ weft::Schedule make_life(weft::World& world);
 /// After `frames` of that.
 weft::World make_sample(int threads, int entities, int frames, Toggles toggles = Toggles::none);
 
-/// The same, and then links of each relation.
+/// The same, and then links of each relation, local values and a named clock.
 weft::World make_linked_sample(int threads, int entities, int frames,
                                Toggles toggles = Toggles::none);
 

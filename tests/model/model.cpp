@@ -2,6 +2,7 @@
 
 #include <weft/bulk.hpp>
 #include <weft/hierarchy.hpp>
+#include <weft/mut.hpp>
 #include <weft/prefab.hpp>
 
 #include <algorithm>
@@ -33,6 +34,7 @@ weft::Builder Model::types(Toggled toggled) {
     b.with<Number>("number", weft::plain).with<Health>("health", weft::plain).track<Health>();
     b.with<std::string>("name", weft::serialized).with<Frozen>();
     b.with<Aim>("aim", weft::plain).refs(&Aim::target);
+    b.with<Label>("label", weft::local);
     add_relations(b);
     const std::array words{&weft::Builder::toggled<Health>, &weft::Builder::toggled<std::string>,
                            &weft::Builder::toggled<Frozen>, &weft::Builder::toggled<Aim>};
@@ -57,6 +59,10 @@ World Model::build_world(unsigned seed, Toggled toggled) {
     b.on_remove<std::string>(
         [this](Entity e) { expect(history_.named.erase(e) == 1, "on_remove"); });
     watch_links(b);
+    watch_labels(b);
+    if (seed % 2 == 0) {
+        b.track_each<Health>();
+    }
     return seed % 3 == 0 ? b.shake(seed).build() : b.build();
 }
 
@@ -100,6 +106,7 @@ const char* Model::step() {
         std::pair{"link_to_hub", &Model::link_to_hub},
         std::pair{"follow_links", &Model::follow_links},
         std::pair{"visit_links", &Model::visit_links},
+        std::pair{"label", &Model::label},
     };
     const auto [name, operation] = operations[below(operations.size())];
     // No call on this world may tell that it is in `edit`.
@@ -123,11 +130,12 @@ std::string Model::disagreement() {
         expect(tree.parent(entity) == parent_of(entity), "parents");
     }
     check_links(world_);
+    check_labels();
     const Entity probe = any_entity();
     expect(world_.alive(probe) == history_.records.contains(probe), "alive");
     if (const auto found = history_.records.find(probe); found != history_.records.end()) {
         const Record& record = found->second;
-        expect(world_.key_of(probe) ==
+        expect(world_.key_of(probe) - world_.get_key_for<Label>() ==
                    key_for(record.key_bits()) + world_.get_key_for<Number, Aim>(),
                "key_of");
         expect(world_.has<Frozen>(probe) == record.frozen, "has");
@@ -318,8 +326,8 @@ void Model::combine() {
 void Model::write() {
     const Set& set = any_set();
     world_.iterate_ids(world_.get_key_for<Health>(), world_.get_key_for<Frozen>(), set.real,
-                       [](Health& health, std::string* name) {
-                           ++health.now;
+                       [](weft::Mut<Health> health, std::string* name) {
+                           ++health.write().now;
                            name != nullptr ? name->push_back('!') : void();
                        });
     for (const Entity entity : living(set.members)) {

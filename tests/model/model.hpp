@@ -5,6 +5,7 @@
 
 #include <weft/changes.hpp>
 #include <weft/io.hpp>
+#include <weft/local.hpp>
 
 #include <bitset>
 #include <map>
@@ -16,6 +17,11 @@ namespace test {
 
 struct Aim {
     Entity target;
+};
+
+/// Local.
+struct Label {
+    int value;
 };
 
 /// Which of Health, the name, Frozen and Aim are toggled.
@@ -145,6 +151,10 @@ private:
     void link_to_hub();
     void follow_links();
     void visit_links();
+    void label();
+
+    void watch_labels(weft::Builder& builder);
+    void check_labels();
 
     static std::vector<PlainRelation> plain_relations();
     static void add_relations(weft::Builder& builder);
@@ -188,10 +198,15 @@ private:
     std::string fault_;
     History history_;
     std::uint64_t hooks_seen_ = 0; ///< A sum, since their order follows storage.
+    std::map<Entity, int> labels_;
+    std::map<Entity, int> labels_by_hooks_;
+    std::map<Entity, int> mirror_; ///< Of Health.
     Saved saved_;
     World world_;
     weft::Changes<Health> changes_{world_};
     weft::Removals<Health> removals_{world_};
+    weft::Changes<Health> local_changes_{world_, weft::local};
+    weft::Removals<Health> local_removals_{world_, weft::local};
     std::map<std::optional<std::uint64_t>, std::vector<Edit>> staged_edits_; ///< By batch.
     std::vector<Staged> staged_;
     std::array<Set, 6> sets_;

@@ -207,6 +207,9 @@ void Model::clone() {
     if (const Entity original = any_entity(); history_.records.contains(original)) {
         for (const Entity copy : weft::clone<std::string>(world_, original, below(50))) {
             add(copy, history_.records.at(original));
+            if (labels_.contains(original)) {
+                labels_[copy] = labels_[original];
+            }
         }
     }
 }

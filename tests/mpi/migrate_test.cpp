@@ -1,5 +1,6 @@
 #include "mpi/support.hpp"
 
+#include <weft/local.hpp>
 #include <weft/relation.hpp>
 #include <weft/schedule.hpp>
 
@@ -83,6 +84,25 @@ TEST_CASE("migration keeps the links among those that move together, and never c
     CHECK(ties.unlink_if([](Entity a, Entity b, const Label& tie, weft::View<const Number> view) {
         return tie.text == "kept" && view.get<Number>(a).value > view.get<Number>(b).value;
     }) == 1);
+}
+
+TEST_CASE("a local component stays behind, and what its hook stages is dropped") {
+    Ranks ranks(MPI_COMM_WORLD);
+    int calls = 0;
+    World world = shared_builder(ranks)
+                      .with<Frozen>("frozen", weft::local)
+                      .on_remove<Frozen>([&](weft::Stage stage) {
+                          ++calls;
+                          stage.insert(Number{});
+                      })
+                      .build();
+    world.spawn(Number{1}, Frozen{});
+    check_error([&] { weft::mpi::refresh_ghosts<Frozen>(ranks, world.query(), [] { return 0; }); },
+                {"frozen", "local"});
+    pass_all_on(ranks, world);
+    CHECK((world.insert_all().empty() && world.size() == 1));
+    CHECK(calls == (ranks.size() > 1 ? 1 : 0));
+    CHECK(world.query().with<Frozen>().count() == (ranks.size() > 1 ? 0U : 1U));
 }
 
 TEST_CASE("references among those that move together follow them, from a job too") {

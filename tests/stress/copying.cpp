@@ -3,6 +3,7 @@
 #include "toggling.hpp"
 
 #include <weft/io.hpp>
+#include <weft/published.hpp>
 #include <weft/weft.hpp>
 
 #include <thread>
@@ -33,24 +34,32 @@ struct Self {
     Entity entity;
 };
 
+/// Local. It holds the handle of its entity, whatever restores come between.
+using Sketch = std::unique_ptr<Entity>;
+
+/// Both sides of each entity.
+using Sides = weft::Published<std::pair<std::uint64_t, std::uint64_t>>;
+
 constexpr std::size_t most_entities = 20'000;
 
 weft::Builder builder(std::uint64_t seed) {
     weft::Builder builder;
     builder.with<Left>("left", weft::plain).with<Right>("right", weft::serialized);
     builder.with<Self>("self", weft::plain).refs(&Self::entity);
+    builder.with<Sketch>("sketch", weft::local);
     return toggle_some<Left, Right, Self>(builder, seed);
 }
 
 /// One thread.
 class Copier {
 public:
-    Copier(Monitor& monitor, World& world, weft::Builder types, std::uint64_t seed)
-        : monitor_(&monitor), world_(&world), random_(seed), own_(types.threads(1).build()),
-          snapshot_(weft::snapshot(world)) {}
+    Copier(Monitor& monitor, World& world, const Sides& sides, weft::Builder types,
+           std::uint64_t seed)
+        : monitor_(&monitor), world_(&world), sides_(sides), random_(seed),
+          own_(types.threads(1).build()), snapshot_(weft::snapshot(world)) {}
 
     void act() {
-        switch (random_.below(8)) {
+        switch (random_.below(10)) {
         case 0:
         case 1: return insert();
         case 2: return static_cast<void>(world_->insert_all());
@@ -58,12 +67,17 @@ public:
         case 4: return take_snapshot();
         case 5: return weft::restore(*world_, snapshot_);
         case 6: return merge();
+        case 7: return draw();
+        case 8: return read_published();
         default: return audit(*world_);
         }
     }
 
     void audit(World& world) const {
-        world.iterate([&](Entity e, const Left* left, const Right* right, const Self* self) {
+        world.iterate([&](Entity e, const Left* left, const Right* right, const Self* self,
+                          const Sketch* sketch) {
+            monitor_->check(sketch == nullptr || **sketch == e,
+                            "copying: a local value has strayed");
             monitor_->check(left != nullptr && right != nullptr && left->value == right->value &&
                                 right->text == std::to_string(right->value),
                             "copying: an entity is torn");
@@ -93,6 +107,28 @@ private:
         });
     }
 
+    void draw() {
+        weft::Schedule drawing(*world_, "drawing");
+        drawing.job("sketch", [](World& world) {
+            for (const Entity e : world.query().without<Sketch>()) {
+                world.attach(e, std::make_unique<Entity>(e));
+            }
+        });
+        drawing.publish("sides", sides_, [](const Left& left, const Right& right) {
+            return std::pair{left.value, right.value};
+        });
+        drawing.run(1);
+    }
+
+    void read_published() {
+        const Sides::Frame latest = sides_.latest();
+        const auto is_whole = [](const auto& sides) { return sides.first == sides.second; };
+        monitor_->check(latest.number() >= latest_number_ &&
+                            std::ranges::all_of(latest.items(), is_whole),
+                        "publishing: a result is torn, or older than the one before");
+        latest_number_ = latest.number();
+    }
+
     void take_snapshot() {
         weft::snapshot(*world_, snapshot_);
         weft::restore(own_, snapshot_);
@@ -109,6 +145,8 @@ private:
 
     Monitor* monitor_;
     World* world_;
+    Sides sides_;
+    std::uint64_t latest_number_ = 0;
     Random random_;
     World own_;
     weft::Snapshot snapshot_;
@@ -121,11 +159,12 @@ void run_copying_episode(Monitor& monitor, int threads, std::uint64_t seed) {
     weft::Builder builder = copying::builder(seed).threads(threads);
     weft::World world = (random.one_in(4) ? builder.shake(seed) : builder).build();
 
+    const copying::Sides sides;
     std::vector<std::jthread> copiers(static_cast<std::size_t>(threads) + 1);
     for (std::jthread& thread : copiers) {
         thread = std::jthread([&, own_seed = random.next()] {
             try {
-                copying::Copier copier(monitor, world, copying::builder(seed), own_seed);
+                copying::Copier copier(monitor, world, sides, copying::builder(seed), own_seed);
                 for (int i = 0; i <= 120 / threads; ++i) {
                     copier.act();
                     monitor.count_operation();

@@ -4,10 +4,13 @@
 
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
+#include <weft/mut.hpp>
 #include <weft/prefab.hpp>
+#include <weft/published.hpp>
 #include <weft/relation.hpp>
 #include <weft/sim/contest.hpp>
 #include <weft/sim/mailbox.hpp>
+#include <weft/since_last_run.hpp>
 
 #include <atomic>
 #include <bit>
@@ -49,6 +52,7 @@ struct Story {
     }
 };
 struct Marked {};
+using Sketch = std::shared_ptr<int>; ///< Local.
 
 // Aim and Story are the values of relations too.
 struct DependsOn {};
@@ -82,11 +86,18 @@ weft::World build(weft::Builder& builder, std::uint64_t seed) {
     builder.resource<Tally>("tally", weft::plain).resource<Mail>("mail", weft::serialized);
     builder.resource<Hunt>("hunt", weft::serialized);
     builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
+    builder.with<Sketch>("sketch", weft::local);
+    if (seed % 2 == 0) {
+        builder.track_each<Gene>();
+    }
     toggle_some<Gene, Lineage, Aim, Story, Marked>(builder, seed);
 
     builder.on_add<Story>([](Entity e, const Gene& gene, Stage stage, Sender<Mail> mail) {
         stage.attach(e, Marked{});
         mail.send({e, gene.bits});
+    });
+    builder.on_replace<Gene>([](Entity, const Gene& old, const Gene& now, Res<Tally> tally) {
+        tally->sum = mix(tally->sum + old.bits) + now.bits;
     });
     builder.on_remove<Marked>([](const Gene& gene, Res<Tally> tally, Stage stage) {
         tally->sum = mix(tally->sum + gene.bits);
@@ -134,7 +145,7 @@ private:
     }
 
     void add_step(const weft::StepList& list) {
-        switch (random_.below(19)) {
+        switch (random_.below(21)) {
         case 0:
         case 1: return add_mutation(list);
         case 2:
@@ -152,6 +163,8 @@ private:
         case 14:
         case 15: return add_linking(list);
         case 16: return add_link_passes(list);
+        case 17: return add_drift(list);
+        case 18: return add_drawing(list);
         default: return add_point(list);
         }
     }
@@ -232,6 +245,30 @@ private:
             feuds.unlink_if([](Entity, Entity, const Aim& feud) { return feud.shots % 5 == 0; });
             world.attach(feuds.targets(world.query().with<Story>().ids()), Marked{});
         }));
+    }
+
+    void add_drift(const weft::StepList& list) {
+        add_system(list, [](weft::Mut<Gene> gene, weft::SinceLastRun since) {
+            if (gene->bits % 5 == 0) {
+                gene.write().bits = mix(gene->bits + std::bit_cast<std::uint64_t>(since.seconds));
+            }
+        });
+    }
+
+    /// What it does differs after a restore, and nothing else may show that.
+    void add_drawing(const weft::StepList& list) {
+        list.system(name(), [](Entity e, const Gene& gene, const Sketch* sketch, Stage stage) {
+            if (sketch == nullptr) {
+                stage.attach(e, std::make_shared<int>());
+            }
+            if (gene.bits % 61 == 0) {
+                const Gene own{mix(gene.bits), 0};
+                static_cast<void>(sketch == nullptr ? stage.insert(own, Shadow{})
+                                                    : stage.insert(own, Shadow{}, Sketch{}));
+            }
+        });
+        modified(list.publish(name(), weft::Published<std::uint64_t>(),
+                              [](const Gene& gene, const Sketch&) { return gene.bits; }));
     }
 
     void add_mail(const weft::StepList& list) {
@@ -387,7 +424,8 @@ private:
 } // namespace program
 
 RandomProgram::RandomProgram(weft::Builder builder, Recipe how)
-    : recipe(how), world(program::build(builder, how.seed)) {
+    : recipe(how), world(program::build(builder, how.seed)),
+      schedule(mix(how.seed) % 3 == 0 ? weft::Schedule(world, "program") : weft::Schedule(world)) {
     program::Author(*this).write();
 }
 

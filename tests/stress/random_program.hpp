@@ -39,7 +39,7 @@ public:
 
     Recipe recipe;
     weft::World world;
-    weft::Schedule schedule{world};
+    weft::Schedule schedule;        ///< For some seeds it has a clock of its own.
     std::function<void()> at_start; ///< Called by a job that is the first step of the frame.
     std::function<void()> at_point; ///< Called by jobs all over the frame.
 };

@@ -11,8 +11,8 @@ namespace weft::detail {
 
 using Bytes = std::vector<std::byte>;
 
-/// The numbers are those of the file format.
-enum class StorageMode : std::uint8_t { tag, plain, serialized, transient, unstated };
+/// The numbers are those of the file format, which has none of the last two.
+enum class StorageMode : std::uint8_t { tag, plain, serialized, transient, unstated, local };
 
 /// When the members that a `serialize` function hands to `cereal::defer` were written.
 enum class Deferments : bool {

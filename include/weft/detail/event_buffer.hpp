@@ -33,7 +33,8 @@ public:
     EventBuffer* next_of_pass = nullptr;
 };
 
-/// Where a Sender's items go: to an event buffer, or in a hook straight to the channel.
+/// Where a Sender's items go: to an event buffer, or in a hook straight to the channel. If both
+/// are null, they are dropped.
 struct EventSink {
     EventBuffer* event_buffer;
     std::byte* channel;

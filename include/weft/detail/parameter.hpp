@@ -21,8 +21,14 @@ enum class Role : std::uint8_t {
     sender,
     stage,
     links,
-    link ///< The value that a closure over links takes.
+    link, ///< The value that a closure over links takes.
+    mut,
+    replaced,
+    since_last_run
 };
+
+/// The column of a Mut is an array of these.
+enum MutColumn : std::uint8_t { mut_values, mut_handles, mut_binding, mut_columns };
 
 /// What one parameter of a closure asks for.
 struct Parameter {

@@ -37,6 +37,10 @@ class CollectLoop {
 
 public:
     CollectLoop(Fn& fn, std::vector<Result>& results) : fn_(&fn), results_(&results) {}
+    /// For a loop that runs again and again, each time after `redirect`.
+    explicit CollectLoop(Fn& fn) : fn_(&fn), results_(nullptr) {}
+
+    void redirect(std::vector<Result>& results) { results_ = &results; }
 
     Closure closure() {
         return {&PieceKernel<CollectLoop, Fn, SplitPolicy::fixed_pieces>::kernel, bytes_of(*this)};
@@ -46,7 +50,8 @@ public:
         if constexpr (in_place) {
             results_->resize(rows);
         } else {
-            places_ = Optionals(rows);
+            places_.clear();
+            places_.resize(rows);
         }
     }
 

@@ -38,6 +38,51 @@ Hook make_hook(Fn fn) {
     return {};
 }
 
+/// The first parameter of an `on_replace` hook, as the core calls it.
+template <class T>
+struct Replaced {
+    const T* value;
+};
+
+template <class T>
+struct ParameterTraits<Replaced<T>> : ParameterOf<Form::anywhere, const T> {
+    static constexpr Parameter description = parameter_for<const T>(Role::replaced);
+
+    static Replaced<T> at(const T* value, std::size_t /*row*/) { return {value}; }
+};
+
+template <class T, class Fn, class Parameters = typename Signature<Fn>::Parameters>
+struct ReplaceHook {
+    static constexpr bool fits = false;
+};
+
+template <class T, class Fn, class Handle, class... Ps>
+struct ReplaceHook<T, Fn, TypeList<Handle, const T&, const T&, Ps...>> {
+    static constexpr bool fits = std::is_same_v<std::remove_cvref_t<Handle>, Entity> &&
+                                 !Signature<Fn>::is_mutable && !is_tag<T>;
+
+    auto operator()(Replaced<T> old, Entity entity, const T& now, Ps... arguments) const {
+        return fn(entity, *old.value, now, arguments...);
+    }
+
+    Fn fn;
+};
+
+template <class T, class Fn>
+Hook make_replace_hook(Fn fn) {
+    if constexpr (!Signature<Fn>::known) {
+        check_parameters<Fn, Form::row>();
+    } else {
+        static_assert(ReplaceHook<T, Fn>::fits,
+                      "weft: on_replace<T> takes '(weft::Entity, const T& old, const T& now)' "
+                      "first, and cannot be 'mutable'; a tag has no value to replace");
+        if constexpr (ReplaceHook<T, Fn>::fits) {
+            return make_hook<T>(ReplaceHook<T, Fn>{std::move(fn)});
+        }
+    }
+    return {};
+}
+
 /// How each world that a Builder builds gets its value of a resource.
 struct ResourceSource {
     using Value = std::shared_ptr<void>;
@@ -107,10 +152,12 @@ struct WorldDescription {
     std::vector<const ComponentType*> manual_cleanup;
     std::vector<ToggledType> toggled;
     std::vector<const ComponentType*> tracked;
+    std::vector<const ComponentType*> tracked_each;
     std::vector<ReferenceField> references;
     std::vector<ResourceSource> resources;
     std::vector<Hook> on_add;
     std::vector<Hook> on_remove;
+    std::vector<Hook> on_replace;
     /// Queries leave out the entities that have this component, and those are read-only.
     const ComponentType* hidden = nullptr;
     std::pmr::memory_resource* memory = std::pmr::new_delete_resource();

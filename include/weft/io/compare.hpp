@@ -3,7 +3,7 @@
 /// \file
 /// Telling worlds apart. Each function is a structural call, and throws Error, naming the type, if
 /// one with data does not say how it is stored. Types count by their names, not by the order of
-/// registration, and transient values do not count.
+/// registration, and transient values and local types do not count.
 
 #include <weft/world.hpp>
 
@@ -15,14 +15,21 @@
 namespace weft {
 
 namespace detail {
+struct WithoutFrameClock {};
 std::uint64_t hash_component(const World& world, const ComponentType& type);
 } // namespace detail
+
+/// For `hash` and `diff`: leaves out what depends on the frame rate. That is the frame clock, and
+/// of each fixed-step group the time left over and the steps that are due. Named clocks count.
+inline constexpr detail::WithoutFrameClock without_frame_clock;
 
 /// Of all that `save` would write, so also of storage order, free slots and time; but not of what
 /// is staged, or of how far a frame has come.
 [[nodiscard]] std::uint64_t hash(const World& world);
+/// The same, given `without_frame_clock`.
+[[nodiscard]] std::uint64_t hash(const World& world, detail::WithoutFrameClock how);
 
-/// Of the handles and values of one component, in storage order.
+/// Of the handles and values of one component, in storage order. Throws Error if it is local.
 template <class T>
 [[nodiscard]] std::uint64_t hash(const World& world) {
     return detail::hash_component(world, detail::component_type<T>);
@@ -41,5 +48,8 @@ struct Difference {
 /// The first difference, or nothing if the hashes would agree. It looks at the entities in the
 /// storage order of `first`, then at the hierarchy, the relations, the resources, and the rest.
 [[nodiscard]] std::optional<Difference> diff(const World& first, const World& second);
+/// The same, given `without_frame_clock`.
+[[nodiscard]] std::optional<Difference> diff(const World& first, const World& second,
+                                             detail::WithoutFrameClock how);
 
 } // namespace weft

@@ -47,11 +47,11 @@ private:
 void snapshot(const World& world, Snapshot& into);
 
 /// Structural: from here the world goes on exactly as it did, or would have, from the snapshot.
-/// What is staged now is dropped, and no hook runs. Handles issued since mean nothing, and any
-/// IdSet that has members is an error to use.
+/// What is staged now is dropped, and only the hooks of `local` components run. Handles issued
+/// since mean nothing, and any IdSet that has members is an error to use.
 ///
 /// Throws Error if the snapshot is empty, or of a world that registered other types or another
-/// order. If it throws, nothing has changed.
+/// order. If it throws, nothing has changed, unless the exception is a hook's.
 void restore(World& world, const Snapshot& from);
 
 /// Snapshots of the last few frames, whose memory is used again and again. For one thread at a

@@ -7,6 +7,7 @@
 namespace weft {
 
 class Schedule;
+class World;
 
 namespace detail {
 class States;
@@ -26,7 +27,12 @@ enum class Transition : std::uint8_t { enter, exit, pause, resume };
 /// callbacks stage is committed when they return.
 class StateStack {
 public:
+    /// A stack that restores leave as it is.
     StateStack();
+    /// A stack that is part of this world's snapshots, with the changes that are waiting. A restore
+    /// puts both back, and calls no callback. So it keeps every schedule that has been on it alive.
+    /// It is in no hash or file, and stays as it is for a snapshot that is older than it.
+    explicit StateStack(World& world);
     /// Takes over its states. The calls of the other then throw Error.
     StateStack(StateStack&& other) noexcept;
     /// The same.
@@ -56,7 +62,7 @@ public:
 private:
     [[nodiscard]] detail::States& states() const;
 
-    std::unique_ptr<detail::States> states_;
+    std::shared_ptr<detail::States> states_;
 };
 
 } // namespace weft

@@ -2,6 +2,7 @@
 
 #include <weft/detail/schedule/step_closures.hpp>
 #include <weft/schedule/capture.hpp>
+#include <weft/stored.hpp>
 
 #include <array>
 #include <cstdint>
@@ -136,6 +137,13 @@ public:
         return watch(detail::component_type<std::remove_const_t<T>>);
     }
 
+    /// The same with `weft::local`, for a system that keeps local state in step. A restore does not
+    /// rewind what the system has seen, and it then visits all. Throws Error if the system has run.
+    template <class T>
+    System changed(detail::Local /*local*/) const {
+        return make_local().changed<T>();
+    }
+
     /// On one thread, in the order of `Query::sorted_by`.
     template <class Fn>
     System sorted_by(Fn key) const {
@@ -167,6 +175,7 @@ private:
     explicit System(detail::StepLink link) : StepOf(std::move(link)) {}
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
     System add_filter(detail::OwnedClosure predicate) const;
+    System make_local() const;
     System watch(const detail::ComponentType& type) const;
     void set_sorter(std::shared_ptr<const detail::Sorter> sorter) const;
 };

@@ -47,6 +47,20 @@ public:
                        &ids, argument);
     }
 
+    /// A system that collects what `fn` returns for each entity, and then makes that the latest
+    /// result of a `Published`, from `<weft/published.hpp>`. It shares in owning that. If the step
+    /// is skipped or throws, the last result stays.
+    template <class Target, class Fn>
+    System publish(const std::string& name, const Target& published, Fn fn) const {
+        return add_system(name, published.system_for(std::move(fn)));
+    }
+
+    /// Empties these channels at this point. They are resources that have a `clear`.
+    template <class... Channels>
+    Step clear() const {
+        return job("clear", [](Res<Channels>... channels) { (channels->clear(), ...); });
+    }
+
     /// Removes the members of `ids` at this point.
     Step remove_entities(const Capture& ids) const;
 

@@ -90,7 +90,7 @@ public:
         const auto [event_buffer, channel] = detail::find_event_sink(*binding_, &EventBuffer::make);
         if (event_buffer != nullptr) {
             static_cast<EventBuffer*>(event_buffer)->items.push_back(std::move(item));
-        } else {
+        } else if (channel != nullptr) {
             detail::typed<Channel>(channel)->send(std::move(item));
         }
     }

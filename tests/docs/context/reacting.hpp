@@ -4,6 +4,7 @@
 
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
+#include <weft/mut.hpp>
 
 struct Body {
     float mass;
@@ -24,3 +25,4 @@ void forget(weft::Entity entity);
 
 extern weft::Entity wheel, car;
 extern weft::IdSet wrecked;
+void move_in_index(weft::Entity entity, const Pos& from, const Pos& to);

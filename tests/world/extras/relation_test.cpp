@@ -8,7 +8,9 @@
 #include <weft/schedule.hpp>
 #include <weft/sim/events.hpp>
 
+#include <latch>
 #include <memory>
+#include <thread>
 
 namespace test {
 
@@ -135,6 +137,8 @@ TEST_CASE("what a relation refuses names its cause, and changes nothing") {
     check_error(build({.symmetric = true, .remove_with_target = true}), {"Knows", "symmetric"});
     check_error(build({.acyclic = true}), {"Knows", "needs exclusive"});
     check_error([] { static_cast<void>(linking_builder().relation<Near>().build()); }, {"twice"});
+    check_error([] { static_cast<void>(linking_builder().with<Knows>("knows").build()); },
+                {"name"});
 
     Linked s(3, linking_builder().with<weft::Ghost>());
     const Entity ghost = s.world.spawn(weft::Ghost{});
@@ -305,6 +309,27 @@ TEST_CASE("a search is set algebra, from few entities or many, and from a closur
     CHECK(s.knows.targets({}).empty());
     World other = make_world();
     check_error([&] { static_cast<void>(s.knows.targets(populate(other, 1))); }, {"another world"});
+}
+
+TEST_CASE("targets does not wait for a pass that has all of the world's threads") {
+    Linked s(20'000, linking_builder().threads(2).shake());
+    s.knows.link(s.e[0], s.e[1]);
+    const IdSet all = everyone(s.world);
+    std::latch started(1);
+    std::latch followed(1);
+    std::jthread other([&] {
+        std::atomic<bool> is_first = true;
+        s.world.iterate([&](const Number&) {
+            if (is_first.exchange(false)) {
+                started.count_down();
+            }
+            followed.wait();
+        });
+    });
+    started.wait();
+    const IdSet reached = s.knows.targets(all);
+    followed.count_down();
+    CHECK(reached.size() == 1);
 }
 
 TEST_CASE("values that own memory are moved, and destroyed once") {

@@ -1,0 +1,115 @@
+#pragma once
+
+// The inside of a Published. Whoever writes or reads a publication holds it, and so does the
+// Published for as long as it is the latest. One that nobody holds is used again, with its memory.
+
+#include <weft/detail/piece_loops.hpp>
+#include <weft/detail/schedule/system_parts.hpp>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+namespace weft::detail {
+
+struct Publication {
+    std::atomic<std::size_t> holders = 0;
+    std::uint64_t number = 0;
+};
+
+template <class T>
+struct PublicationOf : Publication {
+    static std::shared_ptr<Publication> make() { return std::make_shared<PublicationOf>(); }
+
+    std::vector<T> items;
+};
+
+/// Keeps a publication alive, and from being used again. It may be empty.
+class PublicationHold {
+public:
+    PublicationHold() = default;
+    explicit PublicationHold(std::shared_ptr<Publication> held) noexcept : held_(std::move(held)) {
+        if (held_ != nullptr) {
+            ++held_->holders;
+        }
+    }
+    PublicationHold(const PublicationHold& other) noexcept : PublicationHold(other.held_) {}
+    PublicationHold(PublicationHold&& other) noexcept = default;
+    PublicationHold& operator=(PublicationHold other) noexcept {
+        std::swap(held_, other.held_);
+        return *this;
+    }
+    ~PublicationHold() {
+        if (held_ != nullptr) {
+            --held_->holders;
+        }
+    }
+
+    [[nodiscard]] Publication* get() const { return held_.get(); }
+
+private:
+    std::shared_ptr<Publication> held_;
+};
+
+/// For any thread. Its mutex is held only to pass on a pointer.
+class Publications {
+public:
+    [[nodiscard]] PublicationHold latest();
+    /// One that nobody else holds, for writing.
+    [[nodiscard]] PublicationHold draft(std::shared_ptr<Publication> (*make)());
+    void publish(PublicationHold draft);
+
+private:
+    std::mutex mutex_;
+    std::vector<std::shared_ptr<Publication>> all_;
+    PublicationHold latest_;
+};
+
+/// Collects into a draft, and publishes that at the end of the pass.
+template <class T, class Fn, class Parameters = typename Signature<Fn>::Parameters>
+class PublishLoop;
+
+template <class T, class Fn, class... Ps>
+class PublishLoop<T, Fn, TypeList<Ps...>> {
+    struct Item {
+        T operator()(Ps... arguments) { return fn(arguments...); }
+
+        Fn fn;
+    };
+
+public:
+    PublishLoop(std::shared_ptr<Publications> publications, Fn fn)
+        : publications_(std::move(publications)), item_{std::move(fn)} {}
+
+    static SystemParts parts(std::shared_ptr<Publications> publications, Fn fn) {
+        constexpr const char* race = race_in<Fn>(Signature<Fn>::is_mutable);
+        const Kernel* const kernel =
+            &PieceKernel<PublishLoop, Item, SplitPolicy::fixed_pieces>::kernel;
+        SystemParts parts;
+        parts.update = {kernel, race == nullptr ? kernel : nullptr, race,
+                        std::make_shared<PublishLoop>(std::move(publications), std::move(fn))};
+        return parts;
+    }
+
+    void prepare(std::size_t rows, std::size_t pieces) {
+        draft_ = {}; // That of a pass which threw.
+        draft_ = publications_->draft(&PublicationOf<T>::make);
+        collect_.redirect(static_cast<PublicationOf<T>*>(draft_.get())->items);
+        collect_.prepare(rows, pieces);
+    }
+    void run(const Rows& rows) { collect_.run(rows); }
+    void finish() {
+        collect_.finish();
+        publications_->publish(std::move(draft_));
+    }
+
+private:
+    std::shared_ptr<Publications> publications_;
+    Item item_;
+    CollectLoop<Item> collect_{item_};
+    PublicationHold draft_;
+};
+
+} // namespace weft::detail

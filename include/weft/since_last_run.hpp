@@ -1,0 +1,30 @@
+#pragma once
+
+#include <weft/detail/parameter.hpp>
+#include <weft/error.hpp>
+
+namespace weft {
+
+/// A parameter for the closures of a schedule's step, such as one under `every(n)`. The world keeps
+/// the time of its last run under the step's name, in snapshots and files too. Any other closure
+/// that takes it throws Error.
+struct SinceLastRun {
+    /// How much `Time::elapsed` has grown since the step last ran. The first time, it is
+    /// `Time::dt`.
+    double seconds;
+};
+
+template <>
+struct detail::ParameterTraits<SinceLastRun> : ParameterOf<Form::anywhere, const double> {
+    static constexpr Parameter description{Role::since_last_run};
+
+    static SinceLastRun at(const double* seconds, std::size_t /*row*/) {
+        if (seconds == nullptr) {
+            throw Error("weft: only a step of a schedule can take SinceLastRun, and not in the "
+                        "key of sorted_by");
+        }
+        return {*seconds};
+    }
+};
+
+} // namespace weft
