@@ -110,6 +110,7 @@ weft_suite(io
     io/mid_frame_test.cpp
     io/named_clock_test.cpp
     io/pack_test.cpp
+    io/recorded_states_test.cpp
     io/relations_test.cpp
     io/replacing_test.cpp
     io/resume_test.cpp

@@ -24,10 +24,14 @@ public:
     class Frame {
     public:
         /// In the order of the step's entities. Empty before the first publication.
-        [[nodiscard]] std::span<const T> items() const {
+        [[nodiscard]] std::span<const T> items() const& {
             const auto* const held = static_cast<const detail::PublicationOf<T>*>(hold_.get());
             return held != nullptr ? std::span<const T>(held->items) : std::span<const T>();
         }
+
+        /// For a temporary, as in `for (const T& item : published.latest().items())`: a span that
+        /// holds the result too.
+        [[nodiscard]] detail::HeldItems<T> items() const&& { return {items(), hold_}; }
 
         /// How many publications there had been with this one. No restore rewinds it.
         [[nodiscard]] std::uint64_t number() const {

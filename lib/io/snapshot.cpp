@@ -83,7 +83,10 @@ void snapshot(const World& world, Snapshot& into) {
     data->component_types = core.registry;
 }
 
-void restore(World& world, const Snapshot& from) {
+namespace {
+
+/// `last_chance` is called when nothing can fail any more but the hooks of local components.
+void restore_from(World& world, const Snapshot& from, FunctionRef<void()> last_chance) {
     Core& core = Core::of(world);
     if (from.empty()) {
         throw Error("weft: restore was given an empty Snapshot");
@@ -98,7 +101,15 @@ void restore(World& world, const Snapshot& from) {
                     "and load match types by name");
     }
     const StructuralCall call(core, "restore");
-    StateParts::Replacement(core, data.parts, data.world == core.id).apply();
+    StateParts::Replacement replacement(core, data.parts, data.world == core.id);
+    last_chance();
+    replacement.apply();
+}
+
+} // namespace
+
+void restore(World& world, const Snapshot& from) {
+    restore_from(world, from, [] {});
 }
 
 RollbackRing::RollbackRing(std::size_t capacity) : capacity_(capacity) {
@@ -121,9 +132,10 @@ void RollbackRing::rewind(World& world, std::size_t back) {
                     " frames cannot go " + std::to_string(back) + " back from the newest");
     }
     const std::size_t slot = (next_ + capacity_ - back) % slots_.size();
-    restore(world, slots_[slot]);
-    next_ = (slot + 1) % slots_.size();
-    size_ -= back;
+    restore_from(world, slots_[slot], [&] {
+        next_ = (slot + 1) % slots_.size();
+        size_ -= back;
+    });
 }
 
 } // namespace weft

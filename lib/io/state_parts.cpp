@@ -425,6 +425,18 @@ void StagingPart::Change::apply(Core& core) noexcept {
 
 // Cursors.
 
+namespace {
+
+/// For the members of a local system whose handles may come to mean other entities. There must be
+/// room for them.
+template <class IsGone>
+void dismiss_members(Cursor& cursor, IsGone is_gone) noexcept {
+    std::ranges::copy_if(cursor.entities, std::back_inserter(cursor.departed), is_gone);
+    std::erase_if(cursor.entities, is_gone);
+}
+
+} // namespace
+
 std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
     cursors.clear();
     for (const auto& [number, cursor] : core.cursors.living()) {
@@ -447,6 +459,11 @@ CursorsPart::Change::Change(Restoring& restoring, const CursorsPart& saved) {
             update.first_candidate = cursor->entities.size();
             if (const std::optional<ComponentId> id = cursor->removals_of) {
                 list_holders(storage, *id, update.next.entities);
+            } else {
+                reserve_more(update.next.departed, cursor->entities.size());
+                dismiss_members(update.next, [&](Entity member) {
+                    return !restoring.is_own_snapshot || storage.entities.find(member) == nullptr;
+                });
             }
         } else if (restoring.is_own_snapshot && found != saved.cursors.end() &&
                    found->number == number) {
@@ -468,6 +485,10 @@ void CursorsPart::Change::apply(Core& core) noexcept {
             const auto first = next.entities.begin() + static_cast<std::ptrdiff_t>(first_candidate);
             next.entities.erase(std::remove_if(first, next.entities.end(), keeps_it),
                                 next.entities.end());
+        } else if (next.is_local) {
+            dismiss_members(next, [&](Entity member) {
+                return core.storage().entities.find(member) == nullptr;
+            });
         }
         *cursor = std::move(next);
         cursor->count_bytes();

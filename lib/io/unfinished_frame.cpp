@@ -176,6 +176,10 @@ void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCo
 UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     UnfinishedFrame frame;
     const bool is_in_frame = core.frame != nullptr && !core.frame->was_restored();
+    if (is_in_frame && core.unfinished_frame) {
+        throw Error("weft: a job cannot save or snapshot a world that was restored to the middle "
+                    "of a frame of another clock; run that schedule first");
+    }
     frame.position = is_in_frame ? core.frame->position() : core.unfinished_frame;
 
     StagingCopier copier(*core.registry, purpose, frame);

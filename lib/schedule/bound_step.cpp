@@ -296,6 +296,12 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
     list.assign(storage.tables, access_, within);
     const RowSet matches = list.rows(*frame.core->pool);
 
+    if (std::vector<Entity>& departed = record_->cursor->departed; on_remove_ == nullptr) {
+        departed.clear();
+    } else if (!departed.empty()) {
+        remove_last(frame, departed, departed.size());
+    }
+
     auto known = members.begin();
     bool same = matches.size() == members.size();
     if (same) {
@@ -312,14 +318,7 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
             return at != nullptr && matches.contains(*at);
         });
         std::ranges::reverse(leaving);
-        on_remove_->run_part(context_for(frame), 0, [&] {
-            for (std::size_t left = leaving.size(); left > 0; --left) {
-                const Entity member = members.back();
-                members.pop_back();
-                on_remove_->kernel().call_alone(member);
-            }
-        });
-        collect(frame, *on_remove_);
+        remove_last(frame, members, leaving.size());
     }
     if (on_add_ != nullptr) {
         const RowSet added = matches - storage.rows_of(members);
@@ -337,6 +336,18 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
     members.clear();
     storage.for_each_entity(matches.blocks(), [&](Entity e) { members.push_back(e); });
     record_->cursor->count_bytes();
+}
+
+void BoundStep::remove_last(const FrameContext& frame, std::vector<Entity>& members,
+                            std::size_t count) {
+    on_remove_->run_part(context_for(frame), 0, [&] {
+        for (; count > 0; --count) {
+            const Entity member = members.back();
+            members.pop_back();
+            on_remove_->kernel().call_alone(member);
+        }
+    });
+    collect(frame, *on_remove_);
 }
 
 void BoundStep::finish_update(const FrameContext& frame) {

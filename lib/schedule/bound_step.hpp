@@ -145,6 +145,8 @@ private:
     Pass* bind(Core& core, const OwnedClosure& owned);
 
     void run_system(const FrameContext& frame);
+    /// Takes so many off the end of a list, and calls `on_remove` for each.
+    void remove_last(const FrameContext& frame, std::vector<Entity>& members, std::size_t count);
     void follow_members(const FrameContext& frame, const RowSet* within);
     void collect(const FrameContext& frame, Pass& pass);
     bool call(const FrameContext& frame, Pass& pass);

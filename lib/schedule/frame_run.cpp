@@ -100,9 +100,6 @@ public:
     }
 
 private:
-    /// Hooks that stage work for each other without end would never let a fixed step finish.
-    static constexpr int most_commits_per_step = 10'000;
-
     [[nodiscard]] bool is_named() const { return !plan_->clock_.empty(); }
 
     // Moving through the phases.
@@ -245,12 +242,12 @@ private:
     void commit_until_settled(StepRecord& account) {
         int commits = 0;
         do {
-            if (++commits > most_commits_per_step) {
+            if (++commits > most_commits_in_a_row) {
                 const std::string what = &account == plan_->closing_
                                              ? "a frame of the schedule '" + plan_->clock_ + "'"
                                              : "a step of " + account.title();
                 throw Error("weft: " + what + " cannot end, since its hooks keep staging more " +
-                            "work; it has made " + std::to_string(most_commits_per_step) +
+                            "work; it has made " + std::to_string(most_commits_in_a_row) +
                             " commits");
             }
             commit(account);

@@ -13,6 +13,9 @@
 
 namespace weft::detail {
 
+/// Hooks that stage work for each other without end would never let a step finish.
+inline constexpr int most_commits_in_a_row = 10'000;
+
 /// The steps between two that run alone: fused groups, and the order among them.
 ///
 /// Tasks cost tens of microseconds, so it measures its fused groups, and runs them one after

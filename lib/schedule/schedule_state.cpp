@@ -53,7 +53,8 @@ Plan& ScheduleState::plan() {
     return *plan_;
 }
 
-bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
+bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
+                        FunctionRef<bool()> may_start) {
     Core& world = core();
     ThreadState& thread = require_outside(world, "Schedule::run");
     if (thread.is_in_step()) {
@@ -71,6 +72,10 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change) {
         // Before the claim: if it drops values, their destructors may call the world.
         PassCommands held;
         const WorldHold hold(world, thread);
+        if (!may_start()) {
+            ran_frame = false;
+            return;
+        }
         const Running running(*this, removed);
         ran_frame = plan_->run(
             {&world, &world.workers, running.timed(), trace_.get(), state_change}, held, dt);
@@ -119,8 +124,10 @@ void ScheduleState::run_detach(const Steps& removed) const {
                 ClaimedPass pass(core(), step.parts.on_remove.closure(Threading::serial),
                                  Threading::serial);
                 pass.run_part({}, 0, [&] {
-                    for (const Entity member : step.cursor->entities) {
-                        pass.kernel().call_alone(member);
+                    for (const auto* list : {&step.cursor->departed, &step.cursor->entities}) {
+                        for (const Entity member : *list) {
+                            pass.kernel().call_alone(member);
+                        }
                     }
                 });
                 pass.finish();
@@ -149,9 +156,24 @@ void ScheduleState::call_back(Transition transition) {
         }
     });
     if (!callbacks.empty()) {
-        error.attempt([&] { core().owner->insert_all(); });
+        error.attempt([&] { commit_callbacks(); });
     }
     error.rethrow();
+}
+
+/// As at the end of its frames, a named schedule leaves nothing that hooks stage to another clock.
+void ScheduleState::commit_callbacks() const {
+    Core& world = core();
+    ThreadCommands& staged = world.threads.current().thread_commands();
+    int commits = 0;
+    do {
+        if (++commits > most_commits_in_a_row) {
+            throw Error("weft: a callback of the schedule '" + clock_ +
+                        "' cannot end, since hooks keep staging more work");
+        }
+        staged.close(*world.queue);
+        world.owner->insert_all();
+    } while (!clock_.empty() && staged.has_writer_for(*world.queue));
 }
 
 ScheduleState::Lock::Lock(const StepLink& link) : state_(link.schedule.lock()) {

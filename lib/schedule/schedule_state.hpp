@@ -32,8 +32,11 @@ public:
     [[nodiscard]] Core& core() const { return world_.core("Schedule"); }
 
     /// No fixed step begins once `state_change` is set. Returns false if it was set while a
-    /// restored frame was being finished; the frame of `dt` has then not run.
-    bool run(double dt, const std::atomic<bool>* state_change = nullptr);
+    /// restored frame was being finished, or if `may_start`, which is asked once the world is held,
+    /// says no. The frame of `dt` has then not run.
+    bool run(
+        double dt, const std::atomic<bool>* state_change = nullptr,
+        FunctionRef<bool()> may_start = [] { return true; });
 
     void add_callback(Transition transition, ExclusiveFn exclusive);
     /// Commits what the callbacks stage, also if one throws.
@@ -44,6 +47,7 @@ private:
 
     /// Tells the systems among these that they have left, and rethrows the first exception.
     void run_detach(const Steps& removed) const;
+    void commit_callbacks() const;
     /// Under the mutex, between frames.
     Steps take_removed();
     Plan& plan();

@@ -17,8 +17,9 @@ public:
     using State = std::shared_ptr<ScheduleState>;
 
     struct Change {
-        bool exits;     ///< Whether the top state goes, if there is one.
-        State incoming; ///< May be null.
+        bool exits;             ///< Whether the top state goes, if there is one.
+        State incoming;         ///< May be null.
+        bool has_begun = false; ///< Whether the top state has been told.
     };
 
     static std::shared_ptr<States> recorded_by(Core& core) {
@@ -31,9 +32,15 @@ public:
 
     std::shared_ptr<const void> record() override {
         const std::lock_guard lock(mutex_);
-        Record all = rewound_ != nullptr ? *rewound_ : Record{{stack_.begin(), stack_.end()}, {}};
+        Record all =
+            rewound_ != nullptr
+                ? *rewound_
+                : Record{{stack_.begin(), stack_.end()}, {}, is_called_by_frame() || awaits_frame_};
+        if (rewound_ == nullptr && in_flight_ != nullptr) {
+            all.changes.push_back({in_flight_->exits, in_flight_->incoming, true});
+        }
         for (const Change& change : changes_) {
-            all.changes.emplace_back(change.exits, change.incoming);
+            all.changes.push_back({change.exits, change.incoming, change.has_begun});
         }
         return std::make_shared<const Record>(std::move(all));
     }
@@ -45,8 +52,9 @@ public:
         changes_.clear();
         has_changes_ = !rewound_->changes.empty();
         planned_size_ = rewound_->stack.size();
-        for (const auto& [exits, incoming] : rewound_->changes) {
-            planned_size_ = size_after({exits, incoming.lock()}, planned_size_);
+        awaits_frame_ = rewound_->is_in_frame && !is_called_by_frame();
+        for (const RecordedChange& change : rewound_->changes) {
+            planned_size_ = size_after(change.lock(), planned_size_);
         }
     }
 
@@ -82,11 +90,15 @@ public:
         FirstError error;
         settle(lock, error);
         // A frame that was restored half way may ask for a change before that of `dt` has begun.
-        for (int tries = 2; tries > 0 && rewound_ == nullptr && !stack_.empty(); --tries) {
+        for (int tries = 2; tries > 0 && rewound_ == nullptr && !stack_.empty();) {
             bool ran_frame = true;
             lock.unlock();
-            error.attempt([&] { ran_frame = stack_.back()->run(dt, &has_changes_); });
+            error.attempt([&] {
+                ran_frame = stack_.back()->run(dt, &has_changes_, [&] { return start_frame(); });
+            });
             lock.lock();
+            tries -= is_in_frame_ ? 1 : 0;
+            is_in_frame_ = false;
             settle(lock, error);
             if (ran_frame) {
                 break;
@@ -109,10 +121,18 @@ public:
     }
 
 private:
+    struct RecordedChange {
+        [[nodiscard]] Change lock() const { return {exits, incoming.lock(), has_begun}; }
+
+        bool exits;
+        std::weak_ptr<ScheduleState> incoming;
+        bool has_begun;
+    };
     /// It owns no schedule, since destroying one runs the user's code.
     struct Record {
         std::vector<std::weak_ptr<ScheduleState>> stack;
-        std::vector<std::pair<bool, std::weak_ptr<ScheduleState>>> changes;
+        std::vector<RecordedChange> changes;
+        bool is_in_frame; ///< Whether the top state is half way through one.
     };
 
     /// Callbacks that keep asking for changes would otherwise never let the frame end.
@@ -130,6 +150,20 @@ private:
         return size - (change.exits && size > 0 ? 1 : 0) + (change.incoming != nullptr ? 1 : 0);
     }
 
+    [[nodiscard]] bool is_called_by_frame() const {
+        return is_in_frame_ && busy_ == std::this_thread::get_id();
+    }
+
+    /// Returns false if another thread has rewound the stack while this one waited for the world.
+    bool start_frame() {
+        const std::lock_guard lock(mutex_);
+        if (rewound_ == nullptr) {
+            is_in_frame_ = true;
+            awaits_frame_ = false;
+        }
+        return is_in_frame_;
+    }
+
     /// If this throws, nothing has changed.
     void take_up_rewind() {
         if (rewound_ == nullptr) {
@@ -137,8 +171,8 @@ private:
         }
         std::vector<State> stack(rewound_->stack.begin(), rewound_->stack.end());
         std::list<Change> earlier;
-        for (const auto& [exits, incoming] : rewound_->changes) {
-            earlier.push_back({exits, incoming.lock()});
+        for (const RecordedChange& change : rewound_->changes) {
+            earlier.push_back(change.lock());
         }
         stack_ = std::move(stack);
         changes_.splice(changes_.begin(), earlier);
@@ -150,7 +184,7 @@ private:
     void settle(std::unique_lock<std::mutex>& lock, FirstError& error) {
         error.attempt([&] { take_up_rewind(); });
         for (std::size_t left = changes_.size() + most_chained_changes;
-             rewound_ == nullptr && !changes_.empty(); --left) {
+             rewound_ == nullptr && !awaits_frame_ && !changes_.empty(); --left) {
             if (left == 0) {
                 std::list<Change> dropped = std::exchange(changes_, {});
                 lock.unlock();
@@ -165,13 +199,15 @@ private:
             Change change = std::move(changes_.front());
             changes_.pop_front();
             planned_size_ = size_after(change, planned_size_);
+            in_flight_ = &change;
             lock.unlock();
-            error.attempt([&] { make(std::exchange(change, {}), error); });
+            error.attempt([&] { make(change, error); });
+            change = {};
             lock.lock();
             planned_size_ = stack_.size();
             error.attempt([&] { take_up_rewind(); });
         }
-        has_changes_ = false;
+        has_changes_ = awaits_frame_ && !changes_.empty();
     }
 
     void finish(std::unique_lock<std::mutex>& lock, const FirstError& error) {
@@ -187,10 +223,13 @@ private:
                 error.attempt([&] { stack_.back()->call_back(transition); });
             }
         };
-        tell_top(change.exits ? Transition::exit : Transition::pause);
+        if (!change.has_begun) {
+            tell_top(change.exits ? Transition::exit : Transition::pause);
+        }
         const State outgoing = stack_.empty() ? nullptr : stack_.back();
         {
             const std::lock_guard lock(mutex_);
+            in_flight_ = nullptr;
             if (change.exits && !stack_.empty()) {
                 stack_.pop_back();
             }
@@ -213,6 +252,10 @@ private:
     // If a world records it.
     std::shared_ptr<Cursor> cursor_;
     std::set<State> ever_entered_;
+    const Change* in_flight_ =
+        nullptr; ///< It has left `changes_`, and `stack_` does not show it yet.
+    bool is_in_frame_ = false;
+    bool awaits_frame_ = false; ///< Changes wait for the end of a frame that was restored half way.
     std::shared_ptr<const Record>
         rewound_; ///< It stands for `stack_`, and comes before `changes_`.
 };

@@ -29,6 +29,8 @@ struct Cursor {
     std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
     bool was_due = false;                   ///< On that turn.
     std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
+    /// The members that a restore has taken from a local system, whose `on_remove` is still due.
+    std::vector<Entity> departed;
 
     bool is_local = false;                  ///< Whether a restore leaves it where it is.
     std::optional<ComponentId> removals_of; ///< If it is the log of a Removals.

@@ -15,6 +15,22 @@ std::vector<int> listed(const weft::Published<int>::Frame& frame) {
 
 } // namespace
 
+TEST_CASE("the items of a temporary frame keep it from being used again") {
+    World world = make_world();
+    populate(world, 3);
+    weft::Published<int> values;
+    weft::Schedule frame(world);
+    frame.publish("values", values, [](Number& n) { return n.value++; });
+    frame.run(1);
+    std::vector<int> seen;
+    for (const int value : values.latest().items()) {
+        seen.push_back(value);
+        frame.run(1);
+        frame.run(1);
+    }
+    CHECK(seen == sequence(3));
+}
+
 TEST_CASE("publish collects as a system does, and a held result never changes") {
     World world = builder().toggled<Frozen>().shake().build();
     weft::Published<int> values;

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -51,6 +52,11 @@ public:
 
 private:
     std::shared_ptr<Publication> held_;
+};
+
+template <class T>
+struct HeldItems : std::span<const T> {
+    PublicationHold hold;
 };
 
 /// For any thread. Its mutex is held only to pass on a pointer.
