@@ -9,6 +9,7 @@ weft_program(weft-bench
     json.cpp
     links.cpp
     main.cpp
+    modelling.cpp
     plain_trials.cpp
     self_checks.cpp
     table.cpp
@@ -50,6 +51,12 @@ if(flecs_FOUND)
         enter_library(flecs flecs::flecs)
     endif()
     target_sources(weft-bench PRIVATE flecs_everyday.cpp flecs_propagation.cpp flecs_toggling.cpp flecs_trials.cpp)
+endif()
+
+find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp)
+if(NANOFLANN_INCLUDE_DIR)
+    target_include_directories(weft-bench SYSTEM PRIVATE ${NANOFLANN_INCLUDE_DIR})
+    target_compile_definitions(weft-bench PRIVATE WEFT_BENCH_NANOFLANN)
 endif()
 
 weft_program(weft-bench-io io.cpp)

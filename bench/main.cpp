@@ -42,6 +42,9 @@ void run_checks(const std::vector<Case>& cases, const Options& options, Run& run
     if (options.wants("links")) {
         std::ranges::for_each(check_links(200'000 / options.shrink, options.rounds), add);
     }
+    if (options.wants("modelling")) {
+        std::ranges::for_each(check_modelling(options.shrink, options.rounds), add);
+    }
     if (options.wants("few")) {
         add(check_few(10'000'000 / options.shrink, options.rounds));
     }
@@ -129,7 +132,8 @@ void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
 
 int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
-    std::vector<std::string> names{"serial", "few", "growth", "toggling", "prefab", "links"};
+    std::vector<std::string> names{"serial", "few",   "growth",   "toggling",
+                                   "prefab", "links", "modelling"};
     std::ranges::transform(cases, std::back_inserter(names), &bench::Case::name);
 
     bench::Options options;

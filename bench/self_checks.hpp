@@ -34,6 +34,10 @@ std::vector<Check> check_prefabs(std::size_t entities, int rounds);
 /// Sums over ten links for each entity, and replacing some, against code that is written by hand.
 std::vector<Check> check_links(std::size_t entities, int rounds);
 
+/// A histogram, a stencil and searches for the nearest, against code that is written by hand and
+/// nanoflann; and a search for touching discs. Their sizes are divided by `shrink`.
+std::vector<Check> check_modelling(std::size_t shrink, int rounds);
+
 /// Passes over a toggled component, and `churn` with ten of them, over the same without the word.
 std::vector<Check> check_toggling_costs(std::size_t entities, int rounds);
 

@@ -25,6 +25,7 @@ set(debian_needs "libtbb-dev (>= 2021.5)")
 if(WEFT_BUILD_IO)
     install_module(weft_io weft-io weft "")
     list(APPEND debian_needs libcereal-dev)
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-numpy, python3-xxhash")
 endif()
 if(WEFT_BUILD_MPI)
     install_module(weft_mpi weft-mpi weft-io "")
@@ -32,7 +33,7 @@ if(WEFT_BUILD_MPI)
 endif()
 
 install(DIRECTORY include/weft TYPE INCLUDE)
-install(FILES tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+install(FILES tools/weft.py tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 install(FILES LICENSE TYPE DOC)
 
 # A program written against one release keeps working with every later one.

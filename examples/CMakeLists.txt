@@ -33,13 +33,17 @@ target_link_libraries(weft-melt PRIVATE melt_model)
 
 weft_program(weft-contacts contacts.cpp)
 weft_program(weft-epidemic epidemic.cpp)
+weft_program(weft-forest forest.cpp)
 weft_program(weft-wolves wolves/main.cpp wolves/model.cpp)
-foreach(program weft-contacts weft-epidemic weft-wolves)
+foreach(program weft-contacts weft-epidemic weft-forest weft-wolves)
     target_link_libraries(${program} PRIVATE example_common)
 endforeach()
 
 weft_program(weft-flock flock/main.cpp flock/model.cpp)
 target_link_libraries(weft-flock PRIVATE example_window)
+
+weft_program(weft-ants ants/main.cpp ants/model.cpp)
+target_link_libraries(weft-ants PRIVATE example_window weft::io)
 
 weft_program(weft-lockstep
     lockstep/battle.cpp lockstep/main.cpp lockstep/match.cpp lockstep/peer.cpp

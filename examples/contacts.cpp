@@ -2,7 +2,7 @@
 // of its contacts with one chance. So the final size is that of bond percolation.
 
 #include "program.hpp"
-#include "series.hpp"
+#include "progress.hpp"
 #include "state_hash.hpp"
 
 #include <weft/bulk.hpp>
@@ -139,10 +139,13 @@ int main(int argc, char** argv) {
         const weft::Relation<Contact> contacts(world);
 
         std::size_t day = 0;
-        for (example::Series series(csv, "day,susceptible,infected,recovered,dead,links", 0);;) {
-            series.add(day, {count<Susceptible>(world), count<Infected>(world),
-                             count<Recovered>(world), static_cast<double>(s.people - world.size()),
-                             static_cast<double>(contacts.size())});
+        for (example::Progress progress(
+                 csv, {"day", "susceptible", "infected", "recovered", "dead", "links"}, 0);
+             ;) {
+            progress.add(day,
+                         {count<Susceptible>(world), count<Infected>(world),
+                          count<Recovered>(world), static_cast<double>(s.people - world.size()),
+                          static_cast<double>(contacts.size())});
             if (count<Infected>(world) == 0) {
                 break;
             }

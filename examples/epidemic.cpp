@@ -3,7 +3,7 @@
 // one batch move between tables.
 
 #include "program.hpp"
-#include "series.hpp"
+#include "progress.hpp"
 #include "state_hash.hpp"
 
 #include <weft/bulk.hpp>
@@ -68,9 +68,11 @@ int main(int argc, char** argv) {
         const auto everyone = static_cast<double>(people);
 
         std::size_t generation = 0;
-        for (example::Series series(csv, "generation,susceptible,infected,recovered", 0);;) {
-            series.add(generation, {count<Susceptible>(world), count<Infected>(world),
-                                    count<Recovered>(world)});
+        for (example::Progress progress(csv, {"generation", "susceptible", "infected", "recovered"},
+                                        0);
+             ;) {
+            progress.add(generation, {count<Susceptible>(world), count<Infected>(world),
+                                      count<Recovered>(world)});
             if (count<Infected>(world) == 0) {
                 break;
             }

@@ -19,8 +19,13 @@ add_library(weft
     sim/buckets.cpp
     sim/cell_list.cpp
     sim/cells.cpp
+    sim/kd_tree.cpp
+    sim/lattice.cpp
+    sim/portable_math.cpp
     sim/reorder.cpp
     sim/rng.cpp
+    sim/series.cpp
+    sim/work.cpp
     storage/adjacency.cpp
     storage/column.cpp
     storage/entity_index.cpp

@@ -11,7 +11,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
     package_packages=("${build_packages[@]}" dpkg-dev file)
     mpi_packages=(libopenmpi-dev openmpi-bin)
     test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz
-        python3-numpy gdb valgrind)
+        python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev gdb valgrind)
 }
 
 as_root() {

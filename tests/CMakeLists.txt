@@ -94,8 +94,12 @@ weft_test(schedule.odd_names ${CMAKE_CURRENT_SOURCE_DIR}/schedule/odd_names.py
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 weft_suite(sim
     sim/channels_test.cpp
+    sim/distributions_test.cpp
+    sim/field_test.cpp
     sim/grid_test.cpp
     sim/group_by_test.cpp
+    sim/measuring_test.cpp
+    sim/nearest_test.cpp
     sim/reorder_test.cpp
     sim/rng_test.cpp)
 target_include_directories(weft-test-sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
@@ -125,6 +129,8 @@ find_program(PYTHON_WITH_NUMPY python3 HINTS /usr/bin REQUIRED)
 weft_program(weft-test-exporter io/exporter.cpp)
 target_link_libraries(weft-test-exporter PRIVATE io_sample)
 weft_test(io.export ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/exporter.py
+    $<TARGET_FILE:weft-test-exporter>)
+weft_test(io.numpy_reader ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/numpy_reader.py
     $<TARGET_FILE:weft-test-exporter>)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
@@ -248,6 +254,8 @@ if(WEFT_BUILD_EXAMPLES)
         $<TARGET_FILE:weft-lockstep>)
     weft_test(examples.melt_resumes ${CMAKE_CURRENT_SOURCE_DIR}/examples/melt_resumes.sh
         $<TARGET_FILE:weft-melt>)
+    weft_test(examples.ants_resume ${CMAKE_CURRENT_SOURCE_DIR}/examples/ants_resume.sh
+        $<TARGET_FILE:weft-ants>)
     weft_test(examples.embedding weft-embedding)
     set_tests_properties(examples.embedding PROPERTIES
         PASS_REGULAR_EXPRESSION "healed=45000 died=15000 open_channels=0")

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
 # What this project's programs share, and the way to the examples' own headers.
-weft_library(example_common program.cpp series.cpp)
+weft_library(example_common program.cpp progress.cpp)
 target_include_directories(example_common PUBLIC . ..)
-target_link_libraries(example_common PRIVATE CLI11::CLI11)
+target_link_libraries(example_common PUBLIC weft::weft PRIVATE CLI11::CLI11)

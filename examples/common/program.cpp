@@ -71,6 +71,10 @@ void Program::file(const std::string& name, std::string& path, const std::string
     app_->add_option(name, path, meaning)->type_name("FILE");
 }
 
+void Program::text(const std::string& name, std::string& value, const std::string& meaning) {
+    app_->add_option(name, value, meaning);
+}
+
 void Program::flag(const std::string& name, bool& value, const std::string& meaning) {
     app_->add_flag(name, value, meaning);
 }

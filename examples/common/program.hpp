@@ -33,6 +33,7 @@ public:
                 std::type_identity_t<Number> low = 0,
                 std::type_identity_t<Number> high = std::numeric_limits<Number>::max());
     void file(const std::string& name, std::string& path, const std::string& meaning);
+    void text(const std::string& name, std::string& value, const std::string& meaning);
     void flag(const std::string& name, bool& value, const std::string& meaning);
     /// The arguments that are no options. Each must be one of `allowed`.
     void words(const std::string& name, std::vector<std::string>& values,

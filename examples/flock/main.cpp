@@ -1,6 +1,6 @@
 #include "flock/model.hpp"
 #include "program.hpp"
-#include "series.hpp"
+#include "progress.hpp"
 #include "state_hash.hpp"
 #include "window.hpp"
 
@@ -56,18 +56,18 @@ void run(const Options& options, bool steps_were_given) {
 
     std::size_t step = 0;
     double seconds = 0;
-    for (example::Series series(options.csv, "step,mean_neighbours,alignment",
-                                endless ? 0 : options.steps);
+    for (example::Progress progress(options.csv, {"step", "mean_neighbours", "alignment"},
+                                    endless ? 0 : options.steps);
          (endless || step < options.steps) && !example::Window::poll().quit;) {
         const auto next = std::chrono::steady_clock::now() + std::chrono::microseconds(16'667);
         rules.run(1);
-        series.add(++step, {flock::mean_neighbours(world), flock::alignment(world)});
+        progress.add(++step, {flock::mean_neighbours(world), flock::alignment(world)});
         if (window.is_open()) {
             draw(world, window);
             window.present();
             std::this_thread::sleep_until(next);
         }
-        seconds = series.seconds();
+        seconds = progress.seconds();
     }
     if (!options.screenshot.empty()) {
         draw(world, window);

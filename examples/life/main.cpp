@@ -1,6 +1,6 @@
 #include "life/rle.hpp"
 #include "program.hpp"
-#include "series.hpp"
+#include "progress.hpp"
 #include "state_hash.hpp"
 
 #include <cstdio>
@@ -19,12 +19,12 @@ int main(int argc, char** argv) {
         weft::Schedule generation(world);
         life::add_rules(generation);
 
-        example::Series series(csv, "generation,population", generations);
+        example::Progress progress(csv, {"generation", "population"}, generations);
         for (std::size_t step = 0; step <= generations; ++step) {
             if (step > 0) {
                 generation.run(1);
             }
-            series.add(step, {static_cast<double>(world.size())});
+            progress.add(step, {static_cast<double>(world.size())});
         }
 
         example::StateHash hash;

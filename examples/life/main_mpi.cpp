@@ -1,6 +1,6 @@
 #include "life/rle.hpp"
 #include "mpi_program.hpp"
-#include "series.hpp"
+#include "progress.hpp"
 
 #include <weft/mpi.hpp>
 
@@ -46,9 +46,10 @@ int main(int argc, char** argv) {
         generation.job("exchange", [&](weft::World& own) { exchange_cells(ranks, tiling, own); });
         life::add_rules(generation);
 
-        std::optional<example::Series> series;
+        std::optional<example::Progress> progress;
         if (leads) {
-            series.emplace(csv, "generation,population", generations);
+            progress.emplace(csv, std::vector<std::string>{"generation", "population"},
+                             generations);
         }
         std::size_t population = 0;
         for (std::size_t step = 0; step <= generations; ++step) {
@@ -57,7 +58,7 @@ int main(int argc, char** argv) {
             }
             population = ranks.count(world.query());
             if (leads) {
-                series->add(step, {static_cast<double>(population)});
+                progress->add(step, {static_cast<double>(population)});
             }
         }
         if (leads) {

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::array<std::size_t, 2> ticks_in_a_frame{1, 3};
 
-enum Stream : std::uint64_t { goal = 100, spell, lateness };
+enum PlayerStream : std::uint64_t { goal = 100, spell, lateness };
 
 Cell any_cell(weft::Rng rng, int margin) {
     const auto along = [&] { return rng.integer(margin, cells_a_side - 1 - margin); };

@@ -1,6 +1,6 @@
 #include "melt/run.hpp"
 
-#include "series.hpp"
+#include "progress.hpp"
 #include "state_hash.hpp"
 
 #include <cstdio>
@@ -30,18 +30,20 @@ void run(Share& share, const Options& options, Reports reports) {
     weft::Schedule dynamics(world);
     add_dynamics(share, dynamics);
 
-    std::optional<example::Series> series;
+    std::optional<example::Progress> progress;
     if (reports == Reports::yes) {
-        series.emplace(options.csv, "step,temperature,pair_energy,total_energy", options.steps,
-                       start);
+        progress.emplace(
+            options.csv,
+            std::vector<std::string>{"step", "temperature", "pair_energy", "total_energy"},
+            options.steps, start);
     }
     for (std::size_t step = start; step <= options.steps; ++step) {
         if (step > start) {
             dynamics.run(dt);
         }
         const Measurement now = options.csv.empty() ? Measurement{} : measure(share, world);
-        if (series) {
-            series->add(step, {now.temperature, now.pair, now.total});
+        if (progress) {
+            progress->add(step, {now.temperature, now.pair, now.total});
         }
         if (!options.checkpoint.empty() &&
             (step % options.checkpoint_every == 0 || step == options.steps)) {
@@ -50,8 +52,8 @@ void run(Share& share, const Options& options, Reports reports) {
     }
 
     const Measurement last = measure(share, world);
-    if (series) {
-        const double seconds = series->seconds();
+    if (progress) {
+        const double seconds = progress->seconds();
         example::StateHash hash;
         world.query().serial().each(
             [&](weft::Entity e, const Position& p, const Velocity& v) { hash.add(e, p, v); });

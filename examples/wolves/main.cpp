@@ -1,5 +1,5 @@
 #include "program.hpp"
-#include "series.hpp"
+#include "progress.hpp"
 #include "state_hash.hpp"
 #include "wolves/model.hpp"
 
@@ -25,7 +25,7 @@ int main(int argc, char** argv) {
         wolves::add_rules(rules);
 
         wolves::Totals totals = wolves::count(world);
-        example::Series series(csv, "step,sheep,wolves,energy", steps);
+        example::Progress progress(csv, {"step", "sheep", "wolves", "energy"}, steps);
         for (std::size_t step = 0; step <= steps; ++step) {
             if (step > 0) {
                 rules.run(1);
@@ -34,7 +34,8 @@ int main(int argc, char** argv) {
             if (totals != wolves::count(world)) {
                 throw std::logic_error("the books do not balance at step " + std::to_string(step));
             }
-            series.add(step, {double(totals.sheep), double(totals.wolves), double(totals.energy)});
+            progress.add(step,
+                         {double(totals.sheep), double(totals.wolves), double(totals.energy)});
         }
 
         example::StateHash hash;

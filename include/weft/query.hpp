@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/piece_loops.hpp>
+#include <weft/detail/fold_loop.hpp>
 #include <weft/detail/world_link.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
@@ -34,6 +34,8 @@ struct QueryTerms {
     }
     [[nodiscard]] std::size_t count(Threading threading) const;
     [[nodiscard]] IdSet ids(Threading threading) const;
+    [[nodiscard]] IdSet sample(Threading threading, std::size_t count, void* rng,
+                               std::uint64_t (*below)(void* rng, std::uint64_t)) const;
     [[nodiscard]] IdSet::Iterator handles(Threading threading) const;
     [[nodiscard]] Entity first(Threading threading) const;
 
@@ -130,6 +132,16 @@ public:
         return result;
     }
 
+    /// On the calling thread, in random order. It draws from an Rng now, so the query gives the
+    /// same order again for the same rows.
+    template <detail::RandomDraws Generator>
+    [[nodiscard]] SerialQuery shuffled(Generator&& rng) const {
+        SerialQuery result(terms_);
+        result.terms_.description.sorter =
+            std::make_shared<detail::Shuffler<std::remove_cvref_t<Generator>>>(rng());
+        return result;
+    }
+
     /// Pass: as `World::iterate`.
     template <class Fn>
     auto each(Fn&& fn) const {
@@ -175,6 +187,22 @@ public:
         return run_reduce(start, fn, combine);
     }
 
+    /// Pass: for a total that is large, such as a histogram. The rows are cut into at most 64
+    /// pieces. `add(T& total, ...)` takes parameters as a pass does after the first, and works in
+    /// place on a piece's copy of `empty`. `merge(T& into, const T& from)` then joins those in
+    /// order. The pieces follow from the world alone, so the bits are the same on any thread count.
+    template <class T, class Add, class Merge>
+    [[nodiscard]] T fold(T empty, Add add, Merge merge) const {
+        if constexpr (detail::check_fold<T, Add, Merge, How>()) {
+            detail::FoldLoop<T, Add, Merge> loop(std::move(empty), std::move(add),
+                                                 std::move(merge));
+            run({loop.kernel(), detail::bytes_of(loop)});
+            return loop.take();
+        } else {
+            return empty;
+        }
+    }
+
     /// Pass: calls `fn` with a `std::span<T>` or `std::span<const T>` of each component, or of
     /// `const Entity`, for runs of consecutive rows. Runs end at every 1,024th row of a table and
     /// where a set or a toggled component leaves rows out, whatever the thread count. A sorted
@@ -194,6 +222,15 @@ public:
 
     /// Glance, or with a filter a pass: the entities that match.
     [[nodiscard]] IdSet ids() const { return terms_.ids(How); }
+
+    /// Glance, or with a filter a pass: `count` of the entities that match, drawn from an Rng with
+    /// each choice equally likely; or all, if there are no more.
+    template <detail::RandomDraws Generator>
+    [[nodiscard]] IdSet sample(std::size_t count, Generator&& rng) const {
+        return terms_.sample(How, count, &rng, [](void* erased, std::uint64_t end) {
+            return static_cast<std::remove_reference_t<Generator>*>(erased)->below(end);
+        });
+    }
 
     /// Glance, or if it is filtered or sorted a pass: for range-for, which walks a copy of the
     /// handles in the query's order. So its body may change the world, and meet entities that have

@@ -13,6 +13,13 @@ bool is_full(const MatchList::Chunk& chunk) {
     return chunk.members->count == chunk.table->rows_in_block(chunk.members->first.row);
 }
 
+/// Each piece costs a copy and a merge of its total, so only long passes get more than 16. The bits
+/// of a fold follow from these numbers.
+std::size_t length_of_few_pieces(std::size_t rows) {
+    const std::size_t pieces = std::clamp<std::size_t>(rows / 16'384, 16, 64);
+    return std::max<std::size_t>(divide_up(rows, pieces), 16);
+}
+
 /// The toggled components of two keys, in one table at a time.
 class ToggledKeys {
 public:
@@ -262,6 +269,26 @@ std::vector<Location> MatchList::locations() const {
     return all;
 }
 
+RowSet MatchList::rows_numbered(std::span<const std::size_t> numbers, MemoryPool& pool) const {
+    RowSetBuilder rows(pool);
+    RowIndices indices;
+    const Chunk* listed = nullptr;
+    for (const std::size_t number : numbers) {
+        const Chunk* const chunk = chunk_at(number);
+        const std::size_t skip = number - chunk->begin;
+        if (chunk->members == nullptr) {
+            rows.add({chunk->table->id(), Row{} + skip});
+            continue;
+        }
+        if (chunk != listed) {
+            chunk->members->list(indices);
+            listed = chunk;
+        }
+        rows.add({chunk->table->id(), chunk->members->first.row + indices[skip]});
+    }
+    return std::move(rows).finish();
+}
+
 RowBlocks MatchList::blank_blocks(MemoryPool& pool) const {
     RowBlocks blocks(pool);
     blocks.reserve(blocks_);
@@ -292,9 +319,12 @@ void ChunkRunner::restart() {
         step_ = std::clamp<std::size_t>(std::bit_floor(matches.size() / 32), 1, block_rows);
         break;
     case SplitPolicy::fixed_blocks: step_ = block_rows; break;
+    case SplitPolicy::few_pieces: step_ = length_of_few_pieces(matches.size()); break;
     }
     if (loops.prepare != nullptr) {
-        loops.prepare(kernel_->object(), matches.size(), matches.number_pieces(step_));
+        loops.prepare(kernel_->object(), matches.size(),
+                      pieces_span_chunks() ? divide_up(matches.size(), step_)
+                                           : matches.number_pieces(step_));
     }
     if (loops.captures > 0) {
         captures_.resize(loops.captures);
@@ -304,9 +334,14 @@ void ChunkRunner::restart() {
     }
 }
 
+inline std::size_t ChunkRunner::cut_before(std::size_t number) const {
+    return pieces_span_chunks() && number < matches_->size() ? number - number % step_
+                                                             : matches_->round_down(number, step_);
+}
+
 void ChunkRunner::run(Range range) {
     if (step_ > 1 && range.size() < matches_->size()) {
-        range = {matches_->round_down(range.begin, step_), matches_->round_down(range.end, step_)};
+        range = {cut_before(range.begin), cut_before(range.end)};
     }
     BoundKernel::Columns columns;
     kernel_->start_columns(columns);
@@ -350,10 +385,15 @@ void ChunkRunner::run_rows(const MatchList::ChunkSlice& slice, std::byte* const*
 /// `rows` are those of the whole slice.
 void ChunkRunner::run_pieces(const MatchList::ChunkSlice& slice, Rows rows) const {
     const std::size_t end = slice.skip + slice.count;
-    for (std::size_t at = slice.skip; at < end; at += step_) {
-        rows.count = std::min(step_, end - at);
+    for (std::size_t at = slice.skip; at < end; at += rows.count) {
         rows.number = slice.chunk->begin + at;
-        rows.piece = slice.chunk->first_piece + at / step_;
+        if (pieces_span_chunks()) {
+            rows.count = std::min(step_ - rows.number % step_, end - at);
+            rows.piece = rows.number / step_;
+        } else {
+            rows.count = std::min(step_, end - at);
+            rows.piece = slice.chunk->first_piece + at / step_;
+        }
         kernel_->kernel().dense(kernel_->object(), rows);
         if (rows.indices != nullptr) {
             rows.indices += rows.count;
@@ -445,13 +485,14 @@ void ChunkRunner::run_block(Rows rows, std::size_t block, bool shared) {
 
 OrderedRunner::OrderedRunner(const BoundKernel& kernel, const Storage& storage,
                              std::span<const Location> rows, MemoryPool& pool)
-    : kernel_(&kernel), storage_(&storage), rows_(rows) {
+    : kernel_(&kernel), storage_(&storage), rows_(rows),
+      piece_rows_(kernel.kernel().cuts == SplitPolicy::few_pieces ? rows.size() + 1 : 1) {
     captures_.reserve(kernel.kernel().captures);
     while (captures_.size() < kernel.kernel().captures) {
         captures_.emplace_back(pool);
     }
     if (const auto prepare = kernel.kernel().prepare) {
-        prepare(kernel.object(), rows.size(), rows.size());
+        prepare(kernel.object(), rows.size(), divide_up(rows.size(), piece_rows_));
     }
 }
 
@@ -468,7 +509,7 @@ void OrderedRunner::run(Range range) {
                                                     .count = 1,
                                                     .flags = flags.data(),
                                                     .number = i,
-                                                    .piece = i});
+                                                    .piece = i / piece_rows_});
         for (std::size_t n = 0; n < captures_.size(); ++n) {
             if (flags[n * block_rows] != 0) {
                 captures_[n].add(stop);

@@ -59,6 +59,9 @@ public:
     /// Null if there is none.
     [[nodiscard]] Entity first() const;
     [[nodiscard]] RowSet rows(MemoryPool& pool) const;
+    /// The numbers must ascend.
+    [[nodiscard]] RowSet rows_numbered(std::span<const std::size_t> numbers,
+                                       MemoryPool& pool) const;
     [[nodiscard]] std::vector<Location> locations() const;
 
     /// An empty block for each that the match list passes through.
@@ -111,7 +114,8 @@ public:
     /// Before each run, once the match list has been assigned.
     void restart();
 
-    /// Each chunk is cut only at multiples of this, which is a power of two.
+    /// Each chunk is cut only at multiples of this, which is a power of two. With few pieces, it is
+    /// their length.
     [[nodiscard]] std::size_t step() const { return step_; }
 
     /// Several threads may call these at once, for rows that do not overlap.
@@ -142,6 +146,10 @@ private:
                                   std::size_t count) const {
         return {columns, first, count, count & group_mask_};
     }
+    [[nodiscard]] bool pieces_span_chunks() const {
+        return kernel_->kernel().cuts == SplitPolicy::few_pieces;
+    }
+    [[nodiscard]] std::size_t cut_before(std::size_t number) const;
     void run_whole_tables(BoundKernel::Columns& columns) const;
     void run_rows(const MatchList::ChunkSlice& slice, std::byte* const* columns);
     void run_pieces(const MatchList::ChunkSlice& slice, Rows rows) const;
@@ -171,6 +179,7 @@ private:
     const BoundKernel* kernel_;
     const Storage* storage_;
     std::span<const Location> rows_;
+    std::size_t piece_rows_;
     std::vector<RowSetBuilder> captures_;
 };
 

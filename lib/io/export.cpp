@@ -43,9 +43,23 @@ std::string dtype_of(FieldType type) {
            '\'';
 }
 
+std::string shape_of_rows(const Sheet& sheet) {
+    std::string text;
+    double elements = 1; // It cannot wrap around.
+    for (const std::size_t length : sheet.shape.value_or(std::vector{sheet.rows})) {
+        text += (text.empty() ? "" : " ") + std::to_string(length) + ',';
+        elements *= static_cast<double>(length);
+    }
+    if (elements != static_cast<double>(sheet.rows)) {
+        throw Error("weft: export_npy was given the shape (" + text + ") for " +
+                    std::to_string(sheet.rows) + " values");
+    }
+    return text;
+}
+
 std::string npy_header(const Sheet& sheet, const std::vector<std::string>* names) {
     std::string dtype;
-    std::string shape = std::to_string(sheet.rows) + ',';
+    std::string shape = shape_of_rows(sheet);
     if (names != nullptr) {
         check_names(sheet, *names, "export_npy");
         for (std::set<std::string> seen{""}; const std::string& name : *names) {
@@ -111,7 +125,7 @@ std::string csv_text(std::string_view text) {
     return out + '"';
 }
 
-std::string csv_field(const Field& field) {
+std::string csv_field(const FieldValue& field) {
     return std::visit(
         []<class T>(T value) -> std::string {
             if constexpr (std::is_same_v<T, std::string_view>) {
@@ -134,7 +148,7 @@ void write_npy(const std::filesystem::path& path, const Sheet& sheet,
     const std::string header = npy_header(sheet, names);
     write_atomically(path, [&](AtomicFile& file) {
         put(file, header);
-        std::vector<Field> fields(sheet.types.size());
+        std::vector<FieldValue> fields(sheet.types.size());
         for (std::size_t row = 0; row < sheet.rows; ++row) {
             sheet.read(row, fields.data());
             for (std::size_t i = 0; i < fields.size(); ++i) {
@@ -153,7 +167,7 @@ void write_csv(const std::filesystem::path& path, const Sheet& sheet,
                const std::vector<std::string>& names) {
     check_names(sheet, names, "export_csv");
     write_atomically(path, [&](AtomicFile& file) {
-        std::vector<Field> fields(names.begin(), names.end());
+        std::vector<FieldValue> fields(names.begin(), names.end());
         const auto put_line = [&] {
             for (std::size_t i = 0; i < fields.size(); ++i) {
                 put(file, csv_field(fields[i]) + (i + 1 < fields.size() ? ',' : '\n'));

@@ -131,8 +131,58 @@ std::span<const std::uint32_t> Cells<D, Real>::build(const Core& core, Sites sit
     for_indices(&core, sites.count, [&](std::size_t i) {
         sites_[i] = {box_.wrap(site(order[i]).point), site(order[i]).entity};
     });
+    all_.reset();
     size_ = sites.count;
     return order;
+}
+
+template <std::size_t D, class Real>
+std::size_t Cells<D, Real>::find_nearest(typename Tree::Request request,
+                                         std::span<typename Tree::Hit> hits) const {
+    if (!is_finite(request.centre)) {
+        throw Error("weft: a Grid cannot search around " + text_of(request.centre));
+    }
+    if (!(request.limit >= 0)) {
+        throw Error("weft: a Grid needs a limit of 0 or more, not " + text_of(request.limit));
+    }
+    request.centre = box_.wrap(request.centre);
+    return size() > 0 ? all_.find_nearest({box_, sites()}, request, hits) : 0;
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::check_own_radius(Entity entity, Real radius) {
+    if (!(radius >= 0 && std::isfinite(radius))) {
+        throw Error("weft: a Grid needs a finite radius of 0 or more for " + name_of(entity) +
+                    ", not " + text_of(radius));
+    }
+}
+
+template <std::size_t D, class Real>
+std::span<Real> Cells<D, Real>::prepare_radii() {
+    radii_.resize(size());
+    return radii_;
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::index_radii() {
+    Real largest_small = 0;
+    bool has_large = false;
+    for (const Real limit = radius_ / 2; const Real radius : radii_) {
+        largest_small = std::max(largest_small, radius <= limit ? radius : 0);
+        has_large |= radius > limit;
+    }
+    largest_small_radius_ = largest_small;
+    has_large_ = has_large;
+    large_.reset();
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::find_large_touching(const Point& centre, Real radius,
+                                         Candidates& found) const {
+    if (has_large_ && size() > 0) {
+        large_.find_touching({box_, sites(), radii_, largest_small_radius_}, box_.wrap(centre),
+                             radius, found);
+    }
 }
 
 template <std::size_t D, class Real>

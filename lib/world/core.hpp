@@ -100,7 +100,7 @@ struct Core : NonCopyable {
     alignas(cache_line) mutable WorldLock lock;
     /// Whether a WorldHold's thread waits for another world.
     std::atomic<bool> holder_waits = false;
-    alignas(cache_line) AdaptivePartitioner partitioner;
+    alignas(cache_line) mutable AdaptivePartitioner partitioner;
 
 private:
     friend class Transaction;

@@ -2,6 +2,8 @@
 
 #include <weft/detail/piece_loops.hpp>
 
+#include <numeric>
+
 namespace weft::detail {
 
 void declare(const QueryDescription& query, const BindingScope& scope, Access& access) {
@@ -100,6 +102,12 @@ void read_keys(const Pass& sorted, Closure key) {
     keys.match(sorted.within_);
     keys.start_chunks().run({0, keys.matches_.size()});
     key.kernel->finish(key.object);
+}
+
+std::vector<std::uint32_t> storage_order(const Pass& sorted) {
+    std::vector<std::uint32_t> places(sorted.matches().size());
+    std::iota(places.begin(), places.end(), 0);
+    return places;
 }
 
 void Pass::run_sorted() {

@@ -224,6 +224,23 @@ Entity QueryTerms::first(Threading threading) const {
     return sorted != IdSet::Iterator() ? *sorted : Entity{};
 }
 
+IdSet QueryTerms::sample(Threading threading, std::size_t count, void* rng,
+                         std::uint64_t (*below)(void*, std::uint64_t)) const {
+    return with_matches(*this, threading, "Query::sample", [&](const MatchList& rows) {
+        // Floyd's algorithm, which draws once for each that it takes.
+        std::vector<bool> is_taken(rows.size());
+        std::vector<std::size_t> taken;
+        for (std::size_t last = rows.size() - std::min(count, rows.size()); last < rows.size();
+             ++last) {
+            const std::size_t drawn = below(rng, last + 1);
+            taken.push_back(is_taken[drawn] ? last : drawn);
+            is_taken[taken.back()] = true;
+        }
+        std::ranges::sort(taken);
+        return SetState::make(core(), rows.rows_numbered(taken, *core().pool));
+    });
+}
+
 IdSet QueryTerms::ids(Threading threading) const {
     return with_matches(*this, threading, "Query::ids", [&](const MatchList& rows) {
         return SetState::make(core(), rows.rows(*core().pool));

@@ -21,6 +21,15 @@ if(WEFT_BUILD_EXAMPLES)
     weft_test(docs.tutorial_runs weft-test-tutorial 300)
     set_tests_properties(docs.tutorial_runs PROPERTIES
         ENVIRONMENT SDL_VIDEODRIVER=dummy PASS_REGULAR_EXPRESSION "^20 balls\n$")
+
+    add_custom_command(OUTPUT percolation.cpp
+        COMMAND ${snippets} block ${manual}/models.md cpp 0 > percolation.cpp
+        DEPENDS ${snippets} ${manual}/models.md)
+    weft_program(weft-test-percolation percolation.cpp)
+    target_link_libraries(weft-test-percolation PRIVATE weft::io)
+    set_target_properties(weft-test-percolation PROPERTIES UNITY_BUILD OFF)
+    weft_test(docs.model_to_plot ${CMAKE_CURRENT_SOURCE_DIR}/model_to_plot.sh ${PYTHON_WITH_NUMPY}
+        $<TARGET_FILE_DIR:weft-ants>)
 else()
     list(REMOVE_ITEM pages ${manual}/tutorial.md)
 endif()

@@ -33,6 +33,15 @@ check 10 weft-epidemic --people 20000
 check 10 weft-contacts --people 20000 --rewire 0.05 --fatality 0.1
 check 32 weft-wolves --size 60 --steps 30
 check 21 weft-flock --headless --birds 500 --steps 20
+check 42 weft-ants --headless --size 32 --ants 100 --steps 40
+check 4 weft-forest --size 20 --runs 20 --density 0.5:0.7:0.1
+
+weft-forest --size 5 --runs 2 --density 0:1:1 >ends
+grep -q 'density=0 crossing=0.0000 ' ends
+grep -q 'density=1 crossing=1.0000 burnt=1.0000 ' ends
+for density in 1.5 nan '' 0.5:0.6 0.6:0.5:0.1 0.5:0.6:0 0.5: 0,5; do
+    fails_with "'$density'" weft-forest --density "$density"
+done
 
 printf 'x = 3, y = 3\r\nbo$2bo$3o!\r\n' >glider.rle
 weft-life --pattern glider.rle --generations 400 | grep -q ' population=5 '

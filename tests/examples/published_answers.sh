@@ -28,6 +28,12 @@ within "$contacts" links 800000 100
 contacts=$(weft-contacts --people 50000 --rewire 0.1 --fatality 0.5)
 within "$contacts" deaths 20000 1000
 
+# At the threshold of site percolation, half of all square lattices are crossed.
+within "$(weft-forest --size 64 --density 0.592746 --runs 2000)" crossing 0.5 0.04
+
+ants=$(weft-ants --headless)
+[[ $ants == *" conserved=yes "* && $ants != *" delivered=0 "* ]]
+
 flock=$(weft-flock --headless --birds 100000 --steps 100)
 within "$flock" mean_neighbours 10 2
 within "$flock" checked_by_brute_force 500 0

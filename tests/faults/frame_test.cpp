@@ -2,6 +2,7 @@
 #include "schedule/support.hpp"
 
 #include <weft/bulk.hpp>
+#include <weft/field.hpp>
 #include <weft/sim.hpp>
 
 #include <new>
@@ -166,6 +167,53 @@ TEST_CASE("a pass that fails at any allocation delivers to all its channels or t
         REQUIRE(world.insert_all().size() == sent);
     }
     CHECK(failures > 5);
+}
+
+TEST_CASE("a step of a model that fails at any allocation is done whole or not at all") {
+    using Soil = weft::Field<2, int>;
+    using Line = weft::Grid<2>;
+    using List = std::vector<int>;
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        World world = builder()
+                          .resource(Soil({40, 1}))
+                          .resource(Line(weft::Box<2>::bounded({0, 0}, {40, 1}), 1))
+                          .resource<List>()
+                          .build();
+        populate(world, 40);
+        Schedule frame(world);
+        frame.system("drop", [](const Number& v, weft::Sender<Soil> add) {
+            add.send({{v.value, 0}, 1});
+        });
+        frame.update<Soil>("grow", [](const Soil::Stencil& s) { return 2 * s(0, 0); });
+        frame.fold<List>(
+            "list", [](List& list, const Number& v) { list.push_back(v.value); },
+            [](List& into, const List& from) {
+                into.insert(into.end(), from.begin(), from.end());
+            });
+        frame.index<Line>("index", [](const Number& v) { return Line::Point{float(v.value), 0}; });
+        frame.system("seek", [](const Number& v, Res<const Line> line) {
+            return line->k_nearest({float(v.value), 0}, 2).empty();
+        });
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    frame.run(1);
+                } catch (const std::bad_alloc&) {
+                    ++failures;
+                }
+            })};
+        CAPTURE(n);
+        const Soil& soil = world.resource<Soil>();
+        REQUIRE(soil == Soil({40, 1}, weft::Edges::bounded, soil[{0, 0}]));
+        REQUIRE((world.resource<List>().empty() || world.resource<List>() == sequence(40)));
+        const Line& line = world.resource<Line>();
+        REQUIRE((line.size() == 0 || line.nearest({50, 0})->distance_squared == 121));
+        frame.run(1);
+        REQUIRE(world.resource<List>() == sequence(40));
+    }
+    CHECK(failures > 20);
 }
 
 TEST_CASE("a system that cannot be added is detached if it was attached") {

@@ -1,12 +1,59 @@
-// Usage: exporter FOLDER. Writes files for exporter.py to read, and two for the fuzzer.
+// Usage: exporter FOLDER. Writes files for exporter.py and numpy_reader.py to read, and two for the
+// fuzzer.
 
 #include "io/sample.hpp"
+
+#include <weft/field.hpp>
 
 #include <cmath>
 #include <cstdio>
 #include <fstream>
 
 using namespace sample;
+
+namespace {
+
+/// A saved world, and exports of its parts.
+void save_model() {
+    using Heat = weft::Field<2, float>;
+    using Volume = weft::Field<3, std::int16_t>;
+    weft::World world = builder(1, false, Toggles::all_but_point)
+                            .resource(Heat({3, 2}), "heat", weft::serialized)
+                            .resource(Volume({2, 3, 4}), "volume", weft::serialized)
+                            .build();
+    weft::Entity previous = world.spawn(Name{"first", {}});
+    for (int i = 0; i < 40'100; ++i) {
+        const weft::Entity e = world.spawn(Point{float(i), -float(i)});
+        if (i % 300 == 7) {
+            world.attach(e, Target{previous});
+            world.stage().link(previous, e, Point{float(i), 0});
+            previous = e;
+        }
+    }
+    world.insert_all();
+    world.resource<Score>().points = 42;
+    world.resource<Heat>()[{2, 1}] = 5;
+    world.resource<Volume>()[{0, 1, 3}] = -7;
+    weft::save(world, "model.weft");
+
+    weft::export_npy(world.query(), "points.npy", {"id", "x", "y"},
+                     [](weft::Entity e, const Point& p) {
+                         return std::tuple{e, p.x, p.y};
+                     });
+    weft::export_npy(world.query(), "targets.npy", [](weft::Entity e, const Target& t) {
+        return std::pair{e, t.entity};
+    });
+    weft::export_npy(world.query().with<Target>(), "offsets.npy", {"a", "b", "x"},
+                     [](weft::Entity e, const Target& t, const Point& p) {
+                         return std::tuple{t.entity, e, p.x};
+                     });
+    weft::export_npy(world.resource<Heat>(), "heat.npy");
+    weft::export_npy(world.resource<Volume>(), "volume.npy");
+    const std::array<std::array<int, 2>, 2> pairs{{{1, 2}, {3, 4}}};
+    weft::export_npy(std::span(pairs), "shaped.npy", {2, 1});
+}
+
+} // namespace
 
 int main(int argc, char** argv) {
     std::filesystem::current_path(argc > 1 ? argv[1] : ".");
@@ -44,6 +91,8 @@ int main(int argc, char** argv) {
     print_error([&] { weft::export_npy(all, "bad", [](const Name& n) { return n.text; }); });
     print_error([&] { weft::export_csv(all, "bad", {"a"}, mixed); });
     print_error([&] { weft::export_npy(all, "bad", {"a", "\xe9", "c", "d", "e"}, mixed); });
+    print_error([&] { weft::export_npy(std::array{1, 2, 3}, "bad", {2, 2}); });
+    save_model();
 
     weft::World source = make_linked_sample(1, 12, 3);
     const std::vector<std::byte> packed = weft::pack(source, source.query().ids());

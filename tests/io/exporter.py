@@ -30,6 +30,6 @@ assert [row[0] for row in rows] == [
 assert [np.float32(row[1]) for row in rows] == list(xs) and rows[0][1:] == ["0.1", "nan", "-5"]
 
 causes = ["needs names", "'a', which is empty or repeated", "no text", "1 names for 5 fields",
-          "needs names in UTF-8"]
+          "needs names in UTF-8", "(2, 2,) for 3 values"]
 lines = errors.stdout.splitlines()
 assert len(lines) == len(causes) and all(cause in line for cause, line in zip(causes, lines))

@@ -2,6 +2,8 @@
 
 #include "io/support.hpp"
 
+#include <weft/field.hpp>
+
 #include <weft/sim/reorder.hpp>
 
 #include <cstring>
@@ -182,6 +184,30 @@ TEST_CASE("worlds on different threads can hash versioned types at once") { // F
         hashes[std::size_t(thread)] = weft::hash(world);
     });
     CHECK(std::ranges::count(hashes, hashes[0]) == 4);
+}
+
+TEST_CASE_METHOD(Folder, "a field is saved, hashed and compared with its extent and edges") {
+    const auto holding = [](auto field) {
+        return weft::Builder().resource(std::move(field), "heat", weft::serialized).build();
+    };
+    using Heat = weft::Field<2, float>;
+    const Heat heat({3, 2}, weft::Edges::periodic, 7);
+    const World saved = holding(heat);
+    weft::save(saved, file);
+    for (const Heat& other :
+         {Heat(), Heat({2, 3}, weft::Edges::periodic, 7), Heat({3, 2}, weft::Edges::bounded, 7),
+          Heat({3, 2}, weft::Edges::periodic)}) {
+        World world = holding(other);
+        const weft::Snapshot before = weft::snapshot(world);
+        CHECK(weft::hash(world) != weft::hash(saved));
+        CHECK(weft::diff(world, saved).value().message.find("heat") != std::string::npos);
+        weft::load(world, file);
+        CHECK((world.resource<Heat>() == heat && weft::hash(world) == weft::hash(saved)));
+        weft::restore(world, before);
+        CHECK(world.resource<Heat>() == other);
+    }
+    World deeper = holding(weft::Field<3, float>());
+    check_error([&] { weft::load(deeper, file); }, {"heat", "dimensions"});
 }
 
 } // namespace test

@@ -8,6 +8,7 @@ import sys
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 LAYERS = ["support", "platform", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
 MODULES = LAYERS[LAYERS.index("schedule"):]
+OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
 
 # A dependency's headers, and the only files that may include them.
 CONFINED = {
@@ -24,6 +25,7 @@ def level(path):
     if path.startswith("lib/"):
         return LAYERS.index(path.split("/")[1])
     first = path.removeprefix("include/weft/").removeprefix("detail/").split("/")[0].removesuffix(".hpp")
+    first = OUTSIDE_THEIR_FOLDERS.get(first, first)
     return LAYERS.index(first) if first in MODULES else 0
 
 

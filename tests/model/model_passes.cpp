@@ -5,6 +5,7 @@
 #include <weft/hierarchy.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim/reorder.hpp>
+#include <weft/sim/rng.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -55,6 +56,17 @@ void Model::ask() {
     expect(query.reduce(
                0L, [](const Health* h) { return h != nullptr ? h->now : 0; }, std::plus{}) == total,
            "reduce");
+    expect(query.fold(
+               0L, [](long& sum, const Health* h) { sum += h != nullptr ? h->now : 0; },
+               [](long& into, const long& from) { into += from; }) == total,
+           "fold");
+    weft::Rng rng(expected.size(), 0, 0);
+    const auto drawn = query.in(query.sample(5, rng)).shuffled(rng).collect(describe);
+    expect(std::map(drawn.begin(), drawn.end()).size() ==
+                   std::min<std::size_t>(5, expected.size()) &&
+               std::ranges::all_of(
+                   drawn, [&](const auto& one) { return expected.at(one.first) == one.second; }),
+           "sample");
 
     std::atomic<long> in_spans = 0;
     query.spans([&](std::span<const Entity> entities, std::span<const Health> healths) {

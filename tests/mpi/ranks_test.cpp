@@ -141,6 +141,20 @@ TEST_CASE("an ensemble gives what its runs give one by one") {
     CHECK(results == expected);
 }
 
+TEST_CASE("an ensemble with parameters runs each with each seed, and needs the same everywhere") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const auto run = [](double rate, std::uint64_t seed) { return rate + double(seed); };
+    CHECK(weft::mpi::ensemble(ranks, {0.5, 0.25}, {1, 2, 3}, run) ==
+          std::vector{1.5, 2.5, 3.5, 1.25, 2.25, 3.25});
+    if (ranks.size() > 1) {
+        check_error(
+            [&] {
+                static_cast<void>(weft::mpi::ensemble(ranks, {double(ranks.rank())}, {1}, run));
+            },
+            {"on rank 1", "1 parameters"});
+    }
+}
+
 TEST_CASE("an ensemble names the seed that failed, and needs the same seeds everywhere") {
     Ranks ranks(MPI_COMM_WORLD);
     std::vector<std::uint64_t> seeds{5, 6, 7, 8};

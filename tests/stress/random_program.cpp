@@ -2,6 +2,7 @@
 
 #include "toggling.hpp"
 
+#include <weft/field.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/io.hpp>
 #include <weft/mut.hpp>
@@ -9,7 +10,9 @@
 #include <weft/published.hpp>
 #include <weft/relation.hpp>
 #include <weft/sim/contest.hpp>
+#include <weft/sim/grid.hpp>
 #include <weft/sim/mailbox.hpp>
+#include <weft/sim/rng.hpp>
 #include <weft/since_last_run.hpp>
 
 #include <atomic>
@@ -64,6 +67,11 @@ struct Tally { // It has padding.
 };
 using Mail = weft::Mailbox<std::uint64_t>;
 using Hunt = weft::Contest<Entity, std::uint64_t>;
+using Soil = weft::Field<2, std::uint64_t>;
+using Map = weft::Grid<2, std::uint64_t>;
+struct Census {
+    std::uint64_t bits = 0;
+};
 
 /// Gives padding other bytes at each call, as ordinary copies may.
 void set(Aim& aim, Entity target, std::uint16_t shots) {
@@ -85,6 +93,9 @@ weft::World build(weft::Builder& builder, std::uint64_t seed) {
                                 {.exclusive = true, .acyclic = true, .remove_with_target = true});
     builder.resource<Tally>("tally", weft::plain).resource<Mail>("mail", weft::serialized);
     builder.resource<Hunt>("hunt", weft::serialized);
+    builder.resource(Soil({21, 5}, weft::Edges::periodic), "soil", weft::serialized);
+    builder.resource(Map(weft::Box<2>::periodic({0, 0}, {99, 99}), 1), "map", weft::transient);
+    builder.resource<Census>("census", weft::plain);
     builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
     builder.with<Sketch>("sketch", weft::local);
     if (seed % 2 == 0) {
@@ -145,7 +156,7 @@ private:
     }
 
     void add_step(const weft::StepList& list) {
-        switch (random_.below(21)) {
+        switch (random_.below(23)) {
         case 0:
         case 1: return add_mutation(list);
         case 2:
@@ -165,6 +176,8 @@ private:
         case 16: return add_link_passes(list);
         case 17: return add_drift(list);
         case 18: return add_drawing(list);
+        case 19: return add_soil(list);
+        case 20: return add_measuring(list);
         default: return add_point(list);
         }
     }
@@ -253,6 +266,38 @@ private:
                 gene.write().bits = mix(gene->bits + std::bit_cast<std::uint64_t>(since.seconds));
             }
         });
+    }
+
+    void add_soil(const weft::StepList& list) {
+        add_system(list, [](Gene& gene, Res<const Soil> soil, Sender<Soil> add) {
+            const Soil::Cell cell{gene.bits % 50, gene.bits % 7};
+            add.send({cell, gene.bits});
+            gene.bits = mix(gene.bits + (*soil)[cell]);
+        });
+        add_step_between(list);
+        modified(list.update<Soil>(name(), [](const Soil::Stencil& s, Res<const Census> census) {
+            return mix(s(0, 0) + s(1, -1)) + s(-3, 0) + census->bits;
+        }));
+    }
+
+    void add_measuring(const weft::StepList& list) {
+        modified(list.fold<Census>(
+            name(), [](Census& c, const Gene& gene) { c.bits = mix(c.bits + gene.bits); },
+            [](Census& into, const Census& from) { into.bits = mix(into.bits) + from.bits; }));
+        // The grid is in no snapshot, so no point comes between its build and its use.
+        static constexpr auto place = [](std::uint64_t bits) {
+            return Map::Point{float(bits % 99), float(bits % 97)};
+        };
+        list.index<Map>(name(), [](const Gene& g) { return std::pair{place(g.bits), g.bits}; });
+        add_system(list, [](Entity e, Gene& gene, Res<const Map> map, Res<const Census> census) {
+            const auto other = map->nearest(place(gene.bits), e);
+            gene.bits = mix(gene.bits + census->bits + (other ? other->value : 0));
+        });
+        modified(list.job(name(), [](weft::World& world) {
+            weft::Rng rng(world.resource<const Census>().bits, 0, 0);
+            const weft::IdSet chosen = world.query().sample(rng.poisson(12), rng);
+            world.query().in(chosen).shuffled(rng).each([&](Gene& gene) { gene.bits += rng(); });
+        }));
     }
 
     /// What it does differs after a restore, and nothing else may show that.
@@ -477,6 +522,8 @@ std::uint64_t RandomProgram::digest() {
             add(other.bits(), rumour.children[0].bits());
         }
     });
+    std::ranges::for_each(world.resource<const Soil>().values(), add);
+    add(world.resource<const Census>().bits);
     const Tally& tally = world.resource<const Tally>();
     add(tally.turns, tally.sum, tally.youngest.bits());
     for (const auto& [target, message] : world.resource<const Mail>()) {

@@ -35,6 +35,9 @@ enum class SplitPolicy : std::uint8_t {
     between_groups, ///< Which rows form groups must follow from the world alone.
     fixed_pieces,   ///< The loop is called once a piece, and the pieces follow from the world.
     fixed_blocks,   ///< The same, with pieces of `block_rows` however short the pass.
+    /// At most 64 pieces, which follow from the world and may span tables. One thread calls the
+    /// loop for the parts of a piece, in order.
+    few_pieces,
 };
 
 /// A closure with its type erased.

@@ -182,6 +182,9 @@ class Pass;
 /// Runs a key closure over the entities of a pass that is being sorted.
 void read_keys(const Pass& sorted, Closure key);
 
+/// The numbers from 0 up, one for each entity of a pass that is being sorted.
+std::vector<std::uint32_t> storage_order(const Pass& sorted);
+
 /// The key closure of a sorted query, with its type erased.
 class Sorter {
 public:
@@ -217,10 +220,7 @@ public:
         CollectLoop<Fn> loop(as_object(key_), keys);
         read_keys(pass, loop.closure());
 
-        std::vector<std::uint32_t> places(keys.size());
-        for (std::uint32_t next = 0; std::uint32_t & place : places) {
-            place = next++;
-        }
+        std::vector<std::uint32_t> places = storage_order(pass);
         std::stable_sort(places.begin(), places.end(), [&](std::uint32_t a, std::uint32_t b) {
             return key_less<ResultOf<Fn>>(keys[a], keys[b]);
         });
@@ -229,6 +229,28 @@ public:
 
 private:
     Fn key_;
+};
+
+/// It is `weft::Rng`, whose header is optional.
+template <class Generator>
+concept RandomDraws =
+    requires(Generator& rng, std::vector<std::uint32_t>& places) { rng.shuffle(places); };
+
+template <class Generator>
+class Shuffler final : public Sorter {
+public:
+    explicit Shuffler(std::uint64_t seed) : seed_(seed) {}
+
+    [[nodiscard]] std::span<const Parameter> parameters() const override { return {}; }
+
+    [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
+        std::vector<std::uint32_t> places = storage_order(pass);
+        Generator(seed_, 0, std::uint64_t{0}).shuffle(places);
+        return places;
+    }
+
+private:
+    std::uint64_t seed_;
 };
 
 } // namespace weft::detail

@@ -20,7 +20,7 @@ namespace weft {
 
 namespace detail {
 
-using Field = std::variant<bool, std::int64_t, std::uint64_t, float, double, std::string_view>;
+using FieldValue = std::variant<bool, std::int64_t, std::uint64_t, float, double, std::string_view>;
 
 /// As NumPy writes it: 'b', 'i', 'u' or 'f', and the bytes. Text has neither.
 struct FieldType {
@@ -34,7 +34,8 @@ struct Sheet {
     std::vector<FieldType> types;
     bool is_one_field; ///< Not even a tuple of one.
     std::size_t rows;
-    std::function<void(std::size_t row, Field* fields)> read;
+    std::function<void(std::size_t row, FieldValue* fields)> read;
+    std::optional<std::vector<std::size_t>> shape = {}; ///< Of the rows, if they are no plain list.
 };
 
 void write_npy(const std::filesystem::path& path, const Sheet& sheet,
@@ -97,7 +98,7 @@ constexpr FieldType type_of_field() {
 }
 
 template <class F>
-Field widened_field(F field) {
+FieldValue widened_field(F field) {
     if constexpr (std::is_integral_v<F> && !std::is_same_v<F, bool>) {
         return static_cast<std::conditional_t<std::is_signed_v<F>, std::int64_t, std::uint64_t>>(
             field);
@@ -129,7 +130,7 @@ Sheet sheet_of(std::vector<std::tuple<Fields...>> rows, bool is_one_field) {
         {type_of_field<Fields>()...},
         is_one_field,
         rows.size(),
-        [all = std::move(rows)](std::size_t row, Field* fields) {
+        [all = std::move(rows)](std::size_t row, FieldValue* fields) {
             std::apply(
                 [&](const auto&... parts) { ((*fields++ = widened_field(field_of(parts))), ...); },
                 all[row]);
@@ -164,6 +165,34 @@ template <detail::Threading How, class Fn>
 void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path,
                 const std::vector<std::string>& names, Fn fn) {
     detail::write_npy(path, detail::sheet_of(query, fn), &names);
+}
+
+/// NumPy's format, for a span or another range of fields, or of tuples or arrays of them: an array
+/// of this shape, whose last index runs fastest. Tuples add a dimension. Throws Error unless the
+/// shape has as many elements as the range.
+template <class Range>
+    requires(detail::is_row_of_fields<std::ranges::range_value_t<Range>>())
+void export_npy(const Range& values, const std::filesystem::path& path,
+                std::vector<std::size_t> shape) {
+    using Row = std::ranges::range_value_t<Range>;
+    std::vector<decltype(detail::kept_fields(std::declval<Row>()))> rows;
+    for (const Row& row : values) {
+        rows.push_back(detail::kept_fields(row));
+    }
+    detail::Sheet sheet = detail::sheet_of(
+        std::move(rows), !requires { std::tuple_size<Row>::value; });
+    sheet.shape = std::move(shape);
+    detail::write_npy(path, sheet, nullptr);
+}
+
+/// NumPy's format, for a `weft::Field`: an array that is indexed as `[y, x]` or `[z, y, x]`.
+template <class AnyField, class = typename AnyField::Stencil>
+void export_npy(const AnyField& field, const std::filesystem::path& path) {
+    std::vector<std::size_t> shape;
+    for (std::size_t axis = AnyField::dimensions; axis-- > 0;) {
+        shape.push_back(static_cast<std::size_t>(field.extent()[axis]));
+    }
+    export_npy(field.values(), path, std::move(shape));
 }
 
 /// CSV with a line of names. Numbers are written so that they read back exactly. Text is quoted,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/schedule/system_parts.hpp>
+#include <weft/detail/schedule/resource_systems.hpp>
 #include <weft/schedule/step.hpp>
 
 #include <string>
@@ -53,6 +53,28 @@ public:
     template <class Target, class Fn>
     System publish(const std::string& name, const Target& published, Fn fn) const {
         return add_system(name, published.system_for(std::move(fn)));
+    }
+
+    /// A system that sets the resource `R` to the result of a `Query::fold` that starts at `R{}`.
+    /// If the step is skipped or throws, the old value stays.
+    template <class R, class Add, class Merge>
+    System fold(const std::string& name, Add add, Merge merge) const {
+        return add_system(name, detail::fold_parts<R>(std::move(add), std::move(merge)));
+    }
+
+    /// A system that builds the resource `R`, a Grid or a GroupBy, as its `build` does with `fn`.
+    template <class R, class Fn>
+    System index(const std::string& name, Fn fn) const {
+        const System step = add_system(name, detail::IndexAccess::parts<R>(std::move(fn)));
+        return detail::IndexAccess::hidden<R> == detail::Hidden::included ? step.with_ghosts()
+                                                                          : step;
+    }
+
+    /// A job that calls `update` on the resource `R`, a Field. After its Stencil, `fn` may take
+    /// other resources as `Res<const T>`.
+    template <class R, class Fn>
+    Step update(const std::string& name, Fn fn) const {
+        return job(name, R::template update_job<R>(std::move(fn)));
     }
 
     /// Empties these channels at this point. They are resources that have a `clear`.

@@ -2,9 +2,12 @@
 
 #include <weft/detail/sim/cells.hpp>
 #include <weft/detail/sim/visitor.hpp>
+#include <weft/error.hpp>
 #include <weft/query.hpp>
 #include <weft/sim/box.hpp>
 
+#include <limits>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -36,9 +39,27 @@ public:
         Real distance_squared; ///< Of that offset.
     };
 
+    /// What `nearest` finds: a Neighbour that owns its value, and so outlasts the next build.
+    struct Nearest {
+        Entity entity;         ///< It may have died since the build.
+        Value value;           ///< As it was at the build.
+        Point offset;          ///< From the centre to it, by the shortest way.
+        Real distance_squared; ///< Of that offset.
+    };
+
+    /// As the limit of `nearest`: at any distance.
+    static constexpr Real no_limit = std::numeric_limits<Real>::infinity();
+
     /// `radius` is that of a usual search. Throws Error unless the box has a finite volume, and as
     /// a search does for its radius.
     Grid(const Box<D, Real>& box, Real radius) : cells_(box, radius) {}
+
+    /// For `for_each_touching`: each entity is a ball, whose radius follows from its value.
+    /// `radius` is twice that of the largest common ball. The few that are larger slow no search
+    /// but their own. `build` throws Error, and keeps the old contents, if one is negative or not
+    /// finite.
+    Grid(const Box<D, Real>& box, Real radius, Real (*radius_of)(const Value&))
+        : cells_(box, radius), radius_of_(radius_of) {}
 
     /// Pass: `fn` takes parameters as any closure does, and returns a pair of a Point and a Value,
     /// or just the Point if there are no values. Ghosts are taken in too, unless the query is
@@ -51,19 +72,7 @@ public:
         if constexpr (check_sampler<Fn, How>()) {
             query.with_ghosts().collect_into(
                 samples_, sampler(fn, typename detail::Signature<Fn>::Parameters{}));
-            const detail::Core& core = detail::QueryTerms::of(query).core();
-            values_.resize(std::max(values_.size(), samples_.size()));
-            const std::span<const std::uint32_t> order =
-                cells_.build(core, {samples_.empty() ? nullptr : &samples_[0].site, sizeof(Sample),
-                                    samples_.size()});
-            try {
-                detail::for_indices(&core, order.size(), [&](std::size_t i) {
-                    values_[i] = {samples_[order[i]].value};
-                });
-            } catch (...) {
-                cells_.clear();
-                throw;
-            }
+            index_samples(detail::QueryTerms::of(query).core(), samples_);
         }
     }
 
@@ -129,6 +138,73 @@ public:
         for_each_neighbour(self, at, detail::without_result(visit));
     }
 
+    /// Calls `visit(const Neighbour&)` for each other entity whose ball touches the one of this
+    /// radius around `at`: it is at most the sum of the radii away. Otherwise as `for_each_near`.
+    /// Throws Error too if the grid was made with no way to the radii.
+    template <class Visit>
+    void for_each_touching(Entity self, const Point& at, Real radius, Visit visit) const {
+        static_assert(!detail::ReturnsBool<Visit, Neighbour>,
+                      "weft: a visitor ends a search by returning weft::Next::stop, not a bool");
+        if (radius_of_ == nullptr) {
+            throw Error("weft: for_each_touching needs a Grid that was made with a function from "
+                        "a value to its radius");
+        }
+        cells_.check_own_radius(self, radius);
+        const Real small = cells_.largest_small_radius();
+        const typename detail::Cells<D, Real>::Search found(cells_, at, radius + small, self);
+        for (std::size_t i = 0, count = found.size(); i < count; ++i) {
+            const std::size_t place = found.places()[i];
+            const Real other = cells_.radius_at(place);
+            if (other <= small && found.squares()[i] <= (radius + other) * (radius + other)) {
+                Point offset{found.offsets(0)[i], found.offsets(1)[i]};
+                offset[D - 1] = found.offsets(D - 1)[i];
+                if (stops(visit, neighbour_at(place, offset))) {
+                    return;
+                }
+            }
+        }
+        detail::Candidates large;
+        cells_.find_large_touching(at, radius, large);
+        for (const std::uint32_t place : std::span(large.data(), large.size())) {
+            if (cells_.entity(place) != self &&
+                stops(visit, neighbour_at(place, cells_.offset(at, place)))) {
+                return;
+            }
+        }
+    }
+
+    /// The entity nearest to `at`, apart from `skipped`; of several, the one with the lowest
+    /// handle. It is at most `limit` away, which may be any distance, in a periodic box too. If a
+    /// closure `accept(const Neighbour&)` is given, only those count for which it is true; it is
+    /// asked about some of the others too, in no stated order.
+    ///
+    /// Throws Error if the place is not finite, or the limit is negative or NaN.
+    template <class Accept = std::nullptr_t>
+    [[nodiscard]] std::optional<Nearest> nearest(const Point& at, Entity skipped = {},
+                                                 Real limit = no_limit,
+                                                 const Accept& accept = nullptr) const {
+        Hit hit{};
+        if (find_nearest(at, skipped, limit, accept, {&hit, 1}) == 0) {
+            return std::nullopt;
+        }
+        return nearest_for(at, hit);
+    }
+
+    /// As `nearest`, for the `k` nearest, nearest first; or all, if there are no more.
+    template <class Accept = std::nullptr_t>
+    [[nodiscard]] std::vector<Nearest> k_nearest(const Point& at, std::size_t k,
+                                                 Entity skipped = {}, Real limit = no_limit,
+                                                 const Accept& accept = nullptr) const {
+        std::vector<Hit> hits(std::min(k, size()));
+        hits.resize(find_nearest(at, skipped, limit, accept, hits));
+        std::vector<Nearest> found;
+        found.reserve(hits.size());
+        for (const Hit& hit : hits) {
+            found.push_back(nearest_for(at, hit));
+        }
+        return found;
+    }
+
     /// The number of a place's cell, which follows from the box and radius: a key for `reorder`.
     [[nodiscard]] std::uint32_t cell_of(const Point& point) const { return cells_.cell_of(point); }
 
@@ -138,6 +214,13 @@ public:
     [[nodiscard]] std::size_t size() const { return cells_.size(); }
 
 private:
+    friend detail::IndexAccess;
+
+    using Tree = detail::KdTree<D, Real>;
+    using Hit = typename Tree::Hit;
+
+    static constexpr detail::Hidden hidden = detail::Hidden::included;
+
     struct Sample {
         typename detail::Cells<D, Real>::Site site;
         [[no_unique_address]] Value value;
@@ -174,7 +257,71 @@ private:
         };
     }
 
+    void index_samples(const detail::Core& core, const std::vector<Sample>& samples) {
+        for (std::size_t i = 0; radius_of_ != nullptr && i < samples.size(); ++i) {
+            cells_.check_own_radius(samples[i].site.entity, radius_of_(samples[i].value));
+        }
+        values_.resize(std::max(values_.size(), samples.size()));
+        const std::span<const std::uint32_t> order = cells_.build(
+            core, {samples.empty() ? nullptr : &samples[0].site, sizeof(Sample), samples.size()});
+        try {
+            detail::for_indices(&core, order.size(),
+                                [&](std::size_t i) { values_[i] = {samples[order[i]].value}; });
+            if (radius_of_ != nullptr) {
+                const std::span<Real> radii = cells_.prepare_radii();
+                detail::for_indices(&core, order.size(), [&](std::size_t i) {
+                    radii[i] = radius_of_(values_[i].value);
+                });
+                cells_.index_radii();
+            }
+        } catch (...) {
+            cells_.clear();
+            throw;
+        }
+    }
+
+    template <class Visit>
+    static bool stops(Visit& visit, const Neighbour& neighbour) {
+        using Result = std::invoke_result_t<Visit&, const Neighbour&>;
+        if constexpr (detail::is_next<Result>) {
+            return visit(neighbour) == Result::stop;
+        } else {
+            visit(neighbour);
+            return false;
+        }
+    }
+
+    [[nodiscard]] Neighbour neighbour_at(std::size_t place, const Point& offset) const {
+        Real square = 0;
+        for (const Real x : offset) {
+            square += x * x;
+        }
+        return {cells_.entity(place), values_[place].value, offset, square};
+    }
+
+    [[nodiscard]] Nearest nearest_for(const Point& at, const Hit& hit) const {
+        return {hit.entity, values_[hit.place].value, cells_.offset(at, hit.place),
+                hit.distance_squared};
+    }
+
+    template <class Accept>
+    std::size_t find_nearest(const Point& at, Entity skipped, Real limit, const Accept& accept,
+                             std::span<Hit> hits) const {
+        if constexpr (std::is_null_pointer_v<Accept>) {
+            return cells_.find_nearest({at, skipped, limit, nullptr, nullptr}, hits);
+        } else {
+            const auto test = [&](const Hit& hit) -> bool {
+                return accept(neighbour_at(hit.place, cells_.offset(at, hit.place)));
+            };
+            const auto call = [](const void* erased, const Hit& hit) {
+                return (*static_cast<decltype(&test)>(erased))(hit);
+            };
+            return cells_.find_nearest({at, skipped, limit, call, &test}, hits);
+        }
+    }
+
     detail::Cells<D, Real> cells_;
+    Real (*radius_of_)(const Value&) = nullptr;
     std::vector<Sample> samples_; ///< In the query's order.
     std::vector<Record> values_;  ///< In the cells' order.
 };

@@ -24,15 +24,10 @@ public:
     /// If `fn` throws, the old contents stay.
     template <detail::Threading How, class Fn>
     void build(const BasicQuery<How>& query, Fn fn) {
-        query.collect_into(pairs_, detail::converted<std::pair<K, Value>, How>(fn));
-        index_.clear();
-        values_.resize(pairs_.size());
-        index_.build(
-            &detail::QueryTerms::of(query).core(), pairs_.size(),
-            [&](std::size_t i) -> const K& { return pairs_[i].first; },
-            [&](std::size_t to, std::size_t from) {
-                values_[to] = std::move(pairs_[from].second);
-            });
+        if constexpr (check_sampler<Fn, How>()) {
+            query.collect_into(pairs_, sampler(fn, typename detail::Signature<Fn>::Parameters{}));
+            index_samples(detail::QueryTerms::of(query).core(), pairs_);
+        }
     }
 
     /// The values with this key, in the query's order. Good until the next build.
@@ -61,7 +56,29 @@ public:
     }
 
 private:
+    friend detail::IndexAccess;
+
     using Group = typename detail::KeyIndex<K, Hash>::Group;
+
+    static constexpr detail::Hidden hidden = detail::Hidden::left_out;
+
+    template <class Fn, detail::Threading How>
+    static constexpr bool check_sampler() {
+        return detail::check_closure<Fn, How>();
+    }
+
+    template <class Fn, class... Ps>
+    static auto sampler(Fn& fn, detail::TypeList<Ps...> /*parameters*/) {
+        return [&fn](Ps... arguments) -> std::pair<K, Value> { return fn(arguments...); };
+    }
+
+    void index_samples(const detail::Core& core, std::vector<std::pair<K, Value>>& pairs) {
+        index_.clear();
+        values_.resize(pairs.size());
+        index_.build(
+            &core, pairs.size(), [&](std::size_t i) -> const K& { return pairs[i].first; },
+            [&](std::size_t to, std::size_t from) { values_[to] = std::move(pairs[from].second); });
+    }
 
     [[nodiscard]] std::span<const Value> values_of(Group group) const {
         return std::span(values_).subspan(group.begin, group.size);

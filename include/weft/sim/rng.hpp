@@ -2,10 +2,13 @@
 
 #include <weft/entity.hpp>
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <iterator>
 #include <limits>
 #include <type_traits>
 
@@ -33,6 +36,7 @@ constexpr PhiloxBlock philox(PhiloxBlock x, std::array<std::uint64_t, 2> key) {
 double portable_log(double x);
 
 [[noreturn]] void throw_empty_range(const char* draw);
+[[noreturn]] void throw_bad_parameter(const char* draw, const char* need, double given);
 
 } // namespace detail
 
@@ -122,7 +126,75 @@ public:
     /// From a normal distribution.
     double normal(double mean = 0, double deviation = 1);
 
+    /// The wait for an event that happens at this rate. Throws Error unless that is finite and
+    /// above 0.
+    double exponential(double rate = 1);
+
+    /// From a gamma distribution, whose mean is `shape * scale`. Throws Error unless both are
+    /// finite and above 0.
+    double gamma(double shape, double scale = 1);
+
+    /// A number whose logarithm is `normal(mu, sigma)`. Throws Error unless both are finite, and
+    /// `sigma` is 0 or more.
+    double lognormal(double mu = 0, double sigma = 1);
+
+    /// From a Poisson distribution, at a bounded expected cost. Throws Error unless the mean is
+    /// from 0 to 1e19.
+    std::uint64_t poisson(double mean);
+
+    /// How many of `n` trials succeed, at a bounded expected cost. Throws Error if `n` is negative,
+    /// or `p` is not from 0 to 1.
+    template <std::integral Count>
+    Count binomial(Count n, double p) {
+        if (n < Count{1} && n != Count{0}) {
+            detail::throw_bad_parameter("binomial", "0 or more trials", static_cast<double>(n));
+        }
+        return static_cast<Count>(count_successes(static_cast<std::uint64_t>(n), p));
+    }
+
+    /// The index of one of a range of numbers, with a chance in proportion to it. It reads them
+    /// all. Throws Error unless all are finite and 0 or more, and one is above 0.
+    template <class Weights = std::initializer_list<double>>
+    std::size_t choice(const Weights& weights) {
+        double largest = 0;
+        for (const auto& given : weights) {
+            const auto weight = static_cast<double>(given);
+            if (!(weight >= 0 && weight <= std::numeric_limits<double>::max())) {
+                detail::throw_bad_parameter("choice", "finite weights of 0 or more", weight);
+            }
+            largest = std::max(largest, weight);
+        }
+        if (largest == 0) {
+            detail::throw_bad_parameter("choice", "weights whose sum is above 0", 0);
+        }
+        double total = 0; // Of shares of the largest, which neither overflow nor underflow.
+        for (const auto& weight : weights) {
+            total += static_cast<double>(weight) / largest;
+        }
+        const double drawn = uniform(0.0, total);
+        std::size_t index = 0;
+        double sum = 0;
+        for (const auto& weight : weights) {
+            sum += static_cast<double>(weight) / largest;
+            index += sum <= drawn ? 1 : 0;
+        }
+        return index;
+    }
+
+    /// Puts a random-access range in random order, each order equally likely.
+    template <class Range>
+    void shuffle(Range&& range) {
+        const auto first = std::begin(range);
+        for (auto count = std::end(range) - first; count > 1; --count) {
+            const auto other =
+                static_cast<decltype(count)>(below(static_cast<std::uint64_t>(count)));
+            std::iter_swap(first + (count - 1), first + other);
+        }
+    }
+
 private:
+    std::uint64_t count_successes(std::uint64_t trials, double p);
+
     detail::PhiloxBlock counter_;
     std::uint64_t seed_;
     detail::PhiloxBlock block_{};

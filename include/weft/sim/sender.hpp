@@ -10,7 +10,7 @@ namespace weft {
 
 namespace detail {
 
-/// The private side of Events, Mailbox and Contest.
+/// The private side of Events, Mailbox, Contest and Field.
 struct ChannelAccess {
     template <class Channel>
     static auto& items(Channel& channel) {
@@ -29,6 +29,17 @@ struct ChannelAccess {
     template <class Channel>
     static void received(Channel& channel, const Core& core, std::size_t count) {
         channel.received(core, count);
+    }
+    /// Throws if the channel cannot take what has been appended to its items.
+    template <class Channel>
+    static void check_items(const Channel& channel) {
+        if constexpr (requires { channel.check_items(); }) {
+            channel.check_items();
+        }
+    }
+    template <class Channel>
+    static void send(Channel& channel, typename Channel::Item item) {
+        channel.send(std::move(item));
     }
 };
 
@@ -52,6 +63,7 @@ public:
                 ++appended_;
             }
         }
+        ChannelAccess::check_items(*typed<Channel>(channel));
     }
 
     void take_back() noexcept override {
@@ -74,15 +86,15 @@ private:
 
 } // namespace detail
 
-/// A closure's way to send to a resource that is an Events, a Mailbox or a Contest, or derives from
-/// one. It works in parallel passes, and claims the resource as a write would.
+/// A closure's way to send to a resource that is an Events, a Mailbox, a Contest or a Field, or
+/// derives from one. It works in parallel passes, and claims the resource as a write would.
 ///
 /// What a pass sends arrives when the pass ends, in the order that a serial run would have sent it.
 /// If the pass throws, it is dropped. Tasks that the closure starts may not use the Sender.
 template <class Channel>
 class Sender {
 public:
-    using Item = typename Channel::Item; ///< An event, a Letter or a Bid.
+    using Item = typename Channel::Item; ///< An event, a Letter, a Bid, or a cell and an amount.
 
     /// Never waits. Throws Error outside the closure that was given this Sender.
     void send(Item item) const {
@@ -91,7 +103,7 @@ public:
         if (event_buffer != nullptr) {
             static_cast<EventBuffer*>(event_buffer)->items.push_back(std::move(item));
         } else if (channel != nullptr) {
-            detail::typed<Channel>(channel)->send(std::move(item));
+            detail::ChannelAccess::send(*detail::typed<Channel>(channel), std::move(item));
         }
     }
 

@@ -17,6 +17,9 @@ struct Attack {
     weft::Entity target;
     Damage damage;
 };
+struct Disc {
+    float radius;
+};
 
 extern weft::Grid<2, Vel> sky;
 extern std::uint64_t seed, tick;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/sim/cell_list.hpp>
+#include <weft/detail/sim/kd_tree.hpp>
 #include <weft/entity.hpp>
 #include <weft/sim/box.hpp>
 
@@ -15,10 +15,9 @@ class Cells {
 public:
     using Point = weft::Point<D, Real>;
 
-    struct Site {
-        Point point;
-        Entity entity;
-    };
+    using Site = detail::Site<D, Real>;
+    using Tree = KdTree<D, Real>;
+
     /// Sites that lie `stride` bytes apart.
     struct Sites {
         const Site* first;
@@ -42,10 +41,31 @@ public:
     std::span<const std::uint32_t> build(const Core& core, Sites sites);
     void clear() noexcept { size_ = 0; }
 
+    /// As `KdTree::find_nearest`. Throws Error for a centre that is not finite, or a limit that is
+    /// negative or NaN.
+    std::size_t find_nearest(typename Tree::Request request,
+                             std::span<typename Tree::Hit> hits) const;
+    [[nodiscard]] Point offset(const Point& from, std::size_t place) const {
+        return box_.offset(from, sites_[place].point);
+    }
+
+    // A radius for each site. Cells find the small ones, of up to half the usual search's radius,
+    // and a tree the large ones, so that a few of those do not widen every search.
+
+    /// Throws Error unless a site can have this radius.
+    static void check_own_radius(Entity entity, Real radius);
+    /// Room for the radii by place, which the caller fills after `build`, and before `index_radii`.
+    std::span<Real> prepare_radii();
+    void index_radii();
+    [[nodiscard]] Real radius_at(std::size_t place) const { return radii_[place]; }
+    [[nodiscard]] Real largest_small_radius() const { return largest_small_radius_; }
+    void find_large_touching(const Point& centre, Real radius, Candidates& found) const;
+
 private:
     using UnitPoint = typename CellList<D>::Point;
 
     void check_radius(Real radius) const;
+    [[nodiscard]] std::span<const Site> sites() const { return std::span(sites_).first(size()); }
     void lay_out(CellList<D>& cell_list, std::size_t sites) const;
     [[nodiscard]] float in_units(Real length) const;
     [[nodiscard]] UnitPoint in_units(const Point& point, const Point& shift = {}) const;
@@ -58,6 +78,11 @@ private:
     std::vector<UnitPoint> unsorted_;
     std::vector<Site> sites_; ///< By place, and wrapped.
     std::size_t size_ = 0;
+    Tree all_;
+    std::vector<Real> radii_;
+    Real largest_small_radius_ = 0;
+    bool has_large_ = false;
+    Tree large_;
 };
 
 /// The neighbours of a place, column by column, so that the loop which uses them can vectorise.

@@ -12,6 +12,8 @@
 
 namespace weft::detail {
 
+struct IndexAccess;
+
 template <class Visit, class... Arguments>
 concept ReturnsBool = std::same_as<std::invoke_result_t<Visit&, Arguments...>, bool>;
 

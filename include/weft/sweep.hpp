@@ -1,0 +1,53 @@
+#pragma once
+
+/// \file
+/// One model, run for many parameters and seeds.
+
+#include <weft/detail/sim/work.hpp>
+#include <weft/error.hpp>
+
+#include <initializer_list>
+#include <iterator>
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+namespace weft {
+
+/// Calls `run(parameter, seed)` for each pair, in parallel on the caller's TBB arena. Returns a
+/// std::vector of the results, in order, seeds fastest. `run` builds and steps a world of its own.
+///
+/// Throws Error in a closure, a job or `edit`. If runs throw, the Error names the first of them,
+/// and has its exception nested.
+template <class Parameters, class Seeds = std::initializer_list<std::uint64_t>, class Fn>
+[[nodiscard]] auto sweep(const Parameters& parameters, const Seeds& seeds, const Fn& run) {
+    using Parameter = std::iter_value_t<decltype(std::begin(parameters))>;
+    using Result =
+        std::remove_cvref_t<std::invoke_result_t<const Fn&, const Parameter&, std::uint64_t>>;
+    static_assert(!std::is_void_v<Result>, "weft: a run of a sweep must return its result");
+
+    detail::require_free_to_run("sweep");
+    const std::vector<Parameter> values(std::begin(parameters), std::end(parameters));
+    const std::vector<std::uint64_t> all_seeds(std::begin(seeds), std::end(seeds));
+    const detail::Runs runs{values.size(), all_seeds};
+    std::vector<std::optional<Result>> places(runs.size());
+    detail::run_in_parallel(runs, 0, 1, [&](std::size_t n) {
+        places[n].emplace(run(values[runs.parameter_of(n)], runs.seed_of(n)));
+    });
+
+    std::vector<Result> results;
+    results.reserve(places.size());
+    for (std::optional<Result>& place : places) {
+        results.push_back(std::move(*place));
+    }
+    return results;
+}
+
+/// As the other `sweep`, for parameters that are listed in braces.
+template <class Parameter, class Seeds = std::initializer_list<std::uint64_t>, class Fn>
+[[nodiscard]] auto sweep(std::initializer_list<Parameter> parameters, const Seeds& seeds,
+                         const Fn& run) {
+    return sweep(std::vector<Parameter>(parameters), seeds, run);
+}
+
+} // namespace weft

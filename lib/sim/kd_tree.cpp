@@ -1,0 +1,229 @@
+#include <weft/detail/sim/kd_tree.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+namespace weft::detail {
+
+namespace {
+
+constexpr std::uint32_t leaf_size = 16;
+
+/// The length of `Box::offset` along one axis, between wrapped points that are `direct` apart.
+template <std::size_t D, class Real>
+Real shorter_way(const Box<D, Real>& box, std::size_t axis, Real direct) {
+    return box.is_periodic[axis] && direct > box.side(axis) / 2 ? box.side(axis) - direct : direct;
+}
+
+template <std::size_t D, class Real>
+Real square_to_point(const Box<D, Real>& box, const Point<D, Real>& from,
+                     const Point<D, Real>& to) {
+    Real sum = 0;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const Real length = shorter_way(box, axis, std::abs(to[axis] - from[axis]));
+        sum += length * length;
+    }
+    return sum;
+}
+
+/// Rounding is monotonic, so this is never above `square_to_point` for a point of the node.
+template <std::size_t D, class Real, class Node>
+Real square_to_node(const Box<D, Real>& box, const Point<D, Real>& from, const Node& node) {
+    Real sum = 0;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const Real below = node.low[axis] - from[axis];
+        const Real above = from[axis] - node.high[axis];
+        Real gap = std::max(std::max(below, above), Real{0});
+        if (box.is_periodic[axis]) {
+            gap = std::min(gap, box.side(axis) + std::min(below, above));
+        }
+        sum += gap * gap;
+    }
+    return sum;
+}
+
+} // namespace
+
+template <class Work>
+void Once::run(Work work) {
+    // Pairs with the store of `done`.
+    for (State seen{}; (seen = state_.load(std::memory_order_acquire)) != State::done;) {
+        if (seen == State::running) {
+            state_.wait(seen);
+        } else if (state_.compare_exchange_strong(seen, State::running)) {
+            try {
+                work();
+                state_ = State::done;
+                state_.notify_all();
+            } catch (...) {
+                state_ = State::fresh;
+                state_.notify_all();
+                throw;
+            }
+        }
+    }
+}
+
+template <std::size_t D, class Real>
+void KdTree<D, Real>::fill(const Contents& contents) const {
+    items_.clear();
+    items_.reserve(contents.radii.empty() ? contents.sites.size() : 0);
+    for (std::uint32_t place = 0; place < contents.sites.size(); ++place) {
+        if (contents.radii.empty()) {
+            items_.push_back({contents.sites[place].point, 0, place});
+        } else if (contents.radii[place] > contents.least_radius) {
+            items_.push_back({contents.sites[place].point, contents.radii[place], place});
+        }
+    }
+    const std::size_t most_leaves = std::bit_ceil((items_.size() + leaf_size - 1) / leaf_size);
+    if (nodes_.size() < 2 * most_leaves) {
+        nodes_ = std::vector<Node>(2 * most_leaves);
+    }
+    set_node(0, 0, static_cast<std::uint32_t>(items_.size()));
+}
+
+template <std::size_t D, class Real>
+void KdTree<D, Real>::set_node(std::size_t number, std::uint32_t begin, std::uint32_t end) const {
+    Point low;
+    Point high;
+    low.fill(std::numeric_limits<Real>::max());
+    high.fill(std::numeric_limits<Real>::lowest());
+    Real largest_radius = 0;
+    for (const Item& item : std::span(items_).subspan(begin, end - begin)) {
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            low[axis] = std::min(low[axis], item.point[axis]);
+            high[axis] = std::max(high[axis], item.point[axis]);
+        }
+        largest_radius = std::max(largest_radius, item.radius);
+    }
+    Node& node = nodes_[number];
+    node.low = low;
+    node.high = high;
+    node.largest_radius = largest_radius;
+    node.begin = begin;
+    node.end = end;
+    node.split.reset();
+}
+
+/// Nobody reads these items meanwhile: only those of a leaf are read, after its ancestors' splits.
+template <std::size_t D, class Real>
+void KdTree<D, Real>::split(std::size_t number) const {
+    const Node& node = nodes_[number];
+    std::size_t longest = 0;
+    for (std::size_t axis = 1; axis < D; ++axis) {
+        if (node.high[axis] - node.low[axis] > node.high[longest] - node.low[longest]) {
+            longest = axis;
+        }
+    }
+    const std::uint32_t middle = node.begin + (node.end - node.begin) / 2;
+    std::nth_element(
+        items_.begin() + node.begin, items_.begin() + middle, items_.begin() + node.end,
+        [longest](const Item& a, const Item& b) { return a.point[longest] < b.point[longest]; });
+    set_node(2 * number + 1, node.begin, middle);
+    set_node(2 * number + 2, middle, node.end);
+}
+
+/// Calls `visit(item, square)` for the items of each leaf that `wanted(node, square)` leads to. It
+/// takes the nearer child first.
+template <std::size_t D, class Real>
+template <class Wanted, class Visit>
+void KdTree<D, Real>::descend(const Contents& contents, const Point& centre, Wanted wanted,
+                              Visit visit) const {
+    struct Pending {
+        std::size_t number;
+        Real square;
+    };
+    filled_.run([&] { fill(contents); });
+    const Box<D, Real> box = contents.box;
+    const auto pending = [&](std::size_t number) {
+        return Pending{number, square_to_node(box, centre, nodes_[number])};
+    };
+    std::array<Pending, 33> stack;
+    std::size_t depth = 0;
+    for (Pending at = pending(0);;) {
+        Node& node = nodes_[at.number];
+        if (wanted(node, at.square)) {
+            if (node.end - node.begin > leaf_size) {
+                node.split.run([&] { split(at.number); });
+                const Pending left = pending(2 * at.number + 1);
+                const Pending right = pending(2 * at.number + 2);
+                at = left.square <= right.square ? left : right;
+                stack[depth++] = left.square <= right.square ? right : left;
+                continue;
+            }
+            for (const Item& item : std::span(items_).subspan(node.begin, node.end - node.begin)) {
+                visit(item, square_to_point(box, centre, item.point));
+            }
+        }
+        if (depth == 0) {
+            return;
+        }
+        at = stack[--depth];
+    }
+}
+
+template <std::size_t D, class Real>
+std::size_t KdTree<D, Real>::find_nearest(const Contents& contents, const Request& request,
+                                          std::span<Hit> hits) const {
+    if (hits.empty()) {
+        return 0;
+    }
+    const auto is_nearer = [](const Hit& a, const Hit& b) {
+        return a.distance_squared != b.distance_squared ? a.distance_squared < b.distance_squared
+                                                        : a.entity < b.entity;
+    };
+    // The hits so far are a heap, with the farthest first.
+    const auto first = hits.begin();
+    auto end = first;
+    Real worst = request.limit * request.limit;
+    const auto offer = [&](const Hit& hit) {
+        const bool is_full = end == hits.end();
+        if (hit.entity == request.skipped || (is_full && !is_nearer(hit, *first)) ||
+            (request.accepts != nullptr && !request.accepts(request.predicate, hit))) {
+            return;
+        }
+        if (is_full) {
+            std::pop_heap(first, end--, is_nearer);
+        }
+        *end++ = hit;
+        std::push_heap(first, end, is_nearer);
+        worst = end == hits.end() ? first->distance_squared : worst;
+    };
+    descend(
+        contents, request.centre,
+        [&](const Node& /*node*/, Real square) { return square <= worst; },
+        [&](const Item& item, Real square) {
+            if (square <= worst) {
+                offer({square, item.place, contents.sites[item.place].entity});
+            }
+        });
+    std::sort_heap(first, end, is_nearer);
+    return static_cast<std::size_t>(end - first);
+}
+
+template <std::size_t D, class Real>
+void KdTree<D, Real>::find_touching(const Contents& contents, const Point& centre, Real radius,
+                                    Candidates& found) const {
+    const auto touches = [radius](Real other, Real square) {
+        return square <= (radius + other) * (radius + other);
+    };
+    descend(
+        contents, centre,
+        [&](const Node& node, Real square) { return touches(node.largest_radius, square); },
+        [&](const Item& item, Real square) {
+            if (touches(item.radius, square)) {
+                std::uint32_t* const end = found.make_room(1);
+                *end = item.place;
+                found.set_end(end + 1);
+            }
+        });
+    std::sort(found.data(), found.data() + found.size());
+}
+
+template class KdTree<2, float>;
+template class KdTree<3, float>;
+template class KdTree<2, double>;
+template class KdTree<3, double>;
+
+} // namespace weft::detail

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "common.hpp"
+
+#include <weft/field.hpp>
+#include <weft/io.hpp>
