@@ -127,13 +127,13 @@ public:
         SerialQuery result(terms_);
         if constexpr (check_value_closure<Fn, detail::Threading::parallel>()) {
             result.terms_.description.sorter =
-                std::make_shared<detail::SorterOf<Fn>>(std::move(key));
+                std::make_shared<detail::SorterOf<Fn>>(std::move(key), terms_.description.sorter);
         }
         return result;
     }
 
     /// On the calling thread, in random order. It draws from an Rng now, so the query gives the
-    /// same order again for the same rows.
+    /// same order again for the same rows. A `sorted_by` after it breaks its ties in that order.
     template <detail::RandomDraws Generator>
     [[nodiscard]] SerialQuery shuffled(Generator&& rng) const {
         SerialQuery result(terms_);

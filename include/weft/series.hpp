@@ -5,6 +5,7 @@
 
 #include <weft/error.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <filesystem>
 #include <initializer_list>
@@ -23,9 +24,9 @@ public:
     /// The first of the `columns` names the step. With a `first_step` of 0 the file is replaced. A
     /// run that resumes at a later one keeps the file's lines for the steps before it.
     ///
-    /// Throws Error if the system refuses, or for a name that is empty or has a comma, a quote or a
-    /// line break. Throws too, and leaves the file as it is, if it is to be continued but has other
-    /// columns or a line that starts with no step.
+    /// Throws Error if the system refuses, or for a name that is empty, repeated, or has a comma, a
+    /// quote or a line break. Throws too, and leaves the file as it is, if it is to be continued
+    /// but has other columns or a line that starts with no step.
     Series(std::filesystem::path path, const std::vector<std::string>& columns,
            std::uint64_t first_step = 0);
     /// The other can then only be assigned to or destroyed.
@@ -46,10 +47,17 @@ public:
     template <class... Numbers>
         requires(... && std::is_arithmetic_v<Numbers>)
     void add(std::uint64_t step, Numbers... values) {
-        add(step, std::initializer_list<double>{static_cast<double>(values)...});
+        add_line(step, sizeof...(values), (std::string() + ... + (',' + text_of(values))));
     }
 
 private:
+    static std::string text_of(double value);
+    template <std::integral Integer>
+    static std::string text_of(Integer value) {
+        return std::to_string(value);
+    }
+
+    void add_line(std::uint64_t step, std::size_t values, const std::string& text);
     void write(const std::string& text) const;
 
     std::filesystem::path path_;

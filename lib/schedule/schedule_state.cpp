@@ -87,6 +87,12 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
     return ran_frame;
 }
 
+bool ScheduleState::is_half_run() const {
+    Core& world = core();
+    const StructuralCall call(world, "StateStack");
+    return world.unfinished_frame && world.unfinished_frame->clock == clock_;
+}
+
 ScheduleState::Steps ScheduleState::take_removed() {
     Steps removed;
     if (!any_leaving_) {

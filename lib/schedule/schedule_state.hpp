@@ -38,6 +38,9 @@ public:
         double dt, const std::atomic<bool>* state_change = nullptr,
         FunctionRef<bool()> may_start = [] { return true; });
 
+    /// Structural: whether the world has been restored to the middle of a frame of this clock.
+    [[nodiscard]] bool is_half_run() const;
+
     void add_callback(Transition transition, ExclusiveFn exclusive);
     /// Commits what the callbacks stage, also if one throws.
     void call_back(Transition transition);

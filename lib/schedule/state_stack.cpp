@@ -37,7 +37,8 @@ public:
                 ? *rewound_
                 : Record{{stack_.begin(), stack_.end()}, {}, is_called_by_frame() || awaits_frame_};
         if (rewound_ == nullptr && in_flight_ != nullptr) {
-            all.changes.push_back({in_flight_->exits, in_flight_->incoming, true});
+            all.changes.push_back({in_flight_->exits, in_flight_->incoming,
+                                   in_flight_->has_begun || busy_ == std::this_thread::get_id()});
         }
         for (const Change& change : changes_) {
             all.changes.push_back({change.exits, change.incoming, change.has_begun});
@@ -52,7 +53,7 @@ public:
         changes_.clear();
         has_changes_ = !rewound_->changes.empty();
         planned_size_ = rewound_->stack.size();
-        awaits_frame_ = rewound_->is_in_frame && !is_called_by_frame();
+        awaits_frame_ = rewound_->is_in_frame;
         for (const RecordedChange& change : rewound_->changes) {
             planned_size_ = size_after(change.lock(), planned_size_);
         }
@@ -183,6 +184,15 @@ private:
     /// Makes the changes. It unlocks for the user's code, which destroying a state runs too.
     void settle(std::unique_lock<std::mutex>& lock, FirstError& error) {
         error.attempt([&] { take_up_rewind(); });
+        if (awaits_frame_ && rewound_ == nullptr && !changes_.empty()) {
+            // Something else may have finished or dropped that frame since the restore.
+            bool is_half_run = false;
+            lock.unlock();
+            error.attempt([&] { is_half_run = !stack_.empty() && stack_.back()->is_half_run(); });
+            lock.lock();
+            awaits_frame_ = rewound_ != nullptr ? awaits_frame_ : is_half_run;
+            error.attempt([&] { take_up_rewind(); });
+        }
         for (std::size_t left = changes_.size() + most_chained_changes;
              rewound_ == nullptr && !awaits_frame_ && !changes_.empty(); --left) {
             if (left == 0) {

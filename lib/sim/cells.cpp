@@ -174,12 +174,24 @@ void Cells<D, Real>::index_radii() {
     largest_small_radius_ = largest_small;
     has_large_ = has_large;
     large_.reset();
+    all_with_radii_.reset();
 }
 
 template <std::size_t D, class Real>
-void Cells<D, Real>::find_large_touching(const Point& centre, Real radius,
-                                         Candidates& found) const {
-    if (has_large_ && size() > 0) {
+bool Cells<D, Real>::fits(Real radius) const {
+    bool is_short = true;
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        is_short &= !box_.is_periodic[axis] || radius < box_.side(axis) / 2;
+    }
+    return is_short;
+}
+
+template <std::size_t D, class Real>
+void Cells<D, Real>::find_touching(const Point& centre, Real radius, Candidates& found) const {
+    if (size() > 0 && !fits(radius + largest_small_radius_)) {
+        all_with_radii_.find_touching({box_, sites(), radii_, -1}, box_.wrap(centre), radius,
+                                      found);
+    } else if (size() > 0 && has_large_) {
         large_.find_touching({box_, sites(), radii_, largest_small_radius_}, box_.wrap(centre),
                              radius, found);
     }

@@ -1,5 +1,6 @@
 #include <weft/series.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -16,7 +17,8 @@ std::string heading_of(const std::vector<std::string>& columns) {
     }
     std::string heading;
     for (const std::string& name : columns) {
-        if (name.empty() || name.find_first_of(",\"\r\n") != std::string::npos) {
+        if (name.empty() || std::ranges::count(columns, name) > 1 ||
+            name.find_first_of(",\"\r\n") != std::string::npos) {
             throw Error("weft: a Series cannot have the column '" + name +
                         "'; give each a name of its own, with no comma, quote or line break");
         }
@@ -57,15 +59,6 @@ std::uintmax_t length_to_keep(const std::filesystem::path& path, const std::stri
     return length;
 }
 
-/// Counts are written in full, and not as 1e+06.
-std::string shortest_text(double value) {
-    std::array<char, 32> text{};
-    const bool is_whole = std::abs(value) < 1e15 && value == std::floor(value);
-    const auto format = is_whole ? std::chars_format::fixed : std::chars_format::general;
-    char* const end = std::to_chars(text.data(), text.data() + text.size(), value, format).ptr;
-    return std::isnan(value) ? "nan" : std::string(text.data(), end);
-}
-
 } // namespace
 
 Series::Series(std::filesystem::path path, const std::vector<std::string>& columns,
@@ -90,25 +83,37 @@ Series::Series(Series&& other) noexcept = default;
 Series& Series::operator=(Series&& other) noexcept = default;
 Series::~Series() = default;
 
+/// Counts are written in full, and not as 1e+06.
+std::string Series::text_of(double value) {
+    std::array<char, 32> text{};
+    const bool is_whole = std::abs(value) < 1e15 && value == std::floor(value);
+    const auto format = is_whole ? std::chars_format::fixed : std::chars_format::general;
+    char* const end = std::to_chars(text.data(), text.data() + text.size(), value, format).ptr;
+    return std::isnan(value) ? "nan" : std::string(text.data(), end);
+}
+
 void Series::add(std::uint64_t step, std::span<const double> values) {
+    std::string text;
+    for (const double value : values) {
+        text += ',' + text_of(value);
+    }
+    add_line(step, values.size(), text);
+}
+
+void Series::add_line(std::uint64_t step, std::size_t values, const std::string& text) {
     if (file_ == nullptr) {
         throw Error("weft: this Series has been moved from");
     }
-    if (values.size() != values_) {
+    if (values != values_) {
         throw Error("weft: a Series with " + std::to_string(values_) +
-                    " columns after the step was given " + std::to_string(values.size()) +
-                    " values");
+                    " columns after the step was given " + std::to_string(values) + " values");
     }
     if (step < next_step_) {
         throw Error("weft: a Series takes step " + std::to_string(next_step_) +
                     " or a later one next, not " + std::to_string(step) +
                     "; to go back, make a new one that starts there");
     }
-    std::string line = std::to_string(step);
-    for (const double value : values) {
-        line += ',' + shortest_text(value);
-    }
-    write(line + '\n');
+    write(std::to_string(step) + text + '\n');
     next_step_ = step + 1;
 }
 

@@ -64,6 +64,29 @@ TEST_CASE_METHOD(Game, "a restored frame ends before the change that it has aske
     CHECK(weft::hash(world) == expected);
 }
 
+TEST_CASE_METHOD(Game, "a change waits for a restored frame exactly while that is unfinished") {
+    playing.job("die", [&](World&) { states.replace(drawing); });
+    playing.job("record", [&](World&) { weft::snapshot(world, saved); });
+    playing.job("late", [](weft::Res<Turns> turns) { ++turns->late; });
+    bool retries = true;
+    drawing.job("retry", [&](World&) {
+        if (std::exchange(retries, false)) {
+            weft::restore(world, saved);
+        }
+    });
+    states.push(playing);
+    states.run(1);
+    states.run(1);
+    CHECK((states.is_top(playing) && turns().late == 0));
+    states.run(1);
+    CHECK((states.is_top(drawing) && turns().late == 1));
+
+    weft::restore(world, saved);
+    weft::restore(world, weft::snapshot(game_builder().build()));
+    states.push(over);
+    CHECK((states.is_top(over) && turns().late == 0));
+}
+
 TEST_CASE_METHOD(Game, "a stack runs the state that a restore has put on top while it waited") {
     playing.job("early", [](weft::Res<Turns> turns) { ++turns->early; });
     states.push(playing);

@@ -137,6 +137,10 @@ TEST_CASE("shuffled and sample treat each match alike") {
     World large = mixed_world(builder(), 5000);
     const weft::SerialQuery query = large.query().shuffled(weft::Rng(1, 0, 0));
     CHECK(query.collect(number) == query.collect(number));
+    NumberList by_parity = query.collect(number);
+    std::ranges::stable_partition(by_parity, [](int n) { return n % 2 == 0; });
+    CHECK(query.sorted_by([](const Number& n) { return n.value % 2; }).collect(number) ==
+          by_parity);
     CHECK(large.query().sample(4999, rng).size() == 4999);
     CHECK(large.query().sample(0, rng).empty());
     const weft::Query thawed = large.query().without<Frozen>();
@@ -200,7 +204,9 @@ TEST_CASE("a series continues its file, and spares one that is not its own") {
     series.add(4, std::size_t{1'000'000}, -1e-20);
     check_error([&] { series.add(4, {1, 2}); }, {"step 5 or a later"});
     check_error([&] { series.add(5, {1.0}); }, {"2 columns", "1 values"});
-    CHECK(contents() == "t,a,b\n4,1000000,-1e-20\n");
+    series.add(5, UINT64_MAX, INT64_MIN + 1);
+    check_error([&] { weft::Series(path, {"t", "a", "a"}); }, {"'a'"});
+    CHECK(contents() == "t,a,b\n4,1000000,-1e-20\n5,18446744073709551615,-9223372036854775807\n");
     check_error([&] { weft::Series(path / "below", {"t"}); }, {"cannot write", "below"});
     std::filesystem::remove(path);
 }

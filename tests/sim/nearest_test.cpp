@@ -24,7 +24,7 @@ struct Balls {
         : grid(box, 2, [](const Ball& ball) { return ball.radius; }) {
         weft::spawn_n(world, count, [=](std::size_t i) {
             weft::Rng rng(1, count, i);
-            Ball ball{{}, Real(rng.uniform(0, rng.chance(0.1) ? 9 : 1))};
+            Ball ball{{}, Real(rng.uniform(0, rng.chance(0.1) ? 20 : 1))};
             for (Real& x : ball.at) {
                 x = Real(whole ? rng.integer(-3, 33) : rng.uniform(-3, 33));
             }

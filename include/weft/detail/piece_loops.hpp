@@ -194,6 +194,8 @@ public:
 
     /// The entities' places in storage order, in order of their keys.
     [[nodiscard]] virtual std::vector<std::uint32_t> order(const Pass& pass) const = 0;
+
+    [[nodiscard]] virtual bool is_shuffle() const { return false; }
 };
 
 /// A strict weak order even for floating-point keys: NaN goes last.
@@ -209,7 +211,10 @@ bool key_less(const K& a, const K& b) {
 template <class Fn>
 class SorterOf final : public Sorter {
 public:
-    explicit SorterOf(Fn key) : key_(std::move(key)) {}
+    /// If the sorter that it replaces is a shuffle, ties go in that order.
+    explicit SorterOf(Fn key, const std::shared_ptr<const Sorter>& replaced = nullptr)
+        : key_(std::move(key)),
+          shuffle_(replaced != nullptr && replaced->is_shuffle() ? replaced : nullptr) {}
 
     [[nodiscard]] std::span<const Parameter> parameters() const override {
         return Arguments<Fn>::parameters;
@@ -220,7 +225,7 @@ public:
         CollectLoop<Fn> loop(as_object(key_), keys);
         read_keys(pass, loop.closure());
 
-        std::vector<std::uint32_t> places = storage_order(pass);
+        std::vector<std::uint32_t> places = shuffle_ ? shuffle_->order(pass) : storage_order(pass);
         std::stable_sort(places.begin(), places.end(), [&](std::uint32_t a, std::uint32_t b) {
             return key_less<ResultOf<Fn>>(keys[a], keys[b]);
         });
@@ -229,6 +234,7 @@ public:
 
 private:
     Fn key_;
+    std::shared_ptr<const Sorter> shuffle_;
 };
 
 /// It is `weft::Rng`, whose header is optional.
@@ -248,6 +254,8 @@ public:
         Generator(seed_, 0, std::uint64_t{0}).shuffle(places);
         return places;
     }
+
+    [[nodiscard]] bool is_shuffle() const override { return true; }
 
 private:
     std::uint64_t seed_;

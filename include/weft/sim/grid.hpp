@@ -139,8 +139,9 @@ public:
     }
 
     /// Calls `visit(const Neighbour&)` for each other entity whose ball touches the one of this
-    /// radius around `at`: it is at most the sum of the radii away. Otherwise as `for_each_near`.
-    /// Throws Error too if the grid was made with no way to the radii.
+    /// radius around `at`: it is at most the sum of the radii away. Otherwise as `for_each_near`,
+    /// but any radius fits a periodic box. Throws Error too if the grid was made with no way to the
+    /// radii.
     template <class Visit>
     void for_each_touching(Entity self, const Point& at, Real radius, Visit visit) const {
         static_assert(!detail::ReturnsBool<Visit, Neighbour>,
@@ -151,8 +152,10 @@ public:
         }
         cells_.check_own_radius(self, radius);
         const Real small = cells_.largest_small_radius();
-        const typename detail::Cells<D, Real>::Search found(cells_, at, radius + small, self);
-        for (std::size_t i = 0, count = found.size(); i < count; ++i) {
+        const bool fits = cells_.fits(radius + small);
+        const typename detail::Cells<D, Real>::Search found(cells_, at, fits ? radius + small : 0,
+                                                            self);
+        for (std::size_t i = 0, count = fits ? found.size() : 0; i < count; ++i) {
             const std::size_t place = found.places()[i];
             const Real other = cells_.radius_at(place);
             if (other <= small && found.squares()[i] <= (radius + other) * (radius + other)) {
@@ -164,7 +167,7 @@ public:
             }
         }
         detail::Candidates large;
-        cells_.find_large_touching(at, radius, large);
+        cells_.find_touching(at, radius, large);
         for (const std::uint32_t place : std::span(large.data(), large.size())) {
             if (cells_.entity(place) != self &&
                 stops(visit, neighbour_at(place, cells_.offset(at, place)))) {

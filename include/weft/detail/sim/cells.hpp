@@ -59,7 +59,10 @@ public:
     void index_radii();
     [[nodiscard]] Real radius_at(std::size_t place) const { return radii_[place]; }
     [[nodiscard]] Real largest_small_radius() const { return largest_small_radius_; }
-    void find_large_touching(const Point& centre, Real radius, Candidates& found) const;
+    /// Whether a Search can have this radius.
+    [[nodiscard]] bool fits(Real radius) const;
+    /// Those that touch: the large ones, and the small too if the Search for them does not fit.
+    void find_touching(const Point& centre, Real radius, Candidates& found) const;
 
 private:
     using UnitPoint = typename CellList<D>::Point;
@@ -83,6 +86,7 @@ private:
     Real largest_small_radius_ = 0;
     bool has_large_ = false;
     Tree large_;
+    Tree all_with_radii_;
 };
 
 /// The neighbours of a place, column by column, so that the loop which uses them can vectorise.
