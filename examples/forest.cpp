@@ -58,7 +58,8 @@ std::vector<double> read_densities(const std::string& text) {
         const std::size_t end = std::min(text.find(':', begin), text.size());
         double& part = parts.emplace_back();
         const auto [stop, error] = std::from_chars(text.data() + begin, text.data() + end, part);
-        if (error != std::errc{} || stop != text.data() + end || !(part >= 0 && part <= 1)) {
+        const bool is_share = part >= 0 && part <= 1;
+        if (error != std::errc{} || stop != text.data() + end || !is_share) {
             throw refusal();
         }
         begin = end + 1;

@@ -154,9 +154,9 @@ void BoundKernel::start_mut_columns(Columns& columns) const {
 }
 
 void BoundKernel::set_since_last_run(const double& seconds) {
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (sources_[i].role == Role::since_last_run) {
-            sources_[i].fixed = bytes_of(seconds);
+    for (Source& source : std::span(sources_.data(), sources_.size())) {
+        if (source.role == Role::since_last_run) {
+            source.fixed = bytes_of(seconds);
         }
     }
 }
@@ -228,9 +228,9 @@ bool BoundKernel::call_alone(Entity entity) const {
 
 void BoundKernel::mark_written(const Storage& storage, const Table& table, Row first,
                                std::size_t count) const {
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-        if (sources_[i].writes_rows) {
-            storage.mark_written(table, (*components_)[sources_[i].id], first, count);
+    for (const Source& source : sources_) {
+        if (source.writes_rows) {
+            storage.mark_written(table, (*components_)[source.id], first, count);
         }
     }
 }

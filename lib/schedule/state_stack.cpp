@@ -23,7 +23,7 @@ public:
     };
 
     static std::shared_ptr<States> recorded_by(Core& core) {
-        const auto states = std::make_shared<States>();
+        auto states = std::make_shared<States>();
         Cursor start;
         start.recorded = states;
         states->cursor_ = core.cursors.add(start);

@@ -39,7 +39,7 @@ std::vector<int> meshes_of(World& world) {
 } // namespace
 
 TEST_CASE_METHOD(Folder, "local state changes no id, order, hash, file or pack") {
-    const auto play = [&](bool has_local, weft::Builder builder) {
+    const auto play = [&](bool has_local, const weft::Builder& builder) {
         World world = builder.build();
         populate(world, 50);
         const weft::Prefab plain = weft::Prefab(world).set(Number{});

@@ -22,7 +22,7 @@ weft::Builder game_builder() {
 }
 
 struct Game {
-    explicit Game(weft::Builder builder = game_builder()) : world(builder.build()) {
+    explicit Game(const weft::Builder& builder = game_builder()) : world(builder.build()) {
         over.job("over", [](weft::Res<Turns> turns) { ++turns->over; });
     }
 

@@ -159,7 +159,8 @@ public:
         double largest = 0;
         for (const auto& given : weights) {
             const auto weight = static_cast<double>(given);
-            if (!(weight >= 0 && weight <= std::numeric_limits<double>::max())) {
+            const bool is_valid = weight >= 0 && weight <= std::numeric_limits<double>::max();
+            if (!is_valid) {
                 detail::throw_bad_parameter("choice", "finite weights of 0 or more", weight);
             }
             largest = std::max(largest, weight);
