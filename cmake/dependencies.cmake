@@ -12,11 +12,19 @@ endif()
 if(WEFT_BUILD_IO OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_IO))
     find_package(cereal QUIET)
     find_path(XXHASH_INCLUDE_DIR xxhash.h)
-    if(cereal_FOUND AND XXHASH_INCLUDE_DIR)
+    if(XXHASH_INCLUDE_DIR)
+        file(STRINGS ${XXHASH_INCLUDE_DIR}/xxhash.h xxhash_version
+            REGEX "^#define XXH_VERSION_(MAJOR|MINOR) ")
+        string(REGEX MATCHALL "[0-9]+" xxhash_version "${xxhash_version}")
+        list(JOIN xxhash_version . xxhash_version)
+    endif()
+    # Before 0.8, XXH3 gave other hashes.
+    if(cereal_FOUND AND xxhash_version VERSION_GREATER_EQUAL 0.8)
         set(WEFT_BUILD_IO ON)
     elseif(WEFT_BUILD_IO)
         message(FATAL_ERROR "weft::io, which weft::mpi, the tests, examples, benchmark and "
-            "stress program use, needs cereal and xxHash (on Debian: libcereal-dev libxxhash-dev)")
+            "stress program use, needs cereal, and xxHash 0.8 or later "
+            "(on Debian: libcereal-dev libxxhash-dev)")
     endif()
 endif()
 

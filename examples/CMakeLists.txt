@@ -1,4 +1,4 @@
-find_package(SDL2 2.0.18 REQUIRED)
+find_package(SDL2 2.0.20 REQUIRED)
 find_path(IMGUI_INCLUDE_DIR imgui.h PATH_SUFFIXES imgui REQUIRED)
 find_library(IMGUI_LIBRARY imgui REQUIRED)
 find_library(STB_LIBRARY stb) # Debian builds ImGui without its own copy.

@@ -56,26 +56,30 @@ int main() {
     std::atomic<int> loading = loader_count;
     std::size_t died = 0;
     std::size_t readings = 0;
-    {
-        std::vector<std::jthread> loaders(loader_count);
-        for (std::jthread& loader : loaders) {
-            loader = std::jthread([&] {
-                load(world, open_channels);
-                --loading;
-            });
-        }
-        const std::jthread monitor([&](const std::stop_token& stop) {
-            for (; !stop.stop_requested(); ++readings) {
-                count_healed(world);
-            }
+    std::atomic<bool> is_running = true;
+
+    std::vector<std::thread> threads(loader_count);
+    for (std::thread& loader : threads) {
+        loader = std::thread([&] {
+            load(world, open_channels);
+            --loading;
         });
-        std::jthread([&] {
-            // 20 steps after the last insert, everyone has healed or died.
-            for (int steps_left = 20; steps_left > 0;) {
-                steps_left -= loading == 0 ? 1 : 0;
-                died += step(world, open_channels);
-            }
-        }).join();
+    }
+    threads.emplace_back([&] { // The monitor.
+        for (; is_running; ++readings) {
+            count_healed(world);
+        }
+    });
+    threads.emplace_back([&] {
+        // 20 steps after the last insert, everyone has healed or died.
+        for (int steps_left = 20; steps_left > 0;) {
+            steps_left -= loading == 0 ? 1 : 0;
+            died += step(world, open_channels);
+        }
+        is_running = false;
+    });
+    for (std::thread& thread : threads) {
+        thread.join();
     }
     std::printf("The monitor took %zu readings meanwhile.\n", readings);
     std::printf("healed=%zu died=%zu open_channels=%d\n", count_healed(world), died,

@@ -7,6 +7,7 @@ add_library(weft
     exec/workers.cpp
     exec/world_lock.cpp
     platform/platform.cpp
+    platform/type_names.cpp
     schedule/bound_step.cpp
     schedule/frame_run.cpp
     schedule/fused_group.cpp
@@ -90,13 +91,15 @@ set_source_files_properties(${sources} PROPERTIES UNITY_GROUP structure)
 target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
 
 # Describes a set and a world, for the GDB printers, in a release build too.
-set_source_files_properties(world/sets.cpp PROPERTIES
-    COMPILE_OPTIONS "-g;$<$<CXX_COMPILER_ID:Clang>:-fstandalone-debug>")
+if(NOT MSVC)
+    set_source_files_properties(world/sets.cpp PROPERTIES
+        COMPILE_OPTIONS "-g;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-fstandalone-debug>")
+endif()
 
 # A vector loop and its tail fuse multiply-add differently, so with fusing on, results would depend
 # on where a pass was split.
 if(WEFT_EXPORT_FP_CONTRACT)
-    target_compile_options(weft PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+    target_compile_options(weft PUBLIC $<$<COMPILE_LANGUAGE:CXX>:${weft_no_fusing_flag}>)
 endif()
 
 if(WEFT_BUILD_IO)

@@ -3,13 +3,33 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
+# Prints what follows the names of the LLVM programs to use, such as "-16": the oldest version that
+# Weft supports and apt offers. Without apt, the plain names serve.
+llvm_suffix() {
+    local version
+    version=$(apt-cache pkgnames clang-tidy- 2>/dev/null | sed 's/.*-//' | sort -n | awk '$1 >= 16' | sed -n 1p) || true
+    echo "${version:+-$version}"
+}
+
+# Sets WEFT_LLVM, which the presets read, unless the caller has; and installs that clang.
+need_clang() {
+    if [ -z "${WEFT_LLVM+set}" ]; then
+        if [ -z "$(llvm_suffix)" ] && command -v apt-get >/dev/null; then
+            as_root apt-get update -qq >&2 # A new machine has no package lists.
+        fi
+        WEFT_LLVM=$(llvm_suffix)
+    fi
+    export WEFT_LLVM
+    need "clang$WEFT_LLVM"
+}
+
 # shellcheck disable=SC2034
 {
     cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
     build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev libcereal-dev libxxhash-dev)
     demo_packages=("${build_packages[@]}" libsdl2-dev libimgui-dev libstb-dev)
     package_packages=("${build_packages[@]}" dpkg-dev file)
-    mpi_packages=(libopenmpi-dev openmpi-bin)
+    mpi_packages=(libopenmpi-dev openmpi-bin iproute2)
     test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz
         python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev gdb valgrind)
 }

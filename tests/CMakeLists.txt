@@ -5,7 +5,7 @@ add_library(test_support STATIC support/catch.cpp support/fixtures.cpp support/m
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(test_support PUBLIC weft::weft Catch2::Catch2)
 weft_warnings(test_support)
-set_source_files_properties(support/catch.cpp PROPERTIES COMPILE_OPTIONS -O0) # It is all Catch2.
+set_source_files_properties(support/catch.cpp PROPERTIES COMPILE_OPTIONS ${weft_quick_build_flag}) # It is all Catch2.
 set_target_properties(test_support PROPERTIES UNITY_BUILD OFF) # A suite may bring its own main.
 
 # weft_test(<name> <command>...). A hang is a failure like any other.
@@ -14,12 +14,20 @@ function(weft_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+function(weft_build_quickly target)
+    if(NOT MSVC)
+        # Catch2's checks take far longer to optimise fully than to run.
+        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    endif()
+    # As one unit, so that Catch2 and Weft's headers are compiled once.
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # weft_suite(<name> <source>...): a Catch2 program, run on 1, 2 and 8 threads.
 function(weft_suite name)
     weft_program(weft-test-${name} ${ARGN})
     target_link_libraries(weft-test-${name} PRIVATE test_support)
-    # As one unit, so that Catch2 and Weft's headers are compiled once.
-    set_target_properties(weft-test-${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    weft_build_quickly(weft-test-${name})
     foreach(threads 1 2 8)
         weft_test(${name}.threads_${threads} weft-test-${name})
         set_tests_properties(${name}.threads_${threads} PROPERTIES
@@ -30,6 +38,7 @@ endfunction()
 weft_suite(storage
     storage/components_test.cpp
     storage/memory_pool_test.cpp
+    storage/platform_test.cpp
     storage/private_type.cpp
     storage/registry_test.cpp
     storage/row_set_test.cpp)
@@ -58,7 +67,7 @@ weft_suite(world
     world/view_test.cpp
     world/world_test.cpp)
 check_cxx_compiler_flag(-march=native has_march_native)
-if(has_march_native)
+if(has_march_native AND NOT CMAKE_CROSSCOMPILING)
     set_source_files_properties(world/determinism_test.cpp PROPERTIES
         COMPILE_OPTIONS "-O3;-march=native" SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
@@ -87,9 +96,6 @@ weft_suite(schedule
     schedule/state_stack_test.cpp
     schedule/streaming_test.cpp)
 target_link_libraries(weft-test-schedule PRIVATE random_schedule)
-weft_program(weft-test-odd-names schedule/odd_names.cpp)
-weft_test(schedule.odd_names ${CMAKE_CURRENT_SOURCE_DIR}/schedule/odd_names.py
-    $<TARGET_FILE:weft-test-odd-names>)
 
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 weft_suite(sim
@@ -116,27 +122,15 @@ weft_suite(io
     io/pack_test.cpp
     io/recorded_states_test.cpp
     io/relations_test.cpp
-    io/replacing_test.cpp
     io/resume_test.cpp
     io/snapshot_test.cpp
     io/toggled_test.cpp
     io/values_test.cpp)
+if(UNIX)
+    target_sources(weft-test-io PRIVATE io/replacing_test.cpp)
+endif()
 target_link_libraries(weft-test-io PRIVATE io_sample random_program)
 target_compile_definitions(weft-test-io PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-
-# The system's first: that is the one that its package manager gave NumPy.
-find_program(PYTHON_WITH_NUMPY python3 HINTS /usr/bin REQUIRED)
-weft_program(weft-test-exporter io/exporter.cpp)
-target_link_libraries(weft-test-exporter PRIVATE io_sample)
-weft_test(io.export ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/exporter.py
-    $<TARGET_FILE:weft-test-exporter>)
-weft_test(io.numpy_reader ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/numpy_reader.py
-    $<TARGET_FILE:weft-test-exporter>)
-
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-    weft_program(weft-fuzz io/damage.cpp)
-    target_link_libraries(weft-fuzz PRIVATE io_sample -fsanitize=fuzzer)
-endif()
 
 weft_suite(model
     model/model.cpp
@@ -148,130 +142,31 @@ weft_suite(model
     model/model_test.cpp)
 target_link_libraries(weft-test-model PRIVATE weft::io)
 
-weft_suite(faults
-    faults/failure_test.cpp
-    faults/frame_test.cpp
-    faults/injection.cpp
-    faults/io_test.cpp
-    faults/lock_freedom_test.cpp
-    faults/memory_test.cpp)
-target_link_libraries(weft-test-faults PRIVATE io_sample)
-weft_test(faults.long weft-test-faults [long])
-
-weft_program(weft-test-throwing-move faults/throwing_move.cpp)
-weft_test(faults.throwing_move weft-test-throwing-move)
-weft_test(faults.throwing_destructor weft-test-throwing-move destructor)
-
-weft_program(weft-test-address-space-cap faults/address_space_cap.cpp)
-target_include_directories(weft-test-address-space-cap PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Sanitizers end the program when memory runs out.
-    weft_test(faults.address_space_cap weft-test-address-space-cap)
-endif()
-
-if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
-    weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
-    target_include_directories(weft-test-growth PRIVATE .)
-    target_link_libraries(weft-test-growth PRIVATE weft::io)
-    weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
-endif()
-
-weft_program(weft-test-planted-race faults/planted_race.cpp)
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
-    weft_test(faults.planted_race weft-test-planted-race)
-    set_tests_properties(faults.planted_race PROPERTIES
-        PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race [^\n]*planted_race")
-    if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-        # The operator new in clang's static runtime would clash with ours.
-        execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
-            OUTPUT_VARIABLE runtime_dir OUTPUT_STRIP_TRAILING_WHITESPACE)
-        target_link_options(weft-test-faults PRIVATE -shared-libsan LINKER:-rpath,${runtime_dir})
-    endif()
-endif()
-
-add_library(test_plugin MODULE plugin/plugin.cpp)
-set_target_properties(test_plugin PROPERTIES
-    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-target_include_directories(test_plugin PRIVATE .)
-target_link_libraries(test_plugin PRIVATE weft::weft)
-target_link_options(test_plugin PRIVATE LINKER:--exclude-libs,ALL)
-weft_warnings(test_plugin)
-weft_suite(plugin plugin/plugin_test.cpp)
-add_dependencies(weft-test-plugin test_plugin)
-target_link_libraries(weft-test-plugin PRIVATE ${CMAKE_DL_LIBS})
-target_compile_definitions(weft-test-plugin PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:test_plugin>")
-
-foreach(type Armour Poison)
-    string(TOUPPER ${type} macro)
-    add_library(plugin_${type} MODULE plugin/replaceable.cpp)
-    set_target_properties(plugin_${type} PROPERTIES
-        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-    target_include_directories(plugin_${type} PRIVATE .)
-    target_compile_definitions(plugin_${type} PRIVATE WEFT_TEST_TYPE=${type})
-    target_link_libraries(plugin_${type} PRIVATE weft::weft)
-    target_link_options(plugin_${type} PRIVATE LINKER:--exclude-libs,ALL)
-    weft_warnings(plugin_${type})
-    add_dependencies(weft-test-plugin plugin_${type})
-    target_compile_definitions(weft-test-plugin PRIVATE
-        WEFT_TEST_${macro}_PLUGIN="$<TARGET_FILE:plugin_${type}>")
-endforeach()
-
 foreach(threads 1 2 8)
     weft_test(stress.threads_${threads} weft-stress --seconds 4 --threads ${threads} --seed 1)
 endforeach()
 
-weft_test(compile_fail ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
-    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include cases.txt)
-weft_test(compile_fail.first_mistakes ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
-    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include first_mistakes.txt 1)
-weft_test(compile_fail.warnings ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/warnings.sh
-    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
-
-add_library(vectorises OBJECT EXCLUDE_FROM_ALL exec/vectorises.cpp) # For clang-tidy's sake.
-target_link_libraries(vectorises PRIVATE weft::weft)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
-    weft_test(exec.vectorises ${CMAKE_CURRENT_SOURCE_DIR}/exec/vectorises.sh
-        ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+# Includes every public header but those that need MPI.
+file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
+    ${PROJECT_SOURCE_DIR}/include/*.hpp)
+if(NOT WEFT_BUILD_MPI)
+    list(FILTER headers EXCLUDE REGEX mpi)
 endif()
+list(TRANSFORM headers REPLACE ".+" "#include <\\0>\n")
+list(JOIN headers "" includes)
+file(CONFIGURE OUTPUT all_headers.hpp CONTENT "${includes}")
+weft_program(weft-test-headers platforms/headers.cpp)
+target_include_directories(weft-test-headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(weft-test-headers PRIVATE weft::io $<TARGET_NAME_IF_EXISTS:weft::mpi>)
+target_compile_options(weft-test-headers PRIVATE ${weft_quick_build_flag} $<IF:$<BOOL:${MSVC}>,/WX,-Werror>)
+weft_test(platforms.headers weft-test-headers)
 
-weft_program(weft-test-printed debugging/printed.cpp)
-target_compile_options(weft-test-printed PRIVATE -O0 -g)
-weft_test(debugging.printers ${CMAKE_CURRENT_SOURCE_DIR}/debugging/printers.sh
-    $<TARGET_FILE:weft-test-printed> ${PROJECT_SOURCE_DIR}/tools/weft_gdb.py)
+weft_program(weft-test-one-hash platforms/one_hash.cpp)
+target_link_libraries(weft-test-one-hash PRIVATE io_sample random_program)
+weft_test(platforms.one_hash weft-test-one-hash)
 
-add_subdirectory(docs)
 add_subdirectory(release)
 
-if(WEFT_BUILD_EXAMPLES)
-    weft_suite(examples examples/balls_test.cpp examples/rle_test.cpp)
-    target_link_libraries(weft-test-examples PRIVATE balls_model life_model weft::io)
-    foreach(check published_answers command_lines)
-        weft_test(examples.${check} ${CMAKE_CURRENT_SOURCE_DIR}/examples/${check}.sh
-            $<TARGET_FILE_DIR:weft-life>)
-    endforeach()
-    weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
-        $<TARGET_FILE:weft-balls>)
-    weft_test(examples.lockstep ${CMAKE_CURRENT_SOURCE_DIR}/examples/lockstep.sh
-        $<TARGET_FILE:weft-lockstep>)
-    weft_test(examples.melt_resumes ${CMAKE_CURRENT_SOURCE_DIR}/examples/melt_resumes.sh
-        $<TARGET_FILE:weft-melt>)
-    weft_test(examples.ants_resume ${CMAKE_CURRENT_SOURCE_DIR}/examples/ants_resume.sh
-        $<TARGET_FILE:weft-ants>)
-    weft_test(examples.embedding weft-embedding)
-    set_tests_properties(examples.embedding PROPERTIES
-        PASS_REGULAR_EXPRESSION "healed=45000 died=15000 open_channels=0")
-    weft_test(examples.heavy_entities weft-heavy-entities)
-    set_tests_properties(examples.heavy_entities PROPERTIES
-        PASS_REGULAR_EXPRESSION "@ fired 10800.*characters=1 bullets=[1-9][0-9][0-9][0-9]\n")
-    weft_test(examples.rooms weft-rooms)
-    set_tests_properties(examples.rooms PROPERTIES
-        PASS_REGULAR_EXPRESSION "rooms=6 same_as_in_turn=yes")
-    weft_test(examples.physics_round_trip weft-physics-round-trip)
-    set_tests_properties(examples.physics_round_trip PROPERTIES
-        PASS_REGULAR_EXPRESSION "awake_height=94.375 asleep_height=100")
-endif()
-
-if(WEFT_BUILD_MPI)
-    add_subdirectory(mpi)
-    add_library(package_modules OBJECT EXCLUDE_FROM_ALL package/modules.cpp) # For clang-tidy's sake.
-    target_link_libraries(package_modules PRIVATE weft::mpi)
+if(NOT WEFT_PORTABLE_TESTS_ONLY)
+    include(linux.cmake)
 endif()

@@ -8,9 +8,14 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdio>
 #include <sstream>
+
+#if defined(_WIN32)
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
 
 namespace example {
 
@@ -21,9 +26,10 @@ template <class Number>
 CLI::Validator decimal_from(Number low, Number high) {
     const auto check = [=](std::string& text) -> std::string {
         Number given{};
-        const char* const end = text.data() + text.size();
-        const auto [stop, error] = std::from_chars(text.data(), end, given);
-        if (error != std::errc{} || stop != end || !(given >= low && given <= high)) {
+        std::istringstream in(text);
+        const bool is_number = in >> std::noskipws >> given && in.eof() &&
+                               (std::is_signed_v<Number> || !text.starts_with('-'));
+        if (!is_number || given < low || given > high) {
             std::ostringstream message;
             message << "'" << text << "' is not a " << (std::is_integral_v<Number> ? "whole " : "")
                     << "number from " << low << " to " << high;
@@ -38,6 +44,10 @@ CLI::Validator decimal_from(Number low, Number high) {
 }
 
 } // namespace
+
+bool errors_go_to_terminal() {
+    return isatty(fileno(stderr)) != 0;
+}
 
 Program::Program(const std::string& name, const std::string& description, ThreadCounts counts)
     : app_(std::make_unique<CLI::App>(description, name)),
@@ -63,7 +73,10 @@ void Program::number(const std::string& name, Number& value, const std::string& 
 
 using Text = const std::string&;
 template void Program::number(Text, int&, Text, int, int);
-template void Program::number(Text, std::size_t&, Text, std::size_t, std::size_t);
+// Between them, these two are `size_t` and `uint64_t` on every system.
+template void Program::number(Text, unsigned long&, Text, unsigned long, unsigned long);
+template void Program::number(Text, unsigned long long&, Text, unsigned long long,
+                              unsigned long long);
 template void Program::number(Text, float&, Text, float, float);
 template void Program::number(Text, double&, Text, double, double);
 

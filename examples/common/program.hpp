@@ -14,6 +14,9 @@ class App;
 
 namespace example {
 
+/// Whether `stderr` is a terminal, where a line can be written over.
+bool errors_go_to_terminal();
+
 /// The command line of one of this project's programs, and its way of running and failing. Each has
 /// `--threads`. An option's variable holds its default, and must last until `run`.
 class Program {

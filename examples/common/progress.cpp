@@ -1,13 +1,14 @@
 #include "progress.hpp"
 
+#include "program.hpp"
+
 #include <cstdio>
-#include <unistd.h>
 
 namespace example {
 
 Progress::Progress(const std::string& csv_path, const std::vector<std::string>& columns,
                    std::size_t steps, std::size_t start)
-    : steps_(steps), on_terminal_(isatty(STDERR_FILENO) != 0) {
+    : steps_(steps), on_terminal_(errors_go_to_terminal()) {
     if (!csv_path.empty()) {
         series_.emplace(csv_path, columns, start);
     }

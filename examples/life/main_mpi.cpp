@@ -20,7 +20,7 @@ void exchange_cells(weft::mpi::Ranks& ranks, const Tiling& tiling, weft::World& 
     weft::mpi::migrate(ranks, world.query(),
                        [&](const Cell& cell) { return tiling.rank_of(centre_of(cell)); });
     weft::mpi::refresh_ghosts<Cell>(ranks, world.query(), [&](const Cell& cell) {
-        return tiling.near(centre_of(cell), life::reach);
+        return tiling.ranks_near(centre_of(cell), life::reach);
     });
 }
 

@@ -27,7 +27,7 @@ public:
         weft::mpi::migrate(*ranks_, world.query(),
                            [&](const Position& p) { return regions_->rank_of(p.r); });
         weft::mpi::refresh_ghosts<Position>(*ranks_, world.query(), [&](const Position& p) {
-            return regions_->near(p.r, melt::cutoff);
+            return regions_->ranks_near(p.r, melt::cutoff);
         });
     }
 
@@ -42,7 +42,8 @@ public:
     }
 
     void load(weft::World& world, const std::string& path) override {
-        weft::mpi::load(*ranks_, world, path);
+        // On another number of ranks, atoms stay where they were read until the next exchange.
+        weft::mpi::load(*ranks_, world, path, [&] { return ranks_->rank(); });
     }
 
 private:

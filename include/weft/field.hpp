@@ -3,6 +3,7 @@
 /// \file
 /// A value for each cell of a lattice: scent, heat, vegetation.
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/signature.hpp>
 #include <weft/detail/sim/lattice.hpp>
 #include <weft/detail/sim/work.hpp>
@@ -188,7 +189,7 @@ private:
         values_.swap(other.values_);
     }
 
-    [[nodiscard, gnu::noinline]] T get_outside(Cell cell) const {
+    [[nodiscard]] WEFT_NOINLINE T get_outside(Cell cell) const {
         return lattice_.is_periodic ? values_[lattice_.index_of(wrap(cell))] : T{};
     }
 
@@ -328,8 +329,8 @@ private:
     }
 
     // The attributes and the groups are for g++, as in RowLoop.
-    [[gnu::noinline, gnu::flatten]] static void run_row(const Field& field, const Fn& fn, Cell cell,
-                                                        T* __restrict out) {
+    WEFT_NOINLINE WEFT_FLATTEN static void run_row(const Field& field, const Fn& fn, Cell cell,
+                                                   T* WEFT_RESTRICT out) {
         constexpr std::int64_t group = 16;
         const typename Stencil::Rows rows = rows_around(field, cell);
         const std::int64_t width = field.extent().x;
@@ -338,13 +339,11 @@ private:
             out[x] = static_cast<T>(fn(Stencil(field, rows, width, cell, is_inner)));
         };
         std::int64_t x = 0;
-        for (; x < std::min(Stencil::reach, width); ++x) {
+        for (; x < (std::min)(Stencil::reach, width); ++x) {
             visit(x, false);
         }
         for (; x + group <= width - Stencil::reach; x += group) {
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC unroll 1
-#endif
+            WEFT_UNROLL(1)
             for (std::int64_t i = 0; i < group; ++i) { // The vector loop.
                 visit(x + i, true);
             }

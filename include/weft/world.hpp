@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/pass.hpp>
 #include <weft/detail/shape.hpp>
@@ -418,7 +419,7 @@ private:
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_entity(Entity entity) const;
     [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
-    [[nodiscard, gnu::cold]] std::byte* find(Entity entity, const detail::Request& request) const;
+    [[nodiscard]] WEFT_COLD std::byte* find(Entity entity, const detail::Request& request) const;
     [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type, bool writes) const;
 
     std::unique_ptr<detail::Core> core_;

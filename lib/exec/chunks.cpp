@@ -1,5 +1,7 @@
 #include "exec/chunks.hpp"
 
+#include "platform/atomic_ref.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -478,7 +480,7 @@ void ChunkRunner::run_block(Rows rows, std::size_t block, bool shared) {
         (shared ? part : whole).assign(&flags[n * block_rows]);
         for (std::size_t i = 0; part.count > 0 && i < RowBlock::word_count; ++i) {
             // Pairs with nothing: the words are read only after the workers have been joined.
-            std::atomic_ref(whole.words[i]).fetch_or(part.words[i], std::memory_order_relaxed);
+            as_atomic(whole.words[i]).fetch_or(part.words[i], std::memory_order_relaxed);
         }
     }
 }

@@ -1,6 +1,6 @@
 #include "exec/task_graph.hpp"
 
-#include <oneapi/tbb/task_group.h>
+#include "exec/isolated_group.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -37,19 +37,10 @@ struct TaskGraph::Task {
     std::atomic<std::size_t> unfinished_predecessors = 0;
 };
 
-/// Made afresh for each run, for the reasons given in `Workers::parallel_for`.
-struct FreshGroup {
-    ~FreshGroup() noexcept {} // NOLINT(modernize-use-equals-default): TBB throws if nobody waited.
-
-    tbb::task_group_context context{tbb::task_group_context::isolated,
-                                    tbb::task_group_context::fp_settings |
-                                        tbb::task_group_context::concurrent_wait};
-    tbb::task_group tasks{context};
-};
-
 struct TaskGraph::Lane {
     std::optional<std::size_t> callers_node;
-    std::optional<FreshGroup> group;
+    /// Made afresh for each run, for the reasons given in `Workers::run_tasks`.
+    std::optional<IsolatedGroup> group;
 };
 
 class TaskGraph::Execution {
@@ -69,7 +60,7 @@ public:
             }
         }
         for (Lane& lane : graph_->lanes_) {
-            lane.group->tasks.wait();
+            (*lane.group)->wait();
             lane.group.reset();
             if (lane.callers_node) {
                 execute(*lane.callers_node);
@@ -87,7 +78,8 @@ private:
     // A group counts a task before it allocates it, so if that failed, a wait would never end.
     // NOLINTNEXTLINE(misc-no-recursion): the call is in a task.
     void spawn(std::size_t node) noexcept {
-        graph_->lanes_[graph_->tasks_[node].lane].group->tasks.run([this, node] { execute(node); });
+        IsolatedGroup& group = *graph_->lanes_[graph_->tasks_[node].lane].group;
+        group->run([this, node] { execute(node); });
     }
 
     void execute(std::size_t node) noexcept { // NOLINT(misc-no-recursion)

@@ -1,5 +1,7 @@
 #include "exec/workers.hpp"
 
+#include "exec/isolated_group.hpp"
+
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/partitioner.h>
@@ -13,10 +15,8 @@ namespace {
 
 /// Runs `body` on this thread, in a task context that nobody else can cancel.
 void run_in_own_context(FunctionRef<void()> body) {
-    tbb::task_group_context context(tbb::task_group_context::isolated,
-                                    tbb::task_group_context::fp_settings);
     FirstError error; // TBB would allocate to carry an exception.
-    tbb::task_group(context).run_and_wait([&] { error.attempt(body); });
+    IsolatedGroup()->run_and_wait([&] { error.attempt(body); });
     error.rethrow();
 }
 

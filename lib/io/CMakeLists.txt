@@ -15,6 +15,14 @@ add_library(weft_io
     unfinished_frame.cpp
     values.cpp
 )
+if(WIN32)
+    target_sources(weft_io PRIVATE ../platform/files_windows.cpp)
+    target_compile_definitions(weft_io PRIVATE NOMINMAX WIN32_LEAN_AND_MEAN)
+    # Or the macros of <windows.h> would reach the other sources.
+    set_source_files_properties(../platform/files_windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+    target_sources(weft_io PRIVATE ../platform/files_posix.cpp)
+endif()
 add_library(weft::io ALIAS weft_io)
 weft_module(weft_io)
 set_target_properties(weft_io PROPERTIES EXPORT_NAME io)

@@ -132,8 +132,9 @@ public:
         std::vector<Piece> pieces;
         for (const auto& [section, to, title] : reads_) {
             for (std::size_t at = 0; at < section->length; at += checksum_piece) {
-                pieces.push_back({section->offset + at,
-                                  {to + at, std::min(checksum_piece, section->length - at)}});
+                pieces.push_back(
+                    {section->offset + at,
+                     {to + at, std::min<std::uint64_t>(checksum_piece, section->length - at)}});
             }
         }
         std::vector<std::uint64_t> hashes(pieces.size());

@@ -66,6 +66,10 @@ void load_from(
 IdSet merge_from(World& world, std::span<const std::byte> packed, std::vector<Renaming>* renamings,
                  const Conversions& conversions, Checksums checksums);
 
+/// For a structural call: adds the entities under new handles. `title` is for `while_reading`.
+IdSet merge_decoded(Core& core, Decoding& decoded, const std::string& title,
+                    std::vector<Renaming>* renamings);
+
 /// The entities of a pack, numbered table by table.
 class HandleRemap {
 public:

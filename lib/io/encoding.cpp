@@ -206,8 +206,8 @@ void Encoding::add_checksums(const Workers& workers) {
     std::size_t total = 0;
     Manifest::for_each_section(manifest_, [&](const Section& section) {
         for (std::size_t at = 0; at < section.length; at += checksum_piece) {
-            pieces.push_back(
-                section.bytes().subspan(at, std::min(checksum_piece, section.length - at)));
+            pieces.push_back(section.bytes().subspan(
+                at, std::min<std::uint64_t>(checksum_piece, section.length - at)));
         }
         total += section.length;
     });

@@ -134,7 +134,8 @@ std::string csv_field(const FieldValue& field) {
                 return value ? "1" : "0";
             } else {
                 std::array<char, 32> text{};
-                std::string number(text.data(), std::to_chars(text.begin(), text.end(), value).ptr);
+                std::string number(text.data(),
+                                   std::to_chars(text.data(), &text.back(), value).ptr);
                 return number == "-nan" ? "nan" : number;
             }
         },

@@ -1,4 +1,6 @@
 #include "io/state_parts.hpp"
+
+#include "support/utf8.hpp"
 #include "world/guards.hpp"
 
 #include <weft/io/file.hpp>
@@ -18,7 +20,7 @@ void save(const World& world, const std::filesystem::path& path) {
 }
 
 void load(World& world, const std::filesystem::path& path, const Conversions& conversions) {
-    const std::string title = "load " + path.string();
+    const std::string title = "load " + to_utf8(path);
     std::optional<Source> source;
     while_reading(title, [&] { source.emplace(path); });
     load_from(world, *source, title, conversions, Checksums::checked);

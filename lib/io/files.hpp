@@ -1,66 +1,37 @@
 #pragma once
 
-// The dealings with the operating system. Its failures are thrown as std::system_error.
+#include "platform/files.hpp"
 
-#include "support/utility.hpp"
-
-#include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <span>
+#include <optional>
 #include <vector>
 
 namespace weft::detail {
 
-class Descriptor : NonCopyable {
-public:
-    explicit Descriptor(int number = -1) : number_(number) {}
-    ~Descriptor() { reset(-1); }
-
-    [[nodiscard]] int get() const { return number_; }
-    void reset(int number) noexcept;
-
-private:
-    int number_;
-};
-
-/// Bytes to read: a file, or memory.
+/// Bytes to read: a file, or memory. The system's failures are thrown as std::system_error.
 class Source {
 public:
-    explicit Source(const std::filesystem::path& path);
-    explicit Source(std::span<const std::byte> memory) : memory_(memory), size_(memory.size()) {}
+    explicit Source(const std::filesystem::path& path) : file_(std::in_place, path) {}
+    explicit Source(std::span<const std::byte> memory) : memory_(memory) {}
 
-    [[nodiscard]] std::uint64_t size() const { return size_; }
+    [[nodiscard]] std::uint64_t size() const { return file_ ? file_->size() : memory_.size(); }
     /// For any thread. It must lie within the size.
     void read(std::uint64_t offset, std::span<std::byte> to) const;
 
 private:
-    Descriptor file_;
+    std::optional<InputFile> file_;
     std::span<const std::byte> memory_;
-    std::uint64_t size_ = 0;
 };
 
-/// A temporary file beside `path`, which takes its place only when it is whole and on the disk.
-///
-/// The result is that of a shell's redirection. Links are followed, and the old file keeps its
-/// owner, group, permissions and other names. Where a rename would lose one of those, the finished
-/// file is copied over the old one instead. A path such as /dev/stdout names an open stream, which
-/// is written directly.
-class AtomicFile : NonCopyable {
+/// A ReplacingFile that gathers small writes.
+class AtomicFile {
 public:
-    explicit AtomicFile(const std::filesystem::path& path);
-    ~AtomicFile();
+    explicit AtomicFile(const std::filesystem::path& path) : file_(path) {}
 
     void write(std::span<const std::byte> bytes);
     void commit();
 
 private:
-    void copy_over_target();
-
-    std::filesystem::path target_;
-    std::filesystem::path temporary_; ///< Empty for a stream, and once it is not ours to delete.
-    Descriptor file_;
-    bool can_rename_ = true;
+    ReplacingFile file_;
     std::vector<std::byte> pending_;
 };
 

@@ -24,7 +24,7 @@ void serialize_values(const Codec& codec, std::byte* first, std::size_t count, B
 inline void copy_value(std::byte* to, const std::byte* from, std::size_t size,
                        const ValueMask& mask) {
     if (mask.empty()) {
-        std::memcpy(to, from, size);
+        copy_small(to, from, size);
     } else {
         copy_masked(to, from, mask);
     }

@@ -7,6 +7,7 @@ add_library(weft_mpi
     ghosts.cpp
     global_id.cpp
     migrate.cpp
+    redistribution.cpp
     transport.cpp
 )
 add_library(weft::mpi ALIAS weft_mpi)

@@ -4,103 +4,154 @@
 
 #include "io/decoding.hpp"
 #include "mpi/collective_lock.hpp"
+#include "mpi/redistribution.hpp"
+#include "support/utf8.hpp"
 
 #include <weft/io/file.hpp>
 #include <weft/mpi/checkpoint.hpp>
 
 #include <algorithm>
-#include <charconv>
+#include <cinttypes>
+#include <cstdio>
+#include <map>
+#include <set>
 
-namespace weft::mpi {
+namespace weft::detail {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// One rank's files in a directory.
-class CheckpointFiles {
-public:
-    CheckpointFiles(const Ranks& ranks, fs::path directory)
-        : directory_(std::move(directory)), prefix_("rank-" + std::to_string(ranks.rank()) +
-                                                    "-of-" + std::to_string(ranks.size()) + '.') {}
+/// A later one compares greater.
+struct Checkpoint {
+    std::uint64_t number = 0;
+    int ranks = 0;
 
-    [[nodiscard]] fs::path path(std::uint64_t number) const {
-        return directory_ / (prefix_ + std::to_string(number) + ".weft");
+    [[nodiscard]] fs::path file(const fs::path& directory, int rank) const {
+        return directory / ("rank-" + std::to_string(rank) + "-of-" + std::to_string(ranks) + '.' +
+                            std::to_string(number) + ".weft");
     }
 
-    [[nodiscard]] std::vector<std::uint64_t> numbers() const {
-        std::vector<std::uint64_t> found;
-        for (const fs::path& file : fs::directory_iterator(directory_)) {
-            const std::string name = file.filename();
-            std::uint64_t number = 0;
-            if (name.starts_with(prefix_)) {
-                std::from_chars(&name[prefix_.size()], name.data() + name.size(), number);
-            }
-            if (file == path(number)) {
-                found.push_back(number);
-            }
-        }
-        return found;
-    }
-
-    /// One that stays is only in the way.
-    void remove(std::uint64_t number) const {
-        std::error_code ignored;
-        fs::remove(path(number), ignored);
-    }
-
-private:
-    fs::path directory_;
-    std::string prefix_;
+    friend auto operator<=>(const Checkpoint&, const Checkpoint&) = default;
 };
+
+/// For each checkpoint in a directory, the ranks whose files are there.
+using Listing = std::map<Checkpoint, std::set<int>>;
+
+Listing list_files(const fs::path& directory) {
+    Listing found;
+    for (const fs::path& file : fs::directory_iterator(directory)) {
+        Checkpoint checkpoint;
+        int rank = 0;
+        const int fields = std::sscanf(to_utf8(file.filename()).c_str(), "rank-%9d-of-%9d.%" SCNu64,
+                                       &rank, &checkpoint.ranks, &checkpoint.number);
+        if (fields == 3 && rank >= 0 && rank < checkpoint.ranks &&
+            file == checkpoint.file(directory, rank)) {
+            found[checkpoint].insert(rank);
+        }
+    }
+    return found;
+}
+
+/// Those of this many ranks, of which this rank sees its own file.
+std::vector<std::uint64_t> own_numbers(const mpi::Ranks& ranks, const Listing& listing) {
+    std::vector<std::uint64_t> numbers;
+    for (const auto& [checkpoint, files] : listing) {
+        if (checkpoint.ranks == ranks.size() && files.contains(ranks.rank())) {
+            numbers.push_back(checkpoint.number);
+        }
+    }
+    return numbers;
+}
+
+/// Collective. It has no ranks if there is none.
+Checkpoint newest_of_these_ranks(mpi::Ranks& ranks, const Listing& listing) {
+    std::vector<std::uint64_t> whole = own_numbers(ranks, listing);
+    for (const std::vector<std::uint64_t>& theirs : ranks.gather(whole)) {
+        std::erase_if(whole, [&](auto number) { return std::ranges::count(theirs, number) == 0; });
+    }
+    return whole.empty() ? Checkpoint{} : Checkpoint{whole.back(), ranks.size()};
+}
+
+/// Collective: the same, among those whose files some rank sees all of.
+Checkpoint newest_of_any_ranks(mpi::Ranks& ranks, const Listing& listing) {
+    Checkpoint newest;
+    for (const auto& [checkpoint, files] : listing) {
+        newest = std::ssize(files) == checkpoint.ranks ? checkpoint : newest;
+    }
+    return std::ranges::max(ranks.gather(newest));
+}
+
+void load_own_file(Communicator& comm, World& world, const fs::path& path,
+                   const Conversions& conversions) {
+    const std::string title = "load " + to_utf8(path);
+    const Source source = while_reading(title, [&] { return Source(path); });
+    load_from(world, source, title, conversions, Checksums::checked,
+              [&] { comm.sync("ready to load"); });
+}
 
 } // namespace
 
-void save(Ranks& ranks, const World& world, const fs::path& directory) {
-    detail::Communicator& comm = detail::Communicator::of(ranks);
+void load_checkpoint(mpi::Ranks& ranks, World& world, const fs::path& directory,
+                     const Conversions& conversions, const std::function<void()>& distribute) {
+    Communicator& comm = Communicator::of(ranks);
     comm.together([&] {
-        const detail::CollectiveLock lock(comm, detail::Core::of(world), "save");
-        comm.sync(lock.purpose());
-        fs::create_directories(directory);
-        const CheckpointFiles files(ranks, directory);
-        const std::vector<std::uint64_t> old = files.numbers();
-        const std::uint64_t number =
-            1 + ranks.reduce(old.empty() ? 0 : std::ranges::max(old),
-                             [](std::uint64_t a, std::uint64_t b) { return std::max(a, b); });
-        try {
-            weft::save(world, files.path(number));
-            comm.sync("done with its file");
-        } catch (...) {
-            files.remove(number);
-            throw;
+        const CollectiveLock lock(comm, Core::of(world), "load");
+        comm.sync(lock.purpose() + (distribute ? "\na closure for another number of ranks" : ""));
+        const std::string title = "load " + to_utf8(directory);
+        const Listing listing = while_reading(title, [&] { return list_files(directory); });
+        const Checkpoint same = newest_of_these_ranks(ranks, listing);
+        const Checkpoint any = distribute ? newest_of_any_ranks(ranks, listing) : Checkpoint{};
+
+        if (any.ranks > 0 && (same.ranks == 0 || any.number > same.number)) {
+            std::vector<fs::path> files(static_cast<std::size_t>(any.ranks));
+            std::ranges::generate(files,
+                                  [&, rank = 0]() mutable { return any.file(directory, rank++); });
+            load_on_other_ranks(ranks, world, files, conversions, distribute);
+        } else if (same.ranks > 0) {
+            load_own_file(comm, world, same.file(directory, ranks.rank()), conversions);
+        } else {
+            throw Error("weft: cannot " + title + ": it has no whole checkpoint for " +
+                        std::to_string(ranks.size()) + " ranks; one of another number needs " +
+                        (distribute ? "all its files in one directory"
+                                    : "a closure that says where each entity goes"));
         }
-        std::ranges::for_each(old, [&](std::uint64_t before) { files.remove(before); });
     });
 }
 
-void load(Ranks& ranks, World& world, const fs::path& directory, const Conversions& conversions) {
-    detail::Communicator& comm = detail::Communicator::of(ranks);
+} // namespace weft::detail
+
+namespace weft::mpi {
+
+void save(Ranks& ranks, const World& world, const std::filesystem::path& directory) {
+    using namespace detail;
+    Communicator& comm = Communicator::of(ranks);
     comm.together([&] {
-        const detail::CollectiveLock lock(comm, detail::Core::of(world), "load");
+        const CollectiveLock lock(comm, Core::of(world), "save");
         comm.sync(lock.purpose());
-        const CheckpointFiles files(ranks, directory);
-        std::vector<std::uint64_t> whole =
-            detail::while_reading("load " + directory.string(), [&] { return files.numbers(); });
-        for (const std::vector<std::uint64_t>& theirs : ranks.gather(whole)) {
-            std::erase_if(whole,
-                          [&](auto number) { return std::ranges::count(theirs, number) == 0; });
+        fs::create_directories(directory);
+        const Listing old = list_files(directory);
+        const std::uint64_t number =
+            1 + std::ranges::max(ranks.gather(old.empty() ? 0 : old.rbegin()->first.number));
+        const auto own_file = [&](std::uint64_t of) {
+            return Checkpoint{of, ranks.size()}.file(directory, ranks.rank());
+        };
+        std::error_code ignored; // A file that stays is only in the way.
+        try {
+            weft::save(world, own_file(number));
+            comm.sync("done with its file");
+        } catch (...) {
+            fs::remove(own_file(number), ignored);
+            throw;
         }
-        if (whole.empty()) {
-            throw Error("weft: cannot load " + directory.string() +
-                        ": it has no whole checkpoint for " + std::to_string(ranks.size()) +
-                        " ranks; one loads only on as many ranks as saved it");
+        for (const std::uint64_t before : own_numbers(ranks, old)) {
+            fs::remove(own_file(before), ignored);
         }
-        const fs::path path = files.path(std::ranges::max(whole));
-        const std::string title = "load " + path.string();
-        std::optional<detail::Source> source;
-        detail::while_reading(title, [&] { source.emplace(path); });
-        detail::load_from(world, *source, title, conversions, detail::Checksums::checked,
-                          [&] { comm.sync("ready to load"); });
     });
+}
+
+void load(Ranks& ranks, World& world, const std::filesystem::path& directory,
+          const Conversions& conversions) {
+    detail::load_checkpoint(ranks, world, directory, conversions, nullptr);
 }
 
 } // namespace weft::mpi

@@ -30,6 +30,11 @@ private:
     WorldHold hold_;
 };
 
+/// A resource, so that checkpoints and snapshots keep it.
+struct GlobalIdCounter {
+    std::uint64_t given = 0;
+};
+
 void assign_global_ids(int rank, World& world);
 
 } // namespace weft::detail

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <numeric>
 #include <set>
 
 namespace weft::detail {
@@ -163,7 +164,10 @@ void Communicator::end_call(const SyncRequest& mine) {
         result = join_sync(mine);
     }
     if (!result.error) {
-        return result.outermost == mine.ending ? void() : throw Error(out_of_step("ending a call"));
+        if (result.outermost != mine.ending) {
+            throw Error(out_of_step("ending a call"));
+        }
+        return;
     }
     if (mine.is_remote && mine.text == result.error->what()) {
         throw;
@@ -206,19 +210,15 @@ void Communicator::explain_difference(std::string_view purpose) {
 }
 
 Messages Communicator::exchange(std::string_view purpose, const Messages& out) {
-    return exchange(purpose, std::vector<std::span<const std::byte>>(out.begin(), out.end()));
-}
-
-Messages Communicator::exchange(std::string_view purpose,
-                                std::span<const std::span<const std::byte>> out) {
     std::vector<std::uint64_t> sizes(size());
     for (std::size_t to = 0; to < size(); ++to) {
         sizes[to] = to != home() ? out[to].size() : 0;
     }
+    std::vector<std::uint64_t> coming(size());
     sync(purpose);
-    transport_.transpose(sizes);
+    transport_.announce(sizes, coming);
     Messages in;
-    for (const std::uint64_t bytes : sizes) {
+    for (const std::uint64_t bytes : coming) {
         in.emplace_back(bytes);
     }
     sync("ready to receive");
@@ -227,8 +227,20 @@ Messages Communicator::exchange(std::string_view purpose,
 }
 
 Messages Communicator::gather(std::string_view purpose, Bytes mine) {
-    Messages all = exchange(purpose, std::vector<std::span<const std::byte>>(size(), mine));
-    all[home()] = std::move(mine);
+    std::vector<std::uint64_t> ends(size());
+    sync(purpose);
+    transport_.gather_numbers(mine.size(), ends);
+    std::ranges::rotate(ends, ends.begin() + rank());
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    mine.resize(ends.back());
+    sync("ready to receive");
+    transport_.gather_bytes(mine, ends);
+
+    Messages all(size());
+    for (std::size_t n = 0; n < size(); ++n) {
+        all[(home() + n) % size()].assign(mine.data() + (n > 0 ? ends[n - 1] : 0),
+                                          mine.data() + ends[n]);
+    }
     return all;
 }
 

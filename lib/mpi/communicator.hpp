@@ -42,12 +42,10 @@ public:
     /// on.
     void sync(std::string_view purpose);
 
-    // These sync first. This rank's message to itself is not sent, and comes back empty.
+    /// Syncs first. This rank's message to itself is not sent, and comes back empty.
     [[nodiscard]] Messages exchange(std::string_view purpose, const Messages& out);
-    [[nodiscard]] Messages exchange(std::string_view purpose,
-                                    std::span<const std::span<const std::byte>> out);
 
-    /// Sends the same to all, and returns each rank's, this one's included.
+    /// Syncs, sends the same to all, and returns each rank's, this one's included.
     [[nodiscard]] Messages gather(std::string_view purpose, Bytes mine);
 
 private:

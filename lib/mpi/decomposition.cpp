@@ -97,7 +97,7 @@ int Decomposition<D, Real>::rank_of(const Point& point) const {
 }
 
 template <std::size_t D, std::floating_point Real>
-auto Decomposition<D, Real>::near(const Point& point, Real width) const -> Near {
+auto Decomposition<D, Real>::ranks_near(const Point& point, Real width) const -> Near {
     if (!(width >= 0 && std::isfinite(width))) {
         refuse_place();
     }

@@ -29,11 +29,20 @@ public:
 private:
     /// The ghosts from one rank.
     struct Delivery {
-        Delivery(Core& core, int rank, const Bytes& pack);
+        Delivery(Core& world, int rank, const Bytes& pack);
 
+        /// Ghosts mostly come in the order in which they came before, so it looks first behind the
+        /// last that it found, and at the starts of the tables.
+        std::optional<std::size_t> number_of(Entity original);
+        const HandleRemap& index();
+
+        const Core* core;
         int owner;
         Decoding decoded;
-        HandleRemap originals;
+        std::vector<Entity> originals; ///< Table by table.
+        std::vector<std::size_t> table_starts;
+        std::size_t expected = 0;
+        std::optional<HandleRemap> lazy_index;
         std::vector<Entity> handles; ///< In this world, by their numbers among the originals.
         std::vector<std::pair<const Table*, Row>> targets; ///< For each decoded table.
     };
@@ -45,9 +54,33 @@ private:
     Transaction transaction_;
 };
 
-GhostTables::Delivery::Delivery(Core& core, int rank, const Bytes& pack)
-    : owner(rank), decoded(core, Source(pack), Contents::pack, {}, Checksums::checked),
-      originals(core, decoded.storage.tables), handles(originals.handles().size()) {}
+GhostTables::Delivery::Delivery(Core& world, int rank, const Bytes& pack)
+    : core(&world), owner(rank),
+      decoded(world, Source(pack), Contents::pack, {}, Checksums::checked) {
+    for (const Table* table : decoded.storage.tables.all()) {
+        table_starts.push_back(originals.size());
+        originals.insert(originals.end(), table->entities(), table->entities() + table->size());
+    }
+    handles.resize(originals.size());
+}
+
+std::optional<std::size_t> GhostTables::Delivery::number_of(Entity original) {
+    const auto is_there = [&](std::size_t n) {
+        return n < originals.size() && originals[n] == original;
+    };
+    if (is_there(expected)) {
+        return expected++;
+    }
+    const auto start =
+        lazy_index ? table_starts.end() : std::ranges::find_if(table_starts, is_there);
+    const auto number = start != table_starts.end() ? *start : index().number_of(original);
+    expected = number ? *number + 1 : expected;
+    return number;
+}
+
+const HandleRemap& GhostTables::Delivery::index() {
+    return lazy_index ? *lazy_index : lazy_index.emplace(*core, decoded.storage.tables);
+}
 
 GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
     : ghost_(*core.registry->hidden()), transaction_(core) {
@@ -67,16 +100,21 @@ GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
     }
     transaction_.clear_tables(old_tables, std::move(gone), added);
 
+    const auto holds_handles = [&](const Table* table) {
+        return core.references.any_in(components_in(*table, nullptr));
+    };
     const HandleRange new_handles = transaction_.new_handles();
     for (std::size_t number = 0; Delivery & delivery : deliveries_) {
         for (Entity& handle : delivery.handles) {
             handle = handle ? handle : new_handles[number++];
         }
         Tables& decoded = delivery.decoded.storage.tables;
-        const auto rename = [&](Entity old) {
-            return delivery.originals.renamed(old, delivery.handles);
-        };
-        rename_handles(core, decoded, HandleMap(rename));
+        if (std::ranges::any_of(decoded.all(), holds_handles)) {
+            const auto rename = [&, &index = delivery.index()](Entity old) {
+                return index.renamed(old, delivery.handles);
+            };
+            rename_handles(core, decoded, HandleMap(rename));
+        }
         for (std::span<const Entity> handles = delivery.handles; Table * from : decoded.all()) {
             const Table& to = transaction_.table_for(from->mask() | ComponentMask::of(ghost_));
             const Row first =
@@ -103,7 +141,7 @@ std::vector<Entity> GhostTables::match_old_ghosts(std::span<const Table* const> 
             const auto owner = static_cast<std::size_t>(ghost.owner);
             Delivery* const delivery = owner < ranks ? by_rank[owner] : nullptr;
             const std::optional<std::size_t> number =
-                delivery != nullptr ? delivery->originals.number_of(ghost.original) : std::nullopt;
+                delivery != nullptr ? delivery->number_of(ghost.original) : std::nullopt;
             if (number && !delivery->handles[*number]) {
                 delivery->handles[*number] = table->entity(row);
             } else {

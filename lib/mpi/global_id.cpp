@@ -8,11 +8,6 @@ namespace weft {
 
 namespace detail {
 
-/// A resource, so that checkpoints and snapshots keep it.
-struct GlobalIdCounter {
-    std::uint64_t given = 0;
-};
-
 // An id is 1 | rank: 21 | count: 42, so no rank needs to ask another.
 void assign_global_ids(int rank, World& world) {
     constexpr int count_bits = 42;

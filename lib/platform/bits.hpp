@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#if defined(__SSE2__)
+#if defined(__SSE2__) || defined(_M_X64)
 #include <immintrin.h>
 #endif
 
@@ -36,7 +36,7 @@ inline std::uint64_t pack_flags(const std::uint8_t* flags) {
                     _mm256_movemask_epi8(_mm256_slli_epi64(bytes, 7)))}
                 << i;
     }
-#elif defined(__SSE2__)
+#elif defined(__SSE2__) || defined(_M_X64)
     for (std::size_t i = 0; i < 64; i += 16) {
         const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(flags + i));
         word |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_slli_epi64(bytes, 7))) << i;

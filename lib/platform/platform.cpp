@@ -3,33 +3,13 @@
 #include <weft/error.hpp>
 
 #include <cerrno>
-#include <cstdlib>
-#include <memory>
 
-#include <cxxabi.h>
+#if !defined(_MSC_VER)
 #include <pthread.h>
 #include <unistd.h>
+#endif
 
 namespace weft::detail {
-
-namespace {
-
-// Comparing type_info objects would be simpler, but with clang and libstdc++ that takes the
-// private types of two files to be one. So look for the marks that they leave in a name.
-bool is_private(const ComponentType& type) {
-    const std::string_view mangled = type.info->name();
-    const bool unnamed = mangled.find("_GLOBAL__N") != std::string_view::npos ||
-                         mangled.find('$') != std::string_view::npos ||
-                         mangled.find("._") != std::string_view::npos;
-    // A local class starts with 'Z', and an 'L' before a length says that its function is static.
-    bool in_static_function = false;
-    for (std::size_t i = 1; mangled.starts_with('Z') && i + 1 < mangled.size(); ++i) {
-        in_static_function |= mangled[i] == 'L' && mangled[i + 1] >= '1' && mangled[i + 1] <= '9';
-    }
-    return unnamed || in_static_function;
-}
-
-} // namespace
 
 std::size_t last_cache_bytes() {
     long bytes = 0;
@@ -38,6 +18,21 @@ std::size_t last_cache_bytes() {
 #endif
     return bytes > 0 ? static_cast<std::size_t>(bytes) : std::size_t{32} << 20;
 }
+
+#if defined(_MSC_VER)
+
+ThreadExitHook::ThreadExitHook(void (*on_exit)(void*))
+    : key_(reinterpret_cast<std::uintptr_t>(on_exit)) {}
+
+ThreadExitHook::~ThreadExitHook() = default;
+
+// Not fiber-local storage, whose callbacks run when a job system deletes a fiber.
+void ThreadExitHook::arm(void* argument) const {
+    thread_local const std::unique_ptr<void, void (*)(void*)> call(
+        argument, reinterpret_cast<void (*)(void*)>(key_));
+}
+
+#else
 
 ThreadExitHook::ThreadExitHook(void (*on_exit)(void*)) {
     pthread_key_t key{};
@@ -58,14 +53,6 @@ void ThreadExitHook::arm(void* argument) const {
     }
 }
 
-std::string type_name(const ComponentType& type) {
-    const std::unique_ptr<char, decltype(&std::free)> readable(
-        abi::__cxa_demangle(type.info->name(), nullptr, nullptr, nullptr), &std::free);
-    return readable ? readable.get() : type.info->name();
-}
-
-bool same_type(const ComponentType& a, const ComponentType& b) {
-    return a.info == b.info || (*a.info == *b.info && !is_private(a));
-}
+#endif
 
 } // namespace weft::detail

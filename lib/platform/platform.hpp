@@ -2,24 +2,46 @@
 
 // What depends on the compiler or the operating system.
 
+#include "platform/type_names.hpp"
 #include "support/utility.hpp"
 
-#include <weft/detail/component_type.hpp>
+#include <weft/detail/compiler.hpp>
 
 #include <cstdint>
-#include <string>
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #endif
 
+#if defined(_MSC_VER)
+#include <intrin.h>
+#endif
+
+// On Windows, g++ does not align the stack for such code.
+#if defined(WEFT_GNU_EXTENSIONS) && defined(__x86_64__) && !defined(_WIN32)
+#define WEFT_MAY_HAVE_AVX2
+/// For a function that is called only if `has_avx2`.
+#define WEFT_WITH_AVX2 [[gnu::target("avx2,fma,bmi2,popcnt")]]
+#endif
+
 namespace weft::detail {
+
+#if defined(WEFT_MAY_HAVE_AVX2)
+inline bool has_avx2() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+}
+#endif
 
 /// Asks for a cache line. Use this, not the built-in: g++ takes a function that only prefetches to
 /// have no effect, and drops the calls to it.
-inline void prefetch(const void* address) {
+inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
     __builtin_prefetch(address);
     asm volatile("");
+#elif defined(_M_X64)
+    _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
+#endif
 }
 
 /// For each turn of a loop that waits for another thread.
@@ -28,6 +50,8 @@ inline void spin_pause() {
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     asm volatile("yield");
+#elif defined(_M_X64)
+    _mm_pause();
 #endif
 }
 
@@ -56,19 +80,19 @@ public:
     /// If this code is being unloaded, threads must not call into it later.
     ~ThreadExitHook();
 
-    /// For the calling thread. Lock-free.
+    /// For the calling thread, always with one argument. Lock-free.
     void arm(void* argument) const;
 
 private:
     std::uintptr_t key_ = 0;
 };
 
-/// The type as a programmer writes it.
-std::string type_name(const ComponentType& type);
-
-/// Whether both describe one C++ type. A shared library with hidden visibility has descriptions of
-/// its own, so addresses do not settle it; two source files can each have a private type of one
-/// name, so neither do names.
-bool same_type(const ComponentType& a, const ComponentType& b);
+/// Whether a thread still has its thread-local variables when that hook runs. MinGW and macOS
+/// allocate them on first use, and free them before.
+#if defined(__MINGW32__) || defined(__APPLE__)
+inline constexpr bool exit_hook_sees_thread_locals = false;
+#else
+inline constexpr bool exit_hook_sees_thread_locals = true;
+#endif
 
 } // namespace weft::detail

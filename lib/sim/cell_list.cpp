@@ -2,41 +2,30 @@
 // points for each row that its sphere meets. Cells are short along that axis, which lets it cut
 // each run close to the sphere. It lists the runs first, four at a time, and then filters them.
 
-#include "sim/filter_radius.hpp"
+#include "platform/filter_radius.hpp"
+#include "platform/simd.hpp"
 
 #include <weft/detail/sim/cell_list.hpp>
 
 #include <algorithm>
 #include <utility>
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
 namespace weft::detail {
 
 namespace {
 
-using Floats = float __attribute__((vector_size(16)));
-using Numbers = std::int32_t __attribute__((vector_size(16)));
+using Floats = Simd<float, 4>;
+using Numbers = Simd<std::int32_t, 4>;
 
 constexpr float cuts_along_row = 8;
 
 Floats at_least_zero(Floats x) {
-    return x > 0 ? x : Floats{};
-}
-
-Floats square_root(Floats x) {
-#if defined(__SSE2__)
-    return _mm_sqrt_ps(x);
-#else
-    return Floats{std::sqrt(x[0]), std::sqrt(x[1]), std::sqrt(x[2]), std::sqrt(x[3])};
-#endif
+    return blend(x > 0.0F, x, Floats{});
 }
 
 /// `cells` counts from the start of an axis. The result is from 0 to `last`, even for NaN.
 Numbers nearest_cells(Floats cells, Floats last) {
-    return __builtin_convertvector(at_least_zero(cells < last ? cells : last), Numbers);
+    return truncated(at_least_zero(blend(cells < last, cells, last)));
 }
 
 /// With zeros for the axes that it lacks.
@@ -102,8 +91,8 @@ private:
         const std::uint32_t* starts =
             cell_list_->buckets_.starts().data() + (layer * layer_rows + first_row) * row_cells;
         std::size_t count = count_;
-        for (std::int32_t i = 0; i < std::min(4, last_[1] + 1 - first_row);
-             ++i, starts += row_cells) {
+        const auto rows = static_cast<std::size_t>(std::clamp(last_[1] + 1 - first_row, 0, 4));
+        for (std::size_t i = 0; i < rows; ++i, starts += row_cells) {
             runs_[count] = {starts[begin[i]], starts[end[i]]};
             count += met[i] != 0 ? 1 : 0;
         }

@@ -1,3 +1,4 @@
+#include "platform/simd.hpp"
 #include "storage/entity_index.hpp"
 
 #include <weft/detail/sim/cells.hpp>
@@ -17,7 +18,7 @@ namespace {
 template <class Real>
 std::string text_of(Real x) {
     std::array<char, 32> buffer{};
-    return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), x).ptr};
+    return {buffer.data(), std::to_chars(buffer.data(), &buffer.back(), x).ptr};
 }
 
 template <class Real, std::size_t D>
@@ -28,11 +29,6 @@ std::string text_of(const std::array<Real, D>& point) {
     }
     return text + ')';
 }
-
-template <class Real>
-struct PairOf {
-    using Type [[gnu::vector_size(2 * sizeof(Real))]] = Real;
-};
 
 template <class Point>
 bool is_finite(const Point& point) {
@@ -267,7 +263,7 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
 template <std::size_t D, class Real>
 Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, Point shift,
                                      std::size_t end) {
-    using Pair = typename PairOf<Real>::Type;
+    using Pair = Simd<Real, 2>;
     Pair farthest{};
     const auto fill = [&, sites = cells.sites_.data(), places = places_.data(), columns = columns_,
                        room = room_](std::size_t row, std::size_t next) {
@@ -278,7 +274,7 @@ Real Cells<D, Real>::Search::measure(const Cells& cells, Point centre, Point shi
             values[axis] = Pair{a[axis], b[axis]} - centre[axis] - shift[axis];
             values[D] = axis == 0 ? values[0] * values[0] : values[D] + values[axis] * values[axis];
         }
-        farthest = farthest > values[D] ? farthest : values[D];
+        farthest = blend(farthest > values[D], farthest, values[D]);
         for (std::size_t column = 0; column <= D; ++column) {
             std::memcpy(columns + column * room + row, &values[column], sizeof(Pair));
         }

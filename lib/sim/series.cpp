@@ -1,3 +1,5 @@
+#include "support/utf8.hpp"
+
 #include <weft/series.hpp>
 
 #include <algorithm>
@@ -31,7 +33,7 @@ std::string heading_of(const std::vector<std::string>& columns) {
 std::uintmax_t length_to_keep(const std::filesystem::path& path, const std::string& heading,
                               std::uint64_t first_step) {
     const auto refusal = [&](const std::string& cause) {
-        return Error("weft: a Series cannot continue " + path.string() + ": " + cause);
+        return Error("weft: a Series cannot continue " + detail::to_utf8(path) + ": " + cause);
     };
     std::ifstream file(path, std::ios::binary);
     if (!file) {
@@ -71,7 +73,7 @@ Series::Series(std::filesystem::path path, const std::vector<std::string>& colum
                                     : 0;
     if (kept > 0) {
         if (std::filesystem::resize_file(path_, kept, error); error) {
-            throw Error("weft: cannot write " + path_.string() + ": " + error.message());
+            throw Error("weft: cannot write " + detail::to_utf8(path_) + ": " + error.message());
         }
     }
     file_ = std::make_unique<std::ofstream>(
@@ -119,7 +121,7 @@ void Series::add_line(std::uint64_t step, std::size_t values, const std::string&
 
 void Series::write(const std::string& text) const {
     if (!(*file_ << text << std::flush)) {
-        throw Error("weft: cannot write " + path_.string() + ": " +
+        throw Error("weft: cannot write " + detail::to_utf8(path_) + ": " +
                     std::generic_category().message(errno));
     }
 }

@@ -1,5 +1,7 @@
 #include "storage/table.hpp"
 
+#include "platform/atomic_ref.hpp"
+
 #include <atomic>
 
 namespace weft::detail {
@@ -21,7 +23,7 @@ void ChangeTicks::touch(ComponentId id, Row first, std::size_t count, Tick now) 
     for (std::size_t at = place(column, first); at <= place(column, first + (count - 1));
          at += ids_.size()) {
         // Pairs with nothing: a reader's claim orders it after the writers.
-        std::atomic_ref(ticks_[at]).store(now, std::memory_order_relaxed);
+        as_atomic(ticks_[at]).store(now, std::memory_order_relaxed);
     }
 }
 

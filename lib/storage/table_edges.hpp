@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
+
 #include "storage/table.hpp"
 
 #include <array>
@@ -51,8 +53,8 @@ private:
         return (hash_address(key.from) + (key.fingerprint ^ key.fingerprint >> 32)) % edges_.size();
     }
 
-    [[gnu::noinline]] static Table& fill(Edge& edge, Key key, Tables::Additions& tables,
-                                         Change change) {
+    WEFT_NOINLINE static Table& fill(Edge& edge, Key key, Tables::Additions& tables,
+                                     Change change) {
         const ComponentTypes types = key.shape->types;
         const ComponentMask had = key.from != nullptr ? key.from->mask() : ComponentMask{};
         const ComponentMask changed = tables.registry().mask_of(types);

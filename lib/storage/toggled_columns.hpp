@@ -9,6 +9,7 @@
 // first, and afterwards releases the pages that are empty, to a pool. So between structural calls
 // no page is empty, and memory follows the members.
 
+#include "platform/atomic_ref.hpp"
 #include "storage/column.hpp"
 #include "storage/row_set.hpp"
 
@@ -52,7 +53,7 @@ public:
     /// Several threads may call it with one tick.
     void touch(Tick now) const noexcept {
         // Pairs with nothing: a reader's claim orders it after the writers.
-        std::atomic_ref(change_tick_).store(now, std::memory_order_relaxed);
+        as_atomic(change_tick_).store(now, std::memory_order_relaxed);
     }
 
     /// The caller builds the value. Returns false if the row was a member already.
@@ -109,7 +110,7 @@ private:
 
     const Component* component_;
     std::byte* values_ = component_->tag;
-    alignas(std::atomic_ref<Tick>::required_alignment) mutable Tick change_tick_{};
+    alignas(sizeof(Tick)) mutable Tick change_tick_{};
     RowBlock members_;
     Allocation memory_;
     MemoryPool* pool_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
+
 #include "support/utility.hpp"
 
 #include <algorithm>
@@ -103,7 +105,7 @@ public:
     const T& operator[](std::size_t i) const { return data_[i]; }
 
 private:
-    [[gnu::noinline]] void grow(std::size_t size) {
+    WEFT_NOINLINE void grow(std::size_t size) {
         Buffer<T> larger(std::max(size, 2 * capacity_));
         std::copy_n(data_, size_, larger.data());
         heap_ = std::move(larger);

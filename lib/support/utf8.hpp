@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace weft::detail {
@@ -27,6 +28,13 @@ inline std::size_t utf8_length(std::string_view text) {
     const bool overlong = code < (length == 4 ? 0x1'0000U : length == 3 ? 0x800U : 0x80U);
     const bool surrogate = code >= 0xd800 && code <= 0xdfff;
     return overlong || surrogate || code > 0x10'ffff ? 0 : length;
+}
+
+/// A `std::filesystem::path`, for a message. On Windows, `string()` cannot hold every path.
+template <class Path>
+std::string to_utf8(const Path& path) {
+    const std::u8string text = path.u8string();
+    return {text.begin(), text.end()};
 }
 
 inline bool is_utf8(std::string_view text) {

@@ -1,20 +1,35 @@
 #include "world/guards.hpp"
 
+#include <cstdlib>
+
 namespace weft::detail {
 
-namespace {
-
-/// Closes a thread's writers when it exits.
-const ThreadExitHook& exit_hook() {
+const ThreadExitHook& Threads::exit_hook() {
     static const ThreadExitHook hook([](void* thread) {
         ThreadState& state = *static_cast<ThreadState*>(thread);
         state.closes_at_exit = false;
         state.own_commands.close_all();
+        if constexpr (!exit_hook_sees_thread_locals) {
+            allocated_ = nullptr;
+            this_thread = nullptr;
+            std::free(thread);
+        }
     });
     return hook;
 }
 
-} // namespace
+ThreadState& Threads::allocate_state() noexcept {
+    static_assert(std::is_trivially_destructible_v<ThreadState> &&
+                  alignof(ThreadState) <= alignof(std::max_align_t));
+    void* const memory = std::malloc(sizeof(ThreadState)); // A new-handler could call Weft.
+    if (memory == nullptr) {
+        std::terminate();
+    }
+    allocated_ = ::new (memory) ThreadState;
+    allocated_->closes_at_exit = true;
+    exit_hook().arm(allocated_);
+    return *allocated_;
+}
 
 void ThreadState::release_staged(const Core& world) noexcept {
     if (diverted_commands != nullptr) {

@@ -1,5 +1,7 @@
 #include "world/observers.hpp"
 
+#include "platform/atomic_ref.hpp"
+
 #include "world/pass.hpp"
 
 #include <weft/changes.hpp>
@@ -52,7 +54,7 @@ std::vector<std::pair<CursorRegistry::Number, std::shared_ptr<Cursor>>> CursorRe
 std::size_t CursorRegistry::bytes() {
     std::size_t total = 0;
     for (const auto& [number, cursor] : living()) {
-        total += sizeof(Cursor) + sizeof(all_[0]) + std::atomic_ref(cursor->listed_bytes).load();
+        total += sizeof(Cursor) + sizeof(all_[0]) + as_atomic(cursor->listed_bytes).load();
     }
     return total;
 }

@@ -2,6 +2,7 @@
 
 // Who follows a world's changes: hooks, `Changes`, `Removals`, and the steps of schedules.
 
+#include "platform/atomic_ref.hpp"
 #include "storage/row_set.hpp"
 #include "storage/table.hpp"
 
@@ -37,8 +38,8 @@ struct Cursor {
     std::weak_ptr<Recorded> recorded;       ///< If it stands for one.
 
     /// After `entities` has changed. Other threads read the result for `stats`.
-    void count_bytes() { std::atomic_ref(listed_bytes).store(capacity_bytes(entities)); }
-    alignas(std::atomic_ref<std::size_t>::required_alignment) std::size_t listed_bytes = 0;
+    void count_bytes() { as_atomic(listed_bytes).store(capacity_bytes(entities)); }
+    std::size_t listed_bytes = 0;
 };
 
 /// The cursors in one world, so that a snapshot can rewind them with it. Their owners change them
@@ -83,6 +84,9 @@ public:
     [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
     /// Whether a hook is running whose messages go nowhere.
     [[nodiscard]] bool drops_messages() const { return drops_messages_; }
+
+    /// For a thread that holds the world: while the result lasts, transactions tell nobody.
+    [[nodiscard]] ScopedValue<bool> mute() { return {watches_any_, false}; }
 
 private:
     friend class HookQueue;

@@ -18,7 +18,8 @@ void declare(const QueryDescription& query, const BindingScope& scope, Access& a
     complete_access(scope.components, query.hidden, access);
 }
 
-constinit const QueryDescription Pass::everything{};
+// With g++ 11 this is no constant. But it is all zeros, so other initialisers may use it first.
+const QueryDescription Pass::everything{};
 
 Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescription& query)
     : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure) {

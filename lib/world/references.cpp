@@ -1,5 +1,7 @@
 #include "world/references.hpp"
 
+#include "platform/atomic_ref.hpp"
+
 #include "world/core.hpp"
 
 #include <algorithm>
@@ -67,7 +69,7 @@ Entity ProvisionalMap::substitute(Entity provisional) noexcept {
     const std::size_t number = range->number + range->offset_of(provisional);
     if (number < substituted_.size()) {
         // Pairs with nothing: the structure lock orders `resolve` after the commit.
-        std::atomic_ref(substituted_[number]).store(1, std::memory_order_relaxed);
+        as_atomic(substituted_[number]).store(1, std::memory_order_relaxed);
     }
     return handles()[number];
 }

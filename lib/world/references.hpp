@@ -93,6 +93,11 @@ public:
         return components_.empty() && resources_.empty() && relations_.empty();
     }
 
+    /// Whether any of these components holds handles.
+    [[nodiscard]] bool any_in(const ComponentMask& mask) const {
+        return std::ranges::any_of(components_, [&](ComponentId id) { return mask.has(id); });
+    }
+
     /// Replaces each handle in these values with what `map` gives for it: once, however many
     /// declarations cover it.
     void rename(const Component& component, std::byte* values, std::size_t count,

@@ -1,6 +1,8 @@
 // The calls of a Relation.
 
 #include "world/link_forecast.hpp"
+
+#include "platform/atomic_ref.hpp"
 #include "world/link_runner.hpp"
 #include "world/pass.hpp"
 #include "world/transaction.hpp"
@@ -96,7 +98,7 @@ RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& me
     const auto mark = [&](Location at) {
         const std::size_t row = index(at.row);
         RowBlock& block = reached[first_blocks[index(at.table)] + row / block_rows];
-        const std::atomic_ref word(block.words[row % block_rows / 64]);
+        const auto word = as_atomic(block.words[row % block_rows / 64]);
         // These pair with nothing: the end of the loop orders them before the bits are counted.
         if (const auto bit = std::uint64_t{1} << row % 64;
             (word.load(std::memory_order_relaxed) & bit) == 0) {

@@ -1,6 +1,7 @@
 #include "world/guards.hpp"
 #include "world/prefab.hpp"
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/event_buffer.hpp>
 #include <weft/stage.hpp>
 
@@ -28,7 +29,7 @@ struct detail::BatchState : NonCopyable {
         return {stage.batch_->thread_commands, stage.batch_->queue};
     }
 
-    [[gnu::noinline]] static const RowSink& open_sink(const Stage& stage, const Shape& shape) {
+    WEFT_NOINLINE static const RowSink& open_sink(const Stage& stage, const Shape& shape) {
         const auto [thread_commands, queue] = channel_of(stage);
         return thread_commands.open_sink(queue, shape);
     }
@@ -41,7 +42,7 @@ struct detail::BatchState : NonCopyable {
         return latest != nullptr ? *latest : open_writer(stage);
     }
 
-    [[gnu::noinline]] static CommandWriter& open_writer(const Stage& stage) {
+    WEFT_NOINLINE static CommandWriter& open_writer(const Stage& stage) {
         const auto [thread_commands, queue] = channel_of(stage);
         return thread_commands.writer_for(queue);
     }

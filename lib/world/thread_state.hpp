@@ -1,8 +1,10 @@
 #pragma once
 
 #include "exec/world_lock.hpp"
+#include "platform/platform.hpp"
 #include "world/command_writer.hpp"
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/kernel.hpp>
 #include <weft/detail/shortcut.hpp>
 
@@ -59,19 +61,28 @@ public:
     }
 
     /// Lets the calling thread take the Shortcut of this copy's worlds from now on.
-    [[gnu::visibility("hidden")]] static void open_shortcut() noexcept {
-        this_thread = &own_state();
-    }
+    WEFT_HIDDEN static void open_shortcut() noexcept { this_thread = &own_state(); }
 
     /// The ThreadCommands for the calling thread, which is sure to be closed some day.
     [[nodiscard]] ThreadCommands& thread_commands() const;
 
 private:
     /// That of this copy. Hidden, so that the dynamic linker leaves each copy its own.
-    [[gnu::visibility("hidden")]] static ThreadState& own_state() noexcept {
+    WEFT_HIDDEN static ThreadState& own_state() noexcept {
+        if (!exit_hook_sees_thread_locals) {
+            return allocated_ != nullptr ? *allocated_ : allocate_state();
+        }
         static constinit thread_local ThreadState state;
         return state;
     }
+
+    /// It lasts until the exit hook. Like the system's own thread-local storage there, this ends
+    /// the program if there is no memory.
+    WEFT_HIDDEN static ThreadState& allocate_state() noexcept;
+    /// Closes a thread's writers when it exits.
+    static const ThreadExitHook& exit_hook();
+
+    WEFT_HIDDEN static inline constinit thread_local ThreadState* allocated_ = nullptr;
 
     ThreadState& (*current_)() noexcept;
     void (*close_at_exit_)(ThreadState&);

@@ -23,7 +23,7 @@ public:
 
 private:
     Gate gate_;
-    std::jthread thread_;
+    JoiningThread thread_;
 };
 
 World two_entities() {
@@ -65,7 +65,7 @@ TEST_CASE("a call that conflicts waits") {
     for (const auto& call : calls) {
         std::atomic<bool> done = false;
         HeldPass held(world);
-        std::jthread waiter([&] {
+        JoiningThread waiter([&] {
             call();
             done = true;
         });
@@ -81,7 +81,7 @@ TEST_CASE("conflicting claims are served in order of arrival") {
     World world = two_entities();
     std::vector<int> served;
     {
-        std::vector<std::jthread> waiters;
+        std::vector<JoiningThread> waiters;
         const HeldPass held(world);
         waiters.emplace_back([&] { world.spawn(Hooked([&] { served.push_back(0); }, {})); });
         await_waiting_claims(world, 1);
@@ -99,17 +99,17 @@ TEST_CASE("glances and staging go on while a structural call waits") {
     World world = two_entities();
     const IdSet all = everyone(world);
     const Entity first = *all.begin();
-    std::jthread committer;
+    JoiningThread committer;
     const auto glance = [&] {
         return !world.resolve(world.insert(Number{2})) && world.size() == 2 && world.alive(first) &&
                world.has<Frozen>(first) && (all - world.select({first})).size() == 1 &&
                all.contains(first);
     };
     const IdSet answered = world.iterate([&](const Frozen&) {
-        committer = std::jthread([&] { world.insert_all(); });
+        committer = JoiningThread([&] { world.insert_all(); });
         await_waiting_claims(world, 1);
         bool from_outside = false;
-        std::jthread([&] { from_outside = glance(); }).join();
+        JoiningThread([&] { from_outside = glance(); }).join();
         return glance() && from_outside;
     });
     committer.join();
@@ -119,13 +119,13 @@ TEST_CASE("glances and staging go on while a structural call waits") {
 
 TEST_CASE("closures of two worlds glance at each other's, with structural calls waiting on both") {
     std::array worlds{two_entities(), two_entities()};
-    std::array<std::jthread, 2> committers;
+    std::array<JoiningThread, 2> committers;
     std::atomic<int> ready = 0;
     std::atomic<std::size_t> seen = 0;
     on_threads(2, [&](int t) {
         World& own = worlds.at(std::size_t(t));
         own.iterate([&](const Frozen&) {
-            committers.at(std::size_t(t)) = std::jthread([&] { own.insert_all(); });
+            committers.at(std::size_t(t)) = JoiningThread([&] { own.insert_all(); });
             await_waiting_claims(own, 1);
             for (++ready; ready < 2;) {
                 std::this_thread::yield();

@@ -6,6 +6,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
+#include <oneapi/tbb/version.h>
 
 #include <cfenv>
 #include <chrono>
@@ -192,6 +193,7 @@ TEST_CASE("when two workers throw, the caller gets one original exception") {
     CHECK(world.iterate([](Number&) { return toil(), true; }).size() == 32);
 }
 
+#if TBB_INTERFACE_VERSION >= 12060 // Before that, `defer` is a preview.
 TEST_CASE("an inline closure that waits for its own tasks takes up no unrelated one") {
     std::function<void()> wait_for_own;
     World world = builder().on_add<Health>([&] { wait_for_own(); }).build();
@@ -207,7 +209,7 @@ TEST_CASE("an inline closure that waits for its own tasks takes up no unrelated 
             // Its own task finishes on another thread, so this one has time to look for work.
             wait_for_own = [] {
                 tbb::task_group own;
-                const std::jthread helper([task = own.defer([] {})]() mutable {
+                const JoiningThread helper([task = own.defer([] {})]() mutable {
                     for (int i = 0; i < 100; ++i) {
                         toil();
                     }
@@ -221,6 +223,7 @@ TEST_CASE("an inline closure that waits for its own tasks takes up no unrelated 
         CHECK(error.empty());
     }
 }
+#endif
 
 TEST_CASE("a closure may wait for parallel work of its own, and stage afterwards") {
     World world = make_world();

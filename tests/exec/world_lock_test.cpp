@@ -30,11 +30,11 @@ TEST_CASE("a reader waits for the structural call that is under way, and for no 
     WorldLock lock;
     int calls = 0;
     int seen = 0;
-    std::jthread reader;
+    JoiningThread reader;
     for (int i = 0; i < 100; ++i) {
         with_claim(lock, {.locks_structure = true}, [&] {
             if (++calls == 1) {
-                reader = std::jthread([&] {
+                reader = JoiningThread([&] {
                     const std::shared_lock read_lock(lock);
                     seen = calls;
                 });
@@ -51,9 +51,9 @@ TEST_CASE("a structural call waits for the readers that are in, and for no later
     bool written = false;
     std::atomic<bool> seen = false;
     lock.lock_shared();
-    const std::jthread writer(
+    const JoiningThread writer(
         [&] { with_claim(lock, {.locks_structure = true}, [&] { written = true; }); });
-    std::jthread reader([&] {
+    JoiningThread reader([&] {
         while (!seen) {
             const std::shared_lock read_lock(lock);
             seen = written;

@@ -34,7 +34,7 @@ bool while_frozen(long n, const std::function<void()>& call,
                   const std::function<void()>& meanwhile) {
     Gate gate;
     bool reached = false;
-    std::jthread victim([&] {
+    JoiningThread victim([&] {
         reached = with_fault(
             n, [&] { gate.pass(); }, call);
         if (!reached) {
@@ -123,9 +123,9 @@ TEST_CASE("inserts go on with one thread frozen in insert and another in insert_
     world.insert(Hooked([&] { committing ? in_commit.pass() : void(); }, {}));
     committing = true;
     {
-        const std::jthread inserter([&] { world.insert(Hooked([&] { in_insert.pass(); }, {})); });
+        const JoiningThread inserter([&] { world.insert(Hooked([&] { in_insert.pass(); }, {})); });
         in_insert.await_arrival();
-        const std::jthread committer([&] { world.insert_all(); });
+        const JoiningThread committer([&] { world.insert_all(); });
         in_commit.await_arrival();
         insert_from_new_threads(world);
         in_insert.open();

@@ -2,6 +2,8 @@
 
 // A world that is large in one dimension, and small in all the others.
 
+#include "support/joining_thread.hpp"
+
 #include <weft/bulk.hpp>
 #include <weft/changes.hpp>
 #include <weft/hierarchy.hpp>
@@ -80,7 +82,7 @@ struct Scene {
     std::vector<weft::Removals<Prop>> removal_readers;
     std::vector<weft::World> worlds;
     std::latch done{1};
-    std::vector<std::jthread> threads;
+    std::vector<test::JoiningThread> threads;
 
 private:
     void add_links(std::size_t i);

@@ -3,9 +3,6 @@
 
 #include <weft/changes.hpp>
 
-#include <csignal>
-#include <sys/resource.h>
-
 namespace test {
 
 namespace {
@@ -167,34 +164,39 @@ TEST_CASE_METHOD(Folder, "a save that fails leaves the old file whole, and nothi
     const std::string old = contents();
     const World large = make_sample(1, 20'000, 0);
 
-    // To the writer, a limit on a file's size is as a full disk.
-    rlimit limit{};
-    getrlimit(RLIMIT_FSIZE, &limit);
-    const rlimit lowered{100'000, limit.rlim_max};
-    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &lowered);
-    const std::string message = error_from([&] { weft::save(large, file); });
-    setrlimit(RLIMIT_FSIZE, &limit);
-    std::signal(SIGXFSZ, handler);
-
-    CHECK(message.find("world.weft: File too large") != std::string::npos);
     check_error([&] { weft::save(make_world(), file); }, {"save", "Number"});
-    check_error([&] { weft::save(large, path / "none" / "a"); }, {"none/a", "No such file"});
+    check_error([&] { weft::save(large, path / "none/a"); }, {"none/a", "No such file"});
     check_error([&] { weft::save(large, path); }, {"directory"});
     CHECK(contents() == old);
     CHECK(file_count() == 1);
 }
 
-TEST_CASE_METHOD(Folder, "a save keeps a link, and the old file's permissions") {
-    namespace fs = std::filesystem;
-    overwrite("old");
-    const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
-    fs::permissions(file, mode);
-    fs::create_symlink(file, path / "link");
-    weft::save(make_sample(1, 0, 0), path / "link");
-    CHECK(fs::is_symlink(path / "link"));
-    CHECK(contents().substr(1, 4) == "WEFT");
-    CHECK(fs::status(file).permissions() == mode);
+TEST_CASE_METHOD(Folder, "a read-only file is not replaced") {
+    World world = make_sample(1, 5, 0);
+    overwrite("precious");
+    std::filesystem::permissions(file, std::filesystem::perms::owner_read);
+    check_error([&] { weft::save(world, file); }, {"world.weft", "read-only"});
+    check_error([&] { weft::export_npy(world.query(), file, [] { return 1; }); }, {"read-only"});
+    CHECK(contents() == "precious");
+    CHECK(file_count() == 1);
+    std::filesystem::permissions(file, std::filesystem::perms::owner_all); // To delete it.
+}
+
+TEST_CASE_METHOD(Folder, "all the names of a file get its new contents") {
+    World world = make_sample(1, 5, 0);
+    overwrite(std::string(GENERATE(1U, 100'000U), 'x'));
+    std::filesystem::create_hard_link(file, path / "other");
+    weft::save(world, file);
+    CHECK(std::filesystem::equivalent(file, path / "other"));
+    CHECK(file_count() == 2);
+    weft::load(world, path / "other");
+}
+
+TEST_CASE_METHOD(Folder, "a file's name may be in any script") {
+    World world = make_sample(1, 5, 0);
+    weft::save(world, path / u8"\u4e16\u754c");
+    weft::load(world, path / u8"\u4e16\u754c");
+    check_error([&] { weft::load(world, path / u8"\u4e16"); }, {"\xe4\xb8\x96", "No such file"});
 }
 
 } // namespace test

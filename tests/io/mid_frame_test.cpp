@@ -254,7 +254,7 @@ TEST_CASE("another world's staged entities do not share their handles with this 
     World world = types.build();
     SECTION("an insert that is under way counts as earlier than the restore") {
         Gate gate;
-        std::jthread inserter([&] { world.insert(Slow(gate)); });
+        JoiningThread inserter([&] { world.insert(Slow(gate)); });
         gate.await_arrival();
         weft::restore(world, kept);
         gate.open();

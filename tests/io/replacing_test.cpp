@@ -1,8 +1,10 @@
-// What a save or an export does to the file that is already there.
+// What a save or an export does with the links, owners, limits and descriptors of POSIX.
 
 #include "io/support.hpp"
 
+#include <csignal>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,16 +24,6 @@ TEST_CASE_METHOD(Folder, "a save goes through links, even to a file that is not 
     check_error([&] { weft::save(world, path / "loop"); }, {"loop", "symbolic links"});
 }
 
-TEST_CASE_METHOD(Folder, "a read-only file is not replaced") {
-    World world = make_sample(1, 5, 0);
-    overwrite("precious");
-    std::filesystem::permissions(file, std::filesystem::perms::owner_read);
-    check_error([&] { weft::save(world, file); }, {"world.weft", "read-only"});
-    check_error([&] { weft::export_npy(world.query(), file, [] { return 1; }); }, {"read-only"});
-    CHECK(contents() == "precious");
-    CHECK(file_count() == 1);
-}
-
 TEST_CASE_METHOD(Folder, "a file keeps its owner and group") {
     overwrite("old");
     // Only root can give a file away. For anyone else, this checks the file as it is.
@@ -41,16 +33,6 @@ TEST_CASE_METHOD(Folder, "a file keeps its owner and group") {
     REQUIRE(stat(file.c_str(), &status) == 0);
     CHECK(status.st_uid == (is_given_away ? 1234 : geteuid()));
     CHECK(status.st_gid == (is_given_away ? 5678 : getegid()));
-}
-
-TEST_CASE_METHOD(Folder, "all the names of a file get its new contents") {
-    World world = make_sample(1, 5, 0);
-    overwrite(std::string(GENERATE(1U, 100'000U), 'x'));
-    std::filesystem::create_hard_link(file, path / "other");
-    weft::save(world, file);
-    CHECK(std::filesystem::hard_link_count(file) == 2);
-    CHECK(file_count() == 2);
-    weft::load(world, path / "other");
 }
 
 TEST_CASE_METHOD(Folder, "an export to an open descriptor adds to the log behind it") {
@@ -63,6 +45,37 @@ TEST_CASE_METHOD(Folder, "an export to an open descriptor adds to the log behind
     CHECK(write(log, "after\n", 6) == 6);
     close(log);
     CHECK(contents() == "before\n\"x\"\n1\nafter\n");
+}
+
+TEST_CASE_METHOD(Folder, "a save keeps a link, and the old file's permissions") {
+    namespace fs = std::filesystem;
+    overwrite("old");
+    const fs::perms mode = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
+    fs::permissions(file, mode);
+    fs::create_symlink(file, path / "link");
+    weft::save(make_sample(1, 0, 0), path / "link");
+    CHECK(fs::is_symlink(path / "link"));
+    CHECK(contents().substr(1, 4) == "WEFT");
+    CHECK(fs::status(file).permissions() == mode);
+}
+
+TEST_CASE_METHOD(Folder, "a full disk leaves the old file whole, and nothing else") {
+    overwrite("old");
+    const World large = make_sample(1, 20'000, 0);
+
+    // To the writer, a limit on a file's size is as a full disk.
+    rlimit limit{};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    const rlimit lowered{100'000, limit.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &lowered);
+    const std::string message = error_from([&] { weft::save(large, file); });
+    setrlimit(RLIMIT_FSIZE, &limit);
+    std::signal(SIGXFSZ, handler);
+
+    CHECK(message.find("world.weft: File too large") != std::string::npos);
+    CHECK(contents() == "old");
+    CHECK(file_count() == 1);
 }
 
 } // namespace test

@@ -2,6 +2,7 @@
 
 #include "io/sample.hpp"
 #include "support/fixtures.hpp"
+#include "support/folder.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -12,18 +13,8 @@ namespace test {
 
 using namespace sample;
 
-/// A temporary folder.
-struct Folder {
-    Folder() {
-        std::string name = std::filesystem::temp_directory_path() / "weft-XXXXXX";
-        REQUIRE(mkdtemp(name.data()) != nullptr);
-        path = name;
-        file = path / "world.weft";
-    }
-    Folder(const Folder&) = delete;
-    Folder& operator=(const Folder&) = delete;
-    ~Folder() { std::filesystem::remove_all(path); }
-
+/// A temporary folder, and the name of a file in it.
+struct Folder : TemporaryFolder {
     [[nodiscard]] std::string contents() const {
         std::ostringstream text;
         text << std::ifstream(file, std::ios::binary).rdbuf();
@@ -32,12 +23,11 @@ struct Folder {
     void overwrite(const std::string& bytes) const {
         std::ofstream(file, std::ios::binary) << bytes;
     }
-    [[nodiscard]] long file_count() const {
+    [[nodiscard]] std::ptrdiff_t file_count() const {
         return std::distance(std::filesystem::directory_iterator(path), {});
     }
 
-    std::filesystem::path path;
-    std::filesystem::path file;
+    std::filesystem::path file = path / "world.weft";
 };
 
 /// Plays some frames, and returns all that shows, without relying on `weft::hash`.

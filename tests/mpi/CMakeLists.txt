@@ -3,7 +3,7 @@ set(mpirun ${PROJECT_SOURCE_DIR}/scripts/mpirun-here)
 # weft_mpi_test(<name> <command>...). Open MPI does not free all that it allocates.
 function(weft_mpi_test name)
     weft_test(mpi.${name} ${ARGN})
-    set(environment WEFT_TEST_THREADS=2 ASAN_OPTIONS=detect_leaks=0
+    set(environment MPIEXEC=${MPIEXEC_EXECUTABLE} WEFT_TEST_THREADS=2 ASAN_OPTIONS=detect_leaks=0
         "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp'")
     set_tests_properties(mpi.${name} PROPERTIES RUN_SERIAL ON ENVIRONMENT "${environment}")
 endfunction()
@@ -16,10 +16,25 @@ weft_program(weft-test-mpi
     migrate_test.cpp
     ranks_test.cpp)
 target_link_libraries(weft-test-mpi PRIVATE test_support weft::mpi)
-set_target_properties(weft-test-mpi PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+weft_build_quickly(weft-test-mpi)
 foreach(ranks 1 2 3 4)
     weft_mpi_test(ranks_${ranks} ${mpirun} ${ranks} $<TARGET_FILE:weft-test-mpi> --order lex)
 endforeach()
+
+weft_program(weft-test-mpi-scenes scenes.cpp)
+target_link_libraries(weft-test-mpi-scenes PRIVATE weft::mpi)
+target_compile_options(weft-test-mpi-scenes PRIVATE ${weft_quick_build_flag})
+set(scenes $<TARGET_FILE:weft-test-mpi-scenes>)
+foreach(check killed_rank misuse)
+    weft_mpi_test(${check} ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh ${scenes} ${mpirun})
+endforeach()
+weft_mpi_test(three_hosts ${CMAKE_CURRENT_SOURCE_DIR}/three_hosts.sh $<TARGET_FILE:weft-test-mpi> ${scenes})
+set_tests_properties(mpi.three_hosts PROPERTIES SKIP_RETURN_CODE 77)
+execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+if(launcher MATCHES "Open ?(MPI|RTE)")
+    weft_mpi_test(message_counts ${CMAKE_CURRENT_SOURCE_DIR}/message_counts.sh ${scenes} ${mpirun})
+endif()
+add_custom_target(mpi-tests DEPENDS weft-test-mpi weft-test-mpi-scenes weft-test-release-mpi)
 
 if(WEFT_BUILD_EXAMPLES)
     foreach(check published_answers programs)

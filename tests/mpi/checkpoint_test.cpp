@@ -1,5 +1,7 @@
 #include "mpi/support.hpp"
 
+#include <weft/schedule.hpp>
+
 #include <fstream>
 #include <unistd.h>
 
@@ -67,4 +69,131 @@ TEST_CASE("a checkpoint is whole on all ranks or on none") {
         CHECK(handles(other.query().ids()) == std::vector{entity});
     }
     fs::remove_all(directory);
+}
+
+namespace {
+
+/// A directory that all ranks share, and the first few of them.
+struct Restart {
+    Restart() { fs::create_directories(directory); }
+    Restart(const Restart&) = delete;
+    Restart& operator=(const Restart&) = delete;
+    ~Restart() {
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (all.rank() == 0) {
+            fs::remove_all(directory);
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+
+    void on_first(int count, const std::function<void(Ranks&, World&)>& body) {
+        MPI_Comm some = MPI_COMM_NULL;
+        MPI_Comm_split(MPI_COMM_WORLD, all.rank() < count ? 0 : MPI_UNDEFINED, 0, &some);
+        if (some != MPI_COMM_NULL) {
+            Ranks ranks(some);
+            MPI_Comm_free(&some);
+            const auto hook = [&] { ++hooks; };
+            World world =
+                shared_builder(ranks).on_add<Number>(hook).on_remove<Number>(hook).build();
+            body(ranks, world);
+        }
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+
+    Ranks all{MPI_COMM_WORLD};
+    fs::path directory =
+        fs::temp_directory_path() / ("weft-restart-" + std::to_string(all.gather(getpid())[0]));
+    int hooks = 0;
+};
+
+/// Of the entities on all ranks, in order.
+std::vector<std::uint64_t> global_ids(Ranks& ranks, World& world) {
+    std::vector<std::uint64_t> ids;
+    for (const auto& part :
+         ranks.gather(world.query().collect([](const GlobalId& id) { return id.value; }))) {
+        ids.insert(ids.end(), part.begin(), part.end());
+    }
+    std::ranges::sort(ids);
+    return ids;
+}
+
+} // namespace
+
+TEST_CASE_METHOD(Restart, "a checkpoint loads on any number of ranks") {
+    const int before = GENERATE_COPY(range(1, all.size() + 1));
+    const int after = GENERATE_COPY(range(1, all.size() + 1));
+    std::vector<std::uint64_t> ids;
+    on_first(after, [&](Ranks& ranks, World& world) { // An older one, which must be passed over.
+        weft::mpi::save(ranks, world, directory);
+    });
+    on_first(before, [&](Ranks& ranks, World& world) {
+        deal(ranks, world, 300);
+        const IdSet first = world.iterate([&](const Number& n) { return n.value == ranks.rank(); });
+        world.spawn(Partner{*first.begin()}, Health{ranks.rank()}); // Both will go to rank 0.
+        weft::Schedule(world).run(0.5);
+        haunt_next_rank(ranks, world);
+        ids = global_ids(ranks, world);
+        weft::mpi::save(ranks, world, directory);
+    });
+    ids = all.gather(ids)[0];
+
+    on_first(after, [&](Ranks& ranks, World& world) {
+        hooks = 0;
+        const auto rank_of = [&](int n) { return before == after ? n % after : n / 7 % after; };
+        weft::mpi::load(ranks, world, directory,
+                        [&](const Number* n) { return n != nullptr ? rank_of(n->value) : 0; });
+        validate(world);
+        CHECK(hooks == 0);
+        CHECK(world.resource<weft::Time>().elapsed == 0.5);
+        CHECK(numbers_in(world.query()) ==
+              sequence(300, [&](int n) { return rank_of(n) == ranks.rank(); }));
+        CHECK(ranks.count(world.query().with<Mortal, Label>()) == 100);
+        CHECK(global_ids(ranks, world) == ids);
+        world.query().serial().each(
+            [&](const Partner& p, const Health& h, weft::View<const Number> all_of) {
+                CHECK(all_of.get<const Number>(p.other).value == h.now);
+            });
+
+        deal(ranks, world, 900);
+        CHECK(hooks > 0);
+        weft::mpi::assign_global_ids(ranks, world);
+        const std::vector<std::uint64_t> more = global_ids(ranks, world);
+        CHECK(std::ranges::adjacent_find(more) == more.end());
+    });
+}
+
+TEST_CASE_METHOD(Restart, "what cannot be divided among other ranks is refused") {
+    if (all.size() == 1) {
+        return;
+    }
+    const bool is_staged = GENERATE(false, true);
+    on_first(all.size(), [&](Ranks& ranks, World& world) {
+        deal(ranks, world, 30);
+        world.resource<Notes>().send({Entity{}, {std::to_string(ranks.rank())}});
+        weft::Schedule frame(world);
+        frame.job("save", [&](World& own) {
+            if (is_staged) {
+                own.insert(Number{});
+            }
+            weft::mpi::save(ranks, own, directory);
+        });
+        frame.run(1);
+    });
+    on_first(all.size() - 1, [&](Ranks& ranks, World& world) {
+        const Entity old = world.spawn(Health{});
+        check_error([&] { weft::mpi::load(ranks, world, directory); }, {"needs a closure"});
+        check_error([&] { weft::mpi::load(ranks, world, directory, [] { return 0; }); },
+                    {is_staged ? "staged" : "resource 'notes' differs"});
+        CHECK(handles(world.query().ids()) == std::vector{old});
+        if (!is_staged) {
+            const auto no_notes = weft::Conversions().drop("notes");
+            check_error(
+                [&] {
+                    weft::mpi::load(
+                        ranks, world, directory, [] { return 9; }, no_notes);
+                },
+                {"to rank 9"});
+            CHECK(ranks.count(world.query().with<Number>()) == 30);
+        }
+    });
 }

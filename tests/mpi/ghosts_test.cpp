@@ -62,6 +62,26 @@ TEST_CASE("ghosts have the chosen components, and keep their handles while they 
     CHECK(removals.take().empty());
 }
 
+TEST_CASE("ghosts keep their handles when the originals change places") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = shared_builder(ranks).build();
+    deal(ranks, world, 500);
+    const auto numbers_by_handle = [&] {
+        haunt_next_rank(ranks, world);
+        validate(world);
+        auto all = world.query().with<Ghost>().collect(
+            [](Entity e, const Number& n) { return std::pair(e.bits(), n.value); });
+        std::ranges::sort(all);
+        return all;
+    };
+    const auto first = numbers_by_handle();
+    CHECK(numbers_by_handle() == first);
+    weft::reorder(world, [](const Number& n) { return n.value * 37 % 101; });
+    CHECK(numbers_by_handle() == first);
+    world.attach(world.iterate([](const Number& n) { return n.value % 5 == 0; }), Mortal{});
+    CHECK(numbers_by_handle() == first);
+}
+
 TEST_CASE("a ghost's references lead to ghosts, and a failed refresh keeps the old ones") {
     Ranks ranks(MPI_COMM_WORLD);
     World world = shared_builder(ranks).build();

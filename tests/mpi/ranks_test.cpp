@@ -12,6 +12,12 @@ TEST_CASE("gathers and reductions go in the order of the ranks") {
     CHECK(ranks.gather(ranks.rank()) == sequence(ranks.size()));
     CHECK(ranks.reduce(std::to_string(ranks.rank()), std::plus{}) ==
           std::string("0123").substr(0, std::size_t(ranks.size())));
+    const auto text_of = [](int rank) {
+        return std::string(std::size_t(rank % 3 * 11), char('a' + rank));
+    };
+    for (int rank = 0; const std::string& text : ranks.gather(text_of(ranks.rank()))) {
+        CHECK(text == text_of(rank++));
+    }
     CHECK(ranks.reduce(true, std::logical_and{}));
 
     World world = shared_builder(ranks).build();

@@ -12,7 +12,11 @@ endforeach()
 # These take far longer to optimise than to run.
 set_source_files_properties(
     0.1.0/core.cpp 0.1.0/io.cpp 0.1.0/mpi.cpp 0.1.0/schedule.cpp 0.1.0/sim.cpp
-    PROPERTIES COMPILE_OPTIONS -O0)
+    PROPERTIES COMPILE_OPTIONS ${weft_quick_build_flag})
+
+if(WEFT_PORTABLE_TESTS_ONLY)
+    return()
+endif()
 
 if(WEFT_BUILD_MPI)
     weft_program(weft-test-release-mpi 0.1.0/mpi.cpp)
@@ -20,7 +24,7 @@ if(WEFT_BUILD_MPI)
     weft_test(release.mpi
         ${PROJECT_SOURCE_DIR}/scripts/mpirun-here 2 $<TARGET_FILE:weft-test-release-mpi>)
     # Open MPI does not free all that it allocates.
-    set(environment ASAN_OPTIONS=detect_leaks=0
+    set(environment MPIEXEC=${MPIEXEC_EXECUTABLE} ASAN_OPTIONS=detect_leaks=0
         "TSAN_OPTIONS=suppressions='${PROJECT_SOURCE_DIR}/tests/mpi/tsan.supp'")
     set_tests_properties(release.mpi PROPERTIES RUN_SERIAL ON ENVIRONMENT "${environment}")
 endif()

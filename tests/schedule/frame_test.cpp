@@ -119,7 +119,7 @@ TEST_CASE_METHOD(Scene, "a job is never split between commits of another world")
     std::size_t halfway = 1;
     frame.job("stage", [&] {
         other.insert(Number{0});
-        std::jthread([&] { halfway = other.insert_all().size(); }).join();
+        JoiningThread([&] { halfway = other.insert_all().size(); }).join();
         other.insert(Number{1});
     });
     run();

@@ -14,7 +14,7 @@ TEST_CASE("a step for the main thread stays there when the world's arena is full
     World world = builder(2).shake().build();
     const weft::detail::Workers& workers = weft::detail::Core::of(world).workers;
     std::array<Gate, 2> gates;
-    std::vector<std::jthread> occupants;
+    std::vector<JoiningThread> occupants;
     for (Gate& gate : gates) {
         occupants.emplace_back([&] { workers.enter([&] { gate.pass(); }); });
         gate.await_arrival();
@@ -26,7 +26,7 @@ TEST_CASE("a step for the main thread stays there when the world's arena is full
     frame.job("begin", [&](World&) { gates[1].open(); });
     frame.job("main", [&] { ran_on = std::this_thread::get_id(); }).on_main_thread();
     frame.job("other", [] {});
-    std::jthread([&] {
+    JoiningThread([&] {
         main_thread = std::this_thread::get_id();
         frame.run(1);
     }).join();
@@ -170,12 +170,12 @@ TEST_CASE("a frame keeps passes out, and lets other threads stage and glance") {
     scene.frame.job("pause", [&](World&) { gate.pass(); });
     scene.frame.system("two", [](Number& n) { ++n.value; });
 
-    std::jthread runner([&] { scene.frame.run(1); });
+    JoiningThread runner([&] { scene.frame.run(1); });
     gate.await_arrival();
     world.insert(Health{});
     CHECK(world.size() == 1);
     std::vector<int> seen;
-    std::jthread reader(
+    JoiningThread reader(
         [&] { seen = world.query().collect([](const Number& n) { return n.value; }); });
     await_waiting_claims(world, 1);
     gate.open();

@@ -1,4 +1,4 @@
-#include "sim/filter_radius.hpp"
+#include "platform/filter_radius.hpp"
 #include "support/fixtures.hpp"
 
 #include <weft/bulk.hpp>

@@ -1,6 +1,7 @@
 // Folds, samples, sweeps and series.
 
 #include "support/fixtures.hpp"
+#include "support/folder.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/schedule.hpp>
@@ -11,7 +12,6 @@
 #include <fstream>
 #include <map>
 #include <sstream>
-#include <unistd.h>
 
 namespace test {
 
@@ -181,13 +181,13 @@ TEST_CASE("a sweep names the first run that throws, and refuses to start under a
 }
 
 TEST_CASE("a series continues its file, and spares one that is not its own") {
-    const auto path =
-        std::filesystem::temp_directory_path() / ("weft-series-" + std::to_string(getpid()));
+    const TemporaryFolder folder;
+    const auto path = folder.path / "series.csv";
     const auto contents = [&] {
-        return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
+        return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
     };
     const auto resume = [&](const std::string& old) {
-        std::ofstream(path) << old;
+        std::ofstream(path, std::ios::binary) << old;
         weft::Series(path, {"step", "x"}, 2).add(2, 0.1);
         return contents();
     };

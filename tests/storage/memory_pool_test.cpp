@@ -1,5 +1,6 @@
 #include "storage/memory_pool.hpp"
 #include "support/catch.hpp"
+#include "support/joining_thread.hpp"
 
 #include <set>
 #include <thread>
@@ -51,7 +52,7 @@ TEST_CASE("threads that share a pool never hold the same block") {
     MemoryPool pool(16 << 20);
     std::atomic<int> overwritten = 0;
     {
-        std::vector<std::jthread> threads;
+        std::vector<test::JoiningThread> threads;
         for (int own = 0; own < 4; ++own) {
             threads.emplace_back([&, own] {
                 for (int round = 0; round < 3000; ++round) {

@@ -40,7 +40,7 @@ void insert(const Episode& episode, Actor& actor) {
 }
 
 void insert_and_exit(const Episode& episode, Actor& actor) {
-    std::jthread([&] { insert(episode, actor); }).join();
+    test::JoiningThread([&] { insert(episode, actor); }).join();
 }
 
 void insert_from_pass(const Episode& episode, Actor& actor) {

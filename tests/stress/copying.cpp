@@ -160,9 +160,9 @@ void run_copying_episode(Monitor& monitor, int threads, std::uint64_t seed) {
     weft::World world = (random.one_in(4) ? builder.shake(seed) : builder).build();
 
     const copying::Sides sides;
-    std::vector<std::jthread> copiers(static_cast<std::size_t>(threads) + 1);
-    for (std::jthread& thread : copiers) {
-        thread = std::jthread([&, own_seed = random.next()] {
+    std::vector<test::JoiningThread> copiers(static_cast<std::size_t>(threads) + 1);
+    for (test::JoiningThread& thread : copiers) {
+        thread = test::JoiningThread([&, own_seed = random.next()] {
             try {
                 copying::Copier copier(monitor, world, sides, copying::builder(seed), own_seed);
                 for (int i = 0; i <= 120 / threads; ++i) {

@@ -48,9 +48,9 @@ void play(const Episode& episode, std::uint64_t seed, int actions) {
 /// Plain threads and TBB tasks, all at once.
 void play_all(const Episode& episode, int threads, Random& random) {
     constexpr int actions_in_all = 800;
-    std::vector<std::jthread> plain(static_cast<std::size_t>(threads));
-    for (std::jthread& thread : plain) {
-        thread = std::jthread(play, episode, random.next(), 1 + actions_in_all / threads);
+    std::vector<test::JoiningThread> plain(static_cast<std::size_t>(threads));
+    for (test::JoiningThread& thread : plain) {
+        thread = test::JoiningThread(play, episode, random.next(), 1 + actions_in_all / threads);
     }
     tbb::task_arena(threads).execute([&, seed = random.next()] {
         tbb::parallel_for(0U, 100U, [&](unsigned task) { play(episode, seed + task, 4); });

@@ -1,9 +1,10 @@
 #include "monitor.hpp"
 
+#include "program.hpp"
+
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <unistd.h>
 #include <utility>
 
 namespace stress {
@@ -22,9 +23,9 @@ void print_command(const char* lead, const Options& options) {
 } // namespace
 
 Monitor::Monitor(Options options)
-    : options_(std::move(options)), on_terminal_(isatty(STDERR_FILENO) != 0) {
+    : options_(std::move(options)), on_terminal_(example::errors_go_to_terminal()) {
     print_command("Running", options_); // Now, since a crash would print nothing more.
-    watchdog_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+    watchdog_ = test::JoiningThread([this] { watch(); });
 }
 
 void Monitor::fail(const std::string& what) {
@@ -35,7 +36,7 @@ void Monitor::fail(const std::string& what) {
 }
 
 int Monitor::finish() {
-    watchdog_.request_stop();
+    finished_ = true;
     watchdog_.join();
     return print_verdict();
 }
@@ -44,11 +45,11 @@ double Monitor::elapsed() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-void Monitor::watch(const std::stop_token& stop) {
+void Monitor::watch() {
     // It counts ticks, not time, so that a suspended process does not look hung.
     constexpr std::chrono::duration<double> tick{0.1};
     double stalled = 0;
-    for (std::uint64_t seen = 0; !stop.stop_requested();) {
+    for (std::uint64_t seen = 0; !finished_;) {
         std::this_thread::sleep_for(tick);
         const std::uint64_t now = operations_;
         stalled = std::exchange(seen, now) == now ? stalled + tick.count() : 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "../support/joining_thread.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -20,6 +22,9 @@ struct Options {
 class Monitor {
 public:
     explicit Monitor(Options options);
+    Monitor(const Monitor&) = delete;
+    Monitor& operator=(const Monitor&) = delete;
+    ~Monitor() { finished_ = true; }
 
     [[nodiscard]] bool time_is_up() const { return elapsed() >= options_.seconds; }
 
@@ -40,7 +45,7 @@ public:
 
 private:
     [[nodiscard]] double elapsed() const;
-    void watch(const std::stop_token& stop);
+    void watch();
     int print_verdict();
 
     Options options_;
@@ -48,7 +53,8 @@ private:
     std::atomic<std::uint64_t> operations_ = 0;
     std::atomic<std::uint64_t> failures_ = 0;
     bool on_terminal_;
-    std::jthread watchdog_;
+    std::atomic<bool> finished_ = false;
+    test::JoiningThread watchdog_;
 };
 
 } // namespace stress

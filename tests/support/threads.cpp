@@ -16,7 +16,7 @@ int thread_count() {
 }
 
 void on_threads(int count, const std::function<void(int)>& body) {
-    std::vector<std::jthread> threads;
+    std::vector<JoiningThread> threads;
     threads.reserve(static_cast<std::size_t>(count));
     for (int i = 0; i < count; ++i) {
         threads.emplace_back(body, i);

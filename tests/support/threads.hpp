@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/joining_thread.hpp"
+
 #include <weft/weft.hpp>
 
 #include <atomic>

@@ -42,7 +42,7 @@ TEST_CASE("if the closure of edit throws, its calls stay, and the world is free 
         w.iterate([](const Number&) { throw std::domain_error("planted"); });
     }),
                     std::domain_error);
-    std::jthread([&] { world.insert_all(); }).join();
+    JoiningThread([&] { world.insert_all(); }).join();
     CHECK(numbers(world) == std::vector{1, 2});
 }
 
@@ -50,12 +50,12 @@ TEST_CASE("during edit other threads stage, and their glances and passes wait") 
     World world = make_world();
     std::size_t glanced = 0;
     std::size_t visited = 0;
-    std::jthread glancer;
-    std::jthread passer;
+    JoiningThread glancer;
+    JoiningThread passer;
     world.edit([&](World& w) {
-        std::jthread([&] { world.insert(Number{0}); }).join();
-        glancer = std::jthread([&] { glanced = world.size(); });
-        passer = std::jthread([&] { visited = everyone(world).size(); });
+        JoiningThread([&] { world.insert(Number{0}); }).join();
+        glancer = JoiningThread([&] { glanced = world.size(); });
+        passer = JoiningThread([&] { visited = everyone(world).size(); });
         await_waiting_readers(world);
         await_waiting_claims(world, 1);
         w.insert_all();

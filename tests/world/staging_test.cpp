@@ -98,7 +98,7 @@ TEST_CASE("eight threads first insert one combination at once, and exit before t
 TEST_CASE("a commit takes a prefix of what a busy thread stages, and loses nothing") {
     constexpr int count = 300'000;
     World world = make_world();
-    const std::jthread loader([&] {
+    const JoiningThread loader([&] {
         for (int i = 0; i < count; ++i) {
             i % 2 == 0 ? world.insert(Number{i}) : world.insert(Number{i}, Mortal{});
         }
@@ -117,7 +117,7 @@ TEST_CASE("a pass is never split between commits of another world") {
     World other = make_world();
     populate(world, 2);
     Gate gate;
-    std::jthread passer([&] {
+    JoiningThread passer([&] {
         world.iterate([&](const Number& n) {
             other.insert(n);
             n.value == 1 ? gate.pass() : void();
@@ -165,7 +165,7 @@ TEST_CASE("a thread's own destructors may stage as it exits") {
 TEST_CASE("a thread may outlive a world that it staged to") {
     Gate gate;
     auto world = std::make_unique<World>(make_world());
-    const std::jthread loader([&] {
+    const JoiningThread loader([&] {
         world->insert(Counted{});
         gate.pass();
     });
@@ -215,7 +215,7 @@ TEST_CASE(
     for (int i = 0; i < 40; ++i) {
         worlds.push_back(make_world());
     }
-    std::jthread([&] {
+    JoiningThread([&] {
         std::optional<World> doomed = make_world();
         doomed->insert(Number{});
         {
@@ -225,7 +225,7 @@ TEST_CASE(
                     world.insert(Number{1});
                 }
             }));
-            std::jthread([&] { doomed.reset(); }).join();
+            JoiningThread([&] { doomed.reset(); }).join();
         }
         for (const World& world : worlds) {
             world.insert(Number{0});

@@ -105,14 +105,14 @@ TEST_CASE("keys excuse no conflict with a view or a resource") {
         [&] { others.each([](Res<Score>) {}); }, [&] { world.access([](View<Number>) {}); },
         [&] { others.sorted_by([](View<const Health>) { return 0; }).each([] {}); }};
     for (const auto& call : calls) {
-        std::jthread waiter;
+        JoiningThread waiter;
         std::atomic<bool> done = false;
         world.query().with<Frozen>().serial().each(
             [&](Health&, View<const Number>, Res<const Score>) {
-                std::jthread([&] {
+                JoiningThread([&] {
                     others.each([](Health&, View<const Number>, Res<const Score>) {});
                 }).join();
-                waiter = std::jthread([&] { call(), done = true; });
+                waiter = JoiningThread([&] { call(), done = true; });
                 await_waiting_claims(world, 1);
                 CHECK_FALSE(done);
             });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/piece_loops.hpp>
 
 namespace weft::detail {
@@ -73,9 +74,7 @@ private:
             return;
         }
         Arguments<Row>::with_columns(rows, [&](ElementOf<Ps>*... columns) {
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC unroll 4 // It is often one instruction long.
-#endif
+            WEFT_UNROLL(4) // It is often one instruction long.
             for (std::size_t i = rows.first; i < rows.first + rows.count; ++i) {
                 Arguments<Row>::call(row, i, columns...);
             }

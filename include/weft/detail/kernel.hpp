@@ -2,10 +2,12 @@
 
 // The inner loops of a pass: the only code that is compiled anew for each closure.
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/directory.hpp>
 #include <weft/detail/signature.hpp>
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -58,19 +60,11 @@ struct Kernel {
     bool calls_pointer = false; ///< Whether the closure is a pointer to a function.
 };
 
-// g++ 12 fuses multiply-add in some vector loops, such as a 2-D rotation, even under
-// -ffp-contract=off. A row's result then depends on which loop it ran in, so that must not depend
-// on where the pass was split.
-#if defined(__GNUC__) && __GNUC__ == 12 && !defined(__clang__) && defined(__FP_FAST_FMAF)
-inline constexpr bool vector_loops_may_fuse = true;
-#else
-inline constexpr bool vector_loops_may_fuse = false;
-#endif
-
-/// Where it matters, keeps the compiler from vectorising the loop that calls this.
+/// Where vector loops may fuse, a row's result depends on which loop it ran in, so that must not
+/// depend on where the pass was split. This keeps the loop that calls it from being vectorised.
 inline void keep_iterations_apart() {
     if constexpr (vector_loops_may_fuse) {
-        asm volatile("" ::: "memory");
+        std::atomic_signal_fence(std::memory_order_seq_cst);
     }
 }
 
@@ -117,6 +111,23 @@ struct Arguments<Fn, TypeList<Ps...>> {
                         if_present<Ps, I>(typed<ElementOf<Ps>>(rows.columns[I]), rows, row)...);
         }(std::index_sequence_for<Ps...>{});
     }
+
+    /// Calls `use(i, result)` with what `fn` returns for each of the rows. For consecutive rows, it
+    /// finds the columns only once.
+    template <class Use>
+    static void for_each_result(Fn& fn, const Rows rows, Use use) {
+        if (rows.indices != nullptr || rows.presence != nullptr) {
+            for (std::size_t i = 0; i < rows.count; ++i) {
+                use(i, call_nth(fn, rows, i));
+            }
+            return;
+        }
+        with_columns(rows, [&](ElementOf<Ps>*... columns) {
+            for (std::size_t i = 0; i < rows.count; ++i) {
+                use(i, call(fn, rows.first + i, columns...));
+            }
+        });
+    }
 };
 
 /// A column that the loop reaches through this pointer alone, unless its values point to
@@ -127,7 +138,7 @@ struct ColumnPointer {
 };
 template <class T>
 struct ColumnPointer<T, true> {
-    using Type = T* __restrict;
+    using Type = T* WEFT_RESTRICT;
 };
 template <class T>
 using Unaliased = typename ColumnPointer<T>::Type;
@@ -162,17 +173,15 @@ class RowLoop<Fn, TypeList<Ps...>> {
         ((flag[C * block_rows] = std::get<C>(bools)), ...);
     }
 
-    // g++ forgets `__restrict` when it inlines, and at -O2 it vectorises only a loop that leaves
+    // g++ forgets `restrict` when it inlines, and at -O2 it vectorises only a loop that leaves
     // no rows over: hence `noinline`, and the groups.
-    [[gnu::noinline]] static void run(Fn& fn, const Rows& rows, std::uint8_t* __restrict flags,
-                                      Unaliased<ElementOf<Ps>>... columns) {
+    WEFT_NOINLINE static void run(Fn& fn, const Rows& rows, std::uint8_t* WEFT_RESTRICT flags,
+                                  Unaliased<ElementOf<Ps>>... columns) {
         const std::size_t first = rows.first;
         const std::size_t count = rows.count;
         const std::size_t grouped = rows.grouped;
         for (std::size_t group = 0; group < grouped; group += group_rows) {
-#if !defined(__clang__)
-#pragma GCC unroll 1 // Or g++ would unroll it before it tried to vectorise it.
-#endif
+            WEFT_UNROLL(1) // Or g++ would unroll it before it tried to vectorise it.
             for (std::size_t i = 0; i < group_rows; ++i) { // The vector loop.
                 visit(fn, flags, first, group + i, columns...);
             }

@@ -19,12 +19,20 @@ namespace weft::detail {
 /// A mask as long as the type, with a 1 for each bit of its value. Empty if it has no padding.
 using ValueMask = std::vector<std::byte>;
 
-#if __has_builtin(__builtin_clear_padding)
+#if defined(__GNUC__) && !defined(__clang__)
 
 /// `object` is all ones.
 template <class T>
 ValueMask find_value_bits(std::byte* object) {
     __builtin_clear_padding(static_cast<T*>(static_cast<void*>(object)));
+    return {object, object + sizeof(T)};
+}
+
+#elif defined(_MSC_VER) && !defined(__clang__)
+
+template <class T>
+ValueMask find_value_bits(std::byte* object) {
+    __builtin_zero_non_value_bits(static_cast<T*>(static_cast<void*>(object)));
     return {object, object + sizeof(T)};
 }
 

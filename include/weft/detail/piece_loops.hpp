@@ -3,6 +3,7 @@
 // The passes whose results could show where they were cut. They run in fixed pieces, inline too:
 // TBB's deterministic reduction would not agree with a pass that stays on its caller.
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/pass.hpp>
 
 #include <algorithm>
@@ -202,7 +203,7 @@ public:
 template <class K>
 bool key_less(const K& a, const K& b) {
     if constexpr (std::is_floating_point_v<K>) {
-        return a < b || (__builtin_isnan(b) && !__builtin_isnan(a));
+        return a < b || (is_nan(b) && !is_nan(a));
     } else {
         return a < b;
     }

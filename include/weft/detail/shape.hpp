@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/component_type.hpp>
 #include <weft/entity.hpp>
 
@@ -21,7 +22,7 @@ template <class... Ts>
 constexpr std::uint64_t fingerprint_of() {
     std::uint64_t hash = 0xcbf2'9ce4'8422'2325;
     const auto absorb = [&](std::uint64_t word) { hash = (hash ^ word) * 0x100'0000'01b3; };
-    for (const char* letter = __PRETTY_FUNCTION__; *letter != '\0'; ++letter) {
+    for (const char* letter = WEFT_FUNCTION_SIGNATURE; *letter != '\0'; ++letter) {
         absorb(static_cast<unsigned char>(*letter));
     }
     (absorb(sizeof(Ts) << 16 | alignof(Ts)), ...);

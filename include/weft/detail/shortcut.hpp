@@ -4,6 +4,7 @@
 // each, so a call would double them. What they need in the usual case is therefore inline. In any
 // other case, and in any doubt, they call the library.
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/directory.hpp>
 
@@ -57,10 +58,9 @@ struct ThreadActivity {
 // that is linked with the copy of Weft that built the world.
 
 /// Its address stands for that copy.
-[[gnu::visibility("hidden")]] inline constinit char this_module = 0;
+WEFT_HIDDEN inline constinit char this_module = 0;
 /// Null until this thread has called the library.
-[[gnu::visibility("hidden")]] inline constinit thread_local const ThreadActivity* this_thread =
-    nullptr;
+WEFT_HIDDEN inline constinit thread_local const ThreadActivity* this_thread = nullptr;
 
 /// One row's place in the page of a toggled component.
 struct ToggledRow {

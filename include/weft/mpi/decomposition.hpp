@@ -40,7 +40,15 @@ public:
     /// The ranks whose regions are within `width` of a place along every axis, each once, and its
     /// owner among them: for `refresh_ghosts`. Throws Error unless both are finite, and the width
     /// is 0 or more.
-    [[nodiscard]] Near near(const Point& point, Real width) const;
+    [[nodiscard]] Near ranks_near(const Point& point, Real width) const;
+
+#pragma push_macro("near")
+#undef near
+    /// As `ranks_near`, for programs without `<windows.h>`, which defines `near` as a macro.
+    [[nodiscard]] Near near(const Point& point, Real width) const {
+        return ranks_near(point, width);
+    }
+#pragma pop_macro("near")
 
     /// Throws Error if there is no such rank.
     [[nodiscard]] Box<D, Real> region(int rank) const;

@@ -23,7 +23,7 @@ namespace mpi {
 
 /// What every rank throws when one has failed. The message is the same on all of them. On a rank
 /// that failed, its own exception is nested within: see `std::rethrow_if_nested`.
-class RankError : public Error {
+class WEFT_EXPORT RankError : public Error {
 public:
     /// Where the error arose; the lowest, if on several.
     [[nodiscard]] int rank() const noexcept { return rank_; }
@@ -51,14 +51,14 @@ public:
     /// rank holds. Throws Error unless MPI is initialised and lets this thread call it; and for a
     /// limit of 0, a null communicator or an intercommunicator.
     explicit Ranks(MPI_Comm communicator,
-                   std::size_t most_message_bytes = std::numeric_limits<int>::max());
+                   std::size_t most_message_bytes = (std::numeric_limits<int>::max)());
 
     Ranks(const Ranks&) = delete;
     Ranks& operator=(const Ranks&) = delete;
 
     /// Collective, unless `MPI_Finalize` has done the same first. It waits for the others. A rank
     /// that is still making calls on it gets a RankError, so an exception that unwinds past this
-    /// object leaves nobody waiting.
+    /// object leaves nobody waiting. On a thread that may not call MPI, it ends the program.
     ~Ranks();
 
     /// This process's, from 0.
@@ -66,7 +66,7 @@ public:
     /// How many there are.
     [[nodiscard]] int size() const noexcept;
 
-    /// The entities, letters and values that this rank has sent to others, in bytes.
+    /// The entities, letters and values that this rank has sent or passed on, in bytes.
     [[nodiscard]] std::uint64_t bytes_sent() const noexcept;
 
     /// Collective: calls `body`, which may make collective calls of its own. If it throws on any
@@ -112,9 +112,16 @@ public:
                              });
             using Wire = detail::Wire<T>;
             share(
-                Wire::name(), [&](detail::Bytes& out) { mine ? Wire::put(*mine, out) : void(); },
+                Wire::name(),
+                [&](detail::Bytes& out) {
+                    if (mine) {
+                        Wire::put(*mine, out);
+                    }
+                },
                 [&](std::span<const std::byte> in) {
-                    in.empty() ? void() : fold(total, Wire::take(in), combine);
+                    if (!in.empty()) {
+                        fold(total, Wire::take(in), combine);
+                    }
                 });
         });
         return std::move(*total);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/sim/indexed_channel.hpp>
 
 #include <unordered_map>
@@ -68,7 +69,7 @@ struct BidIndex {
 
     static bool beats(const Priority& rival, const Priority& leader) {
         if constexpr (std::is_floating_point_v<Priority>) {
-            return leader < rival || (__builtin_isnan(leader) && !__builtin_isnan(rival));
+            return leader < rival || (detail::is_nan(leader) && !detail::is_nan(rival));
         } else {
             return leader < rival;
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/sim/cells.hpp>
 #include <weft/detail/sim/visitor.hpp>
 #include <weft/error.hpp>
@@ -84,8 +85,8 @@ public:
     /// Throws Error if the centre is not finite, or if the radius is negative, not finite, or not
     /// less than half of a periodic side.
     template <class Visit>
-    [[gnu::always_inline]] void for_each_near(const Point& centre, Real radius, Entity skipped,
-                                              Visit visit) const {
+    WEFT_ALWAYS_INLINE void for_each_near(const Point& centre, Real radius, Entity skipped,
+                                          Visit visit) const {
         // Inlined, so that the sums that `visit` keeps can stay in registers.
         const typename detail::Cells<D, Real>::Search found(cells_, centre, radius, skipped);
         for (std::size_t i = 0, count = found.size(); i < count; ++i) {
@@ -107,14 +108,13 @@ public:
 
     /// The same, skipping none.
     template <class Visit>
-    [[gnu::always_inline]] void for_each_near(const Point& centre, Real radius, Visit visit) const {
+    WEFT_ALWAYS_INLINE void for_each_near(const Point& centre, Real radius, Visit visit) const {
         for_each_near(centre, radius, Entity{}, std::move(visit));
     }
 
     /// The same for the neighbours of an entity, within the grid's own radius.
     template <class Visit>
-    [[gnu::always_inline]] void for_each_neighbour(Entity self, const Point& at,
-                                                   Visit visit) const {
+    WEFT_ALWAYS_INLINE void for_each_neighbour(Entity self, const Point& at, Visit visit) const {
         for_each_near(at, cells_.radius(), self, std::move(visit));
     }
 
@@ -151,14 +151,14 @@ public:
                         "a value to its radius");
         }
         cells_.check_own_radius(self, radius);
-        const Real small = cells_.largest_small_radius();
-        const bool fits = cells_.fits(radius + small);
-        const typename detail::Cells<D, Real>::Search found(cells_, at, fits ? radius + small : 0,
+        const Real bound = cells_.largest_small_radius();
+        const bool fits = cells_.fits(radius + bound);
+        const typename detail::Cells<D, Real>::Search found(cells_, at, fits ? radius + bound : 0,
                                                             self);
         for (std::size_t i = 0, count = fits ? found.size() : 0; i < count; ++i) {
             const std::size_t place = found.places()[i];
             const Real other = cells_.radius_at(place);
-            if (other <= small && found.squares()[i] <= (radius + other) * (radius + other)) {
+            if (other <= bound && found.squares()[i] <= (radius + other) * (radius + other)) {
                 Point offset{found.offsets(0)[i], found.offsets(1)[i]};
                 offset[D - 1] = found.offsets(D - 1)[i];
                 if (stops(visit, neighbour_at(place, offset))) {
@@ -198,7 +198,7 @@ public:
     [[nodiscard]] std::vector<Nearest> k_nearest(const Point& at, std::size_t k,
                                                  Entity skipped = {}, Real limit = no_limit,
                                                  const Accept& accept = nullptr) const {
-        std::vector<Hit> hits(std::min(k, size()));
+        std::vector<Hit> hits((std::min)(k, size()));
         hits.resize(find_nearest(at, skipped, limit, accept, hits));
         std::vector<Nearest> found;
         found.reserve(hits.size());
@@ -264,7 +264,7 @@ private:
         for (std::size_t i = 0; radius_of_ != nullptr && i < samples.size(); ++i) {
             cells_.check_own_radius(samples[i].site.entity, radius_of_(samples[i].value));
         }
-        values_.resize(std::max(values_.size(), samples.size()));
+        values_.resize((std::max)(values_.size(), samples.size()));
         const std::span<const std::uint32_t> order = cells_.build(
             core, {samples.empty() ? nullptr : &samples[0].site, sizeof(Sample), samples.size()});
         try {

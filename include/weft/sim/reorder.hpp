@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/world.hpp>
 
 #include <bit>
@@ -21,7 +22,7 @@ std::uint64_t rank_of(K key) {
         return rank_of(static_cast<std::underlying_type_t<K>>(key));
     } else if constexpr (std::is_floating_point_v<K>) {
         const auto bits = std::bit_cast<std::uint64_t>(static_cast<double>(key) + 0.0); // No -0.
-        return __builtin_isnan(key) ? ~std::uint64_t{0} : (bits & sign) != 0 ? ~bits : bits | sign;
+        return is_nan(key) ? ~std::uint64_t{0} : (bits & sign) != 0 ? ~bits : bits | sign;
     } else if constexpr (std::is_signed_v<K>) {
         return static_cast<std::uint64_t>(std::int64_t{key}) ^ sign;
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/entity.hpp>
 
 #include <algorithm>
@@ -16,17 +17,14 @@ namespace weft {
 
 namespace detail {
 
-__extension__ using Wide = unsigned __int128;
-
 using PhiloxBlock = std::array<std::uint64_t, 4>;
 
 /// Philox4x64-10, by Salmon, Moraes, Dror and Shaw (2011).
 constexpr PhiloxBlock philox(PhiloxBlock x, std::array<std::uint64_t, 2> key) {
     for (int round = 0; round < 10; ++round) {
-        const Wide a = Wide{x[0]} * 0xd2e7'470e'e14c'6c93;
-        const Wide b = Wide{x[2]} * 0xca5a'8263'9512'1157;
-        x = {static_cast<std::uint64_t>(b >> 64) ^ x[1] ^ key[0], static_cast<std::uint64_t>(b),
-             static_cast<std::uint64_t>(a >> 64) ^ x[3] ^ key[1], static_cast<std::uint64_t>(a)};
+        const WideProduct a = multiply_wide(x[0], 0xd2e7'470e'e14c'6c93);
+        const WideProduct b = multiply_wide(x[2], 0xca5a'8263'9512'1157);
+        x = {b.high ^ x[1] ^ key[0], b.low, a.high ^ x[3] ^ key[1], a.low};
         key = {key[0] + 0x9e37'79b9'7f4a'7c15, key[1] + 0xbb67'ae85'84ca'a73b};
     }
     return x;
@@ -59,9 +57,9 @@ public:
         : Rng(seed, tick, key.bits(), stream) {}
 
     /// The least that `operator()` gives.
-    static constexpr result_type min() { return 0; }
+    static constexpr result_type(min)() { return 0; }
     /// The most.
-    static constexpr result_type max() { return std::numeric_limits<result_type>::max(); }
+    static constexpr result_type(max)() { return (std::numeric_limits<result_type>::max)(); }
 
     /// 64 random bits.
     constexpr result_type operator()() {
@@ -80,7 +78,7 @@ public:
     /// Throws Error if `high` is lower, or the distance is not finite.
     template <std::floating_point T>
     constexpr T uniform(T low, T high) {
-        if (!(low <= high && high - low <= std::numeric_limits<T>::max())) {
+        if (!(low <= high && high - low <= (std::numeric_limits<T>::max)())) {
             detail::throw_empty_range("uniform");
         }
         const auto value = static_cast<T>(low + (high - low) * uniform());
@@ -96,12 +94,11 @@ public:
             detail::throw_empty_range("below");
         }
         // Lemire's method: the high word of a product, unless the low word shows a bias.
-        detail::Wide product = detail::Wide{(*this)()} * count;
-        while (static_cast<std::uint64_t>(product) < count &&
-               static_cast<std::uint64_t>(product) < -count % count) {
-            product = detail::Wide{(*this)()} * count;
+        detail::WideProduct product = detail::multiply_wide((*this)(), count);
+        while (product.low < count && product.low < (0 - count) % count) {
+            product = detail::multiply_wide((*this)(), count);
         }
-        return static_cast<std::uint64_t>(product >> 64);
+        return product.high;
     }
 
     /// From `low` to `high`, both included. Throws Error if `high` is lower.
@@ -159,11 +156,11 @@ public:
         double largest = 0;
         for (const auto& given : weights) {
             const auto weight = static_cast<double>(given);
-            const bool is_valid = weight >= 0 && weight <= std::numeric_limits<double>::max();
+            const bool is_valid = weight >= 0 && weight <= (std::numeric_limits<double>::max)();
             if (!is_valid) {
                 detail::throw_bad_parameter("choice", "finite weights of 0 or more", weight);
             }
-            largest = std::max(largest, weight);
+            largest = (std::max)(largest, weight);
         }
         if (largest == 0) {
             detail::throw_bad_parameter("choice", "weights whose sum is above 0", 0);

@@ -132,7 +132,7 @@ TEST_CASE("another thread's commit never comes between a parent and its children
     World world = make_world();
     const Prefab pair = numbered(world, 1).set(Mortal{}).add_child(numbered(world, 2));
     std::atomic<bool> is_done = false;
-    std::jthread stager([&] {
+    JoiningThread stager([&] {
         for (int i = 0; i < 5000; ++i) {
             world.stage().instantiate(pair);
         }

@@ -317,7 +317,7 @@ TEST_CASE("targets does not wait for a pass that has all of the world's threads"
     const IdSet all = everyone(s.world);
     std::latch started(1);
     std::latch followed(1);
-    std::jthread other([&] {
+    JoiningThread other([&] {
         std::atomic<bool> is_first = true;
         s.world.iterate([&](const Number&) {
             if (is_first.exchange(false)) {

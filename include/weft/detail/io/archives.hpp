@@ -45,7 +45,7 @@ public:
         return std::span(*out_).last(size);
     }
 
-    void promise(std::uint64_t size) { promised_ = std::max(promised_, out_->size() + size); }
+    void promise(std::uint64_t size) { promised_ = (std::max)(promised_, out_->size() + size); }
 
     /// At the end of a value.
     void check_promises() const {

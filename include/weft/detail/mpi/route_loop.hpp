@@ -31,19 +31,19 @@ public:
 
     void run(const Rows& rows) {
         std::vector<Address> piece;
-        for (std::size_t i = 0; i < rows.count; ++i) {
-            const auto& [entity, ranks] = Arguments<Fn>::call_nth(*fn_, rows, i);
-            const auto add = [&, owned = entity](auto rank) {
-                if (static_cast<std::int64_t>(rank) != home_) {
-                    piece.push_back({owned, static_cast<std::int64_t>(rank)});
+        const std::int64_t home = home_;
+        Arguments<Fn>::for_each_result(*fn_, rows, [&](std::size_t /*i*/, const auto& result) {
+            const auto add = [&](auto rank) {
+                if (static_cast<std::int64_t>(rank) != home) {
+                    piece.push_back({result.first, static_cast<std::int64_t>(rank)});
                 }
             };
-            if constexpr (std::is_integral_v<std::remove_cvref_t<decltype(ranks)>>) {
-                add(ranks);
+            if constexpr (std::is_integral_v<decltype(result.second)>) {
+                add(result.second);
             } else {
-                std::for_each(std::begin(ranks), std::end(ranks), add);
+                std::for_each(std::begin(result.second), std::end(result.second), add);
             }
-        }
+        });
         found[rows.piece] = std::move(piece);
     }
 

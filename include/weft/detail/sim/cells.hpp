@@ -32,7 +32,7 @@ public:
 
     [[nodiscard]] const Box<D, Real>& box() const { return box_; }
     [[nodiscard]] Real radius() const { return radius_; }
-    [[nodiscard]] std::size_t size() const { return std::min(size_, sites_.size()); }
+    [[nodiscard]] std::size_t size() const { return (std::min)(size_, sites_.size()); }
     [[nodiscard]] Entity entity(std::size_t place) const { return sites_[place].entity; }
     [[nodiscard]] std::uint32_t cell_of(const Point& point) const;
 

@@ -176,7 +176,7 @@ private:
     [[nodiscard]] bool has(const Cell<D>& offset) const {
         std::int64_t steps = 0;
         for (std::size_t axis = 0; axis < D; ++axis) {
-            steps += std::max(offset[axis], -offset[axis]);
+            steps += (std::max)(offset[axis], -offset[axis]);
         }
         return steps > 0 && (metric_ == Metric::moore || steps <= radius_);
     }

@@ -2,13 +2,15 @@
 
 // The inner loop of a neighbour search: several points at a time, with no branch on the data.
 
+#include "platform/platform.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
-#if defined(__x86_64__)
+#if defined(WEFT_MAY_HAVE_AVX2)
 #include <immintrin.h>
 #endif
 
@@ -54,7 +56,7 @@ std::uint32_t* filter_radius_portably(const RadiusFilter<D>& task, std::span<con
     return out;
 }
 
-#if defined(__x86_64__)
+#if defined(WEFT_MAY_HAVE_AVX2)
 
 /// For each mask of eight bits, the numbers of those that are set, one to a byte.
 inline constexpr std::array<std::uint64_t, 256> set_bits = [] {
@@ -68,7 +70,7 @@ inline constexpr std::array<std::uint64_t, 256> set_bits = [] {
 }();
 
 template <std::size_t D>
-[[gnu::target("avx2,fma,bmi2,popcnt")]] std::uint32_t*
+WEFT_WITH_AVX2 std::uint32_t*
 filter_with_avx2(const RadiusFilter<D> task, std::span<const IndexRange> runs, std::uint32_t* out) {
     for (const IndexRange run : runs) {
         for (std::size_t place = run.begin; place < run.end; place += 8) {
@@ -79,14 +81,14 @@ filter_with_avx2(const RadiusFilter<D> task, std::span<const IndexRange> runs, s
                 beyond = _mm256_fmadd_ps(offset, offset, beyond);
             }
             const auto left = static_cast<unsigned>(std::min<std::size_t>(run.end - place, 8));
-            const unsigned near =
+            const unsigned inside =
                 _bzhi_u32(static_cast<unsigned>(_mm256_movemask_ps(beyond)), left);
             const __m256i lanes = _mm256_cvtepu8_epi32(
-                _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&set_bits[near])));
+                _mm_loadl_epi64(reinterpret_cast<const __m128i*>(&set_bits[inside])));
             _mm256_storeu_si256(
                 reinterpret_cast<__m256i*>(out),
                 _mm256_add_epi32(lanes, _mm256_set1_epi32(static_cast<int>(place))));
-            out += __builtin_popcount(near);
+            out += __builtin_popcount(inside);
         }
     }
     return out;
@@ -99,9 +101,8 @@ filter_with_avx2(const RadiusFilter<D> task, std::span<const IndexRange> runs, s
 template <std::size_t D>
 std::uint32_t* filter_radius(const RadiusFilter<D>& task, std::span<const IndexRange> runs,
                              std::uint32_t* out) {
-#if defined(__x86_64__)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi2")) {
+#if defined(WEFT_MAY_HAVE_AVX2)
+    if (has_avx2()) {
         return filter_with_avx2(task, runs, out);
     }
 #endif
