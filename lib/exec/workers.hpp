@@ -48,8 +48,9 @@ public:
     void for_each_row_nothrow(std::size_t count, std::size_t row_bytes, RowJob job) const noexcept {
         const std::size_t batch = batch_size(count, 1024);
         parallel_for_nothrow(divide_up(count, batch), count * row_bytes, [&](std::size_t n) {
-            for (std::size_t i = n * batch; i < std::min(count, (n + 1) * batch); ++i) {
-                job(i);
+            RowJob own = job; // Which no store of bytes can alias.
+            for (std::size_t i = n * batch, end = std::min(count, i + batch); i < end; ++i) {
+                own(i);
             }
         });
     }

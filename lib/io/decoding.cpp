@@ -77,8 +77,6 @@ TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
     return {&*named, nullptr, is_resource};
 }
 
-namespace {
-
 Manifest read_manifest(const Source& source, Contents expected, Checksums checksums) {
     Bytes front(std::min<std::uint64_t>(header_bytes, source.size()));
     source.read(0, front);
@@ -86,8 +84,6 @@ Manifest read_manifest(const Source& source, Contents expected, Checksums checks
     source.read(header_bytes, std::span(front).subspan(header_bytes));
     return Manifest::decode(front, source.size(), checksums);
 }
-
-} // namespace
 
 /// Says where each section goes, reads them all at once, and then builds the values that are not
 /// just bytes.

@@ -12,6 +12,9 @@
 
 namespace weft::detail {
 
+/// Throws Error, with no prefix, for anything wrong with it.
+Manifest read_manifest(const Source& source, Contents expected, Checksums checksums);
+
 /// A file or a pack, read into tables of its own, so that nothing in the world has changed yet.
 /// The handles are those that were stored, and have not been checked.
 class Decoding : NonCopyable {

@@ -6,6 +6,32 @@
 
 namespace weft::detail {
 
+namespace {
+
+std::vector<Row> list_rows(std::span<const RowBlock> blocks) {
+    std::size_t count = 0;
+    for (const RowBlock& block : blocks) {
+        count += block.count;
+    }
+    std::vector<Row> rows(count);
+    for (Row* to = rows.data(); const RowBlock& block : blocks) {
+        block.for_each([&](Row row) { *to++ = row; });
+    }
+    return rows;
+}
+
+/// Copies the values of these rows, which ascend, to one array.
+void gather_rows(const Workers& workers, std::byte* to, const std::byte* column, std::size_t size,
+                 std::span<const Row> rows) noexcept {
+    constexpr std::size_t ahead = 48;
+    workers.for_each_row_nothrow(rows.size(), size + cache_line, [=](std::size_t i) {
+        prefetch(column + index(rows[std::min(i + ahead, rows.size() - 1)]) * size);
+        copy_small(to + i * size, column + index(rows[i]) * size, size);
+    });
+}
+
+} // namespace
+
 void sort_by_name(std::vector<const Component*>& types, const char* call) {
     const auto name_of = [](const Component* type) { return stored_name(*type); };
     std::ranges::sort(types, {}, name_of);
@@ -111,21 +137,23 @@ void Encoding::list_components(const Core& core, const ComponentMask& used) {
 
 void Encoding::add_table(const Core& core, const Table& table,
                          const std::span<const RowBlock>* blocks) {
-    std::vector<Row> rows;
-    for (const RowBlock& block : blocks != nullptr ? *blocks : std::span<const RowBlock>()) {
-        block.for_each([&](Row row) { rows.push_back(row); });
-    }
+    const std::vector<Row> rows = blocks != nullptr ? list_rows(*blocks) : std::vector<Row>();
     const std::size_t count = blocks != nullptr ? rows.size() : table.size();
     const auto row_at = [&](std::size_t i) { return blocks != nullptr ? index(rows[i]) : i; };
     const auto plain = [&](const std::byte* data, std::size_t size, const ValueMask& mask) {
         if (blocks == nullptr && mask.empty()) {
             return borrow(std::span(data, count * size));
         }
-        Bytes copy(count * size);
-        core.workers.for_each_row_nothrow(count, size + cache_line, [&](std::size_t i) {
-            copy_value(&copy[i * size], data + row_at(i) * size, size, mask);
-        });
-        return keep(std::move(copy));
+        const Buffer<std::byte>& copy = gathered_.emplace_back(count * size);
+        std::byte* const to = gathered_.back().data();
+        if (mask.empty()) {
+            gather_rows(core.workers, to, data, size, rows);
+        } else {
+            core.workers.for_each_row_nothrow(count, size + cache_line, [&](std::size_t i) {
+                copy_masked(to + i * size, data + row_at(i) * size, mask);
+            });
+        }
+        return borrow(copy);
     };
     const auto serialized = [&](const Column& column) {
         std::vector<std::byte*> values(count);
@@ -229,14 +257,19 @@ void Encoding::write(FunctionRef<void(std::span<const std::byte>)> write) const 
 }
 
 Bytes Encoding::bytes() const {
+    Bytes all;
+    write_over(all);
+    return all;
+}
+
+void Encoding::write_over(Bytes& all) const {
     std::size_t size = 0;
     write([&](std::span<const std::byte> piece) { size += piece.size(); });
-    Bytes all;
+    all.clear();
     all.reserve(size);
     write([&](std::span<const std::byte> piece) {
         all.insert(all.end(), piece.begin(), piece.end());
     });
-    return all;
 }
 
 void Encoding::detach() {
@@ -245,6 +278,7 @@ void Encoding::detach() {
         section.data = copies.emplace_back(section.bytes().begin(), section.bytes().end()).data();
     });
     owned_ = std::move(copies);
+    gathered_.clear();
     components_.clear();
 }
 

@@ -45,6 +45,8 @@ public:
     /// Calls `write` with the bytes of the file, piece by piece.
     void write(FunctionRef<void(std::span<const std::byte>)> write) const;
     [[nodiscard]] Bytes bytes() const;
+    /// As `bytes`, in the memory that `all` has.
+    void write_over(Bytes& all) const;
     [[nodiscard]] std::uint64_t hash() const { return hash_bytes(manifest_.encode()); }
 
     void detach();
@@ -85,6 +87,7 @@ private:
     For purpose_;
     Manifest manifest_;
     std::vector<const Component*> components_; ///< As the manifest lists them.
+    std::deque<Buffer<std::byte>> gathered_;   ///< Like `owned_`, but never filled with zeros.
     std::deque<Bytes> owned_;
 };
 

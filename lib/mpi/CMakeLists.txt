@@ -4,6 +4,7 @@ add_library(weft_mpi
     communicator.cpp
     decomposition.cpp
     ensemble.cpp
+    ghost_values.cpp
     ghosts.cpp
     global_id.cpp
     migrate.cpp

@@ -2,8 +2,6 @@
 
 #include "io/encoding.hpp"
 
-#include <weft/ghost.hpp>
-
 #include <algorithm>
 
 namespace weft::detail {
@@ -32,25 +30,37 @@ std::string CollectiveLock::purpose() const {
 
 std::vector<IdSet> CollectiveLock::route(const Router& router) const {
     assign_global_ids(comm_->rank(), world());
-    std::vector<std::vector<Entity>> lists(comm_->size());
-    for (const std::vector<Address>& piece : router(comm_->rank())) {
-        for (const auto [entity, rank] : piece) {
-            if (rank < 0 || rank >= std::ssize(lists)) {
-                throw Error(std::string("weft: ") + call_ + " cannot send " + name_of(entity) +
-                            " to rank " + std::to_string(rank) + ": the ranks are 0 to " +
-                            std::to_string(lists.size() - 1));
-            }
-            lists[static_cast<std::size_t>(rank)].push_back(entity);
+    const Addresses pieces = router(comm_->rank());
+    const StructureReadLock read_lock(*core_, call_);
+    const Storage& storage = core_->storage();
+    std::vector<RowSetBuilder> rows;
+    rows.reserve(comm_->size());
+    std::generate_n(std::back_inserter(rows), comm_->size(),
+                    [&] { return RowSetBuilder(*core_->pool); });
+    for (const auto& [first, addresses] : pieces) {
+        if (addresses.empty()) {
+            continue;
         }
-    }
-    std::vector<IdSet> sets;
-    const Query ghosts = world().query().with<Ghost>();
-    for (const std::vector<Entity>& list : lists) {
-        sets.push_back(list.empty() ? IdSet{} : world().select(list));
-        if (!list.empty() && ghosts.in(sets.back()).count() > 0) {
+        const Location start = *storage.entities.find(first);
+        const Table& table = storage.tables[start.table];
+        if (table.is_read_only()) {
             throw Error(std::string("weft: ") + call_ +
                         " cannot send a ghost; leave ghosts out of its query");
         }
+        for (const auto [offset, rank] : addresses) {
+            if (rank < 0 || rank >= std::ssize(rows)) {
+                throw Error(std::string("weft: ") + call_ + " cannot send " +
+                            name_of(table.entity(start.row + offset)) + " to rank " +
+                            std::to_string(rank) + ": the ranks are 0 to " +
+                            std::to_string(rows.size() - 1));
+            }
+            rows[static_cast<std::size_t>(rank)].add({start.table, start.row + offset});
+        }
+    }
+    std::vector<IdSet> sets;
+    sets.reserve(rows.size());
+    for (RowSetBuilder& of_rank : rows) {
+        sets.push_back(SetState::make(*core_, std::move(of_rank).finish()));
     }
     return sets;
 }

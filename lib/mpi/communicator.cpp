@@ -210,6 +210,12 @@ void Communicator::explain_difference(std::string_view purpose) {
 }
 
 Messages Communicator::exchange(std::string_view purpose, const Messages& out) {
+    Messages in;
+    exchange(purpose, out, in);
+    return in;
+}
+
+void Communicator::exchange(std::string_view purpose, const Messages& out, Messages& in) {
     std::vector<std::uint64_t> sizes(size());
     for (std::size_t to = 0; to < size(); ++to) {
         sizes[to] = to != home() ? out[to].size() : 0;
@@ -217,13 +223,15 @@ Messages Communicator::exchange(std::string_view purpose, const Messages& out) {
     std::vector<std::uint64_t> coming(size());
     sync(purpose);
     transport_.announce(sizes, coming);
-    Messages in;
-    for (const std::uint64_t bytes : coming) {
-        in.emplace_back(bytes);
+    in.resize(size());
+    for (std::size_t from = 0; from < size(); ++from) {
+        if (coming[from] == 0) {
+            in[from] = Bytes();
+        }
+        in[from].resize(coming[from]);
     }
     sync("ready to receive");
     transport_.transfer(out, in);
-    return in;
 }
 
 Messages Communicator::gather(std::string_view purpose, Bytes mine) {

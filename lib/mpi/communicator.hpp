@@ -44,9 +44,14 @@ public:
 
     /// Syncs first. This rank's message to itself is not sent, and comes back empty.
     [[nodiscard]] Messages exchange(std::string_view purpose, const Messages& out);
+    /// As that, into the memory that `in` has.
+    void exchange(std::string_view purpose, const Messages& out, Messages& in);
 
     /// Syncs, sends the same to all, and returns each rank's, this one's included.
     [[nodiscard]] Messages gather(std::string_view purpose, Bytes mine);
+
+    /// What `refresh_ghosts` sent and received last. New memory would cost more than the copying.
+    std::pair<Messages, Messages> ghost_buffers;
 
 private:
     struct SyncRequest;

@@ -3,6 +3,7 @@
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
 #include "mpi/collective_lock.hpp"
+#include "mpi/ghost_values.hpp"
 #include "world/transaction.hpp"
 
 #include <weft/ghost.hpp>
@@ -196,17 +197,25 @@ void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes c
         columns.add(core.registry->id_of(component_type<mpi::GlobalId>));
         const std::string purpose = lock.purpose() + list_copies(*core.registry, columns);
 
-        Messages packs;
-        for (const IdSet& batch : lock.route(router)) {
+        auto& [out, packs] = comm.ghost_buffers;
+        out.resize(comm.size());
+        for (auto pack = out.begin(); const IdSet& batch : lock.route(router)) {
             const SetArgument set(core, batch, name);
             const StructuralCall call(core, name);
-            packs.push_back(set.rows().empty()
-                                ? Bytes{}
-                                : Encoding::of_rows(core, set.rows(), name, columns).bytes());
+            if (set.rows().empty()) {
+                *pack = Bytes();
+            } else {
+                Encoding::of_rows(core, set.rows(), name, columns).write_over(*pack);
+            }
+            ++pack;
         }
-        packs = comm.exchange(purpose, packs);
+        comm.exchange(purpose, out, packs);
 
         const StructuralCall call(core, name);
+        if (const std::optional<CopyList> copies = plan_overwriting(core, packs)) {
+            comm.sync("ready for its new ghosts");
+            return overwrite_ghosts(core, *copies);
+        }
         GhostTables tables(core, packs);
         comm.sync("ready for its new ghosts");
         tables.apply();

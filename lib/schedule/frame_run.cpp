@@ -202,7 +202,7 @@ private:
         const double dropped =
             clock_->let_pass(frame_began_.dt, group().fixed_dt, group().most_fixed_steps);
         if (dropped > 0) {
-            group().dropped_time += dropped;
+            group().drop_time(dropped);
         }
     }
 
@@ -223,7 +223,7 @@ private:
             return true;
         }
         if (clock_->due > most) {
-            group().dropped_time += static_cast<double>(clock_->due - most) * group().fixed_dt;
+            group().drop_time(static_cast<double>(clock_->due - most) * group().fixed_dt);
             clock_->due = most;
         }
         return false;

@@ -96,6 +96,9 @@ struct StepRecord {
     std::atomic<std::uint64_t> timed_runs = 0;
     std::atomic<std::int64_t> timed_ns = 0;
     std::atomic<double> dropped_time = 0; ///< By a fixed-step group.
+
+    /// For the thread that runs the frame.
+    void drop_time(double seconds) { dropped_time = dropped_time + seconds; }
 };
 
 enum class Slice : std::uint8_t { frame, step, fused };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <thread>
 
 namespace weft::detail {
 
@@ -50,15 +51,13 @@ void Once::run(Work work) {
     // Pairs with the store of `done`.
     for (State seen{}; (seen = state_.load(std::memory_order_acquire)) != State::done;) {
         if (seen == State::running) {
-            state_.wait(seen);
+            std::this_thread::yield(); // `atomic::wait` can miss its notification with MinGW.
         } else if (state_.compare_exchange_strong(seen, State::running)) {
             try {
                 work();
                 state_ = State::done;
-                state_.notify_all();
             } catch (...) {
                 state_ = State::fresh;
-                state_.notify_all();
                 throw;
             }
         }

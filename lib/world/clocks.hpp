@@ -58,7 +58,10 @@ struct StepKey {
     std::optional<std::string> group; ///< The fixed-step group that it lies in.
     std::string step;
 
-    friend auto operator<=>(const StepKey&, const StepKey&) = default;
+    friend bool operator==(const StepKey&, const StepKey&) = default;
+    friend bool operator<(const StepKey& a, const StepKey& b) { // libc++ 16 lacks optional's <=>.
+        return a.group != b.group ? a.group < b.group : a.step < b.step;
+    }
 };
 
 /// What the schedules of one name, or those with none, keep in the world besides a `Time`. A frame

@@ -10,7 +10,6 @@
 
 #include <cfenv>
 #include <chrono>
-#include <latch>
 #include <mutex>
 
 namespace test {
@@ -153,9 +152,12 @@ TEST_CASE("shake spreads even the smallest structural work, in random order") {
     const weft::detail::Workers& workers = weft::detail::Core::of(world).workers;
     std::mutex mutex;
     std::vector<int> order;
-    std::latch both_running(std::ptrdiff_t(workers.concurrency())); // It hangs unless they overlap.
+    std::atomic<std::size_t> started = 0;
+    Barrier both_running(workers.concurrency()); // It hangs unless they overlap.
     workers.for_each_row_nothrow(20, 1, [&](std::size_t i) {
-        both_running.try_wait() ? void() : both_running.arrive_and_wait();
+        if (started++ < workers.concurrency()) {
+            both_running.arrive_and_wait();
+        }
         const std::lock_guard lock(mutex);
         order.push_back(int(i));
     });
@@ -170,7 +172,8 @@ TEST_CASE("workers round as the caller does") {
     std::fesetround(FE_UPWARD);
     const IdSet upward = world.iterate([&] {
         meeting.attend();
-        return std::fegetround() == FE_UPWARD;
+        const volatile float tiny = 1e-30F;
+        return 1 + tiny > 1;
     });
     std::fesetround(FE_TONEAREST);
     CHECK(meeting.met());

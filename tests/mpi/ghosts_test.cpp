@@ -66,8 +66,14 @@ TEST_CASE("ghosts keep their handles when the originals change places") {
     Ranks ranks(MPI_COMM_WORLD);
     World world = shared_builder(ranks).build();
     deal(ranks, world, 500);
+    const bool are_bytes = GENERATE(false, true); // Those can be overwritten where they are.
     const auto numbers_by_handle = [&] {
-        haunt_next_rank(ranks, world);
+        if (are_bytes) {
+            weft::mpi::refresh_ghosts<Number, Mortal>(ranks, world.query(),
+                                                      [&] { return next_rank(ranks); });
+        } else {
+            haunt_next_rank(ranks, world);
+        }
         validate(world);
         auto all = world.query().with<Ghost>().collect(
             [](Entity e, const Number& n) { return std::pair(e.bits(), n.value); });
@@ -80,6 +86,45 @@ TEST_CASE("ghosts keep their handles when the originals change places") {
     CHECK(numbers_by_handle() == first);
     world.attach(world.iterate([](const Number& n) { return n.value % 5 == 0; }), Mortal{});
     CHECK(numbers_by_handle() == first);
+}
+
+TEST_CASE("plain ghosts end the same, whether they are overwritten or replaced") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const auto build = [&] {
+        return weft::mpi::builder()
+            .with<Number>("number", weft::plain).with<Label>("label", weft::serialized)
+            .with<Mortal>()
+            .threads(thread_count())
+            .build();
+    };
+    std::array worlds{build(), build()};
+    for (int step = 0; step < 12; ++step) {
+        std::array<std::vector<std::array<std::uint64_t, 3>>, 2> seen;
+        for (std::size_t i = 0; World & world : worlds) {
+            if (step % 4 == 0) {
+                populate(world, 1500, Label{});
+                world.attach(world.iterate([](const Number& n) { return n.value % 3 == 0; }),
+                             Mortal{});
+            } else if (step == 6 && ranks.rank() == 0) {
+                world.remove(world.query().with<Ghost, Mortal>().ids());
+            }
+            world.iterate([&](Number& n) { n.value += 15 * ranks.rank() + 30; });
+            const IdSet some = world.iterate([](const Number& n) { return n.value % 5 != 0; });
+            const auto all_ranks = [&] { return sequence(ranks.size()); };
+            if (i == 0) {
+                weft::mpi::refresh_ghosts<Number, Mortal>(ranks, world.query().in(some), all_ranks);
+            } else { // Serialized values never take the short way.
+                weft::mpi::refresh_ghosts<Number, Mortal, Label>(ranks, world.query().in(some), all_ranks);
+            }
+            validate(world);
+            seen.at(i++) = world.query().with<Ghost>().collect(
+                [](Entity e, const Number& n, const GlobalId& id) {
+                    return std::array{e.bits(), std::uint64_t(n.value), id.value};
+                });
+        }
+        CHECK(seen[0] == seen[1]);
+        CHECK(seen[0].size() == std::size_t((step / 4 + 1) * 1200 * (ranks.size() - 1)));
+    }
 }
 
 TEST_CASE("a ghost's references lead to ghosts, and a failed refresh keeps the old ones") {

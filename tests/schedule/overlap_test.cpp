@@ -6,7 +6,6 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <cfenv>
-#include <latch>
 
 namespace test {
 
@@ -51,7 +50,7 @@ TEST_CASE("steps that do not conflict overlap") {
     world.spawn(Number{}, Frozen{});
     world.spawn(Number{});
     Schedule frame(world);
-    std::latch both(2);
+    Barrier both(2);
     const auto meet = [&](Number& n) {
         both.arrive_and_wait();
         ++n.value;
@@ -100,13 +99,14 @@ TEST_CASE("steps keep to their threads and to the order they were given") {
 TEST_CASE("steps that overlap have the caller's rounding mode") {
     World world = builder(std::max(2, thread_count())).build();
     Schedule frame(world);
-    std::latch both_running(2); // So one of the two is on a worker.
-    std::array<int, 2> modes{};
+    Barrier both_running(2); // So one of the two is on a worker.
+    std::array<bool, 2> rounds_down{};
     std::array<std::thread::id, 2> threads;
     for (std::size_t i = 0; i < 2; ++i) {
         frame.job("job", [&, i] {
             both_running.arrive_and_wait();
-            modes[i] = std::fegetround();
+            const volatile float tiny = 1e-30F;
+            rounds_down[i] = 1 - tiny < 1;
             threads[i] = std::this_thread::get_id();
         });
     }
@@ -114,7 +114,7 @@ TEST_CASE("steps that overlap have the caller's rounding mode") {
     frame.run(1);
     std::fesetround(FE_TONEAREST);
     CHECK(threads[0] != threads[1]);
-    CHECK(modes == std::array{FE_DOWNWARD, FE_DOWNWARD});
+    CHECK(rounds_down == std::array{true, true});
 }
 
 TEST_CASE("more parallel systems than workers finish 1,000 frames") {
@@ -203,7 +203,7 @@ TEST_CASE("many tasks run one schedule, also from a cancelled group") {
 
 TEST_CASE("jobs can call other worlds, and two that would wait for each other do not") {
     std::array<Scene, 2> scenes;
-    std::latch both(2);
+    Barrier both(2);
     std::array<std::string, 2> errors;
     for (std::size_t i = 0; i < 2; ++i) {
         scenes[i].frame.job("reach out", [&, i](World&) {

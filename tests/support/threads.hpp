@@ -46,4 +46,21 @@ private:
     std::atomic<bool> open_ = false;
 };
 
+/// As `std::barrier`, which like `std::latch` can miss a notification with MinGW's g++ 12.
+class Barrier {
+public:
+    explicit Barrier(std::size_t threads) : threads_(threads) {}
+
+    void arrive_and_wait() {
+        const std::size_t enough = (arrivals_++ / threads_ + 1) * threads_;
+        while (arrivals_ < enough) {
+            std::this_thread::yield();
+        }
+    }
+
+private:
+    std::size_t threads_;
+    std::atomic<std::size_t> arrivals_ = 0;
+};
+
 } // namespace test

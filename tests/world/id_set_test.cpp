@@ -1,6 +1,5 @@
 #include "support/fixtures.hpp"
 
-#include <barrier>
 #include <unordered_set>
 
 namespace test {
@@ -147,7 +146,7 @@ TEST_CASE("many threads read one set while another moves its rows") {
     // the readers meet the move, and then race each other to find the set's rows again.
     constexpr int readers = 4;
     constexpr std::size_t rounds = 100;
-    std::barrier meeting(readers + 1);
+    Barrier meeting(readers + 1);
     bool holds_mover = true;
     World world = builder()
                       .on_remove<Number>([&] {

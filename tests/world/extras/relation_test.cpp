@@ -8,7 +8,6 @@
 #include <weft/schedule.hpp>
 #include <weft/sim/events.hpp>
 
-#include <latch>
 #include <memory>
 #include <thread>
 
@@ -315,20 +314,11 @@ TEST_CASE("targets does not wait for a pass that has all of the world's threads"
     Linked s(20'000, linking_builder().threads(2).shake());
     s.knows.link(s.e[0], s.e[1]);
     const IdSet all = everyone(s.world);
-    std::latch started(1);
-    std::latch followed(1);
-    JoiningThread other([&] {
-        std::atomic<bool> is_first = true;
-        s.world.iterate([&](const Number&) {
-            if (is_first.exchange(false)) {
-                started.count_down();
-            }
-            followed.wait();
-        });
-    });
-    started.wait();
+    Gate gate;
+    JoiningThread other([&] { s.world.iterate([&](const Number&) { gate.pass(); }); });
+    gate.await_arrival();
     const IdSet reached = s.knows.targets(all);
-    followed.count_down();
+    gate.open();
     CHECK(reached.size() == 1);
 }
 

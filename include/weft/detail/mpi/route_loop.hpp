@@ -7,14 +7,20 @@
 
 namespace weft::detail {
 
-/// An entity, and a rank that it is bound for.
+/// A row of a piece, counted from the first, and a rank that it is bound for.
 struct Address {
-    Entity entity;
+    std::uint32_t offset;
     std::int64_t rank;
 };
 
-/// Piece by piece, in storage order.
-using Addresses = std::vector<std::vector<Address>>;
+/// Some rows of one table.
+struct RoutedPiece {
+    Entity first;
+    std::vector<Address> addresses;
+};
+
+/// In storage order.
+using Addresses = std::vector<RoutedPiece>;
 
 /// A pass that lists the ranks that a closure returns, one or a range, apart from this process's.
 template <class Fn>
@@ -30,21 +36,33 @@ public:
     void finish() {}
 
     void run(const Rows& rows) {
-        std::vector<Address> piece;
-        const std::int64_t home = home_;
-        Arguments<Fn>::for_each_result(*fn_, rows, [&](std::size_t /*i*/, const auto& result) {
-            const auto add = [&](auto rank) {
-                if (static_cast<std::int64_t>(rank) != home) {
-                    piece.push_back({result.first, static_cast<std::int64_t>(rank)});
+        RoutedPiece& piece = found[rows.piece];
+        std::array<Address, 256> buffer;
+        std::size_t count = 0;
+        const auto flush = [&] {
+            piece.addresses.insert(piece.addresses.end(), buffer.data(), buffer.data() + count);
+            count = 0;
+        };
+        const auto visit = [&, home = home_, indices = rows.indices](std::size_t i, const auto& result) {
+            const std::size_t offset = indices != nullptr ? std::size_t{indices[i]} - indices[0] : i;
+            const auto add = [&](auto rank) { // With no branch on the rank.
+                buffer[count] = {static_cast<std::uint32_t>(offset), static_cast<std::int64_t>(rank)};
+                count += static_cast<std::int64_t>(rank) != home ? 1 : 0;
+                if (count == buffer.size()) {
+                    flush();
                 }
             };
+            if (i == 0) {
+                piece.first = result.first;
+            }
             if constexpr (std::is_integral_v<decltype(result.second)>) {
                 add(result.second);
             } else {
                 std::for_each(std::begin(result.second), std::end(result.second), add);
             }
-        });
-        found[rows.piece] = std::move(piece);
+        };
+        Arguments<Fn>::for_each_result(*fn_, rows, visit);
+        flush();
     }
 
     Addresses found;
