@@ -146,7 +146,7 @@ foreach(threads 1 2 8)
     weft_test(stress.threads_${threads} weft-stress --seconds 4 --threads ${threads} --seed 1)
 endforeach()
 
-# Includes every public header but those that need MPI.
+# Includes every public header of the modules that are built.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
     ${PROJECT_SOURCE_DIR}/include/*.hpp)
 if(NOT WEFT_BUILD_MPI)

@@ -1,7 +1,6 @@
 #include "world/observers.hpp"
 
 #include "platform/atomic_ref.hpp"
-
 #include "world/pass.hpp"
 
 #include <weft/changes.hpp>

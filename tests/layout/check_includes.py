@@ -17,7 +17,12 @@ CONFINED = {
     "cereal/": "include/weft/detail/io/",
     r"mpi\.h": "(lib|include/weft)/mpi/",
     "SDL|catch2/|CLI/": "nowhere",
+    r"(?!oneapi/|xxhash|mpi\.h).*\.h$": "lib/platform/",
 }
+
+# The marks of one compiler or system, and the only files that may hold them.
+EXTENSION = r"\b__(?!VA_)\w+|\b(?:gnu|clang|msvc)::|#\s*pragma (?:GCC|clang|warning)|\b_MSC_VER\b|\b_WIN32\b"
+PLATFORM_FILES = r"lib/platform/|include/weft/detail/(compiler|padding)\.hpp"
 
 
 def level(path):
@@ -42,8 +47,12 @@ def problems(path, text):
             yield f"{name} is of a higher layer"
     if re.search(r"const_cast<[^>]*(Storage|Table|EntityIndex|Forest)", text):
         yield "only a Transaction may change the storage"
+    code = re.sub("//.*", "", text)
+    if not re.match(PLATFORM_FILES, path):
+        for word in re.findall(EXTENSION, code):
+            yield f"'{word}' is not standard C++, and belongs in lib/platform or detail/compiler.hpp"
     if path.startswith("include/"):
-        for word in re.findall(r"\b(?:emit|slots|signals|foreach|forever)\b", re.sub("//.*", "", text)):
+        for word in re.findall(r"\b(?:emit|slots|signals|foreach|forever)\b", code):
             yield f"Qt defines '{word}' as a macro"
 
 
@@ -55,6 +64,9 @@ planted = [
     ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),
     ("include/weft/world.hpp", "int slots;"),
     ("lib/io/a.cpp", "const_cast<Table&>(table).clear();"),
+    ("lib/io/a.cpp", "#include <unistd.h>"),
+    ("lib/sim/a.cpp", "__builtin_prefetch(next);"),
+    ("include/weft/world.hpp", "[[gnu::cold]] void fail();"),
 ]
 assert all(list(problems(*fault)) for fault in planted), "the check misses a planted fault"
 

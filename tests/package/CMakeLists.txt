@@ -3,5 +3,8 @@ cmake_minimum_required(VERSION 3.21)
 project(modules CXX)
 
 find_package(weft 0.1 REQUIRED COMPONENTS io mpi)
+if(NOT weft_io_FOUND OR NOT weft_mpi_FOUND)
+    message(FATAL_ERROR "The package does not say that it found its components")
+endif()
 add_executable(modules modules.cpp)
 target_link_libraries(modules PRIVATE weft::mpi)

@@ -52,6 +52,7 @@ rm -rf source built fetched
 
 block docs/installing.md cmake 0 >game/CMakeLists.txt
 builds_with_cmake "find_package of a moved install" found -DCMAKE_PREFIX_PATH="$work/moved"
+[ "$(grep -c ^MPI found/CMakeCache.txt)" = 0 ] # A user of the core is spared the search for MPI.
 cmake -S "$root/tests/package" -B modules "${options[@]}" -DCMAKE_PREFIX_PATH="$work/moved"
 cmake --build modules
 "$root/scripts/mpirun-here" 2 modules/modules
