@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
 #include <exception>
 #include <optional>
 #include <thread>
@@ -133,15 +132,14 @@ TaskGraph::~TaskGraph() = default;
 bool TaskGraph::run(const Workers& workers, Workers::Job job) {
     Execution run(*this, job);
     bool entered = false;
-    std::fenv_t callers_mode; // A private arena has the rounding mode that it was made with.
-    std::fegetenv(&callers_mode);
+    // Carries the caller's rounding mode into a private arena, which has one of its own.
+    IsolatedGroup callers_mode;
     // The caller stays in one isolated region throughout: in another, it could not take up the
     // tasks that it has spawned, and TBB promises no other thread that would.
     workers.enter([&, caller = std::this_thread::get_id()] {
         entered = std::this_thread::get_id() == caller;
         if (entered) {
-            std::fesetenv(&callers_mode);
-            run.run_all();
+            callers_mode->run_and_wait([&] { run.run_all(); });
         }
     });
     run.rethrow();

@@ -208,7 +208,6 @@ TEST_CASE("a series continues its file, and spares one that is not its own") {
     check_error([&] { weft::Series(path, {"t", "a", "a"}); }, {"'a'"});
     CHECK(contents() == "t,a,b\n4,1000000,-1e-20\n5,18446744073709551615,-9223372036854775807\n");
     check_error([&] { weft::Series(path / "below", {"t"}); }, {"cannot write", "below"});
-    std::filesystem::remove(path);
 }
 
 } // namespace test
