@@ -11,9 +11,13 @@ enum class Work {
     insert,
     insert_parallel,
     insert_cold,
+    insert_alternating, ///< The peers create one entity at a time.
+    bulk,
     cull,
     sets,
     churn,
+    churn_string,
+    churn_hooks,
     retag,
     staged,
     staged_random,
@@ -56,6 +60,7 @@ struct Bars {
 
 struct Case {
     [[nodiscard]] bool is_everyday() const { return work >= Work::spawn_singly; }
+    [[nodiscard]] bool is_churn() const { return work >= Work::churn && work <= Work::churn_hooks; }
     [[nodiscard]] bool is_toggled_pass() const {
         return work == Work::toggled_pass || work == Work::toggled_pass_packed;
     }

@@ -49,7 +49,8 @@ std::string as_chart(const Run& run) {
     for (const Result& result : run.results) {
         const bool repeats_a_case = result.of.is_everyday() && result.of.name.ends_with("_1m");
         if (const auto ratio = result.ratio(result.best_peer()); ratio && !repeats_a_case) {
-            bars += ratio_bar(result.of.name, *ratio, std::exchange(y, y + row_height));
+            bars += ratio_bar(result.of.name, *ratio, y);
+            y += row_height;
         }
     }
     std::string axis;

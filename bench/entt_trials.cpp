@@ -37,7 +37,14 @@ struct Generated {
 template <class Entity, EnttForm Form>
 class EnttStore {
 public:
-    explicit EnttStore(const Case& /*unused*/) {}
+    explicit EnttStore(const Case& c) {
+        if constexpr (std::is_same_v<Entity, entt::entity>) {
+            if (c.work == Work::churn_hooks) {
+                registry_.template on_construct<Life>().template connect<&EnttStore::born>(this);
+                registry_.template on_destroy<Life>().template connect<&EnttStore::died>(this);
+            }
+        }
+    }
 
     template <class Third>
     void fill(std::size_t count, Third third) {
@@ -45,6 +52,21 @@ public:
             count, [](std::size_t i) { return pos_of(i); }, [](std::size_t i) { return vel_of(i); },
             third);
     }
+
+    void fill_alternating(std::size_t count) {
+        const std::tuple thirds{&registry_.template storage<Health>(),
+                                &registry_.template storage<Life>()};
+        for (std::size_t i = 0; i < count; ++i) {
+            with_alternating_component(i, [&]<class T>(T third) {
+                const Entity e = registry_.create();
+                pos_.emplace(e, pos_of(i));
+                vel_.emplace(e, vel_of(i));
+                std::get<entt::storage_for_t<T, Entity>*>(thirds)->emplace(e, third);
+            });
+        }
+    }
+
+    void fill_named(std::size_t count) { create(count, pos_of, vel_of, life_of, name_of); }
 
     void shrink() {
         created_ = std::vector<Entity>();
@@ -92,23 +114,15 @@ public:
         }
     }
 
-    void churn() {
-        move_all();
-        leavers_.reset(pos_.size());
-        registry_.template view<Life>().each(
-            [&](Entity e, Life& life) { leavers_.offer(e, age(life)); });
-        const Entity* const old = leavers_.begin();
-        create(
-            leavers_.size(), [&](std::size_t i) { return pos_.get(old[i]); },
-            [&](std::size_t i) { return vel_.get(old[i]); },
-            [](std::size_t) { return Life{lifetime}; });
-        registry_.destroy(leavers_.begin(), leavers_.end());
-    }
+    void churn() { replace_expired<>(); }
+    void churn_named() { replace_expired<Name>(); }
 
     void fragment(std::size_t tables) {
         for_each_tag([&]<class T>(T, std::size_t n) {
             for (const auto& [e, p] : pos_.each()) {
-                has_tag(p, tables, n) ? registry_.template emplace<T>(e) : void();
+                if (has_tag(p, tables, n)) {
+                    registry_.template emplace<T>(e);
+                }
             }
         });
     }
@@ -155,10 +169,32 @@ public:
             [&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
         registry_.template view<Pos, Vel, Life>().each(
             [&](const Pos& p, const Vel& v, const Life& life) { sum.add(p, v, life); });
+        registry_.template view<Pos, Name>().each(
+            [&](const Pos& p, const Name& name) { sum.add(p, name); });
         return sum;
     }
 
 private:
+    void born() { tally_ += tally_of_birth; }
+    void died() { tally_ += tally_of_death; }
+
+    /// A successor gets a copy of its predecessor's Pos, Vel and `Inherited`.
+    template <class... Inherited>
+    void replace_expired() {
+        move_all();
+        leavers_.reset(pos_.size());
+        registry_.template view<Life>().each(
+            [&](Entity e, Life& life) { leavers_.offer(e, age(life)); });
+        const auto copy_from = [old = leavers_.begin()](const auto& storage) {
+            return [old, &storage](std::size_t i) { return storage.get(old[i]); };
+        };
+        create(
+            leavers_.size(), copy_from(pos_), copy_from(vel_),
+            [](std::size_t) { return Life{lifetime}; },
+            copy_from(registry_.template storage<Inherited>())...);
+        registry_.destroy(leavers_.begin(), leavers_.end());
+    }
+
     void kindle() {
         leavers_.reset(pos_.size());
         registry_.template view<const Health>().each(
@@ -265,6 +301,9 @@ Trial entt_trial(const Case& c, EnttForm form) {
         // These are all loops.
         return form == EnttForm::groups ? entt_trial_with<WideEntity, EnttForm::groups>(c)
                                         : Trial{};
+    }
+    if (c.work == Work::churn_hooks && form == EnttForm::views) {
+        return make_trial<EnttStore<entt::entity, EnttForm::views>>(c); // With signals.
     }
     return form == EnttForm::groups ? entt_trial_with<entt::entity, EnttForm::groups>(c)
                                     : entt_trial_with<QuietEntity, EnttForm::views>(c);

@@ -28,9 +28,43 @@ void move_rows(std::size_t count, Pos* positions, const Vel* velocities) {
     run_rows([](Pos& p, const Vel& v) { move(p, v); }, count, positions, velocities);
 }
 
+/// Creates entities one at a time, straight in the table of Pos, Vel and `Third`.
+template <class Third>
+class Creator {
+public:
+    explicit Creator(flecs::world& world) : world_(world) {
+        const std::array<ecs_id_t, 3> ids{world.component<Pos>(), world.component<Vel>(),
+                                          world.component<Third>()};
+        for (const ecs_id_t id : ids) {
+            table_ = ecs_table_add_id(world_, table_, id);
+        }
+        std::ranges::transform(ids, columns_.begin(), [&](ecs_id_t id) {
+            return ecs_table_get_column_index(world_, table_, id);
+        });
+    }
+
+    void create(Pos p, Vel v, Third third) {
+        const int row = ecs_table_count(table_);
+        ecs_new_w_table(world_, table_);
+        *static_cast<Pos*>(ecs_table_get_column(table_, columns_[0], row)) = p;
+        *static_cast<Vel*>(ecs_table_get_column(table_, columns_[1], row)) = v;
+        *static_cast<Third*>(ecs_table_get_column(table_, columns_[2], row)) = third;
+    }
+
+private:
+    ecs_world_t* world_;
+    ecs_table_t* table_ = nullptr;
+    std::array<int, 3> columns_{};
+};
+
 class FlecsStore {
 public:
-    FlecsStore(const Case& /*unused*/, int threads) : threaded_(threads > 1) {
+    FlecsStore(const Case& c, int threads) : threaded_(threads > 1) {
+        if (c.work == Work::churn_hooks) {
+            world_.component<Life>()
+                .on_add([this](Life&) { tally_ += tally_of_birth; })
+                .on_remove([this](Life&) { tally_ += tally_of_death; });
+        }
         if (threaded_) {
             world_.set_threads(threads);
             world_.system<Pos, const Vel>().multi_threaded().run([](flecs::iter& it) {
@@ -48,12 +82,23 @@ public:
             third);
     }
 
+    void fill_alternating(std::size_t count) {
+        std::tuple creators{Creator<Health>(world_), Creator<Life>(world_)};
+        for (std::size_t i = 0; i < count; ++i) {
+            with_alternating_component(i, [&]<class T>(T third) {
+                std::get<Creator<T>>(creators).create(pos_of(i), vel_of(i), third);
+            });
+        }
+    }
+
+    void fill_named(std::size_t count) { create(count, pos_of, vel_of, life_of, name_of); }
+
     void shrink() { ecs_shrink(world_); }
 
     // Not delete_with, which would free the table's memory too.
     void clear() {
         leavers_.reset(size());
-        for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health*) {
+        for_tables(movers_, [&](std::size_t count, const ecs_entity_t* e, Pos*, const Vel*) {
             for (std::size_t i = count; i-- > 0;) {
                 leavers_.offer(e[i], true);
             }
@@ -97,21 +142,8 @@ public:
         }
     }
 
-    void churn() {
-        move_all();
-        leavers_.reset(size());
-        for_tables(lives_, [&](std::size_t count, const ecs_entity_t* e, Life* life) {
-            for (std::size_t i = 0; i < count; ++i) {
-                leavers_.offer(e[i], age(life[i]));
-            }
-        });
-        const ecs_entity_t* const old = leavers_.begin();
-        create(
-            leavers_.size(), [&](std::size_t i) { return get<Pos>(old[i], pos_); },
-            [&](std::size_t i) { return get<Vel>(old[i], vel_); },
-            [](std::size_t) { return Life{lifetime}; });
-        delete_leavers();
-    }
+    void churn() { replace_expired<>(); }
+    void churn_named() { replace_expired<Name>(); }
 
     void fragment(std::size_t tables) {
         for (const ecs_entity_t e : tables > 1 ? handles() : std::vector<ecs_entity_t>{}) {
@@ -175,10 +207,34 @@ public:
         sum.add(tally_);
         world_.each([&](const Pos& p, const Vel& v, const Health& h) { sum.add(p, v, h); });
         world_.each([&](const Pos& p, const Vel& v, const Life& life) { sum.add(p, v, life); });
+        world_.each([&](const Pos& p, const Name& name) { sum.add(p, name); });
         return sum;
     }
 
 private:
+    /// A successor gets a copy of its predecessor's Pos, Vel and `Inherited`.
+    template <class... Inherited>
+    void replace_expired() {
+        move_all();
+        leavers_.reset(size());
+        for_tables(lives_, [&](std::size_t count, const ecs_entity_t* e, Life* life) {
+            for (std::size_t i = 0; i < count; ++i) {
+                leavers_.offer(e[i], age(life[i]));
+            }
+        });
+        create(
+            leavers_.size(), copy_from_leavers<Pos>(), copy_from_leavers<Vel>(),
+            [](std::size_t) { return Life{lifetime}; }, copy_from_leavers<Inherited>()...);
+        delete_leavers();
+    }
+
+    template <class T>
+    auto copy_from_leavers() {
+        return [this, old = leavers_.begin(), id = ecs_id_t{world_.component<T>()}](std::size_t i) {
+            return get<T>(old[i], id);
+        };
+    }
+
     void kindle() {
         leavers_.reset(size());
         for_tables(healths_, [&](std::size_t count, const ecs_entity_t* e, const Health* h) {
@@ -236,9 +292,9 @@ private:
         return world_.query_builder<Ts...>().cached().build();
     }
 
+    std::size_t tally_ = 0;
     flecs::world world_;
     ecs_id_t pos_ = world_.component<Pos>();
-    ecs_id_t vel_ = world_.component<Vel>();
     ecs_id_t burn_ = world_.component<Burn>();
     flecs::query<Pos, const Vel> movers_ = cached<Pos, const Vel>();
     flecs::query<const Health> healths_ = cached<const Health>();
@@ -246,7 +302,6 @@ private:
     bool threaded_;
     HandleList<ecs_entity_t> leavers_;
     SlotSets sets_;
-    std::size_t tally_ = 0;
 };
 
 /// With threads, seven systems in its pipeline. Without, their queries alone, which is faster.
@@ -262,8 +317,11 @@ public:
         }
         for_seven_systems([&]<class Fn>(const char*, Fn fn) {
             with_components(&Fn::operator(), [&]<class... Ts>() {
-                threads > 1 ? add_system<Ts...>(fn, std::index_sequence_for<Ts...>{})
-                            : add_query<Ts...>(fn);
+                if (threads > 1) {
+                    add_system<Ts...>(fn, std::index_sequence_for<Ts...>{});
+                } else {
+                    add_query<Ts...>(fn);
+                }
             });
         });
     }
@@ -315,7 +373,7 @@ Trial flecs_trial(const Case& c, int threads) {
         return make_frame_trial<FlecsFrame>(c, threads);
     }
     // Only its systems use its threads.
-    const bool has_system = c.work == Work::move || c.work == Work::churn;
+    const bool has_system = c.work == Work::move || c.is_churn();
     return threads == 1 || has_system ? make_trial<FlecsStore>(c, threads) : Trial{};
 }
 

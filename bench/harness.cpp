@@ -69,7 +69,9 @@ std::vector<Rounds> take_turns(const Case& c, const std::vector<Trial>& trials, 
                              random); // Each leaves the caches and the cores in its own state.
         for (const std::size_t i : order) {
             const double figure = run_round(c, trials[i]);
-            round >= 0 ? all[i].push_back(figure) : void();
+            if (round >= 0) {
+                all[i].push_back(figure);
+            }
         }
     }
     return all;

@@ -29,7 +29,9 @@ void compare(const char* what, const char* yardstick, int rounds, const Action& 
             (side == 0 ? ours : theirs)();
             const std::chrono::duration<double, std::milli> took =
                 std::chrono::steady_clock::now() - start;
-            round >= 0 ? times[side].push_back(took.count()) : void();
+            if (round >= 0) {
+                times[side].push_back(took.count());
+            }
         }
     }
     const auto median = [](std::vector<double>& all) {

@@ -26,7 +26,9 @@ struct Options {
 
 void run_checks(const std::vector<Case>& cases, const Options& options, Run& run) {
     const auto add = [&](const Check& check) {
-        run.checks.empty() ? print_check_heading() : void();
+        if (run.checks.empty()) {
+            print_check_heading();
+        }
         print_check(run.checks.emplace_back(check));
     };
     if (options.wants("serial") && run.threads > 1) {
@@ -51,7 +53,9 @@ void run_checks(const std::vector<Case>& cases, const Options& options, Run& run
     for (const Case& c : cases) {
         if (options.wants("growth") && (run.results.empty() || options.wants(c.name))) {
             const std::optional<Check> growth = check_growth(c, (options.rounds + 1) / 2);
-            growth ? add(*growth) : void();
+            if (growth) {
+                add(*growth);
+            }
         }
     }
 }
@@ -61,7 +65,9 @@ Run run_on(int threads, const std::vector<Case>& cases, const Options& options) 
     const std::vector<Contender> contenders = find_contenders(threads);
     for (const Case& c : cases) {
         if (options.wants(c.name)) {
-            run.results.empty() ? print_case_heading(threads) : void();
+            if (run.results.empty()) {
+                print_case_heading(threads);
+            }
             const int rounds =
                 c.work == Work::compile ? std::min(options.rounds, 5) : options.rounds;
             print_case(run.results.emplace_back(measure(c, contenders, rounds)), threads);

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <random>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,9 @@ struct Acc {
 struct Screen {
     float x, y;
 };
+struct Name {
+    std::string text;
+};
 
 template <std::size_t N>
 struct Tag {};
@@ -56,6 +60,10 @@ inline bool has_tag(const Pos& p, std::size_t tables, std::size_t tag) {
 }
 
 inline constexpr float lifetime = 50; // So 2% expire in each frame.
+
+// What the hooks of `churn_hooks` add to a tally, for each entity.
+inline constexpr std::size_t tally_of_birth = 1;
+inline constexpr std::size_t tally_of_death = 1U << 20;
 
 inline constexpr float dt = 1.0F / 60;
 
@@ -151,6 +159,20 @@ inline Life life_of(std::size_t i) {
     return {uniform(i, 2) * lifetime};
 }
 
+inline Name name_of(std::size_t i) {
+    return {"unit " + std::to_string(i)};
+}
+
+/// Calls `use` with the third component of entity number `i` in `insert_alternating`.
+template <class Use>
+void with_alternating_component(std::size_t i, Use use) {
+    if (i % 2 == 0) {
+        use(flat_health);
+    } else {
+        use(Life{lifetime});
+    }
+}
+
 /// Calls `use` with all that entity number `i` has in the `seven` cases.
 template <class Use>
 void with_seven_components(std::size_t i, Use use) {
@@ -178,6 +200,8 @@ public:
         (absorb(components), ...);
         sum_ += hash;
     }
+
+    void add(const Pos& p, const Name& name) { add(p, std::hash<std::string>{}(name.text)); }
 
     friend bool operator==(const Checksum&, const Checksum&) = default;
 

@@ -22,7 +22,11 @@ void for_rows(std::size_t count, std::size_t grain, Body body) {
         }
     };
     const tbb::blocked_range<std::size_t> all(0, count, grain);
-    all.is_divisible() ? tbb::parallel_for(all, run) : run(all);
+    if (all.is_divisible()) {
+        tbb::parallel_for(all, run);
+    } else {
+        run(all);
+    }
 }
 
 constexpr std::size_t light_grain = 16'384;
@@ -123,8 +127,11 @@ public:
         Checksum sum;
         sum.add(tally_);
         for (std::size_t i = 0; i < pos_.size(); ++i) {
-            life_.empty() ? sum.add(pos_[i], vel_[i], health_[i])
-                          : sum.add(pos_[i], vel_[i], life_[i]);
+            if (life_.empty()) {
+                sum.add(pos_[i], vel_[i], health_[i]);
+            } else {
+                sum.add(pos_[i], vel_[i], life_[i]);
+            }
         }
         return sum;
     }

@@ -61,9 +61,11 @@ Check serial_share(const char* name, const Case& c, const Step& set_up, const St
 } // namespace
 
 std::optional<Check> check_growth(const Case& c, int rounds) {
-    if (c.entities > 1'000'000 || c.steps > 0 || c.work == Work::memory ||
-        c.work == Work::compile || c.work == Work::staged_random || c.is_everyday() ||
-        c.toggles() || c.work == Work::propagate) {
+    const bool has_no_arrays = c.work == Work::compile || c.work == Work::staged_random ||
+                               c.work == Work::insert_alternating || c.work == Work::churn_string ||
+                               c.work == Work::churn_hooks || c.work == Work::propagate ||
+                               c.is_everyday() || c.toggles();
+    if (has_no_arrays || c.entities > 1'000'000 || c.steps > 0 || c.work == Work::memory) {
         return std::nullopt;
     }
     Case large = c;

@@ -37,6 +37,10 @@ Trial make_frame_trial(Options... options) {
     return {[frame] { frame->run(); }, [frame] { return frame->checksum(); }};
 }
 
+/// Plain arrays have neither handles nor shapes, and stay out of the cases that are about those.
+template <class Store>
+constexpr bool is_store_of_entities = requires(Store s) { s.handles_where(doomed); };
+
 /// The cases, in terms of what every contender's `Store` can do.
 template <class Store, class... Options>
 Trial make_trial(const Case& c, Options... options) {
@@ -59,12 +63,19 @@ Trial make_trial(const Case& c, Options... options) {
         break;
     case Work::insert:
     case Work::insert_parallel:
+    case Work::bulk:
         trial.prepare = step([](Store& s) { s.clear(); });
         trial.run = step(insert);
         break;
     case Work::insert_cold:
         trial.prepare = [=] { store->emplace(c, options...); };
         trial.run = step(insert);
+        break;
+    case Work::insert_alternating:
+        if constexpr (is_store_of_entities<Store>) {
+            trial.prepare = step([](Store& s) { s.clear(); });
+            trial.run = step([n](Store& s) { s.fill_alternating(n); });
+        }
         break;
     case Work::cull:
         trial.prepare = step(fill);
@@ -78,6 +89,18 @@ Trial make_trial(const Case& c, Options... options) {
         (*store)->fill(n, [](std::size_t i) { return life_of(i); });
         trial.run = step([](Store& s) { s.churn(); });
         break;
+    case Work::churn_string:
+        if constexpr (is_store_of_entities<Store>) {
+            (*store)->fill_named(n);
+            trial.run = step([](Store& s) { s.churn_named(); });
+        }
+        break;
+    case Work::churn_hooks:
+        if constexpr (is_store_of_entities<Store>) {
+            (*store)->fill(n, [](std::size_t i) { return life_of(i); });
+            trial.run = step([](Store& s) { s.churn(); });
+        }
+        break;
     case Work::retag:
         fill(**store);
         trial.run = step([](Store& s) { s.retag(); });
@@ -87,7 +110,7 @@ Trial make_trial(const Case& c, Options... options) {
         trial.run = step([](Store& s) { s.kindle_and_cull(); });
         break;
     case Work::staged_random:
-        if constexpr (requires(Store s) { s.handles_where(doomed); }) {
+        if constexpr (is_store_of_entities<Store>) {
             const auto targets = std::make_shared<std::array<decltype((*store)->handles()), 2>>();
             trial.prepare = step([=](Store& s) {
                 fill(s);

@@ -3,6 +3,7 @@
 #include "cases.hpp"
 #include "model.hpp"
 
+#include <weft/bulk.hpp>
 #include <weft/lookup.hpp>
 #include <weft/weft.hpp>
 
@@ -13,10 +14,9 @@ struct Seed {
     std::uint32_t number;
 };
 
-inline weft::World build_world(std::optional<int> threads) {
-    weft::Builder builder;
+inline weft::World build_world(std::optional<int> threads, weft::Builder builder = {}) {
     builder.with<Pos>().with<Vel>().with<Health>().with<Life>().with<Burn>().with<Seed>();
-    builder.with<Acc>().with<Screen>();
+    builder.with<Acc>().with<Screen>().with<Name>();
     for_each_tag([&]<class T>(T, std::size_t) { builder.with<T>(); });
     return threads ? builder.threads(*threads).build() : builder.build();
 }
@@ -24,9 +24,8 @@ inline weft::World build_world(std::optional<int> threads) {
 class WeftStore {
 public:
     WeftStore(const Case& c, std::optional<int> threads)
-        : world_(build_world(threads)), from_pass_(c.work == Work::insert_parallel),
-          singly_(c.work == Work::lookup_singly) {
-        for (std::uint32_t i = 0; from_pass_ && i < c.entities; ++i) {
+        : work_(c.work), world_(build_world(threads, builder_with_hooks())) {
+        for (std::uint32_t i = 0; work_ == Work::insert_parallel && i < c.entities; ++i) {
             world_.spawn(Seed{i});
         }
     }
@@ -35,13 +34,34 @@ public:
 
     template <class Third>
     void fill(std::size_t count, Third third) {
-        stage(count, third);
+        if (work_ == Work::bulk) {
+            weft::spawn_n(world_, count, [third](std::size_t i) {
+                return std::tuple{pos_of(i), vel_of(i), third(i)};
+            });
+        } else {
+            stage(count, third);
+            world_.insert_all();
+        }
+    }
+
+    void fill_alternating(std::size_t count) {
+        for (std::size_t i = 0; i < count; ++i) {
+            with_alternating_component(
+                i, [&](auto third) { world_.insert(pos_of(i), vel_of(i), third); });
+        }
+        world_.insert_all();
+    }
+
+    void fill_named(std::size_t count) {
+        for (std::size_t i = 0; i < count; ++i) {
+            world_.insert(pos_of(i), vel_of(i), life_of(i), name_of(i));
+        }
         world_.insert_all();
     }
 
     template <class Third>
     void stage(std::size_t count, Third third) {
-        if (from_pass_) {
+        if (work_ == Work::insert_parallel) {
             world_.iterate([&](const Seed& seed) {
                 world_.insert(pos_of(seed.number), vel_of(seed.number), third(seed.number));
             });
@@ -79,12 +99,13 @@ public:
     }
 
     void churn() {
-        move_all();
-        const weft::IdSet expired = world_.iterate([](Life& life) { return age(life); });
-        world_.iterate_ids(
-            expired, [&](const Pos& p, const Vel& v) { world_.insert(p, v, Life{lifetime}); });
-        world_.remove(expired);
-        world_.insert_all();
+        replace_expired([&](const Pos& p, const Vel& v) { world_.insert(p, v, Life{lifetime}); });
+    }
+
+    void churn_named() {
+        replace_expired([&](const Pos& p, const Vel& v, const Name& name) {
+            world_.insert(p, v, Life{lifetime}, name);
+        });
     }
 
     void fragment(std::size_t tables) {
@@ -137,7 +158,7 @@ public:
 
     void look_up(const std::vector<weft::Entity>& handles) {
         std::size_t sum = 0;
-        if (singly_) {
+        if (work_ == Work::lookup_singly) {
             world_.access([&](weft::View<const Pos> view) {
                 for (const weft::Entity e : handles) {
                     sum += number_of(view.get<Pos>(e));
@@ -163,15 +184,33 @@ public:
                 sum.add(world_.get<Pos>(e), world_.get<Vel>(e), world_.get<Health>(e));
             }
         }
+        world_.query().serial().each([&](const Pos& p, const Name& name) { sum.add(p, name); });
         return sum;
     }
 
 private:
-    weft::World world_;
-    bool from_pass_;
-    bool singly_;
-    std::vector<Pos> found_;
+    weft::Builder builder_with_hooks() {
+        weft::Builder builder;
+        if (work_ == Work::churn_hooks) {
+            builder.on_add<Life>([this] { tally_ += tally_of_birth; });
+            builder.on_remove<Life>([this] { tally_ += tally_of_death; });
+        }
+        return builder;
+    }
+
+    template <class InsertSuccessor>
+    void replace_expired(InsertSuccessor insert_successor) {
+        move_all();
+        const weft::IdSet expired = world_.iterate([](Life& life) { return age(life); });
+        world_.iterate_ids(expired, insert_successor);
+        world_.remove(expired);
+        world_.insert_all();
+    }
+
+    Work work_;
     std::size_t tally_ = 0;
+    weft::World world_;
+    std::vector<Pos> found_;
 };
 
 } // namespace bench
