@@ -58,9 +58,10 @@ int main() {
     std::size_t readings = 0;
     std::atomic<bool> is_running = true;
 
-    std::vector<std::thread> threads(loader_count);
-    for (std::thread& loader : threads) {
-        loader = std::thread([&] {
+    std::vector<std::thread> threads;
+    threads.reserve(loader_count + 2);
+    for (int i = 0; i < loader_count; ++i) {
+        threads.emplace_back([&] {
             load(world, open_channels);
             --loading;
         });

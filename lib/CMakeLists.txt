@@ -1,6 +1,8 @@
 add_library(weft
     exec/bound_kernel.cpp
     exec/chunks.cpp
+    exec/job_shares.cpp
+    exec/parallel_rows.cpp
     exec/partitioner.cpp
     exec/shaker.cpp
     exec/task_graph.cpp

@@ -48,6 +48,7 @@ set_source_files_properties(storage/private_type.cpp faults/injection.cpp PROPER
 
 weft_suite(exec
     exec/claims_test.cpp
+    exec/job_shares_test.cpp
     exec/partitioner_test.cpp
     exec/workers_test.cpp
     exec/world_lock_test.cpp)
@@ -119,6 +120,7 @@ weft_suite(io
     io/local_test.cpp
     io/mid_frame_test.cpp
     io/named_clock_test.cpp
+    io/overlap_test.cpp
     io/pack_test.cpp
     io/recorded_states_test.cpp
     io/relations_test.cpp

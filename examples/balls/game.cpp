@@ -74,7 +74,12 @@ void Game::handle_keys(const example::Input& input, Rules& rules) {
         } else if (key == 'r' && !std::exchange(wants_rewind_, true)) {
             states_.push(rewinding_);
         } else if ((key == ' ' || key == 'p') && !wants_rewind_) {
-            std::exchange(wants_pause_, !wants_pause_) ? states_.pop() : states_.push(paused_);
+            wants_pause_ = !wants_pause_;
+            if (wants_pause_) {
+                states_.push(paused_);
+            } else {
+                states_.pop();
+            }
         }
     }
     if (input.released.find('r') != std::string::npos && std::exchange(wants_rewind_, false)) {

@@ -122,7 +122,9 @@ std::size_t check_neighbours(weft::World& world, std::size_t sample) {
                            [&](const Sky::Neighbour& other) { found.push_back(other.entity); });
         all.each([&](Entity other, const Position& q) {
             const auto [x, y] = sky->box().offset(p.at, q.at);
-            x* x + y* y <= sight* sight ? expected.push_back(other) : void();
+            if (x * x + y * y <= sight * sight) {
+                expected.push_back(other);
+            }
         });
         if (!std::ranges::is_permutation(found, expected)) {
             throw std::logic_error("the grid and a search through all birds disagree");

@@ -118,7 +118,8 @@ private:
                     fail("a run is longer than " + std::to_string(longest_run));
                 }
             } else {
-                read_tag(c, std::exchange(run_, -1));
+                read_tag(c, run_);
+                run_ = -1;
             }
         }
     }

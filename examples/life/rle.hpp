@@ -14,7 +14,7 @@ inline constexpr std::string_view r_pentomino = "b2o$2o$bo!";
 /// Throws std::runtime_error, which names the line, for anything that it cannot read.
 std::vector<Cell> parse_rle(std::string_view text);
 
-/// The same for a file. Its errors name the file too.
+/// Parses a file. Its errors name the file too.
 std::vector<Cell> read_rle(const std::string& path);
 
 /// The pattern in that file, or with an empty path the R-pentomino.

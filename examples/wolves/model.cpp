@@ -69,7 +69,8 @@ void be_grazed(Grass& grass, Res<const Pasture> pasture, Sender<Meals> meals, Se
 bool be_hunted(Entity e, Animal& sheep, Res<const Hunt> hunt, Sender<Meals> meals) {
     const Entity wolf = hunt->winner(e);
     if (wolf) {
-        meals.send(wolf, std::exchange(sheep.energy, 0));
+        meals.send(wolf, sheep.energy);
+        sheep.energy = 0;
     }
     return static_cast<bool>(wolf);
 }
@@ -86,8 +87,11 @@ void breed(Entity e, Animal& parent, weft::Stage stage, Sender<News> news, Res<c
         rng_for(e, breeding, *land, *time).chance(fertility[std::size_t(parent.species)])) {
         const Animal young{parent.species, parent.cell, parent.energy / 2};
         parent.energy -= young.energy;
-        young.species == Species::sheep ? stage.insert(young, Sheep{})
-                                        : stage.insert(young, Wolf{});
+        if (young.species == Species::sheep) {
+            stage.insert(young, Sheep{});
+        } else {
+            stage.insert(young, Wolf{});
+        }
         news.send({Kind::born, young.species, 0});
     }
 }

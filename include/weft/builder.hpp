@@ -29,9 +29,9 @@ public:
         return add({&detail::component_type<T>, name, detail::unstated_codec<T>});
     }
 
-    /// The same, and says how `<weft/io.hpp>` stores it: `plain`, `serialized`, `transient` or
-    /// `local`.
-    template <class T, detail::StorageWord How>
+    /// Registers a component with a stable name and a storage mode, which says how `<weft/io.hpp>`
+    /// stores it: `plain`, `serialized`, `transient` or `local`.
+    template <class T, detail::StatedMode How>
     Builder& with(const std::string& name, How /*how*/) {
         add({&detail::component_type<T>, name, detail::codec_of<T, How, false>()});
         return std::is_same_v<How, detail::Local> ? toggled<T>() : *this;
@@ -61,15 +61,15 @@ public:
             {&detail::component_type<T>, std::nullopt, detail::unstated_codec<T>, options});
     }
 
-    /// The same, under a stable name.
+    /// Registers a relation under a stable name.
     template <class T, std::convertible_to<std::string_view> Name>
     Builder& relation(const Name& name, detail::RelationOptions options = {}) {
         return add_relation(
             {&detail::component_type<T>, std::string(name), detail::unstated_codec<T>, options});
     }
 
-    /// The same, with a word on how the values are stored, as for `with`.
-    template <class T, std::convertible_to<std::string_view> Name, detail::StorageWord How>
+    /// Registers a relation with a stable name and a storage mode, as for `with`.
+    template <class T, std::convertible_to<std::string_view> Name, detail::StatedMode How>
     Builder& relation(const Name& name, How /*how*/, detail::RelationOptions options = {}) {
         static_assert(!std::is_same_v<How, detail::Local>,
                       "weft: a relation cannot be local; keep the handle in a local component");
@@ -85,14 +85,15 @@ public:
         return *this;
     }
 
-    /// The same; each world gets a copy of `value`.
+    /// Registers a resource. Each world gets a copy of `value`.
     template <class R>
     Builder& resource(const R& value) {
         description_.resources.push_back(detail::copied_source(value));
         return *this;
     }
 
-    /// The same; unless it is trivial to copy, `value` moves into the one world that can be built.
+    /// Registers a resource. Unless `value` is trivial to copy, it moves into the world, and only
+    /// one world can be built.
     template <class R>
         requires std::is_same_v<R, std::remove_cvref_t<R>>
     Builder& resource(R&& value) {
@@ -100,18 +101,18 @@ public:
         return *this;
     }
 
-    /// Any of those, with a stable name, and a word on how it is stored, as for `with`.
-    template <class R, detail::StorageWord How>
+    /// Registers a resource with a stable name and a storage mode, as for `with`.
+    template <class R, detail::StatedMode How>
     Builder& resource(const std::string& name, How /*how*/) {
         return resource<R>().name_resource(name, detail::codec_of<R, How, true>());
     }
     /// \copydoc resource(const std::string&, How)
-    template <class R, detail::StorageWord How>
+    template <class R, detail::StatedMode How>
     Builder& resource(const R& value, const std::string& name, How /*how*/) {
         return resource(value).name_resource(name, detail::codec_of<R, How, true>());
     }
     /// \copydoc resource(const std::string&, How)
-    template <class R, detail::StorageWord How>
+    template <class R, detail::StatedMode How>
         requires std::is_same_v<R, std::remove_cvref_t<R>>
     Builder& resource(R&& value, const std::string& name, How /*how*/) {
         return resource(std::forward<R>(value))
@@ -128,7 +129,7 @@ public:
         return *this;
     }
 
-    /// The same for a member that `T` inherits: `refs<Child>(&Child::parent)`.
+    /// Declares a handle in a member that `T` inherits: `refs<Child>(&Child::parent)`.
     template <class T, class Field, class Base>
         requires(std::is_base_of_v<Base, T> && !std::is_same_v<Base, T>)
     Builder& refs(Field Base::*member) {
@@ -140,7 +141,7 @@ public:
     /// and erases an entry whose key becomes null.
     using Rename = detail::HandleMap;
 
-    /// The same for handles anywhere in a `T`: `fn(T&, Builder::Rename)` must rename each of them.
+    /// Declares handles anywhere in a `T`: `fn(T&, Builder::Rename)` must rename each of them.
     /// It may be called often, and on several threads for different values. It may not call the
     /// world, and the program ends if it throws.
     template <class T, class Fn>
@@ -163,8 +164,9 @@ public:
         return *this;
     }
 
-    /// The same for each entity that is about to lose its `T`, while all its components are still
-    /// there. That includes the destruction of the world, where an exception is ignored.
+    /// Runs `hook` on each entity that is about to lose its `T`, while all its components are
+    /// still there. That includes the destruction of the world, where an exception is ignored. The
+    /// rules of `on_add` apply.
     template <class T, class Fn>
     Builder& on_remove(Fn hook) {
         description_.on_remove.push_back(detail::make_hook<T>(std::move(hook)));
@@ -187,8 +189,8 @@ public:
         return *this;
     }
 
-    /// The same for each entity, so that readers of changes get no unchanged neighbours. It takes 8
-    /// bytes for each slot. To write only some of a pass's entities, take a `Mut<T>`.
+    /// Records writes to `T` for each entity, so that `Changes<T>` reports no unchanged neighbours.
+    /// It takes 8 bytes for each slot. To write only some of a pass's entities, take a `Mut<T>`.
     template <class T>
     Builder& track_each() {
         description_.tracked_each.push_back(&detail::component_type<T>);

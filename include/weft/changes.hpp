@@ -51,7 +51,7 @@ public:
     Changes& operator=(const Changes& other) { return *this = Changes(other); }
     /// Takes over the place. The other then throws Error.
     Changes(Changes&&) noexcept = default;
-    /// The same.
+    /// Takes over the other's place. The other then throws Error.
     Changes& operator=(Changes&&) noexcept = default;
 
     /// Pass, reading `T`: the entities in the blocks that changed since the last call, for
@@ -82,7 +82,7 @@ public:
                                                          detail::component_type<T>, true)) {}
     /// Takes over the list. The other then throws Error.
     Removals(Removals&&) noexcept = default;
-    /// The same.
+    /// Takes over the other's list. The other then throws Error.
     Removals& operator=(Removals&&) noexcept = default;
 
     /// Glance: those since the last call, in the order it happened.

@@ -16,7 +16,7 @@ public:
     explicit operator bool() const { return value_ != nullptr; }
     /// The value, which must be there.
     const T& operator*() const { return *value_; }
-    /// The same.
+    /// A member of the value, which must be there.
     const T* operator->() const { return value_; }
 
 private:

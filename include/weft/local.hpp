@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// A word for `Builder::with` and `Builder::resource`, in the place of `plain`: the type is in no
+/// A storage mode for `Builder::with` and `Builder::resource`, like `plain`: the type is in no
 /// hash, diff, file or pack, and a restore leaves it on the entities that stay. Such a component is
 /// toggled. Given to `Changes`, `Removals` or `System::changed`, it makes a reader that a restore
 /// does not rewind.

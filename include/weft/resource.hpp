@@ -11,7 +11,7 @@ class Res {
 public:
     /// The resource.
     R& operator*() const { return *value_; }
-    /// The same.
+    /// A member of the resource.
     R* operator->() const { return value_; }
 
 private:

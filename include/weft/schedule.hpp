@@ -32,13 +32,13 @@ class Schedule : public StepList {
 public:
     /// With no steps yet. Never waits.
     explicit Schedule(World& world);
-    /// The same, with a clock of its own, which the world keeps under this name. During its `run`,
+    /// A schedule with its own clock, which the world keeps under this name. During its `run`,
     /// `Time` is that clock; the frame clock stays as it is. Schedules of one name share a clock.
     /// Throws Error if the name is empty.
     Schedule(World& world, const std::string& name);
     /// Handles to its steps follow it.
     Schedule(Schedule&&) noexcept = default;
-    /// The same.
+    /// Replaces this schedule. Handles to the steps of the other follow them here.
     Schedule& operator=(Schedule&&) noexcept = default;
     Schedule(const Schedule&) = delete;
     Schedule& operator=(const Schedule&) = delete;
@@ -58,17 +58,17 @@ public:
     Schedule& on_enter(Fn fn) {
         return on(detail::Transition::enter, detail::make_exclusive(std::move(fn)));
     }
-    /// The same, when it is popped or replaced.
+    /// Adds a callback, like `on_enter`, for when the schedule is popped or replaced.
     template <class Fn>
     Schedule& on_exit(Fn fn) {
         return on(detail::Transition::exit, detail::make_exclusive(std::move(fn)));
     }
-    /// The same, when another is pushed on top of it.
+    /// Adds a callback, like `on_enter`, for when another schedule is pushed on top of this one.
     template <class Fn>
     Schedule& on_pause(Fn fn) {
         return on(detail::Transition::pause, detail::make_exclusive(std::move(fn)));
     }
-    /// The same, when it is on top again.
+    /// Adds a callback, like `on_enter`, for when the schedule is on top again.
     template <class Fn>
     Schedule& on_resume(Fn fn) {
         return on(detail::Transition::resume, detail::make_exclusive(std::move(fn)));

@@ -1,7 +1,7 @@
 #pragma once
 
 /// \file
-/// The words that say how a type is stored by `<weft/io.hpp>`, which adds `serialized`.
+/// The storage modes, which say how `<weft/io.hpp>` stores a type. That header adds `serialized`.
 /// `<weft/local.hpp>` adds `local`.
 
 #include <weft/detail/codec.hpp>
@@ -38,7 +38,7 @@ struct Local {
 };
 
 template <class How>
-concept StorageWord = requires { How::template codec<int, true>; };
+concept StatedMode = requires { How::template codec<int, true>; };
 
 template <class T, class How, bool IsResource>
 constexpr Codec codec_of() {

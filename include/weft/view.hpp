@@ -62,7 +62,7 @@ public:
         return *find<Reached<T>, true>(entity);
     }
 
-    /// The same for several components, as a tuple of references.
+    /// Several components of an entity, as a tuple of references.
     template <class A, class B, class... More>
     [[nodiscard]] std::tuple<Reached<A>&, Reached<B>&, Reached<More>&...> get(Entity entity) const {
         return {get<A>(entity), get<B>(entity), get<More>(entity)...};
@@ -93,7 +93,7 @@ public:
         visit({}, fn);
     }
 
-    /// The same, over the entities that have all of `with` and none of `without`. The keys may hold
+    /// Calls `fn` for each entity that has all of `with` and none of `without`. The keys may hold
     /// any component. Throws Error if `with` lacks one that `fn` requires.
     template <class Fn>
     void each(const Key& with, const Key& without, Fn&& fn) const {

@@ -28,18 +28,19 @@
 namespace weft {
 
 /// A store of entities and their components, made by a Builder. Any thread may call it at any
-/// time, except to move or destroy it. Its calls are of five kinds:
+/// time, except to move or destroy it. Its calls are of six kinds:
 ///
 /// - **Staging** never waits for another thread, and works in closures.
 /// - A **pass** first claims what its closure reads and writes, and waits for those who conflict.
 /// - A **structural** call claims everything. Unless a hook throws, it either succeeds or changes
 /// nothing.
+/// - A **copying** call, such as `snapshot`, sees everything at once. Passes that only read go on.
 /// - A **glance** waits only while a structural call is changing the tables. It works in closures,
 /// apart from the hooks and generators of another world.
 /// - An **unclaimed** call is for a thread that knows that nobody else is changing the world,
 /// as in `edit`.
 ///
-/// Passes, structural calls and unclaimed calls throw Error inside a closure. Every call throws
+/// All but staging and glances throw Error inside a closure. Every call throws
 /// Error for a type that is not registered, and for a key or set of another world.
 class World {
 public:

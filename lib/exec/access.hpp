@@ -27,6 +27,17 @@ struct Access {
         Usage components;
         Usage resources;
         Usage relations; ///< The values of their links.
+        /// A ReadingCall copies the cursors and the clock, and tidies the queue as it looks at it.
+        bool copies_history = false;
+        bool moves_cursor = false; ///< And with it the clock.
+
+        [[nodiscard]] bool clashes_with(const Wide& other) const {
+            return components.clashes_with(other.components) ||
+                   resources.clashes_with(other.resources) ||
+                   relations.clashes_with(other.relations) ||
+                   (copies_history && (other.copies_history || other.moves_cursor)) ||
+                   (other.copies_history && moves_cursor);
+        }
     };
 
     Usage rows; ///< On the entities with all of `with` and none of `without`.
@@ -51,10 +62,7 @@ inline bool can_meet(const Access& a, const Access& b) {
 inline bool conflict_beyond_rows(const Access& a, const Access& b) {
     return (a.wide && a.wide->components.clashes_with(b.rows)) ||
            (b.wide && b.wide->components.clashes_with(a.rows)) ||
-           (a.wide && b.wide &&
-            (a.wide->components.clashes_with(b.wide->components) ||
-             a.wide->resources.clashes_with(b.wide->resources) ||
-             a.wide->relations.clashes_with(b.wide->relations)));
+           (a.wide && b.wide && a.wide->clashes_with(*b.wide));
 }
 
 /// Whether two passes must not run at once.

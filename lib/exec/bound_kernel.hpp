@@ -61,12 +61,12 @@ public:
         }
     }
 
-    /// The same for any closure, and the block that starts at `first`, which is then row 0.
+    /// Finds the columns of any closure, for the block that starts at `first`, which is then row 0.
     /// Returns what `Rows::presence` needs, which it keeps in `presence`.
     const std::uint64_t* const* find_block(const Table& table, Row first, Columns& columns,
                                            Presence& presence) const;
 
-    /// The same for one row. Returns its number in the columns.
+    /// Finds the columns for one row. Returns its number in the columns.
     std::size_t find_row(const Table& table, Row row, Columns& columns) const;
 
     /// Calls the closure once, and returns its bool if it has one. It must take no component.

@@ -17,9 +17,9 @@ std::size_t rows_in(double ns, double ns_per_row) {
 
 } // namespace
 
-double AdaptivePartitioner::time_ns(Body body, Range range) const {
+double AdaptivePartitioner::time_ns(Body body, const RangeSequence& ranges) const {
     const Instant start = clock();
-    body(range);
+    body(ranges);
     return std::max(static_cast<double>(Nanoseconds(clock() - start).count()), 1.0);
 }
 
@@ -35,11 +35,15 @@ double AdaptivePartitioner::run_in_parallel(const Workers& workers, Range rest, 
     const std::size_t skipped = rest.begin / grain;
 
     std::atomic<std::uint64_t> spent = 0;
-    workers.parallel_for(divide_up(rest.end, grain) - skipped, [&](std::size_t i) {
-        const std::size_t begin = (skipped + i) * grain;
-        const Range range{std::max(begin, rest.begin), std::min(begin + grain, rest.end)};
-        spent += static_cast<std::uint64_t>(time_ns(body, range));
-    });
+    const auto work = [&](JobShares::Cursor& cursor) {
+        while (const std::optional<std::size_t> job = cursor.take_or_steal()) {
+            const std::size_t begin = (skipped + *job) * grain;
+            const Range first{std::max(begin, rest.begin), std::min(begin + grain, rest.end)};
+            spent += static_cast<std::uint64_t>(time_ns(body, {first, grain, rest.end, cursor}));
+        }
+    };
+    const std::size_t jobs = divide_up(rest.end, grain) - skipped;
+    workers.share_out(jobs, std::min(jobs, workers.concurrency()), work);
     return static_cast<double>(spent);
 }
 
@@ -55,7 +59,7 @@ double AdaptivePartitioner::run_timed(const Workers& workers, std::size_t rows, 
             return spent + run_in_parallel(workers, rest, ns_per_row, body);
         }
         step.end = std::min(step.end, rows);
-        const double took = time_ns(body, step);
+        const double took = time_ns(body, RangeSequence(step));
         spent += took;
         if (took >= tuning::ns_worth_timing) {
             ns_per_row = took / static_cast<double>(step.size());
@@ -65,25 +69,25 @@ double AdaptivePartitioner::run_timed(const Workers& workers, std::size_t rows, 
     return spent;
 }
 
-void AdaptivePartitioner::run(const Workers& workers, Estimate* estimate, std::size_t rows,
-                              Body body) {
+void AdaptivePartitioner::run_sequences(const Workers& workers, Estimate* estimate,
+                                        std::size_t rows, Body body) {
     if (rows == 0) {
         return;
     }
     if (shaker_ && rows > 1) {
         return shaker_->run_ranges(workers, rows, [&](std::size_t begin, std::size_t end) {
-            body({begin, end});
+            body(RangeSequence({begin, end}));
         });
     }
     const double known = estimate != nullptr ? estimate->ns_per_row.load(relaxed) : 0;
     if (known > 0 && known * static_cast<double>(rows) < tuning::ns_worth_timing) {
         if (const int left = estimate->untimed_runs_left.load(relaxed); left > 0) {
             estimate->untimed_runs_left.store(left - 1, relaxed);
-            return body({0, rows});
+            return body(RangeSequence({0, rows}));
         }
     }
     if (rows == 1 || workers.concurrency() == 1) {
-        return body({0, rows});
+        return body(RangeSequence({0, rows}));
     }
 
     int distrusted = estimate != nullptr ? estimate->distrusted_runs_left.load(relaxed) : 0;

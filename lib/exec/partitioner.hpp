@@ -27,10 +27,40 @@ struct Range {
     [[nodiscard]] std::size_t size() const { return end - begin; }
 };
 
+/// Adjoining ranges that one thread runs in a row. What they stage and send can share buffers,
+/// since nothing comes between them in serial order. How many there are depends on the other
+/// threads.
+class RangeSequence {
+public:
+    explicit RangeSequence(Range only) : first_(only) {}
+    /// It goes on in steps of `grain`, up to `end`, for as long as the cursor has the next job.
+    RangeSequence(Range first, std::size_t grain, std::size_t end, JobShares::Cursor& cursor)
+        : first_(first), grain_(grain), end_(end), cursor_(&cursor) {}
+
+    [[nodiscard]] std::size_t begin() const { return first_.begin; }
+
+    /// Call it once.
+    template <class Visit>
+    void for_each(Visit visit) const {
+        for (Range range = first_;; range = {range.end, std::min(range.end + grain_, end_)}) {
+            visit(range);
+            if (cursor_ == nullptr || !cursor_->take()) {
+                return;
+            }
+        }
+    }
+
+private:
+    Range first_;
+    std::size_t grain_ = 0;
+    std::size_t end_ = 0;
+    JobShares::Cursor* cursor_ = nullptr;
+};
+
 /// Splits passes into ranges, and runs those inline or on the workers.
 class AdaptivePartitioner {
 public:
-    using Body = FunctionRef<void(Range)>;
+    using Body = FunctionRef<void(const RangeSequence&)>;
 
     /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
     struct Estimate {
@@ -48,12 +78,19 @@ public:
     Estimate* estimate_for(Closure closure);
 
     /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
-    void run(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
+    void run_sequences(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
+
+    /// `run_sequences` for a body that keeps nothing from one range to the next.
+    void run(const Workers& workers, Estimate* estimate, std::size_t rows,
+             FunctionRef<void(Range)> body) {
+        run_sequences(workers, estimate, rows,
+                      [&](const RangeSequence& ranges) { ranges.for_each(body); });
+    }
 
     Instant (*clock)() = &now; ///< Tests replace it.
 
 private:
-    [[nodiscard]] double time_ns(Body body, Range range) const;
+    [[nodiscard]] double time_ns(Body body, const RangeSequence& ranges) const;
     [[nodiscard]] double run_in_parallel(const Workers& workers, Range rest, double ns_per_row,
                                          Body body) const;
     [[nodiscard]] double run_timed(const Workers& workers, std::size_t rows, double ns_per_row,

@@ -2,9 +2,6 @@
 
 // When work goes parallel, and how it is cut. No result depends on these.
 
-#include "platform/platform.hpp"
-
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 
@@ -29,13 +26,8 @@ inline constexpr std::chrono::microseconds worth_overlapping{30};
 inline constexpr std::size_t most_overlapping = 128;
 /// The rows that each fused system takes at a time, when their data does not fit in the cache.
 inline constexpr std::size_t streaming_turn = 128;
-
-/// From this size, data does not stay in the last cache. A cache above 32 MiB is taken to be shared
-/// with many other cores.
-inline std::size_t bytes_worth_streaming() {
-    static const std::size_t bytes = std::min(last_cache_bytes(), std::size_t{32} << 20) / 4 * 3;
-    return bytes;
-}
+/// How often a large fused group tries the loop that was the slower one.
+inline constexpr unsigned frames_between_trials = 32;
 
 // Weft's own loops, whose cost is known.
 

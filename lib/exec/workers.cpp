@@ -20,6 +20,12 @@ void run_in_own_context(FunctionRef<void()> body) {
     error.rethrow();
 }
 
+/// For a thread that runs a task. It keeps its number while it stays in the arena, and mostly gets
+/// the same one when it comes back.
+std::size_t thread_number() {
+    return static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
+}
+
 } // namespace
 
 struct Workers::Arena {
@@ -94,33 +100,44 @@ void Workers::isolate(FunctionRef<void()> body) {
     }
 }
 
+void Workers::share_out(std::size_t count, std::size_t threads,
+                        FunctionRef<void(JobShares::Cursor&)> work) const {
+    JobShares shares(count, threads);
+    parallel_for(threads, [&](std::size_t /*task*/) {
+        JobShares::Cursor cursor = shares.join(thread_number());
+        try {
+            work(cursor);
+        } catch (...) {
+            shares.cancel();
+            throw;
+        }
+    });
+}
+
 void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job) const noexcept {
     if (shaker_ && count > 1) {
         return shaker_->run_jobs(*this, count, job);
     }
     const std::size_t useful = std::min(count, bytes / tuning::bytes_per_thread);
     const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;
-    if (threads == 1) {
-        for (std::size_t i = 0; i < count; ++i) {
-            job(i);
+    // A thread that starts does not stop while a job is left, and all have returned at the end.
+    std::atomic<bool> has_started = false;
+    if (threads > 1) {
+        const std::size_t batch = divide_up(count, tuning::ranges_per_thread * threads);
+        try {
+            share_out(divide_up(count, batch), threads, [&](JobShares::Cursor& cursor) {
+                has_started = true;
+                while (const std::optional<std::size_t> n = cursor.take_or_steal()) {
+                    for (std::size_t i = *n * batch; i < std::min((*n + 1) * batch, count); ++i) {
+                        job(i);
+                    }
+                }
+            });
+        } catch (...) { // TBB had no memory for some of its tasks, or for any.
         }
-        return;
     }
-
-    const std::size_t batch = divide_up(count, tuning::ranges_per_thread * threads);
-    std::atomic<std::size_t> next = 0;
-    const auto drain = [&](std::size_t /*thread*/) {
-        for (std::size_t first = 0; (first = next.fetch_add(batch)) < count;) {
-            for (std::size_t i = first; i < std::min(first + batch, count); ++i) {
-                job(i);
-            }
-        }
-    };
-    try {
-        parallel_for(threads, drain);
-    } catch (...) {
-        // TBB had no memory for its tasks. Whatever they did not take is still there to take.
-        drain(0);
+    for (std::size_t i = 0, end = has_started ? 0 : count; i < end; ++i) {
+        job(i);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/job_shares.hpp"
 #include "exec/shaker.hpp"
 #include "exec/tuning.hpp"
 
@@ -39,11 +40,16 @@ public:
     /// rethrows.
     void parallel_for(std::size_t count, Job job) const { (this->*parallel_for_)(count, job); }
 
+    /// Deals out `count` jobs, and calls `work` on up to `threads` threads to take them. If one
+    /// throws, the others get no more jobs, and this rethrows.
+    void share_out(std::size_t count, std::size_t threads,
+                   FunctionRef<void(JobShares::Cursor&)> work) const;
+
     /// Runs every job, whatever happens, for the part of a structural call that must not fail.
     /// `bytes` is roughly how much memory they touch in all; if that is little, they run inline.
     void parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job) const noexcept;
 
-    /// The same for many small jobs, which each touch about `row_bytes`.
+    /// `parallel_for_nothrow` for many small jobs, which each touch about `row_bytes`.
     template <class RowJob>
     void for_each_row_nothrow(std::size_t count, std::size_t row_bytes, RowJob job) const noexcept {
         const std::size_t batch = batch_size(count, 1024);

@@ -17,7 +17,7 @@ std::optional<std::size_t> first_mismatch(std::span<const std::byte> a,
 }
 
 Encoding copy_of(Core& core, Encoding::For purpose) {
-    const StructuralCall call(core, "diff");
+    const ReadingCall call(core, "diff");
     Encoding encoding = Encoding::of_world(core, "diff", purpose);
     encoding.detach();
     return encoding;
@@ -122,7 +122,7 @@ namespace {
 
 std::uint64_t hash_for(const World& world, Encoding::For purpose) {
     Core& core = Core::of(world);
-    const StructuralCall call(core, "hash");
+    const ReadingCall call(core, "hash");
     return Encoding::of_world(core, "hash", purpose).hash();
 }
 
@@ -154,7 +154,7 @@ std::uint64_t hash(const World& world, WithoutFrameClock /*how*/) {
 
 std::uint64_t detail::hash_component(const World& world, const ComponentType& type) {
     Core& core = Core::of(world);
-    const StructuralCall call(core, "hash");
+    const ReadingCall call(core, "hash");
     const Component& component = core.component(type);
     if (component.is_local()) {
         throw Error("weft: " + component.name + " is local, and so has no hash");
@@ -164,7 +164,7 @@ std::uint64_t detail::hash_component(const World& world, const ComponentType& ty
 
 std::map<std::string, std::uint64_t> component_hashes(const World& world) {
     Core& core = Core::of(world);
-    const StructuralCall call(core, "component_hashes");
+    const ReadingCall call(core, "component_hashes");
     std::map<std::string, std::uint64_t> hashes;
     for (const Component& type : core.registry->all()) {
         if (!type.is_local()) {

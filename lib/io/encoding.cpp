@@ -59,7 +59,7 @@ std::string way_of(const StoredType& type) {
     case StorageMode::local: return "local";
     case StorageMode::unstated: break;
     }
-    return "registered with no word on how it is stored";
+    return "registered without a storage mode";
 }
 
 ComponentMask components_in(const Table& table, const std::span<const RowBlock>* blocks) {

@@ -13,7 +13,7 @@ void save(const World& world, const std::filesystem::path& path) {
     Core& core = Core::of(world);
     // The world is free again before the wait for the disk.
     write_atomically(path, [&](AtomicFile& file) {
-        const StructuralCall call(core, "save");
+        const ReadingCall call(core, "save");
         Encoding::of_world(core, "save", Encoding::For::file)
             .write([&](std::span<const std::byte> bytes) { file.write(bytes); });
     });

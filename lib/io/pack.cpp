@@ -12,7 +12,7 @@ using namespace detail;
 std::vector<std::byte> pack(const World& world, const IdSet& ids) {
     Core& core = Core::of(world);
     const SetArgument set(core, ids, "pack");
-    const StructuralCall call(core, "pack");
+    const ReadingCall call(core, "pack");
     return Encoding::of_rows(core, set.rows(), "pack").bytes();
 }
 

@@ -68,7 +68,7 @@ void snapshot(const World& world, Snapshot& into) {
     data->component_types = nullptr;
 
     Core& core = Core::of(world);
-    const StructuralCall call(core, "snapshot");
+    const ReadingCall call(core, "snapshot");
     for (const Registry* types :
          {core.registry.get(), &core.registry->relations(), core.resources.types().get()}) {
         for (const Component& type : types->all()) {

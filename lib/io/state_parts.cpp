@@ -91,7 +91,8 @@ EntityIndex::Slots rebuild_slots(Decoding& decoded) {
     for (const Table* table : decoded.storage.tables.all()) {
         const TableId id = table->id();
         for (Row row{}; const Entity handle : std::span(table->entities(), table->size())) {
-            name(handle, generation_of(handle), {id, std::exchange(row, row + 1)});
+            name(handle, generation_of(handle), {id, row});
+            row = row + 1;
         }
     }
     constexpr Location nowhere{TableId::none, Row{}};
@@ -442,7 +443,9 @@ std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
     for (const auto& [number, cursor] : core.cursors.living()) {
         if (!cursor->is_local) {
             const std::shared_ptr<Recorded> recorded = cursor->recorded.lock();
-            cursors.push_back({number, *cursor, recorded ? recorded->record() : nullptr});
+            std::shared_ptr<const void> state = recorded ? recorded->record() : nullptr;
+            const auto lock = core.cursors.lock();
+            cursors.push_back({number, *cursor, std::move(state)});
         }
     }
     return 0;

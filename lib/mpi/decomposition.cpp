@@ -31,7 +31,9 @@ std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
     // Among equals, the later axes are cut: a Grid's rows run along the first.
     for (int x = 0; x++ < ranks;) {
         if constexpr (D == 2) {
-            ranks % x == 0 ? consider({x, ranks / x}) : void();
+            if (ranks % x == 0) {
+                consider({x, ranks / x});
+            }
         } else {
             for (int y = 0; ranks % x == 0 && y++ < ranks / x;) {
                 ranks / x % y == 0 ? consider({x, y, ranks / x / y}) : void();

@@ -23,7 +23,8 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
         IdSet arrived;
         for (std::size_t from = 0; from < packs.size(); ++from) {
             if (!packs[from].empty()) {
-                arrived |= merge(world, std::exchange(packs[from], {}), arrivals[from]);
+                const auto pack = std::move(packs[from]); // Freed before the next is merged.
+                arrived |= merge(world, pack, arrivals[from]);
             }
         }
         const SetArgument leaving(core, emigrants, "migrate");

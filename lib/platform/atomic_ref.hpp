@@ -28,6 +28,10 @@ public:
     void store(T value, std::memory_order order = std::memory_order_seq_cst) const {
         __atomic_store(value_, &value, static_cast<int>(order));
     }
+    bool compare_exchange_strong(T& expected, T desired) const {
+        return __atomic_compare_exchange(value_, &expected, &desired, false, __ATOMIC_SEQ_CST,
+                                         __ATOMIC_SEQ_CST);
+    }
     T fetch_or(T bits, std::memory_order order) const {
         return __atomic_fetch_or(value_, bits, static_cast<int>(order));
     }

@@ -6,18 +6,9 @@
 
 #if !defined(_MSC_VER)
 #include <pthread.h>
-#include <unistd.h>
 #endif
 
 namespace weft::detail {
-
-std::size_t last_cache_bytes() {
-    long bytes = 0;
-#if defined(_SC_LEVEL3_CACHE_SIZE)
-    bytes = sysconf(_SC_LEVEL3_CACHE_SIZE);
-#endif
-    return bytes > 0 ? static_cast<std::size_t>(bytes) : std::size_t{32} << 20;
-}
 
 #if defined(_MSC_VER)
 

@@ -68,9 +68,6 @@ inline void forbid_access(void* /*memory*/, std::size_t /*bytes*/) {}
 inline void allow_access(void* /*memory*/, std::size_t /*bytes*/) {}
 #endif
 
-/// The size of the processor's last level of cache, or a guess if the system does not say.
-std::size_t last_cache_bytes();
-
 /// Calls a function when a thread exits. A thread_local with a destructor would be simpler, but
 /// glibc registers one under a lock, and it would run before other destructors that may stage.
 class ThreadExitHook : NonCopyable {

@@ -257,7 +257,7 @@ void BoundStep::run_system(const FrameContext& frame) {
     if (!input_.empty()) {
         input.emplace(*frame.core, input_.evaluate(), "a system");
     }
-    const RowSet* within = input ? &input->rows() : nullptr;
+    const RowSet* within = input ? &input->rows(frame.workers) : nullptr;
     RowSet changed;
     const auto keep_changed = [&] {
         record_->watched.for_each([&](ComponentId id) {

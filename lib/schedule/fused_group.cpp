@@ -4,7 +4,7 @@
 
 namespace weft::detail {
 
-/// One system's part in one range. It has a ThreadCommands of its own for the whole range, so that
+/// One system's part in one RangeSequence. It has a ThreadCommands of its own throughout, so that
 /// what it stages stays together and in serial order.
 class FusedGroup::MemberContext : NonCopyable {
 public:
@@ -37,6 +37,13 @@ public:
         } else {
             run_members(first, count);
         }
+    }
+
+    /// Charges it with the time since `latest`, which then becomes the present.
+    void add_time(Instant& latest) {
+        const Instant present = now();
+        spent += present - latest;
+        latest = present;
     }
 
     Nanoseconds spent{};
@@ -110,76 +117,96 @@ bool FusedGroup::run(const FrameContext& frame) {
         }
     }
     matches_.assign_union({match_lists.begin(), match_lists.end()});
-    streams_ = is_worth_streaming(frame);
-    frame.core->partitioner.run(*frame.workers, &estimate_, matches_.size(), [&](Range range) {
-        range = {matches_.round_down(range.begin, step_), matches_.round_down(range.end, step_)};
-        MemberContexts contexts;
-        Workers::isolate([&] { run_range(frame, range, contexts); });
-    });
+    if (can_stream()) {
+        const auto clock = frame.core->partitioner.clock;
+        const FusedLoop loop = choice_.next();
+        const Instant start = clock();
+        run_members(frame, loop);
+        choice_.record(loop, clock() - start, matches_.size());
+    } else {
+        run_members(frame, FusedLoop::blocks);
+    }
     for (const Member member : members_) {
         member.step->finish_update(frame);
     }
     return members_.size() > 0;
 }
 
-bool FusedGroup::is_worth_streaming(const FrameContext& frame) const {
-    // The clock and a bitmap cost too much for a short turn, and no turn may cut a step.
+bool FusedGroup::can_stream() const {
+    // A bitmap costs too much for a short turn, and no turn may cut a step.
     const auto has_bitmaps = [](Member member) {
         return member.pass->kernel().kernel().captures > 0 || member.pass->matches().is_of_blocks();
     };
-    if (matches_.size() < 16 * block_rows || members_.size() < 2 || frame.timed ||
-        step_ > tuning::streaming_turn || std::ranges::any_of(members_, has_bitmaps)) {
-        return false;
-    }
-    ComponentMask used;
-    for (const Member member : members_) {
-        used = used | member.step->access().rows.touched();
-    }
-    std::size_t bytes = 0;
-    matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
-        bytes += slice.count * RowPrefetcher(*slice.chunk->table, used).row_bytes();
-    });
-    return bytes >= tuning::bytes_worth_streaming();
+    return matches_.size() >= 16 * block_rows && members_.size() > 1 &&
+           step_ <= tuning::streaming_turn && std::ranges::none_of(members_, has_bitmaps);
+}
+
+void FusedGroup::run_members(const FrameContext& frame, FusedLoop loop) {
+    const auto run_sequence = [&](const RangeSequence& ranges) {
+        MemberContexts contexts;
+        Workers::isolate([&] { run_ranges(frame, ranges, loop, contexts); });
+    };
+    frame.core->partitioner.run_sequences(*frame.workers, &estimate_, matches_.size(),
+                                          run_sequence);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each level holds one member's context, which cannot move.
-void FusedGroup::run_range(const FrameContext& frame, Range range, MemberContexts& contexts) const {
+void FusedGroup::run_ranges(const FrameContext& frame, const RangeSequence& ranges, FusedLoop loop,
+                            MemberContexts& contexts) const {
     if (contexts.size() < members_.size()) {
-        MemberContext context(frame, members_[contexts.size()], OrderTag{range.begin});
+        MemberContext context(frame, members_[contexts.size()], OrderTag{ranges.begin()});
         contexts.push_back(&context);
-        return run_range(frame, range, contexts);
+        return run_ranges(frame, ranges, loop, contexts);
     }
     ThreadState& thread = frame.core->threads.current();
-    if (streams_) {
-        return matches_.walk(
-            range, [&](const MatchList::ChunkSlice& slice) { stream(thread, contexts, slice); });
-    }
-
     const Instant start = frame.timed ? now() : Instant{};
-    Instant latest = start;
-    matches_.walk(range, [&](const MatchList::ChunkSlice& slice) {
-        for (MemberContext* const context : contexts) {
-            context->enter(*slice.chunk->table);
-        }
-        const std::size_t end = slice.skip + slice.count;
-        for (std::size_t first = slice.skip; first < end;) {
-            const std::size_t count = std::min(end - first, block_rows - first % block_rows);
-            for (MemberContext* const context : contexts) {
-                context->run(thread, first, count);
-                if (frame.timed) {
-                    const Instant before = std::exchange(latest, now());
-                    context->spent += latest - before;
-                }
+    ranges.for_each([&](Range range) {
+        range = {matches_.round_down(range.begin, step_), matches_.round_down(range.end, step_)};
+        matches_.walk(range, [&](const MatchList::ChunkSlice& slice) {
+            if (loop == FusedLoop::streaming) {
+                stream(thread, contexts, slice, frame.timed);
+            } else {
+                run_blocks(thread, contexts, slice, frame.timed);
             }
-            first += count;
-        }
+        });
     });
+    if (frame.timed) {
+        charge_members(frame, contexts, start);
+    }
+}
 
-    // A trace shows each system's share of the range in one piece.
-    latest = start;
-    for (std::size_t i = 0; frame.timed && i < members_.size(); ++i) {
-        charge(members_[i].step->record(), frame.trace, latest, contexts[i]->spent, Slice::fused);
-        latest += contexts[i]->spent;
+/// Shares out the time since `start` by what was measured of each system, which when streaming is
+/// only a sample. A trace shows each share in one piece.
+void FusedGroup::charge_members(const FrameContext& frame, const MemberContexts& contexts,
+                                Instant start) const {
+    Nanoseconds measured{1};
+    for (const MemberContext* const context : contexts) {
+        measured += context->spent;
+    }
+    const double scale = std::chrono::duration<double, std::nano>(now() - start) / measured;
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+        const auto spent = std::chrono::duration_cast<Nanoseconds>(contexts[i]->spent * scale);
+        charge(members_[i].step->record(), frame.trace, start, spent, Slice::fused);
+        start += spent;
+    }
+}
+
+void FusedGroup::run_blocks(ThreadState& thread, const MemberContexts& contexts,
+                            const MatchList::ChunkSlice& slice, bool timed) {
+    for (MemberContext* const context : contexts) {
+        context->enter(*slice.chunk->table);
+    }
+    Instant latest = timed ? now() : Instant{};
+    const std::size_t end = slice.skip + slice.count;
+    for (std::size_t first = slice.skip; first < end;) {
+        const std::size_t count = std::min(end - first, block_rows - first % block_rows);
+        for (MemberContext* const context : contexts) {
+            context->run(thread, first, count);
+            if (timed) {
+                context->add_time(latest);
+            }
+        }
+        first += count;
     }
 }
 
@@ -187,7 +214,7 @@ void FusedGroup::run_range(const FrameContext& frame, Range range, MemberContext
 /// others compute. So turns are short, and before each system a few rows of the next are asked for:
 /// more at once would fill the processor's queue of misses, and stall it.
 void FusedGroup::stream(ThreadState& thread, const MemberContexts& contexts,
-                        const MatchList::ChunkSlice& slice) const {
+                        const MatchList::ChunkSlice& slice, bool timed) const {
     const Table& table = *slice.chunk->table;
     MemberContexts visitors;
     ComponentMask used;
@@ -202,11 +229,17 @@ void FusedGroup::stream(ThreadState& thread, const MemberContexts& contexts,
     const std::size_t end = slice.skip + slice.count;
     for (std::size_t first = slice.skip; first < end;) {
         const std::size_t next = std::min(end, round_up(first + 1, tuning::streaming_turn));
+        // The clock is read as often as in the other loop, so that it slows both alike.
+        const bool is_sample = timed && (first == slice.skip || first % block_rows == 0);
+        Instant latest = is_sample ? now() : Instant{};
         std::size_t asked = next;
         for (MemberContext* const context : visitors) {
             lookahead.ask(asked, std::min(asked + share, end));
             asked += share;
             context->run(thread, first, next - first);
+            if (is_sample) {
+                context->add_time(latest);
+            }
         }
         first = next;
     }

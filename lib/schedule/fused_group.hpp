@@ -5,6 +5,7 @@
 // with no barrier between them.
 
 #include "schedule/bound_step.hpp"
+#include "schedule/loop_choice.hpp"
 
 #include <span>
 #include <vector>
@@ -19,12 +20,9 @@ public:
         for (const auto& [component, data] : table.columns()) {
             if (used.has(component->id) && component->size <= cache_line) {
                 streams_.push_back({data, component->size});
-                row_bytes_ += component->size;
             }
         }
     }
-
-    [[nodiscard]] std::size_t row_bytes() const { return row_bytes_; }
 
     /// Asks for the lines that begin in these rows, so that adjoining calls ask for each once.
     void ask(std::size_t first, std::size_t end) const {
@@ -43,7 +41,6 @@ private:
     };
 
     InlineVector<Stream, 16> streams_;
-    std::size_t row_bytes_ = 0;
 };
 
 /// What one task runs: a single step, or a run of fused systems.
@@ -70,16 +67,22 @@ private:
         ChunkRunner* runner;
     };
 
-    [[nodiscard]] bool is_worth_streaming(const FrameContext& frame) const;
-    void run_range(const FrameContext& frame, Range range, MemberContexts& contexts) const;
+    [[nodiscard]] bool can_stream() const;
+    void run_members(const FrameContext& frame, FusedLoop loop);
+    void run_ranges(const FrameContext& frame, const RangeSequence& ranges, FusedLoop loop,
+                    MemberContexts& contexts) const;
+    static void run_blocks(ThreadState& thread, const MemberContexts& contexts,
+                           const MatchList::ChunkSlice& slice, bool timed);
     void stream(ThreadState& thread, const MemberContexts& contexts,
-                const MatchList::ChunkSlice& slice) const;
+                const MatchList::ChunkSlice& slice, bool timed) const;
+    void charge_members(const FrameContext& frame, const MemberContexts& contexts,
+                        Instant start) const;
 
     std::vector<BoundStep*> steps_;
     InlineVector<Member, most_steps> members_; ///< Those that run in this frame,
     MatchList matches_;                        ///< and the tables that any of them visits.
     std::size_t step_ = 1;
-    bool streams_ = false;
+    LoopChoice choice_;
     AdaptivePartitioner::Estimate estimate_;
 };
 

@@ -93,8 +93,8 @@ std::string to_dot(const Core& core, const Plan& plan);
 
 /// Any bytes as a quoted string. What is not UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view text);
-/// The same for a label. Control characters other than a line break become U+FFFD too, and the text
-/// is cut after about 1,000 bytes.
+/// A quoted label. What is not UTF-8, and control characters other than a line break, become
+/// U+FFFD, and the text is cut after about 1,000 bytes.
 std::string dot_string(std::string_view text);
 
 } // namespace weft::detail

@@ -88,7 +88,7 @@ public:
 
     /// Throws Error while a frame runs.
     void require_idle() const;
-    /// The same, and returns the step for changing.
+    /// The step, for changing. Throws Error while a frame runs.
     [[nodiscard]] StepRecord& edit() const;
 
     /// Adds a step at the end of its group or schedule.

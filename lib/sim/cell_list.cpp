@@ -103,7 +103,8 @@ private:
     }
 
     void filter_ranges() {
-        const std::span<const IndexRange> runs(runs_.data(), std::exchange(count_, 0));
+        const std::span<const IndexRange> runs(runs_.data(), count_);
+        count_ = 0;
         std::size_t most = filter_margin;
         for (const IndexRange run : runs) {
             most += run.end - run.begin;

@@ -87,7 +87,7 @@ public:
 
     /// To raw memory.
     void move_to(std::byte* place) noexcept { move_next_to(place, count_); }
-    /// The same for some of them, in order.
+    /// Moves the next `count` values to raw memory.
     void move_next_to(std::byte* place, std::size_t count) noexcept;
     /// For a resource: in the place of its value.
     void replace(std::byte* old) noexcept;

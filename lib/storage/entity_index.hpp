@@ -173,7 +173,7 @@ public:
     /// Gives back spare memory.
     void trim() noexcept;
 
-    /// The same, after forgetting the free slots at the end.
+    /// Trims, after forgetting the free slots at the end.
     void shrink() noexcept;
 
     // For snapshots and files.

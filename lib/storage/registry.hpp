@@ -47,7 +47,7 @@ struct Component : ComponentType {
         }
     }
 
-    /// The same for one value, which is mostly small.
+    /// Relocates one value, which is mostly small.
     void relocate_one(std::byte* to, std::byte* from) const noexcept {
         if (!is_trivial()) {
             relocate(to, from);

@@ -1,6 +1,7 @@
 #include "storage/row_set.hpp"
 
 #include "platform/bits.hpp"
+#include "storage/row_merge.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -69,41 +70,16 @@ std::uint16_t* list_sparse(Words words, std::uint16_t* out) {
     return out;
 }
 
-/// Merges two sets word by word. What `combine` does with a missing block says whether to keep the
-/// blocks that only one of them has.
+/// Merges two sets word by word.
 template <class Combine>
-RowSet merge(const RowBlocks& left, const RowBlocks& right, Combine combine) {
-    std::span<const RowBlock> a = left;
-    std::span<const RowBlock> b = right;
-    const bool keep_a = combine(1, 0) != 0;
-    const bool keep_b = combine(0, 1) != 0;
-    RowBlocks out((a.empty() ? right : left).get_allocator());
-    out.reserve(keep_b ? std::max(a.size(), b.size())
-                       : std::min(a.size(), keep_a ? a.size() : b.size()));
-
-    // Takes the blocks before `limit` off the front. The search keeps a small set cheap to combine
-    // with a large one.
-    const auto skip_to = [&](std::span<const RowBlock>& blocks, Location limit, bool keep) {
-        const auto stop = std::ranges::lower_bound(blocks, limit, {}, &RowBlock::first);
-        if (keep) {
-            out.insert(out.end(), blocks.begin(), stop);
-        }
-        blocks = {stop, blocks.end()};
-    };
-    while (!a.empty() && !b.empty()) {
-        if (a.front().first < b.front().first) {
-            skip_to(a, b.front().first, keep_a);
-        } else if (b.front().first < a.front().first) {
-            skip_to(b, a.front().first, keep_b);
-        } else {
-            out.emplace_back(a.front()).combine(b.front(), combine);
-            a = a.subspan(1);
-            b = b.subspan(1);
-        }
-    }
-    const Location end{TableId::none, Row{}};
-    skip_to(a, end, keep_a);
-    skip_to(b, end, keep_b);
+RowSet merge(const RowBlocks& a, const RowBlocks& b, Combine combine) {
+    const std::size_t within_a = combine(1, 0) != 0 ? a.size() : std::min(a.size(), b.size());
+    RowBlocks out((a.empty() ? b : a).get_allocator());
+    out.reserve(combine(0, 1) != 0 ? std::max(a.size(), b.size()) : within_a);
+    walk_merge(
+        a, b, combine,
+        [&](const RowBlock& x, const RowBlock& y) { out.emplace_back(x).combine(y, combine); },
+        [&](std::span<const RowBlock> kept) { out.insert(out.end(), kept.begin(), kept.end()); });
     return RowSet(std::move(out));
 }
 
@@ -114,11 +90,7 @@ std::uint64_t key_of(Location start) {
 } // namespace
 
 void RowBlock::recount() {
-    std::uint64_t total = 0;
-    for (const std::uint64_t word : words) {
-        total += count_bits(word);
-    }
-    count = total;
+    count = count_bits(Words(words));
 }
 
 RowBlock RowBlock::up_to(Location start, Row end) {
@@ -168,10 +140,7 @@ std::span<const std::uint16_t> RowBlock::list(RowIndices& buffer) const {
 }
 
 void RowBlock::assign(const std::uint8_t* flags) {
-    for (std::size_t i = 0; i < word_count; ++i) {
-        words[i] = pack_flags(flags + 64 * i);
-    }
-    recount();
+    count = pack_flags(flags, std::span(words));
 }
 
 RowSet::RowSet(RowBlocks blocks) : blocks_(std::move(blocks)) {

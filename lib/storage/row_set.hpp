@@ -45,7 +45,7 @@ struct RowBlock {
         words[index(row) % block_rows / 64] |= std::uint64_t{1} << (index(row) % 64);
     }
 
-    /// The same.
+    /// Leaves `count` for `recount` to mend.
     void remove(Row row) {
         words[index(row) % block_rows / 64] &= ~(std::uint64_t{1} << (index(row) % 64));
     }

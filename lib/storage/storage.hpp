@@ -108,7 +108,7 @@ struct Storage {
             mark_written(table, component, first, count, now());
         }
     }
-    /// The same for some members of a page.
+    /// Records a write to some members of a page.
     void mark_written(const Page& page, Row first, std::size_t count) const noexcept {
         if (const Component& component = page.component(); component.records_writes) {
             page.touch(now());
@@ -116,10 +116,10 @@ struct Storage {
             mark_entities(tables[page.members().first.table], component, first, count, now());
         }
     }
-    /// The same for some rows of one block.
+    /// Records a write to some rows of one block.
     void mark_written(const Table& table, const Component& component,
                       const RowBlock& rows) const noexcept;
-    /// The same for whole rows, without their toggled components.
+    /// Records a write to whole rows, without their toggled components.
     void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
         for (const ComponentId id : table.change_ticks().ids()) {
             mark_written(table, tables.registry()[id], first, count, now());
@@ -147,7 +147,7 @@ struct Storage {
     /// have.
     void move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-    /// The same for one row, and then `move_rest`.
+    /// `move_trivial` for one row, and then `move_rest`.
     void move_row(Table& to, const Table& from, RowMove move) noexcept {
         const Entity mover = from.entity(move.from);
         to.entities()[index(move.to)] = mover;

@@ -232,7 +232,7 @@ public:
     /// Frees the buffers that are spent, and forgets the serials that are no longer held.
     void free_spent() noexcept;
 
-    /// The same, and gives back spare memory.
+    /// Frees the spent buffers, and gives back spare memory.
     void shrink() noexcept;
 
     /// Destroys every staged value. Returns whether there was any: destructors can stage more.

@@ -67,7 +67,7 @@ void PassCommands::deliver_events(const Core& core) {
         for (auto begin = all.begin(); begin != all.end();) {
             const auto end = std::ranges::upper_bound(begin, all.end(), (*begin)->channel, {},
                                                       &EventBuffer::channel);
-            (*begin)->append({begin, end});
+            (*begin)->append(core, {begin, end});
             begin = end;
         }
     } catch (...) {
@@ -92,7 +92,8 @@ PassCommands::Entry* PassCommands::sorted(Entry* newest_first) noexcept {
          scout = scout->next->next) {
         middle = middle->next;
     }
-    Entry* older = sorted(std::exchange(middle->next, nullptr));
+    Entry* const second_half = std::exchange(middle->next, nullptr);
+    Entry* older = sorted(second_half);
     Entry* newer = sorted(newest_first);
 
     Entry* merged = nullptr;
@@ -191,7 +192,7 @@ std::shared_ptr<MemoryPool> CommandWriter::release_pool() noexcept {
 }
 
 void CommandWriter::prepare(const Shape& shape) {
-    shape_ = nullptr;
+    latest_.shape = nullptr;
     catch_up();
     ShapeBinding& binding = binding_for(shape);
     Stream& stream = *binding.stream;
@@ -201,6 +202,7 @@ void CommandWriter::prepare(const Shape& shape) {
         if (full != nullptr) { // With other local components, the shapes may go on taking turns.
             rows = full->mask == binding.mask ? std::size_t{8} * full->capacity : 1;
         }
+        open_count_ = 0;
         stream.open = submit(queue_->make_entity_buffer(binding.mask, rows), full);
         if (full == nullptr) {
             stream.next_open = std::exchange(open_streams_, &stream);
@@ -216,11 +218,13 @@ void CommandWriter::prepare(const Shape& shape) {
         }
         binding.columns_of = buffer.first_serial;
     }
-    sink_ = {binding.columns.data(), &buffer.row_count, make_provisional(buffer.first_serial)};
-    capacity_ = buffer.capacity;
+    const RowSink sink{binding.columns.data(), &buffer.row_count,
+                       make_provisional(buffer.first_serial)};
+    latest_ = {&shape, shape.fingerprint, sink, buffer.capacity};
     prefilled_end_ = prefill_length_ = 0;
-    shape_ = &shape;
-    fingerprint_ = shape.fingerprint;
+    if (open_count_ < open_sinks_.size() && find_open_sink(shape) == nullptr) {
+        open_sinks_[open_count_++] = latest_;
+    }
 }
 
 CommandWriter::ShapeBinding& CommandWriter::binding_for(const Shape& shape) {
@@ -228,6 +232,7 @@ CommandWriter::ShapeBinding& CommandWriter::binding_for(const Shape& shape) {
         found != bindings_.end() && found->second.fingerprint == shape.fingerprint) {
         return found->second;
     }
+    open_count_ = 0; // One may be of the binding that this replaces.
     const ComponentMask mask = queue_->registry().mask_of(shape.types);
     ShapeBinding binding{shape.fingerprint, mask, &streams_[mask - queue_->registry().local()],
                          PoolVector<std::byte*>(shape.types.size(), queue_->pool()),
@@ -276,7 +281,8 @@ CommandBuffer* CommandWriter::submit(std::unique_ptr<CommandBuffer> owner,
 }
 
 void CommandWriter::seal_all() noexcept {
-    shape_ = nullptr;
+    latest_.shape = nullptr;
+    open_count_ = 0;
     command_bytes_ = 0;
     if (commands_ != nullptr) {
         std::exchange(commands_, nullptr)->seal();
@@ -302,9 +308,10 @@ void ThreadCommands::with_writer_hidden(Finish finish) {
 const RowSink& ThreadCommands::open_sink(const std::shared_ptr<CommandQueue>& queue,
                                          const Shape& shape) {
     CommandWriter& writer = writer_for(queue);
-    if (!writer.ready_for(*queue, shape)) {
-        writer.prepare(shape);
+    if (const RowSink* const sink = writer.ready_sink(*queue, shape)) {
+        return *sink;
     }
+    writer.prepare(shape);
     return writer.sink();
 }
 

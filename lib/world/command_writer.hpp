@@ -5,6 +5,7 @@
 #include <weft/detail/event_buffer.hpp>
 #include <weft/detail/shape.hpp>
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <span>
@@ -15,7 +16,7 @@ namespace weft::detail {
 
 class ThreadCommands;
 
-/// Where in a pass something was staged: the number of the first entity of the worker's range.
+/// Where in a pass something was staged: the number of the first entity of a RangeSequence.
 /// Sorting by it gives serial order, however the pass was split.
 enum class OrderTag : std::size_t {};
 
@@ -118,28 +119,35 @@ public:
     /// Whether its buffers are of no more use: a commit has begun since, or the world is gone.
     [[nodiscard]] bool is_stale() const { return queue_->epoch() != epoch_; }
 
-    /// Whether the sink can take a row of this shape without `prepare`.
+    /// Whether `sink` can take a row of this shape without `prepare`.
     [[nodiscard]] bool ready_for(const CommandQueue& queue, const Shape& shape) const {
-        return shape_ == &shape && fingerprint_ == shape.fingerprint && writes_to(queue) &&
-               sink_.rows_written() < capacity_ && queue.epoch() == epoch_;
+        return latest_.takes(shape) && is_current(queue);
+    }
+
+    /// That sink or an earlier one that can, or null.
+    [[nodiscard]] const RowSink* ready_sink(const CommandQueue& queue, const Shape& shape) const {
+        if (!is_current(queue)) {
+            return nullptr;
+        }
+        return latest_.takes(shape) ? &latest_.sink : find_open_sink(shape);
     }
 
     /// Finds or makes room for a row. Throws Error if a type is not registered.
     void prepare(const Shape& shape);
 
-    [[nodiscard]] const RowSink& sink() const { return sink_; }
+    [[nodiscard]] const RowSink& sink() const { return latest_.sink; }
 
     /// For a shape whose rows all start with the same bytes: how many rows, from the sink's next
     /// one on, the caller must now fill with those. Mostly none, since it is ahead, and the further
     /// the longer the writer has kept to this shape.
     [[nodiscard]] std::uint32_t rows_to_prefill() {
-        const std::uint32_t row = sink_.rows_written();
+        const std::uint32_t row = latest_.sink.rows_written();
         if (row < prefilled_end_) {
             return 0;
         }
         constexpr std::uint32_t most = 64;
         prefill_length_ = std::clamp<std::uint32_t>(2 * prefill_length_, 1, most);
-        prefilled_end_ = std::min(row + prefill_length_, capacity_);
+        prefilled_end_ = std::min(row + prefill_length_, latest_.capacity);
         return prefilled_end_ - row;
     }
 
@@ -179,6 +187,31 @@ private:
         Serial columns_of;              ///< and in the buffer that starts with this serial.
     };
 
+    struct OpenSink {
+        [[nodiscard]] bool takes(const Shape& next) const {
+            return shape == &next && fingerprint == next.fingerprint &&
+                   sink.rows_written() < capacity;
+        }
+
+        const Shape* shape = nullptr; ///< It may have been unloaded, so is only compared.
+        std::uint64_t fingerprint = 0;
+        RowSink sink;
+        std::uint32_t capacity = 0;
+    };
+
+    [[nodiscard]] bool is_current(const CommandQueue& queue) const {
+        return writes_to(queue) && queue.epoch() == epoch_;
+    }
+
+    [[nodiscard]] const RowSink* find_open_sink(const Shape& shape) const {
+        for (const OpenSink& open : std::span(open_sinks_).first(open_count_)) {
+            if (open.takes(shape)) {
+                return &open.sink;
+            }
+        }
+        return nullptr;
+    }
+
     Command& place(const Command& command, std::size_t size, std::size_t alignment) {
         if (commands_ == nullptr || is_stale() ||
             (commands_->published() + std::size_t{1}) * sizeof(Command) + size + alignment - 1 >
@@ -203,10 +236,7 @@ private:
     CommandBuffer* submit(std::unique_ptr<CommandBuffer> owner, CommandBuffer* predecessor);
     ShapeBinding& binding_for(const Shape& shape);
 
-    const Shape* shape_ = nullptr; ///< The latest. It may have been unloaded, so is only compared.
-    std::uint64_t fingerprint_ = 0;
-    RowSink sink_; ///< Of that shape's buffer, as is the capacity.
-    std::uint32_t capacity_ = 0;
+    OpenSink latest_;                 ///< From the latest `prepare`.
     std::uint32_t prefilled_end_ = 0; ///< These two start again at each `prepare`.
     std::uint32_t prefill_length_ = 0;
     Epoch epoch_;
@@ -215,6 +245,9 @@ private:
     std::pmr::unordered_map<const Shape*, ShapeBinding> bindings_;
     std::pmr::unordered_map<ComponentMask, Stream, ComponentMask::Hash> streams_;
     Stream* open_streams_ = nullptr;
+    /// For shapes that take turns: the first few that were prepared since a buffer was opened.
+    std::array<OpenSink, 6> open_sinks_;
+    std::size_t open_count_ = 0;
 
     Ticket ticket_ = Ticket::none;
     CommandBuffer* commands_ = nullptr;
@@ -222,7 +255,8 @@ private:
     std::size_t command_bytes_ = 0; ///< Its size.
 };
 
-/// The writers of one thread, or of one range of a pass: one for each world that it stages to.
+/// The writers of one thread, or of one RangeSequence of a pass: one for each world that it stages
+/// to.
 ///
 /// Closing a writer is always safe, since its successor's buffers are posted after its own.
 /// A ThreadCommands has no destructor, so that a thread's can be used while the thread exits; its
@@ -241,7 +275,7 @@ public:
 
     /// Null unless one can take a row of this shape at once.
     [[nodiscard]] const RowSink* ready_sink(const CommandQueue& queue, const Shape& shape) const {
-        return latest_ != nullptr && latest_->ready_for(queue, shape) ? &latest_->sink() : nullptr;
+        return latest_ != nullptr ? latest_->ready_sink(queue, shape) : nullptr;
     }
 
     /// One with room for a row. No code of the user's may run before that is published.
@@ -265,7 +299,7 @@ public:
     EventBuffer& event_buffer_for(std::byte* channel, EventBuffer* (*make)());
 
     void close(const CommandQueue& queue) noexcept;
-    /// The same for the buffers, but the writer may stay, with what it has looked up.
+    /// Closes the buffers, but the writer may stay, with what it has looked up.
     void seal(const CommandQueue& queue) noexcept;
 
     void close_all() noexcept {

@@ -80,6 +80,55 @@ void refuse(std::string_view name, const CallbackContext& callback) {
                 "View or a Res");
 }
 
+namespace {
+
+/// A `serialize` function takes a value that is not const, and may well write to it.
+Usage usage_for_reading(const Registry& types) {
+    Usage usage;
+    for (const Component& type : types.all()) {
+        usage.add(type.id, type.codec.mode == StorageMode::serialized);
+    }
+    return usage;
+}
+
+Access access_for_reading(const Core& core) {
+    Access access;
+    access.wide = {.components = usage_for_reading(*core.registry),
+                   .resources = usage_for_reading(*core.resources.types()),
+                   .relations = usage_for_reading(core.registry->relations()),
+                   .copies_history = true};
+    return access;
+}
+
+} // namespace
+
+// `edit` keeps the structure locked, so that other threads see nothing between its calls.
+ReadingCall::ReadingCall(Core& core, const char* call)
+    : thread_(&require_outside(core, call)), access_(access_for_reading(core)),
+      claim_(core, *thread_,
+             thread_->edited_world != nullptr ? WorldLock::Claim{.locks_structure = true}
+                                              : WorldLock::Claim{&access_}),
+      scope_(*thread_, {&core, nullptr, call}) {}
+
+IdleWorkers::IdleWorkers(const Core& core) {
+    const ThreadState& thread = core.threads.current();
+    if (const CallbackContext* const callback = thread.callback) {
+        const bool is_own_call = callback->closure == nullptr && callback->world == &core;
+        workers_ = is_own_call ? &core.workers : nullptr;
+    } else if (thread.held_world == &core) {
+        workers_ = &core.workers;
+    } else if (core.lock.try_acquire(claim_)) {
+        workers_ = &core.workers;
+        claimed_ = &core.lock;
+    }
+}
+
+IdleWorkers::~IdleWorkers() {
+    if (claimed_ != nullptr) {
+        claimed_->release(claim_);
+    }
+}
+
 void WorldClaim::restore_structure_lock() noexcept {
     if (taken_ == Taken::locked_structure) {
         core_->lock.unlock_structure();

@@ -91,6 +91,33 @@ private:
     CallbackScope scope_;
 };
 
+/// Sees all of a world as it is at one moment, while passes that only read go on.
+class ReadingCall {
+public:
+    ReadingCall(Core& core, const char* call);
+
+private:
+    ThreadState* thread_;
+    Access access_;
+    WorldClaim claim_;
+    CallbackScope scope_;
+};
+
+/// Lends a world's workers to a call that may be a glance, and so must not wait for them.
+class IdleWorkers : NonCopyable {
+public:
+    explicit IdleWorkers(const Core& core);
+    ~IdleWorkers();
+
+    /// Null in a closure, or if another thread is using the world.
+    [[nodiscard]] const Workers* get() const { return workers_; }
+
+private:
+    const Workers* workers_ = nullptr;
+    WorldLock* claimed_ = nullptr;
+    WorldLock::Claim claim_; ///< It keeps out passes, which could fill the arena.
+};
+
 /// Keeps rows from moving, for what the manual calls a glance. In a closure of the same world, the
 /// pass's claim already does, and so does `edit`.
 class StructureReadLock {

@@ -1,5 +1,6 @@
 // The operations of an IdSet, and the calls that change all of its members.
 
+#include "exec/parallel_rows.hpp"
 #include "world/guards.hpp"
 #include "world/transaction.hpp"
 
@@ -28,7 +29,7 @@ auto read(const IdSet& set, const char* call, Use use) {
     return use(*core);
 }
 
-/// The same with `use(world, rows of a, rows of b)`.
+/// Reads two sets with `use(world, rows of a, rows of b)`.
 template <class Use>
 auto read(const IdSet& a, const IdSet& b, const char* call, Use use) {
     return read(world_of(a) != nullptr ? a : b, call, [&](const Core& core) {
@@ -36,10 +37,12 @@ auto read(const IdSet& a, const IdSet& b, const char* call, Use use) {
     });
 }
 
-template <class Operation>
-IdSet combine(const IdSet& a, const IdSet& b, const char* call, Operation operation) {
+IdSet combine(const IdSet& a, const IdSet& b, const char* call, SetOperation operation) {
     return read(a, b, call, [&](const Core& core, const RowSet& x, const RowSet& y) {
-        return SetState::make(core, operation(x, y));
+        std::optional<IdleWorkers> idle;
+        const Workers* const workers =
+            is_large(core.workers, x, y) ? idle.emplace(core).get() : nullptr;
+        return SetState::make(core, combine_rows(workers, operation, x, y, *core.pool));
     });
 }
 
@@ -78,15 +81,15 @@ IdSet::Iterator IdSet::begin() const {
 }
 
 IdSet operator|(const IdSet& a, const IdSet& b) {
-    return combine(a, b, "a union", std::bit_or{});
+    return combine(a, b, "a union", SetOperation::unite);
 }
 
 IdSet operator&(const IdSet& a, const IdSet& b) {
-    return combine(a, b, "an intersection", std::bit_and{});
+    return combine(a, b, "an intersection", SetOperation::intersect);
 }
 
 IdSet operator-(const IdSet& a, const IdSet& b) {
-    return combine(a, b, "a difference", std::minus{});
+    return combine(a, b, "a difference", SetOperation::subtract);
 }
 
 bool operator==(const IdSet& a, const IdSet& b) {

@@ -275,6 +275,7 @@ IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor) {
     Access access;
     access.rows.reads.add(id);
     access.with.add(id);
+    access.widen().moves_cursor = true;
     complete_access(*core.registry, Hidden::left_out, access);
     const WorldClaim claim(core, thread, {&access});
     IdSet changed =
@@ -296,6 +297,7 @@ std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type, b
 
 std::vector<Entity> take_removals(const Core& core, Cursor& cursor) {
     const StructureReadLock read_lock(core, "Removals::take");
+    const auto lock = core.cursors.lock();
     std::vector<Entity> taken = std::exchange(cursor.entities, {});
     cursor.count_bytes();
     return taken;

@@ -14,7 +14,7 @@
 namespace weft::detail {
 
 /// An object outside the world, such as a StateStack, whose state the world's snapshots keep. Its
-/// calls come within a structural call.
+/// calls come within a structural call or a ReadingCall.
 class Recorded {
 public:
     [[nodiscard]] virtual std::shared_ptr<const void> record() = 0;
@@ -43,7 +43,7 @@ struct Cursor {
 };
 
 /// The cursors in one world, so that a snapshot can rewind them with it. Their owners change them
-/// only under a claim or a StructureReadLock.
+/// only under a claim, or under both a StructureReadLock and `lock`.
 class CursorRegistry {
 public:
     /// One is never used twice in a world.
@@ -57,9 +57,11 @@ public:
     /// By ascending number.
     [[nodiscard]] std::vector<std::pair<Number, std::shared_ptr<Cursor>>> living();
 
+    [[nodiscard]] std::unique_lock<std::mutex> lock() const { return std::unique_lock(mutex_); }
+
 private:
     SharedFactory<Cursor> make_;
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::uint64_t added_ = 0;
     std::vector<std::pair<Number, std::weak_ptr<Cursor>>> all_;
 };

@@ -96,17 +96,20 @@ public:
     /// the pass is parallel and that pays.
     template <class Body>
     void split(const PassContext& context, Range whole, const Body& body) {
-        const auto run_range = [&](Range part) {
-            const Range range{whole.begin + part.begin, whole.begin + part.end};
-            run_part(context, range.begin, [&] { body(range); });
+        const auto run_ranges = [&](const RangeSequence& parts) {
+            run_part(context, whole.begin + parts.begin(), [&] {
+                parts.for_each([&](Range part) {
+                    body(Range{whole.begin + part.begin, whole.begin + part.end});
+                });
+            });
         };
         if (!is_parallel()) {
-            return run_range({0, whole.size()});
+            return run_ranges(RangeSequence({0, whole.size()}));
         }
-        core_->partitioner.run(context.workers != nullptr ? *context.workers : core_->workers,
-                               estimate_ ? &*estimate_
-                                         : core_->partitioner.estimate_for(kernel_.closure()),
-                               whole.size(), run_range);
+        core_->partitioner.run_sequences(
+            context.workers != nullptr ? *context.workers : core_->workers,
+            estimate_ ? &*estimate_ : core_->partitioner.estimate_for(kernel_.closure()),
+            whole.size(), run_ranges);
     }
     /// Runs `body` on this thread, as the part of the pass that starts at its `first` entity.
     /// It is isolated: if the closure waited for tasks of its own, an unrelated one would otherwise

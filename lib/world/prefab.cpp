@@ -162,8 +162,8 @@ Entity try_stage_bytes(ThreadCommands& commands, const std::shared_ptr<CommandQu
 
     CommandWriter* writer = commands.latest_writer(*queue);
     if (writer == nullptr || !writer->ready_for(*queue, entity.shape)) {
-        commands.open_sink(queue, entity.shape);
-        writer = commands.latest_writer(*queue);
+        writer = &commands.writer_for(queue);
+        writer->prepare(entity.shape);
     }
     const StagedRow row = writer->sink().next_row();
     if (const std::size_t rows = writer->rows_to_prefill(); rows > 0) {

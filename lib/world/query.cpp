@@ -98,7 +98,7 @@ void run_pass(Core& core, const PassArguments& arguments, Closure closure,
 
     ClaimedPass pass(core, closure, arguments.threading, query.description());
     query.require_complete(core, pass);
-    pass.match(pass.filter({}, within ? &within->rows() : nullptr));
+    pass.match(pass.filter({}, within ? &within->rows(&core.workers) : nullptr));
     pass.run({});
     for (std::size_t n = 0; n < captured.size(); ++n) {
         captured[n] = SetState::make(core, pass.take_capture(n));

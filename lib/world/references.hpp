@@ -103,7 +103,7 @@ public:
     void rename(const Component& component, std::byte* values, std::size_t count,
                 HandleMap map) const noexcept;
 
-    /// The same for all values of a relation.
+    /// Renames the handles in all values of a relation.
     void rename(const LinkTable& links, HandleMap map) const noexcept;
 
     /// After a link has been given this value.

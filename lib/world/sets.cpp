@@ -1,6 +1,7 @@
 #include "world/sets.hpp"
 
-#include "world/core.hpp"
+#include "exec/parallel_rows.hpp"
+#include "world/guards.hpp"
 
 #include <algorithm>
 
@@ -116,12 +117,33 @@ const Core* SetState::world() const {
     return owner_->world();
 }
 
-const RowSet& SetState::resolve() {
-    const std::lock_guard lock(mutex_);
-    if (resolved_) {
+const RowSet& SetState::resolve(const Workers* workers) {
+    const Core& core = *world();
+    if (const std::lock_guard lock(mutex_); !is_large(core.workers, displaced_)) {
+        resolve_with(nullptr);
         return rows_;
     }
-    const RowSet found = world()->storage().rows_of(displaced_);
+    std::optional<IdleWorkers> idle;
+    workers = workers != nullptr ? workers : idle.emplace(core).get();
+    const auto lock_and_resolve = [&] {
+        const std::lock_guard lock(mutex_);
+        resolve_with(workers);
+    };
+    if (workers != nullptr) {
+        // The arena comes first, since closures that wait for the mutex could fill it.
+        workers->enter(lock_and_resolve);
+    } else {
+        lock_and_resolve();
+    }
+    return rows_;
+}
+
+/// Under the mutex.
+void SetState::resolve_with(const Workers* workers) {
+    if (resolved_) {
+        return;
+    }
+    const RowSet found = find_rows(workers, world()->storage(), displaced_, *owner_->pool_);
     rows_.add(found);
     rows_.drop_empty_blocks();
 
@@ -140,7 +162,6 @@ const RowSet& SetState::resolve() {
         displaced_ = PoolVector<Entity>(*owner_->pool_);
     }
     resolved_ = true;
-    return rows_;
 }
 
 SetState::Handles SetState::handles() {

@@ -24,6 +24,7 @@
 namespace weft::detail {
 
 class SetRegistry;
+class Workers;
 
 /// What the copies of one IdSet share. Unless a function says otherwise, any thread may call it
 /// that keeps rows from moving.
@@ -50,9 +51,10 @@ public:
     /// Needs no lock.
     [[nodiscard]] const Core* world() const;
 
-    [[nodiscard]] const RowSet& rows() {
-        // Pairs with the store in `resolve`.
-        return resolved_.load(std::memory_order_acquire) ? rows_ : resolve();
+    /// A caller with a claim may name workers. Otherwise it takes the world's, if those are idle.
+    [[nodiscard]] const RowSet& rows(const Workers* workers = nullptr) {
+        // Pairs with the store in `resolve_with`.
+        return resolved_.load(std::memory_order_acquire) ? rows_ : resolve(workers);
     }
     /// In storage order.
     [[nodiscard]] Handles handles();
@@ -64,7 +66,8 @@ private:
     friend void remove_owner(SetState& state) noexcept;
 
     std::shared_ptr<MemoryPool> release_pool() noexcept;
-    const RowSet& resolve();
+    const RowSet& resolve(const Workers* workers);
+    void resolve_with(const Workers* workers);
     void list_displaced(std::span<const RowBlock> moving, PoolVector<Entity>& list) const;
     void clear_members() noexcept;
     void forget_order() noexcept;
@@ -92,7 +95,9 @@ public:
     SetArgument(const Core& core, const IdSet& set, const char* call);
 
     [[nodiscard]] SetState& state() const { return *SetState::of(set_); }
-    [[nodiscard]] const RowSet& rows() const { return state().rows(); }
+    [[nodiscard]] const RowSet& rows(const Workers* workers = nullptr) const {
+        return state().rows(workers);
+    }
 
 private:
     IdSet set_;

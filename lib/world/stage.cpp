@@ -1,6 +1,7 @@
 #include "world/guards.hpp"
 #include "world/prefab.hpp"
 
+#include <weft/detail/channel_items.hpp>
 #include <weft/detail/compiler.hpp>
 #include <weft/detail/event_buffer.hpp>
 #include <weft/stage.hpp>
@@ -161,7 +162,8 @@ Batch::Batch(const Core& core, std::uint64_t number)
 Batch::Batch(Batch&& other) noexcept : Stage(nullptr, std::exchange(other.batch_, nullptr)) {}
 
 Batch& Batch::operator=(Batch&& other) noexcept {
-    delete std::exchange(batch_, std::exchange(other.batch_, nullptr));
+    Batch taken(std::move(other));
+    std::swap(batch_, taken.batch_);
     return *this;
 }
 
@@ -172,6 +174,10 @@ Batch::~Batch() {
 } // namespace weft
 
 namespace weft::detail {
+
+void copy_in_parallel(const Core& core, void* to, const void* from, std::size_t bytes) noexcept {
+    core.workers.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes);
+}
 
 EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer)()) {
     const Core& core = *binding.core;

@@ -31,7 +31,7 @@ struct ThreadState : ThreadActivity {
     /// Whether it is in a closure, a frame or `edit`, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }
 
-    /// The same, but false for an `edit` that is in none of the others.
+    /// As `holds_claim`, but false in an `edit` that is in no closure and no frame.
     [[nodiscard]] bool is_in_step() const {
         return callback != nullptr || diverted_commands != nullptr || held_world != edited_world;
     }

@@ -112,7 +112,7 @@ private:
         Page* const page = column.page(row);
         return page != nullptr && page->is_pinned() ? *page : pin(column, row);
     }
-    /// The same for a row that is to be a member.
+    /// Pins the page of a row that is to be a member.
     Page& expect(ToggledColumn& column, Row row) {
         Page& page = reserve(column, row);
         expected_in(page).add(row);

@@ -91,7 +91,7 @@ public:
     /// `apply` moves in. It makes room for all that the table has been told to gain so far.
     void add_toggled(const Table& table, Row first, std::size_t count,
                      const ComponentMask& components, Source values);
-    /// The same, with what each row has in a table that is in no world.
+    /// Adds the toggled components that each row has in a table that is in no world.
     void add_toggled(const Table& table, Row first, Table& from);
 
     /// The handles of all that is created, in that order. Good until the next stage.
@@ -165,7 +165,7 @@ public:
     /// columns that the copy lacks, after `apply`. If the copy is of this world, the entities that
     /// stay keep their local components. Only the hooks of those that are lost run.
     void replace_all(const StorageCopy& copy, bool is_of_this_world);
-    /// The same, by taking the tables and the index of another Storage.
+    /// Replaces everything, by taking the tables and the index of another Storage.
     void replace_all(Storage& contents);
     void replace_hierarchy(Forest forest) { other_forest_ = std::move(forest); }
     /// With one for each relation.
@@ -211,7 +211,7 @@ public:
     /// All four stages for a set, and for those that go with its members. Returns how many it
     /// removed.
     static std::size_t destroy_set(Core& core, SetState& set);
-    /// The same for entities that go to another world, and so take nobody along. `last_chance` is
+    /// Removes entities that go to another world, and so take nobody along. `last_chance` is
     /// called when nothing else can fail any more, and nothing has changed yet.
     static void destroy_emigrants(Core& core, SetState& set, FunctionRef<void()> last_chance);
 
@@ -219,7 +219,7 @@ public:
     static void reserve(Core& core, const ComponentMask& mask, std::size_t count);
     /// Gives back spare memory.
     static void trim(Core& core);
-    /// The same, and drops the empty tables and the last free slots.
+    /// Trims, and drops the empty tables and the last free slots.
     static void shrink(Core& core);
     /// For a world that is being destroyed.
     static void destroy_all(Core& core) noexcept;

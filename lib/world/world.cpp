@@ -1,3 +1,4 @@
+#include "exec/parallel_rows.hpp"
 #include "world/guards.hpp"
 #include "world/transaction.hpp"
 
@@ -168,7 +169,10 @@ void World::shrink() {
 
 IdSet World::select_handles(std::span<const Entity> handles) const {
     const StructureReadLock read_lock(core(), "select");
-    return SetState::make(*core_, core_->storage().rows_of(handles));
+    std::optional<IdleWorkers> idle;
+    const Workers* const workers =
+        is_large(core_->workers, handles) ? idle.emplace(*core_).get() : nullptr;
+    return SetState::make(*core_, find_rows(workers, core_->storage(), handles, *core_->pool));
 }
 
 bool World::has_entity(Entity entity) const {

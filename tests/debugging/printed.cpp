@@ -13,7 +13,11 @@ int main() {
     const weft::Entity null;
     const weft::Key key = world.get_key_for<char, int>();
     for (int i = 1; i < 3000; ++i) {
-        i % 2 == 0 ? world.spawn(i) : world.spawn(i, 'x');
+        if (i % 2 == 0) {
+            world.spawn(i);
+        } else {
+            world.spawn(i, 'x');
+        }
     }
     const auto multiples_of = [&](int n) {
         return world.iterate([=](const int& i) { return i % n == 0; });

@@ -54,9 +54,13 @@ struct MidLife {
         world.insert(Number{-2}, Speed{});
         const weft::Stage stage = world.stage();
         world.iterate_ids(moved, [&](Entity e, const Number& n) {
-            n.value % 4 == 0 ? stage.remove(e)
-            : n.value < 20   ? stage.attach(e, original)
-                             : stage.detach<Health>(e);
+            if (n.value % 4 == 0) {
+                stage.remove(e);
+            } else if (n.value < 20) {
+                stage.attach(e, original);
+            } else {
+                stage.detach<Health>(e);
+            }
         });
         stage.attach(single, Speed{}); // Its row moves, with all that it has.
         if (size < 100) { // With a link staged, each staged removal is one more allocation to fail.

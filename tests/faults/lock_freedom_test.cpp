@@ -120,7 +120,13 @@ TEST_CASE("inserts go on with one thread frozen in insert and another in insert_
     Gate in_insert;
     Gate in_commit;
     std::atomic<bool> committing = false;
-    world.insert(Hooked([&] { committing ? in_commit.pass() : void(); }, {}));
+    world.insert(Hooked(
+        [&] {
+            if (committing) {
+                in_commit.pass();
+            }
+        },
+        {}));
     committing = true;
     {
         const JoiningThread inserter([&] { world.insert(Hooked([&] { in_insert.pass(); }, {})); });

@@ -37,7 +37,11 @@ int main(int argc, char** /*argv*/) {
     armed = true;
     std::set_terminate([] { std::_Exit(EXIT_SUCCESS); });
     try {
-        argc > 1 ? world.remove(mine) : world.insert_all().size();
+        if (argc > 1) {
+            world.remove(mine);
+        } else {
+            world.insert_all();
+        }
     } catch (const std::exception&) {
     }
     std::_Exit(EXIT_FAILURE);

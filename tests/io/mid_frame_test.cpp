@@ -112,7 +112,11 @@ TEST_CASE_METHOD(Folder, "what a frame has staged and captured is in its snapsho
         const weft::Capture doomed = frame.system("breed", breed).capture();
         frame.job("keep", [&](World& w) {
             if (keeps) {
-                is_saved ? weft::save(w, file) : weft::snapshot(w, kept);
+                if (is_saved) {
+                    weft::save(w, file);
+                } else {
+                    weft::snapshot(w, kept);
+                }
             }
         });
         frame.commit();
@@ -130,7 +134,11 @@ TEST_CASE_METHOD(Folder, "what a frame has staged and captured is in its snapsho
     }
     play(first, true);
     World second = sample::builder(thread_count(), is_saved).build();
-    is_saved ? weft::load(second, file) : weft::restore(second, kept);
+    if (is_saved) {
+        weft::load(second, file);
+    } else {
+        weft::restore(second, kept);
+    }
     CHECK(second.size() == 3);
     play(second, false);
 

@@ -73,7 +73,11 @@ weft::World make_sample(int threads, int entities, int frames, Toggles toggles) 
     world.remove(world.spawn(Cache{})); // It leaves an empty table.
     for (int i = 0; i < entities; ++i) {
         const Point p{float(i % 13), float(i)};
-        i % 2 == 0 ? world.insert(p, Target{root}) : world.insert(p);
+        if (i % 2 == 0) {
+            world.insert(p, Target{root});
+        } else {
+            world.insert(p);
+        }
     }
     world.insert_all();
     weft::Schedule life = make_life(world);

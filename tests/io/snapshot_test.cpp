@@ -143,7 +143,8 @@ TEST_CASE("a job can rewind the world in the middle of a frame") {
     CHECK(world.query().with<Flag>().without<Name>().count() == world.size());
 }
 
-TEST_CASE("a snapshot needs no word for trivially copyable types, of any size and alignment") {
+TEST_CASE(
+    "a snapshot needs no storage mode for trivially copyable types, of any size and alignment") {
     struct alignas(256) Aligned {
         int value;
     };

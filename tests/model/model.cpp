@@ -223,7 +223,9 @@ void Model::insert_from_pass() {
                 Staged& child = children[place->second];
                 child.provisional = with_components(
                     child.record, [&](auto... parts) { return world_.insert(parts...); });
-                place->second == fatal ? throw std::domain_error("planted") : void();
+                if (place->second == fatal) {
+                    throw std::domain_error("planted");
+                }
             }
         });
         staged_.insert(staged_.end(), children.begin(), children.end());
@@ -328,13 +330,17 @@ void Model::write() {
     world_.iterate_ids(world_.get_key_for<Health>(), world_.get_key_for<Frozen>(), set.real,
                        [](weft::Mut<Health> health, std::string* name) {
                            ++health.write().now;
-                           name != nullptr ? name->push_back('!') : void();
+                           if (name != nullptr) {
+                               name->push_back('!');
+                           }
                        });
     for (const Entity entity : living(set.members)) {
         if (Record& record = history_.records.at(entity); record.health && !record.frozen) {
             ++*record.health;
             history_.unseen_writes.insert(entity);
-            record.name ? record.name->push_back('!') : void();
+            if (record.name) {
+                record.name->push_back('!');
+            }
         }
     }
 }

@@ -91,11 +91,17 @@ void Model::issue_link(const Edit& edit, To& to) {
         const bool adds = edit.kind == Edit::link;
         if constexpr (std::is_same_v<To, World>) {
             const weft::Relation<T> relation(to);
-            adds ? relation.link(edit.target, edit.parent, link_value<T>(edit.value % 50))
-                 : relation.unlink(edit.target, edit.parent);
+            if (adds) {
+                relation.link(edit.target, edit.parent, link_value<T>(edit.value % 50));
+            } else {
+                relation.unlink(edit.target, edit.parent);
+            }
         } else {
-            adds ? to.link(edit.target, edit.parent, link_value<T>(edit.value % 50))
-                 : to.template unlink<T>(edit.target, edit.parent);
+            if (adds) {
+                to.link(edit.target, edit.parent, link_value<T>(edit.value % 50));
+            } else {
+                to.template unlink<T>(edit.target, edit.parent);
+            }
         }
     });
 }
@@ -144,7 +150,11 @@ void Model::link_to_hub() {
             if (below(4) < share) {
                 edit = {kind, is_source ? hub : other, is_source ? other : hub, int(below(1000)),
                         edit.relation};
-                is_staged ? stage_edit(edit, world_.stage(), {}) : make_edit(edit);
+                if (is_staged) {
+                    stage_edit(edit, world_.stage(), {});
+                } else {
+                    make_edit(edit);
+                }
             }
         }
     }

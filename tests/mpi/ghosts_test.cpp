@@ -92,7 +92,8 @@ TEST_CASE("plain ghosts end the same, whether they are overwritten or replaced")
     Ranks ranks(MPI_COMM_WORLD);
     const auto build = [&] {
         return weft::mpi::builder()
-            .with<Number>("number", weft::plain).with<Label>("label", weft::serialized)
+            .with<Number>("number", weft::plain)
+            .with<Label>("label", weft::serialized)
             .with<Mortal>()
             .threads(thread_count())
             .build();
@@ -114,7 +115,8 @@ TEST_CASE("plain ghosts end the same, whether they are overwritten or replaced")
             if (i == 0) {
                 weft::mpi::refresh_ghosts<Number, Mortal>(ranks, world.query().in(some), all_ranks);
             } else { // Serialized values never take the short way.
-                weft::mpi::refresh_ghosts<Number, Mortal, Label>(ranks, world.query().in(some), all_ranks);
+                weft::mpi::refresh_ghosts<Number, Mortal, Label>(ranks, world.query().in(some),
+                                                                 all_ranks);
             }
             validate(world);
             seen.at(i++) = world.query().with<Ghost>().collect(
@@ -151,8 +153,11 @@ TEST_CASE("a ghost's references lead to ghosts, and a failed refresh keeps the o
     check_error([&] { weft::mpi::migrate(ranks, ghosts, onwards); }, {"a ghost"});
     check_error(
         [&] {
-            ranks.rank() == 0 ? weft::mpi::refresh_ghosts<Number>(ranks, world.query(), onwards)
-                              : weft::mpi::refresh_ghosts<Label>(ranks, world.query(), onwards);
+            if (ranks.rank() == 0) {
+                weft::mpi::refresh_ghosts<Number>(ranks, world.query(), onwards);
+            } else {
+                weft::mpi::refresh_ghosts<Label>(ranks, world.query(), onwards);
+            }
         },
         {"copies of 'label' where rank 0 has copies of 'number'"});
     CHECK(weft::hash(world) == before);

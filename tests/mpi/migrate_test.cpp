@@ -122,8 +122,11 @@ TEST_CASE("a failed migration is an error on all ranks, and moves nothing") {
     Ranks ranks(MPI_COMM_WORLD);
     const bool culprit = ranks.rank() == last_rank(ranks);
     bool hook_throws = false;
-    weft::Builder builder = shared_builder(ranks).on_add<Label>(
-        [&] { hook_throws ? throw std::runtime_error("a hook") : void(); });
+    weft::Builder builder = shared_builder(ranks).on_add<Label>([&] {
+        if (hook_throws) {
+            throw std::runtime_error("a hook");
+        }
+    });
     World world = builder.build();
     deal(ranks, world, 100);
     const std::vector<int> before = numbers_in(world.query());
@@ -160,8 +163,11 @@ TEST_CASE("a failed migration is an error on all ranks, and moves nothing") {
 TEST_CASE("a removal hook that throws is an error on all ranks, after the move") {
     Ranks ranks(MPI_COMM_WORLD);
     World world = shared_builder(ranks)
-                      .on_remove<Mortal>(
-                          [&] { ranks.rank() == 0 ? throw std::runtime_error("a hook") : void(); })
+                      .on_remove<Mortal>([&] {
+                          if (ranks.rank() == 0) {
+                              throw std::runtime_error("a hook");
+                          }
+                      })
                       .build();
     deal(ranks, world, 100);
     if (ranks.size() > 1) {

@@ -51,7 +51,9 @@ TEST_CASE("an exception on one rank is an error on all, which can then go on") {
             if (ranks.rank() == last_rank(ranks)) {
                 throw std::out_of_range("a fault of the user's");
             }
-            others_make_a_call ? static_cast<void>(ranks.gather(1)) : void();
+            if (others_make_a_call) {
+                static_cast<void>(ranks.gather(1));
+            }
         });
     } catch (const weft::mpi::RankError& error) {
         failed = error.rank();
@@ -71,7 +73,11 @@ TEST_CASE("an exception on one rank is an error on all, which can then go on") {
 TEST_CASE("ranks stay in step however each handles an error") {
     Ranks ranks(MPI_COMM_WORLD);
     const bool culprit = ranks.rank() == last_rank(ranks);
-    const auto fail = [&] { culprit ? throw std::runtime_error("the first fault") : void(); };
+    const auto fail = [&] {
+        if (culprit) {
+            throw std::runtime_error("the first fault");
+        }
+    };
     const auto unwrap = [&] {
         try {
             ranks.together(fail);
@@ -87,8 +93,11 @@ TEST_CASE("ranks stay in step however each handles an error") {
         }
     };
     const auto swallow_on_some = [&] {
-        ranks.rank() % 2 == 0 ? ranks.together(fail)
-                              : void(error_from([&] { ranks.together(fail); }));
+        if (ranks.rank() % 2 == 0) {
+            ranks.together(fail);
+        } else {
+            static_cast<void>(error_from([&] { ranks.together(fail); }));
+        }
     };
     const std::string message =
         "weft: on rank " + std::to_string(last_rank(ranks)) + ": the first fault";
@@ -105,10 +114,24 @@ TEST_CASE("a rank that leaves, or makes another call, leaves nobody waiting") {
     if (ranks.size() == 1) {
         return;
     }
-    check_error([&] { ranks.rank() == 1 ? ranks.together([] {}) : void(ranks.gather(1)); },
-                {"it is gathering", "end of its call to together", "same order"});
-    check_error([&] { ranks.rank() == 1 ? void(ranks.gather(1.F)) : void(ranks.gather(1)); },
-                {"on rank 1", "the type"});
+    check_error(
+        [&] {
+            if (ranks.rank() == 1) {
+                ranks.together([] {});
+            } else {
+                static_cast<void>(ranks.gather(1));
+            }
+        },
+        {"it is gathering", "end of its call to together", "same order"});
+    check_error(
+        [&] {
+            if (ranks.rank() == 1) {
+                static_cast<void>(ranks.gather(1.F));
+            } else {
+                static_cast<void>(ranks.gather(1));
+            }
+        },
+        {"on rank 1", "the type"});
     for (int attempt = 0; ranks.rank() != 1 && attempt < 2; ++attempt) {
         check_error([&] { static_cast<void>(ranks.gather(1)); }, {"on rank 1", "destroyed"});
     }

@@ -63,7 +63,11 @@ TEST_CASE_METHOD(Scene, "the capture of a system that does not run is empty") {
     CHECK(world.size() == 0);
 
     populate(world, 5);
-    GENERATE(true, false) ? all.disable() : all.remove();
+    if (GENERATE(true, false)) {
+        all.disable();
+    } else {
+        all.remove();
+    }
     run();
     CHECK(world.size() == 5);
 }
@@ -110,7 +114,11 @@ TEST_CASE_METHOD(Scene, "a system that would race is refused before anything has
     check_error([&] { run(); }, {"'racy'", reason, ".serial()"});
     CHECK(world.resource<Time>() == Time{});
 
-    on_any_thread ? racy.serial() : racy.on_main_thread();
+    if (on_any_thread) {
+        racy.serial();
+    } else {
+        racy.on_main_thread();
+    }
     CHECK(run() == "1");
 }
 

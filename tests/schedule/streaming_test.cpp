@@ -1,16 +1,25 @@
-// Fused runs over more memory than a cache holds.
+// The two loops of a fused run on a large world.
 
 #include "schedule/support.hpp"
+#include "world/core.hpp"
+
+#include <map>
 
 namespace test {
 
 namespace {
 
+std::int64_t scripted_ns = 0;
+
+weft::detail::Instant scripted_now() {
+    return weft::detail::Instant(weft::detail::Nanoseconds(scripted_ns));
+}
+
 struct Ballast {
     std::array<int, 16> values{};
 };
 
-/// About 27 MB, in three tables that each end within a turn.
+/// Three tables that each end within a turn.
 World make_large_world(int threads) {
     World world = builder(threads).with<Ballast>().build();
     populate(world, 300'001, Ballast{});
@@ -21,31 +30,50 @@ World make_large_world(int threads) {
 
 } // namespace
 
-TEST_CASE("fused systems on a large world take short turns, unless they capture or are timed") {
-    World world = make_large_world(1);
+TEST_CASE("fused systems on a large world keep to the loop that was faster, timed or not") {
+    World world = builder(1).build();
+    populate(world, 20'000);
+    weft::detail::Core::of(world).partitioner.clock = &scripted_now;
+    const int faster_turn = GENERATE(128, 1024);
+    const bool is_timed = GENERATE(false, true);
+
     Schedule frame(world);
     int first_done = 0;
     int turn = 0;
-    const auto note = [&] { turn = turn > 0 ? turn : first_done; };
     frame.system("first", [&](Number&) { ++first_done; });
-    int expected = 1024;
-
-    SECTION("short") {
-        frame.system("second", [&](Ballast&, const Number&) { note(); });
-        expected = 128;
-    }
-    SECTION("only the components that they take count") {
-        frame.system("second", [&](const Number&) { note(); });
-    }
-    SECTION("a capture") {
-        frame.system("second", [&](Ballast&, const Number&) { return note(), true; });
-    }
-    SECTION("timed") {
-        frame.system("second", [&](Ballast&, const Number&) { note(); });
+    frame.system("second", [&](const Number&) {
+        turn = turn > 0 ? turn : first_done;
+        scripted_ns += turn == faster_turn ? 1 : 2;
+    });
+    if (is_timed) {
         frame.record_timings();
     }
-    frame.run(1);
-    CHECK(turn == expected);
+    std::map<int, int> frames_by_turn;
+    for (int i = 0; i < 64; ++i) {
+        first_done = turn = 0;
+        frame.run(1);
+        ++frames_by_turn[turn];
+    }
+    CHECK(frames_by_turn.size() == 2);
+    CHECK(frames_by_turn[faster_turn] == 61); // The other ran twice at first, and in one trial.
+}
+
+TEST_CASE("fused systems that capture take whole blocks") {
+    World world = builder(1).build();
+    populate(world, 20'000);
+    Schedule frame(world);
+    int first_done = 0;
+    int turn = 0;
+    frame.system("first", [&](Number&) { ++first_done; });
+    frame.system("second", [&](const Number&) {
+        turn = turn > 0 ? turn : first_done;
+        return true;
+    });
+    for (int i = 0; i < 4; ++i) {
+        first_done = turn = 0;
+        frame.run(1);
+        CHECK(turn == 1024);
+    }
 }
 
 TEST_CASE("short turns give what the systems would, one after another") {

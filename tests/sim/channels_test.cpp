@@ -37,7 +37,9 @@ TEST_CASE_METHOD(Post,
                  "events arrive in serial order when their pass ends, and stay until cleared") {
     populate(world, 5000);
     const auto send_odd = [](const Number& n, Sender<Numbers> to, Res<const Numbers> before) {
-        n.value % 2 == 1 ? to.send(n.value + int(before->size())) : void();
+        if (n.value % 2 == 1) {
+            to.send(n.value + int(before->size()));
+        }
     };
     world.iterate(send_odd);
     CHECK(received() == sequence(5000, [](int n) { return n % 2 == 1; }));
@@ -50,12 +52,22 @@ TEST_CASE_METHOD(Post,
     CHECK(received() == std::vector{0, 1, 2, 7});
 }
 
+TEST_CASE("a large delivery, which the workers copy, follows what was there") {
+    World world = builder().resource<Numbers>().build();
+    populate(world, 400'000);
+    world.access([](Sender<Numbers> to) { to.send(0); });
+    world.iterate([](const Number& n, Sender<Numbers> to) { to.send(n.value + 1); });
+    CHECK(std::ranges::equal(world.resource<Numbers>(), sequence(400'001)));
+}
+
 TEST_CASE_METHOD(Post, "what a pass or a step sent is dropped if it throws") {
     populate(world, 100);
     bool fail = true;
     const auto send = [&](const Number& n, Sender<weft::Events<Counted>> to) {
         to.send(Counted{n.value});
-        fail&& n.value == 50 ? throw std::out_of_range("planted") : void();
+        if (fail && n.value == 50) {
+            throw std::out_of_range("planted");
+        }
     };
     Schedule frame(world);
     frame.system("send", send);
@@ -90,9 +102,9 @@ TEST_CASE_METHOD(Post, "a schedule orders senders and readers as they were added
 TEST_CASE_METHOD(Post, "each entity reads its own mail in serial order") {
     const std::vector<Entity> all = handles(populate(world, 1000, Health{}));
     world.iterate([&](const Number& n, Sender<Mail> mail) {
-        n.value % 100 < 3
-            ? mail.send({all[std::size_t(n.value % 100)], std::to_string(n.value / 100)})
-            : void();
+        if (n.value % 100 < 3) {
+            mail.send({all[std::size_t(n.value % 100)], std::to_string(n.value / 100)});
+        }
     });
     // Too little to be indexed at once, so the readers do that.
     world.access([&](Sender<Mail> mail) { mail.send({all[1], "!"}); });

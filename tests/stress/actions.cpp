@@ -133,7 +133,11 @@ void throw_from_pass(const Episode& episode, Actor& actor) {
                 stage_token(episode, *number); // Never promised, so it must never show.
             }
             if (calls.fetch_add(1, relaxed) >= fatal_call) {
-                misuse ? episode.world.shrink() : throw Planted{};
+                if (misuse) {
+                    episode.world.shrink();
+                } else {
+                    throw Planted{};
+                }
             }
         });
         episode.monitor.fail("failure: a pass swallowed an exception");
@@ -235,13 +239,21 @@ void edit(const Episode& episode, Actor& actor) {
             world.detach<Left, Right>(e);
             world.attach(e, values.first, values.second);
         }
-        actor.random.one_in(4) ? run_frame(episode, actor) : read(episode, actor);
+        if (actor.random.one_in(4)) {
+            run_frame(episode, actor);
+        } else {
+            read(episode, actor);
+        }
     });
 }
 
 void shrink(const Episode& episode, Actor& actor) {
     episode.world.reserve<Token, Fate, Left, Right, Badge>(actor.random.below(1000));
-    actor.random.one_in(2) ? episode.world.shrink() : episode.world.trim();
+    if (actor.random.one_in(2)) {
+        episode.world.shrink();
+    } else {
+        episode.world.trim();
+    }
     episode.monitor.check(episode.world.stats().entities >= pillar_count, "conservation: stats");
 }
 

@@ -97,7 +97,9 @@ void with_closure(const Spec& spec, Use use) {
         });
     case 9:
         return use([](const A& a, const Friend& f, weft::Sender<Mail> mail) {
-            a.bits % 4 == 0 ? mail.send({f.other, a.bits}) : void();
+            if (a.bits % 4 == 0) {
+                mail.send({f.other, a.bits});
+            }
         });
     case 10:
         return use([](Entity e, A& a, Res<const Mail> mail) {
@@ -121,7 +123,11 @@ auto world_job_of(const Spec& spec) {
     return [salt = spec.salt](weft::World& world) {
         world.insert(A{salt}, B{world.size()}, Point{3, 4});
         world.attach(world.iterate([=](const B& b) { return (b.bits + salt) % 31 == 0; }), Blue{});
-        world.iterate([&](const C& c) { c.bits % 29 == 0 ? world.insert(B{c.bits}) : Entity{}; });
+        world.iterate([&](const C& c) {
+            if (c.bits % 29 == 0) {
+                world.insert(B{c.bits});
+            }
+        });
         if (salt % 2 == 0) {
             world.insert_all();
         }
@@ -275,7 +281,11 @@ std::uint64_t play_random_steps(weft::Builder builder, std::uint64_t seed, Manne
     world.insert_all();
 
     const std::vector<Spec> specs = make_up_steps(world, random);
-    manner == Manner::scheduled ? play_scheduled(world, specs) : play_one_by_one(world, specs);
+    if (manner == Manner::scheduled) {
+        play_scheduled(world, specs);
+    } else {
+        play_one_by_one(world, specs);
+    }
 
     std::uint64_t hash = mix(world.resource<Sum>().bits) + world.resource<Log>().bits;
     world.query().serial().each([&](Entity e, const A* a, const B* b, const C* c, const Point* p) {

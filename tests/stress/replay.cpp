@@ -29,7 +29,11 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
         p = {0.8F * p.x - 0.6F * p.y, 0.6F * p.x + 0.8F * p.y};
         if (gene.bits % fertility == 0) {
             const Gene child{~gene.bits};
-            gene.bits % 3 == 0 ? world.insert(child, p, Marked{}) : world.insert(p, child);
+            if (gene.bits % 3 == 0) {
+                world.insert(child, p, Marked{});
+            } else {
+                world.insert(p, child);
+            }
         }
         return std::pair{gene.bits % 11 == 0, gene.bits % 5 == 0};
     });
@@ -48,7 +52,11 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
     });
     weft::Hierarchy(world).propagate(
         [](Gene& gene, weft::Parent<Gene> parent) { gene.bits += parent ? parent->bits : 0; });
-    random.one_in(2) ? world.attach(chosen - held, Marked{}) : world.detach<Marked>(chosen);
+    if (random.one_in(2)) {
+        world.attach(chosen - held, Marked{});
+    } else {
+        world.detach<Marked>(chosen);
+    }
     const float sum = world.query().reduce(
         0.0F, [](const Point& p) { return p.y; }, std::plus{});
     world.insert(Gene{salt + std::bit_cast<std::uint32_t>(sum)}, Point{1, 2});

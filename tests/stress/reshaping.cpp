@@ -17,7 +17,11 @@ void stage_badges(const Episode& episode, Actor& actor) {
     const Choice chosen{actor.random.next(), 1 + actor.random.below(20)};
     episode.world.iterate([=](Entity e, const Token& token, const Badge* badge, weft::Stage stage) {
         if (chosen(token)) {
-            badge != nullptr ? stage.detach<Badge>(e) : stage.attach(e, Badge{token.number});
+            if (badge != nullptr) {
+                stage.detach<Badge>(e);
+            } else {
+                stage.attach(e, Badge{token.number});
+            }
         }
     });
 }

@@ -69,7 +69,11 @@ TEST_CASE("when workers stage for one entity, the last in serial order wins") {
     populate(world, 100'000);
     world.iterate([&](Entity e, const Number& n, weft::Stage stage) {
         stage.attach(target, Health{n.value});
-        n.value % 2 == 0 ? stage.remove(e) : stage.attach(e, Health{-n.value});
+        if (n.value % 2 == 0) {
+            stage.remove(e);
+        } else {
+            stage.attach(e, Health{-n.value});
+        }
     });
     world.insert_all();
     validate(world);

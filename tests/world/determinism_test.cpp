@@ -30,7 +30,11 @@ std::vector<std::uint64_t> outcome(weft::Builder builder) {
         const IdSet dead = world.iterate([&](Number& n, const Point& p) {
             n.value = (n.value * 31 + frame) % 100'003;
             if (n.value % 11 == 0) {
-                n.value % frame == 0 ? world.insert(p, n, Mortal{}) : world.insert(n, p, Health{});
+                if (n.value % frame == 0) {
+                    world.insert(p, n, Mortal{});
+                } else {
+                    world.insert(n, p, Health{});
+                }
                 world.insert(Number{n.value + 1}, p);
             }
             return n.value % 7 == 0;

@@ -35,6 +35,48 @@ TEST_CASE("sets unite, intersect and subtract") {
     CHECK(two.size() == 5000);
 }
 
+TEST_CASE("large sets are selected, combined and found again on the workers") {
+    const bool is_shaken = GENERATE(false, true);
+    const int count = is_shaken ? 20'000 : 2'400'000;
+    World world = is_shaken ? builder().shake().build() : make_world();
+    populate(world, count);
+    world.attach(multiples(world, 7), Frozen{});
+    // Each has blocks that the other lacks.
+    const auto in_a = [](int n) { return n % 3 == 0 && n / 3000 % 50 != 1; };
+    const auto in_b = [](int n) { return n % 2 == 0 && n / 3000 % 50 != 3; };
+    const IdSet a = where(world, in_a);
+    std::vector<Entity> listed = handles(where(world, in_b));
+    std::ranges::reverse(listed);
+    listed.insert(listed.end(), {Entity{}, listed[0]});
+    const IdSet b = world.select(listed);
+
+    const auto check_algebra = [&] {
+        CHECK((a | b) == where(world, [&](int n) { return in_a(n) || in_b(n); }));
+        CHECK((a & b) == where(world, [&](int n) { return in_a(n) && in_b(n); }));
+        CHECK((a - b) == where(world, [&](int n) { return in_a(n) && !in_b(n); }));
+        CHECK((b - a) == where(world, [&](int n) { return in_b(n) && !in_a(n); }));
+    };
+    check_algebra();
+    world.attach(multiples(world, 5), Mortal{});
+    world.remove(multiples(world, 11));
+    check_algebra();
+    validate(world);
+}
+
+TEST_CASE("work on a large set does not wait for a pass of another thread") {
+    World world = builder().shake().build();
+    populate(world, 5000);
+    const IdSet two = multiples(world, 2);
+    world.attach(multiples(world, 5), Frozen{}); // Its members move.
+    const IdSet three = multiples(world, 3);
+    const IdSet six = multiples(world, 6);
+    Gate gate;
+    const JoiningThread pass([&] { world.iterate([&](Number&) { gate.pass(); }); });
+    gate.await_arrival();
+    CHECK((two & world.select(handles(three))) == six);
+    gate.open();
+}
+
 TEST_CASE("a default-built set is empty and fits any world") {
     World world = make_world();
     const IdSet all = populate(world, 5);

@@ -14,7 +14,11 @@ TEST_CASE("a slot is retired at its last generation, so old handles stay dead") 
         const IdSet born = populate(world, batch);
         CHECK(world.select(issued).empty());
         issued.insert(born.begin(), born.end());
-        batch == 1 ? world.remove(*born.begin()) : world.remove(born);
+        if (batch == 1) {
+            world.remove(*born.begin());
+        } else {
+            world.remove(born);
+        }
         if (round % 7 == 0) {
             world.shrink();
         }

@@ -14,9 +14,13 @@ int number_of(const Number& n) {
 IdSet fill_unevenly(World& world, int count) {
     for (int i = 0; i < count; ++i) {
         const Speed speed{1.0F / static_cast<float>(i + 1)};
-        i % 50 == 0  ? world.insert(Number{i}, speed, Frozen{})
-        : i % 7 == 0 ? world.insert(Number{i}, speed, Mortal{})
-                     : world.insert(Number{i}, speed);
+        if (i % 50 == 0) {
+            world.insert(Number{i}, speed, Frozen{});
+        } else if (i % 7 == 0) {
+            world.insert(Number{i}, speed, Mortal{});
+        } else {
+            world.insert(Number{i}, speed);
+        }
     }
     world.insert_all();
     return where(world, [](int n) { return n < 3000 || n % 5 < 2; });

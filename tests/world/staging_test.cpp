@@ -44,12 +44,44 @@ TEST_CASE("each provisional handle from a pass resolves to its own entity") {
 TEST_CASE("components come in any order, and the entities keep theirs") {
     World world = make_world();
     for (int i = 0; i < 10'000; ++i) {
-        i % 3 == 0 ? world.insert(Number{i}, Health{-i}) : world.insert(Health{-i}, Number{i});
+        if (i % 3 == 0) {
+            world.insert(Number{i}, Health{-i});
+        } else {
+            world.insert(Health{-i}, Number{i});
+        }
     }
     CHECK(numbers(world, world.insert_all()) == sequence(10'000));
     CHECK(world.stats().tables == 1);
     CHECK(
         world.iterate([](const Number& n, const Health& h) { return n.value != -h.now; }).empty());
+}
+
+TEST_CASE("shapes that take turns keep their order and their values") {
+    World world = make_world();
+    const std::vector<std::function<Entity(int)>> shapes{
+        [&](int n) { return world.insert(Number{n}, Health{-n}); },
+        [&](int n) { return world.insert(Number{n}); },
+        [&](int n) { return world.insert(Health{-n}, Number{n}); },
+        [&](int n) { return world.insert(Number{n}, Frozen{}); },
+        [&](int n) { return world.insert(Number{n}, Mortal{}); },
+        [&](int n) { return world.insert(Speed{}, Number{n}); },
+        [&](int n) { return world.insert(Frozen{}, Health{-n}, Number{n}); },
+        [&](int n) { return world.insert(Mortal{}, Number{n}, Frozen{}); }};
+    const std::size_t turns = GENERATE(2U, 3U, 8U);
+    std::vector<Entity> staged(20'000);
+    for (std::size_t n = 0; n < staged.size(); ++n) {
+        staged[n] = shapes[n % turns](int(n));
+    }
+    CHECK(world.insert_all().size() == staged.size());
+    std::vector<int> found;
+    for (const Entity provisional : staged) {
+        found.push_back(world.get<Number>(world.resolve(provisional)).value);
+    }
+    CHECK(found == sequence(20'000));
+    CHECK(
+        world.iterate([](const Number& n, const Health& h) { return n.value != -h.now; }).empty());
+    const IdSet of_first_table = world.query().with<Health>().without<Frozen>().ids();
+    CHECK(std::ranges::is_sorted(numbers(world, of_first_table)));
 }
 
 TEST_CASE("what a thread stages, itself or through passes, commits in serial order") {
@@ -100,7 +132,11 @@ TEST_CASE("a commit takes a prefix of what a busy thread stages, and loses nothi
     World world = make_world();
     const JoiningThread loader([&] {
         for (int i = 0; i < count; ++i) {
-            i % 2 == 0 ? world.insert(Number{i}) : world.insert(Number{i}, Mortal{});
+            if (i % 2 == 0) {
+                world.insert(Number{i});
+            } else {
+                world.insert(Number{i}, Mortal{});
+            }
         }
     });
     bool prefixes = true;
@@ -120,7 +156,9 @@ TEST_CASE("a pass is never split between commits of another world") {
     JoiningThread passer([&] {
         world.iterate([&](const Number& n) {
             other.insert(n);
-            n.value == 1 ? gate.pass() : void();
+            if (n.value == 1) {
+                gate.pass();
+            }
         });
     });
     gate.await_arrival();
@@ -147,7 +185,13 @@ TEST_CASE("a constructor may stage in the middle of an insert") {
 TEST_CASE("what a move stages during a commit is for the next") {
     World world = make_world();
     bool armed = false;
-    world.insert(Hooked([&] { armed ? void(world.insert(Number{1})) : void(); }, {}));
+    world.insert(Hooked(
+        [&] {
+            if (armed) {
+                world.insert(Number{1});
+            }
+        },
+        {}));
     armed = true;
     CHECK(world.insert_all().size() == 1);
     CHECK(numbers(world, world.insert_all()) == std::vector{1});
@@ -197,7 +241,11 @@ TEST_CASE("commands that threads stage in turn commit in that order") {
                 const auto write = [&] {
                     world.stage().attach(targets[std::size_t(now) % 64], Health{now});
                 };
-                now % 7 == 0 ? world.access(write) : write();
+                if (now % 7 == 0) {
+                    world.access(write);
+                } else {
+                    write();
+                }
                 ++turn;
             }
         }

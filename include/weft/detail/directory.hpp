@@ -109,7 +109,7 @@ struct Directory {
                    : nullptr;
     }
 
-    /// The same, or null.
+    /// An entity's component, or null.
     [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size) const {
         return find(entity, id, size, [] { return nullptr; });
     }

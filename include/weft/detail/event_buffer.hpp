@@ -8,8 +8,8 @@ namespace weft::detail {
 struct Core;
 struct ViewBinding;
 
-/// What one range of a pass has sent to one channel. It waits in the pass's PassCommands, under the
-/// range's order tag, until the pass has succeeded.
+/// What a thread has sent to one channel from adjoining rows. It waits in the pass's PassCommands,
+/// under the order tag of the first row, until the pass has succeeded.
 class EventBuffer {
 public:
     EventBuffer() = default;
@@ -20,7 +20,7 @@ public:
     // A pass delivers to all its channels or to none, so a delivery has two steps.
 
     /// Moves the contents of these, which are all for this one's channel, into it.
-    virtual void append(std::span<EventBuffer* const> event_buffers) = 0;
+    virtual void append(const Core& core, std::span<EventBuffer* const> event_buffers) = 0;
     /// Undoes whatever `append` did, even if that threw.
     virtual void take_back() noexcept = 0;
     /// Tells the channel that what `append` added is there to stay.

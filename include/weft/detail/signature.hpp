@@ -116,7 +116,7 @@ constexpr bool check_closure() {
 
 template <class Fn>
 constexpr bool check_captures() {
-    constexpr bool valid = std::is_void_v<ResultOf<Fn>> || capture_count<ResultOf<Fn>> > 0;
+    constexpr bool valid = std::is_void_v<ResultOf<Fn>> || capture_count < ResultOf < Fn >>> 0;
     static_assert(valid, "weft: a closure must return void, bool, or a pair, tuple or array of "
                          "bools; write a comparison such as 'n != 0', or use query().collect");
     return valid;

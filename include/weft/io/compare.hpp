@@ -1,9 +1,9 @@
 #pragma once
 
 /// \file
-/// Telling worlds apart. Each function is a structural call, and throws Error, naming the type, if
-/// one with data does not say how it is stored. Types count by their names, not by the order of
-/// registration, and transient values and local types do not count.
+/// Telling worlds apart. Each function waits for passes that write, and throws Error, naming the
+/// type, if one with data does not say how it is stored. Types count by their names, not by the
+/// order of registration, and transient values and local types do not count.
 
 #include <weft/world.hpp>
 
@@ -26,7 +26,7 @@ inline constexpr detail::WithoutFrameClock without_frame_clock;
 /// Of all that `save` would write, so also of storage order, free slots and time; but not of what
 /// is staged, or of how far a frame has come.
 [[nodiscard]] std::uint64_t hash(const World& world);
-/// The same, given `without_frame_clock`.
+/// `hash(world, without_frame_clock)` leaves out what depends on the frame rate.
 [[nodiscard]] std::uint64_t hash(const World& world, detail::WithoutFrameClock how);
 
 /// Of the handles and values of one component, in storage order. Throws Error if it is local.
@@ -35,7 +35,7 @@ template <class T>
     return detail::hash_component(world, detail::component_type<T>);
 }
 
-/// The same for each component, by its name.
+/// Each component's `hash<T>`, by its name.
 [[nodiscard]] std::map<std::string, std::uint64_t> component_hashes(const World& world);
 
 /// Where two worlds differ.
@@ -48,7 +48,7 @@ struct Difference {
 /// The first difference, or nothing if the hashes would agree. It looks at the entities in the
 /// storage order of `first`, then at the hierarchy, the relations, the resources, and the rest.
 [[nodiscard]] std::optional<Difference> diff(const World& first, const World& second);
-/// The same, given `without_frame_clock`.
+/// `diff(a, b, without_frame_clock)` leaves out what depends on the frame rate.
 [[nodiscard]] std::optional<Difference> diff(const World& first, const World& second,
                                              detail::WithoutFrameClock how);
 

@@ -36,10 +36,10 @@ struct OnlyParameter<TypeList<P>> {
 class Conversions {
 public:
     /// Reads what was stored under `name` as the type that `fn` takes, and keeps what it returns.
-    /// `how` is the word that it was stored with. A plain type must have the stored size, so one
+    /// `how` is the storage mode that it had then. A plain type must have the stored size, so one
     /// name can have a conversion for each size that it has had. If a change keeps the size, or the
     /// type is serialized, register the new type under a new name.
-    template <class Fn, detail::StorageWord How = detail::Plain>
+    template <class Fn, detail::StatedMode How = detail::Plain>
     Conversions& convert(std::string name, Fn fn, How /*how*/ = {}) {
         using Old =
             typename detail::OnlyParameter<typename detail::Signature<Fn>::Parameters>::Type;

@@ -160,7 +160,7 @@ void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path,
     detail::write_npy(path, detail::sheet_of(query, fn), nullptr);
 }
 
-/// The same, as an array of records with these names.
+/// Writes what `fn` returns for each entity as a NumPy array of records, with these field names.
 template <detail::Threading How, class Fn>
 void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path,
                 const std::vector<std::string>& names, Fn fn) {

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// Structural: writes all that is committed. The file is replaced in one step, once the new bytes
+/// Copying: writes all that is committed. The file is replaced in one step, once the new bytes
 /// are on the disk, so a failure or a kill leaves the old one whole. Links are followed. A file
 /// that has several names, or an owner that a new file could not be given, is overwritten in place
 /// from a finished copy.

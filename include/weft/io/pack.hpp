@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// Structural: the members of `ids`, with their components, and the hierarchy and the links among
+/// Copying: the members of `ids`, with their components, and the hierarchy and the links among
 /// them, as bytes in the file format. Throws Error if one has a type with data that does not say
 /// how it is stored.
 [[nodiscard]] std::vector<std::byte> pack(const World& world, const IdSet& ids);
@@ -25,7 +25,7 @@ struct Renaming {
 /// becomes null. Hooks run as for any new entity. Throws as `load` does, and then adds nothing.
 IdSet merge(World& world, std::span<const std::byte> packed, const Conversions& conversions = {});
 
-/// The same, and lists the new handles, in the order of packing.
+/// Merges a pack, and lists the old and new handles, in the order of packing.
 IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
             const Conversions& conversions = {});
 

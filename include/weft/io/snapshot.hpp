@@ -18,11 +18,11 @@ public:
     Snapshot();
     /// Leaves the other empty.
     Snapshot(Snapshot&& other) noexcept;
-    /// The same.
+    /// Takes the other's contents, and leaves it empty.
     Snapshot& operator=(Snapshot&& other) noexcept;
     /// Copies all its memory.
     Snapshot(const Snapshot& other);
-    /// The same.
+    /// Copies all the other's memory.
     Snapshot& operator=(const Snapshot& other);
     ~Snapshot();
 
@@ -37,13 +37,13 @@ private:
     std::unique_ptr<detail::SnapshotData> data_;
 };
 
-/// Structural: copies all that is committed: entities, free slots, the hierarchy, resources, time,
+/// Copying: all that is committed: entities, free slots, the hierarchy, resources, time,
 /// and the places of change readers and of schedules' steps. It also copies what a frame has left
 /// staged, and, in a job, how far the frame has come.
 /// Throws Error, naming it, if a type is not trivially copyable and does not say how it is stored.
 [[nodiscard]] Snapshot snapshot(const World& world);
 
-/// The same, in the memory of an old snapshot, which is empty if this throws.
+/// Takes a snapshot in the memory of an old one, which is empty if this throws.
 void snapshot(const World& world, Snapshot& into);
 
 /// Structural: from here the world goes on exactly as it did, or would have, from the snapshot.

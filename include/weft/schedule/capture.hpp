@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/set_operation.hpp>
 #include <weft/id_set.hpp>
 
 #include <cstddef>
@@ -27,7 +28,6 @@ struct CaptureSource {
     StepLink system;
     std::size_t number;
 };
-enum class SetOperation : std::uint8_t { unite, intersect, subtract };
 using CaptureTerm = std::variant<CaptureSource, IdSet, SetOperation>;
 
 } // namespace detail

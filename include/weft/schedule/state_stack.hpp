@@ -35,7 +35,7 @@ public:
     explicit StateStack(World& world);
     /// Takes over its states. The calls of the other then throw Error.
     StateStack(StateStack&& other) noexcept;
-    /// The same.
+    /// Replaces its states with the other's. The calls of the other then throw Error.
     StateStack& operator=(StateStack&& other) noexcept;
     StateStack(const StateStack&) = delete;
     StateStack& operator=(const StateStack&) = delete;

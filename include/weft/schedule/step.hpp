@@ -137,7 +137,7 @@ public:
         return watch(detail::component_type<std::remove_const_t<T>>);
     }
 
-    /// The same with `weft::local`, for a system that keeps local state in step. A restore does not
+    /// `changed<T>(weft::local)` is for a system that keeps local state in step. A restore does not
     /// rewind what the system has seen, and it then visits all. Throws Error if the system has run.
     template <class T>
     System changed(detail::Local /*local*/) const {

@@ -39,7 +39,7 @@ public:
         return add_job(name, detail::make_job(std::move(fn)));
     }
 
-    /// The same; `fn` takes the members of `ids` first, as a `const IdSet&`.
+    /// Adds a job whose `fn` takes the members of `ids` first, as a `const IdSet&`.
     template <class Fn>
     Step job(const std::string& name, const Capture& ids, Fn fn) const {
         auto argument = std::make_shared<IdSet>();
@@ -86,7 +86,7 @@ public:
     /// Removes the members of `ids` at this point.
     Step remove_entities(const Capture& ids) const;
 
-    /// The same, with all their descendants in the Hierarchy.
+    /// Removes the members of `ids` at this point, with all their descendants in the Hierarchy.
     Step remove_subtrees(const Capture& ids) const;
 
     /// Gives each member of `ids` a copy of a component at this point, as `World::attach` does.

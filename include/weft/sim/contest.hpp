@@ -34,7 +34,7 @@ struct ItemParts<Bid<Target, Priority>> {
 
 template <class Target, class Priority, class Hash>
 struct BidIndex {
-    void build(const Core* core, const std::vector<Bid<Target, Priority>>& bids) {
+    void build(const Core* core, std::span<const Bid<Target, Priority>> bids) {
         later_best.clear();
         best.resize(bids.size());
         targets.build(
@@ -49,7 +49,7 @@ struct BidIndex {
         });
     }
 
-    void add(const std::vector<Bid<Target, Priority>>& bids, std::size_t i) {
+    void add(std::span<const Bid<Target, Priority>> bids, std::size_t i) {
         const std::uint32_t* const leader = find(bids[i].target);
         if (equals_itself(bids[i].target) &&
             (leader == nullptr || beats(bids[i].priority, bids[*leader].priority))) {

@@ -37,7 +37,7 @@ private:
 
     void received(const detail::Core& /*core*/, std::size_t /*count*/) {}
 
-    std::vector<Event>& items() { return detail::ChannelAccess::items(*this); }
+    detail::ChannelItems<Event>& items() { return detail::ChannelAccess::items(*this); }
 };
 
 } // namespace weft

@@ -106,13 +106,13 @@ public:
         }
     }
 
-    /// The same, skipping none.
+    /// Visits every entity within `radius` of `centre`.
     template <class Visit>
     WEFT_ALWAYS_INLINE void for_each_near(const Point& centre, Real radius, Visit visit) const {
         for_each_near(centre, radius, Entity{}, std::move(visit));
     }
 
-    /// The same for the neighbours of an entity, within the grid's own radius.
+    /// Visits the neighbours of an entity, within the grid's own radius.
     template <class Visit>
     WEFT_ALWAYS_INLINE void for_each_neighbour(Entity self, const Point& at, Visit visit) const {
         for_each_near(at, cells_.radius(), self, std::move(visit));

@@ -33,7 +33,7 @@ struct ItemParts<Letter<Message>> {
 
 template <class Message>
 struct LetterIndex {
-    void build(const Core* core, const std::vector<Letter<Message>>& letters) {
+    void build(const Core* core, std::span<const Letter<Message>> letters) {
         grown.clear();
         messages.resize(letters.size());
         targets.build(
@@ -41,7 +41,7 @@ struct LetterIndex {
             [&](std::size_t to, std::size_t from) { messages[to] = letters[from].message; });
     }
 
-    void add(const std::vector<Letter<Message>>& letters, std::size_t i) {
+    void add(std::span<const Letter<Message>> letters, std::size_t i) {
         const std::span<const Message> earlier = find(letters[i].target);
         grown.try_emplace(letters[i].target, earlier.begin(), earlier.end())
             .first->second.push_back(letters[i].message);

@@ -85,7 +85,7 @@ public:
         return value < high ? value : low;
     }
 
-    /// The same for ends of other types, as a double.
+    /// A double from `low` up to `high`, for ends that are integers or differ in type.
     constexpr double uniform(double low, double high) { return uniform<double>(low, high); }
 
     /// From 0 to `count` - 1, each equally likely. Throws Error if `count` is 0.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/channel_items.hpp>
 #include <weft/detail/event_buffer.hpp>
 #include <weft/resource.hpp>
 #include <weft/view.hpp>
@@ -46,9 +47,11 @@ struct ChannelAccess {
 template <class Channel>
 class EventBufferOf final : public EventBuffer {
 public:
+    using Item = typename Channel::Item;
+
     static EventBuffer* make() { return new EventBufferOf; }
 
-    void append(std::span<EventBuffer* const> event_buffers) override {
+    void append(const Core& core, std::span<EventBuffer* const> event_buffers) override {
         auto& all = ChannelAccess::items(*typed<Channel>(channel));
         std::size_t count = 0;
         for (EventBuffer* event_buffer : event_buffers) {
@@ -58,10 +61,7 @@ public:
             all.reserve(2 * all.size() + count);
         }
         for (EventBuffer* event_buffer : event_buffers) {
-            for (auto& item : static_cast<EventBufferOf*>(event_buffer)->items) {
-                all.push_back(std::move(item));
-                ++appended_;
-            }
+            move_items(core, all, static_cast<EventBufferOf*>(event_buffer)->items);
         }
         ChannelAccess::check_items(*typed<Channel>(channel));
     }
@@ -78,9 +78,26 @@ public:
         }
     }
 
-    std::vector<typename Channel::Item> items;
+    std::vector<Item> items;
 
 private:
+    /// `to` has room.
+    void move_items(const Core& core, ChannelItems<Item>& to, std::vector<Item>& from) {
+        if constexpr (std::is_trivially_copyable_v<Item>) {
+            Item* const place = to.data() + to.size();
+            for (std::size_t i = from.size(); i > 0; --i) {
+                to.emplace_back(Unwritten{});
+            }
+            copy_in_parallel(core, place, from.data(), from.size() * sizeof(Item));
+            appended_ += from.size();
+        } else {
+            for (Item& item : from) {
+                to.push_back(std::move(item));
+                ++appended_;
+            }
+        }
+    }
+
     std::size_t appended_ = 0;
 };
 
@@ -107,13 +124,13 @@ public:
         }
     }
 
-    /// The same for a Mailbox, without the braces.
+    /// Sends a message to one entity of a Mailbox.
     template <class Letter = Item>
     void send(decltype(Letter::target) target, decltype(Letter::message) message) const {
         send(Item{target, std::move(message)});
     }
 
-    /// The same for a Contest, without the braces.
+    /// Sends a bid to a Contest.
     template <class Bid = Item>
     void send(decltype(Bid::target) target, decltype(Bid::bidder) bidder,
               decltype(Bid::priority) priority = {}) const {

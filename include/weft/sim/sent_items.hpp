@@ -3,7 +3,7 @@
 #include <weft/detail/reference_field.hpp>
 #include <weft/sim/sender.hpp>
 
-#include <vector>
+#include <span>
 
 namespace weft {
 
@@ -57,7 +57,7 @@ public:
 private:
     friend detail::ChannelAccess;
 
-    std::vector<Item> items_;
+    detail::ChannelItems<Item> items_;
     detail::SettledCount settled_;
 };
 

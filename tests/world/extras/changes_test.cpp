@@ -91,7 +91,11 @@ TEST_CASE("a reader that looks every tenth frame misses nothing that an eager on
         w.world.get<Health>(written.back()).now = 1;
         CHECK(eager.take().contains(written.back()));
         lost.push_back(w.all[frame]);
-        frame % 2 == 0 ? void(w.world.remove(lost.back())) : w.world.detach<Health>(lost.back());
+        if (frame % 2 == 0) {
+            w.world.remove(lost.back());
+        } else {
+            w.world.detach<Health>(lost.back());
+        }
         if (frame % 10 == 0) {
             CHECK((w.world.select(std::exchange(written, {})) - w.changes.take()).empty());
             CHECK(removals.take() == std::exchange(lost, {}));

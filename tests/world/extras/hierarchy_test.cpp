@@ -130,8 +130,12 @@ TEST_CASE("a chain 100,000 deep works, linked in any order") {
     const std::vector<Entity> e = handles(all);
     std::vector<int> order = sequence(count - 1);
     const int way = GENERATE(0, 1, 2);
-    way == 1 ? std::reverse(order.begin(), order.end()) : void();
-    way == 2 ? std::shuffle(order.begin(), order.end(), std::mt19937(1)) : void();
+    if (way == 1) {
+        std::reverse(order.begin(), order.end());
+    }
+    if (way == 2) {
+        std::shuffle(order.begin(), order.end(), std::mt19937(1));
+    }
     for (const int i : order) { // Parents come after their children in storage.
         tree.set_parent(e[std::size_t(i)], e[std::size_t(i) + 1]);
     }

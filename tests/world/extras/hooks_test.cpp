@@ -82,7 +82,11 @@ TEST_CASE("hooks run on the caller, in one order on any thread count") {
                           .build();
         populate(world, 50'000);
         world.iterate([&](Entity e, const Number& n) {
-            n.value % 3 == 0 ? void(world.insert(n, Health{})) : world.stage().attach(e, Health{});
+            if (n.value % 3 == 0) {
+                world.insert(n, Health{});
+            } else {
+                world.stage().attach(e, Health{});
+            }
         });
         world.insert_all();
         world.remove(where(world, [](int n) { return n % 2 == 0; }));
@@ -109,12 +113,22 @@ TEST_CASE("a hook inserts an entity and removes its own; both are staged, and ap
 
 TEST_CASE("sets that a removal hook uses or makes stay right") {
     std::function<void()> hook;
-    World world = builder().on_remove<Health>([&] { hook ? hook() : void(); }).build();
+    World world = builder()
+                      .on_remove<Health>([&] {
+                          if (hook) {
+                              hook();
+                          }
+                      })
+                      .build();
     const IdSet all = populate(world, 10, Health{});
     const IdSet low = where(world, [](int n) { return n < 3; });
     IdSet made;
     hook = [&] { made = all - low; };
-    GENERATE(true, false) ? void(world.remove(low)) : world.detach<Health>(low);
+    if (GENERATE(true, false)) {
+        world.remove(low);
+    } else {
+        world.detach<Health>(low);
+    }
     hook = {};
     validate(world);
     CHECK(sorted(numbers(world, made)) == sequence(10, [](int n) { return n >= 3; }));

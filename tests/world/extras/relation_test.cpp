@@ -386,8 +386,16 @@ TEST_CASE("a long chain cascades, and a hub loses its links one by one") {
     Linked s{int(count)};
     const bool is_staged = GENERATE(false, true);
     for (std::size_t i = 1; i < count; ++i) {
-        is_staged ? s.stage.link<OwnedBy>(s.e[i], s.e[i - 1]) : s.owned.link(s.e[i], s.e[i - 1]);
-        is_staged ? s.stage.link<Near>(s.e[0], s.e[i]) : s.near.link(s.e[0], s.e[i]);
+        if (is_staged) {
+            s.stage.link<OwnedBy>(s.e[i], s.e[i - 1]);
+        } else {
+            s.owned.link(s.e[i], s.e[i - 1]);
+        }
+        if (is_staged) {
+            s.stage.link<Near>(s.e[0], s.e[i]);
+        } else {
+            s.near.link(s.e[0], s.e[i]);
+        }
     }
     s.world.insert_all();
     std::size_t in_order = 0;
@@ -397,7 +405,11 @@ TEST_CASE("a long chain cascades, and a hub loses its links one by one") {
         s.near.unlink(first, s.e[0]);
     }
     CHECK(in_order == count - 1);
-    is_staged ? s.stage.remove(s.e[0]) : static_cast<void>(s.world.remove(s.e[0]));
+    if (is_staged) {
+        s.stage.remove(s.e[0]);
+    } else {
+        s.world.remove(s.e[0]);
+    }
     s.world.insert_all();
     CHECK(s.world.size() == 0);
     validate(s.world);

@@ -43,10 +43,13 @@ public:
             piece.addresses.insert(piece.addresses.end(), buffer.data(), buffer.data() + count);
             count = 0;
         };
-        const auto visit = [&, home = home_, indices = rows.indices](std::size_t i, const auto& result) {
-            const std::size_t offset = indices != nullptr ? std::size_t{indices[i]} - indices[0] : i;
+        const auto visit = [&, home = home_, indices = rows.indices](std::size_t i,
+                                                                     const auto& result) {
+            const std::size_t offset =
+                indices != nullptr ? std::size_t{indices[i]} - indices[0] : i;
             const auto add = [&](auto rank) { // With no branch on the rank.
-                buffer[count] = {static_cast<std::uint32_t>(offset), static_cast<std::int64_t>(rank)};
+                buffer[count] = {static_cast<std::uint32_t>(offset),
+                                 static_cast<std::int64_t>(rank)};
                 count += static_cast<std::int64_t>(rank) != home ? 1 : 0;
                 if (count == buffer.size()) {
                     flush();

@@ -69,7 +69,7 @@ private:
     void renamed() noexcept { indexed_ = 0; }
 
     void update_index(const Core* core) const {
-        const std::vector<Sent>& all = ChannelAccess::items(*this);
+        const ChannelItems<Sent>& all = ChannelAccess::items(*this);
         if (indexed_ == all.size()) {
             return;
         }
@@ -87,7 +87,7 @@ private:
         indexed_ = all.size();
     }
 
-    std::vector<Sent>& items() { return ChannelAccess::items(*this); }
+    ChannelItems<Sent>& items() { return ChannelAccess::items(*this); }
 
     mutable Index index_;
     mutable std::atomic<std::size_t> indexed_ = 0;
