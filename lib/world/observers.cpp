@@ -6,6 +6,7 @@
 #include <weft/changes.hpp>
 
 #include <algorithm>
+#include <functional>
 
 namespace weft::detail {
 
@@ -17,6 +18,17 @@ void drop_expired_if_full(List& list, IsExpired is_expired) {
     if (list.size() == list.capacity()) {
         std::erase_if(list, is_expired);
         list.reserve(2 * list.size());
+    }
+}
+
+/// Asks for the index entry of the entity that a loop over `items` will soon come to.
+template <class Item, class EntityOf = std::identity>
+void prefetch_ahead(const EntityIndex& entities, const PoolVector<Item>& items, const Item& current,
+                    EntityOf entity_of = {}) {
+    const auto ahead =
+        static_cast<std::size_t>(&current - items.data()) + EntityIndex::prefetch_distance;
+    if (ahead < items.size()) {
+        entities.prefetch(std::invoke(entity_of, items[ahead]));
     }
 }
 
@@ -201,6 +213,7 @@ void HookQueue::run_on_remove() noexcept {
         }
     }
     for (const Event& loss : lists_->losses) {
+        prefetch_ahead(observers_->core_->storage().entities, lists_->losses, loss, &Event::entity);
         const Observers::Hooks& hooks = observers_->by_component_[index(loss.component)].on_remove;
         if (confines_local_hooks_ && observers_->core_->registry->local().has(loss.component)) {
             run_confined(hooks, loss.entity);
@@ -219,7 +232,8 @@ void HookQueue::run_confined(const Observers::Hooks& hooks, Entity entity) noexc
 
 void HookQueue::run_gains() {
     const Storage& storage = observers_->core_->storage();
-    for (const Entity entity : lists_->created) {
+    for (const Entity& entity : lists_->created) {
+        prefetch_ahead(storage.entities, lists_->created, entity);
         if (const Location* const at = storage.entities.find(entity)) {
             (storage.tables[at->table].mask_at(at->row) & observers_->gains_watched_)
                 .for_each([&](ComponentId id) {
@@ -228,6 +242,7 @@ void HookQueue::run_gains() {
         }
     }
     for (const Event& gain : lists_->gains) {
+        prefetch_ahead(storage.entities, lists_->gains, gain, &Event::entity);
         run(observers_->by_component_[index(gain.component)].on_add, gain.entity);
     }
     for (const auto [entity, component, old_value] : lists_->replacements) {
