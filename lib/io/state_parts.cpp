@@ -440,13 +440,15 @@ void dismiss_members(Cursor& cursor, IsGone is_gone) noexcept {
 
 std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
     cursors.clear();
-    for (const auto& [number, cursor] : core.cursors.living()) {
-        if (!cursor->is_local) {
-            const std::shared_ptr<Recorded> recorded = cursor->recorded.lock();
-            std::shared_ptr<const void> state = recorded ? recorded->record() : nullptr;
-            const auto lock = core.cursors.lock();
-            cursors.push_back({number, *cursor, std::move(state)});
-        }
+    auto living = core.cursors.living();
+    std::erase_if(living, [](const auto& entry) { return entry.second->is_local; });
+    for (const auto& [number, cursor] : living) {
+        const std::shared_ptr<Recorded> recorded = cursor->recorded.lock();
+        cursors.push_back({number, {}, recorded ? recorded->record() : nullptr});
+    }
+    const auto lock = core.cursors.lock(); // Once, so that the copies are of one moment.
+    for (std::size_t i = 0; i < living.size(); ++i) {
+        cursors[i].cursor = *living[i].second;
     }
     return 0;
 }
@@ -476,6 +478,12 @@ CursorsPart::Change::Change(Restoring& restoring, const CursorsPart& saved) {
             update.next.removals_of = cursor->removals_of;
             update.next.recorded = cursor->recorded;
         }
+    }
+}
+
+void CursorsPart::Change::count_all_as_removed() {
+    for (Update& update : updates) {
+        update.first_candidate = update.next.entities.size();
     }
 }
 

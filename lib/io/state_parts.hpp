@@ -148,6 +148,8 @@ struct CursorsPart : NotCompared {
     struct Change {
         Change(Restoring& restoring, const CursorsPart& saved);
         Change(Restoring& restoring, Decoding& /*decoded*/) : Change(restoring, CursorsPart{}) {}
+        /// For a load that does not keep handles: local logs list every entity of the old world.
+        void count_all_as_removed();
         void apply(Core& core) noexcept;
 
         struct Update {
@@ -225,6 +227,11 @@ struct PartList : Parts... {
             : transaction_(core), restoring_{core, transaction_, is_own_snapshot},
               changes_{{restoring_, from_part<Parts>(from)}...} {
             transaction_.prepare();
+        }
+
+        template <class Part>
+        typename Part::Change& change() {
+            return changes_;
         }
 
         /// Rethrows the first exception from the hooks of local components, once all is done.

@@ -90,12 +90,14 @@ void load_on_other_ranks(mpi::Ranks& ranks, World& world,
     // Any rank may have had this one's number, in this run or an earlier one.
     ids_given = std::ranges::max(ranks.gather(ids_given));
 
+    FirstError hook_error; // The world is replaced all the same, so the load must finish.
     {
         const StructuralCall call(core, "load");
         StateParts::Replacement replacement = while_reading(
             parts[0].title, [&] { return StateParts::Replacement(core, parts[0].decoded, false); });
+        replacement.change<CursorsPart>().count_all_as_removed();
         comm.sync("ready to load");
-        replacement.apply();
+        hook_error.attempt([&] { replacement.apply(); });
     }
     world.resource<GlobalIdCounter>().given = ids_given;
 
@@ -108,6 +110,7 @@ void load_on_other_ranks(mpi::Ranks& ranks, World& world,
         world.remove(world.query().ids());
     }
     distribute();
+    hook_error.rethrow();
 }
 
 } // namespace weft::detail

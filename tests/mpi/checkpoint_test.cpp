@@ -1,5 +1,7 @@
 #include "mpi/support.hpp"
 
+#include <weft/changes.hpp>
+#include <weft/local.hpp>
 #include <weft/schedule.hpp>
 
 #include <fstream>
@@ -73,6 +75,9 @@ TEST_CASE("a checkpoint is whole on all ranks or on none") {
 
 namespace {
 
+/// A local component whose `on_remove` hook throws.
+struct Pinned {};
+
 /// A directory that all ranks share, and the first few of them.
 struct Restart {
     Restart() { fs::create_directories(directory); }
@@ -93,8 +98,12 @@ struct Restart {
             Ranks ranks(some);
             MPI_Comm_free(&some);
             const auto hook = [&] { ++hooks; };
-            World world =
-                shared_builder(ranks).on_add<Number>(hook).on_remove<Number>(hook).build();
+            World world = shared_builder(ranks)
+                              .on_add<Number>(hook)
+                              .on_remove<Number>(hook)
+                              .with<Pinned>("pinned", weft::local)
+                              .on_remove<Pinned>([] { throw std::runtime_error("still pinned"); })
+                              .build();
             body(ranks, world);
         }
         MPI_Barrier(MPI_COMM_WORLD);
@@ -159,6 +168,29 @@ TEST_CASE_METHOD(Restart, "a checkpoint loads on any number of ranks") {
         weft::mpi::assign_global_ids(ranks, world);
         const std::vector<std::uint64_t> more = global_ids(ranks, world);
         CHECK(std::ranges::adjacent_find(more) == more.end());
+    });
+}
+
+TEST_CASE_METHOD(Restart, "a load on other ranks lists what it removes, and outlasts a hook") {
+    if (all.size() == 1) {
+        return;
+    }
+    const bool grows = GENERATE(false, true);
+    on_first(all.size() - (grows ? 1 : 0), [&](Ranks& ranks, World& world) {
+        deal(ranks, world, 60);
+        weft::mpi::save(ranks, world, directory);
+    });
+    on_first(all.size() - (grows ? 0 : 1), [&](Ranks& ranks, World& world) {
+        deal(ranks, world, 60); // With handles that the files have too.
+        const std::vector<Entity> old = handles(world.query().with<Number>().ids());
+        world.attach(old[0], Pinned{});
+        weft::Removals<Number> gone(world, weft::local);
+
+        check_error([&] { weft::mpi::load(ranks, world, directory, [] { return 0; }); },
+                    {"still pinned"});
+        validate(world);
+        CHECK(numbers_in(world.query()) == sequence(60, [&](int) { return ranks.rank() == 0; }));
+        CHECK_THAT(gone.take(), Catch::UnorderedEquals(old));
     });
 }
 

@@ -34,7 +34,7 @@ void load(Ranks& ranks, World& world, const std::filesystem::path& directory,
 ///
 /// Throws RankError as above, and if the files differ in a resource that `conversions` does not
 /// drop, or were saved with work staged in a frame. If it is `destination` that fails, the entities
-/// are loaded already, and wait for a `migrate`.
+/// are loaded already, and wait for a `migrate`. If memory runs out, load again.
 template <class Fn>
     requires(!std::is_convertible_v<Fn, Conversions>)
 void load(Ranks& ranks, World& world, const std::filesystem::path& directory, Fn destination,
