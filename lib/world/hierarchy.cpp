@@ -29,8 +29,8 @@ IdSet with_descendants(const Core& core, const RowSet& roots) {
 /// Calls a closure for some of one level, block by block.
 class LevelRunner {
 public:
-    LevelRunner(const Core& core, const BoundKernel& kernel)
-        : storage_(&core.storage()), kernel_(&kernel) {
+    LevelRunner(const Core& core, const BoundKernel& kernel, const Levels& levels)
+        : storage_(&core.storage()), kernel_(&kernel), levels_(&levels) {
         kernel.start_columns(columns_);
         const std::span<const Parameter> parameters = kernel.kernel().parameters;
         for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -41,16 +41,16 @@ public:
         parents_.resize(parent_sources_.size() * block_rows);
     }
 
-    void run(std::span<const Levels::Item> items) {
-        while (!items.empty()) {
-            const Location start = RowBlock::start_for(items[0].at);
-            std::size_t count = 0;
-            for (; count < items.size() && RowBlock::start_for(items[count].at) == start; ++count) {
-                indices_[count] =
-                    static_cast<std::uint16_t>(index(items[count].at.row) % block_rows);
+    void run(Range range) {
+        const Levels::Run<Entity>* family = run_at(levels_->parents, range.begin);
+        for (const auto* block = run_at(levels_->blocks, range.begin); range.size() > 0; ++block) {
+            const Range rows{range.begin, std::min(range.end, block->end)};
+            while (family->end <= rows.begin) {
+                ++family;
             }
-            run_block(start, items.first(count));
-            items = items.subspan(count);
+            find_parents(rows, family);
+            run_block(block->value, rows);
+            range.begin = rows.end;
         }
     }
 
@@ -60,39 +60,48 @@ private:
         const Component* component;
     };
 
-    void run_block(Location start, std::span<const Levels::Item> items) {
+    template <class T>
+    static const Levels::Run<T>* run_at(const std::vector<Levels::Run<T>>& runs,
+                                        std::size_t place) {
+        return std::to_address(std::ranges::upper_bound(runs, place, {}, &Levels::Run<T>::end));
+    }
+
+    /// `first` is the run of siblings in which `rows` begin.
+    void find_parents(Range rows, const Levels::Run<Entity>* first) {
         const Directory directory = storage_->directory;
+        const std::uint16_t* const indices = levels_->indices.data();
         const void** values = parents_.data();
         for (const auto [parameter, component] : parent_sources_) {
             const ComponentId id = component->id;
             const std::size_t size = component->size;
-            Entity parent; // Siblings mostly lie together.
-            const std::byte* value = nullptr;
-            for (std::size_t i = 0; i < items.size(); ++i) {
-                if (items[i].parent != parent) {
-                    parent = items[i].parent;
-                    value = directory.find(parent, id, size);
-                    prefetch(value);
+            const Levels::Run<Entity>* family = first;
+            for (std::size_t i = rows.begin; i < rows.end; ++family) {
+                const std::byte* const value = directory.find(family->value, id, size);
+                prefetch(value);
+                for (const std::size_t end = std::min(family->end, rows.end); i < end; ++i) {
+                    values[indices[i]] = value;
                 }
-                values[indices_[i]] = value;
             }
             columns_[parameter] = bytes_of(*values);
             values += block_rows;
         }
+    }
+
+    void run_block(Location start, Range rows) {
         const Table& table = storage_->tables[start.table];
         const auto* const presence = kernel_->find_block(table, start.row, columns_, presence_);
         kernel_->kernel().sparse(kernel_->object(), {.columns = columns_.data(),
                                                      .first = 0,
-                                                     .count = items.size(),
-                                                     .indices = indices_.data(),
+                                                     .count = rows.size(),
+                                                     .indices = &levels_->indices[rows.begin],
                                                      .presence = presence});
     }
 
     const Storage* storage_;
     const BoundKernel* kernel_;
+    const Levels* levels_;
     InlineVector<ParentSource, 4> parent_sources_;
     InlineVector<const void*, block_rows> parents_; ///< By source, and then by row of the block.
-    RowIndices indices_;
     BoundKernel::Columns columns_;
     BoundKernel::Presence presence_;
 };
@@ -153,12 +162,11 @@ void Hierarchy::run(Closure closure) const {
     Core& core = world_.core(holder);
     ClaimedPass pass(core, closure, Threading::parallel);
     pass.match(nullptr);
-    const auto levels = core.level_cache.levels_of(core.storage(), pass.matches().rows(*core.pool));
+    const auto levels =
+        core.level_cache.levels_of(core.workers, core.storage(), pass.matches().rows(*core.pool));
     for (std::size_t begin = 0; const std::size_t end : levels->ends) {
-        pass.split({}, {begin, end}, [&](Range range) {
-            LevelRunner(core, pass.kernel())
-                .run(std::span(levels->items).subspan(range.begin, range.size()));
-        });
+        pass.split({}, {begin, end},
+                   [&](Range range) { LevelRunner(core, pass.kernel(), *levels).run(range); });
         begin = end;
     }
     pass.finish();

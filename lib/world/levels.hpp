@@ -5,6 +5,7 @@
 // same rows match and hold the same entities. That is checked by comparing handles, so no
 // structural call has to keep a record for it.
 
+#include "exec/workers.hpp"
 #include "storage/storage.hpp"
 
 #include <array>
@@ -13,34 +14,42 @@
 
 namespace weft::detail {
 
-/// Rows by their depth in the hierarchy, and in storage order within each level.
+/// Rows by their depth in the hierarchy, and in storage order within each level. Neighbours mostly
+/// share a block and a parent, so those are kept as runs.
 struct Levels {
-    struct Item {
-        Location at;
-        Entity parent;
+    template <class T>
+    struct Run {
+        T value;
+        std::size_t end; ///< In `indices`.
     };
 
     Levels(const Storage& storage, RowSet rows);
 
-    [[nodiscard]] bool fits(const Storage& storage, const RowSet& rows) const;
+    [[nodiscard]] bool fits(const Workers& workers, const Storage& storage,
+                            const RowSet& rows) const;
     [[nodiscard]] std::size_t bytes() const {
-        return sizeof(Levels) + capacity_bytes(items) + capacity_bytes(ends) +
-               capacity_bytes(handles);
+        return sizeof(Levels) + capacity_bytes(indices) + capacity_bytes(blocks) +
+               capacity_bytes(parents) + capacity_bytes(ends) + capacity_bytes(handles) +
+               capacity_bytes(first_handles);
     }
 
-    Buffer<Item> items;
+    Buffer<std::uint16_t> indices; ///< Of each row, in its block.
+    std::vector<Run<Location>> blocks;
+    std::vector<Run<Entity>> parents;
     std::vector<std::size_t> ends; ///< Of each level.
 
     // What it was made from.
     std::uint64_t forest_version;
     RowSet matches;
     Buffer<Entity> handles;
+    std::vector<std::size_t> first_handles; ///< For each block of `matches`.
 };
 
 /// For any thread that keeps rows from moving.
 class LevelCache {
 public:
-    [[nodiscard]] std::shared_ptr<const Levels> levels_of(const Storage& storage, RowSet rows);
+    [[nodiscard]] std::shared_ptr<const Levels> levels_of(const Workers& workers,
+                                                          const Storage& storage, RowSet rows);
 
     /// For a structural call, which must make it when the forest is replaced.
     void clear() noexcept { kept_ = {}; }

@@ -31,7 +31,7 @@ TEST_CASE("propagate keeps its order until links or matching rows change") {
     weft::detail::Core& core = weft::detail::Core::of(world);
     const auto order = [&] {
         const IdSet matches = world.query().with<Health>().ids();
-        return core.level_cache.levels_of(core.storage(),
+        return core.level_cache.levels_of(core.workers, core.storage(),
                                           weft::detail::SetState::of(matches)->rows());
     };
     const auto depths = [&] {
