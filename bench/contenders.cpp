@@ -88,6 +88,7 @@ std::vector<Contender> find_contenders([[maybe_unused]] int threads) {
     for (const int count : std::set{1, threads}) {
         all.push_back(
             whole_worlds(Team::flecs, [=](const Case& c) { return flecs_trial(c, count); }));
+        all.back().is_threaded_peer = count > 1;
     }
     all.push_back(everyday_calls(Team::flecs, flecs_everyday_trial));
     for (const FlecsForm form :

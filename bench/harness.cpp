@@ -29,6 +29,12 @@ double quantile(std::vector<double>& values, double part) {
                      place - std::floor(place));
 }
 
+void keep_best(Rounds& best, const Rounds& next) {
+    if (best.empty() || Spread(next).median < Spread(best).median) {
+        best = next;
+    }
+}
+
 } // namespace
 
 Spread::Spread(std::vector<double> values)
@@ -59,6 +65,12 @@ std::optional<Team> Result::best_peer() const {
     return best;
 }
 
+std::optional<Spread> Result::ratio_on_one_thread() const {
+    return !serial_peer.empty() && teams.contains(Team::weft_alone)
+               ? std::optional(Spread(serial_peer / teams.at(Team::weft_alone)))
+               : std::nullopt;
+}
+
 std::vector<Rounds> take_turns(const Case& c, const std::vector<Trial>& trials, int rounds) {
     std::vector<Rounds> all(trials.size());
     std::vector<std::size_t> order(trials.size());
@@ -78,11 +90,11 @@ std::vector<Rounds> take_turns(const Case& c, const std::vector<Trial>& trials, 
 }
 
 Result measure(const Case& c, const std::vector<Contender>& contenders, int rounds) {
-    std::vector<Team> teams;
+    std::vector<const Contender*> entered;
     std::vector<Trial> trials;
     for (const Contender& contender : contenders) {
         if (Trial trial = contender.enter(c); trial.run) {
-            teams.push_back(contender.team);
+            entered.push_back(&contender);
             trials.push_back(std::move(trial));
         }
     }
@@ -91,8 +103,11 @@ Result measure(const Case& c, const std::vector<Contender>& contenders, int roun
     Result result{c, {}};
     const Checksum expected = trials.front().checksum();
     for (std::size_t i = 0; i < trials.size(); ++i) {
-        Rounds& best = result.teams.try_emplace(teams[i], figures[i]).first->second;
-        best = Spread(figures[i]).median < Spread(best).median ? figures[i] : best;
+        const Team team = entered[i]->team;
+        keep_best(result.teams[team], figures[i]);
+        if ((team == Team::entt || team == Team::flecs) && !entered[i]->is_threaded_peer) {
+            keep_best(result.serial_peer, figures[i]);
+        }
         result.same_state &= trials[i].checksum() == expected;
     }
     return result;

@@ -14,6 +14,7 @@ enum class Team { weft, weft_alone, plain, entt, flecs };
 struct Contender {
     Team team;
     std::function<Trial(const Case&)> enter;
+    bool is_threaded_peer = false;
 };
 
 /// The median sample of each round: seconds for one run, or bytes for one entity.
@@ -33,10 +34,13 @@ struct Result {
     /// That team's figure over Weft's.
     [[nodiscard]] std::optional<Spread> ratio(std::optional<Team> team) const;
     [[nodiscard]] std::optional<Team> best_peer() const;
+    /// The best figure of the peers' forms that use one thread, over Weft's on one thread.
+    [[nodiscard]] std::optional<Spread> ratio_on_one_thread() const;
 
     Case of;
     std::map<Team, Rounds> teams;
     bool same_state = true;
+    Rounds serial_peer{};
 };
 
 /// Runs the trials in turn, round after round, after one round to warm up.

@@ -40,6 +40,7 @@ std::string json_of(const Result& result) {
                   c.name.c_str(), c.entities, c.work == Work::memory ? "bytes" : "seconds",
                   c.bars.peer, c.bars.goal, result.same_state ? "true" : "false") +
            "\n     \"best_peer\": " + json_of(result.ratio(result.best_peer())) +
+           ",\n     \"best_peer_on_one_thread\": " + json_of(result.ratio_on_one_thread()) +
            ",\n     \"arrays\": " + json_of(result.ratio(Team::plain)) +
            ",\n     \"one_thread\": " + json_of(result.ratio(Team::weft_alone)) +
            ",\n     \"rounds\": {" + joined(result.teams, ", ", rounds_of) + "}}";

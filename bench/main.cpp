@@ -92,8 +92,10 @@ void run_for_callgrind(const std::vector<Case>& cases, const Options& options) {
     const std::map<Team, const char*> names{
         {Team::weft, "Weft"}, {Team::entt, "EnTT"}, {Team::flecs, "flecs"}};
     for (const Case& c : cases) {
-        for (const auto& [team, enter] : find_contenders(1)) {
-            const Trial trial = options.wants(c.name) && names.contains(team) ? enter(c) : Trial{};
+        for (const Contender& contender : find_contenders(1)) {
+            const Team team = contender.team;
+            const Trial trial =
+                options.wants(c.name) && names.contains(team) ? contender.enter(c) : Trial{};
             if (trial.run) {
                 take_turns(c, {trial}, 0);
                 trial.prepare();

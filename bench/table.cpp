@@ -42,7 +42,7 @@ void print_heading(const std::vector<std::string>& cells, const std::vector<int>
     std::puts("|");
 }
 
-const std::vector case_widths{19, 8, 8, 8, 9, 14, 4, 4, 6, 8};
+const std::vector case_widths{19, 8, 8, 8, 9, 14, 4, 4, 6, 8, 8};
 const std::vector check_widths{28, 51, 7, 14, 7, 8};
 
 } // namespace
@@ -52,7 +52,7 @@ void print_case_heading(int threads) {
                 "ahead.\nA ! marks one that misses its bar.\n",
                 threads);
     print_heading({"Case", "Weft", "EnTT", "flecs", "Best peer", "Middle half", "Must", "Goal",
-                   "Arrays", "1 thread"},
+                   "Arrays", "1 thread", "All on 1"},
                   case_widths);
 }
 
@@ -63,7 +63,8 @@ void print_case(const Result& result, int threads) {
                 figure_of(result, Team::flecs), short_ratio(peer, bars.peer),
                 peer ? format("%.2f to %.2f", peer->low, peer->high) : "", bar_of(bars.peer),
                 bar_of(bars.goal), short_ratio(result.ratio(Team::plain), bars.arrays),
-                short_ratio(result.ratio(Team::weft_alone), threads > 1 ? bars.one_thread : 0)},
+                short_ratio(result.ratio(Team::weft_alone), threads > 1 ? bars.one_thread : 0),
+                short_ratio(result.ratio_on_one_thread(), 0)},
                case_widths);
 }
 

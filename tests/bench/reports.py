@@ -31,3 +31,9 @@ row = [line for line in table.splitlines() if line.startswith("| cull")][1]
 assert abs(float(row.split("|")[9]) - cull["arrays"]["median"]) < 0.006
 assert "3 threads" in table.splitlines()[-4]
 assert ("cull" in labels) == (cull["best_peer"] is not None)
+
+alone = cull["best_peer_on_one_thread"]
+assert (alone is None) == (cull["best_peer"] is None)
+if "entt" in cull["rounds"] and "flecs" not in cull["rounds"]:
+    pairs = zip(cull["rounds"]["entt"], cull["rounds"]["weft_one_thread"])
+    assert abs(statistics.median(theirs / ours for theirs, ours in pairs) / alone["median"] - 1) < 1e-4
