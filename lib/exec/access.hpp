@@ -20,34 +20,33 @@ struct Usage {
     [[nodiscard]] bool clashes_with(const Usage& other) const { return !contested(other).empty(); }
 };
 
+/// What a pass can reach whatever its keys.
+struct WideAccess {
+    Usage components;
+    Usage resources;
+    Usage relations; ///< The values of their links.
+    /// A ReadingCall copies the cursors and the clock, and tidies the queue as it looks at it.
+    bool copies_history = false;
+    bool moves_cursor = false; ///< And with it the clock.
+
+    [[nodiscard]] bool clashes_with(const WideAccess& other) const {
+        return components.clashes_with(other.components) ||
+               resources.clashes_with(other.resources) || relations.clashes_with(other.relations) ||
+               (copies_history && (other.copies_history || other.moves_cursor)) ||
+               (other.copies_history && moves_cursor);
+    }
+};
+
 /// What a pass touches.
 struct Access {
-    /// What it can reach whatever its keys.
-    struct Wide {
-        Usage components;
-        Usage resources;
-        Usage relations; ///< The values of their links.
-        /// A ReadingCall copies the cursors and the clock, and tidies the queue as it looks at it.
-        bool copies_history = false;
-        bool moves_cursor = false; ///< And with it the clock.
-
-        [[nodiscard]] bool clashes_with(const Wide& other) const {
-            return components.clashes_with(other.components) ||
-                   resources.clashes_with(other.resources) ||
-                   relations.clashes_with(other.relations) ||
-                   (copies_history && (other.copies_history || other.moves_cursor)) ||
-                   (other.copies_history && moves_cursor);
-        }
-    };
-
     Usage rows; ///< On the entities with all of `with` and none of `without`.
     ComponentMask with;
     ComponentMask without;
     /// All of the world's toggled components, if it names any of them in its rows or keys.
     const ComponentMask* toggled = nullptr;
-    std::optional<Wide> wide;
+    std::optional<WideAccess> wide;
 
-    Wide& widen() { return wide ? *wide : wide.emplace(); }
+    WideAccess& widen() { return wide ? *wide : wide.emplace(); }
 };
 
 /// Whether one table can match both. Passes that only a toggled component keeps apart would share
@@ -77,8 +76,8 @@ struct Clash {
 };
 
 inline Clash clash_between(const Access& a, const Access& b) {
-    const Access::Wide wide_a = a.wide.value_or(Access::Wide{});
-    const Access::Wide wide_b = b.wide.value_or(Access::Wide{});
+    const WideAccess wide_a = a.wide.value_or(WideAccess{});
+    const WideAccess wide_b = b.wide.value_or(WideAccess{});
     return {(can_meet(a, b) ? a.rows.contested(b.rows) : ComponentMask{}) |
                 wide_a.components.contested(b.rows) | wide_b.components.contested(a.rows) |
                 wide_a.components.contested(wide_b.components),
