@@ -34,6 +34,17 @@ else()
     list(REMOVE_ITEM pages ${manual}/tutorial.md)
 endif()
 
+foreach(number RANGE 3)
+    add_custom_command(OUTPUT recipe_${number}.cpp
+        COMMAND ${snippets} block ${manual}/recipes.md cpp ${number} > recipe_${number}.cpp
+        DEPENDS ${snippets} ${manual}/recipes.md)
+    weft_program(weft-test-recipe-${number} recipe_${number}.cpp)
+    target_link_libraries(weft-test-recipe-${number} PRIVATE weft::io)
+    set_target_properties(weft-test-recipe-${number} PROPERTIES UNITY_BUILD OFF)
+    weft_test(docs.recipe_${number}
+        ${snippets} prints ${manual}/recipes.md ${number} $<TARGET_FILE:weft-test-recipe-${number}>)
+endforeach()
+
 foreach(page IN LISTS pages)
     get_filename_component(name ${page} NAME_WE)
     add_test(NAME docs.page.${name} COMMAND_EXPAND_LISTS

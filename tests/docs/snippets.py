@@ -3,6 +3,7 @@
 
 snippets.py block PAGE LANGUAGE NUMBER   prints one block, counted from 0
 snippets.py join PAGE FILE               writes a page's C++ blocks as one program
+snippets.py prints PAGE NUMBER PROGRAM   checks that a program prints that text block
 snippets.py check PAGE COMPILER...       compiles them, and checks the page's links
 
 A block with a main is a program. Any other is the body of a function, and sees what
@@ -64,6 +65,9 @@ def main(command, page, *rest):
         print(list(blocks(page, rest[0]))[int(rest[1])][1], end="")
     elif command == "join":
         pathlib.Path(rest[0]).write_text("".join(located(page)))
+    elif command == "prints":
+        printed = subprocess.run(rest[1], stdout=subprocess.PIPE, text=True, check=True).stdout
+        assert printed == list(blocks(page, "text"))[int(rest[0])][1], printed
     else:
         sys.exit(check(page, list(rest)))
 
