@@ -86,19 +86,16 @@ Trial make_trial(const Case& c, Options... options) {
         trial.run = step([](Store& s) { s.sets(); });
         break;
     case Work::churn:
-        (*store)->fill(n, [](std::size_t i) { return life_of(i); });
-        trial.run = step([](Store& s) { s.churn(); });
+    case Work::churn_hooks:
+        if (c.work == Work::churn || is_store_of_entities<Store>) {
+            (*store)->fill(n, [](std::size_t i) { return life_of(i); });
+            trial.run = step([](Store& s) { s.churn(); });
+        }
         break;
     case Work::churn_string:
         if constexpr (is_store_of_entities<Store>) {
             (*store)->fill_named(n);
             trial.run = step([](Store& s) { s.churn_named(); });
-        }
-        break;
-    case Work::churn_hooks:
-        if constexpr (is_store_of_entities<Store>) {
-            (*store)->fill(n, [](std::size_t i) { return life_of(i); });
-            trial.run = step([](Store& s) { s.churn(); });
         }
         break;
     case Work::retag:

@@ -17,12 +17,27 @@
 
 namespace weft {
 
+namespace detail {
+
+/// An integer, to which no time converts in silence.
+struct SeriesStep {
+    template <std::convertible_to<std::uint64_t> Number>
+    SeriesStep(Number step) : number(static_cast<std::uint64_t>(step)) {
+        static_assert(!std::floating_point<Number>,
+                      "weft: the step of a Series is an integer; put the time in another column");
+    }
+
+    std::uint64_t number;
+};
+
+} // namespace detail
+
 /// A CSV file with a line for each step. Each line reaches the system at once, so a run that is
 /// killed loses none. For one thread at a time.
 class Series {
 public:
-    /// The first of the `columns` names the step. With a `first_step` of 0 the file is replaced. A
-    /// run that resumes at a later one keeps the file's lines for the steps before it.
+    /// The first of the `columns` names the step, an integer. With a `first_step` of 0 the file is
+    /// replaced. A run that resumes at a later one keeps the file's lines for the steps before it.
     ///
     /// Throws Error if the system refuses, or for a name that is empty, repeated, or has a comma, a
     /// quote or a line break. Throws too, and leaves the file as it is, if it is to be continued
@@ -38,16 +53,16 @@ public:
     /// Adds a line, whose numbers read back exactly. Throws Error unless there is a value for each
     /// column after the first, if the step is before `first_step` or not after the last one, or if
     /// the system refuses.
-    void add(std::uint64_t step, std::span<const double> values);
+    void add(detail::SeriesStep step, std::span<const double> values);
     /// Adds a line from values in braces.
-    void add(std::uint64_t step, std::initializer_list<double> values) {
+    void add(detail::SeriesStep step, std::initializer_list<double> values) {
         add(step, std::span(values));
     }
     /// Adds a line from numbers of any types, as in `series.add(step, query.count(), energy)`.
     template <class... Numbers>
         requires(... && std::is_arithmetic_v<Numbers>)
-    void add(std::uint64_t step, Numbers... values) {
-        add_line(step, sizeof...(values), (std::string() + ... + (',' + text_of(values))));
+    void add(detail::SeriesStep step, Numbers... values) {
+        add_line(step.number, sizeof...(values), (std::string() + ... + (',' + text_of(values))));
     }
 
 private:

@@ -56,10 +56,10 @@ std::optional<std::size_t> JobShares::Cursor::take_or_steal() {
     while (!all_->is_cancelled_) {
         Share* victim = nullptr;
         std::uint64_t largest = 0;
-        for (std::size_t i = 0; i < all_->shares_.size(); ++i) {
-            const std::uint64_t jobs = as_atomic(all_->shares_[i].jobs).load();
+        for (Share& share : std::span(all_->shares_.data(), all_->shares_.size())) {
+            const std::uint64_t jobs = as_atomic(share.jobs).load();
             if (count_of(jobs) > count_of(largest)) {
-                victim = &all_->shares_[i];
+                victim = &share;
                 largest = jobs;
             }
         }

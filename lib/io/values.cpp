@@ -10,7 +10,10 @@ void require_stated(const Registry& registry, const Component& type, const char*
                     "; register it as " + registry.builder_call() + "<" + type_name(type) +
                     ">(\"a name\", how), where how is " +
                     (type.codec.is_trivial ? "weft::plain, " : "") +
-                    "weft::serialized or weft::transient");
+                    "weft::serialized or weft::transient" +
+                    (registry.builder_call() == std::string_view("resource")
+                         ? "; if it has a value, that comes before the name"
+                         : ""));
     }
 }
 

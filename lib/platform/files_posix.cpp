@@ -180,9 +180,10 @@ void ReplacingFile::copy_over_target() {
 
     std::vector<std::byte> buffer(std::size_t{64} << 10);
     const fs::path finished = std::exchange(temporary_, {});
-    for (std::uint64_t at = 0; const std::size_t count = source.read_some(at, buffer);
-         at += count) {
+    std::uint64_t at = 0;
+    while (const std::size_t count = source.read_some(at, buffer)) {
         write_all(target, std::span(buffer).first(count));
+        at += count;
     }
     require(ftruncate(native(target), size) == 0 && flush(target));
     unlink(finished.c_str());

@@ -94,12 +94,12 @@ std::string Series::text_of(double value) {
     return std::isnan(value) ? "nan" : std::string(text.data(), end);
 }
 
-void Series::add(std::uint64_t step, std::span<const double> values) {
+void Series::add(detail::SeriesStep step, std::span<const double> values) {
     std::string text;
     for (const double value : values) {
         text += ',' + text_of(value);
     }
-    add_line(step, values.size(), text);
+    add_line(step.number, values.size(), text);
 }
 
 void Series::add_line(std::uint64_t step, std::size_t values, const std::string& text) {

@@ -66,7 +66,8 @@ inline std::string text_of(Entity entity) {
 /// For messages.
 inline std::string name_of(Entity entity) {
     if (is_provisional(entity)) {
-        return "a provisional entity (resolve it after insert_all)";
+        return "a provisional entity (resolve it after insert_all, or declare the member that "
+               "holds it with Builder::refs)";
     }
     return entity ? "entity " + text_of(entity) : "the null entity";
 }

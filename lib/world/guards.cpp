@@ -10,7 +10,7 @@ const ThreadExitHook& Threads::exit_hook() {
         state.closes_at_exit = false;
         state.own_commands.close_all();
         if constexpr (!exit_hook_sees_thread_locals) {
-            allocated_ = nullptr;
+            allocated = nullptr;
             this_thread = nullptr;
             std::free(thread);
         }
@@ -25,10 +25,10 @@ ThreadState& Threads::allocate_state() noexcept {
     if (memory == nullptr) {
         std::terminate();
     }
-    allocated_ = ::new (memory) ThreadState;
-    allocated_->closes_at_exit = true;
-    exit_hook().arm(allocated_);
-    return *allocated_;
+    allocated = ::new (memory) ThreadState;
+    allocated->closes_at_exit = true;
+    exit_hook().arm(allocated);
+    return *allocated;
 }
 
 void ThreadState::release_staged(const Core& world) noexcept {

@@ -70,7 +70,7 @@ private:
     /// That of this copy. Hidden, so that the dynamic linker leaves each copy its own.
     WEFT_HIDDEN static ThreadState& own_state() noexcept {
         if (!exit_hook_sees_thread_locals) {
-            return allocated_ != nullptr ? *allocated_ : allocate_state();
+            return allocated != nullptr ? *allocated : allocate_state();
         }
         static constinit thread_local ThreadState state;
         return state;
@@ -82,7 +82,7 @@ private:
     /// Closes a thread's writers when it exits.
     static const ThreadExitHook& exit_hook();
 
-    WEFT_HIDDEN static inline constinit thread_local ThreadState* allocated_ = nullptr;
+    WEFT_HIDDEN static inline constinit thread_local ThreadState* allocated = nullptr;
 
     ThreadState& (*current_)() noexcept;
     void (*close_at_exit_)(ThreadState&);

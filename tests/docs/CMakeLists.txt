@@ -34,7 +34,7 @@ else()
     list(REMOVE_ITEM pages ${manual}/tutorial.md)
 endif()
 
-foreach(number RANGE 3)
+foreach(number RANGE 4)
     add_custom_command(OUTPUT recipe_${number}.cpp
         COMMAND ${snippets} block ${manual}/recipes.md cpp ${number} > recipe_${number}.cpp
         DEPENDS ${snippets} ${manual}/recipes.md)

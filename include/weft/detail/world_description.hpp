@@ -97,6 +97,9 @@ struct ResourceSource {
 
 template <class R>
 ResourceSource default_source() {
+    static_assert(std::is_default_constructible_v<R>,
+                  "weft: this resource has no default constructor; give its value, as in "
+                  "resource(value) or resource(value, name, how)");
     return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
             std::make_shared<ResourceSource::Value>(),
             [](ResourceSource::Value&) -> ResourceSource::Value { return std::make_shared<R>(); }};

@@ -30,6 +30,14 @@ constexpr PhiloxBlock philox(PhiloxBlock x, std::array<std::uint64_t, 2> key) {
     return x;
 }
 
+template <class Number>
+constexpr std::uint64_t rng_word(Number number) {
+    return static_cast<std::uint64_t>(number);
+}
+constexpr std::uint64_t rng_word(Entity entity) {
+    return entity.bits();
+}
+
 /// From arithmetic alone, since `std::log` differs in its last bit between C libraries.
 double portable_log(double x);
 
@@ -55,6 +63,15 @@ public:
     /// \copydoc Rng
     constexpr Rng(std::uint64_t seed, std::uint64_t tick, Entity key, std::uint64_t stream = 0)
         : Rng(seed, tick, key.bits(), stream) {}
+    /// With a floating-point argument, which is truncated. It compiles with a warning.
+    template <class Seed, class Tick, class Key, class Stream = std::uint64_t>
+        requires(std::is_floating_point_v<Seed> || std::is_floating_point_v<Tick> ||
+                 std::is_floating_point_v<Key> || std::is_floating_point_v<Stream>)
+    [[deprecated("weft: an Rng truncates its arguments, so near values give the same numbers; pass "
+                 "integers, such as Time::tick")]] constexpr Rng(Seed seed, Tick tick, Key key,
+                                                                 Stream stream = 0)
+        : Rng(detail::rng_word(seed), detail::rng_word(tick), detail::rng_word(key),
+              detail::rng_word(stream)) {}
 
     /// The least that `operator()` gives.
     static constexpr result_type(min)() { return 0; }
