@@ -11,5 +11,6 @@ if "$@" 3 "$scenes" kill "$work" >"$work/output"; then exit 1; fi
 grep -x "saved round 1" "$work/output"
 [ ! -e "$work/rank-1-of-3.2.weft" ]
 for ranks in 3 2; do
-    [ "$("$@" $ranks "$scenes" load "$work")" = "3000 entities, all of round 1" ]
+    loaded=$("$@" $ranks "$scenes" load "$work")
+    [ "$loaded" = "3000 entities, all of round 1" ]
 done
