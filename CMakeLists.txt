@@ -1,10 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
-project(weft VERSION 0.2.0 LANGUAGES CXX
+project(weft VERSION 0.3.0 LANGUAGES CXX
     DESCRIPTION "A parallel component container on oneTBB")
 
 option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and CLI11)" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_EXAMPLES "Build the examples (needs SDL2 and CLI11)" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_BENCH "Build weft-bench (needs CLI11)" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BENCH_SMOKE "Build the benchmarks unoptimised: enough to test them, not to time" OFF)
 option(WEFT_BUILD_STRESS "Build weft-stress even without the tests (needs CLI11)" OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
     option(WEFT_PORTABLE_TESTS_ONLY "Leave out the tests that need Linux and its tools" OFF)
@@ -35,6 +36,7 @@ if(WEFT_BUILD_TESTS)
     enable_testing()
 endif()
 if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS)
+    include(cmake/quick_builds.cmake)
     add_subdirectory(examples/common)
 endif()
 if(WEFT_BUILD_EXAMPLES)

@@ -22,9 +22,15 @@ weft_program(weft-bench
 target_link_libraries(weft-bench PRIVATE example_common)
 target_include_directories(weft-bench PRIVATE ${PROJECT_SOURCE_DIR}/lib) # For the serial share.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}")
+if(WEFT_BENCH_SMOKE)
+    string(APPEND build " NOT OPTIMISED: to time it, use scripts/bench")
+else()
+    string(APPEND build " ${CMAKE_CXX_FLAGS_${build_type}}")
+endif()
 target_compile_definitions(weft-bench PRIVATE
     "WEFT_BENCH_COMPILER=\"${CMAKE_CXX_COMPILER}\""
-    "WEFT_BENCH_BUILD=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}\"")
+    "WEFT_BENCH_BUILD=\"${build}\"")
 
 # Enters a library in the `compile` case, as the arguments that compile its program.
 function(enter_library name target)
@@ -65,6 +71,12 @@ target_link_libraries(weft-bench-io PRIVATE example_common weft::io)
 if(WEFT_BUILD_MPI)
     weft_program(weft-bench-mpi mpi.cpp)
     target_link_libraries(weft-bench-mpi PRIVATE example_common weft::mpi)
+endif()
+
+if(WEFT_BENCH_SMOKE)
+    get_directory_property(programs BUILDSYSTEM_TARGETS)
+    list(FILTER programs INCLUDE REGEX ^weft-bench)
+    weft_build_with(for_smoke_tests ${programs})
 endif()
 
 if(WEFT_BUILD_TESTS)

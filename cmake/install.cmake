@@ -42,8 +42,7 @@ install(DIRECTORY include/weft TYPE INCLUDE)
 install(FILES tools/weft.py tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 install(FILES LICENSE TYPE DOC)
 
-# A program written against one release keeps working with every later one.
-write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
     DESTINATION ${package_dir})
 

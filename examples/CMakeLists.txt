@@ -56,3 +56,6 @@ if(WEFT_BUILD_MPI)
         target_link_libraries(weft-${model}-mpi PRIVATE ${model}_model weft::mpi)
     endforeach()
 endif()
+
+get_directory_property(examples BUILDSYSTEM_TARGETS)
+weft_build_with(for_examples ${examples})

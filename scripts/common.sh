@@ -34,6 +34,13 @@ need_clang() {
         python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev gdb valgrind)
 }
 
+# With paths made relative, the cache also serves a clone in another folder.
+if command -v ccache >/dev/null; then
+    export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache}
+    export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+    export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+fi
+
 as_root() {
     if [ "$(id -u)" -eq 0 ]; then
         "$@"

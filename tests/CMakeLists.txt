@@ -4,9 +4,13 @@ include(CheckCXXCompilerFlag)
 add_library(test_support STATIC support/catch.cpp support/fixtures.cpp support/main.cpp support/threads.cpp)
 target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(test_support PUBLIC weft::weft Catch2::Catch2)
+target_compile_definitions(test_support PUBLIC CATCH_CONFIG_FAST_COMPILE)
 weft_warnings(test_support)
-set_source_files_properties(support/catch.cpp PROPERTIES COMPILE_OPTIONS ${weft_quick_build_flag}) # It is all Catch2.
+target_compile_options(test_support PRIVATE ${weft_quick_build_flag}) # It is nearly all Catch2.
 set_target_properties(test_support PROPERTIES UNITY_BUILD OFF) # A suite may bring its own main.
+
+weft_precompile(for_suites "${weft_test_flag}" ${weft_umbrellas} [["support/catch.hpp"]])
+target_link_libraries(for_suites PRIVATE test_support)
 
 # weft_test(<name> <command>...). A hang is a failure like any other.
 function(weft_test name)
@@ -14,20 +18,18 @@ function(weft_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
-function(weft_build_quickly target)
-    if(NOT MSVC)
-        # Catch2's checks take far longer to optimise fully than to run.
-        target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-    endif()
-    # As one unit, so that Catch2 and Weft's headers are compiled once.
-    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# weft_output_test(<name> <regular expression> <command>...). The command must succeed, and print a
+# match. CTest's PASS_REGULAR_EXPRESSION would ignore its exit status.
+function(weft_output_test name expected)
+    weft_test(${name} ${CMAKE_COMMAND} "-DEXPECTED=${expected}"
+        -P ${PROJECT_SOURCE_DIR}/tests/support/expect_output.cmake -- ${ARGN})
 endfunction()
 
 # weft_suite(<name> <source>...): a Catch2 program, run on 1, 2 and 8 threads.
 function(weft_suite name)
     weft_program(weft-test-${name} ${ARGN})
     target_link_libraries(weft-test-${name} PRIVATE test_support)
-    weft_build_quickly(weft-test-${name})
+    weft_build_with(for_suites weft-test-${name})
     foreach(threads 1 2 8)
         weft_test(${name}.threads_${threads} weft-test-${name})
         set_tests_properties(${name}.threads_${threads} PROPERTIES
@@ -70,7 +72,7 @@ weft_suite(world
 check_cxx_compiler_flag(-march=native has_march_native)
 if(has_march_native AND NOT CMAKE_CROSSCOMPILING)
     set_source_files_properties(world/determinism_test.cpp PROPERTIES
-        COMPILE_OPTIONS "-O3;-march=native" SKIP_UNITY_BUILD_INCLUSION ON)
+        COMPILE_OPTIONS "-O3;-march=native" SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 endif()
 weft_test(world.long weft-test-world [long])
 
@@ -167,7 +169,7 @@ weft_program(weft-test-one-hash platforms/one_hash.cpp)
 target_link_libraries(weft-test-one-hash PRIVATE io_sample random_program)
 weft_test(platforms.one_hash weft-test-one-hash)
 
-add_subdirectory(release)
+weft_build_with(for_checks io_sample weft-test-one-hash)
 
 if(NOT WEFT_PORTABLE_TESTS_ONLY)
     include(linux.cmake)

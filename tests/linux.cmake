@@ -41,13 +41,14 @@ endif()
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
     weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
     target_include_directories(weft-test-growth PRIVATE .)
-    target_link_libraries(weft-test-growth PRIVATE weft::io)
+    weft_build_with(for_checks weft-test-growth)
     weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
 endif()
 
 weft_program(weft-test-planted-race faults/planted_race.cpp)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
     weft_test(faults.planted_race weft-test-planted-race)
+    # The report is what counts: the sanitizer makes the status non-zero.
     set_tests_properties(faults.planted_race PROPERTIES
         PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race [^\n]*planted_race")
     if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
@@ -104,6 +105,9 @@ target_compile_options(weft-test-printed PRIVATE -O0 -g)
 weft_test(debugging.printers ${CMAKE_CURRENT_SOURCE_DIR}/debugging/printers.sh
     $<TARGET_FILE:weft-test-printed> ${PROJECT_SOURCE_DIR}/tools/weft_gdb.py)
 
+weft_build_with(for_checks weft-test-odd-names weft-test-exporter weft-test-throwing-move
+    weft-test-address-space-cap weft-test-planted-race)
+
 add_subdirectory(docs)
 
 if(WEFT_BUILD_EXAMPLES)
@@ -121,18 +125,16 @@ if(WEFT_BUILD_EXAMPLES)
         $<TARGET_FILE:weft-melt>)
     weft_test(examples.ants_resume ${CMAKE_CURRENT_SOURCE_DIR}/examples/ants_resume.sh
         $<TARGET_FILE:weft-ants>)
-    weft_test(examples.embedding weft-embedding)
-    set_tests_properties(examples.embedding PROPERTIES
-        PASS_REGULAR_EXPRESSION "healed=45000 died=15000 open_channels=0")
-    weft_test(examples.heavy_entities weft-heavy-entities)
-    set_tests_properties(examples.heavy_entities PROPERTIES
-        PASS_REGULAR_EXPRESSION "@ fired 10800.*characters=1 bullets=[1-9][0-9][0-9][0-9]\n")
-    weft_test(examples.rooms weft-rooms)
-    set_tests_properties(examples.rooms PROPERTIES
-        PASS_REGULAR_EXPRESSION "rooms=6 same_as_in_turn=yes")
-    weft_test(examples.physics_round_trip weft-physics-round-trip)
-    set_tests_properties(examples.physics_round_trip PROPERTIES
-        PASS_REGULAR_EXPRESSION "awake_height=94.375 asleep_height=100")
+    weft_test(examples.hashes ${CMAKE_CURRENT_SOURCE_DIR}/examples/example_hashes.sh
+        $<TARGET_FILE_DIR:weft-life>)
+    weft_output_test(examples.embedding "healed=45000 died=15000 open_channels=0"
+        $<TARGET_FILE:weft-embedding>)
+    weft_output_test(examples.heavy_entities
+        "@ fired 10800.*characters=1 bullets=[1-9][0-9][0-9][0-9][^0-9]"
+        $<TARGET_FILE:weft-heavy-entities>)
+    weft_output_test(examples.rooms "rooms=6 same_as_in_turn=yes" $<TARGET_FILE:weft-rooms>)
+    weft_output_test(examples.physics_round_trip "awake_height=94.375 asleep_height=100"
+        $<TARGET_FILE:weft-physics-round-trip>)
 endif()
 
 if(WEFT_BUILD_MPI)

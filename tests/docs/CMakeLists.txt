@@ -17,17 +17,13 @@ if(WEFT_BUILD_EXAMPLES)
         DEPENDS ${snippets} ${manual}/tutorial.md)
     weft_program(weft-test-tutorial tutorial.cpp)
     target_link_libraries(weft-test-tutorial PRIVATE SDL2::SDL2)
-    set_target_properties(weft-test-tutorial PROPERTIES UNITY_BUILD OFF)
-    weft_test(docs.tutorial_runs weft-test-tutorial 300)
-    set_tests_properties(docs.tutorial_runs PROPERTIES
-        ENVIRONMENT SDL_VIDEODRIVER=dummy PASS_REGULAR_EXPRESSION "^20 balls\n$")
+    weft_output_test(docs.tutorial_runs "^20 balls.$" $<TARGET_FILE:weft-test-tutorial> 300)
+    set_tests_properties(docs.tutorial_runs PROPERTIES ENVIRONMENT SDL_VIDEODRIVER=dummy)
 
     add_custom_command(OUTPUT percolation.cpp
         COMMAND ${snippets} block ${manual}/models.md cpp 0 > percolation.cpp
         DEPENDS ${snippets} ${manual}/models.md)
     weft_program(weft-test-percolation percolation.cpp)
-    target_link_libraries(weft-test-percolation PRIVATE weft::io)
-    set_target_properties(weft-test-percolation PROPERTIES UNITY_BUILD OFF)
     weft_test(docs.model_to_plot ${CMAKE_CURRENT_SOURCE_DIR}/model_to_plot.sh ${PYTHON_WITH_NUMPY}
         $<TARGET_FILE_DIR:weft-ants>)
 else()
@@ -39,11 +35,13 @@ foreach(number RANGE 4)
         COMMAND ${snippets} block ${manual}/recipes.md cpp ${number} > recipe_${number}.cpp
         DEPENDS ${snippets} ${manual}/recipes.md)
     weft_program(weft-test-recipe-${number} recipe_${number}.cpp)
-    target_link_libraries(weft-test-recipe-${number} PRIVATE weft::io)
-    set_target_properties(weft-test-recipe-${number} PROPERTIES UNITY_BUILD OFF)
     weft_test(docs.recipe_${number}
         ${snippets} prints ${manual}/recipes.md ${number} $<TARGET_FILE:weft-test-recipe-${number}>)
 endforeach()
+
+get_directory_property(programs BUILDSYSTEM_TARGETS)
+weft_build_with(for_checks ${programs})
+set_target_properties(${programs} PROPERTIES UNITY_BUILD OFF)
 
 foreach(page IN LISTS pages)
     get_filename_component(name ${page} NAME_WE)

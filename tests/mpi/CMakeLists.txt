@@ -16,14 +16,14 @@ weft_program(weft-test-mpi
     migrate_test.cpp
     ranks_test.cpp)
 target_link_libraries(weft-test-mpi PRIVATE test_support weft::mpi)
-weft_build_quickly(weft-test-mpi)
+weft_build_with(for_suites weft-test-mpi)
 foreach(ranks 1 2 3 4)
     weft_mpi_test(ranks_${ranks} ${mpirun} ${ranks} $<TARGET_FILE:weft-test-mpi> --order lex)
 endforeach()
 
 weft_program(weft-test-mpi-scenes scenes.cpp)
 target_link_libraries(weft-test-mpi-scenes PRIVATE weft::mpi)
-target_compile_options(weft-test-mpi-scenes PRIVATE ${weft_quick_build_flag})
+weft_build_with(for_smoke_tests weft-test-mpi-scenes)
 set(scenes $<TARGET_FILE:weft-test-mpi-scenes>)
 foreach(check killed_rank misuse)
     weft_mpi_test(${check} ${CMAKE_CURRENT_SOURCE_DIR}/${check}.sh ${scenes} ${mpirun})
@@ -34,7 +34,7 @@ execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher
 if(launcher MATCHES "Open ?(MPI|RTE)")
     weft_mpi_test(message_counts ${CMAKE_CURRENT_SOURCE_DIR}/message_counts.sh ${scenes} ${mpirun})
 endif()
-add_custom_target(mpi-tests DEPENDS weft-test-mpi weft-test-mpi-scenes weft-test-release-mpi)
+add_custom_target(mpi-tests DEPENDS weft-test-mpi weft-test-mpi-scenes)
 
 if(WEFT_BUILD_EXAMPLES)
     foreach(check published_answers programs)

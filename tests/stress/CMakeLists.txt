@@ -13,3 +13,4 @@ weft_program(weft-stress
     replay.cpp
     reshaping.cpp)
 target_link_libraries(weft-stress PRIVATE example_common random_program random_schedule)
+weft_build_with(for_checks random_schedule random_program weft-stress)
