@@ -27,6 +27,14 @@ endif()
 include(cmake/targets.cmake)
 include(cmake/dependencies.cmake)
 
+# g++ spends a quarter of its time on collecting garbage, unless it may use more memory.
+cmake_host_system_information(RESULT host QUERY TOTAL_PHYSICAL_MEMORY NUMBER_OF_LOGICAL_CORES)
+list(JOIN host / megabytes_per_core)
+math(EXPR megabytes_per_core ${megabytes_per_core})
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND megabytes_per_core GREATER 3000)
+    add_compile_options(--param=ggc-min-heapsize=1000000)
+endif()
+
 add_subdirectory(lib)
 if(WEFT_INSTALL)
     include(cmake/install.cmake)
