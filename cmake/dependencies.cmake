@@ -21,6 +21,10 @@ if(WEFT_BUILD_IO OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_IO))
     # Before 0.8, XXH3 gave other hashes.
     if(cereal_FOUND AND xxhash_version VERSION_GREATER_EQUAL 0.8)
         set(WEFT_BUILD_IO ON)
+        if(NOT TARGET cereal::cereal) # In cereal 1.3.0, the target has no namespace.
+            add_library(cereal::cereal INTERFACE IMPORTED)
+            target_link_libraries(cereal::cereal INTERFACE cereal)
+        endif()
     elseif(WEFT_BUILD_IO)
         message(FATAL_ERROR "weft::io, which weft::mpi, the tests, examples, benchmark and "
             "stress program use, needs cereal, and xxHash 0.8 or later "

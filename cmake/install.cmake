@@ -42,7 +42,13 @@ install(DIRECTORY include/weft TYPE INCLUDE)
 install(FILES tools/weft.py tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
 install(FILES LICENSE TYPE DOC)
 
-write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A release serves the programs that were written for it, or for the release before.
+write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMajorVersion)
+file(APPEND ${PROJECT_BINARY_DIR}/weft-config-version.cmake [[
+if(PACKAGE_FIND_VERSION AND PACKAGE_FIND_VERSION VERSION_LESS 0.2)
+  set(PACKAGE_VERSION_COMPATIBLE FALSE)
+endif()
+]])
 install(FILES cmake/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
     DESTINATION ${package_dir})
 

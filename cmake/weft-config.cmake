@@ -8,14 +8,18 @@ include(${CMAKE_CURRENT_LIST_DIR}/weft-targets.cmake)
 if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/weft-io-targets.cmake)
     find_package(cereal QUIET)
     if(cereal_FOUND)
+        if(NOT TARGET cereal::cereal) # In cereal 1.3.0, the target has no namespace.
+            add_library(cereal::cereal INTERFACE IMPORTED)
+            target_link_libraries(cereal::cereal INTERFACE cereal)
+        endif()
         include(${CMAKE_CURRENT_LIST_DIR}/weft-io-targets.cmake)
     endif()
 endif()
 
 # The search for MPI is slow, and leaves much in the cache. So it is made only for the component
-# "mpi", or for a project that asks for a version before 0.2, or for none, and names no component.
+# "mpi", or for a project that names neither a version nor a component.
 set(weft_wants_mpi FALSE)
-if("mpi" IN_LIST weft_FIND_COMPONENTS OR (NOT weft_FIND_COMPONENTS AND "${weft_FIND_VERSION}" VERSION_LESS 0.2))
+if("mpi" IN_LIST weft_FIND_COMPONENTS OR (NOT weft_FIND_COMPONENTS AND NOT weft_FIND_VERSION))
     set(weft_wants_mpi TRUE)
 endif()
 if(weft_wants_mpi AND TARGET weft::io AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/weft-mpi-targets.cmake)

@@ -27,10 +27,12 @@ build_tbb() {
     fetch_tbb_source
     echo "Building oneTBB in $work" >&2
     rm -rf "$work"
+    # oneTBB 2021.8 asks for policies that CMake 4 no longer has.
     cmake -S build/tbb-source/onetbb -B "$work/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_INSTALL_PREFIX="$work/prefix" -DTBB_STRICT=OFF \
         -DTBB_TEST=OFF -DTBBMALLOC_BUILD=OFF -DTBB_ENABLE_IPO=OFF \
-        -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON "${@:2}" >/dev/null
+        -DTBB_DISABLE_HWLOC_AUTOMATIC_SEARCH=ON \
+        -DCMAKE_POLICY_VERSION_MINIMUM=3.5 --no-warn-unused-cli "${@:2}" >/dev/null
     cmake --build "$work/build" --parallel "${cores:?}" --target install >/dev/null
     touch "$work/installed"
 }

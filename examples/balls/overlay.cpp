@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace balls {
 
@@ -22,6 +23,18 @@ void render(SDL_Renderer* renderer, SDL_Texture* font, const ImDrawList& list) {
             sizeof(ImDrawIdx));
         example::require(result == 0, "draw the overlay");
     }
+}
+
+example::Owned<SDL_Texture> load_font(SDL_Renderer* renderer, const void* pixels, int columns,
+                                      int rows) {
+    example::Owned<SDL_Texture> font(SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGBA32,
+                                                       SDL_TEXTUREACCESS_STATIC, columns, rows),
+                                     SDL_DestroyTexture);
+    example::require(font != nullptr &&
+                         SDL_UpdateTexture(font.get(), nullptr, pixels, 4 * columns) == 0 &&
+                         SDL_SetTextureBlendMode(font.get(), SDL_BLENDMODE_BLEND) == 0,
+                     "load the overlay's font");
+    return font;
 }
 
 const ImVec4 highlight{1, 0.8F, 0.2F, 1};
@@ -43,16 +56,15 @@ Overlay::Overlay(SDL_Renderer* renderer) : renderer_(renderer), font_(nullptr, S
     ImGui::GetStyle().WindowPadding = {6, 4};
     ImGui::GetStyle().WindowMinSize = {1, 1};
 
+#ifdef IMGUI_HAS_TEXTURES // From 1.92 on, the font grows as it is used.
+    io.BackendFlags |= ImGuiBackendFlags_RendererHasTextures;
+#else
     unsigned char* pixels = nullptr;
     int columns = 0;
     int rows = 0;
     io.Fonts->GetTexDataAsRGBA32(&pixels, &columns, &rows);
-    font_.reset(SDL_CreateTexture(renderer, SDL_PIXELFORMAT_RGBA32, SDL_TEXTUREACCESS_STATIC,
-                                  columns, rows));
-    example::require(font_ != nullptr &&
-                         SDL_UpdateTexture(font_.get(), nullptr, pixels, 4 * columns) == 0 &&
-                         SDL_SetTextureBlendMode(font_.get(), SDL_BLENDMODE_BLEND) == 0,
-                     "load the overlay's font");
+    font_ = load_font(renderer, pixels, columns, rows);
+#endif
 }
 
 Overlay::~Overlay() {
@@ -89,8 +101,21 @@ void Overlay::draw(const Status& status) {
         ImGui::Render();
     }
     const ImDrawData& data = *ImGui::GetDrawData();
-    for (int i = 0; i < data.CmdListsCount; ++i) {
-        render(renderer_, font_.get(), *data.CmdLists[i]);
+#ifdef IMGUI_HAS_TEXTURES
+    for (ImTextureData* texture : *data.Textures) {
+        if (texture->Status == ImTextureStatus_WantDestroy) {
+            texture->SetStatus(ImTextureStatus_Destroyed);
+        } else if (texture->Status != ImTextureStatus_OK) {
+            font_ = load_font(renderer_, texture->GetPixels(), texture->Width, texture->Height);
+            texture->SetStatus(ImTextureStatus_OK);
+        }
+    }
+    const auto& lists = data.CmdLists;
+#else
+    const std::span lists(data.CmdLists, static_cast<std::size_t>(data.CmdListsCount));
+#endif
+    for (const ImDrawList* list : lists) {
+        render(renderer_, font_.get(), *list);
     }
 }
 

@@ -49,7 +49,7 @@ private:
 /// The result is that of a shell's redirection. Links are followed, and the old file keeps its
 /// owner, group, permissions and other names. Where a rename would lose one of those, the finished
 /// file is copied over the old one instead. A path such as /dev/stdout names an open stream, which
-/// is written directly. On Windows, the new file has the permissions that its folder gives.
+/// is written directly.
 class ReplacingFile : NonCopyable {
 public:
     explicit ReplacingFile(const std::filesystem::path& path);

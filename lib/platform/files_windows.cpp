@@ -31,10 +31,11 @@ void require(bool succeeded) {
 }
 
 /// Others may read, write and delete it meanwhile, as they may elsewhere.
-std::intptr_t open_file(const fs::path& path, DWORD access, DWORD creation) {
+std::intptr_t open_file(const fs::path& path, DWORD access, DWORD creation, DWORD flags = 0,
+                        SECURITY_ATTRIBUTES* rights = nullptr) {
     return reinterpret_cast<std::intptr_t>(
         CreateFileW(path.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                    nullptr, creation, FILE_FLAG_BACKUP_SEMANTICS, nullptr));
+                    rights, creation, FILE_FLAG_BACKUP_SEMANTICS | flags, nullptr));
 }
 
 BY_HANDLE_FILE_INFORMATION describe_regular(const FileHandle& file) {
@@ -56,6 +57,26 @@ fs::path final_path(const FileHandle& file) {
         GetFinalPathNameByHandleW(native(file), path.data(), static_cast<DWORD>(path.size()), 0));
     require(!path.empty());
     return path;
+}
+
+/// Where a link to nowhere leads. A file that is made through the link tells, and goes at once.
+fs::path end_of_broken_link(const fs::path& link) {
+    const FileHandle probe(
+        open_file(link, GENERIC_WRITE | DELETE, CREATE_NEW, FILE_FLAG_DELETE_ON_CLOSE));
+    require(probe.is_open());
+    return final_path(probe);
+}
+
+/// A file's access list, as a security descriptor. Empty if its file system keeps none.
+std::vector<std::byte> rights_of(const fs::path& path) {
+    DWORD size = 0;
+    GetFileSecurityW(path.c_str(), DACL_SECURITY_INFORMATION, nullptr, 0, &size);
+    require(size > 0 || GetLastError() == ERROR_NOT_SUPPORTED ||
+            GetLastError() == ERROR_INVALID_FUNCTION);
+    std::vector<std::byte> rights(size);
+    require(size == 0 || GetFileSecurityW(path.c_str(), DACL_SECURITY_INFORMATION, rights.data(),
+                                          size, &size) != 0);
+    return rights;
 }
 
 void write_all(const FileHandle& file, std::span<const std::byte> bytes) {
@@ -103,6 +124,7 @@ std::size_t InputFile::read_some(std::uint64_t offset, std::span<std::byte> to) 
 }
 
 ReplacingFile::ReplacingFile(const fs::path& path) : target_(path) {
+    std::vector<std::byte> rights;
     if (const FileHandle old(open_file(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING)); old.is_open()) {
         const BY_HANDLE_FILE_INFORMATION status = describe_regular(old);
         if ((status.dwFileAttributes & FILE_ATTRIBUTE_READONLY) != 0) {
@@ -110,13 +132,19 @@ ReplacingFile::ReplacingFile(const fs::path& path) : target_(path) {
         }
         can_rename_ = status.nNumberOfLinks == 1;
         target_ = final_path(old);
+        rights = rights_of(target_);
+    } else if (const DWORD attributes = GetFileAttributesW(path.c_str());
+               attributes != INVALID_FILE_ATTRIBUTES &&
+               (attributes & FILE_ATTRIBUTE_REPARSE_POINT) != 0) {
+        target_ = end_of_broken_link(path);
     }
+    SECURITY_ATTRIBUTES like_old{sizeof like_old, rights.empty() ? nullptr : rights.data(), FALSE};
     const std::wstring stem =
         target_.filename().native().substr(0, 200) + L'.' + std::to_wstring(GetCurrentProcessId());
     for (unsigned attempt = 0; !file_.is_open(); ++attempt) {
         temporary_ = target_;
         temporary_.replace_filename(stem + L'-' + std::to_wstring(attempt) + L".tmp");
-        file_.reset(open_file(temporary_, GENERIC_WRITE, CREATE_NEW));
+        file_.reset(open_file(temporary_, GENERIC_WRITE, CREATE_NEW, 0, &like_old));
         require(file_.is_open() || GetLastError() == ERROR_FILE_EXISTS);
     }
 }
@@ -155,12 +183,16 @@ void ReplacingFile::copy_over_target() {
 void ReplacingFile::commit() {
     require(FlushFileBuffers(native(file_)) != 0);
     file_.reset(FileHandle::none);
-    if (!can_rename_) {
-        return copy_over_target();
+    if (can_rename_) {
+        if (MoveFileExW(temporary_.c_str(), target_.c_str(),
+                        MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0) {
+            temporary_.clear();
+            return;
+        }
+        // Windows renames nothing over a file that somebody has open.
+        require(GetLastError() == ERROR_ACCESS_DENIED || GetLastError() == ERROR_SHARING_VIOLATION);
     }
-    require(MoveFileExW(temporary_.c_str(), target_.c_str(),
-                        MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH) != 0);
-    temporary_.clear();
+    copy_over_target();
 }
 
 } // namespace weft::detail
