@@ -72,7 +72,7 @@ public:
         }
     }
 
-    void shrink() { world_.shrink(); }
+    void shrink() { world_.trim(); }
 
     void clear() {
         world_.remove(world_.iterate([](const Pos&) { return true; }));

@@ -33,9 +33,6 @@ struct Settings {
 
 constexpr std::size_t first_cases = 100;
 
-/// Streams of random numbers. Each link has one too, which is the handle of its far end.
-enum Stream : std::uint64_t { meeting, catching, dying };
-
 std::vector<Entity> everyone(weft::World& world) {
     return world.query().collect([](Entity person) { return person; });
 }
@@ -53,11 +50,11 @@ weft::World build_world(const Settings& s) {
                             .toggled<Infected>()
                             .toggled<Recovered>()
                             .relation<Contact>({.symmetric = true})
+                            .seed(s.seed)
                             .build();
     weft::spawn_n(world, first_cases, [](std::size_t) { return Infected{}; });
     weft::spawn_n(world, s.people - first_cases, [](std::size_t) { return Susceptible{}; });
-    world.iterate([&, people = everyone(world)](Entity person, weft::Stage stage) {
-        weft::Rng rng(s.seed, 0, person, meeting);
+    world.iterate([&, people = everyone(world)](weft::Stage stage, weft::Rng rng) {
         for (auto links = static_cast<int>(s.degree / 2 + rng.uniform()); links > 0; --links) {
             link_any_two(stage, people, rng);
         }
@@ -66,12 +63,12 @@ weft::World build_world(const Settings& s) {
     return world;
 }
 
-void spread(weft::World& world, const Settings& s, std::uint64_t day) {
+void spread(weft::World& world, const Settings& s) {
     const weft::IdSet cases = world.query().with<Infected>().ids();
     const weft::IdSet exposed = weft::Relation<Contact>(world).targets(cases);
     const weft::IdSet caught = world.query().in(exposed).with<Susceptible>().each(
-        [&](Entity person, weft::Links<Contact> contacts, weft::View<const Infected> view) {
-            weft::Rng rng(s.seed, day, person, catching);
+        [&](Entity person, weft::Links<Contact> contacts, weft::View<const Infected> view,
+            weft::Rng rng) {
             for (const auto& [other, contact] : contacts.from(person)) {
                 if (view.has<Infected>(other) && rng.chance(s.transmission)) {
                     return true;
@@ -80,19 +77,18 @@ void spread(weft::World& world, const Settings& s, std::uint64_t day) {
             return false;
         });
 
-    world.remove(world.iterate_ids(cases, [&](Entity person) {
-        return weft::Rng(s.seed, day, person, dying).chance(s.fatality);
-    }));
+    world.remove(world.iterate_ids(cases, [&](weft::Rng rng) { return rng.chance(s.fatality); }));
     world.attach(cases, Recovered{});
     world.detach<Infected>(cases);
     world.attach(caught, Infected{});
     world.detach<Susceptible>(caught);
 }
 
-void rewire(weft::World& world, const Settings& s, std::uint64_t day) {
+void rewire(weft::World& world, const Settings& s) {
     weft::Relation<Contact>(world).each(
-        [&, people = everyone(world)](Entity a, Entity b, const Contact&, weft::Stage stage) {
-            if (weft::Rng rng(s.seed, day, a, b.bits()); rng.chance(s.rewire)) {
+        [&, people = everyone(world)](Entity a, Entity b, const Contact&, weft::Stage stage,
+                                      weft::Rng rng) {
+            if (rng.chance(s.rewire)) {
                 stage.unlink<Contact>(a, b);
                 link_any_two(stage, people, rng);
             }
@@ -149,9 +145,10 @@ int main(int argc, char** argv) {
             if (count<Infected>(world) == 0) {
                 break;
             }
-            spread(world, s, ++day);
+            ++day;
+            spread(world, s);
             if (s.rewire > 0) {
-                rewire(world, s, day);
+                rewire(world, s);
             }
         }
 

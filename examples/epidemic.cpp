@@ -29,11 +29,11 @@ double power(double base, std::size_t exponent) {
     return result;
 }
 
-void spread(weft::World& world, double contact, std::uint64_t seed, std::uint64_t generation) {
+void spread(weft::World& world, double contact) {
     const weft::IdSet cases = world.query().with<Infected>().ids();
     const double risk = 1 - power(1 - contact, cases.size());
-    const weft::IdSet caught = world.query().with<Susceptible>().each(
-        [=](weft::Entity person) { return weft::Rng(seed, generation, person).chance(risk); });
+    const weft::IdSet caught =
+        world.query().with<Susceptible>().each([risk](weft::Rng rng) { return rng.chance(risk); });
 
     world.attach(cases, Recovered{});
     world.detach<Infected>(cases);
@@ -61,8 +61,12 @@ int main(int argc, char** argv) {
     program.file("--csv", csv, "Write each generation's counts");
 
     return program.run(argc, argv, [&] {
-        weft::World world =
-            weft::Builder().with<Susceptible>().with<Infected>().with<Recovered>().build();
+        weft::World world = weft::Builder()
+                                .with<Susceptible>()
+                                .with<Infected>()
+                                .with<Recovered>()
+                                .seed(seed)
+                                .build();
         weft::spawn_n(world, first_cases, [](std::size_t) { return Infected{}; });
         weft::spawn_n(world, people - first_cases, [](std::size_t) { return Susceptible{}; });
         const auto everyone = static_cast<double>(people);
@@ -76,7 +80,8 @@ int main(int argc, char** argv) {
             if (count<Infected>(world) == 0) {
                 break;
             }
-            spread(world, r0 / everyone, seed, generation++);
+            spread(world, r0 / everyone);
+            ++generation;
         }
 
         example::StateHash hash;

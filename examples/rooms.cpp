@@ -22,18 +22,18 @@ struct Score {
 class Room {
 public:
     Room(std::uint64_t seed, int players)
-        : world_(weft::Builder().with<Health>().resource<Score>().build()), frame_(world_) {
+        : world_(weft::Builder().with<Health>().resource<Score>().seed(seed).build()),
+          frame_(world_) {
         for (int i = 0; i < players; ++i) {
             join();
         }
-        const weft::Capture out =
-            frame_
-                .system("fight",
-                        [seed](weft::Entity e, Health& health, weft::Res<const weft::Time> time) {
-                            health.now -= weft::Rng(seed, time->tick, e).integer(0, 4);
-                            return health.now <= 0;
-                        })
-                .capture();
+        const weft::Capture out = frame_
+                                      .system("fight",
+                                              [](Health& health, weft::Rng rng) {
+                                                  health.now -= rng.integer(0, 4);
+                                                  return health.now <= 0;
+                                              })
+                                      .capture();
         frame_.job("score", out, [](const weft::IdSet& ids, weft::Res<Score> score) {
             score->knocked_out += ids.size();
         });

@@ -16,6 +16,7 @@ add_library(weft
     schedule/plan.cpp
     schedule/publications.cpp
     schedule/reports.cpp
+    schedule/schedule_record.cpp
     schedule/schedule_state.cpp
     schedule/state_stack.cpp
     schedule/steps.cpp
@@ -28,6 +29,7 @@ add_library(weft
     sim/reorder.cpp
     sim/rng.cpp
     sim/series.cpp
+    sim/series_file.cpp
     sim/work.cpp
     storage/adjacency.cpp
     storage/column.cpp
@@ -41,7 +43,9 @@ add_library(weft
     storage/table.cpp
     storage/toggled_columns.cpp
     world/bulk.cpp
+    world/channels.cpp
     world/clocks.cpp
+    world/closure_ranges.cpp
     world/command_fold.cpp
     world/command_queue.cpp
     world/command_writer.cpp
@@ -60,10 +64,12 @@ add_library(weft
     world/pass.cpp
     world/prefab.cpp
     world/printing.cpp
+    world/provisional_map.cpp
     world/query.cpp
     world/references.cpp
     world/relation.cpp
     world/sets.cpp
+    world/shuffler.cpp
     world/stage.cpp
     world/toggle_plan.cpp
     world/transaction.cpp

@@ -9,7 +9,12 @@ weft_warnings(test_support)
 target_compile_options(test_support PRIVATE ${weft_quick_build_flag}) # It is nearly all Catch2.
 set_target_properties(test_support PROPERTIES UNITY_BUILD OFF) # A suite may bring its own main.
 
-weft_precompile(for_suites "${weft_test_flag}" ${weft_umbrellas} [["support/catch.hpp"]])
+set(suite_flags ${weft_test_flag})
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    # At -O1 it sees overruns in std::string where there are none.
+    list(APPEND suite_flags -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+endif()
+weft_precompile(for_suites "${suite_flags}" ${weft_umbrellas} [["support/catch.hpp"]])
 target_link_libraries(for_suites PRIVATE test_support)
 
 # weft_test(<name> <command>...). A hang is a failure like any other.
@@ -25,11 +30,14 @@ function(weft_output_test name expected)
         -P ${PROJECT_SOURCE_DIR}/tests/support/expect_output.cmake -- ${ARGN})
 endfunction()
 
+add_custom_target(suites)
+
 # weft_suite(<name> <source>...): a Catch2 program, run on 1, 2 and 8 threads.
 function(weft_suite name)
     weft_program(weft-test-${name} ${ARGN})
     target_link_libraries(weft-test-${name} PRIVATE test_support)
     weft_build_with(for_suites weft-test-${name})
+    add_dependencies(suites weft-test-${name})
     foreach(threads 1 2 8)
         weft_test(${name}.threads_${threads} weft-test-${name})
         set_tests_properties(${name}.threads_${threads} PROPERTIES
@@ -59,6 +67,7 @@ weft_suite(world
     world/commands_test.cpp
     world/determinism_test.cpp
     world/edit_test.cpp
+    world/handles_test.cpp
     world/id_set_test.cpp
     world/limits_test.cpp
     world/pass_test.cpp
@@ -89,7 +98,10 @@ weft_suite(extras
     world/extras/toggled_test.cpp)
 
 weft_suite(schedule
+    schedule/channel_test.cpp
     schedule/clock_test.cpp
+    schedule/defaults_test.cpp
+    schedule/draws_test.cpp
     schedule/frame_test.cpp
     schedule/group_test.cpp
     schedule/object_test.cpp
@@ -110,7 +122,8 @@ weft_suite(sim
     sim/measuring_test.cpp
     sim/nearest_test.cpp
     sim/reorder_test.cpp
-    sim/rng_test.cpp)
+    sim/rng_test.cpp
+    sim/series_test.cpp)
 target_include_directories(weft-test-sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 weft_library(io_sample io/sample.cpp)
@@ -126,7 +139,9 @@ weft_suite(io
     io/pack_test.cpp
     io/recorded_states_test.cpp
     io/relations_test.cpp
+    io/released/released_test.cpp
     io/resume_test.cpp
+    io/rewinding_test.cpp
     io/snapshot_test.cpp
     io/toggled_test.cpp
     io/values_test.cpp)

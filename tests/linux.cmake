@@ -90,8 +90,6 @@ weft_test(compile_fail ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
     ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include cases.txt)
 weft_test(compile_fail.first_mistakes ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.sh
     ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include first_mistakes.txt 1)
-weft_test(compile_fail.warnings ${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/warnings.sh
-    ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
 
 add_library(vectorises OBJECT EXCLUDE_FROM_ALL exec/vectorises.cpp) # For clang-tidy's sake.
 target_link_libraries(vectorises PRIVATE weft::weft)

@@ -28,9 +28,11 @@ _T = TypeVar("_T")
 
 _MAGIC = b"\x89WEFT\r\n\x1a"
 _HEADER = struct.Struct("<8sIIQQQ")
-_NEWEST_VERSION = 2
+_NEWEST_VERSION = 3
 _CHECKSUM_PIECE = 256 << 10
 _HANDLE = np.dtype("<u8")
+_WORLD = 1  # The kind of contents; the other is a pack.
+_GHOST = "weft.ghost"
 
 
 class Error(ValueError):
@@ -153,12 +155,26 @@ class _Manifest:
     def skip_clock(self) -> None:
         self.number("B")
         self.items(lambda: (self.text(), self.take(24)))
-        self.items(lambda: (self.number("B"), self.text(), self.text(), self.take(8)), since=2)
+        for since in (2, 3):  # The last runs of steps, and their last turns.
+            self.items(lambda: (self.number("B"), self.text(), self.text(), self.take(8)), since)
 
     def skip_named_clock(self) -> None:
         self.text()
         self.take(32)
         self.skip_clock()
+
+    def skip_channel(self) -> None:
+        self.text()
+        self.take(16)
+        self.items(lambda: (self.text(), self.number("B"), self.text(), self.text(), self.take(17)))
+
+    def skip_what_is_not_committed(self) -> None:
+        self.items(self.relation)  # What leads out of a pack: links, handles and parents.
+        self.section("the handles outside the pack")
+        self.section("the parents outside the pack")
+        self.section("the staged commands")
+        self.take(25)  # The seed, and the counts of draws.
+        self.items(self.skip_channel)
 
 
 class Table:
@@ -191,12 +207,16 @@ class Table:
 
 
 class World:
-    """All that is committed in a saved world. `components`, `resources` and `relations` map names to types."""
+    """All that is committed in a saved world, but its ghosts.
+
+    `components`, `resources` and `relations` map names to types.
+    """
 
     def __init__(self, data: bytes) -> None:
-        self.version, manifest, sections = _split(memoryview(data))
+        self.version, contents, manifest, sections = _split(memoryview(data))
         types = manifest.items(manifest.stored_type)
-        self.tables = manifest.items(lambda: manifest.table(types))
+        tables = manifest.items(lambda: manifest.table(types))
+        self.tables = [table for table in tables if _GHOST not in table.components]
         self._hierarchy = manifest.section("the pairs of the hierarchy")
         manifest.section("the free slots")
         manifest.section("the retired slots")
@@ -205,17 +225,25 @@ class World:
         manifest.skip_clock()
         manifest.items(manifest.skip_named_clock, since=2)
         self._relations = {values.type.name: values for values in manifest.items(manifest.relation, since=2)}
+        if self.version >= 3:
+            manifest.skip_what_is_not_committed()
+        self._unused = manifest.items(manifest.text, since=3)
         if manifest.rest:
             raise Error("the file is corrupt: its manifest is longer than its contents")
         _check_sections(manifest.sections, sections)
+        self._knows_unused = self.version >= 3 and contents == _WORLD
 
         self.components = {stored.name: stored for stored in types}
         self.resources = {name: values.type for name, values in self._resources.items()}
         self.relations = {name: values.type for name, values in self._relations.items()}
 
+    def _check_name(self, name: str, used: Mapping[str, Type], what: str) -> None:
+        if self._knows_unused and name not in self._unused:
+            _find(used, name, what)
+
     def _tables_with(self, components: tuple[str, ...]) -> list[Table]:
         for name in components:
-            _find(self.components, name, "entity with the component")
+            self._check_name(name, self.components, "component")
         return [table for table in self.tables if set(components) <= set(table.components)]
 
     def handles(self, *components: str) -> Array:
@@ -265,27 +293,27 @@ class World:
 
     def links(self, relation: str) -> Array:
         """A row of source and target for each link. A symmetric one is there once."""
-        pairs = _find(self._relations, relation, "link of the relation").members
-        assert pairs is not None
-        return pairs.handles(2)
+        self._check_name(relation, self.relations, "relation")
+        pairs = self._relations[relation].members if relation in self._relations else None
+        return np.empty((0, 2), _HANDLE) if pairs is None else pairs.handles(2)
 
     def link_values(self, relation: str, dtype: npt.DTypeLike) -> Array:
         """The values of a plain relation, in the order of `links`."""
         count = len(self.links(relation))
-        return self._relations[relation].plain(dtype, count)
+        return self._relations[relation].plain(dtype, count) if count else np.empty(0, dtype)
 
     def hierarchy(self) -> Array:
         """A row of child and parent for each entity that has a parent."""
         return self._hierarchy.handles(2)
 
 
-def _split(data: memoryview) -> tuple[int, _Manifest, memoryview]:
-    """Checks the header, and returns the version, the manifest and the bytes of the sections."""
+def _split(data: memoryview) -> tuple[int, int, _Manifest, memoryview]:
+    """Checks the header, and returns the version, the kind of contents, the manifest and the bytes of the sections."""
     if data[:len(_MAGIC)] != _MAGIC[:len(data)]:
         raise Error("it is not a Weft file")
     if len(data) < _HEADER.size:
         raise Error(f"the file is cut short: it has only {len(data)} bytes")
-    _, version, _, length, manifest_length, checksum = _HEADER.unpack_from(data)
+    _, version, contents, length, manifest_length, checksum = _HEADER.unpack_from(data)
     if not 1 <= version <= _NEWEST_VERSION:
         raise Error(f"the file is in format {version}, and this module reads 1 to {_NEWEST_VERSION}")
     end = _HEADER.size + manifest_length
@@ -295,7 +323,7 @@ def _split(data: memoryview) -> tuple[int, _Manifest, memoryview]:
     if len(data) != length or end > length:
         state = "cut short" if len(data) < length else "corrupt"
         raise Error(f"the file is {state}: it has {len(data)} bytes, where its header says {max(length, end)}")
-    return version, _Manifest(data[_HEADER.size:end], version), data[end:]
+    return version, contents, _Manifest(data[_HEADER.size:end], version), data[end:]
 
 
 def _check_sections(sections: list[_Section], data: memoryview) -> None:

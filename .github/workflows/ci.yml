@@ -16,7 +16,7 @@ jobs:
     steps:
       # Without git, the checkout would be a plain download, which the scripts cannot list.
       - run: apt-get update -qq && apt-get install -y -qq git ca-certificates
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run
 
@@ -25,7 +25,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        platform: [oldest, libc++, mingw, arm64, mpich]
+        platform: [oldest, catch3, libc++, mingw, arm64, mpich]
     container:
       image: debian:12
       # For the network namespaces that stand for hosts, and MPI's shared memory.
@@ -33,9 +33,9 @@ jobs:
     timeout-minutes: 90
     steps:
       - run: apt-get update -qq && apt-get install -y -qq git ca-certificates curl bzip2
-      - uses: actions/checkout@v4
-      - if: matrix.platform == 'oldest'
-        uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v5
+      - if: contains(fromJSON('["oldest", "catch3", "mpich"]'), matrix.platform)
+        uses: mamba-org/setup-micromamba@v3
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: scripts/test-platforms ${{ matrix.platform }}
@@ -46,20 +46,27 @@ jobs:
       matrix:
         include:
           - { name: MSVC, os: windows-2022, triplet: x64-windows }
-          - { name: Apple clang, os: macos-14, triplet: arm64-osx }
+          - { name: Apple clang, os: macos-15, triplet: arm64-osx }
     name: ${{ matrix.name }}
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     env:
       MACOSX_DEPLOYMENT_TARGET: "13.3"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
+      - uses: actions/checkout@v5
         with:
           repository: microsoft/vcpkg
           path: build/vcpkg
       - if: runner.os == 'Windows'
-        uses: ilammy/msvc-dev-cmd@v1
+        name: Put MSVC in the environment
+        shell: pwsh
+        run: |
+          $studio = vswhere -latest -property installationPath
+          & "$studio/Common7/Tools/Launch-VsDevShell.ps1" -Arch amd64 -SkipAutomaticLocation
+          'PATH', 'INCLUDE', 'LIB', 'LIBPATH' | ForEach-Object {
+            "$_=$([Environment]::GetEnvironmentVariable($_))" >> $env:GITHUB_ENV
+          }
       - run: build/vcpkg/bootstrap-vcpkg.${{ runner.os == 'Windows' && 'bat' || 'sh' }} -disableMetrics
       - run: >-
           build/vcpkg/vcpkg install --vcpkg-root build/vcpkg --triplet ${{ matrix.triplet }}

@@ -67,9 +67,9 @@ void run(const Options& options, bool steps_were_given) {
     }
     const bool endless = window.is_open() && !steps_were_given;
 
-    weft::World world = ants::build_world();
+    weft::World world = ants::build_world(options.seed);
     if (options.resume.empty()) {
-        ants::populate(world, options.size, options.ants, options.seed);
+        ants::populate(world, options.size, options.ants);
     } else {
         weft::load(world, options.resume);
     }

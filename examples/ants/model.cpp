@@ -24,9 +24,7 @@ Cell ahead(const Ant& ant, int turn) {
     return ant.cell + headings[std::size_t(ant.heading + turn) % 8];
 }
 
-void walk(Entity self, Ant& ant, Res<const Scent> scent, Res<const Food> food,
-          Res<const Settings> settings, Res<const weft::Time> time) {
-    weft::Rng rng(settings->seed, time->tick, self);
+void walk(Ant& ant, Res<const Scent> scent, Res<const Food> food, weft::Rng rng) {
     const auto appeal = [&](int turn) {
         const Cell home = nest_of(*food) - ant.cell;
         const Cell step = ahead(ant, turn) - ant.cell;
@@ -66,7 +64,6 @@ void add_rules(weft::Schedule& rules) {
     rules.system("walk", &walk);
     rules.system("bite", &bite);
     rules.system("carry", &carry);
-    rules.clear<Bites>();
     rules.update<Scent>("diffuse", [](const Scent::Stencil& s) {
         const float next = 0.78F * s(0, 0) + 0.05F * (s(1, 0) + s(-1, 0) + s(0, 1) + s(0, -1));
         return next > 1e-6F ? next : 0; // Or it would fade into slow subnormal numbers.
@@ -76,18 +73,19 @@ void add_rules(weft::Schedule& rules) {
         [](Carried& into, const Carried& from) { into.food += from.food; });
 }
 
-weft::World build_world() {
+weft::World build_world(std::uint64_t seed) {
     return weft::Builder()
+        .seed(seed)
         .with<Ant>("ant", weft::plain)
         .resource<Scent>("scent", weft::serialized)
         .resource<Food>("food", weft::serialized)
         .resource<Bites>("bites", weft::transient)
-        .resource<Settings>("settings", weft::plain)
+        .resource(Settings{.seed = seed}, "settings", weft::plain)
         .resource<Carried>("carried", weft::plain)
         .build();
 }
 
-void populate(weft::World& world, int size, std::size_t ants, std::uint64_t seed) {
+void populate(weft::World& world, int size, std::size_t ants) {
     Food food({size, size});
     for (const Cell centre :
          {Cell{size / 6, size / 4}, {5 * size / 6, size / 2}, {size / 3, 7 * size / 8}}) {
@@ -99,7 +97,7 @@ void populate(weft::World& world, int size, std::size_t ants, std::uint64_t seed
     weft::spawn_n(world, ants, [nest = nest_of(food)](std::size_t i) {
         return Ant{nest, std::int32_t(i % 8), 0};
     });
-    world.resource<Settings>() = {seed, 20 * std::ranges::count(food.values(), 20)};
+    world.resource<Settings>().food_at_start = 20 * std::ranges::count(food.values(), 20);
     world.resource<Scent>() = Scent(food.extent());
     world.resource<Food>() = std::move(food);
 }

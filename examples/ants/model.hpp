@@ -15,8 +15,9 @@ struct Ant {
     std::int32_t load;
 };
 
+/// How the run began, for whoever reads a checkpoint.
 struct Settings {
-    std::uint64_t seed = 1;
+    std::uint64_t seed = 0;
     std::int64_t food_at_start = 0;
 };
 
@@ -29,8 +30,8 @@ inline Cell nest_of(const Food& food) {
 }
 
 /// With no ants and no cells: for `populate`, or for a checkpoint.
-weft::World build_world();
-void populate(weft::World& world, int size, std::size_t ants, std::uint64_t seed);
+weft::World build_world(std::uint64_t seed);
+void populate(weft::World& world, int size, std::size_t ants);
 void add_rules(weft::Schedule& rules);
 
 } // namespace ants

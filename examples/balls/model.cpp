@@ -78,9 +78,8 @@ void add_division(const weft::StepList& steps, weft::World& world, const weft::C
     steps
         .system("divide",
                 [](weft::Entity ball, const Position& p, const Look& look, weft::Stage stage,
-                   Res<const Quota> quota, Res<const Rules> rules, Res<const weft::Time> time) {
+                   Res<const Quota> quota, weft::Rng rng) {
                     if (!quota->first_refused || ball < quota->first_refused) {
-                        weft::Rng rng(rules->seed, time->tick, ball);
                         const Speed speed = random_speed(rng);
                         stage.insert(p, Speed{speed.x, 2 * std::abs(speed.y)}, look, Screen{},
                                      Dividing{});
@@ -98,7 +97,8 @@ Position to_world(Screen point) {
 weft::World build_world(weft::Builder builder, const Rules& rules) {
     builder.with<Position>().with<Speed>().with<Screen>().with<Look>();
     builder.with<Fixed>().with<Dividing>().with<Transient>();
-    return builder.resource(rules)
+    return builder.seed(rules.seed)
+        .resource(rules)
         .resource<Added>()
         .resource<Erasers>("erasers", weft::transient)
         .resource<Quota>()

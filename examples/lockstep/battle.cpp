@@ -35,8 +35,6 @@ struct March {
 };
 struct Marches : std::array<March, 2> {};
 
-enum Stream : std::uint64_t { recruiting, marching };
-
 Cell cell_of(Pos p, const Settings& settings) {
     const auto along = [&](float x) {
         return std::clamp(static_cast<int>(x / settings.side() * cells_a_side), 0,
@@ -51,9 +49,9 @@ void add_recruiting(weft::Schedule& tick, weft::World& world) {
     const weft::Prefab bow = weft::Prefab(world).set(Weapon{12, 20, false});
     const weft::Prefab club = weft::Prefab(world).set(Weapon{6, 30, true});
     tick.job("recruit", [=, units = world.query().with<Army>()](
-                            weft::Stage stage, Res<const Settings> settings, Res<const Time> time) {
+                            weft::Stage stage, Res<const Settings> settings, Res<const Time> time,
+                            weft::Rng rng) {
         for (std::size_t i = units.count(); i < settings->units; ++i) {
-            weft::Rng rng(settings->seed, time->tick, i, recruiting);
             const Army army{static_cast<std::uint32_t>(rng.below(2))};
             const float depth = rng.uniform(0.0F, time->tick == 0 ? 0.55F : 0.05F);
             const Pos at{settings->side() * (army.number == 0 ? depth : 1 - depth),
@@ -79,9 +77,8 @@ void add_marching(weft::Schedule& tick) {
         }
     });
     tick.system("march",
-                [](Entity unit, Pos& p, const Army& army, Res<const Routes> routes,
-                   Res<const Settings> settings, Res<const Time> time) {
-                    weft::Rng rng(settings->seed, time->tick, unit, marching);
+                [](Pos& p, const Army& army, Res<const Routes> routes, Res<const Settings> settings,
+                   weft::Rng rng) {
                     const Cell step = routes->step_from(army.number, cell_of(p, *settings));
                     p.x += 0.1F * static_cast<float>(step.x) + rng.uniform(-0.3F, 0.3F);
                     p.y += 0.1F * static_cast<float>(step.y) + rng.uniform(-0.3F, 0.3F);
@@ -132,7 +129,6 @@ void add_suffering(weft::Schedule& tick) {
     };
     const weft::Capture lit = tick.system("cast", is_in_spell).capture();
     const auto [dead, stunned] = tick.system("suffer", suffer).captures<2>();
-    tick.clear<Hits>();
 
     tick.detach<Burning>(tick.system("burn", [](Burning& b) { return --b.ticks == 0; }).capture());
     tick.detach<Stunned>(tick.system("wake", [](Stunned& s) { return --s.ticks == 0; }).capture());
@@ -169,6 +165,7 @@ weft::World build_world(const Settings& settings, int threads) {
         .resource<Hits>("hits", weft::transient)
         .resource(Neighbours(field, reach), "neighbours", weft::transient)
         .resource(Routes(settings.seed), "routes", weft::local)
+        .seed(settings.seed)
         .threads(threads)
         .build();
 }

@@ -54,7 +54,7 @@ void report(Match& match) {
                 costs.in_ticks.count() > 0 ? 100 * costs.in_history / costs.in_ticks : 0.0);
     std::printf("ticks=%zu rollbacks=%zu desyncs=%zu hash=%016" PRIx64 "\n",
                 match.peer(0).confirmed_ticks(), costs.rollbacks + match.peer(1).costs.rollbacks,
-                match.desyncs(), weft::hash(match.peer(0).world(), weft::without_frame_clock));
+                match.desyncs(), weft::hash(match.peer(0).world()));
 }
 
 } // namespace

@@ -97,7 +97,7 @@ void Match::compare_checkpoints() {
 }
 
 void Match::compare(const weft::World& a, const weft::World& b, std::size_t tick) {
-    if (const auto found = weft::diff(a, b, weft::without_frame_clock); found && ++desyncs_ == 1) {
+    if (const auto found = weft::diff(a, b); found && ++desyncs_ == 1) {
         std::printf("Desync after %zu ticks: %s\n", tick, found->message.c_str());
     }
 }

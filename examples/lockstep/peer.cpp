@@ -22,7 +22,8 @@ Peer::Peer(const Settings& settings, int threads, std::size_t player, std::size_
     history_.record(world_);
 }
 
-/// All that it changes is local, and it has a clock apart from that of the ticks.
+/// The schedule is local, and so is all that it changes. So it is in no hash, and no rollback stops
+/// its clock.
 void Peer::add_drawing(std::size_t player) {
     const auto give_mesh = [](weft::Entity unit, const Army& army, weft::Stage stage) {
         stage.attach(unit, Mesh{army.number == 0 ? 0x20'60d0U : 0xc0'3030U});
@@ -91,7 +92,7 @@ void Peer::simulate() {
     add_time(costs.in_history, [&] { history_.record(world_); });
     if (used_.size() % ticks_between_checkpoints == 0) {
         Checkpoint& checkpoint = checkpoints[used_.size()];
-        checkpoint.hash = weft::hash(world_, weft::without_frame_clock);
+        checkpoint.hash = weft::hash(world_);
         weft::snapshot(world_, checkpoint.snapshot);
     }
 }

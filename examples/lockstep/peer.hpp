@@ -66,7 +66,7 @@ private:
 
     weft::World world_;
     weft::Schedule tick_{world_, "tick"};
-    weft::Schedule drawing_{world_};
+    weft::Schedule drawing_{world_, weft::local};
     weft::RollbackRing history_;
     std::array<std::vector<Input>, 2> received_; ///< By player and tick.
     std::vector<Inputs> used_;                   ///< By each tick that has run.

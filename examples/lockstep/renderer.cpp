@@ -17,10 +17,9 @@ struct Spark {
 Renderer::Renderer(const weft::Published<Sprite>& sprites, float side)
     : sprites_(sprites), scale_(size / side), pixels_(std::size_t{size} * size),
       sparks_(weft::Builder().with<Pos>().with<Spark>().threads(1).build()) {
-    frame_.job("draw units", [this](weft::Stage stage, weft::Res<const weft::Time> time) {
+    frame_.job("draw units", [this](weft::Stage stage, weft::Rng rng) {
         std::ranges::fill(pixels_, 0xf4'f0e6);
         const auto latest = sprites_.latest();
-        weft::Rng rng(0, time->tick, 0);
         for (const Sprite& sprite : latest.items()) {
             plot(sprite.at, sprite.colour);
             if (sprite.is_burning && rng.chance(0.3)) {

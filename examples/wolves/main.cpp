@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
     program.file("--csv", csv, "Write each step's totals");
 
     return program.run(argc, argv, [&] {
-        weft::World world = wolves::build_world({static_cast<std::uint32_t>(side), seed});
+        weft::World world = wolves::build_world({static_cast<std::uint32_t>(side)}, seed);
         weft::Schedule rules(world);
         wolves::add_rules(rules);
 

@@ -7,6 +7,7 @@ namespace wolves {
 
 using weft::Entity;
 using weft::Res;
+using weft::Rng;
 using weft::Sender;
 using Kind = Happening::Kind;
 
@@ -22,14 +23,7 @@ using Pasture = weft::Contest<Cell>; // Sheep bid for grass,
 using Hunt = weft::Contest<Entity>;  // and wolves for sheep.
 using Meals = weft::Mailbox<std::int32_t>;
 
-enum Stream : std::uint64_t { start, walking, bidding, breeding };
-
-weft::Rng rng_for(Entity animal, Stream stream, const Land& land, const weft::Time& time) {
-    return {land.seed, time.tick, animal, stream};
-}
-
-void walk(Entity e, Animal& animal, Res<const Land> land, Res<const weft::Time> time) {
-    weft::Rng rng = rng_for(e, walking, *land, *time);
+void walk(Animal& animal, Res<const Land> land, Rng rng) {
     const std::uint32_t side = land->side;
     const auto step = [&](std::uint32_t x) { return (x + side - 1 + rng.integer(0U, 2U)) % side; };
     const std::uint32_t x = step(static_cast<std::uint32_t>(animal.cell) % side);
@@ -38,16 +32,9 @@ void walk(Entity e, Animal& animal, Res<const Land> land, Res<const weft::Time> 
     --animal.energy;
 }
 
-void find_flocks(weft::World& world) {
-    world.resource<Flocks>().build(world.query().with<Sheep>(), [](Entity e, const Animal& a) {
-        return std::pair{a.cell, e};
-    });
-}
-
 /// A sheep's luck decides; among wolves, the strongest wins.
 void bid(Entity e, const Animal& animal, Sender<Pasture> pasture, Sender<Hunt> hunt,
-         Res<const Flocks> flocks, Res<const Land> land, Res<const weft::Time> time) {
-    weft::Rng rng = rng_for(e, bidding, *land, *time);
+         Res<const Flocks> flocks, Rng rng) {
     if (animal.species == Species::sheep) {
         pasture.send(animal.cell, e, rng.uniform());
     } else if (const std::span<const Entity> prey = (*flocks)[animal.cell]; !prey.empty()) {
@@ -81,10 +68,8 @@ void eat(Entity e, Animal& animal, Res<const Meals> meals) {
     }
 }
 
-void breed(Entity e, Animal& parent, weft::Stage stage, Sender<News> news, Res<const Land> land,
-           Res<const weft::Time> time) {
-    if (parent.energy >= least_to_breed &&
-        rng_for(e, breeding, *land, *time).chance(fertility[std::size_t(parent.species)])) {
+void breed(Animal& parent, weft::Stage stage, Sender<News> news, Rng rng) {
+    if (parent.energy >= least_to_breed && rng.chance(fertility[std::size_t(parent.species)])) {
         const Animal young{parent.species, parent.cell, parent.energy / 2};
         parent.energy -= young.energy;
         if (young.species == Species::sheep) {
@@ -96,43 +81,37 @@ void breed(Entity e, Animal& parent, weft::Stage stage, Sender<News> news, Res<c
     }
 }
 
-void forget_last_step(Res<Pasture> pasture, Res<Hunt> hunt, Res<Meals> meals, Res<News> news) {
-    pasture->clear();
-    hunt->clear();
-    meals->clear();
-    news->clear();
-}
-
 } // namespace
 
-weft::World build_world(Land land) {
+weft::World build_world(Land land, std::uint64_t seed) {
     weft::Builder builder;
     builder.with<Animal>().with<Sheep>().with<Wolf>().with<Grass>().resource(land);
     builder.resource<Flocks>().resource<Pasture>().resource<Hunt>().resource<Meals>();
-    weft::World world = builder.resource<News>().build();
+    weft::World world = builder.resource<News>().seed(seed).build();
 
     const std::uint32_t cells = land.side * land.side;
-    weft::spawn_n(world, cells, [&](std::size_t i) {
-        return Grass{static_cast<Cell>(i),
-                     weft::Rng(land.seed, 0, i, start).integer(0, regrowth_steps)};
+    weft::spawn_n(world, cells, [](std::size_t i, Rng rng) {
+        return Grass{static_cast<Cell>(i), rng.integer(0, regrowth_steps)};
     });
-    const auto animal = [&](Species species, std::size_t i) {
-        weft::Rng rng(land.seed, 1 + std::uint64_t(species), i, start);
+    const auto animal = [&](Species species, Rng& rng) {
         return Animal{species, static_cast<Cell>(rng.below(cells)), rng.integer(5, 20)};
     };
-    weft::spawn_n(world, cells / 8, [&](std::size_t i) {
-        return std::pair{animal(Species::sheep, i), Sheep{}};
+    weft::spawn_n(world, cells / 8, [&](std::size_t, Rng rng) {
+        return std::pair{animal(Species::sheep, rng), Sheep{}};
     });
-    weft::spawn_n(world, cells / 50, [&](std::size_t i) {
-        return std::pair{animal(Species::wolf, i), Wolf{}};
+    weft::spawn_n(world, cells / 50, [&](std::size_t, Rng rng) {
+        return std::pair{animal(Species::wolf, rng), Wolf{}};
     });
     return world;
 }
 
 void add_rules(const weft::StepList& steps) {
-    steps.job("forget", forget_last_step);
     steps.system("walk", walk);
-    steps.job("flocks", find_flocks);
+    steps.index<Flocks>("flocks",
+                        [](Entity e, const Animal& a) {
+                            return std::pair{a.cell, e};
+                        })
+        .with<Sheep>();
     steps.system("bid", bid);
     steps.system("grass", be_grazed);
     steps.system("sheep eat", eat).with<Sheep>();

@@ -31,7 +31,6 @@ struct Grass {
 
 struct Land {
     std::uint32_t side;
-    std::uint64_t seed;
 };
 
 struct Happening {
@@ -52,7 +51,7 @@ struct Totals {
     friend bool operator==(const Totals&, const Totals&) = default;
 };
 
-weft::World build_world(Land land);
+weft::World build_world(Land land, std::uint64_t seed);
 void add_rules(const weft::StepList& steps);
 
 Totals count(weft::World& world);

@@ -20,21 +20,21 @@ public:
     /// Registers `T`, which can be any movable type. An empty type is a tag and takes no storage.
     template <class T>
     Builder& with() {
-        return add({&detail::component_type<T>, std::nullopt, detail::unstated_codec<T>});
+        return add(detail::registration_of<T>(std::nullopt, detail::unstated_codec<T>));
     }
 
     /// Registers `T` under a stable name, which messages then use.
     template <class T>
     Builder& with(const std::string& name) {
-        return add({&detail::component_type<T>, name, detail::unstated_codec<T>});
+        return add(detail::registration_of<T>(name, detail::unstated_codec<T>));
     }
 
     /// Registers a component with a stable name and a storage mode, which says how `<weft/io.hpp>`
     /// stores it: `plain`, `serialized`, `transient` or `local`.
     template <class T, detail::StatedMode How>
     Builder& with(const std::string& name, How /*how*/) {
-        add({&detail::component_type<T>, name, detail::codec_of<T, How, false>()});
-        return std::is_same_v<How, detail::Local> ? toggled<T>() : *this;
+        add(detail::registration_of<T>(name, detail::codec_of<T, How, false>()));
+        return std::is_same_v<How, LocalMode> ? toggled<T>() : *this;
     }
 
     /// The world never runs `T`'s destructor: its user releases such values in a pass of their
@@ -56,22 +56,22 @@ public:
     /// Registers a relation, for `<weft/relation.hpp>`: links between entities, each of which has a
     /// value of type `T`. That can be any movable type, and may be empty.
     template <class T>
-    Builder& relation(detail::RelationOptions options = {}) {
+    Builder& relation(RelationOptions options = {}) {
         return add_relation(
             {&detail::component_type<T>, std::nullopt, detail::unstated_codec<T>, options});
     }
 
     /// Registers a relation under a stable name.
     template <class T, std::convertible_to<std::string_view> Name>
-    Builder& relation(const Name& name, detail::RelationOptions options = {}) {
+    Builder& relation(const Name& name, RelationOptions options = {}) {
         return add_relation(
             {&detail::component_type<T>, std::string(name), detail::unstated_codec<T>, options});
     }
 
     /// Registers a relation with a stable name and a storage mode, as for `with`.
     template <class T, std::convertible_to<std::string_view> Name, detail::StatedMode How>
-    Builder& relation(const Name& name, How /*how*/, detail::RelationOptions options = {}) {
-        static_assert(!std::is_same_v<How, detail::Local>,
+    Builder& relation(const Name& name, How /*how*/, RelationOptions options = {}) {
+        static_assert(!std::is_same_v<How, LocalMode>,
                       "weft: a relation cannot be local; keep the handle in a local component");
         return add_relation({&detail::component_type<T>, std::string(name),
                              detail::codec_of<T, How, false>(), options});
@@ -158,6 +158,10 @@ public:
     /// on the calling thread, in a fixed order. Replacing a value runs only `on_replace`, and a
     /// commit runs them for its net effect. If one throws, the call still finishes, and then
     /// rethrows.
+    ///
+    /// A hook that stages, sends or writes stored state is part of the simulation, and a restore or
+    /// load does not run it. Any other keeps something outside in step, and runs for the
+    /// difference.
     template <class T, class Fn>
     Builder& on_add(Fn hook) {
         description_.on_add.push_back(detail::make_hook<T>(std::move(hook)));
@@ -182,19 +186,19 @@ public:
         return *this;
     }
 
-    /// Records where `T` is written, for `Changes<T>`.
+    /// Records for which entities `T` is written, for `Changes<T>` and `System::changed`. It takes
+    /// 8 bytes for each slot. To write only some of a pass's entities, take a `Mut<T>`.
     template <class T>
     Builder& track() {
         description_.tracked.push_back(&detail::component_type<T>);
         return *this;
     }
 
-    /// Records writes to `T` for each entity, so that `Changes<T>` reports no unchanged neighbours.
-    /// It takes 8 bytes for each slot. To write only some of a pass's entities, take a `Mut<T>`.
-    template <class T>
-    Builder& track_each() {
-        description_.tracked_each.push_back(&detail::component_type<T>);
-        return track<T>();
+    /// The seed of every Rng that a closure takes as a parameter. It is 0 unless it is given.
+    /// Snapshots and files keep it.
+    Builder& seed(std::uint64_t seed) {
+        description_.seed = seed;
+        return *this;
     }
 
     /// Takes the tables' rows from `source`, which must outlive the world. A world calls it only
@@ -222,6 +226,7 @@ public:
     [[nodiscard]] World build() const;
 
 private:
+    friend detail::WorldDescription;
     Builder& add(detail::Registration registration);
     Builder& add_relation(detail::Registration registration);
     Builder& name_resource(const std::string& name, const detail::Codec& codec);

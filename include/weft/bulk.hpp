@@ -46,28 +46,46 @@ struct Generated<std::tuple<Ts...>> {
     }
 };
 
+template <class Fn>
+concept DrawingGenerator = std::is_invocable_v<const Fn&, std::size_t, Rng>;
+
+template <class Fn>
+auto generate_row(const Fn& fn, std::size_t row, [[maybe_unused]] const RngSource* source) {
+    if constexpr (DrawingGenerator<Fn>) {
+        return fn(std::size_t{row}, source->for_own(row));
+    } else {
+        return fn(std::size_t{row});
+    }
+}
+
+/// The RngSource comes after the columns of the components.
 template <class Fn, class Result>
 void generate_rows(std::byte* closure, const Rows& rows) {
+    const auto* const source =
+        typed<const RngSource>(rows.columns[Generated<Result>::shape.types.size()]);
     for (std::size_t row = rows.first, end = row + rows.count; row < end; ++row) {
-        Result result = (*typed<const Fn>(closure))(std::size_t{row});
+        Result result = generate_row(*typed<const Fn>(closure), row, source);
         Generated<Result>::put(rows.columns, row, Generated<Result>::parts(result));
         keep_iterations_apart();
     }
 }
 
 template <class Fn, class Result>
-inline constexpr Kernel generator_kernel{.parameters = {}, .dense = &generate_rows<Fn, Result>};
+inline constexpr Kernel generator_kernel{
+    .parameters = {&ParameterTraits<Rng>::description, DrawingGenerator<Fn> ? 1U : 0U},
+    .dense = &generate_rows<Fn, Result>};
 
 } // namespace detail
 
 /// Creates `count` entities. `generate(i)` returns the components of the i-th: one, or a pair or
-/// tuple of them. It is a closure like that of a pass; if it throws, no entity is created.
+/// tuple of them. It may take an Rng after `i`. It is a closure like that of a pass; if it throws,
+/// no entity is created.
 template <class Fn>
 IdSet spawn_n(World& world, std::size_t count, Fn generate) {
-    static_assert(std::is_invocable_v<const Fn&, std::size_t>,
+    static_assert(std::is_invocable_v<const Fn&, std::size_t> || detail::DrawingGenerator<Fn>,
                   "weft: a generator takes a std::size_t, and workers would race on a 'mutable' "
                   "one; compute each entity from its number");
-    using Result = std::remove_cvref_t<std::invoke_result_t<Fn&, std::size_t>>;
+    using Result = decltype(detail::generate_row(generate, 0, nullptr));
     return detail::spawn_generated(
         world, detail::Generated<Result>::shape, count,
         {&detail::generator_kernel<Fn, Result>, detail::bytes_of(generate)});
@@ -85,8 +103,9 @@ IdSet spawn_from(World& world, const First& first, const More&... more) {
     return spawn_n(world, count, copy);
 }
 
-/// Creates `count` copies of an entity, each a root of the hierarchy. Weft never assumes that a
-/// type can be copied, so name in `Copyable` those components that are not trivially copyable.
+/// Creates `count` copies of an entity, each a root of the hierarchy, without its local components
+/// and its GlobalId. Weft never assumes that a type can be copied, so name in `Copyable` those
+/// components that are not trivially copyable.
 /// Throws Error if one is not named, or if `original` is dead.
 template <class... Copyable>
 IdSet clone(World& world, Entity original, std::size_t count) {

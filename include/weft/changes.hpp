@@ -28,9 +28,8 @@ std::vector<Entity> take_removals(const Core& core, Cursor& cursor);
 
 /// Finds where `T` has been written or added. Needs `Builder::track<T>`.
 ///
-/// It works by blocks of 1,024 rows, so it also reports the neighbours of a changed entity, unless
-/// the Builder has `track_each<T>`. Any access without const, apart from a Mut, counts as a write.
-/// Moving between rows or tables does not.
+/// Any access without const, apart from a Mut, counts as a write. Moving between rows or tables
+/// does not.
 template <class T>
 class Changes {
 public:
@@ -39,7 +38,7 @@ public:
         : world_(world), cursor_(detail::follow_changes(world_.core("Changes"),
                                                         detail::component_type<T>, false)) {}
     /// With `weft::local`: a reader that is not rewound. After a restore or load it reports all.
-    Changes(const World& world, detail::Local /*local*/)
+    Changes(const World& world, LocalMode /*local*/)
         : world_(world),
           cursor_(detail::follow_changes(world_.core("Changes"), detail::component_type<T>, true)) {
     }
@@ -54,7 +53,7 @@ public:
     /// Takes over the other's place. The other then throws Error.
     Changes& operator=(Changes&&) noexcept = default;
 
-    /// Pass, reading `T`: the entities in the blocks that changed since the last call, for
+    /// Pass, reading `T`: the entities whose `T` has changed since the last call, for
     /// `Query::in`. The first call gives all that have a `T`.
     [[nodiscard]] IdSet take() {
         detail::Core& core = world_.core("Changes");
@@ -67,7 +66,7 @@ private:
 };
 
 /// Lists the entities that lose their `T`, by being removed or by having it detached. The list
-/// grows until it is taken.
+/// grows until it is taken. A restore rewinds it, and a load adds the entities that have vanished.
 template <class T>
 class Removals {
 public:
@@ -77,7 +76,7 @@ public:
                                                          detail::component_type<T>, false)) {}
     /// With `weft::local`: a list that is not rewound. A restore or load adds the entities that
     /// have vanished, or have lost their `T`.
-    Removals(World& world, detail::Local /*local*/)
+    Removals(World& world, LocalMode /*local*/)
         : world_(world), cursor_(detail::follow_removals(world_.core("Removals"),
                                                          detail::component_type<T>, true)) {}
     /// Takes over the list. The other then throws Error.

@@ -9,6 +9,7 @@
 #include <weft/detail/sim/work.hpp>
 #include <weft/error.hpp>
 #include <weft/sim/box.hpp>
+#include <weft/sim/rng.hpp>
 #include <weft/sim/sender.hpp>
 
 #include <array>
@@ -140,7 +141,8 @@ public:
 
     /// Sets each cell to what `fn(const Stencil&)` returns for it, from the old values. It runs in
     /// parallel: in a world's closure, job or `edit` on that world's threads, and else on the
-    /// caller's TBB arena. `fn` may call no world. If it throws, the old values stay.
+    /// caller's TBB arena. As in any closure, `fn` may stage and glance, and other calls on a
+    /// world throw Error. If it throws, the old values stay.
     template <class Fn>
     void update(const Fn& fn);
 
@@ -221,12 +223,27 @@ private:
     static auto update_job(Fn fn, detail::TypeList<First, Ps...> /*parameters*/) {
         static_assert(
             !detail::Signature<Fn>::is_mutable &&
-                (... && (detail::ParameterTraits<Ps>::description.role == detail::Role::resource &&
-                         !detail::ParameterTraits<Ps>::description.writes)),
-            "weft: the closure of update takes a Stencil and then only 'Res<const R>', and is not "
-            "'mutable'");
-        return [fn](Res<Self> field, Ps... resources) {
-            field->update([&](const Stencil& stencil) { return fn(stencil, resources...); });
+                (... && (detail::ParameterTraits<Ps>::description.role == detail::Role::rng ||
+                         (detail::ParameterTraits<Ps>::description.role == detail::Role::resource &&
+                          !detail::ParameterTraits<Ps>::description.writes))),
+            "weft: the closure of update takes a Stencil and then only 'Res<const R>' and Rng, and "
+            "is not 'mutable'");
+        return [fn](Res<Self> field, Ps... arguments) {
+            [&](auto... for_cell) {
+                field->update(
+                    [&](const Stencil& stencil) { return fn(stencil, for_cell(stencil)...); });
+            }(static_cast<const Field&>(*field).argument_for_cells(arguments)...);
+        };
+    }
+
+    template <class R>
+    [[nodiscard]] auto argument_for_cells(Res<R> resource) const {
+        return [resource](const Stencil& /*stencil*/) { return resource; };
+    }
+
+    [[nodiscard]] auto argument_for_cells(Rng rng) const {
+        return [this, seed = rng()](const Stencil& stencil) {
+            return Rng(seed, 0, lattice_.index_of(stencil.cell()));
         };
     }
 
@@ -362,6 +379,10 @@ template <class Fn>
 void Field<D, T>::update(const Fn& fn) {
     static_assert(std::is_invocable_v<const Fn&, const Stencil&>,
                   "weft: the closure of update takes 'const Stencil&', and is not 'mutable'");
+    static_assert(
+        !detail::truncates<std::remove_cvref_t<std::invoke_result_t<const Fn&, const Stencil&>>, T>,
+        "weft: this Field holds integers, so the result of update would lose its fraction; round "
+        "it in the closure");
     if (!values_.empty()) {
         const auto width = static_cast<std::size_t>(extent().x);
         next_.resize(values_.size());

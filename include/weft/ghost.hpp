@@ -13,7 +13,8 @@ namespace weft {
 /// Passes, queries, systems, `View::each` and change readers leave ghosts out, unless they say
 /// `with_ghosts` or require this component; and then they may not write. A Grid holds them, and
 /// `get` reads them. It is an Error to ask for a ghost's component without const, or to attach or
-/// detach one; if that was staged, the commit skips it. Removing a ghost removes only the copy.
+/// detach one; if that was staged, the commit finishes and then throws. Removing a ghost removes
+/// only the copy.
 struct Ghost {
     Entity original;        ///< Its handle in the world that owns it.
     std::int64_t owner = 0; ///< That world's rank.

@@ -57,7 +57,8 @@ public:
     /// Glance: the members of `roots`, and all their descendants.
     [[nodiscard]] IdSet subtrees(const IdSet& roots) const;
 
-    /// Structural: removes those, as `World::remove` does, and returns how many it removed.
+    /// Structural: removes those, as `World::remove` does, and also the descendants of any entity
+    /// that a relation's `remove_with_target` takes along. Returns how many it removed.
     std::size_t remove_subtrees(const IdSet& roots) const;
 
     /// Pass: as `World::iterate`, but level by level from the roots, each level in parallel. So

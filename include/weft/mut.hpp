@@ -12,8 +12,8 @@ void mark_written(const ViewBinding& binding, Entity entity) noexcept;
 } // namespace detail
 
 /// A parameter in the place of `T&`, which counts as a change only if the closure asks to write.
-/// The pass claims `T` for writing either way. With `Builder::track_each<T>`, readers of changes
-/// then get just the entities that were written. Good until the closure returns.
+/// The pass claims `T` for writing either way. Readers of changes then get just the entities that
+/// were written. Good until the closure returns.
 template <class T>
 class Mut {
     static_assert(!std::is_const_v<T>, "weft: to read a component, take it as 'const T&'");
@@ -54,9 +54,9 @@ struct detail::ParameterTraits<Mut<T>> : ParameterOf<Form::row, std::byte* const
     static constexpr Parameter description = parameter_for<T>(Role::mut);
 
     static Mut<T> at(std::byte* const* columns, std::size_t row) {
-        return Mut<T>(typed<T>(columns[mut_values]) + (is_tag<T> ? 0 : row),
-                      typed<const Entity>(columns[mut_handles]) + row,
-                      typed<const ViewBinding>(columns[mut_binding]));
+        return Mut<T>(typed<T>(columns[row_values]) + (is_tag<T> ? 0 : row),
+                      typed<const Entity>(columns[row_handles]) + row,
+                      typed<const ViewBinding>(columns[row_binding]));
     }
 };
 

@@ -1,15 +1,13 @@
 #pragma once
 
-/// \file
-/// `<weft/weft.hpp>` does not include this, so that a program may have a `Next` of its own.
-
-#include <weft/detail/kernel.hpp>
-
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 namespace weft {
 
-/// What a visitor of `View::each` or of a grid's search may return, to end the visit early.
+/// What a visitor of `View::each`, of a grid's search or of `GroupBy::each` may return, to end the
+/// visit early.
 enum class Next : std::uint8_t {
     go_on, ///< Visit the next one, if there is any.
     stop,  ///< Visit no more.
@@ -17,9 +15,19 @@ enum class Next : std::uint8_t {
 
 namespace detail {
 
-template <>
-inline constexpr bool is_next<Next> = true;
+/// Calls a visitor, and returns whether it asks to stop.
+template <class Visit, class... Arguments>
+constexpr bool stops(Visit& visit, Arguments&&... arguments) {
+    using Result = std::invoke_result_t<Visit&, Arguments...>;
+    static_assert(!std::is_same_v<Result, bool>,
+                  "weft: a visitor ends a search by returning weft::Next::stop, not a bool");
+    if constexpr (std::is_same_v<Result, Next>) {
+        return visit(std::forward<Arguments>(arguments)...) == Next::stop;
+    } else {
+        visit(std::forward<Arguments>(arguments)...);
+        return false;
+    }
+}
 
 } // namespace detail
-
 } // namespace weft

@@ -12,6 +12,8 @@
 
 namespace weft {
 
+class StepList;
+
 /// Where the step `StepList::publish` puts a `T` for each entity. Any thread may use it at any
 /// time. Its copies, and the steps that publish to it, share one list of results.
 template <class T>

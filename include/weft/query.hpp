@@ -4,6 +4,7 @@
 #include <weft/detail/world_link.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
+#include <weft/sim/rng.hpp>
 
 #include <concepts>
 #include <memory>
@@ -34,8 +35,7 @@ struct QueryTerms {
     }
     [[nodiscard]] std::size_t count(Threading threading) const;
     [[nodiscard]] IdSet ids(Threading threading) const;
-    [[nodiscard]] IdSet sample(Threading threading, std::size_t count, void* rng,
-                               std::uint64_t (*below)(void* rng, std::uint64_t)) const;
+    [[nodiscard]] IdSet sample(Threading threading, std::size_t count, Rng& rng) const;
     [[nodiscard]] IdSet::Iterator handles(Threading threading) const;
     [[nodiscard]] Entity first(Threading threading) const;
 
@@ -132,15 +132,22 @@ public:
         return result;
     }
 
-    /// On the calling thread, in random order. It draws from an Rng now, so the query gives the
-    /// same order again for the same rows. A `sorted_by` after it breaks its ties in that order.
-    template <detail::RandomDraws Generator>
-    [[nodiscard]] SerialQuery shuffled(Generator&& rng) const {
+    /// On the calling thread, in a new random order at each use, which follows from the world's
+    /// seed. A `sorted_by` after it breaks its ties in that order.
+    [[nodiscard]] SerialQuery shuffled() const {
         SerialQuery result(terms_);
-        result.terms_.description.sorter =
-            std::make_shared<detail::Shuffler<std::remove_cvref_t<Generator>>>(rng());
+        result.terms_.description.sorter = detail::make_shuffler();
         return result;
     }
+
+    /// As `shuffled()`, with orders that follow from one draw of `rng`, which it makes now.
+    [[nodiscard]] SerialQuery shuffled(Rng& rng) const {
+        SerialQuery result(terms_);
+        result.terms_.description.sorter = detail::make_shuffler(terms_.core(), rng());
+        return result;
+    }
+    /// \copydoc shuffled(Rng&) const
+    [[nodiscard]] SerialQuery shuffled(Rng&& rng) const { return shuffled(rng); }
 
     /// Pass: as `World::iterate`.
     template <class Fn>
@@ -174,32 +181,32 @@ public:
     /// alone, so the bits are the same on any thread count.
     template <class T, class Fn, class Combine>
     [[nodiscard]] T reduce(T start, Fn fn, const Combine& combine) const {
-        return run_reduce(std::move(start), fn, combine);
-    }
-
-    /// A `reduce` that truncates floating-point values to an integer `T`. It compiles with a
-    /// warning.
-    template <class T, class Fn, class Combine>
-        requires std::integral<T> && std::floating_point<detail::ResultOf<Fn>>
-    [[nodiscard, deprecated("weft: reduce truncates each value to the integer type of its start; "
-                            "start from 0.0, or return an integer")]] T
-    reduce(T start, Fn fn, const Combine& combine) const {
-        return run_reduce(start, fn, combine);
+        if constexpr (check_value_closure<Fn, How>()) {
+            detail::check_reduce<T, detail::ResultOf<Fn>, Combine>();
+            detail::ReduceLoop<T, Fn, Combine> loop(start, fn, combine);
+            run(loop.closure());
+        }
+        return start;
     }
 
     /// Pass: for a total that is large, such as a histogram. The rows are cut into at most 64
     /// pieces. `add(T& total, ...)` takes parameters as a pass does after the first, and works in
-    /// place on a piece's copy of `empty`. `merge(T& into, const T& from)` then joins those in
+    /// place on a piece's copy of `start`. `merge(T& into, const T& from)` then joins those in
     /// order. The pieces follow from the world alone, so the bits are the same on any thread count.
+    ///
+    /// `start` counts once. If merging it with itself changes it, or `T` has neither `==` nor a
+    /// trivial copy to tell, all rows are one piece, on the calling thread.
     template <class T, class Add, class Merge>
-    [[nodiscard]] T fold(T empty, Add add, Merge merge) const {
+    [[nodiscard]] T fold(T start, Add add, Merge merge) const {
         if constexpr (detail::check_fold<T, Add, Merge, How>()) {
-            detail::FoldLoop<T, Add, Merge> loop(std::move(empty), std::move(add),
+            detail::FoldLoop<T, Add, Merge> loop(std::move(start), std::move(add),
                                                  std::move(merge));
-            run({loop.kernel(), detail::bytes_of(loop)});
+            detail::run_pass(terms_.core(),
+                             terms_.arguments(loop.can_split() ? How : detail::Threading::serial),
+                             {loop.kernel(), detail::bytes_of(loop)});
             return loop.take();
         } else {
-            return empty;
+            return start;
         }
     }
 
@@ -225,12 +232,11 @@ public:
 
     /// Glance, or with a filter a pass: `count` of the entities that match, drawn from an Rng with
     /// each choice equally likely; or all, if there are no more.
-    template <detail::RandomDraws Generator>
-    [[nodiscard]] IdSet sample(std::size_t count, Generator&& rng) const {
-        return terms_.sample(How, count, &rng, [](void* erased, std::uint64_t end) {
-            return static_cast<std::remove_reference_t<Generator>*>(erased)->below(end);
-        });
+    [[nodiscard]] IdSet sample(std::size_t count, Rng& rng) const {
+        return terms_.sample(How, count, rng);
     }
+    /// \copydoc sample(std::size_t, Rng&) const
+    [[nodiscard]] IdSet sample(std::size_t count, Rng&& rng) const { return sample(count, rng); }
 
     /// Glance, or if it is filtered or sorted a pass: for range-for, which walks a copy of the
     /// handles in the query's order. So its body may change the world, and meet entities that have
@@ -282,15 +288,6 @@ private:
             found = predicate(arguments...) ? entity : Entity{};
             return static_cast<bool>(found);
         };
-    }
-
-    template <class T, class Fn, class Combine>
-    T run_reduce(T start, Fn& fn, const Combine& combine) const {
-        if constexpr (check_value_closure<Fn, How>()) {
-            detail::ReduceLoop<T, Fn, Combine> loop(start, fn, combine);
-            run(loop.closure());
-        }
-        return start;
     }
 
     void run(detail::Closure closure) const {

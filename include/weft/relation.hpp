@@ -13,9 +13,6 @@
 
 namespace weft {
 
-/// The last argument of `Builder::relation`.
-using RelationOptions = detail::RelationOptions;
-
 /// A link, as seen from one of its ends.
 template <class T>
 struct Link {
@@ -90,6 +87,7 @@ private:
     friend Links<T>;
 
     LinkRange(const detail::LinkDirectory& links, const detail::LinkLists& lists, Entity entity) {
+        entity = links.entities->real(entity);
         const std::span<const detail::IndexEntry> entries = links.entities->entries;
         const detail::LinkEnds ends = detail::locate(entries, entity) != nullptr
                                           ? lists.ends_of(detail::slot_of(entity))
@@ -125,6 +123,8 @@ public:
 
     /// The value of the link, or null if there is none. It takes constant time.
     [[nodiscard]] const T* find(Entity source, Entity target) const {
+        source = links_->entities->real(source);
+        target = links_->entities->real(target);
         const std::span<const detail::IndexEntry> entries = links_->entities->entries;
         if (detail::locate(entries, source) == nullptr ||
             detail::locate(entries, target) == nullptr) {

@@ -4,10 +4,12 @@
 /// The scheduler. Write the steps of a frame in the order you mean. Weft reads from their
 /// signatures which may overlap or fuse, and the result is that of running them one by one.
 
+#include <weft/published.hpp>
 #include <weft/schedule/capture.hpp>
 #include <weft/schedule/state_stack.hpp>
 #include <weft/schedule/step.hpp>
 #include <weft/schedule/step_list.hpp>
+#include <weft/since_last_run.hpp>
 #include <weft/time.hpp>
 #include <weft/weft.hpp>
 
@@ -28,29 +30,41 @@ struct StepTiming {
 
 /// The steps of a frame, for one world, which it follows if that is moved. Any thread may call it
 /// at any time, except to move or destroy it.
+///
+/// Each schedule has a clock of its own, which `Time` shows during its `run`. The world keeps the
+/// clock under the schedule's name. Schedules that share a name, or have none, are numbered among
+/// those that live, so one that is made anew goes on with the clock of its predecessor.
 class Schedule : public StepList {
 public:
-    /// With no steps yet. Never waits.
+    /// With no steps yet. Between frames, `Time` shows the clock of the first unnamed schedule.
     explicit Schedule(World& world);
-    /// A schedule with its own clock, which the world keeps under this name. During its `run`,
-    /// `Time` is that clock; the frame clock stays as it is. Schedules of one name share a clock.
-    /// Throws Error if the name is empty.
+
+    /// With a name. Throws Error if that is empty.
     Schedule(World& world, const std::string& name);
+
+    /// A schedule that belongs to this process, such as one that draws. Its clock, its switches and
+    /// what its steps remember are in no snapshot, hash or file, and no restore rewinds them.
+    Schedule(World& world, LocalMode local);
+
+    /// A local schedule with a name. Throws Error if that is empty.
+    Schedule(World& world, const std::string& name, LocalMode local);
     /// Handles to its steps follow it.
     Schedule(Schedule&&) noexcept = default;
-    /// Replaces this schedule. Handles to the steps of the other follow them here.
-    Schedule& operator=(Schedule&&) noexcept = default;
+    /// Replaces this schedule. Handles to the steps of the other follow them here. If the other has
+    /// the same name and has not run yet, it goes on with this one's clock.
+    Schedule& operator=(Schedule&& other) noexcept;
     Schedule(const Schedule&) = delete;
     Schedule& operator=(const Schedule&) = delete;
     ~Schedule() = default;
 
-    /// Structural: advances `Time` by `dt`, runs the steps, and commits. The caller is the frame's
-    /// main thread. If the world was restored to a snapshot from one of this schedule's jobs, the
-    /// rest of that frame runs first.
+    /// Structural: commits, advances `Time` by `dt`, runs the steps, and commits again. The caller
+    /// is the frame's main thread. If the world was restored to a snapshot from one of this
+    /// schedule's jobs, the rest of that frame runs first.
     ///
-    /// Throws Error, before anything has run, if `dt` is negative or not finite, or if a system
-    /// would race. If a step throws, this rethrows; any step may then have run in part, and what
-    /// the steps staged since the last commit is dropped.
+    /// Throws Error, before anything has run, if `dt` is negative or not finite, if it holds more
+    /// than a million fixed steps, if a system would race, or if a capture leads into a fixed-step
+    /// group. If a step throws, this rethrows, and an Error then names the step and the entity. Any
+    /// step may have run in part, and what the steps staged since the last commit is dropped.
     void run(double dt);
 
     /// For a StateStack: `fn` is called when this schedule is pushed. It takes what a job takes.

@@ -10,7 +10,9 @@
 #include <filesystem>
 #include <initializer_list>
 #include <iosfwd>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,15 +21,20 @@ namespace weft {
 
 namespace detail {
 
+[[noreturn]] void throw_step_too_large(std::uint64_t step);
+
 /// An integer, to which no time converts in silence.
 struct SeriesStep {
-    template <std::convertible_to<std::uint64_t> Number>
-    SeriesStep(Number step) : number(static_cast<std::uint64_t>(step)) {
+    template <std::convertible_to<std::int64_t> Number>
+    SeriesStep(Number step) : number(static_cast<std::int64_t>(step)) {
         static_assert(!std::floating_point<Number>,
                       "weft: the step of a Series is an integer; put the time in another column");
+        if (std::unsigned_integral<Number> && number < 0) {
+            throw_step_too_large(static_cast<std::uint64_t>(step));
+        }
     }
 
-    std::uint64_t number;
+    std::int64_t number;
 };
 
 } // namespace detail
@@ -36,14 +43,20 @@ struct SeriesStep {
 /// killed loses none. For one thread at a time.
 class Series {
 public:
-    /// The first of the `columns` names the step, an integer. With a `first_step` of 0 the file is
-    /// replaced. A run that resumes at a later one keeps the file's lines for the steps before it.
+    /// Replaces the file. The first of the `columns` names the step, an integer. Throws Error if
+    /// the system refuses, or for a name that is empty, repeated, or has a comma, a quote or a line
+    /// break.
+    Series(std::filesystem::path path, const std::vector<std::string>& columns);
+
+    /// For a run that resumes at `first_step`: keeps the file's lines for the steps before it. An
+    /// editor, a spreadsheet, R or NumPy may have saved the file since. From step 0 or an earlier
+    /// one, a file that has no such lines is replaced.
     ///
-    /// Throws Error if the system refuses, or for a name that is empty, repeated, or has a comma, a
-    /// quote or a line break. Throws too, and leaves the file as it is, if it is to be continued
-    /// but has other columns or a line that starts with no step.
+    /// Also throws Error, and leaves the file as it is, if that is missing, has other columns, has
+    /// a line that is not whole, is not in the order of its steps, or ends too early for their
+    /// spacing.
     Series(std::filesystem::path path, const std::vector<std::string>& columns,
-           std::uint64_t first_step = 0);
+           detail::SeriesStep first_step);
     /// The other can then only be assigned to or destroyed.
     Series(Series&& other) noexcept;
     /// \copydoc Series(Series&&)
@@ -52,7 +65,7 @@ public:
 
     /// Adds a line, whose numbers read back exactly. Throws Error unless there is a value for each
     /// column after the first, if the step is before `first_step` or not after the last one, or if
-    /// the system refuses.
+    /// the system refuses. The file then has no part of the line, and the call can be made again.
     void add(detail::SeriesStep step, std::span<const double> values);
     /// Adds a line from values in braces.
     void add(detail::SeriesStep step, std::initializer_list<double> values) {
@@ -72,13 +85,17 @@ private:
         return std::to_string(value);
     }
 
-    void add_line(std::uint64_t step, std::size_t values, const std::string& text);
-    void write(const std::string& text) const;
+    void add_line(std::int64_t step, std::size_t values, const std::string& text);
+    void start(const std::vector<std::string>& columns);
+    void write(const std::string& text);
 
     std::filesystem::path path_;
     std::unique_ptr<std::ofstream> file_;
     std::size_t values_;
-    std::uint64_t next_step_;
+    std::int64_t first_step_ = (std::numeric_limits<std::int64_t>::min)();
+    std::optional<std::int64_t> last_step_;
+    std::string line_end_ = "\n";
+    std::uintmax_t length_ = 0; ///< Of its whole lines.
 };
 
 } // namespace weft

@@ -3,6 +3,8 @@
 /// \file
 /// Tools for simulations. Each works in parallel, and gives one result on any thread count.
 
+#include <weft/field.hpp>
+#include <weft/series.hpp>
 #include <weft/sim/box.hpp>
 #include <weft/sim/contest.hpp>
 #include <weft/sim/events.hpp>
@@ -11,3 +13,4 @@
 #include <weft/sim/mailbox.hpp>
 #include <weft/sim/reorder.hpp>
 #include <weft/sim/rng.hpp>
+#include <weft/sweep.hpp>

@@ -5,9 +5,8 @@
 
 namespace weft {
 
-/// A parameter for the closures of a schedule's step, such as one under `every(n)`. The world keeps
-/// the time of its last run under the step's name, in snapshots and files too. Any other closure
-/// that takes it throws Error.
+/// A parameter for the closures of a schedule's step, such as one that `when` often skips. The
+/// schedule's clock keeps the time of the last run. Any other closure that takes it throws Error.
 struct SinceLastRun {
     /// How much `Time::elapsed` has grown since the step last ran. The first time, it is
     /// `Time::dt`.
@@ -20,8 +19,7 @@ struct detail::ParameterTraits<SinceLastRun> : ParameterOf<Form::anywhere, const
 
     static SinceLastRun at(const double* seconds, std::size_t /*row*/) {
         if (seconds == nullptr) {
-            throw Error("weft: only a step of a schedule can take SinceLastRun, and not in the "
-                        "key of sorted_by");
+            throw Error("weft: only a step of a schedule can take SinceLastRun");
         }
         return {*seconds};
     }

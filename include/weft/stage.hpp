@@ -12,20 +12,20 @@
 namespace weft {
 
 class Batch;
+class Prefab;
 
 namespace detail {
 struct BatchState;
-class PrefabTree;
 } // namespace detail
 
 /// Stages changes for a world's next `insert_all`, from any thread and without ever waiting. It
-/// comes from `World::stage`, or as a parameter of a closure, and is good while the world lasts. It
-/// stands for the world, so tasks that a closure starts may not use it.
+/// comes from `World::stage`, and is then good while the world lasts. One that is the parameter of
+/// a closure throws Error outside that, as in a task which the closure starts.
 ///
 /// The commit gives the same entities and values as making the calls one by one, in order. A
-/// target can be a provisional handle of the same commit, from any thread or batch. A command on an
-/// entity that is dead by then is skipped. Each call throws Error for a type that is not
-/// registered.
+/// target can be a provisional handle. A command on an entity that is dead by then is skipped. Any
+/// other that cannot be carried out makes the commit throw Error, once it has finished. Each call
+/// throws Error for a type that is not registered.
 class Stage {
 public:
     /// Another way to the same world or batch.
@@ -53,7 +53,7 @@ public:
     /// arguments take the place of its components, or are added to them. Its children come in the
     /// same commit. Throws Error if it is of another world.
     template <class... Components>
-    Entity instantiate(const detail::PrefabTree& prefab, Components&&... components) const {
+    Entity instantiate(const Prefab& prefab, Components&&... components) const {
         const std::array<detail::Value, sizeof...(Components)> values{
             detail::value_of(std::forward<Components>(components))...};
         return instantiate_values(
@@ -83,14 +83,13 @@ public:
     /// Removes the entity, if it is alive by then.
     void remove(Entity entity) const;
 
-    /// As `Hierarchy::set_parent`, but skipped if the parent is dead or it would close a cycle.
+    /// As `Hierarchy::set_parent`, but skipped if either is dead.
     void set_parent(Entity child, Entity parent) const;
 
     /// Removes the entity and all that are its descendants by then.
     void remove_subtree(Entity root) const;
 
-    /// As `Relation::link`, but skipped if an end is dead or a ghost, or if it would close a cycle
-    /// in an acyclic relation.
+    /// As `Relation::link`, but skipped if an end is dead.
     template <class T>
     void link(Entity source, Entity target, T value = {}) const {
         if constexpr (std::is_trivially_copyable_v<T>) {
@@ -130,8 +129,7 @@ private:
     [[nodiscard]] const detail::RowSink& sink_for(const detail::Shape& shape) const;
     [[nodiscard]] Entity insert_values(const detail::Shape& shape,
                                        std::span<const detail::Value> values) const;
-    [[nodiscard]] Entity instantiate_values(const detail::PrefabTree& prefab,
-                                            const detail::Shape& shape,
+    [[nodiscard]] Entity instantiate_values(const Prefab& prefab, const detail::Shape& shape,
                                             std::span<const detail::Value> values,
                                             bool are_bitwise) const;
     void attach_bytes(Entity entity, const detail::ComponentType& type,
@@ -146,12 +144,14 @@ private:
 
     const detail::Core* core_; ///< Null for a batch, which can outlive its world.
     detail::BatchState* batch_;
+    bool is_parameter_ = false;
 };
 
 /// A numbered Stage of one thread's own, from `World::batch`. Its calls throw Error in a closure.
 ///
 /// When it is destroyed, it is published whole; if an exception destroys it, it is dropped. Within
 /// a commit, batches come after all else, by number, so that several loaders give one result.
+/// While one is open, `restore` and `load` throw Error.
 class Batch : public Stage {
 public:
     /// Takes over what is staged. The calls of the other then throw Error.
@@ -172,7 +172,11 @@ template <>
 struct detail::ParameterTraits<Stage> : ParameterOf<Form::anywhere, Core* const> {
     static constexpr Parameter description{Role::stage};
 
-    static Stage at(Core* const* core, std::size_t /*row*/) { return Stage(*core); }
+    static Stage at(Core* const* core, std::size_t /*row*/) {
+        Stage stage(*core);
+        stage.is_parameter_ = true;
+        return stage;
+    }
 };
 
 } // namespace weft

@@ -7,7 +7,7 @@ namespace weft {
 
 /// What a world holds, from `World::stats`.
 struct Stats {
-    std::size_t tables = 0;   ///< Combinations of components. Empty ones count until `shrink`.
+    std::size_t tables = 0;   ///< Combinations of components, also those that nobody has now.
     std::size_t entities = 0; ///< Committed entities.
     /// All the memory that the world and its sets hold, but for what values allocate themselves.
     std::size_t bytes = 0;

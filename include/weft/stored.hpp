@@ -2,9 +2,9 @@
 
 /// \file
 /// The storage modes, which say how `<weft/io.hpp>` stores a type. That header adds `serialized`.
-/// `<weft/local.hpp>` adds `local`.
 
 #include <weft/detail/codec.hpp>
+#include <weft/local.hpp>
 
 namespace weft {
 
@@ -30,19 +30,12 @@ struct Transient {
     }
 };
 
-struct Local {
-    template <class T, bool IsResource>
-    static constexpr Codec codec() {
-        return {StorageMode::local};
-    }
-};
-
 template <class How>
 concept StatedMode = requires { How::template codec<int, true>; };
 
 template <class T, class How, bool IsResource>
 constexpr Codec codec_of() {
-    if constexpr (is_tag<T> && !std::is_same_v<How, Local>) {
+    if constexpr (is_tag<T> && !std::is_same_v<How, LocalMode>) {
         return unstated_codec<T>;
     } else {
         return How::template codec<T, IsResource>();
@@ -54,7 +47,8 @@ constexpr Codec codec_of() {
 /// As its bytes, with zeros for any padding. You vouch that they hold no pointer.
 inline constexpr detail::Plain plain;
 
-/// Left out. A resource keeps the value that it has, and a component comes back default-built.
+/// Left out. A resource keeps the value that it has, and a component comes back default-built. A
+/// Grid or GroupBy throws Error when it is used after a restore or load, until it is built again.
 inline constexpr detail::Transient transient;
 
 } // namespace weft

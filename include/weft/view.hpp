@@ -3,6 +3,7 @@
 #include <weft/detail/directory.hpp>
 #include <weft/detail/pass.hpp>
 #include <weft/entity.hpp>
+#include <weft/next.hpp>
 
 namespace weft {
 
@@ -77,12 +78,12 @@ public:
     /// Whether the entity is alive and has a `T`. It counts as no write.
     template <class T>
     [[nodiscard]] bool has(Entity entity) const {
-        return directory_.has(entity, id_of<T>());
+        return directory_.has(directory_.real(entity), id_of<T>());
     }
 
     /// Whether the entity is committed and not removed.
     [[nodiscard]] bool alive(Entity entity) const {
-        return detail::locate(directory_.entries, entity) != nullptr;
+        return detail::locate(directory_.entries, directory_.real(entity)) != nullptr;
     }
 
     /// Calls `fn`, on this thread and in storage order, for each entity that has the components it
@@ -125,7 +126,10 @@ private:
             return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
         }
         const auto missing = [&]() -> std::byte* {
-            if constexpr (Required) { // A call that could return would slow the caller's loop.
+            if (detail::is_provisional(entity)) [[unlikely]] {
+                return detail::find_claimed(*binding_->core, entity, request);
+            }
+            if constexpr (Required) {
                 detail::throw_not_found(*binding_->core, entity, *request.type);
             }
             return nullptr;
@@ -145,8 +149,8 @@ private:
                           "weft: View::each can reach only what the View names; add the component "
                           "to the View, without const if the closure writes it");
             auto&& fn = detail::as_object(given);
-            if constexpr (detail::is_next<typename S::Result>) {
-                detail::StoppingLoop<Fn, S::Result::stop> loop{&fn};
+            if constexpr (std::is_same_v<typename S::Result, Next>) {
+                detail::StoppingLoop<Fn, Next::stop> loop{&fn};
                 detail::run_claimed(*binding_->core, keys, {&loop.kernel, detail::bytes_of(loop)});
             } else {
                 static_assert(std::is_void_v<typename S::Result>,

@@ -2,17 +2,26 @@
 
 /// \file
 /// The container: everything needed to build a world, fill it and run passes over it.
-/// Change detection, the hierarchy, relations, prefabs, bulk creation, `local`, `Mut`,
-/// `get_or_create` and `lookup` have headers of their own.
-
 #include <weft/builder.hpp>
+#include <weft/bulk.hpp>
+#include <weft/changes.hpp>
 #include <weft/entity.hpp>
 #include <weft/error.hpp>
+#include <weft/get_or_create.hpp>
+#include <weft/ghost.hpp>
+#include <weft/hierarchy.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
 #include <weft/limits.hpp>
+#include <weft/local.hpp>
+#include <weft/lookup.hpp>
+#include <weft/mut.hpp>
+#include <weft/next.hpp>
+#include <weft/prefab.hpp>
 #include <weft/query.hpp>
+#include <weft/relation.hpp>
 #include <weft/resource.hpp>
+#include <weft/sim/rng.hpp>
 #include <weft/stage.hpp>
 #include <weft/stats.hpp>
 #include <weft/time.hpp>

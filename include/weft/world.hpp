@@ -37,8 +37,8 @@ namespace weft {
 /// - A **copying** call, such as `snapshot`, sees everything at once. Passes that only read go on.
 /// - A **glance** waits only while a structural call is changing the tables. It works in closures,
 /// apart from the hooks and generators of another world.
-/// - An **unclaimed** call is for a thread that knows that nobody else is changing the world,
-/// as in `edit`.
+/// - An **unclaimed** call gives a reference, and never waits. It throws Error while another thread
+///   has claimed that type for writing; `read` and `edit` wait instead.
 ///
 /// All but staging and glances throw Error inside a closure. Every call throws
 /// Error for a type that is not registered, and for a key or set of another world.
@@ -59,7 +59,11 @@ public:
     }
 
     /// Staging: an entity with these components, in any order, for the next `insert_all`.
-    /// Returns a provisional handle; see `resolve`.
+    ///
+    /// Returns a provisional handle. Staged commands take it at once, and every other call from its
+    /// commit on, until the program's next `insert_all` or `run` has ended. To keep it for longer,
+    /// `resolve` it, or put it in a member declared with `Builder::refs`. At any other time a call
+    /// that is given it throws Error.
     template <class... Components>
     Entity insert(Components&&... components) const {
         return stage().insert(std::forward<Components>(components)...);
@@ -72,13 +76,12 @@ public:
     [[nodiscard]] Batch batch(std::uint64_t number) const { return {core(), number}; }
 
     /// Structural: commits all that is staged, and returns the new entities that are alive after
-    /// it.
+    /// it. If a command cannot be carried out, the others are, and then this throws Error.
     IdSet insert_all();
 
-    /// Glance: the real handle for a provisional one, from the commit that creates the entity until
-    /// the next commit that has work. A real handle that this commit put in the place of a
-    /// provisional one stands for itself. Null at any other time, and for any other handle.
-    [[nodiscard]] Entity resolve(Entity provisional) const;
+    /// Glance: the real handle for a provisional one, or null before its commit. Any other handle
+    /// stands for itself. Throws Error for a provisional handle that has expired.
+    [[nodiscard]] Entity resolve(Entity handle) const;
 
     /// Structural: claims the world once, calls `fn(World&)` on this thread, and returns a copy of
     /// its result. There this thread may make any call on this world, `get` is safe, and single
@@ -231,10 +234,21 @@ public:
     auto access(Fn&& fn) {
         using Closure = std::decay_t<Fn>;
         if constexpr (detail::check_parameters<Closure, detail::Form::anywhere>()) {
+            static_assert(!detail::needs_claim<detail::ResultOf<Closure>, Closure>,
+                          "weft: the claim of access ends with its closure, so that cannot return "
+                          "a Res, a View or a pointer into them; return a copy of the value");
             auto&& object = detail::as_object(fn);
             return detail::call_once(core(), object,
                                      typename detail::Signature<Closure>::Parameters{});
         }
+    }
+
+    /// Pass: a copy of the entity's `T`, from any thread. Throws Error if the entity is dead or
+    /// lacks it.
+    template <class T>
+    [[nodiscard]] std::remove_const_t<T> read(Entity entity) const {
+        auto copy = [entity](View<const T> view) { return view.template get<T>(entity); };
+        return detail::call_once(core(), copy, detail::TypeList<View<const T>>{});
     }
 
     /// Structural: removes the members of `ids`, and those that go with them by a relation's
@@ -255,10 +269,6 @@ public:
     /// Structural: gives back spare memory. It changes no id, order or hash.
     void trim();
 
-    /// Structural: the same, and forgets empty tables and unused slots, which can change later ids
-    /// and storage order.
-    void shrink();
-
     /// Glance: the set of the living entities in a range of handles.
     template <class Range = std::initializer_list<Entity>>
     [[nodiscard]] IdSet select(Range&& handles) const {
@@ -275,7 +285,7 @@ public:
 
     /// Glance: whether the entity is committed and not removed.
     [[nodiscard]] bool alive(Entity entity) const {
-        return shortcut_.is_editing()
+        return shortcut_.is_editing() && !detail::is_provisional(entity)
                    ? detail::locate(shortcut_.directory->entries, entity) != nullptr
                    : has_entity(entity);
     }
@@ -284,7 +294,7 @@ public:
     template <class T>
     [[nodiscard]] bool has(Entity entity) const {
         const detail::ComponentType& type = detail::component_type<std::remove_const_t<T>>;
-        if (shortcut_.is_editing()) {
+        if (shortcut_.is_editing() && !detail::is_provisional(entity)) {
             if (const auto* const entry = shortcut_.types.find(type)) {
                 return shortcut_.directory->has(entity, entry->id);
             }
@@ -372,12 +382,13 @@ private:
     template <class T, bool Required>
     [[nodiscard]] T* find(Entity entity) const {
         constexpr const detail::Request& request = detail::request_for<T, Required>;
-        if (shortcut_.is_outside()) [[likely]] {
+        if (shortcut_.is_unclaimed()) [[likely]] {
             const auto* const entry = shortcut_.types.find(*request.type);
             if (entry != nullptr && !(request.writes && entry->checks_writes)) [[likely]] {
                 return detail::typed<T>(
                     shortcut_.directory->find(entity, entry->id, request.size, [&] {
-                        return Required ? find(entity, request) : nullptr;
+                        return Required || detail::is_provisional(entity) ? find(entity, request)
+                                                                          : nullptr;
                     }));
             }
         }

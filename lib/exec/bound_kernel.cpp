@@ -33,12 +33,29 @@ std::string as_written(const Parameter& p) {
     case Role::mut: return "Mut<" + type_name(*p.type) + ">";
     case Role::replaced: return "the old " + type_name(*p.type);
     case Role::since_last_run: return "SinceLastRun";
+    case Role::rng: return "Rng";
     case Role::stage: break;
     }
     return "Stage";
 }
 
 } // namespace
+
+// An Error of a user's own class stays as it is, so that it is still caught as that.
+
+void rethrow_at(const Error& error, const std::byte* handles, std::size_t row) {
+    if (handles == nullptr || typeid(error) != typeid(Error)) {
+        throw;
+    }
+    throw Error(error.what() + ("; at " + name_of(reinterpret_cast<const Entity*>(handles)[row])));
+}
+
+void rethrow_in(const Error& error, const StepScope* step) {
+    if (step == nullptr || typeid(error) != typeid(Error)) {
+        throw;
+    }
+    throw Error(error.what() + ("; in " + step->title));
+}
 
 void declare(std::span<const Parameter> parameters, const BindingScope& scope, Access& access) {
     for (const Parameter& p : parameters) {
@@ -54,6 +71,8 @@ void declare(std::span<const Parameter> parameters, const BindingScope& scope, A
             access.widen().components.reads.add(scope.components.id_of(*p.type));
         } else if (p.role == Role::links || p.role == Role::link) {
             access.widen().relations.add(scope.components.relations().id_of(*p.type), p.writes);
+        } else if (p.role == Role::rng && scope.components.identity()) {
+            access.rows.reads.add(*scope.components.identity());
         }
         for (const Parameter& member : std::span(p.members, p.member_count)) {
             access.widen().components.add(scope.components.id_of(*member.type), member.writes);
@@ -78,7 +97,7 @@ void complete_access(const Registry& registry, Hidden hidden, Access& access) {
 
 BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
     : closure_(closure), world_(scope.world), components_(&scope.components),
-      sources_(closure.kernel->parameters.size()), column_count_(sources_.size()) {
+      sources_(closure.kernel->parameters.size()), column_count_(sources_.size() + 1) {
     for (std::size_t i = 0; i < sources_.size(); ++i) {
         const Parameter& p = kernel().parameters[i];
         Source& source = sources_[i];
@@ -95,12 +114,19 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             find_at(i, scope.components.size());
         } else if (p.role == Role::mut) {
             source.id = scope.components.id_of(*p.type);
-            find_at(column_count_ + mut_values, index(source.id));
-            find_at(column_count_ + mut_handles, scope.components.size());
-            column_count_ += mut_columns;
+            find_at(column_count_ + row_values, index(source.id));
+            find_at(column_count_ + row_handles, scope.components.size());
+            column_count_ += row_columns;
             views_.push_back(
                 {world_, nullptr, nullptr, scope.components[source.id].records_writes});
             viewed_ids_.push_back(source.id);
+        } else if (p.role == Role::rng) {
+            if (const std::optional<ComponentId> identity = scope.components.identity()) {
+                find_at(column_count_ + row_values, index(*identity));
+            }
+            find_at(column_count_ + row_handles, scope.components.size());
+            column_count_ += row_columns;
+            takes_rng_ = true;
         } else if (p.role == Role::resource) {
             source.id = scope.resources.id_of(*p.type);
             source.fixed = scope.resources.value(source.id);
@@ -111,7 +137,7 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             const ComponentId id = scope.components.relations().id_of(*p.type);
             source.fixed = bytes_of(scope.storage.relations[index(id)].directory());
         } else if (p.role == Role::sender) {
-            views_.push_back({world_, nullptr, nullptr, false});
+            views_.push_back({world_, &scope.storage.directory, nullptr, false});
             viewed_ids_.push_back(scope.resources.id_of(*p.type));
         } else if (p.role == Role::view) {
             bool checks_writes = false;
@@ -143,20 +169,25 @@ void BoundKernel::point_at_views() {
     }
 }
 
-void BoundKernel::start_mut_columns(Columns& columns) const {
-    for (std::size_t i = 0, next = sources_.size(); i < sources_.size(); ++i) {
-        if (sources_[i].role == Role::mut) {
-            columns[next + mut_binding] = sources_[i].fixed;
+void BoundKernel::start_row_columns(Columns& columns) const {
+    for (std::size_t i = 0, next = sources_.size() + 1; i < sources_.size(); ++i) {
+        if (const Role role = sources_[i].role; role == Role::mut || role == Role::rng) {
+            columns[next + row_values] = nullptr;
+            columns[next + row_binding] = role == Role::mut ? sources_[i].fixed : bytes_of(draws_);
             columns[i] = bytes_of(columns[next]);
-            next += mut_columns;
+            next += row_columns;
         }
     }
 }
 
-void BoundKernel::set_since_last_run(const double& seconds) {
-    for (Source& source : std::span(sources_.data(), sources_.size())) {
-        if (source.role == Role::since_last_run) {
-            source.fixed = bytes_of(seconds);
+void BoundKernel::join_step(const StepScope& step) {
+    table_sources_.push_back({static_cast<std::uint32_t>(sources_.size()),
+                              static_cast<std::uint32_t>(components_->size())});
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+        if (sources_[i].role == Role::since_last_run) {
+            sources_[i].fixed = bytes_of(step.since_last_run);
+        } else if (step.own_time && reads_time(kernel().parameters[i])) {
+            sources_[i].fixed = bytes_of(*step.own_time);
         }
     }
 }
@@ -218,8 +249,11 @@ std::size_t BoundKernel::find_row(const Table& table, Row row, Columns& columns)
 
 bool BoundKernel::call_alone(Entity entity) const {
     Columns columns;
-    for (const Source& source : sources_) {
-        columns.push_back(source.role == Role::entity ? bytes_of(entity) : source.start());
+    start_columns(columns);
+    for (const TableSource source : table_sources_) {
+        const bool is_handle =
+            source.place == components_->size() && (entity || source.column != sources_.size());
+        columns[source.column] = is_handle ? bytes_of(entity) : nullptr;
     }
     std::uint8_t flag = 0;
     kernel().dense(object(), {.columns = columns.data(), .first = 0, .count = 1, .flags = &flag});
@@ -250,12 +284,18 @@ void BoundKernel::prefetch(const Table& table, Row first,
         const std::size_t size = size_of(source);
         const std::byte* const column = start_of(source, table, first);
         // The processor itself follows indices that touch nearly every line.
-        if (column != nullptr && indices.size() * cache_line < block_rows * size) {
+        if (column != nullptr && source.column != sources_.size() &&
+            indices.size() * cache_line < block_rows * size) {
             for (const std::size_t offset : indices) {
                 detail::prefetch(column + offset * size);
             }
         }
     }
+}
+
+bool reads_time(const Parameter& parameter) {
+    return parameter.role == Role::resource && !parameter.writes &&
+           same_type(*parameter.type, resource_type<Time>);
 }
 
 std::string describe(const Kernel& kernel) {

@@ -4,6 +4,8 @@
 #include "storage/storage.hpp"
 
 #include <weft/detail/pass.hpp>
+#include <weft/sim/rng.hpp>
+#include <weft/time.hpp>
 #include <weft/view.hpp>
 
 namespace weft::detail {
@@ -15,6 +17,18 @@ struct BindingScope {
     const Storage& storage;
     Core* world; ///< Only handed on, to a View or a Stage.
 };
+
+/// What the closures of a schedule's step know of it.
+struct StepScope {
+    std::string title;        ///< For messages.
+    std::size_t position = 0; ///< In serial order.
+    std::uint64_t phase = 0;  ///< Steps that may overlap have the same.
+    double since_last_run = 0;
+    std::optional<Time> own_time; ///< Under `every`, what `Res<const Time>` shows.
+};
+
+/// For an Error that is being handled: throws it again, and names the step unless that is null.
+[[noreturn]] void rethrow_in(const Error& error, const StepScope* step);
 
 /// Adds what the parameters read and write, and puts what they require in the positive key.
 /// Throws Error if a type is not registered.
@@ -37,8 +51,12 @@ public:
     [[nodiscard]] const Kernel& kernel() const { return *closure_.kernel; }
     [[nodiscard]] std::byte* object() const { return closure_.object; }
 
-    /// Where a SinceLastRun parameter finds its value.
-    void set_since_last_run(const double& seconds);
+    /// For a closure of that step, which must outlive this.
+    void join_step(const StepScope& step);
+
+    [[nodiscard]] bool takes_rng() const { return takes_rng_; }
+    [[nodiscard]] const RngSource& draws() const { return draws_; }
+    void set_draws(const RngSource& source) { draws_ = source; }
 
     /// Sets the columns that are the same for every table. Those of a Parent, a link and a replaced
     /// value stay null.
@@ -47,8 +65,9 @@ public:
         for (std::size_t i = 0; i < sources_.size(); ++i) {
             columns[i] = sources_[i].start();
         }
-        if (column_count_ > sources_.size()) {
-            start_mut_columns(columns);
+        columns[sources_.size()] = nullptr;
+        if (column_count_ > sources_.size() + 1) {
+            start_row_columns(columns);
         }
     }
 
@@ -99,12 +118,12 @@ private:
 
     /// A parameter whose column lies in the table.
     struct TableSource {
-        std::uint32_t column; ///< That of its parameter, or one after those for a Mut.
+        std::uint32_t column; ///< That of its parameter, or one after those.
         std::uint32_t place;  ///< In `Table::all_data`. For a component, that is its id.
     };
 
     void point_at_views();
-    void start_mut_columns(Columns& columns) const;
+    void start_row_columns(Columns& columns) const;
     [[nodiscard]] std::size_t size_of(TableSource source) const;
     [[nodiscard]] const Page* page_of(TableSource source, const Table& table, Row row) const;
     [[nodiscard]] std::byte* start_of(TableSource source, const Table& table, Row row) const;
@@ -113,11 +132,17 @@ private:
     Core* world_;
     const Registry* components_;
     InlineVector<Source, 16> sources_;
+    /// One for each parameter, one for the handles in a step, and then those for each Mut and Rng.
     std::size_t column_count_;
+    bool takes_rng_ = false;
+    RngSource draws_;
     InlineVector<TableSource, 16> table_sources_;
     InlineVector<ViewBinding, 2> views_;
     InlineVector<ComponentId, 16> viewed_ids_;
 };
+
+/// Whether it is a `Res<const Time>`.
+bool reads_time(const Parameter& parameter);
 
 /// For messages: "(Health&, const Regen&)".
 std::string describe(const Kernel& kernel);

@@ -38,6 +38,17 @@ private:
     std::lock_guard<std::mutex> guard_;
 };
 
+bool WorldLock::is_written(const Access& access) {
+    const QueuedState state(*this);
+    for (const Claim* claim = last_; claim != nullptr; claim = claim->ahead) {
+        if (claim->blockers == 0 && !claim->only_borrows_workers &&
+            (claim->access == nullptr || conflict(*claim->access, access))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void WorldLock::acquire_queued(Claim& claim) {
     std::condition_variable granted;
     {

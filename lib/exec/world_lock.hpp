@@ -36,6 +36,8 @@ public:
         const Access* access = nullptr; ///< Null for everything.
         bool locks_structure = false;   ///< Only for a claim on everything.
 
+        bool only_borrows_workers = false; ///< If so, its holder writes no value.
+
         // The lock's, under its mutex.
         Claim* ahead = nullptr;
         Claim* behind = nullptr;
@@ -80,6 +82,12 @@ public:
             turn_ended_.notify_all();
         }
     }
+
+    /// Whether a claim that is held now could write what `access` reads.
+    [[nodiscard]] bool is_written(const Access& access);
+
+    /// It is 0 only if nobody has a claim.
+    [[nodiscard]] const std::atomic<std::uintptr_t>& word() const { return word_; }
 
     // Tests wait on these, and not on a clock.
 

@@ -5,10 +5,13 @@ add_library(weft_io
     export.cpp
     file.cpp
     files.cpp
+    hook_replay.cpp
     manifest.cpp
+    outside.cpp
     pack.cpp
     placement.cpp
     relations_part.cpp
+    resources_part.cpp
     snapshot.cpp
     state_parts.cpp
     stored_relations.cpp

@@ -102,7 +102,7 @@ public:
         }
         plan_tables(mappings);
         for (const auto& [type, section] : manifest_->resources) {
-            if (type.name == UnfinishedFrame::resource_name) {
+            if (manifest_->version < 3 && type.name == UnfinishedFrame::old_resource_name) {
                 plan_list(section, unfinished_frame_, type.name);
             } else {
                 plan_resource(mapping_for(type, *core.resources.types(), conversions), type,
@@ -110,8 +110,17 @@ public:
             }
         }
         for (const StoredRelation& stored : manifest_->relations) {
-            plan_relation(mapping_for(stored.type, core.registry->relations(), conversions),
-                          stored);
+            plan_relation(mapping_for(stored.type, core.registry->relations(), conversions), stored,
+                          decoding.relations);
+        }
+        for (const StoredRelation& stored : manifest_->outside_links) {
+            plan_relation(mapping_for(stored.type, core.registry->relations(), conversions), stored,
+                          decoding.outside_links);
+        }
+        if (manifest_->version >= 3) {
+            plan_list(manifest_->unfinished_frame, unfinished_frame_, "what is staged");
+            plan_list(manifest_->outside, outside_, "the entities outside it");
+            plan_list(manifest_->outside_parents, decoding.outside_parents, "the hierarchy");
         }
         plan_list(manifest_->links, decoding.links, "the hierarchy");
         plan_list(manifest_->free, decoding.free, "the free slots");
@@ -299,7 +308,8 @@ private:
         }
     }
 
-    void plan_relation(TypeMapping mapping, const StoredRelation& stored) {
+    void plan_relation(TypeMapping mapping, const StoredRelation& stored,
+                       std::deque<DecodedRelation>& all) {
         const Component* const target = mapping.target;
         if (target == nullptr || stored.size() == 0) {
             return;
@@ -309,10 +319,10 @@ private:
             throw Error(title + (stored.is_symmetric ? " was symmetric, and here it is not"
                                                      : " was not symmetric, and here it is"));
         }
-        if (std::ranges::count(decoding_->relations, target, &DecodedRelation::type) > 0) {
+        if (std::ranges::count(all, target, &DecodedRelation::type) > 0) {
             throw Error(title + " and another would both become " + target->name);
         }
-        DecodedRelation& relation = decoding_->relations.emplace_back(DecodedRelation{target});
+        DecodedRelation& relation = all.emplace_back(DecodedRelation{target});
         plan_list(stored.links, relation.links, stored.type.name);
         plan_list(stored.ends, relation.ends, stored.type.name);
         if (!target->is_tag()) {
@@ -345,6 +355,7 @@ private:
     std::vector<Read> reads_;
     std::deque<DeferredColumn> deferred_;
     Buffer<std::byte> unfinished_frame_;
+    Buffer<Entity> outside_; ///< Only for its checksum: `merge` has read it before.
 };
 
 Decoding::Decoding(Core& core, const Source& source, Contents expected,

@@ -35,6 +35,8 @@ public:
     Storage storage; ///< Only its tables are filled.
     Buffer<StoredLink> links;
     std::deque<DecodedRelation> relations;
+    Buffer<StoredLink> outside_parents;
+    std::deque<DecodedRelation> outside_links;
     Buffer<Entity> free;
     Buffer<Entity> retired;
     std::vector<std::pair<ComponentId, Values>> resources;
@@ -55,7 +57,9 @@ auto while_reading(const std::string& what, Body body) {
     try {
         return body();
     } catch (const Error& error) {
-        throw Error("weft: cannot " + what + ": " + error.what());
+        const std::string_view cause = error.what();
+        throw Error("weft: cannot " + what + ": " +
+                    std::string(cause.substr(cause.starts_with("weft: ") ? 6 : 0)));
     } catch (const std::system_error& error) {
         throw Error("weft: cannot " + what + ": " + error.what());
     }
@@ -65,13 +69,14 @@ auto while_reading(const std::string& what, Body body) {
 /// can fail any more, and nothing has changed yet.
 void load_from(
     World& world, const Source& source, const std::string& title, const Conversions& conversions,
-    Checksums checksums, FunctionRef<void()> last_chance = [] {});
+    Checksums checksums, FunctionRef<void()> last_chance = [] {}, bool keeps_handles = true);
 IdSet merge_from(World& world, std::span<const std::byte> packed, std::vector<Renaming>* renamings,
-                 const Conversions& conversions, Checksums checksums);
+                 const OutsideRule* outside, const Conversions& conversions, Checksums checksums);
 
 /// For a structural call: adds the entities under new handles. `title` is for `while_reading`.
+/// `outside` says what stands for the entities that were not packed, in the order of `before`.
 IdSet merge_decoded(Core& core, Decoding& decoded, const std::string& title,
-                    std::vector<Renaming>* renamings);
+                    std::vector<Renaming>* renamings, std::span<const Renaming> outside = {});
 
 /// The entities of a pack, numbered table by table.
 class HandleRemap {

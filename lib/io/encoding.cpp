@@ -1,5 +1,6 @@
 #include "io/encoding.hpp"
 
+#include "io/outside.hpp"
 #include "io/state_parts.hpp"
 
 #include <algorithm>
@@ -101,6 +102,7 @@ Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* cal
     if (!columns) {
         encoding.add_links(core, &rows);
         encode_relations(core, &rows, encoding);
+        encode_outside(core, rows, encoding);
     }
     encoding.add_checksums(core.workers);
     return encoding;

@@ -1,4 +1,5 @@
 #include "io/files.hpp"
+#include "support/csv.hpp"
 #include "support/utf8.hpp"
 
 #include <weft/error.hpp>
@@ -77,7 +78,10 @@ std::string npy_header(const Sheet& sheet, const std::vector<std::string>* names
         dtype = '[' + dtype + ']';
     } else if (std::ranges::count(sheet.types, sheet.types.at(0)) == std::ssize(sheet.types)) {
         dtype = dtype_of(sheet.types[0]);
-        shape += sheet.is_one_field ? "" : ' ' + std::to_string(sheet.types.size());
+        if (!sheet.is_one_field) {
+            shape += shape.empty() ? std::to_string(sheet.types.size()) + ','
+                                   : ' ' + std::to_string(sheet.types.size());
+        }
     } else {
         throw Error("weft: export_npy needs names for fields of several types");
     }
@@ -96,47 +100,17 @@ std::string npy_header(const Sheet& sheet, const std::vector<std::string>* names
     return front + text;
 }
 
-/// Whether a spreadsheet would take a cell that starts with this text for a formula.
-bool starts_formula(std::string_view text) {
-    // The last four are the full-width forms of the first.
-    constexpr std::array<std::string_view, 8> signs{
-        "=", "+", "-", "@", "\xef\xbc\x9d", "\xef\xbc\x8b", "\xef\xbc\x8d", "\xef\xbc\xa0"};
-    text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \"")));
-    return std::ranges::any_of(signs,
-                               [&](std::string_view sign) { return text.starts_with(sign); });
-}
-
-/// A spreadsheet that splits at semicolons or tabs sees no quotes around the text, so for it each
-/// of those, and each line break, starts a cell.
-std::string csv_text(std::string_view text) {
-    constexpr std::string_view cell_breaks = ";\t\r\n";
-    const std::size_t first = std::min(text.size(), text.find_first_not_of(" \t\r\n"));
-    const bool guard_start =
-        text.starts_with('\t') || text.starts_with('\r') ||
-        (!text.substr(first).starts_with('"') && starts_formula(text.substr(first)));
-    std::string out = guard_start ? "\"'" : "\"";
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        out.append(text[i] == '"' ? 2 : 1, text[i]);
-        if (cell_breaks.find(text[i]) != std::string_view::npos &&
-            starts_formula(text.substr(i + 1))) {
-            out += '\'';
-        }
-    }
-    return out + '"';
-}
-
 std::string csv_field(const FieldValue& field) {
     return std::visit(
         []<class T>(T value) -> std::string {
             if constexpr (std::is_same_v<T, std::string_view>) {
-                return csv_text(value);
+                return csv_text(value, Quotes::always);
             } else if constexpr (std::is_same_v<T, bool>) {
                 return value ? "1" : "0";
+            } else if constexpr (std::is_floating_point_v<T>) {
+                return csv_number(value); // A float too, since most readers parse doubles.
             } else {
-                std::array<char, 32> text{};
-                std::string number(text.data(),
-                                   std::to_chars(text.data(), &text.back(), value).ptr);
-                return number == "-nan" ? "nan" : number;
+                return std::to_string(value);
             }
         },
         field);

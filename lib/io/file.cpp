@@ -28,17 +28,17 @@ void load(World& world, const std::filesystem::path& path, const Conversions& co
 
 void detail::load_from(World& world, const Source& source, const std::string& title,
                        const Conversions& conversions, Checksums checksums,
-                       FunctionRef<void()> last_chance) {
+                       FunctionRef<void()> last_chance, bool keeps_handles) {
     Core& core = Core::of(world);
-    const StructuralCall call(core, "load");
+    const Origin origin = keeps_handles ? Origin::elsewhere : Origin::other_ranks;
     std::optional<Decoding> decoded;
-    std::optional<StateParts::Replacement> replacement;
-    while_reading(title, [&] {
-        decoded.emplace(core, source, Contents::world, conversions, checksums);
-        replacement.emplace(core, *decoded, false);
-    });
-    last_chance();
-    replacement->apply();
+    const auto prepare = [&](auto& replacement) {
+        while_reading(title, [&] {
+            decoded.emplace(core, source, Contents::world, conversions, checksums);
+            replacement.emplace(core, *decoded, origin, "load");
+        });
+    };
+    StateParts::replace(core, "load", prepare, last_chance);
 }
 
 } // namespace weft

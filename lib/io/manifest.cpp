@@ -50,6 +50,7 @@ struct ClockEntry {
     bool started = false;
     std::vector<Group> groups = {};
     std::vector<LastRun> last_runs = {};
+    std::vector<LastRun> last_turns = {};
 };
 
 /// Only those that have been used.
@@ -72,41 +73,51 @@ ClockEntry list_clock(const std::string& name, const Time& time, const Clock& cl
                                     FixedClock{.elapsed = own.due_length, .steps = own.due}});
         }
     }
-    for (const auto& [key, elapsed] : clock.last_runs) {
-        if (elapsed) {
-            entry.last_runs.push_back(
-                {key.group.has_value(), key.group.value_or(""), key.step, *elapsed});
+    const auto list = [](const auto& times, std::vector<ClockEntry::LastRun>& to) {
+        for (const auto& [key, elapsed] : times) {
+            if (elapsed) {
+                to.push_back({key.group.has_value(), key.group.value_or(""), key.step, *elapsed});
+            }
         }
-    }
+    };
+    list(clock.last_runs, entry.last_runs);
+    list(clock.last_turns, entry.last_turns);
     return entry;
 }
 
 ClockEntries list_clocks(const StoredClocks& clocks) {
     ClockEntries entries{list_clock("", {}, clocks.frame), {}};
     for (const auto& [name, own] : clocks.named) {
-        if (own.clock.started) {
-            entries.named.push_back(list_clock(name, own.time, own.clock));
+        if (ClockEntry entry = list_clock(name, own.time, own.clock);
+            entry.started || !entry.groups.empty()) {
+            entries.named.push_back(std::move(entry));
         }
     }
     return entries;
 }
 
 Clock read_clock(const ClockEntry& entry) {
-    Clock clock{entry.started, {}, {}};
+    Clock clock{entry.started, {}, {}, {}};
     for (const auto& [name, stored] : entry.groups) {
         require_sound(stored.remainder >= 0 && std::isfinite(stored.remainder),
                       "a clock has no time");
         if (name.ends_with(due_suffix)) {
             FixedClock& own = clock.fixed[name.substr(0, name.size() - due_suffix.size())];
+            require_sound(stored.steps <= FixedClock::most_due,
+                          "it has more than a million fixed steps due");
             own.due = stored.steps;
             own.due_length = stored.elapsed;
         } else {
             clock.fixed[name] = stored;
         }
     }
-    for (const auto& [is_in_group, group, step, elapsed] : entry.last_runs) {
-        clock.last_runs[{is_in_group ? std::optional(group) : std::nullopt, step}] = elapsed;
-    }
+    const auto read = [](const std::vector<ClockEntry::LastRun>& times, auto& to) {
+        for (const auto& [is_in_group, group, step, elapsed] : times) {
+            to[{is_in_group ? std::optional(group) : std::nullopt, step}] = elapsed;
+        }
+    };
+    read(entry.last_runs, clock.last_runs);
+    read(entry.last_turns, clock.last_turns);
     return clock;
 }
 
@@ -127,14 +138,33 @@ void transfer_clock(Coder& coder, AnyEntry& clock, std::uint32_t version) {
         coder.number(group.clock.elapsed);
         coder.number(group.clock.steps);
     });
+    const auto step_time = [&](auto& run) {
+        coder.flag(run.is_in_group);
+        coder.text(run.group);
+        coder.text(run.step);
+        coder.number(run.elapsed);
+    };
     if (version >= 2) {
-        coder.list(clock.last_runs, [&](auto& run) {
-            coder.flag(run.is_in_group);
-            coder.text(run.group);
-            coder.text(run.step);
-            coder.number(run.elapsed);
-        });
+        coder.list(clock.last_runs, step_time);
     }
+    if (version >= 3) {
+        coder.list(clock.last_turns, step_time);
+    }
+}
+
+template <class Coder, class AnyChannel>
+void transfer_channel(Coder& coder, AnyChannel& channel) {
+    coder.text(channel.name);
+    coder.number(channel.from_frame_start);
+    coder.number(channel.from_frame_end);
+    coder.list(channel.readers, [&](auto& reader) {
+        coder.text(reader.key.clock);
+        coder.optional(reader.key.step.group);
+        coder.text(reader.key.step.step);
+        coder.number(reader.unread);
+        coder.number(reader.patience);
+        coder.flag(reader.has_lapsed);
+    });
 }
 
 /// The one description of the manifest, for writing and for reading.
@@ -145,6 +175,13 @@ void transfer(Coder& coder, AnyManifest& manifest, ClockEntries& clocks, std::ui
         coder.number(s.checksum);
     };
     const auto type = [&](auto& t) { transfer_type(coder, t); };
+    const auto relation = [&](auto& r) {
+        type(r.type);
+        coder.flag(r.is_symmetric);
+        section(r.links);
+        section(r.ends);
+        section(r.values);
+    };
     coder.list(manifest.components, type);
     coder.list(manifest.tables, [&](auto& table) {
         section(table.handles);
@@ -175,22 +212,17 @@ void transfer(Coder& coder, AnyManifest& manifest, ClockEntries& clocks, std::ui
             coder.number(clock.time);
             transfer_clock(coder, clock, version);
         });
-        coder.list(manifest.relations, [&](auto& relation) {
-            type(relation.type);
-            coder.flag(relation.is_symmetric);
-            section(relation.links);
-            section(relation.ends);
-            section(relation.values);
-        });
+        coder.list(manifest.relations, relation);
     }
-}
-
-std::uint32_t oldest_version_for(const Manifest& manifest, const ClockEntries& clocks) {
-    const auto has_toggled = [](const StoredTable& table) { return !table.toggled.empty(); };
-    const bool is_newer = std::ranges::any_of(manifest.tables, has_toggled) ||
-                          !manifest.relations.empty() || manifest.has_newer_frame ||
-                          !clocks.named.empty() || !clocks.frame.last_runs.empty();
-    return is_newer ? 2 : 1;
+    if (version >= 3) {
+        coder.list(manifest.outside_links, relation);
+        section(manifest.outside);
+        section(manifest.outside_parents);
+        section(manifest.unfinished_frame);
+        coder.optional(manifest.draws);
+        coder.list(manifest.channels, [&](auto& channel) { transfer_channel(coder, channel); });
+        coder.list(manifest.unused, [&](auto& name) { coder.text(name); });
+    }
 }
 
 void check_shape(const Manifest& manifest) {
@@ -211,14 +243,18 @@ void check_shape(const Manifest& manifest) {
         check_type(resource.type);
         check_values(resource.type, resource.value, 1);
     }
-    for (const StoredRelation& relation : manifest.relations) {
+    const auto check_relation = [](const StoredRelation& relation) {
         check_type(relation.type);
         require_sound(relation.links.length % sizeof(StoredPair) == 0 &&
                           relation.ends.length % sizeof(StoredPair) == 0,
                       "a relation ends in half a link");
         check_values(relation.type, relation.values, relation.size());
-    }
+    };
+    std::ranges::for_each(manifest.relations, check_relation);
+    std::ranges::for_each(manifest.outside_links, check_relation);
     require_sound(manifest.links.length % sizeof(StoredLink) == 0 &&
+                      manifest.outside_parents.length % sizeof(StoredLink) == 0 &&
+                      manifest.outside.length % sizeof(Entity) == 0 &&
                       manifest.free.length % sizeof(Entity) == 0 &&
                       manifest.retired.length % sizeof(Entity) == 0,
                   "a list ends in half a handle");
@@ -253,7 +289,6 @@ std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
 Bytes Manifest::encode() const {
     ClockEntries entries = list_clocks(clocks);
     FieldWriter writer{Bytes(header_bytes)};
-    const std::uint32_t version = oldest_version_for(*this, entries);
     transfer(writer, *this, entries, version);
 
     Header header{magic, version, contents, writer.out.size(), writer.out.size() - header_bytes, 0};
@@ -302,6 +337,7 @@ Manifest Manifest::decode(std::span<const std::byte> front, std::uint64_t source
     require_sound(checksums == Checksums::ignored || header.checksum == checksum_of(front),
                   "the checksum of its manifest is wrong");
     Manifest manifest;
+    manifest.version = header.version;
     manifest.contents = header.contents;
     ClockEntries entries;
     FieldReader reader{front.subspan(header_bytes)};

@@ -4,7 +4,9 @@
 // the manifest lists, one after another.
 
 #include "io/values.hpp"
+#include "world/channels.hpp"
 #include "world/clocks.hpp"
+#include "world/draws.hpp"
 
 #include <weft/error.hpp>
 #include <weft/io/conversions.hpp>
@@ -19,8 +21,8 @@ namespace weft::detail {
 
 static_assert(std::endian::native == std::endian::little, "weft::io copies numbers as they are");
 
-/// The newest. What needs nothing of it is written in version 1.
-inline constexpr std::uint32_t format_version = 2;
+/// The one that is written. All earlier ones are read too.
+inline constexpr std::uint32_t format_version = 3;
 inline constexpr std::size_t header_bytes = 40;
 /// A section's checksum is the hash of the hashes of pieces this long, so workers can share it.
 inline constexpr std::size_t checksum_piece = std::size_t{256} << 10;
@@ -136,26 +138,41 @@ struct Manifest {
         for (auto& resource : self.resources) {
             visit(resource.value);
         }
-        for (auto& relation : self.relations) {
-            visit(relation.links);
-            visit(relation.ends);
-            visit(relation.values);
+        for (auto* relations : {&self.relations, &self.outside_links}) {
+            for (auto& relation : *relations) {
+                visit(relation.links);
+                visit(relation.ends);
+                visit(relation.values);
+            }
         }
+        visit(self.outside);
+        visit(self.outside_parents);
+        visit(self.unfinished_frame);
     }
 
+    std::uint32_t version = format_version;
     Contents contents = Contents::world;
     std::vector<StoredType> components;    ///< By name.
     std::vector<StoredTable> tables;       ///< In storage order.
     Section links;                         ///< Of the hierarchy.
     std::vector<StoredRelation> relations; ///< By name.
+    // What leads out of a pack.
+    Section outside; ///< The living entities that it leads to, ascending.
+    Section outside_parents;
+    std::vector<StoredRelation> outside_links; ///< They have no `ends`.
+
     // The rest is empty in a pack.
     Section free;
     Section retired;
     std::vector<StoredResource> resources; ///< By name.
     std::uint32_t fresh_generation = 1;
     StoredClocks clocks;
-    /// For writing: whether its unfinished frame has anything that version 1 lacks.
-    bool has_newer_frame = false;
+    std::optional<StoredDraws> draws;    ///< Nothing before version 3.
+    std::vector<StoredChannel> channels; ///< By name.
+    /// The components and relations that no entity has, so that a reader can tell them from a wrong
+    /// name.
+    std::vector<std::string> unused;
+    Section unfinished_frame;
 };
 
 // The numbers, texts and lists of the file format. The writer and the reader have the same calls,
@@ -183,6 +200,11 @@ public:
         flag(value.has_value());
         number(value.value_or(Number{}));
     }
+
+    void optional(const std::optional<std::string>& value) {
+        flag(value.has_value());
+        text(value.value_or(""));
+    }
     template <class List, class Each>
     void list(const List& items, Each each) {
         number(static_cast<std::uint32_t>(items.size()));
@@ -209,11 +231,15 @@ public:
         number(size);
         value.assign(reinterpret_cast<const char*>(take(size).data()), size);
     }
-    template <class Number>
-    void optional(std::optional<Number>& value) {
+    template <class T>
+    void optional(std::optional<T>& value) {
         bool is_there = false;
         flag(is_there);
-        number(value.emplace());
+        if constexpr (std::is_same_v<T, std::string>) {
+            text(value.emplace());
+        } else {
+            number(value.emplace());
+        }
         value = is_there ? value : std::nullopt;
     }
     /// It grows item by item, so a false count runs out of bytes and not of memory.

@@ -1,5 +1,6 @@
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
+#include "io/outside.hpp"
 #include "world/guards.hpp"
 #include "world/transaction.hpp"
 
@@ -12,33 +13,59 @@ using namespace detail;
 std::vector<std::byte> pack(const World& world, const IdSet& ids) {
     Core& core = Core::of(world);
     const SetArgument set(core, ids, "pack");
-    const ReadingCall call(core, "pack");
+    const ReadingCall call(core, "pack", true);
     return Encoding::of_rows(core, set.rows(), "pack").bytes();
 }
 
 IdSet merge(World& world, std::span<const std::byte> packed, const Conversions& conversions) {
-    return merge_from(world, packed, nullptr, conversions, Checksums::checked);
+    return merge_from(world, packed, nullptr, nullptr, conversions, Checksums::checked);
 }
 
 IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
             const Conversions& conversions) {
-    return merge_from(world, packed, &renamings, conversions, Checksums::checked);
+    return merge_from(world, packed, &renamings, nullptr, conversions, Checksums::checked);
+}
+
+IdSet merge(World& world, std::span<const std::byte> packed, const OutsideRule& outside,
+            const Conversions& conversions) {
+    return merge_from(world, packed, nullptr, &outside, conversions, Checksums::checked);
+}
+
+IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
+            const OutsideRule& outside, const Conversions& conversions) {
+    return merge_from(world, packed, &renamings, &outside, conversions, Checksums::checked);
 }
 
 IdSet detail::merge_from(World& world, std::span<const std::byte> packed,
-                         std::vector<Renaming>* renamings, const Conversions& conversions,
-                         Checksums checksums) {
+                         std::vector<Renaming>* renamings, const OutsideRule* outside,
+                         const Conversions& conversions, Checksums checksums) {
     const std::string title = "merge this pack";
     Core& core = Core::of(world);
+    require_outside(core, "merge");
+    std::vector<Renaming> far_ends;
+    for (const Entity entity :
+         while_reading(title, [&] { return read_outside(packed, checksums); })) {
+        far_ends.push_back({entity, outside != nullptr ? (*outside)(entity) : Entity{}});
+    }
+
     const StructuralCall call(core, "merge");
+    for (Renaming& end : far_ends) {
+        end.after = core.real(end.after);
+    }
     Decoding decoded = while_reading(title, [&] {
         return Decoding(core, Source(packed), Contents::pack, conversions, checksums);
     });
-    return merge_decoded(core, decoded, title, renamings);
+    if (outside == nullptr && !far_ends.empty()) {
+        throw Error("weft: cannot " + title + ": a handle, a parent or a link in it leads to " +
+                    name_of(far_ends[0].before) +
+                    ", which was not packed; give merge Outside::keep, Outside::cut, or a function "
+                    "from handle to handle");
+    }
+    return merge_decoded(core, decoded, title, renamings, far_ends);
 }
 
 IdSet detail::merge_decoded(Core& core, Decoding& decoded, const std::string& title,
-                            std::vector<Renaming>* renamings) {
+                            std::vector<Renaming>* renamings, std::span<const Renaming> outside) {
     const HandleRemap remap =
         while_reading(title, [&] { return HandleRemap(core, decoded.storage.tables); });
     const auto number_as_slot = [&](Entity old) {
@@ -56,7 +83,12 @@ IdSet detail::merge_decoded(Core& core, Decoding& decoded, const std::string& ti
         transaction.add_toggled(to, transaction.create(to, from->size(), {from->columns()}), *from);
     }
     const HandleRange handles = transaction.new_handles();
-    const auto rename = [&](Entity old) { return remap.renamed(old, handles); };
+    const auto inside = [&](Entity old) { return remap.renamed(old, handles); };
+    const auto rename = [&](Entity old) {
+        const auto far = std::ranges::lower_bound(outside, old, {}, &Renaming::before);
+        const Entity packed = inside(old);
+        return !packed && far != outside.end() && far->before == old ? far->after : packed;
+    };
     while_reading(title, [&] { // Under small handles, so that it is no larger than the pack.
         const HandleRange small{{}, make_handle(Slot{}, Generation::first)};
         return link_all(decoded.links, [&](Entity old) { return remap.renamed(old, small); });
@@ -68,6 +100,8 @@ IdSet detail::merge_decoded(Core& core, Decoding& decoded, const std::string& ti
         core.references.rename(links, HandleMap(rename));
         transaction.links().merge(links, handles, remap.handles().size());
     }
+    while_reading(title,
+                  [&] { link_outside(core, decoded, inside, HandleMap(rename), transaction); });
     rename_handles(core, decoded.storage.tables, HandleMap(rename));
     transaction.prepare();
     IdSet born = transaction.new_entities();

@@ -75,6 +75,10 @@ std::size_t RelationsPart::take(Core& core, CopyList& copies) {
 void RelationsPart::encode(Core& core, Encoding& encoding) {
     for (const Component& type : core.registry->relations().all()) {
         require_stated(core.registry->relations(), type, encoding.call());
+        if (encoding.purpose() == Encoding::For::file &&
+            core.storage().relations[index(type.id)].size() == 0) {
+            encoding.manifest().unused.push_back(stored_name(type));
+        }
     }
     encode_relations(core, nullptr, encoding);
 }

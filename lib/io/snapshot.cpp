@@ -85,7 +85,7 @@ void snapshot(const World& world, Snapshot& into) {
 
 namespace {
 
-/// `last_chance` is called when nothing can fail any more but the hooks of local components.
+/// `last_chance` is called when nothing can fail any more but the hooks.
 void restore_from(World& world, const Snapshot& from, FunctionRef<void()> last_chance) {
     Core& core = Core::of(world);
     if (from.empty()) {
@@ -100,10 +100,11 @@ void restore_from(World& world, const Snapshot& from, FunctionRef<void()> last_c
                     "types, or another order, or that toggles others or has other relations; save "
                     "and load match types by name");
     }
-    const StructuralCall call(core, "restore");
-    StateParts::Replacement replacement(core, data.parts, data.world == core.id);
-    last_chance();
-    replacement.apply();
+    const Origin origin = data.world == core.id ? Origin::own_snapshot : Origin::elsewhere;
+    StateParts::replace(
+        core, "restore",
+        [&](auto& replacement) { replacement.emplace(core, data.parts, origin, "restore"); },
+        last_chance);
 }
 
 } // namespace

@@ -10,10 +10,6 @@ bool is_in_snapshots(const ToggledColumn* column) {
     return column->has_pages() && !column->component().is_local();
 }
 
-bool is_serialized_in_snapshots(const Component& type) {
-    return !is_copied(type) && type.codec.mode == StorageMode::serialized;
-}
-
 /// Returns the size of the copy.
 std::size_t take_toggled(const ToggledColumn& column, StorageCopy::ToggledCopy& copy,
                          Bytes& section) {
@@ -43,19 +39,6 @@ std::size_t take_toggled(const ToggledColumn& column, StorageCopy::ToggledCopy& 
         serialize_values(type.codec, values, section);
     }
     return copy.members.size() * sizeof(RowBlock) + copy.values.size() + section.size();
-}
-
-/// Appends the entities that have a component, apart from ghosts.
-void list_holders(const Storage& storage, ComponentId id, std::vector<Entity>& list) {
-    for (const Table* table : storage.tables.having(id)) {
-        list.insert(list.end(), table->entities(),
-                    table->entities() + (table->is_read_only() ? 0 : table->size()));
-    }
-    storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
-        if (!table.is_read_only()) {
-            page.members().for_each([&](Row row) { list.push_back(table.entity(row)); });
-        }
-    });
 }
 
 Difference unnamed_difference(const char* message) {
@@ -112,6 +95,17 @@ EntityIndex::Slots rebuild_slots(Decoding& decoded) {
 
 } // namespace
 
+Restoring::Restoring(Core& world, Transaction& change, Origin from, const char* call)
+    : core(world), transaction(change), origin(from),
+      is_own_snapshot(from == Origin::own_snapshot) {
+    if (core.queue->open_batches > 0) {
+        throw Error(std::string("weft: ") + call +
+                    " was called while a Batch is open, whose commands would then hit other "
+                    "entities; end it first");
+    }
+    core.observers.require_replayable(call);
+}
+
 // Entities.
 
 std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
@@ -154,6 +148,13 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
     storage.records_writes = core.registry->records_writes();
     storage.clock = live.now();
     storage.entity_ticks = live.entity_ticks;
+    births.clear();
+    if (!core.registry->local().empty() || !core.observers.followed_outside().empty() ||
+        core.cursors.has_local()) {
+        const std::vector<Birth>& stamped = core.lineage.stamp(slots.entries);
+        births.resize(stamped.size());
+        copies.add_all(births.data(), stamped);
+    }
     return bytes;
 }
 
@@ -171,6 +172,11 @@ void EntitiesPart::encode(Core& core, Encoding& encoding) {
         encoding.add_table(core, *table, nullptr);
     }
     Manifest& manifest = encoding.manifest();
+    for (const Component& type : core.registry->all()) {
+        if (encoding.purpose() == Encoding::For::file && !type.is_local() && !used.has(type.id)) {
+            manifest.unused.push_back(stored_name(type));
+        }
+    }
     manifest.free = Encoding::borrow(live.entities.slots().free);
     manifest.retired = encoding.keep(live.entities.retired());
     manifest.fresh_generation =
@@ -210,7 +216,13 @@ std::optional<Difference> EntitiesPart::compare(const WorldCopy& a, const WorldC
 }
 
 EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
-    restoring.transaction.replace_all(saved.storage, restoring.is_own_snapshot);
+    if (restoring.is_own_snapshot) {
+        births = saved.births;
+        restoring.survivors = {saved.storage.slots.entries, saved.births,
+                               restoring.core.lineage.births};
+    }
+    restoring.hooks.emplace(restoring.core, restoring.survivors, &saved.storage);
+    restoring.transaction.replace_all(saved.storage, restoring.survivors);
     for (std::size_t t = 0; t < saved.serialized.size(); ++t) {
         const StorageCopy::TableCopy& copy = saved.storage.tables[t];
         const Table& table = restoring.transaction.table_for(copy.mask);
@@ -237,10 +249,12 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
 
 EntitiesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     decoded.storage.entities.adopt(rebuild_slots(decoded));
+    restoring.hooks.emplace(restoring.core, restoring.survivors, nullptr);
     restoring.transaction.replace_all(decoded.storage);
 }
 
-void EntitiesPart::Change::apply(Core& /*core*/) noexcept {
+void EntitiesPart::Change::apply(Core& core) noexcept {
+    core.lineage.births.swap(births);
     for (auto& [column, values] : columns) {
         values.move_to(column);
     }
@@ -289,80 +303,6 @@ HierarchyPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     }));
 }
 
-// Resources.
-
-std::size_t ResourcesPart::take(Core& core, CopyList& copies) {
-    std::size_t bytes = 0;
-    values.resize(core.resources.types()->size());
-    for (const Component& type : core.resources.types()->all()) {
-        Bytes& stored = values[index(type.id)];
-        stored.resize(is_copied(type) ? type.size : 0);
-        copies.add(stored.data(), core.stored_resource(type.id), stored.size());
-        if (is_serialized_in_snapshots(type)) {
-            serialize_values(type.codec, core.stored_resource(type.id), 1, stored);
-            bytes += stored.size();
-        }
-    }
-    return bytes;
-}
-
-void ResourcesPart::encode(Core& core, Encoding& encoding) {
-    std::vector<const Component*> kept;
-    for (const Component& type : core.resources.types()->all()) {
-        require_stated(*core.resources.types(), type, encoding.call());
-        if (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized) {
-            kept.push_back(&type);
-        }
-    }
-    sort_by_name(kept, encoding.call());
-    for (const Component* type : kept) {
-        static constexpr Time no_time;
-        const bool is_left_out = encoding.purpose() == Encoding::For::hash_without_frame_clock &&
-                                 core.resources.value(type->id) == bytes_of(*core.time);
-        std::byte* const value = is_left_out ? bytes_of(no_time) : core.stored_resource(type->id);
-        const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty();
-        const Section section =
-            is_ready ? Encoding::borrow(std::span(value, type->size))
-                     : encoding.keep(encode_values(*type, type->codec.mode, value, 1));
-        encoding.manifest().resources.push_back({stored_type(*type), section});
-    }
-}
-
-std::optional<Difference> ResourcesPart::compare(const WorldCopy& a, const WorldCopy& b,
-                                                 Aspect aspect) {
-    return aspect == Aspect::values ? compare_values({}, a.resources(), b.resources())
-                                    : std::nullopt;
-}
-
-ResourcesPart::Change::Change(Restoring& restoring, const ResourcesPart& saved) {
-    const Resources& live = restoring.core.resources;
-    for (const Component& type : live.types()->all()) {
-        const Bytes& stored = saved.values[index(type.id)];
-        if (is_serialized_in_snapshots(type)) {
-            values.emplace_back(live.value(type.id),
-                                decode_values(movable_type(type), type.codec, 1, stored));
-        } else {
-            copies.add_all(live.value(type.id), stored);
-        }
-    }
-}
-
-ResourcesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
-    for (auto& [id, value] : decoded.resources) {
-        values.emplace_back(restoring.core.resources.value(id), std::move(value));
-    }
-}
-
-void ResourcesPart::Change::apply(Core& core) noexcept {
-    copies.run(core.workers);
-    for (auto& [old, value] : values) {
-        value.replace(old);
-    }
-    for (const Component& type : core.resources.types()->all()) {
-        core.resources.writes(type.id).note();
-    }
-}
-
 // Staging.
 
 std::size_t StagingPart::take(Core& core, CopyList& /*copies*/) {
@@ -378,12 +318,7 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
     }
     if (const auto unfinished = UnfinishedFrame::of(core, UnfinishedFrame::For::file);
         !unfinished.empty()) {
-        const StoredType type{std::string(UnfinishedFrame::resource_name), StorageMode::serialized};
-        const Section value = encoding.keep(unfinished.encode());
-        std::vector<StoredResource>& all = encoding.manifest().resources;
-        const auto is_later = [&](const auto& other) { return other.type.name > type.name; };
-        all.insert(std::ranges::find_if(all, is_later), {type, value});
-        encoding.manifest().has_newer_frame = unfinished.needs_version_2();
+        encoding.manifest().unfinished_frame = encoding.keep(unfinished.encode());
     }
 }
 
@@ -411,6 +346,7 @@ void StagingPart::Change::apply(Core& core) noexcept {
     CommandQueue& queue = *core.queue;
     if (is_foreign) { // Its provisional handles must not come to mean this world's new entities.
         queue.skip_serials(core.references.first_unused_serial(core));
+        provisional_map.expire_before(queue.next_serial());
     }
     ThreadState& thread = core.threads.current();
     do { // The destructors of what is dropped may stage more.
@@ -428,12 +364,31 @@ void StagingPart::Change::apply(Core& core) noexcept {
 
 namespace {
 
-/// For the members of a local system whose handles may come to mean other entities. There must be
-/// room for them.
-template <class IsGone>
-void dismiss_members(Cursor& cursor, IsGone is_gone) noexcept {
-    std::ranges::copy_if(cursor.entities, std::back_inserter(cursor.departed), is_gone);
-    std::erase_if(cursor.entities, is_gone);
+/// For a cursor that is not rewound: it starts afresh, and learns of the entities that vanish.
+void start_afresh(const Restoring& restoring, CursorsPart::Change::Update& update) {
+    const Storage& storage = restoring.core.storage();
+    Cursor& next = update.next = *update.cursor;
+    next.last_look = {};
+    next.last_count.reset();
+    next.entered.clear();
+    next.uses = 0;
+    const auto survives = [&](Entity entity) {
+        return storage.entities.find(entity) != nullptr &&
+               restoring.survivors.find(entity) != nullptr;
+    };
+    if (!next.removals_of) {
+        std::ranges::remove_copy_if(next.entities, std::back_inserter(next.departed), survives);
+        std::erase_if(next.entities, std::not_fn(survives));
+        return;
+    }
+    // From a file, the handle alone says who stays. `Changes` then reports all of those.
+    std::vector<Entity> candidates;
+    storage.for_each_holder(*next.removals_of, [&](Entity entity) {
+        (restoring.origin == Origin::elsewhere || survives(entity) ? candidates : next.entities)
+            .push_back(entity);
+    });
+    update.first_candidate = next.entities.size();
+    next.entities.insert(next.entities.end(), candidates.begin(), candidates.end());
 }
 
 } // namespace
@@ -454,57 +409,36 @@ std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
 }
 
 CursorsPart::Change::Change(Restoring& restoring, const CursorsPart& saved) {
-    const Storage& storage = restoring.core.storage();
     for (const auto& [number, cursor] : restoring.core.cursors.living()) {
-        Update& update = updates.emplace_back(Update{cursor, {}, 0, nullptr});
+        Update& update = updates.emplace_back(Update{cursor, {}, std::nullopt, nullptr, nullptr});
         const auto found = std::ranges::lower_bound(saved.cursors, number, {}, &Copy::number);
-        if (cursor->is_local) {
-            update.next = *cursor;
-            update.next.last_look = {};
-            update.first_candidate = cursor->entities.size();
-            if (const std::optional<ComponentId> id = cursor->removals_of) {
-                list_holders(storage, *id, update.next.entities);
-            } else {
-                reserve_more(update.next.departed, cursor->entities.size());
-                dismiss_members(update.next, [&](Entity member) {
-                    return !restoring.is_own_snapshot || storage.entities.find(member) == nullptr;
-                });
-            }
-        } else if (restoring.is_own_snapshot && found != saved.cursors.end() &&
-                   found->number == number) {
-            update.next = found->cursor;
-            update.recorded_state = found->recorded_state;
-        } else {
-            update.next.removals_of = cursor->removals_of;
-            update.next.recorded = cursor->recorded;
+        if (!restoring.is_own_snapshot || found == saved.cursors.end() || found->number != number) {
+            start_afresh(restoring, update);
+            continue;
         }
-    }
-}
-
-void CursorsPart::Change::count_all_as_removed() {
-    for (Update& update : updates) {
-        update.first_candidate = update.next.entities.size();
+        update.next = found->cursor;
+        update.recorded = found->recorded_state != nullptr ? cursor->recorded.lock() : nullptr;
+        if (update.recorded != nullptr) {
+            update.recorded_state = update.recorded->prepare_rewind(found->recorded_state);
+        }
     }
 }
 
 void CursorsPart::Change::apply(Core& core) noexcept {
-    for (auto& [cursor, next, first_candidate, recorded_state] : updates) {
-        if (next.is_local && next.removals_of) {
+    for (auto& [cursor, next, first_candidate, recorded, recorded_state] : updates) {
+        if (first_candidate) {
             const auto keeps_it = [&, id = *next.removals_of](Entity entity) {
                 return core.storage().directory.has(entity, id);
             };
-            const auto first = next.entities.begin() + static_cast<std::ptrdiff_t>(first_candidate);
+            const auto first =
+                next.entities.begin() + static_cast<std::ptrdiff_t>(*first_candidate);
             next.entities.erase(std::remove_if(first, next.entities.end(), keeps_it),
                                 next.entities.end());
-        } else if (next.is_local) {
-            dismiss_members(next, [&](Entity member) {
-                return core.storage().entities.find(member) == nullptr;
-            });
         }
         *cursor = std::move(next);
         cursor->count_bytes();
-        if (const auto recorded = cursor->recorded.lock(); recorded && recorded_state) {
-            recorded->rewind(std::move(recorded_state));
+        if (recorded != nullptr) {
+            recorded->rewind(recorded_state);
         }
     }
 }
@@ -513,6 +447,7 @@ void CursorsPart::Change::apply(Core& core) noexcept {
 
 std::size_t ClocksPart::take(Core& core, CopyList& /*copies*/) {
     clocks = core.clocks.store(*core.time);
+    draws = core.draws.store();
     return 0;
 }
 
@@ -522,6 +457,10 @@ void ClocksPart::encode(Core& core, Encoding& encoding) {
     if (encoding.purpose() == Encoding::For::hash_without_frame_clock) {
         stored.forget_frame_clock();
     }
+    if (encoding.purpose() != Encoding::For::file) {
+        stored.forget_turns();
+    }
+    encoding.manifest().draws = core.draws.store();
 }
 
 std::optional<Difference> ClocksPart::compare(const WorldCopy& a, const WorldCopy& b,
@@ -533,6 +472,10 @@ std::optional<Difference> ClocksPart::compare(const WorldCopy& a, const WorldCop
     };
     if (aspect == Aspect::arrangement && encoded(a) != encoded(b)) {
         return unnamed_difference("the clocks of the schedules differ");
+    }
+    if (aspect == Aspect::arrangement && a.manifest().draws != b.manifest().draws) {
+        return unnamed_difference(
+            "the seeds differ, or how many passes and hooks have taken an Rng");
     }
     return std::nullopt;
 }

@@ -5,18 +5,35 @@
 // class here, which does not compile until it says what each of those does with it.
 
 #include "io/decoding.hpp"
+#include "io/hook_replay.hpp"
 #include "io/world_copy.hpp"
+#include "world/guards.hpp"
 #include "world/transaction.hpp"
 
 #include <concepts>
 
 namespace weft::detail {
 
+/// Where the state of a `restore` or `load` comes from.
+enum class Origin : std::uint8_t {
+    own_snapshot,
+    elsewhere,  ///< A file, or another world's snapshot.
+    other_ranks ///< A checkpoint whose entities have all got new handles.
+};
+
 /// One `restore` or `load`.
 struct Restoring {
+    /// Throws Error if the world cannot be replaced just now.
+    Restoring(Core& world, Transaction& change, Origin from, const char* call);
+
     Core& core;
     Transaction& transaction;
-    bool is_own_snapshot; ///< Whether the state comes from this very world.
+    Origin origin;
+    bool is_own_snapshot;
+
+    // From the first part.
+    Survivors survivors;
+    std::optional<HookReplay> hooks;
 };
 
 /// `diff` first compares all parts' values, and only then how they are arranged.
@@ -59,6 +76,7 @@ struct EntitiesPart {
 
         PendingValues columns;
         std::vector<std::pair<const ToggledColumn*, Values>> toggled_columns;
+        std::vector<Birth> births;
     };
 
     std::size_t take(Core& core, CopyList& copies);
@@ -66,6 +84,8 @@ struct EntitiesPart {
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
     StorageCopy storage;
+    std::vector<Birth>
+        births; ///< Empty unless the world has state that goes by entity and is not rewound.
     std::vector<std::vector<Bytes>> serialized; ///< By table and column, the toggled ones last.
 };
 
@@ -108,19 +128,35 @@ struct ResourcesPart {
         Change(Restoring& restoring, Decoding& decoded);
         void apply(Core& core) noexcept;
 
+        using Readers = std::vector<std::shared_ptr<ChannelReader>>;
+
+        struct ChannelChange {
+            ChannelLog* channel;
+            const StoredChannel* places;      ///< Null if all its messages are unread.
+            std::span<const std::byte> items; ///< Of a transient one.
+            Readers readers;
+        };
+
+        void add_channel(Core& core, ChannelLog& channel, const StoredChannel* places,
+                         std::span<const std::byte> items);
+
         CopyList copies;
         PendingValues values;
+        std::vector<ChannelChange> channels;
+        std::span<const IndexStamp::Build> builds;
     };
 
     std::size_t take(Core& core, CopyList& copies);
     static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
-    std::vector<Bytes> values; ///< By resource: copied, serialized, or empty.
+    std::vector<Bytes> values;             ///< By resource: copied, serialized, or empty.
+    std::vector<StoredChannel> channels;   ///< Those that are not local.
+    std::vector<IndexStamp::Build> builds; ///< Of the transient Grids and GroupBys.
 };
 
-/// What frames have left staged or unfinished, and what provisional handles stand for. It comes
-/// after the parts whose old values are destroyed, since their destructors may stage.
+/// What is staged, what frames have left unfinished, and what provisional handles stand for. It
+/// comes after the parts whose old values are destroyed, since their destructors may stage.
 struct StagingPart : NotCompared {
     struct Change {
         Change(Restoring& restoring, const StagingPart& saved);
@@ -148,16 +184,15 @@ struct CursorsPart : NotCompared {
     struct Change {
         Change(Restoring& restoring, const CursorsPart& saved);
         Change(Restoring& restoring, Decoding& /*decoded*/) : Change(restoring, CursorsPart{}) {}
-        /// For a load that does not keep handles: local logs list every entity of the old world.
-        void count_all_as_removed();
         void apply(Core& core) noexcept;
 
         struct Update {
             std::shared_ptr<Cursor> cursor;
             Cursor next;
-            /// For a local log of removals: its entries from here on are the entities that have the
-            /// component now. Those that keep it are taken out again.
-            std::size_t first_candidate;
+            /// For a log of removals that is not rewound: its entries from here on are the entities
+            /// that have the component now. Those that keep it are taken out again.
+            std::optional<std::size_t> first_candidate;
+            std::shared_ptr<Recorded> recorded;
             std::shared_ptr<const void> recorded_state;
         };
 
@@ -175,18 +210,28 @@ struct CursorsPart : NotCompared {
     std::vector<Copy> cursors;
 };
 
-/// The clocks of named schedules and of fixed-step groups. That of frames is the resource `Time`.
+/// The clocks of schedules and of fixed-step groups, and the counts of draws. The frame clock's
+/// time is the resource `Time`.
 struct ClocksPart {
     struct Change {
-        Change(Restoring& restoring, const ClocksPart& saved) : Change(restoring, saved.clocks) {}
+        Change(Restoring& restoring, const ClocksPart& saved)
+            : Change(restoring, saved.clocks, saved.draws) {}
         Change(Restoring& restoring, Decoding& decoded)
-            : Change(restoring, decoded.manifest.clocks) {}
-        Change(Restoring& restoring, const StoredClocks& saved) : clocks(&saved) {
+            : Change(
+                  restoring, decoded.manifest.clocks,
+                  decoded.manifest.draws.value_or(StoredDraws{restoring.core.description.seed})) {}
+        Change(Restoring& restoring, const StoredClocks& saved, const StoredDraws& saved_draws)
+            : clocks(&saved), draws(saved_draws), before(*restoring.core.time) {
             restoring.core.clocks.reserve_like(saved);
         }
-        void apply(Core& core) const noexcept { core.clocks.restore(*clocks, *core.time); }
+        void apply(Core& core) const noexcept {
+            core.clocks.restore(*clocks, *core.time, before);
+            core.draws.restore(draws);
+        }
 
         const StoredClocks* clocks;
+        StoredDraws draws;
+        Time before;
     };
 
     std::size_t take(Core& core, CopyList& copies);
@@ -194,6 +239,7 @@ struct ClocksPart {
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
     StoredClocks clocks;
+    StoredDraws draws;
 };
 
 /// Each call takes the parts in order.
@@ -222,27 +268,25 @@ struct PartList : Parts... {
     class Replacement {
     public:
         /// `from` is a PartList or a Decoding, and must outlive this.
-        template <class Origin>
-        Replacement(Core& core, Origin& from, bool is_own_snapshot)
-            : transaction_(core), restoring_{core, transaction_, is_own_snapshot},
+        template <class State>
+        Replacement(Core& core, State& from, Origin origin, const char* call)
+            : transaction_(core), restoring_(core, transaction_, origin, call),
               changes_{{restoring_, from_part<Parts>(from)}...} {
             transaction_.prepare();
         }
 
-        template <class Part>
-        typename Part::Change& change() {
-            return changes_;
-        }
-
-        /// Rethrows the first exception from the hooks of local components, once all is done.
+        /// Rethrows the first exception from a hook, once all is done.
         void apply() {
             Core& core = restoring_.core;
-            transaction_.apply();
+            transaction_.apply([&] { restoring_.hooks->run_on_remove(); });
             (static_cast<typename Parts::Change&>(changes_).apply(core), ...);
             if (core.frame != nullptr) {
                 core.frame->on_restore();
             }
-            transaction_.finish();
+            FirstError error;
+            error.attempt([&] { transaction_.finish(); });
+            error.attempt([&] { restoring_.hooks->run_on_add(); });
+            error.rethrow();
         }
 
     private:
@@ -252,6 +296,23 @@ struct PartList : Parts... {
         Restoring restoring_;
         Changes changes_;
     };
+
+    /// Structural: puts in the world's place what `prepare` emplaces in its argument.
+    /// `last_chance` is called when nothing can fail any more but the hooks.
+    static void replace(Core& core, const char* call,
+                        FunctionRef<void(std::optional<Replacement>&)> prepare,
+                        FunctionRef<void()> last_chance) {
+        {
+            const StructuralCall claim(core, call);
+            std::optional<Replacement> replacement;
+            prepare(replacement);
+            last_chance();
+            replacement->apply();
+        }
+        if (core.threads.current().frame_world == &core) {
+            core.frame->commit_restored();
+        }
+    }
 
 private:
     template <class Part>

@@ -21,21 +21,24 @@ std::vector<const CommandBuffer*> held_by_frame(const Core& core) {
         *core.queue);
 }
 
-/// Copies the buffers of a frame.
+/// Copies what is staged.
 class StagingCopier {
 public:
-    StagingCopier(const Registry& registry, UnfinishedFrame::For purpose, UnfinishedFrame& copy)
-        : registry_(&registry), purpose_(purpose), copy_(&copy) {}
+    StagingCopier(const Core& core, UnfinishedFrame::For purpose, UnfinishedFrame& copy)
+        : registry_(core.registry.get()), provisional_(&core.provisional_map), purpose_(purpose),
+          copy_(&copy) {}
 
-    void add(const CommandBuffer& buffer) {
-        const std::size_t count = buffer.published() - buffer.taken;
+    void add(const CommandBuffer& buffer, std::uint32_t first_row, std::size_t count) {
         if (buffer.commands != nullptr) {
-            for (const Command& command : std::span(buffer.commands + buffer.taken, count)) {
+            for (const Command& command : std::span(buffer.commands + first_row, count)) {
                 if (names_type(command.kind) && command.type_in(*registry_).is_local()) {
                     continue;
                 }
-                copy_->commands.push_back(
-                    {command.kind, command.target, command.other, {}, buffer.batch});
+                copy_->commands.push_back({command.kind,
+                                           latest_handle(provisional_, command.target),
+                                           latest_handle(provisional_, command.other),
+                                           {},
+                                           buffer.batch});
                 if (names_type(command.kind)) {
                     copy_->commands.back().component =
                         values(command.type_in(*registry_), Command::names_relation(command.kind),
@@ -45,14 +48,13 @@ public:
         } else if (count > 0) {
             UnfinishedFrame::StagedEntities& entities = copy_->entities.emplace_back();
             entities.batch = buffer.batch;
-            for (std::size_t row = buffer.taken; row < buffer.taken + count; ++row) {
+            for (std::size_t row = first_row; row < first_row + count; ++row) {
                 entities.handles.push_back(make_provisional(buffer.first_serial + row));
             }
             auto column = buffer.columns.begin();
             buffer.mask.for_each([&](ComponentId id) {
                 const Component& type = (*registry_)[id];
-                std::byte* const first =
-                    type.is_tag() ? nullptr : (column++)->at(Row{buffer.taken});
+                std::byte* const first = type.is_tag() ? nullptr : (column++)->at(Row{first_row});
                 if (!type.is_local()) {
                     entities.components.push_back(values(type, false, first, count));
                 }
@@ -78,6 +80,7 @@ private:
     }
 
     const Registry* registry_;
+    const ProvisionalMap* provisional_;
     UnfinishedFrame::For purpose_;
     UnfinishedFrame* copy_;
     std::vector<const Component*> seen_;
@@ -175,28 +178,35 @@ void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCo
 
 UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     UnfinishedFrame frame;
-    const bool is_in_frame = core.frame != nullptr && !core.frame->was_restored();
+    const bool is_in_frame =
+        core.frame != nullptr && !core.frame->is_local() && !core.frame->was_restored();
     if (is_in_frame && core.unfinished_frame) {
         throw Error("weft: a job cannot save or snapshot a world that was restored to the middle "
                     "of a frame of another clock; run that schedule first");
     }
     frame.position = is_in_frame ? core.frame->position() : core.unfinished_frame;
 
-    StagingCopier copier(*core.registry, purpose, frame);
-    for (const CommandBuffer* buffer : core.queue->left_by_frames()) {
-        copier.add(*buffer);
+    // What a commit would take, in its order.
+    std::pmr::vector<CommandBuffer*> due;
+    if (core.queue->cut() > 0) {
+        core.queue->list_due(due);
+    }
+    const Ticket latest = core.queue->latest_ticket();
+    std::vector<std::pair<StagedRun, const CommandBuffer*>> runs;
+    for (const CommandBuffer* buffer : due) {
+        buffer->for_each_due_run(latest,
+                                 [&](const StagedRun& run) { runs.emplace_back(run, buffer); });
+    }
+    std::ranges::stable_sort(runs, {}, [](const auto& entry) { return entry.first.order; });
+
+    StagingCopier copier(core, purpose, frame);
+    for (const auto& [run, buffer] : runs) {
+        copier.add(*buffer, run.first, run.count);
     }
     for (const CommandBuffer* buffer : held_by_frame(core)) {
-        copier.add(*buffer);
+        copier.add(*buffer, 0, buffer->published());
     }
     return frame;
-}
-
-bool UnfinishedFrame::needs_version_2() const {
-    return (position && !position->clock.empty()) ||
-           std::ranges::any_of(commands, [](const StagedCommand& command) {
-               return command.kind > Command::Kind::set_parent;
-           });
 }
 
 Bytes UnfinishedFrame::encode() const {
@@ -279,8 +289,8 @@ void UnfinishedFrame::reserve_handles(const Core& core) const {
         const Serial first = serial_of(staged.handles[0]);
         queue.skip_serials(first + staged.handles.size());
         if (queue.holds_any(first, staged.handles.size(), doomed)) {
-            throw Error("weft: an open Batch has the same provisional handles as entities that the "
-                        "restored frame had staged; end it before the restore or load");
+            throw Error("weft: a running pass has staged the same provisional handles as the "
+                        "restored world holds; let it end before the restore or load");
         }
     }
 }

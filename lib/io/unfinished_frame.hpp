@@ -9,12 +9,12 @@
 
 namespace weft::detail {
 
-/// What frames have begun and not finished, as a snapshot or a file keeps it: how far a frame has
-/// come, and what steps and hooks have staged. It is in no hash, since provisional handles and the
+/// What has begun and not finished, as a snapshot or a file keeps it: how far a frame has come, and
+/// what is staged. It is in no hash, since provisional handles and the
 /// sizes of buffers differ between runs.
 struct UnfinishedFrame {
-    /// A file holds it as a serialized resource of this name.
-    static constexpr std::string_view resource_name = "weft.unfinished_frame";
+    /// Formats 1 and 2 hold it as a serialized resource of this name.
+    static constexpr std::string_view old_resource_name = "weft.unfinished_frame";
 
     enum class For : bool { snapshot, file };
 
@@ -41,8 +41,6 @@ struct UnfinishedFrame {
 
     [[nodiscard]] bool empty() const { return !position && entities.empty() && commands.empty(); }
 
-    /// Whether it has anything that version 1 of the format lacks.
-    [[nodiscard]] bool needs_version_2() const;
     /// Where one of its types belongs.
     [[nodiscard]] const Registry& registry_of(std::size_t type, const Core& core) const {
         return is_relation[type] ? core.registry->relations() : *core.registry;
@@ -57,7 +55,7 @@ struct UnfinishedFrame {
                PassCommands& pass_commands) const;
 
     /// For a frame of another world or from a file: keeps this world from using those handles.
-    /// Throws Error if an open batch has them already.
+    /// Throws Error if a pass over another world has staged those handles already.
     void reserve_handles(const Core& core) const;
 
     std::optional<FramePosition> position;

@@ -13,6 +13,10 @@ inline bool is_copied(const Component& type) {
     return type.codec.is_trivial && type.codec.mode != StorageMode::transient;
 }
 
+inline bool is_serialized_in_snapshots(const Component& type) {
+    return !is_copied(type) && type.codec.mode == StorageMode::serialized;
+}
+
 /// Throws Error unless the type says how it is stored.
 void require_stated(const Registry& registry, const Component& type, const char* call);
 

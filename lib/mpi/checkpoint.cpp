@@ -72,13 +72,26 @@ Checkpoint newest_of_these_ranks(mpi::Ranks& ranks, const Listing& listing) {
     return whole.empty() ? Checkpoint{} : Checkpoint{whole.back(), ranks.size()};
 }
 
-/// Collective: the same, among those whose files some rank sees all of.
+/// Collective: the newest of any other number of ranks, whichever ranks see its files.
 Checkpoint newest_of_any_ranks(mpi::Ranks& ranks, const Listing& listing) {
-    Checkpoint newest;
+    std::vector<std::uint64_t> own;
     for (const auto& [checkpoint, files] : listing) {
+        for (const int rank : checkpoint.ranks != ranks.size() ? files : std::set<int>()) {
+            own.insert(own.end(),
+                       {checkpoint.number, std::uint64_t(checkpoint.ranks), std::uint64_t(rank)});
+        }
+    }
+    Listing all;
+    for (const std::vector<std::uint64_t>& seen : ranks.gather(own)) {
+        for (std::size_t i = 0; i < seen.size(); i += 3) {
+            all[{seen[i], static_cast<int>(seen[i + 1])}].insert(static_cast<int>(seen[i + 2]));
+        }
+    }
+    Checkpoint newest;
+    for (const auto& [checkpoint, files] : all) {
         newest = std::ssize(files) == checkpoint.ranks ? checkpoint : newest;
     }
-    return std::ranges::max(ranks.gather(newest));
+    return newest;
 }
 
 void load_own_file(Communicator& comm, World& world, const fs::path& path,
@@ -92,7 +105,8 @@ void load_own_file(Communicator& comm, World& world, const fs::path& path,
 } // namespace
 
 void load_checkpoint(mpi::Ranks& ranks, World& world, const fs::path& directory,
-                     const Conversions& conversions, const std::function<void()>& distribute) {
+                     const Conversions& conversions,
+                     const std::function<void(World&)>& distribute) {
     Communicator& comm = Communicator::of(ranks);
     comm.together([&] {
         const CollectiveLock lock(comm, Core::of(world), "load");
@@ -100,9 +114,14 @@ void load_checkpoint(mpi::Ranks& ranks, World& world, const fs::path& directory,
         const std::string title = "load " + to_utf8(directory);
         const Listing listing = while_reading(title, [&] { return list_files(directory); });
         const Checkpoint same = newest_of_these_ranks(ranks, listing);
-        const Checkpoint any = distribute ? newest_of_any_ranks(ranks, listing) : Checkpoint{};
+        const Checkpoint any = newest_of_any_ranks(ranks, listing);
 
         if (any.ranks > 0 && (same.ranks == 0 || any.number > same.number)) {
+            if (!distribute) {
+                throw Error("weft: cannot " + title + " on " + std::to_string(ranks.size()) +
+                            " ranks: its newest checkpoint is of " + std::to_string(any.ranks) +
+                            ", and so needs a closure that says where each entity goes");
+            }
             std::vector<fs::path> files(static_cast<std::size_t>(any.ranks));
             std::ranges::generate(files,
                                   [&, rank = 0]() mutable { return any.file(directory, rank++); });
@@ -110,10 +129,7 @@ void load_checkpoint(mpi::Ranks& ranks, World& world, const fs::path& directory,
         } else if (same.ranks > 0) {
             load_own_file(comm, world, same.file(directory, ranks.rank()), conversions);
         } else {
-            throw Error("weft: cannot " + title + ": it has no whole checkpoint for " +
-                        std::to_string(ranks.size()) + " ranks; one of another number needs " +
-                        (distribute ? "all its files in one directory"
-                                    : "a closure that says where each entity goes"));
+            throw Error("weft: cannot " + title + ": it has no whole checkpoint");
         }
     });
 }

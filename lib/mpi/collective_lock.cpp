@@ -14,6 +14,29 @@ CollectiveLock::CollectiveLock(Communicator& comm, Core& core, const char* call)
     }
 }
 
+void CollectiveLock::require_mail_delivered(const RowSet& emigrants) const {
+    const Storage& storage = core_->storage();
+    for (ChannelLog& channel : core_->channels.all()) {
+        if (channel.type().target == nullptr || channel.resource().is_local()) {
+            continue;
+        }
+        const MessageNumber first_unread = core_->channels.first_unread(channel);
+        for (MessageNumber letter = channel.window().first_kept; letter < channel.total();
+             ++letter) {
+            const Entity target = channel.type().target(channel.value(), letter);
+            const Location* const at = storage.entities.find(target);
+            const bool is_ghost = at != nullptr && storage.tables[at->table].is_read_only();
+            if (is_ghost || (at != nullptr && letter >= first_unread && emigrants.contains(*at))) {
+                throw Error(std::string("weft: ") + call_ + " would lose a letter in " +
+                            channel.resource().name + " for " + name_of(target) +
+                            (is_ghost ? ", which is a ghost; call forward_mail first"
+                                      : ", which leaves; let the steps read their mail first, or "
+                                        "outside a schedule clear the mailbox"));
+            }
+        }
+    }
+}
+
 std::string CollectiveLock::purpose() const {
     std::vector<std::string> lines;
     for (const Component& component : core_->registry->all()) {

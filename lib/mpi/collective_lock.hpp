@@ -19,6 +19,9 @@ public:
     /// For a sync: the call, and the world's types.
     [[nodiscard]] std::string purpose() const;
 
+    /// Throws Error if a mailbox has a letter for a ghost, or an unread one for an emigrant.
+    void require_mail_delivered(const RowSet& emigrants) const;
+
     /// Gives out global ids, runs the router, and returns the entities for each rank.
     /// Throws Error for a ghost, or a rank that is none.
     [[nodiscard]] std::vector<IdSet> route(const Router& router) const;

@@ -1,3 +1,5 @@
+#include "support/edges.hpp"
+
 #include <weft/error.hpp>
 #include <weft/mpi/decomposition.hpp>
 
@@ -47,6 +49,12 @@ std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
     throw Error("weft: a Decomposition needs a finite place, and a finite width of 0 or more");
 }
 
+template <std::size_t D, class Real>
+detail::EqualParts cuts_along(const Box<D, Real>& box, const std::array<int, D>& parts,
+                              std::size_t axis) {
+    return {box.low[axis], box.high[axis], static_cast<double>(parts[axis])};
+}
+
 /// The whole part, kept within limits.
 std::int64_t floor_within(double x, double low, double high) {
     x = std::clamp(x, low, high);
@@ -78,20 +86,27 @@ Decomposition<D, Real>::Decomposition(const Box<D, Real>& box, const Parts& part
 }
 
 template <std::size_t D, std::floating_point Real>
-inline double Decomposition<D, Real>::measure(const Point& point, std::size_t axis) const {
+inline double Decomposition<D, Real>::coordinate(const Point& point, std::size_t axis) const {
     Real x = point[axis];
     if (!(x >= box_.low[axis] && x < box_.high[axis])) {
         x = std::isfinite(x) ? box_.wrap(point)[axis] : (refuse_place(), x);
     }
-    return (double{x} - box_.low[axis]) * parts_per_length_[axis];
+    return x;
+}
+
+template <std::size_t D, std::floating_point Real>
+inline double Decomposition<D, Real>::blur(Real width, std::size_t axis) const {
+    return 4 * std::numeric_limits<Real>::epsilon() *
+           (std::abs(box_.low[axis]) + std::abs(box_.high[axis]) + width);
 }
 
 template <std::size_t D, std::floating_point Real>
 int Decomposition<D, Real>::rank_of(const Point& point) const {
     int rank = 0;
     for (std::size_t axis = D; axis-- > 0;) {
-        const double place = measure(point, axis);
+        const double x = coordinate(point, axis);
         if (const int parts = parts_[axis]; parts > 1) {
+            const double place = cuts_along(box_, parts_, axis).template part_of<Real>(x);
             rank = rank * parts + static_cast<int>(floor_within(place, 0, parts - 1));
         }
     }
@@ -107,15 +122,13 @@ auto Decomposition<D, Real>::ranks_near(const Point& point, Real width) const ->
     block.parts_ = parts_;
     block.counts_.fill(1);
     for (std::size_t axis = D; axis-- > 0;) {
-        const double place = measure(point, axis);
+        const double place = (coordinate(point, axis) - box_.low[axis]) * parts_per_length_[axis];
         const int parts = parts_[axis];
         if (parts == 1) {
             continue;
         }
         // A neighbour at just the width must not be lost to rounding.
-        const double blur = 4 * std::numeric_limits<Real>::epsilon() *
-                            (std::abs(box_.low[axis]) + std::abs(box_.high[axis]) + width);
-        const double reach = (width + blur) * parts_per_length_[axis];
+        const double reach = (width + blur(width, axis)) * parts_per_length_[axis];
         const double beyond = box_.is_periodic[axis] ? parts : 0;
         const std::int64_t first = floor_within(place - reach, -beyond, parts - 1 + beyond);
         const std::int64_t last = floor_within(place + reach, -beyond, parts - 1 + beyond);
@@ -147,13 +160,9 @@ Box<D, Real> Decomposition<D, Real>::region(int rank) const {
     for (std::size_t axis = 0; axis < D; ++axis) {
         const int parts = parts_[axis];
         const int place = std::exchange(rest, rest / parts) % parts;
-        const auto cut = [&](int n) {
-            return n == parts
-                       ? box_.high[axis]
-                       : static_cast<Real>(box_.low[axis] + double{box_.side(axis)} * n / parts);
-        };
-        part.low[axis] = cut(place);
-        part.high[axis] = cut(place + 1);
+        const detail::EqualParts cuts = cuts_along(box_, parts_, axis);
+        part.low[axis] = static_cast<Real>(cuts.edge<Real>(place));
+        part.high[axis] = static_cast<Real>(cuts.edge<Real>(place + 1));
         part.is_periodic[axis] = box_.is_periodic[axis] && parts == 1;
     }
     if (rank < 0 || rest > 0) {
@@ -162,26 +171,25 @@ Box<D, Real> Decomposition<D, Real>::region(int rank) const {
     return part;
 }
 
-// A ghost from across a periodic edge keeps its far position. Wrapping by a whole fraction of the
-// period brings it near, and confuses nothing as long as the region and its ghosts fit in that.
 template <std::size_t D, std::floating_point Real>
-Box<D, Real> Decomposition<D, Real>::grid_box(int rank, Real width) const {
+PartOfBox<D, Real> Decomposition<D, Real>::grid_box(int rank, Real width) const {
     if (!(width >= 0 && std::isfinite(width))) {
         refuse_place();
     }
     const Box<D, Real> own = region(rank);
-    Box<D, Real> grid = box_;
+    constexpr double endless = std::numeric_limits<double>::infinity();
+    PartOfBox<D, Real> grid{box_};
     for (std::size_t axis = 0; axis < D; ++axis) {
-        const Real low = own.low[axis] - width;
-        const Real high = own.high[axis] + width;
-        const Real fractions = std::floor(box_.side(axis) / (high - low) * Real(0.999));
-        if (!box_.is_periodic[axis]) {
-            grid.low[axis] = std::max(low, box_.low[axis]);
-            grid.high[axis] = std::min(high, box_.high[axis]);
-        } else if (fractions > 1) {
-            grid.low[axis] = low;
-            grid.high[axis] = low + box_.side(axis) / fractions;
-        }
+        // `ranks_near` reaches twice as far into the blur.
+        const double reach = width + blur(width, axis) / 2;
+        const double low = own.low[axis] - reach;
+        const double high = own.high[axis] + reach;
+        const bool is_periodic = box_.is_periodic[axis];
+        const bool is_whole = is_periodic && high - low >= box_.side(axis);
+        grid.known_low[axis] =
+            is_whole || (!is_periodic && own.low[axis] == box_.low[axis]) ? -endless : low;
+        grid.known_high[axis] =
+            is_whole || (!is_periodic && own.high[axis] == box_.high[axis]) ? endless : high;
     }
     return grid;
 }

@@ -193,6 +193,7 @@ void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes c
     comm.together([&] {
         Core& core = terms.core();
         const CollectiveLock lock(comm, core, name);
+        lock.require_mail_delivered({});
         ComponentMask columns = core.registry->mask_of(copied);
         columns.add(core.registry->id_of(component_type<mpi::GlobalId>));
         const std::string purpose = lock.purpose() + list_copies(*core.registry, columns);
@@ -227,15 +228,26 @@ void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office) {
     comm.together([&] {
         const CollectiveLock lock(comm, Core::of(world), "forward_mail");
         const std::vector<Entity> targets = office.targets(world);
+        // The letters that another step has seen keep their places.
+        Channels& channels = Core::of(world).channels;
+        ChannelLog& channel = *channels.find(Core::of(world).resources.id_of(office.type()));
+        const MessageNumber first_shown = channel.total() - targets.size();
+        const std::size_t first_replaced =
+            std::max(channels.end_of_read(channel), first_shown) - first_shown;
+
+        std::vector<std::size_t> forwarded;
         std::vector<std::size_t> local;
         Messages bags(comm.size());
         for (std::size_t letter = 0; letter < targets.size(); ++letter) {
-            const Ghost* const ghost = world.try_get<const Ghost>(targets[letter]);
+            const Ghost* const ghost = is_provisional(targets[letter])
+                                           ? nullptr
+                                           : world.try_get<const Ghost>(targets[letter]);
             const std::size_t owner =
                 ghost != nullptr ? static_cast<std::size_t>(ghost->owner) : comm.home();
             if (owner != comm.home() && owner < bags.size()) {
                 office.write(letter, ghost->original, bags[owner]);
-            } else {
+                forwarded.push_back(letter);
+            } else if (letter >= first_replaced) {
                 local.push_back(letter);
             }
         }
@@ -246,8 +258,9 @@ void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office) {
                 office.keep(local[i]);
             }
         }
+        office.reserve();
         comm.sync("holding its new mail");
-        office.finish();
+        office.finish(first_replaced, forwarded);
     });
 }
 

@@ -36,8 +36,17 @@ void assign_global_ids(int rank, World& world) {
 } // namespace detail
 
 Builder mpi::builder() {
-    return Builder()
-        .with<Ghost>("weft.ghost", plain)
+    Builder shared;
+    int has_begun = 0;
+    int has_ended = 0;
+    int rank = 0;
+    MPI_Initialized(&has_begun);
+    MPI_Finalized(&has_ended);
+    if (has_begun != 0 && has_ended == 0) {
+        MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    }
+    detail::WorldDescription::of(shared).rank = static_cast<std::uint64_t>(rank);
+    return shared.with<Ghost>("weft.ghost", plain)
         .with<GlobalId>("weft.global_id", plain)
         .resource<detail::GlobalIdCounter>("weft.global_ids_given", plain);
 }

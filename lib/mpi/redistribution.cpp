@@ -1,9 +1,13 @@
 // The files are dealt to the ranks in turn. Each rank loads its first file, with the resources and
 // clocks, and merges the entities of the others. A rank that gets no file loads one all the same,
 // and removes its entities: so the handles in its resources are dead, and not those of newcomers.
+//
+// All that happens in a scratch world, which the real one then loads. So that changes at once, or
+// not at all.
 
 #include "mpi/redistribution.hpp"
 
+#include "io/encoding.hpp"
 #include "io/state_parts.hpp"
 #include "mpi/collective_lock.hpp"
 #include "support/utf8.hpp"
@@ -36,19 +40,29 @@ struct Part {
         };
         if (!frame.entities.empty() || !frame.commands.empty() ||
             (frame.position && std::ranges::any_of(frame.position->captures, has_members))) {
-            throw Error("weft: cannot " + title + " on another number of ranks: it holds what a " +
-                        "frame had staged or captured; save between frames");
+            throw Error(
+                "weft: cannot " + title + " on another number of ranks: it holds what a " +
+                "frame had captured, or what was staged; save between frames, after a commit");
         }
         for (const auto& [id, value] : decoded.resources) {
             const Component& type = (*core.resources.types())[id];
             if (same_type(type, component_type<GlobalIdCounter>)) {
                 ids_given = typed<GlobalIdCounter>(value.at(0))->given;
-            } else {
+            } else if (!is_read_channel(stored_name(type))) {
                 resources.push_back(
                     {stored_name(type),
                      hash_bytes(encode_values(type, type.codec.mode, value.at(0), 1))});
             }
         }
+    }
+
+    /// Whether it is a channel whose steps have seen all that it holds.
+    [[nodiscard]] bool is_read_channel(const std::string& name) const {
+        const auto channel =
+            std::ranges::find(decoded.manifest.channels, name, &StoredChannel::name);
+        return channel != decoded.manifest.channels.end() && !channel->readers.empty() &&
+               std::ranges::all_of(channel->readers,
+                                   [](const auto& reader) { return reader.unread == 0; });
     }
 
     std::string title;
@@ -73,11 +87,9 @@ void require_equal_resources(mpi::Ranks& ranks, const std::deque<Part>& parts) {
     }
 }
 
-} // namespace
-
-void load_on_other_ranks(mpi::Ranks& ranks, World& world,
-                         std::span<const std::filesystem::path> files,
-                         const Conversions& conversions, const std::function<void()>& distribute) {
+void load_into_scratch(mpi::Ranks& ranks, World& world,
+                       std::span<const std::filesystem::path> files,
+                       const Conversions& conversions) {
     Communicator& comm = Communicator::of(ranks);
     Core& core = Core::of(world);
     std::deque<Part> parts;
@@ -90,18 +102,13 @@ void load_on_other_ranks(mpi::Ranks& ranks, World& world,
     // Any rank may have had this one's number, in this run or an earlier one.
     ids_given = std::ranges::max(ranks.gather(ids_given));
 
-    FirstError hook_error; // The world is replaced all the same, so the load must finish.
     {
         const StructuralCall call(core, "load");
-        StateParts::Replacement replacement = while_reading(
-            parts[0].title, [&] { return StateParts::Replacement(core, parts[0].decoded, false); });
-        replacement.change<CursorsPart>().count_all_as_removed();
-        comm.sync("ready to load");
-        hook_error.attempt([&] { replacement.apply(); });
+        while_reading(parts[0].title, [&] {
+            StateParts::Replacement(core, parts[0].decoded, Origin::elsewhere, "load").apply();
+        });
     }
     world.resource<GlobalIdCounter>().given = ids_given;
-
-    const auto muted = core.observers.mute(); // As in any load, these entities are not new.
     for (parts.pop_front(); !parts.empty(); parts.pop_front()) {
         const StructuralCall call(core, "load");
         merge_decoded(core, parts[0].decoded, parts[0].title, nullptr);
@@ -109,8 +116,25 @@ void load_on_other_ranks(mpi::Ranks& ranks, World& world,
     if (comm.home() >= files.size()) {
         world.remove(world.query().ids());
     }
-    distribute();
-    hook_error.rethrow();
+}
+
+} // namespace
+
+void load_on_other_ranks(mpi::Ranks& ranks, World& world,
+                         std::span<const std::filesystem::path> files,
+                         const Conversions& conversions,
+                         const std::function<void(World&)>& distribute) {
+    Bytes own_part;
+    {
+        World scratch = Core::of(world).make_scratch_world();
+        load_into_scratch(ranks, scratch, files, conversions);
+        distribute(scratch);
+        const StructuralCall call(Core::of(scratch), "load");
+        own_part = Encoding::of_world(Core::of(scratch), "load", Encoding::For::file).bytes();
+    }
+    load_from(
+        world, Source(own_part), "load the checkpoint", {}, Checksums::ignored,
+        [&] { Communicator::of(ranks).sync("ready to load"); }, false);
 }
 
 } // namespace weft::detail

@@ -10,6 +10,7 @@ namespace weft::detail {
 /// fewer than the ranks, and calls `distribute` to migrate the entities.
 void load_on_other_ranks(mpi::Ranks& ranks, World& world,
                          std::span<const std::filesystem::path> files,
-                         const Conversions& conversions, const std::function<void()>& distribute);
+                         const Conversions& conversions,
+                         const std::function<void(World&)>& distribute);
 
 } // namespace weft::detail

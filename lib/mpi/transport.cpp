@@ -48,23 +48,16 @@ void require_usable(MPI_Comm communicator) {
         throw Error("weft: MPI may be called only from the thread that initialised it; make Ranks "
                     "there, or ask for MPI_THREAD_SERIALIZED");
     }
+    if (answer_of(MPI_Query_thread) == MPI_THREAD_SINGLE) {
+        throw Error("weft: MPI was told that this program has one thread, but oneTBB starts more; "
+                    "call MPI_Init_thread with MPI_THREAD_FUNNELED or higher");
+    }
     int joins_two_groups = 0;
     if (communicator != MPI_COMM_NULL) {
         check(MPI_Comm_test_inter(communicator, &joins_two_groups));
     }
     if (communicator == MPI_COMM_NULL || joins_two_groups != 0) {
         throw Error("weft: Ranks cannot take a null communicator, or an intercommunicator");
-    }
-}
-
-/// No error, since programs written for the first release may call plain `MPI_Init`.
-void warn_if_single_threaded() {
-    int rank = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank == 0 && answer_of(MPI_Query_thread) == MPI_THREAD_SINGLE) {
-        std::fputs("weft: MPI was told that this program has one thread, but oneTBB starts more; "
-                   "call MPI_Init_thread with MPI_THREAD_FUNNELED or higher\n",
-                   stderr);
     }
 }
 
@@ -78,7 +71,6 @@ public:
     static void add(Transport& transport) {
         const std::lock_guard lock(mutex);
         if (key == MPI_KEYVAL_INVALID) {
-            warn_if_single_threaded();
             check(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, &close_all, &key, nullptr));
             check(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr));
         }

@@ -9,6 +9,14 @@
 #include <string>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#if defined(__linux__)
+#include <sys/xattr.h>
+#elif defined(__APPLE__)
+#include <copyfile.h>
+#endif
+
+#include <iostream>
 #include <utility>
 #include <vector>
 
@@ -64,6 +72,50 @@ int reserve(const FileHandle& file, [[maybe_unused]] off_t old_size, off_t size)
     return size <= old_size || fcntl(native(file), F_PREALLOCATE, &room) == 0 ? 0 : errno;
 #else
     return posix_fallocate(native(file), 0, size);
+#endif
+}
+
+#if defined(__linux__)
+/// `call(buffer, size)` is one of the calls that read extended attributes. Nothing if it fails.
+template <class Call>
+std::optional<std::string> read_attributes(Call call) {
+    std::string text(std::size_t{64} << 10, '\0'); // The most that Linux allows.
+    const ssize_t size = call(text.data(), text.size());
+    text.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    return size >= 0 || errno == ENOTSUP ? std::optional(std::move(text)) : std::nullopt;
+}
+#endif
+
+/// Gives a new file the ACL and the extended attributes of the old. Returns false if it cannot.
+bool copy_attributes(const fs::path& from, const FileHandle& to) {
+#if defined(__linux__)
+    // It may have taken one from its folder.
+    if (fremovexattr(native(to), "system.posix_acl_access") != 0 && errno != ENODATA &&
+        errno != ENOTSUP) {
+        return false;
+    }
+    const auto names = read_attributes(
+        [&](char* list, std::size_t size) { return listxattr(from.c_str(), list, size); });
+    for (std::size_t at = 0; names && at < names->size(); at = names->find('\0', at) + 1) {
+        const char* const name = names->c_str() + at;
+        const auto value = read_attributes([&](char* bytes, std::size_t size) {
+            return getxattr(from.c_str(), name, bytes, size);
+        });
+        const auto own = read_attributes([&](char* bytes, std::size_t size) {
+            return fgetxattr(native(to), name, bytes, size);
+        });
+        if (!value ||
+            (value != own && fsetxattr(native(to), name, value->data(), value->size(), 0) != 0)) {
+            return false;
+        }
+    }
+    return names.has_value();
+#elif defined(__APPLE__)
+    const FileHandle old(open(from.c_str(), O_RDONLY | O_CLOEXEC));
+    return old.is_open() &&
+           fcopyfile(native(old), native(to), nullptr, COPYFILE_ACL | COPYFILE_XATTR) == 0;
+#else
+    return false;
 #endif
 }
 
@@ -124,7 +176,9 @@ std::size_t InputFile::read_some(std::uint64_t offset, std::span<std::byte> to) 
 
 ReplacingFile::ReplacingFile(const std::filesystem::path& path) : target_(follow_links(path)) {
     if (const std::optional<int> stream = descriptor_named(target_)) {
-        std::fflush(nullptr); // What the program has printed so far comes first.
+        std::cout.flush(); // What the program has printed so far comes first.
+        std::clog.flush();
+        std::fflush(nullptr);
         file_.reset(fcntl(*stream, F_DUPFD_CLOEXEC, 0));
         require(file_.is_open());
         return;
@@ -147,7 +201,8 @@ ReplacingFile::ReplacingFile(const std::filesystem::path& path) : target_(follow
         require(file_.is_open() || errno == EEXIST);
     }
     if (exists) {
-        can_rename_ = old.st_nlink == 1 && fchown(native(file_), old.st_uid, old.st_gid) == 0;
+        can_rename_ = old.st_nlink == 1 && fchown(native(file_), old.st_uid, old.st_gid) == 0 &&
+                      copy_attributes(target_, file_);
     }
     if (exists && can_rename_) {
         // Not all file systems have permissions.
@@ -170,7 +225,11 @@ void ReplacingFile::write(std::span<const std::byte> bytes) {
 void ReplacingFile::copy_over_target() {
     const InputFile source(temporary_);
     const auto size = static_cast<off_t>(source.size());
-    const FileHandle target(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+    // Where the file system cannot reserve room, the C library does so by reading and writing.
+    FileHandle target(open(target_.c_str(), O_RDWR | O_CLOEXEC));
+    if (!target.is_open() && errno == EACCES) {
+        target.reset(open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+    }
     struct stat old {};
     require(target.is_open() && fstat(native(target), &old) == 0);
     if (const int error = size > 0 ? reserve(target, old.st_size, size) : 0; error != 0) {

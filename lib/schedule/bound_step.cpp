@@ -58,8 +58,35 @@ void refuse_race(const StepRecord& step) {
     }
 }
 
-bool takes_last_run(const Kernel& kernel) {
-    return std::ranges::count(kernel.parameters, Role::since_last_run, &Parameter::role) > 0;
+/// Calls `visit` with the parameters of each of a step's closures.
+template <class Visit>
+void for_each_signature(const StepRecord& step, Visit visit) {
+    const auto visit_closure = [&](const OwnedClosure& owned) { visit(owned.serial->parameters); };
+    step.for_each_closure(visit_closure);
+    std::ranges::for_each(step.conditions, visit_closure);
+    if (step.query.sorter != nullptr) {
+        visit(step.query.sorter->parameters());
+    }
+}
+
+template <class Test>
+bool takes_any(const StepRecord& step, Test test) {
+    bool found = false;
+    for_each_signature(step, [&](std::span<const Parameter> parameters) {
+        found |= std::ranges::any_of(parameters, test);
+    });
+    return found;
+}
+
+bool holds_address(const StepRecord& step) {
+    bool found = std::ranges::any_of(step.conditions, &OwnedClosure::holds_address) ||
+                 (step.query.sorter != nullptr && step.query.sorter->holds_address());
+    step.for_each_closure([&](const OwnedClosure& owned) { found |= owned.holds_address; });
+    return found && step.find_upwards(&StepRecord::independent) == nullptr;
+}
+
+bool has_conditions(const StepRecord& step) {
+    return step.find_upwards([](const StepRecord& s) { return !s.conditions.empty(); }) != nullptr;
 }
 
 } // namespace
@@ -72,50 +99,77 @@ void require_registered(Core& core, std::span<const Parameter> parameters) {
 Access access_of(Core& core, const StepRecord& step) {
     Access access;
     access.with = step.watched;
-    const auto add = [&](const OwnedClosure& owned) {
-        if (owned) {
-            declare(owned.serial->parameters, core.scope(), access);
-        }
-    };
-    const SystemParts& parts = step.parts;
-    for (const OwnedClosure* owned : {&parts.update, &parts.pre_update, &parts.post_update,
-                                      &parts.on_add, &parts.on_remove, &step.job.owned}) {
-        add(*owned);
-    }
-    std::ranges::for_each(step.conditions, add);
+    for_each_signature(step, [&](std::span<const Parameter> parameters) {
+        declare(parameters, core.scope(), access);
+    });
     declare(step.query, core.scope(), access);
+    for (const Reading& reading : step.readings) {
+        access.widen().resources.writes.add(reading.channel->resource().id);
+    }
     // Whatever its keys: an entity takes its change tick along when it comes to match them.
     step.watched.for_each([&](ComponentId id) { access.widen().components.reads.add(id); });
     return access;
 }
 
-BoundStep::BoundStep(Core& core, StepRecord& record, BoundStep* group)
+BoundStep::BoundStep(Core& core, const ScheduleClock& clock, StepRecord& record, BoundStep* group)
     : record_(&record), group_(group), access_(access_of(core, record)),
-      on_main_thread_(record.find_upwards(&StepRecord::on_main_thread) != nullptr) {
+      on_main_thread_(record.find_upwards(&StepRecord::on_main_thread) != nullptr),
+      holds_address_(holds_address(record)), scope_{record.title(), record.position, 0, 0, {}},
+      stream_(Draws::stream_of((clock.local ? "\2" + clock.name : clock.key) + record.path)),
+      takes_last_run_(
+          takes_any(record, [](const Parameter& p) { return p.role == Role::since_last_run; })) {
+    if (record.full_period() > 1 &&
+        (record.kind == StepKind::world_job || takes_any(record, reads_time))) {
+        scope_.own_time.emplace();
+    }
+    job_ = bind(core, record.job.owned);
+    if (record.kind == StepKind::system) {
+        start_cursor(core, clock);
+        bind_system(core);
+    }
     for (const OwnedClosure& condition : record.conditions) {
         conditions_.push_back(bind(core, condition));
     }
-    job_ = bind(core, record.job.owned);
-    if (record.cursor == nullptr && (record.period > 1 || !record.watched.empty() ||
-                                     record.parts.on_add || record.parts.on_remove)) {
-        Cursor start;
-        start.is_local = record.is_local;
-        record.cursor = core.cursors.add(start);
-    }
-    if (record.kind == StepKind::system) {
-        bind_system(core);
-    }
-
-    bool needs_last_run = std::ranges::any_of(record.query.filters, [](const OwnedClosure& filter) {
-        return takes_last_run(*filter.serial);
-    });
     for (Pass& pass : passes_) {
-        pass.set_since_last_run(since_last_run_);
-        needs_last_run |= takes_last_run(pass.kernel().kernel());
+        pass.join_step(scope_);
+        draws_ |= pass.draws();
     }
-    if (needs_last_run) {
-        const StepRecord* const loop = record.loop();
-        last_run_key_ = {loop != nullptr ? std::optional(loop->name) : std::nullopt, record.name};
+}
+
+void BoundStep::start_cursor(Core& core, const ScheduleClock& clock) const {
+    StepRecord& record = *record_;
+    if (record.cursor != nullptr ||
+        (record.watched.empty() && !record.parts.on_add && !record.parts.on_remove)) {
+        return;
+    }
+    // A restore does not put a summary back unless that is stored, so it must then be made anew.
+    bool is_stored = !record.parts.is_summary;
+    for (const Parameter& result : is_stored || !record.parts.post_update
+                                       ? std::span<const Parameter>()
+                                       : record.parts.post_update.serial->parameters) {
+        is_stored |= result.role == Role::resource &&
+                     (*core.resources.types())[core.resources.id_of(*result.type)].is_stored();
+    }
+    Cursor start;
+    start.is_local = record.is_local || clock.local || !is_stored;
+    record.cursor = core.cursors.add(start);
+}
+
+void BoundStep::follow_entries(Core& core) const {
+    StepRecord& record = *record_;
+    if (record.watched.empty()) {
+        return;
+    }
+    // To gain a watched component is to write it, and nothing ceases to be a ghost.
+    EntryLog log{access_.with - record.watched, access_.without, record.cursor};
+    if (const std::optional<ComponentId> hidden = core.registry->hidden()) {
+        log.losses.remove(*hidden);
+    }
+    if (record.entry_log == nullptr || record.entry_log->gains != log.gains ||
+        record.entry_log->losses != log.losses) {
+        const auto shared = std::make_shared<const EntryLog>(std::move(log));
+        core.observers.add_entry_log(shared);
+        record.entry_log = shared;
     }
 }
 
@@ -133,7 +187,9 @@ void BoundStep::bind_system(Core& core) {
     if (!is_serial) {
         refuse_race(record);
     }
-    const Threading threading = is_serial ? Threading::serial : Threading::parallel;
+    const Threading threading = is_serial || record.parts.update.parallel == nullptr
+                                    ? Threading::serial
+                                    : Threading::parallel;
     pre_update_ = bind(core, record.parts.pre_update);
     on_remove_ = bind(core, record.parts.on_remove);
     on_add_ = bind(core, record.parts.on_add);
@@ -167,33 +223,23 @@ bool BoundStep::uses_capture_of(const BoundStep& earlier) const {
 bool BoundStep::depends_on(const BoundStep& earlier) const {
     return runs_alone() || earlier.runs_alone() || conflict(access_, earlier.access_) ||
            (on_main_thread_ && earlier.on_main_thread_) || is_told_to_follow(earlier) ||
-           uses_capture_of(earlier) || record_->is_or_lies_in(earlier.record_->id);
+           may_share_state_with(earlier) || uses_capture_of(earlier) ||
+           record_->is_or_lies_in(earlier.record_->id);
 }
 
 void BoundStep::read_clock(const Time& time, Clock& clock) {
-    if (last_run_key_) {
-        last_run_ = &clock.last_runs[*last_run_key_];
-        elapsed_ = time.elapsed;
-        since_last_run_ = *last_run_ ? elapsed_ - **last_run_ : time.dt;
-    }
-    const std::uint64_t tick = time.tick;
-    due_ = enabled_ && (group_ == nullptr || group_->due_);
-    if (const std::uint64_t period = record_->period; period > 1) {
-        // Other schedules advance the tick too, so this one may never see the multiples.
-        // It meets one tick twice if a frame is taken up after a restore.
-        Cursor& cursor = *record_->cursor;
-        if (cursor.last_turn != tick) {
-            const std::uint64_t last = cursor.last_turn.value_or(tick);
-            cursor.was_due = tick % period == 0 || last / period < tick / period;
-            cursor.last_turn = tick;
-        }
-        due_ &= cursor.was_due;
-    }
+    time_ = time;
+    last_run_ = takes_last_run_ ? &clock.last_runs[record_->key] : nullptr;
+    last_turn_ = scope_.own_time ? &clock.last_turns[record_->key] : nullptr;
+    const bool shares_clock = group_ != nullptr && group_->record_->kind != StepKind::fixed_group;
+    const bool is_multiple = record_->period == 1 || time.tick % record_->period == 0;
+    is_turn_ = is_multiple && (!shares_clock || group_->is_turn_);
+    due_ = is_multiple && record_->is_on && (group_ == nullptr || group_->due_);
 }
 
 bool BoundStep::awaits_period() const {
     for (const BoundStep* step = this; step != nullptr; step = step->group_) {
-        if (!step->enabled_ || (step->due_ && step->has_turn() && !step->runs_)) {
+        if (!step->record_->is_on || (step->due_ && step->has_turn() && !step->runs_)) {
             return false;
         }
     }
@@ -206,17 +252,84 @@ void BoundStep::resume_groups() {
     }
 }
 
+void BoundStep::start_turn(const FrameContext& frame) {
+    scope_.phase = frame.phase;
+    if (last_run_ != nullptr) {
+        scope_.since_last_run = *last_run_ ? time_.elapsed - **last_run_ : time_.dt;
+    }
+    if (last_turn_ != nullptr) {
+        *scope_.own_time = *frame.core->time;
+        scope_.own_time->dt = *last_turn_ ? time_.elapsed - **last_turn_ : time_.dt;
+        *last_turn_ = is_turn_ ? time_.elapsed : last_turn_->value_or(time_.elapsed - time_.dt);
+    }
+    if (draws_) {
+        const RngSource source = frame.core->draws.for_step(stream_, time_.tick);
+        std::uint64_t branch = 0;
+        for (Pass* part : {update_, job_, pre_update_, post_update_, on_add_, on_remove_}) {
+            if (++branch; part != nullptr) {
+                part->set_draws(source.branch(branch));
+            }
+        }
+        for (Pass* condition : conditions_) {
+            condition->set_draws(source.branch(++branch));
+        }
+    }
+}
+
+void BoundStep::close_channels(bool has_run) const {
+    for (const auto& [channel, reader, by_conditions_only] : record_->readings) {
+        channel->close_for(*reader, has_run || by_conditions_only, patience());
+    }
+}
+
+/// A step that was switched off, or whose schedule did not run, goes on with the new messages.
+void BoundStep::require_all_messages() {
+    for (const auto& [channel, reader, by_conditions_only] : record_->readings) {
+        if (std::exchange(reader->has_lapsed, false) && !by_conditions_only &&
+            has_conditions(*record_)) {
+            throw Error("weft: " + record_->title() + " has missed messages in " +
+                        channel->resource().name + ", since its condition was false for over " +
+                        std::to_string(ChannelReader::most_turns) +
+                        " frames; let it run more often, or disable it instead");
+        }
+    }
+}
+
+void BoundStep::renew_patience() const {
+    if (!record_->readings.empty() && !has_conditions(*record_) &&
+        record_->find_upwards([](const StepRecord& step) { return !step.is_on; }) == nullptr) {
+        for (const Reading& reading : record_->readings) {
+            reading.reader->patience = patience();
+        }
+    }
+}
+
 bool BoundStep::should_run(const FrameContext& frame) {
+    start_turn(frame);
     const BoundStep* gate = group_;
     while (gate != nullptr && !gate->has_turn()) {
         gate = gate->group_;
     }
     runs_ = due_ && (gate == nullptr || gate->runs_);
+    if (!runs_) {
+        return false;
+    }
+    for (const Reading& reading : record_->readings) {
+        reading.channel->open_for(*reading.reader);
+    }
     for (Pass* condition : conditions_) {
         runs_ = runs_ && call(frame, *condition);
     }
+    if (!runs_ || runs_alone()) {
+        close_channels(false); // Only conditions can name a channel for a step that runs alone.
+    } else if (!record_->readings.empty()) {
+        require_all_messages();
+        for (const Reading& reading : record_->readings) {
+            reading.channel->type().prepare(reading.channel->value(), *frame.core);
+        }
+    }
     if (runs_ && last_run_ != nullptr) {
-        *last_run_ = elapsed_;
+        *last_run_ = time_.elapsed;
     }
     if (runs_ && frame.timed && !record_->is_group()) {
         ++record_->timed_runs;
@@ -252,40 +365,70 @@ void BoundStep::run_system(const FrameContext& frame) {
         call(frame, *pre_update_);
     }
 
-    const Storage& storage = frame.core->storage();
     std::optional<SetArgument> input;
     if (!input_.empty()) {
         input.emplace(*frame.core, input_.evaluate(), "a system");
     }
     const RowSet* within = input ? &input->rows(frame.workers) : nullptr;
-    RowSet changed;
-    const auto keep_changed = [&] {
-        record_->watched.for_each([&](ComponentId id) {
-            RowSet rows = storage.changed_rows(id, record_->cursor->last_look, access_.without);
-            changed = within != nullptr ? *within & rows : std::move(rows);
-            within = &changed;
-        });
-    };
-    if (on_add_ != nullptr || on_remove_ != nullptr) {
-        within = update_->filter(context_for(frame), within);
+    within = update_->filter(context_for(frame), within);
+
+    // No log tells when an entity begins to pass a filter, or to be in a set.
+    const bool is_watching = !record_->watched.empty();
+    if (on_add_ != nullptr || on_remove_ != nullptr || (is_watching && within != nullptr)) {
         collect(frame, *update_);
         follow_members(frame, within);
-        keep_changed(); // An entity that has not changed still matches.
-    } else {
-        keep_changed();
-        within = update_->filter(context_for(frame), within);
     }
-    update_->match(within);
-    update_->run(context_for(frame));
-    finish_update(frame);
 
-    if (post_update_ != nullptr) {
-        call(frame, *post_update_);
+    RowSet changed;
+    std::optional<std::size_t> count;
+    bool has_work = true;
+    if (is_watching) {
+        changed = changed_rows(frame, within);
+        if (record_->parts.is_summary) {
+            count = count_matches(frame, within);
+            has_work = count != record_->cursor->last_count || count_matches(frame, &changed) > 0;
+        } else {
+            within = &changed;
+        }
     }
-    if (!record_->watched.empty()) {
+    if (has_work) {
+        update_->match(within);
+        update_->run(context_for(frame));
+        finish_update(frame);
+        if (post_update_ != nullptr) {
+            call(frame, *post_update_);
+        }
+    } else {
+        collect(frame, *update_);
+    }
+    if (is_watching) {
         // Only now, so that it does not see its own writes, and misses nothing if it throws.
-        record_->cursor->last_look = storage.advance_clock();
+        record_->cursor->last_look = frame.core->storage().advance_clock();
+        record_->cursor->entered.clear();
+        record_->cursor->last_count = count;
     }
+}
+
+RowSet BoundStep::changed_rows(const FrameContext& frame, const RowSet* within) const {
+    const Storage& storage = frame.core->storage();
+    const Cursor& cursor = *record_->cursor;
+    std::optional<RowSet> changed;
+    record_->watched.for_each([&](ComponentId id) {
+        RowSet rows = storage.changed_rows(id, cursor.last_look, access_.without);
+        changed = !changed                    ? std::move(rows)
+                  : record_->parts.is_summary ? *changed | rows
+                                              : *changed & rows;
+    });
+    if (!cursor.entered.empty()) {
+        changed = *changed | storage.rows_of(cursor.entered);
+    }
+    return within != nullptr ? *changed & *within : std::move(*changed);
+}
+
+std::size_t BoundStep::count_matches(const FrameContext& frame, const RowSet* within) const {
+    MatchList list;
+    list.assign(frame.core->storage().tables, access_, within);
+    return list.size();
 }
 
 /// Compares the entities that match with those that did last time.
@@ -320,8 +463,12 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
         std::ranges::reverse(leaving);
         remove_last(frame, members, leaving.size());
     }
+    const RowSet added = matches - storage.rows_of(members);
+    if (!record_->watched.empty()) {
+        storage.for_each_entity(added.blocks(),
+                                [&](Entity e) { record_->cursor->entered.push_back(e); });
+    }
     if (on_add_ != nullptr) {
-        const RowSet added = matches - storage.rows_of(members);
         on_add_->match(&added);
         reserve_more(members, added.size());
         on_add_->run_part(context_for(frame), 0, [&] {

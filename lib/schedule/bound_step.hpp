@@ -79,7 +79,7 @@ Access access_of(Core& core, const StepRecord& step);
 class BoundStep final : PassTimer {
 public:
     /// `group` is null at the top level. Throws Error if the step would race.
-    BoundStep(Core& core, StepRecord& record, BoundStep* group);
+    BoundStep(Core& core, const ScheduleClock& clock, StepRecord& record, BoundStep* group);
 
     // What it is.
 
@@ -98,21 +98,29 @@ public:
     /// Whether it is one parallel pass over all that its keys match, and nothing else.
     [[nodiscard]] bool can_fuse() const;
 
-    /// Nothing unless it takes SinceLastRun.
-    [[nodiscard]] const std::optional<StepKey>& last_run_key() const { return last_run_key_; }
+    [[nodiscard]] const StepScope& scope() const { return scope_; }
+
+    /// For its places in channels: how many frames may send while it waits for its turn.
+    [[nodiscard]] std::uint64_t patience() const {
+        return ChannelReader::most_turns * record_->full_period();
+    }
 
     /// Whether it must wait for an earlier step, and some of the reasons.
     [[nodiscard]] bool depends_on(const BoundStep& earlier) const;
     [[nodiscard]] bool is_told_to_follow(const BoundStep& earlier) const;
     [[nodiscard]] bool uses_capture_of(const BoundStep& earlier) const;
+    [[nodiscard]] bool may_share_state_with(const BoundStep& other) const {
+        return holds_address_ && other.holds_address_;
+    }
 
     [[nodiscard]] std::deque<CaptureSlot>& captures() { return captures_; }
     [[nodiscard]] CaptureExpression& input() { return input_; }
 
     // In a frame, in this order.
 
-    /// Under the schedule's mutex.
-    void read_switch() { enabled_ = record_->enabled && !record_->leaving; }
+    /// In a structural call, once for the plan: has the world list the entities that begin to
+    /// match.
+    void follow_entries(Core& core) const;
     /// After its group's.
     void read_clock(const Time& time, Clock& clock);
     /// At its turn: asks its conditions, and returns whether it is to run.
@@ -123,6 +131,12 @@ public:
     void resume_groups();
     /// For a step that has been admitted, and does not run alone.
     void run(const FrameContext& frame);
+    /// After it has run: it has seen its messages.
+    void end_turn() const { close_channels(true); }
+
+    /// At the end of a frame: a step that only waits for its next turn keeps its messages.
+    void renew_patience() const;
+
     /// For a job: runs `body` while the job can see its input.
     void with_input(const IdSet& ids, FunctionRef<void()> body) const;
 
@@ -142,6 +156,14 @@ private:
     [[nodiscard]] PassContext context_for(const FrameContext& frame);
 
     void bind_system(Core& core);
+    void start_cursor(Core& core, const ScheduleClock& clock) const;
+    void start_turn(const FrameContext& frame);
+    void close_channels(bool has_run) const;
+    void require_all_messages();
+
+    /// The rows among `within` that a `changed` system has yet to see.
+    [[nodiscard]] RowSet changed_rows(const FrameContext& frame, const RowSet* within) const;
+    [[nodiscard]] std::size_t count_matches(const FrameContext& frame, const RowSet* within) const;
     Pass* bind(Core& core, const OwnedClosure& owned);
 
     void run_system(const FrameContext& frame);
@@ -155,6 +177,9 @@ private:
     BoundStep* group_;
     Access access_;
     bool on_main_thread_;
+    bool holds_address_ = false;
+    StepScope scope_;
+    std::uint64_t stream_;
 
     std::list<Pass> passes_; ///< All of those below.
     std::vector<Pass*> conditions_;
@@ -169,12 +194,12 @@ private:
     std::deque<CaptureSlot> captures_;
     PassCommands commands_; ///< Of all its passes, in the order that they ran.
 
-    std::optional<StepKey> last_run_key_;
-    std::optional<double>* last_run_ = nullptr; ///< In the world's clock.
-    double elapsed_ = 0;
-    double since_last_run_ = 0;
-
-    bool enabled_ = false;
+    bool takes_last_run_ = false;
+    bool draws_ = false;
+    std::optional<double>* last_run_ = nullptr; ///< These two are in the world's clock.
+    std::optional<double>* last_turn_ = nullptr;
+    Time time_;
+    bool is_turn_ = false; ///< By `every` alone.
     bool due_ = false;
     bool runs_ = false;
 };

@@ -8,8 +8,12 @@
 // - To one from a job of a schedule with another clock: as to one from between frames.
 // - To one from earlier in this very frame or step, which undoes the steps between, or from another
 //   schedule: the position stays where it is.
+//
+// A local frame is in no snapshot, so a restore leaves its position alone.
 
 #include "schedule/plan.hpp"
+
+#include "world/commit.hpp"
 
 #include <algorithm>
 
@@ -23,33 +27,40 @@ public:
         : plan_(&plan), frame_(frame), core_(frame.core), thread_(&core_->threads.current()),
           in_frame_(thread_->frame_world, core_), held_(&held), staging_(*thread_, {&held}),
           dt_(dt) {
-        if (is_named()) {
-            core_->clocks.enter(plan.clock_, *core_->time);
-        }
+        core_->clocks.enter(plan.clock_->key, is_local() ? &*plan.clock_->local : nullptr,
+                            *core_->time);
         core_->frame = this;
     }
     ~Execution() {
         core_->frame = nullptr;
-        if (is_named()) {
-            core_->clocks.leave(*core_->time);
-        }
+        core_->clocks.leave(*core_->time);
     }
 
     bool run() {
-        if (core_->unfinished_frame && !has_position()) {
+        for (const StepRecord* group : plan_->fixed_groups_) {
+            require_few_steps(*group, dt_);
+        }
+        if (core_->unfinished_frame && !has_position() && !is_local()) {
             require_nothing_staged(*core_->unfinished_frame);
         }
+        follow_entries();
         if (has_position()) {
             if (const FramePosition position = take_position(); is_ours(position)) {
                 seek(position);
                 run_to_end();
                 if (state_is_changing()) {
+                    end_turn();
                     return false;
                 }
             }
+            frame_.read_switches();
+        }
+        if (!core_->queue->empty()) {
+            commit_until_settled(*plan_->closing_);
         }
         begin_frame();
         run_to_end();
+        end_turn();
         return true;
     }
 
@@ -58,11 +69,15 @@ public:
             clock_->due = 0; // Or a step that always throws would pile them up.
         }
         show_frame_time();
+        core_->channels.abandon_steps();
+        core_->channels.end_frame(moves_all_channels());
         release_captures();
         for (BoundStep& step : plan_->steps_) {
             step.abandon(thread_->thread_commands());
         }
     }
+
+    [[nodiscard]] bool is_local() const override { return plan_->clock_->local.has_value(); }
 
     [[nodiscard]] bool was_restored() const override { return was_restored_; }
 
@@ -70,9 +85,9 @@ public:
         FramePosition position{plan_->fingerprint_,
                                steps_done(),
                                loop_ != nullptr,
-                               loop_ != nullptr ? group().name : "",
+                               loop_ != nullptr ? group().key.step : "",
                                {},
-                               plan_->clock_};
+                               plan_->clock_->key};
         for (std::size_t number = 0; number < plan_->captures_.size(); ++number) {
             FramePosition::Capture capture = plan_->captures_[number]->save(number);
             if (!capture.latest.empty() || !capture.gathered.empty()) {
@@ -85,6 +100,9 @@ public:
     /// The position moves once the job has returned, but the job sees at once the time that the
     /// steps after it will see.
     void on_restore() noexcept override {
+        if (is_local()) {
+            return;
+        }
         was_restored_ = true;
         const std::optional<FramePosition>& saved = core_->unfinished_frame;
         const bool is_past_job =
@@ -99,8 +117,37 @@ public:
         }
     }
 
+    void commit_restored() override {
+        if (!is_local() && !core_->unfinished_frame && !core_->queue->empty()) {
+            show_frame_time();
+            detail::commit_until_settled(*core_, [] { return std::string("a restore"); });
+            on_restore();
+        }
+    }
+
 private:
-    [[nodiscard]] bool is_named() const { return !plan_->clock_.empty(); }
+    /// What the simulation's channels hold must not depend on how often a local schedule runs.
+    [[nodiscard]] bool moves_all_channels() const {
+        return !is_local() || !core_->clocks.has_schedules();
+    }
+
+    void follow_entries() const {
+        if (!plan_->follows_entries_) {
+            const StructuralCall call(*core_, "Schedule::run");
+            for (const BoundStep& step : plan_->steps_) {
+                step.follow_entries(*core_);
+            }
+            plan_->follows_entries_ = true;
+        }
+    }
+
+    /// For provisional handles.
+    void end_turn() const {
+        if (!is_local() && core_->provisional_map.has_births()) {
+            const StructuralCall call(*core_, "Schedule::run");
+            core_->provisional_map.end_turn();
+        }
+    }
 
     // Moving through the phases.
 
@@ -112,14 +159,12 @@ private:
             }
             release_captures();
             plan_->closing_->timed_runs += frame_.timed ? 1U : 0U;
-            if (is_named()) {
-                commit_until_settled(*plan_->closing_);
-            } else {
-                commit(*plan_->closing_);
-            }
+            commit_until_settled(*plan_->closing_);
+            end_channels_frame();
             if (!std::exchange(may_begin_frame_, false)) {
                 break;
             }
+            frame_.read_switches();
             begin_frame();
         }
         rejoin_.reset();
@@ -149,7 +194,17 @@ private:
         read_frame_clock();
     }
 
+    void end_channels_frame() const {
+        if (!core_->channels.empty()) {
+            std::ranges::for_each(plan_->steps_, &BoundStep::renew_patience);
+            core_->channels.end_frame(moves_all_channels());
+        }
+    }
+
     void advance_frame_clock() {
+        if (!core_->channels.empty()) {
+            core_->channels.begin_frame(moves_all_channels());
+        }
         *core_->time = core_->clocks.current().next_frame(*core_->time, dt_);
         core_->clocks.current().started = true;
     }
@@ -177,7 +232,7 @@ private:
     }
 
     void enter_loop(Phase& head) {
-        clock_ = &core_->clocks.current().fixed[head.steps[0]->record().name];
+        clock_ = &core_->clocks.current().fixed[head.steps[0]->record().key.step];
         loop_ = &head;
     }
 
@@ -198,11 +253,29 @@ private:
         leave_loop();
     }
 
+    static double cap_of(const StepRecord& group) {
+        return group.most_fixed_steps ? *group.most_fixed_steps
+                                      : std::numeric_limits<double>::infinity();
+    }
+
+    void require_few_steps(const StepRecord& group, double dt) const {
+        const FixedClock& clock = core_->clocks.current().fixed[group.key.step];
+        const double steps = std::min(clock.steps_in(dt, group.fixed_dt), cap_of(group));
+        if (steps + static_cast<double>(clock.due_for(group.fixed_dt)) > FixedClock::most_due) {
+            throw Error("weft: a dt of " + std::to_string(dt) +
+                        " would make more than a million steps of " + group.title() +
+                        " due; give run less time, or give fixed_step a cap");
+        }
+    }
+
     void let_time_pass() {
-        const double dropped =
-            clock_->let_pass(frame_began_.dt, group().fixed_dt, group().most_fixed_steps);
+        require_few_steps(group(), frame_began_.dt);
+        const double dropped = clock_->let_pass(frame_began_.dt, group().fixed_dt, cap_of(group()));
         if (dropped > 0) {
             group().drop_time(dropped);
+        }
+        if (restores_ == 0) {
+            most_restores_ = std::max(most_restores_, clock_->due);
         }
     }
 
@@ -216,13 +289,14 @@ private:
 
     bool try_begin_step() {
         // Each restore can bring back steps that are due, so a frame follows only so many.
-        const auto most = static_cast<std::uint64_t>(group().most_fixed_steps);
+        const std::optional<int> cap = group().most_fixed_steps;
+        const std::uint64_t most = cap ? static_cast<std::uint64_t>(*cap) : most_restores_;
         if (clock_->due > 0 && !state_is_changing() && restores_ <= most) {
             clock_->begin_step(group().fixed_dt);
             read_step_clock();
             return true;
         }
-        if (clock_->due > most) {
+        if (cap && clock_->due > most) {
             group().drop_time(static_cast<double>(clock_->due - most) * group().fixed_dt);
             clock_->due = most;
         }
@@ -237,21 +311,15 @@ private:
         }
     }
 
-    /// What hooks stage is committed too. Left alone, it would go into the next commit of this
-    /// clock or of another, whichever came first, and that depends on the frame rate.
     void commit_until_settled(StepRecord& account) {
-        int commits = 0;
-        do {
-            if (++commits > most_commits_in_a_row) {
-                const std::string what = &account == plan_->closing_
-                                             ? "a frame of the schedule '" + plan_->clock_ + "'"
-                                             : "a step of " + account.title();
-                throw Error("weft: " + what + " cannot end, since its hooks keep staging more " +
-                            "work; it has made " + std::to_string(most_commits_in_a_row) +
-                            " commits");
+        frame_.meter(account, [&] {
+            if (should_commit()) {
+                detail::commit_until_settled(*core_, [&] {
+                    return &account == plan_->closing_ ? "a frame of " + plan_->clock_->title()
+                                                       : "a step of " + account.title();
+                });
             }
-            commit(account);
-        } while (!core_->queue->left_by_frames().empty());
+        });
     }
 
     void leave_loop() {
@@ -281,15 +349,15 @@ private:
     /// Whether the world is in the middle of a frame of this clock. One of another clock waits for
     /// a schedule of that name.
     [[nodiscard]] bool has_position() const {
-        return core_->unfinished_frame && core_->unfinished_frame->clock == plan_->clock_;
+        return core_->unfinished_frame && core_->unfinished_frame->clock == plan_->clock_->key;
     }
 
     void require_nothing_staged(const FramePosition& other) const {
-        if (!core_->queue->left_by_frames().empty()) {
+        if (core_->queue->has_any_left_by_frames()) {
+            const std::string name = other.clock.substr(0, other.clock.find('\0'));
             throw Error(
                 "weft: the world was restored to the middle of a frame of " +
-                (other.clock.empty() ? "a schedule with no name"
-                                     : "the schedule '" + other.clock + "'") +
+                (name.empty() ? "another schedule with no name" : "the schedule '" + name + "'") +
                 ", and this one would commit too early what that has staged; run that first");
         }
     }
@@ -316,7 +384,7 @@ private:
     }
 
     [[nodiscard]] bool is_in_loop(const FramePosition& position) const {
-        return loop_ != nullptr && position.is_in_group && position.group == group().name;
+        return loop_ != nullptr && position.is_in_group && position.group == group().key.step;
     }
 
     [[nodiscard]] bool is_undo(const FramePosition& position) const {
@@ -399,17 +467,17 @@ private:
     [[nodiscard]] World& world() const { return *core_->owner; }
 
     void initialise_systems() {
-        for (StepRecord* record : plan_->to_initialise_) {
-            if (record->parts.init) {
-                frame_.meter(*record, [&] { run_exclusive(record->parts.init); });
-                record->parts.init = nullptr;
+        for (StepRecord* record : plan_->with_init_) {
+            if (!record->is_initialised) {
+                frame_.meter(*record, [&] { run_isolated(record->parts.init); });
+                record->is_initialised = true;
             }
         }
-        plan_->to_initialise_.clear();
         follow_restore();
     }
 
     void run_phase(Phase& phase) {
+        frame_.phase = ++core_->phases_begun;
         if (!phase.graphs.empty()) {
             for (PhaseGraph& graph : phase.graphs) {
                 graph.run(frame_);
@@ -429,33 +497,66 @@ private:
         BoundStep& step = *phase.steps[0];
         StepRecord& record = step.record();
         if (record.kind == StepKind::commit) {
-            return commit(record);
+            return frame_.meter(record, [&] {
+                if (should_commit()) {
+                    commit_staged(*core_);
+                }
+            });
         }
         frame_.meter(record, [&] {
             if (step.input().empty()) {
-                return run_exclusive(record.job.exclusive);
+                return run_world_job(step);
             }
             const IdSet ids = step.input().evaluate();
             release_last_uses(phase, SetState::of(ids));
             if (record.set_edit) {
                 record.set_edit(world(), ids);
             } else {
-                step.with_input(ids, [&] { run_exclusive(record.job.exclusive); });
+                step.with_input(ids, [&] { run_world_job(step); });
             }
         });
     }
 
-    void run_exclusive(const ExclusiveFn& exclusive) const {
-        Workers::isolate([&] { exclusive(world()); });
+    void run_isolated(const ExclusiveFn& exclusive) const {
+        Workers::isolate([&] { run_exclusive(*core_, exclusive); });
     }
 
-    void commit(StepRecord& account) {
-        frame_.meter(account, [&] {
-            // With nothing staged, a commit would only look for provisional handles.
-            if (!held_->empty() || !core_->queue->empty() || !core_->references.empty()) {
-                world().insert_all();
+    void run_world_job(const BoundStep& step) {
+        const Time before = *core_->time;
+        if (step.scope().own_time) {
+            show(*step.scope().own_time);
+        }
+        std::optional<Channels::Job> reader;
+        if (!core_->channels.empty()) {
+            core_->channels.begin_job(reader.emplace(Channels::Job{
+                {plan_->clock_->key, step.record().key}, is_local(), step.patience()}));
+        }
+        try {
+            run_isolated(step.record().job.exclusive);
+        } catch (const Error& error) {
+            rethrow_in(error, &step.scope());
+        }
+        if (reader) {
+            core_->channels.end_job();
+        }
+        if (step.scope().own_time && !was_restored_) {
+            core_->time->dt = before.dt;
+            if (loop_ == nullptr) {
+                show_frame_time();
             }
-        });
+        }
+    }
+
+    [[nodiscard]] bool should_commit() const {
+        if (is_local() && core_->unfinished_frame && core_->queue->has_any_left_by_frames()) {
+            // It would commit too early what a restored frame has staged, so its own work waits
+            // too.
+            const StructuralCall call(*core_, "Schedule::run");
+            thread_->release_staged(*core_);
+            return false;
+        }
+        // With nothing staged, a commit would only look for provisional handles.
+        return !held_->empty() || !core_->queue->empty() || !core_->references.empty();
     }
 
     void post(const Phase& phase) const noexcept {
@@ -495,6 +596,7 @@ private:
 
     bool was_restored_ = false;
     std::uint64_t restores_ = 0;
+    std::uint64_t most_restores_ = 8; ///< For a group with no cap: at least one for each step.
     /// The phase after a job that the position is returning to,
     std::optional<std::size_t> rejoin_;
     bool may_begin_frame_ = false; ///< and whether it may yet begin a frame on the way.

@@ -10,7 +10,7 @@ class FusedGroup::MemberContext : NonCopyable {
 public:
     MemberContext(const FrameContext& frame, Member member, OrderTag tag)
         : pass_(member.pass), runner_(member.runner),
-          callback_{frame.core, &pass_->kernel().kernel(), nullptr},
+          callback_{frame.core, &pass_->kernel().kernel(), nullptr, pass_->step()},
           thread_commands_({&pass_->commands(), tag}) {
         pass_->kernel().start_columns(columns_);
     }
@@ -32,10 +32,14 @@ public:
         }
         const CallbackScope callback(thread, callback_);
         const ScopedValue staging(thread.diverted_commands, &thread_commands_);
-        if (chunks_[0].members == nullptr) {
-            runner_->run({chunks_.data(), first, count}, columns_.data());
-        } else {
-            run_members(first, count);
+        try {
+            if (chunks_[0].members == nullptr) {
+                runner_->run({chunks_.data(), first, count}, columns_.data());
+            } else {
+                run_members(first, count);
+            }
+        } catch (const Error& error) {
+            rethrow_in(error, callback_.step);
         }
     }
 
@@ -79,7 +83,8 @@ private:
 
 bool FusedGroup::try_fuse(BoundStep& next) {
     const auto reaches_across = [&](const BoundStep* step) {
-        return conflict_beyond_rows(step->access(), next.access());
+        return conflict_beyond_rows(step->access(), next.access()) ||
+               next.may_share_state_with(*step);
     };
     // Systems that can share no table gain nothing from it, and are left free to overlap.
     const auto meets = [&](const BoundStep* step) {
@@ -99,6 +104,7 @@ bool FusedGroup::run(const FrameContext& frame) {
         const bool runs = steps_[0]->should_run(frame);
         if (runs) {
             steps_[0]->run(frame);
+            steps_[0]->end_turn();
         }
         return runs;
     }
@@ -128,6 +134,7 @@ bool FusedGroup::run(const FrameContext& frame) {
     }
     for (const Member member : members_) {
         member.step->finish_update(frame);
+        member.step->end_turn();
     }
     return members_.size() > 0;
 }

@@ -110,19 +110,16 @@ void PhaseGraph::update_costs() {
 }
 
 Plan::Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing,
-           std::string clock)
-    : closing_(&closing), clock_(std::move(clock)), fingerprint_(fingerprint_of_steps(records)) {
+           ScheduleClock& clock)
+    : closing_(&closing), clock_(&clock), fingerprint_(fingerprint_of_steps(records)) {
     std::map<const StepRecord*, BoundStep*> groups{{nullptr, nullptr}};
     for (const std::unique_ptr<StepRecord>& record : records) {
-        groups[record.get()] = &steps_.emplace_back(core, *record, groups.at(record->group));
+        groups[record.get()] = &steps_.emplace_back(core, clock, *record, groups.at(record->group));
         if (record->parts.init) {
-            to_initialise_.push_back(record.get());
+            with_init_.push_back(record.get());
         }
-    }
-    for (std::set<StepKey> keys; const BoundStep& step : steps_) {
-        if (step.last_run_key() && !keys.insert(*step.last_run_key()).second) {
-            throw Error("weft: " + step.record().title() + " takes SinceLastRun, as does another " +
-                        "of that name, and the world keeps that time by name; rename one");
+        if (record->kind == StepKind::fixed_group) {
+            fixed_groups_.push_back(record.get());
         }
     }
     divide_into_phases();
@@ -161,7 +158,6 @@ void Plan::divide_into_phases() {
 void Plan::connect_captures() {
     std::map<StepId, BoundStep*> sources;
     std::map<CaptureSlot*, Phase*> last_uses;
-    Phase* loop_phase = nullptr;
 
     const auto connect = [&](const CaptureSource& source, const StepRecord& user, Phase& phase) {
         const auto found = sources.find(source.system.id);
@@ -170,17 +166,23 @@ void Plan::connect_captures() {
         }
         CaptureSlot& slot = found->second->captures()[source.number];
         const StepRecord* const home = found->second->record().loop();
-        if (home != nullptr && home != user.loop()) {
+        if (user.loop() != nullptr && home != user.loop()) {
+            throw Error("weft: " + user.title() + " lies in " + user.loop()->title() +
+                        ", which has a fixed step, so the Capture of " +
+                        found->second->record().title() +
+                        " would serve several of its steps, or none; capture inside that group, or "
+                        "attach a tag that the step detaches");
+        }
+        if (home != user.loop()) {
             return &slot.gathered();
         }
-        last_uses[&slot] = home == user.loop() ? &phase : loop_phase;
+        last_uses[&slot] = &phase;
         return &slot.latest();
     };
 
     for (Phase& phase : phases_) {
         for (BoundStep* step : phase.steps) {
             const StepRecord& record = step->record();
-            loop_phase = record.kind == StepKind::fixed_group ? &phase : loop_phase;
             for (const CaptureTerm& term : record.input) {
                 if (const auto* const source = std::get_if<CaptureSource>(&term)) {
                     step->input().add(connect(*source, record, phase));
@@ -199,12 +201,6 @@ void Plan::connect_captures() {
     }
     for (const auto& [slot, phase] : last_uses) {
         phase->last_uses.push_back(slot);
-    }
-}
-
-void Plan::read_switches() {
-    for (BoundStep& step : steps_) {
-        step.read_switch();
     }
 }
 

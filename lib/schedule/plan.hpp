@@ -13,9 +13,6 @@
 
 namespace weft::detail {
 
-/// Hooks that stage work for each other without end would never let a step finish.
-inline constexpr int most_commits_in_a_row = 10'000;
-
 /// The steps between two that run alone: fused groups, and the order among them.
 ///
 /// Tasks cost tens of microseconds, so it measures its fused groups, and runs them one after
@@ -55,17 +52,14 @@ public:
         std::vector<BoundStep*> loop_steps;
     };
 
-    /// `closing` stands for the commit that ends a frame, and `clock` is the schedule's name.
-    /// Throws Error if a system would race, or two steps would share the time of a last run.
+    /// `closing` stands for the commit that ends a frame. It and the clock must outlive the plan.
+    /// Throws Error if a system would race, or a capture leads into a fixed-step group.
     Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, StepRecord& closing,
-         std::string clock);
+         ScheduleClock& clock);
 
     /// In serial order, without the closing commit.
     [[nodiscard]] const std::deque<BoundStep>& steps() const { return steps_; }
     [[nodiscard]] std::span<const Phase> phases() const { return phases_; }
-
-    /// Under the schedule's mutex: fixes which steps are on for the next frame.
-    void read_switches();
 
     /// For a thread that has claimed the whole world. If it throws, `held` has what the steps
     /// staged since the last commit. Returns false if it only finished a restored frame, in which a
@@ -82,10 +76,12 @@ private:
     std::vector<BoundStep*> outer_steps_; ///< Those in no fixed-step group.
     std::vector<CaptureSlot*> captures_;
     std::vector<Phase> phases_;
-    std::vector<StepRecord*> to_initialise_;
+    std::vector<StepRecord*> with_init_;
     StepRecord* closing_;
-    std::string clock_;
-    std::uint64_t fingerprint_; ///< Tells whether a FramePosition is of these steps.
+    ScheduleClock* clock_;
+    std::vector<const StepRecord*> fixed_groups_;
+    bool follows_entries_ = false; ///< Whether its `changed` systems have their logs.
+    std::uint64_t fingerprint_;    ///< Tells whether a FramePosition is of these steps.
 };
 
 /// For Graphviz.

@@ -65,6 +65,9 @@ std::string reasons(const Core& core, const BoundStep& later, const BoundStep& e
     if (text.empty() && later.on_main_thread() && earlier.on_main_thread()) {
         text = "main thread";
     }
+    if (text.empty() && later.may_share_state_with(earlier)) {
+        text = "captured state";
+    }
     return text;
 }
 
@@ -77,7 +80,8 @@ std::string node_line(const BoundStep& step) {
     note(record.kind == StepKind::fixed_group, "fixed step");
     note(step.on_main_thread(), "main thread");
     note(record.serial && !step.on_main_thread(), "serial");
-    note(record.query.sorter != nullptr, "sorted");
+    note(record.query.sorter != nullptr,
+         record.query.sorter && record.query.sorter->is_shuffle() ? "shuffled" : "sorted");
     note(!record.conditions.empty(), "conditional");
     note(record.period > 1, "every " + std::to_string(record.period));
     note(!record.enabled, "off");

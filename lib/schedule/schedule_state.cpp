@@ -1,6 +1,7 @@
 #include "schedule/schedule_state.hpp"
 
 #include "schedule/plan.hpp"
+#include "world/commit.hpp"
 
 #include <weft/schedule.hpp>
 
@@ -9,12 +10,68 @@
 
 namespace weft::detail {
 
+namespace {
+
+/// Tells the systems among these that they have left, and rethrows the first exception.
+void run_detach(const WorldLink& world, const ScheduleState::Steps& removed) {
+    FirstError error;
+    for (auto at = removed.rbegin(); at != removed.rend() && world.find() != nullptr; ++at) {
+        const StepRecord& step = **at;
+        if (step.parts.on_remove && step.cursor != nullptr) {
+            error.attempt([&] {
+                ClaimedPass pass(*world.find(), step.parts.on_remove.closure(Threading::serial),
+                                 Threading::serial);
+                pass.run_part({}, 0, [&] {
+                    for (const auto* list : {&step.cursor->departed, &step.cursor->entities}) {
+                        for (const Entity member : *list) {
+                            pass.kernel().call_alone(member);
+                        }
+                    }
+                });
+                pass.finish();
+            });
+        }
+        if (step.parts.on_detach) {
+            error.attempt([&] { run_exclusive(world.core("Schedule"), step.parts.on_detach); });
+        }
+    }
+    error.rethrow();
+}
+
+/// Whether the thread is running a step of that world's simulation.
+bool is_simulating(const ThreadState& thread, const Core& world) {
+    const bool is_in_frame = thread.frame_world == &world ||
+                             (thread.callback != nullptr && thread.callback->world == &world &&
+                              thread.callback->step != nullptr);
+    return is_in_frame && !world.frame->is_local();
+}
+
+/// What the steps of one schedule must not share unless they are numbered. Fixed-step groups are
+/// numbered apart from other steps.
+std::string key_scope(const StepRecord& step) {
+    const StepRecord* const loop = step.loop();
+    return (step.kind == StepKind::fixed_group ? ""
+            : loop != nullptr                  ? loop->key.step + '\1'
+                                               : "\2") +
+           ('\0' + step.name);
+}
+
+std::string path_scope(const StepRecord& step) {
+    return (step.group != nullptr ? step.group->path : "") + '\1' + step.name;
+}
+
+} // namespace
+
 /// Marks the schedule as running, and at the end takes out the steps that asked to leave meanwhile.
 class ScheduleState::Running : NonCopyable {
 public:
     Running(ScheduleState& schedule, Steps& removed) : state_(&schedule), removed_(&removed) {
         const std::lock_guard lock(schedule.mutex_);
-        schedule.plan().read_switches();
+        static_cast<void>(schedule.plan());
+        if (!std::exchange(schedule.is_rewound_to_frame_, false)) {
+            schedule.read_switches();
+        }
+        schedule.has_run_ = true;
         timed_ = schedule.timing_ || schedule.trace_ != nullptr;
         schedule.running_ = true;
     }
@@ -35,15 +92,119 @@ private:
     bool timed_ = false;
 };
 
-ScheduleState::ScheduleState(const World& world, std::string clock)
-    : world_(world), clock_(std::move(clock)) {}
+ScheduleState::ScheduleState(const World& world, std::string name, bool is_local) : world_(world) {
+    clock_.name = std::move(name);
+    if (is_local) {
+        clock_.local.emplace();
+        clock_.key =
+            std::string("\0local ", 7) + std::to_string(reinterpret_cast<std::uintptr_t>(this));
+        return;
+    }
+    clock_.number = core().clocks.add_schedule(clock_.name);
+    try {
+        clock_.key = NumberedNames::key(clock_.name, clock_.number);
+    } catch (...) {
+        core().clocks.remove_schedule(clock_.name, clock_.number);
+        throw;
+    }
+}
+
+std::shared_ptr<ScheduleState> ScheduleState::make(const World& world, std::string name,
+                                                   bool is_local) {
+    auto schedule = std::make_shared<ScheduleState>(world, std::move(name), is_local);
+    if (!is_local) {
+        Cursor start;
+        start.recorded = schedule;
+        schedule->cursor_ = schedule->core().cursors.add(start);
+    }
+    return schedule;
+}
 
 ScheduleState::~ScheduleState() {
     plan_.reset();
+    Core* const world = world_.find();
+    if (world == nullptr) {
+        return;
+    }
+    if (is_local()) {
+        world->channels.forget(clock_.key);
+    } else {
+        world->clocks.remove_schedule(clock_.name, clock_.number);
+    }
+    const ThreadState& thread = world->threads.current();
+    const auto has_to_be_told = [](const auto& step) {
+        return step->parts.on_detach || step->parts.on_remove;
+    };
     try {
-        run_detach(steps_);
+        if (thread.callback == nullptr &&
+            (thread.held_world == nullptr || thread.held_world == world)) {
+            run_detach(world_, steps_);
+        } else if (std::ranges::any_of(steps_, has_to_be_told)) {
+            world->postponed.add([link = world_, steps = std::make_shared<Steps>(std::move(
+                                                     steps_))] { run_detach(link, *steps); });
+        }
     } catch (...) { // A destructor has nobody to tell.
     }
+}
+
+void ScheduleState::succeed(ScheduleState& old) {
+    const std::scoped_lock lock(mutex_, old.mutex_);
+    if (has_run_ || running_ || old.running_ || is_local() || old.is_local() ||
+        clock_.name != old.clock_.name || world_.find() == nullptr ||
+        world_.find() != old.world_.find()) {
+        return;
+    }
+    plan_.reset();
+    std::swap(clock_, old.clock_);
+    for (const std::unique_ptr<StepRecord>& step : steps_) {
+        core().channels.forget(old.clock_.key, &step->key);
+        join_channels(*step);
+    }
+}
+
+void ScheduleState::join_channels(StepRecord& step) {
+    Core& world = core();
+    if (world.channels.empty()) {
+        return;
+    }
+    std::vector<Reading> readings;
+    const auto join = [&](std::span<const Parameter> parameters, bool is_condition) {
+        for (const Parameter& parameter : parameters) {
+            ChannelLog* const channel =
+                parameter.role == Role::resource
+                    ? world.channels.find(world.resources.id_of(*parameter.type))
+                    : nullptr;
+            if (channel != nullptr &&
+                std::ranges::count(readings, channel, &Reading::channel) == 0) {
+                readings.push_back(
+                    {channel, world.channels.reader(*channel, {clock_.key, step.key}, is_local()),
+                     is_condition});
+            }
+        }
+    };
+    step.for_each_closure(
+        [&](const OwnedClosure& owned) { join(owned.serial->parameters, false); });
+    if (step.query.sorter != nullptr) {
+        join(step.query.sorter->parameters(), false);
+    }
+    for (const OwnedClosure& condition : step.conditions) {
+        join(condition.serial->parameters, true);
+    }
+    step.readings = std::move(readings);
+}
+
+void ScheduleState::read_switches() {
+    for (const std::unique_ptr<StepRecord>& step : steps_) {
+        step->is_on = step->enabled && !step->leaving;
+    }
+}
+
+void ScheduleState::release_names(const StepRecord& step) noexcept {
+    if (Core* const world = world_.find()) {
+        world->channels.forget(clock_.key, &step.key);
+    }
+    keys_.release(step.key_scope, step.key_number);
+    paths_.release(step.path_scope, step.path_number);
 }
 
 Plan& ScheduleState::plan() {
@@ -56,7 +217,7 @@ Plan& ScheduleState::plan() {
 bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
                         FunctionRef<bool()> may_start) {
     Core& world = core();
-    ThreadState& thread = require_outside(world, "Schedule::run");
+    ThreadState& thread = begin_structural_call(world, "Schedule::run");
     if (thread.is_in_step()) {
         throw Error("weft: Schedule::run was called by a job; put the steps in a group, or run the "
                     "schedules one after the other");
@@ -77,11 +238,16 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
             return;
         }
         const Running running(*this, removed);
+        const auto read_again = [&] {
+            const std::lock_guard lock(mutex_);
+            read_switches();
+        };
         ran_frame = plan_->run(
-            {&world, &world.workers, running.timed(), trace_.get(), state_change}, held, dt);
+            {&world, &world.workers, running.timed(), trace_.get(), state_change, read_again}, held,
+            dt);
     });
     if (!removed.empty()) {
-        error.attempt([&] { run_detach(removed); });
+        error.attempt([&] { run_detach(world_, removed); });
     }
     error.rethrow();
     return ran_frame;
@@ -90,7 +256,7 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
 bool ScheduleState::is_half_run() const {
     Core& world = core();
     const StructuralCall call(world, "StateStack");
-    return world.unfinished_frame && world.unfinished_frame->clock == clock_;
+    return world.unfinished_frame && world.unfinished_frame->clock == clock_.key;
 }
 
 ScheduleState::Steps ScheduleState::take_removed() {
@@ -106,6 +272,7 @@ ScheduleState::Steps ScheduleState::take_removed() {
     for (std::unique_ptr<StepRecord>& step : steps_) {
         if (step->leaving) {
             by_id_.erase(step->id);
+            release_names(*step);
             removed.push_back(std::move(step));
         }
     }
@@ -121,31 +288,6 @@ void ScheduleState::number_steps_from(std::size_t first) noexcept {
     }
 }
 
-void ScheduleState::run_detach(const Steps& removed) const {
-    FirstError error;
-    for (auto at = removed.rbegin(); at != removed.rend() && world_.find() != nullptr; ++at) {
-        const StepRecord& step = **at;
-        if (step.parts.on_remove && step.cursor != nullptr) {
-            error.attempt([&] {
-                ClaimedPass pass(core(), step.parts.on_remove.closure(Threading::serial),
-                                 Threading::serial);
-                pass.run_part({}, 0, [&] {
-                    for (const auto* list : {&step.cursor->departed, &step.cursor->entities}) {
-                        for (const Entity member : *list) {
-                            pass.kernel().call_alone(member);
-                        }
-                    }
-                });
-                pass.finish();
-            });
-        }
-        if (step.parts.on_detach) {
-            error.attempt([&] { step.parts.on_detach(*core().owner); });
-        }
-    }
-    error.rethrow();
-}
-
 void ScheduleState::add_callback(Transition transition, ExclusiveFn exclusive) {
     const std::lock_guard lock(mutex_);
     callbacks_[index(transition)].push_back(std::move(exclusive));
@@ -158,28 +300,15 @@ void ScheduleState::call_back(Transition transition) {
     FirstError error;
     error.attempt([&] {
         for (const ExclusiveFn& exclusive : callbacks) {
-            exclusive(*core().owner);
+            run_exclusive(core(), exclusive);
         }
     });
     if (!callbacks.empty()) {
-        error.attempt([&] { commit_callbacks(); });
+        error.attempt([&] {
+            commit_until_settled(core(), [&] { return "a callback of " + clock_.title(); });
+        });
     }
     error.rethrow();
-}
-
-/// As at the end of its frames, a named schedule leaves nothing that hooks stage to another clock.
-void ScheduleState::commit_callbacks() const {
-    Core& world = core();
-    ThreadCommands& staged = world.threads.current().thread_commands();
-    int commits = 0;
-    do {
-        if (++commits > most_commits_in_a_row) {
-            throw Error("weft: a callback of the schedule '" + clock_ +
-                        "' cannot end, since hooks keep staging more work");
-        }
-        staged.close(*world.queue);
-        world.owner->insert_all();
-    } while (!clock_.empty() && staged.has_writer_for(*world.queue));
 }
 
 ScheduleState::Lock::Lock(const StepLink& link) : state_(link.schedule.lock()) {
@@ -232,7 +361,21 @@ StepLink ScheduleState::Lock::append(std::unique_ptr<StepRecord>& step) const {
     step->group = step_;
     Steps& all = state_->steps_;
     reserve_more(all, 1); // So that the caller keeps the step if this fails.
-    state_->by_id_.emplace(id, step.get());
+    step->key_scope = key_scope(*step);
+    step->path_scope = path_scope(*step);
+    step->key_number = state_->keys_.take(step->key_scope);
+    step->path_number = state_->paths_.take(step->path_scope);
+    const StepRecord* const loop = step->loop();
+    step->key = {loop != nullptr ? std::optional(loop->key.step) : std::nullopt,
+                 NumberedNames::key(step->name, step->key_number)};
+    step->path = NumberedNames::key(step->path_scope, step->path_number);
+    try {
+        state_->join_channels(*step);
+        state_->by_id_.emplace(id, step.get());
+    } catch (...) {
+        state_->release_names(*step);
+        throw;
+    }
     const std::size_t position = end_of_group();
     all.insert(all.begin() + static_cast<std::ptrdiff_t>(position), std::move(step));
     state_->number_steps_from(position);
@@ -247,11 +390,12 @@ void ScheduleState::Lock::remove_step() {
     state_->any_leaving_ = true;
     const Core* const world = state_->world_.find();
     const ThreadState* const thread = world != nullptr ? &world->threads.current() : nullptr;
+    state_->removals_in_frames_ += thread != nullptr && is_simulating(*thread, *world) ? 1U : 0U;
     if (!state_->running_ &&
         (thread == nullptr || (!thread->is_in_step() && thread->may_call(world)))) {
         const Steps taken = state_->take_removed();
         lock_.unlock();
-        state_->run_detach(taken);
+        run_detach(state_->world_, taken);
     }
 }
 
@@ -305,15 +449,34 @@ StepTiming own_timing(const StepRecord& step) {
     return timing;
 }
 
+const std::string& checked_name(const std::string& name) {
+    if (name.empty()) {
+        throw Error("weft: the name of a Schedule is empty; leave it out instead");
+    }
+    return name;
+}
+
 } // namespace
 
-Schedule::Schedule(World& world) : Schedule(std::make_shared<ScheduleState>(world, "")) {}
+Schedule::Schedule(World& world) : Schedule(ScheduleState::make(world, "", false)) {}
 
 Schedule::Schedule(World& world, const std::string& name)
-    : Schedule(std::make_shared<ScheduleState>(world, name)) {
-    if (name.empty()) {
-        throw Error("weft: the name of a Schedule is empty; leave it out to use the frame clock");
+    : Schedule(ScheduleState::make(world, checked_name(name), false)) {}
+
+Schedule::Schedule(World& world, LocalMode /*local*/)
+    : Schedule(ScheduleState::make(world, "", true)) {}
+
+Schedule::Schedule(World& world, const std::string& name, LocalMode /*local*/)
+    : Schedule(ScheduleState::make(world, checked_name(name), true)) {}
+
+Schedule& Schedule::operator=(Schedule&& other) noexcept {
+    if (this != &other && state_.use_count() == 1 && other.state_ != nullptr) {
+        other.state_->succeed(*state_);
     }
+    std::shared_ptr<ScheduleState> incoming = std::move(other.state_);
+    StepList::operator=(std::move(other));
+    state_ = std::move(incoming);
+    return *this;
 }
 
 Schedule::Schedule(std::shared_ptr<ScheduleState> schedule)

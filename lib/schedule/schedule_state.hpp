@@ -19,13 +19,15 @@ class Trace;
 ///
 /// The mutex is held only for moments, and never while the user's code runs. A frame needs none:
 /// while `running_` is set, all changes to the steps are refused or put off.
-class ScheduleState : NonCopyable {
+class ScheduleState final : public Recorded, NonCopyable {
 public:
     using Steps = std::vector<std::unique_ptr<StepRecord>>;
     class Lock;
 
-    /// An empty `clock` is the frame clock.
-    ScheduleState(const World& world, std::string clock);
+    static std::shared_ptr<ScheduleState> make(const World& world, std::string name, bool is_local);
+
+    /// For `make`.
+    ScheduleState(const World& world, std::string name, bool is_local);
     ~ScheduleState();
 
     /// Throws Error if the world has been destroyed.
@@ -41,6 +43,18 @@ public:
     /// Structural: whether the world has been restored to the middle of a frame of this clock.
     [[nodiscard]] bool is_half_run() const;
 
+    [[nodiscard]] bool is_local() const { return clock_.local.has_value(); }
+
+    /// For one that takes the place of another: goes on with its clock, if they have one name and
+    /// this has not run.
+    void succeed(ScheduleState& old);
+
+    // For snapshots: the switches, and the closures and objects that change as they run.
+    [[nodiscard]] std::shared_ptr<const void> record() override;
+    [[nodiscard]] std::shared_ptr<const void>
+    prepare_rewind(std::shared_ptr<const void> state) override;
+    void rewind(const std::shared_ptr<const void>& prepared) noexcept override;
+
     void add_callback(Transition transition, ExclusiveFn exclusive);
     /// Commits what the callbacks stage, also if one throws.
     void call_back(Transition transition);
@@ -48,19 +62,27 @@ public:
 private:
     class Running;
 
-    /// Tells the systems among these that they have left, and rethrows the first exception.
-    void run_detach(const Steps& removed) const;
-    void commit_callbacks() const;
+    struct Record;
+
+    /// Under the mutex. Gives the step its places in the channels that its closures name.
+    void join_channels(StepRecord& step);
+
+    void read_switches();
+    void release_names(const StepRecord& step) noexcept;
     /// Under the mutex, between frames.
     Steps take_removed();
     Plan& plan();
     void number_steps_from(std::size_t first) noexcept;
 
     WorldLink world_;
-    const std::string clock_;
+    ScheduleClock clock_;
+    std::shared_ptr<Cursor> cursor_; ///< It stands for the schedule in snapshots.
     std::mutex mutex_;
     Steps steps_; ///< In serial order, so each group is followed by its steps.
     std::unordered_map<StepId, StepRecord*> by_id_;
+    NumberedNames keys_;
+    NumberedNames paths_;
+    std::uint64_t removals_in_frames_ = 0;
     StepRecord closing_{StepKind::commit, "end of frame"};
     StepId latest_id_ = StepId::none;
     std::unique_ptr<Plan> plan_; ///< Null after a change.
@@ -69,6 +91,8 @@ private:
     bool timing_ = false;
     bool running_ = false;
     bool any_leaving_ = false;
+    bool has_run_ = false;
+    bool is_rewound_to_frame_ = false; ///< If so, the steps are on as they were in that frame.
 };
 
 /// Holds a schedule's mutex, on behalf of a handle.
@@ -90,6 +114,9 @@ public:
     void require_idle() const;
     /// The step, for changing. Throws Error while a frame runs.
     [[nodiscard]] StepRecord& edit() const;
+
+    /// After the step has been given another closure.
+    void join_channels() const { state_->join_channels(*step_); }
 
     /// Adds a step at the end of its group or schedule.
     [[nodiscard]] StepLink append(std::unique_ptr<StepRecord>& step) const;

@@ -4,7 +4,7 @@
 
 #include <condition_variable>
 #include <list>
-#include <set>
+#include <map>
 #include <thread>
 
 namespace weft {
@@ -12,7 +12,7 @@ namespace weft {
 using namespace detail;
 
 /// One thread at a time is busy, with a frame or with changes. The others only leave requests.
-class detail::States final : public Recorded {
+class detail::States final : public Recorded, public std::enable_shared_from_this<States> {
 public:
     using State = std::shared_ptr<ScheduleState>;
 
@@ -20,22 +20,27 @@ public:
         bool exits;             ///< Whether the top state goes, if there is one.
         State incoming;         ///< May be null.
         bool has_begun = false; ///< Whether the top state has been told.
+        /// For one that a step asked for: its phase, and its place in a serial run of that.
+        std::uint64_t phase = 0;
+        std::pair<std::size_t, OrderTag> place = {};
     };
 
-    static std::shared_ptr<States> recorded_by(Core& core) {
-        auto states = std::make_shared<States>();
-        Cursor start;
-        start.recorded = states;
-        states->cursor_ = core.cursors.add(start);
-        return states;
+    /// Under the mutex, or before any other thread knows the stack.
+    void join_snapshots_of(Core& core) {
+        if (std::ranges::count(cursors_, core.id, &decltype(cursors_)::value_type::first) == 0) {
+            Cursor start;
+            start.recorded = weak_from_this();
+            cursors_.emplace_back(core.id, core.cursors.add(start));
+        }
     }
 
     std::shared_ptr<const void> record() override {
         const std::lock_guard lock(mutex_);
-        Record all =
-            rewound_ != nullptr
-                ? *rewound_
-                : Record{{stack_.begin(), stack_.end()}, {}, is_called_by_frame() || awaits_frame_};
+        Record all = rewound_ != nullptr ? *rewound_
+                                         : Record{{stack_.begin(), stack_.end()},
+                                                  {},
+                                                  is_called_by_frame() || awaits_frame_,
+                                                  {}};
         if (rewound_ == nullptr && in_flight_ != nullptr) {
             all.changes.push_back({in_flight_->exits, in_flight_->incoming,
                                    in_flight_->has_begun || busy_ == std::this_thread::get_id()});
@@ -43,14 +48,25 @@ public:
         for (const Change& change : changes_) {
             all.changes.push_back({change.exits, change.incoming, change.has_begun});
         }
+        const auto keep = [&](const std::weak_ptr<ScheduleState>& held) {
+            if (State state = held.lock()) {
+                std::shared_ptr<char>& token = kept_[std::move(state)];
+                all.tokens.push_back(token = token != nullptr ? token : std::make_shared<char>());
+            }
+        };
+        all.tokens.clear();
+        std::ranges::for_each(all.stack, keep);
+        for (const RecordedChange& change : all.changes) {
+            keep(change.incoming);
+        }
         return std::make_shared<const Record>(std::move(all));
     }
 
     /// A job of the top state may be the caller, so the stack itself changes only in `settle`.
-    void rewind(std::shared_ptr<const void> state) noexcept override {
+    void rewind(const std::shared_ptr<const void>& state) noexcept override {
         const std::lock_guard lock(mutex_);
         rewound_ = std::static_pointer_cast<const Record>(state);
-        changes_.clear();
+        undone_.splice(undone_.end(), changes_);
         has_changes_ = !rewound_->changes.empty();
         planned_size_ = rewound_->stack.size();
         awaits_frame_ = rewound_->is_in_frame;
@@ -61,13 +77,13 @@ public:
 
     void request(Change change) {
         std::unique_lock lock(mutex_);
-        if (cursor_ != nullptr && change.incoming != nullptr) {
-            ever_entered_.insert(change.incoming);
+        if (change.incoming != nullptr && !change.incoming->is_local()) {
+            join_snapshots_of(change.incoming->core());
         }
         if (change.incoming == nullptr && size_after_changes() == 0) {
             throw Error("weft: StateStack::pop was called with no state left to pop");
         }
-        changes_.push_back(std::move(change));
+        add_in_order(std::move(change));
         has_changes_ = true;
         if (busy_ == std::thread::id() && !threads_.current().is_in_step()) {
             busy_ = std::this_thread::get_id();
@@ -129,15 +145,50 @@ private:
         std::weak_ptr<ScheduleState> incoming;
         bool has_begun;
     };
-    /// It owns no schedule, since destroying one runs the user's code.
+    /// It owns no schedule, since a job of that one may own the snapshot. The stack keeps each
+    /// schedule for as long as a record has its token.
     struct Record {
         std::vector<std::weak_ptr<ScheduleState>> stack;
         std::vector<RecordedChange> changes;
         bool is_in_frame; ///< Whether the top state is half way through one.
+        std::vector<std::shared_ptr<char>> tokens;
     };
 
     /// Callbacks that keep asking for changes would otherwise never let the frame end.
     static constexpr std::size_t most_chained_changes = 1000;
+
+    /// Steps that overlap ask in the order of their timing, which must not show.
+    void add_in_order(Change change) {
+        ThreadState& thread = threads_.current();
+        auto at = changes_.end();
+        if (const StepScope* const step =
+                thread.callback != nullptr ? thread.callback->step : nullptr) {
+            change.phase = step->phase;
+            change.place = {step->position, thread.thread_commands().destination().tag};
+            while (at != changes_.begin() && std::prev(at)->phase == change.phase &&
+                   std::prev(at)->place > change.place) {
+                --at;
+            }
+        }
+        changes_.insert(at, std::move(change));
+    }
+
+    /// Lets go of the schedules that no snapshot can bring back. That runs the user's code.
+    void release_unrecorded(std::unique_lock<std::mutex>& lock) {
+        decltype(kept_) released;
+        for (auto at = kept_.begin(); at != kept_.end();) {
+            if (const auto entry = at++; entry->second.use_count() <= 1) {
+                released.insert(kept_.extract(entry));
+            }
+        }
+        if (std::list<Change> undone = std::exchange(undone_, {});
+            !released.empty() || !undone.empty()) {
+            lock.unlock();
+            undone.clear();
+            released.clear();
+            lock.lock();
+        }
+    }
 
     [[nodiscard]] std::size_t size_after_changes() const {
         std::size_t size = planned_size_;
@@ -175,6 +226,9 @@ private:
         for (const RecordedChange& change : rewound_->changes) {
             earlier.push_back(change.lock());
         }
+        for (const State& state : stack_) {
+            kept_.try_emplace(state); // It must not be destroyed under the mutex.
+        }
         stack_ = std::move(stack);
         changes_.splice(changes_.begin(), earlier);
         planned_size_ = stack_.size();
@@ -183,6 +237,8 @@ private:
 
     /// Makes the changes. It unlocks for the user's code, which destroying a state runs too.
     void settle(std::unique_lock<std::mutex>& lock, FirstError& error) {
+        error.attempt([&] { take_up_rewind(); });
+        release_unrecorded(lock);
         error.attempt([&] { take_up_rewind(); });
         if (awaits_frame_ && rewound_ == nullptr && !changes_.empty()) {
             // Something else may have finished or dropped that frame since the restore.
@@ -260,8 +316,9 @@ private:
     const Threads threads_;
 
     // If a world records it.
-    std::shared_ptr<Cursor> cursor_;
-    std::set<State> ever_entered_;
+    std::vector<std::pair<WorldId, std::shared_ptr<Cursor>>> cursors_;
+    std::map<State, std::shared_ptr<char>> kept_; ///< With the tokens of the records.
+    std::list<Change> undone_;                    ///< By a restore.
     const Change* in_flight_ =
         nullptr; ///< It has left `changes_`, and `stack_` does not show it yet.
     bool is_in_frame_ = false;
@@ -271,7 +328,9 @@ private:
 };
 
 StateStack::StateStack() : states_(std::make_shared<States>()) {}
-StateStack::StateStack(World& world) : states_(States::recorded_by(Core::of(world))) {}
+StateStack::StateStack(World& world) : StateStack() {
+    states_->join_snapshots_of(Core::of(world));
+}
 StateStack::StateStack(StateStack&& other) noexcept = default;
 StateStack& StateStack::operator=(StateStack&& other) noexcept = default;
 StateStack::~StateStack() = default;

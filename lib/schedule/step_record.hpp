@@ -30,6 +30,26 @@ enum class StepKind : std::uint8_t {
     subtree_removal
 };
 
+/// A step's place in a channel that it reads.
+struct Reading {
+    ChannelLog* channel;
+    std::shared_ptr<ChannelReader> reader;
+    bool by_conditions_only;
+};
+
+/// The clock of one schedule.
+struct ScheduleClock {
+    /// For messages.
+    [[nodiscard]] std::string title() const {
+        return name.empty() ? "a schedule with no name" : "the schedule '" + name + "'";
+    }
+
+    std::string name;
+    std::size_t number = 0; ///< Among those of that name.
+    std::string key;        ///< A local schedule's is its own, but is in no snapshot.
+    std::optional<NamedClock> local;
+};
+
 /// What a schedule knows of one step. It outlasts the plans that are made from it.
 struct StepRecord {
     StepRecord(StepKind step_kind, std::string step_name)
@@ -57,6 +77,28 @@ struct StepRecord {
         return group != nullptr ? group->find_upwards(is_fixed) : nullptr;
     }
 
+    /// Calls `visit(const OwnedClosure&)` for all its closures but the conditions and the sorter.
+    template <class Visit>
+    void for_each_closure(Visit visit) const {
+        for (const OwnedClosure* owned : {&parts.update, &parts.pre_update, &parts.post_update,
+                                          &parts.on_add, &parts.on_remove, &job.owned}) {
+            if (*owned) {
+                visit(*owned);
+            }
+        }
+        std::ranges::for_each(query.filters, visit);
+    }
+
+    /// The product of its own `every`, and those of its groups on the same clock.
+    [[nodiscard]] std::uint64_t full_period() const {
+        std::uint64_t product = 1;
+        for (const StepRecord* step = this; step != nullptr && step != loop(); step = step->group) {
+            product = std::min(product * std::min<std::uint64_t>(step->period, 1U << 31),
+                               std::uint64_t{1} << 31);
+        }
+        return product;
+    }
+
     /// For messages: "the system 'gravity'".
     [[nodiscard]] std::string title() const {
         const char* const noun = kind == StepKind::system ? "system"
@@ -71,6 +113,13 @@ struct StepRecord {
     StepId id = StepId::none;
     std::size_t position = 0; ///< In serial order.
     const StepRecord* group = nullptr;
+    StepKey key;           ///< For what the world keeps of it.
+    std::string path;      ///< Its groups' names and its own, for its random numbers.
+    std::string key_scope; ///< What those two were numbered under, and their numbers.
+    std::string path_scope;
+    std::size_t key_number = 0;
+    std::size_t path_number = 0;
+    std::vector<Reading> readings;
     SystemParts parts;
     JobBody job;
     SetEdit set_edit; ///< For a removal, attachment or detachment.
@@ -83,16 +132,20 @@ struct StepRecord {
     std::uint64_t period = 1;
     bool is_local = false; ///< Whether a restore leaves its cursor where it is.
     bool serial = false;
+    bool independent = false;
     bool on_main_thread = false;
     double fixed_dt = 0;
-    int most_fixed_steps = 0;
+    std::optional<int> most_fixed_steps;
 
     // What may be asked for during a frame, under the schedule's mutex.
     bool enabled = true;
     bool leaving = false;
 
     // What frames remember.
+    bool is_on = true; ///< In the running frame.
+    bool is_initialised = false;
     std::shared_ptr<Cursor> cursor; ///< Null until it needs one.
+    std::shared_ptr<const EntryLog> entry_log;
     std::atomic<std::uint64_t> timed_runs = 0;
     std::atomic<std::int64_t> timed_ns = 0;
     std::atomic<double> dropped_time = 0; ///< By a fixed-step group.
@@ -100,6 +153,11 @@ struct StepRecord {
     /// For the thread that runs the frame.
     void drop_time(double seconds) { dropped_time = dropped_time + seconds; }
 };
+
+inline void run_exclusive(Core& core, const ExclusiveFn& exclusive) {
+    const ScopedValue running(core.threads.current().running_object, exclusive.state.object);
+    exclusive.call(exclusive.object.get(), *core.owner);
+}
 
 enum class Slice : std::uint8_t { frame, step, fused };
 
@@ -151,6 +209,9 @@ struct FrameContext {
     bool timed;
     Trace* trace;                          ///< May be null.
     const std::atomic<bool>* state_change; ///< Whether its StateStack has one waiting. May be null.
+
+    FunctionRef<void()> read_switches; ///< For a further frame in the same `run`.
+    std::uint64_t phase = 0;
 
     /// Runs `body`, and charges the step for it if the frame is timed.
     template <class Body>

@@ -67,6 +67,7 @@ void Step::add_condition(OwnedClosure condition) const {
     const Lock lock(link_);
     require_registered(lock.core(), condition.serial->parameters);
     lock.edit().conditions.push_back(std::move(condition));
+    lock.join_channels();
 }
 
 Step Step::every(std::uint64_t frames) const {
@@ -75,6 +76,11 @@ Step Step::every(std::uint64_t frames) const {
         throw Error("weft: " + lock.step()->title() + " cannot run every 0 frames");
     }
     lock.edit().period = frames;
+    return *this;
+}
+
+Step Step::independent() const {
+    Lock(link_).edit().independent = true;
     return *this;
 }
 
@@ -137,6 +143,7 @@ System System::add_filter(OwnedClosure predicate) const {
     const Lock lock(link());
     require_registered(lock.core(), predicate.serial->parameters);
     lock.edit().query.filters.push_back(std::move(predicate));
+    lock.join_channels();
     return *this;
 }
 
@@ -161,6 +168,16 @@ void System::set_sorter(std::shared_ptr<const Sorter> sorter) const {
     const Lock lock(link());
     require_registered(lock.core(), sorter->parameters());
     lock.edit().query.sorter.swap(sorter); // The old one is the user's code, so it goes unlocked.
+    lock.join_channels();
+}
+
+std::shared_ptr<const Sorter> System::sorter() const {
+    return Lock(link()).step()->query.sorter;
+}
+
+System System::shuffled() const {
+    set_sorter(make_shuffler());
+    return *this;
 }
 
 Capture System::capture(std::size_t number) const {
@@ -186,12 +203,12 @@ System StepList::add_system(std::string name, SystemParts parts) const {
     if (!step->parts.on_attach) {
         return System(append(group_, step));
     }
-    step->parts.on_attach(*core.owner);
+    run_exclusive(core, step->parts.on_attach);
     try {
         return System(append(group_, step));
     } catch (...) { // A frame has begun meanwhile, the group has gone, or there is no memory.
         if (step->parts.on_detach) {
-            FirstError().attempt([&] { step->parts.on_detach(*core.owner); });
+            FirstError().attempt([&] { run_exclusive(core, step->parts.on_detach); });
         }
         throw;
     }
@@ -243,14 +260,25 @@ Group StepList::group(std::string name) const {
     return Group(append(group_, step));
 }
 
+Group StepList::fixed_step(std::string name, double dt) const {
+    return add_fixed_group(std::move(name), dt, std::nullopt);
+}
+
 Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
+    return add_fixed_group(std::move(name), dt, most_runs);
+}
+
+Group StepList::add_fixed_group(std::string name, double dt, std::optional<int> most_runs) const {
     auto group = std::make_unique<StepRecord>(StepKind::fixed_group, std::move(name));
     group->fixed_dt = dt;
     group->most_fixed_steps = most_runs;
-    if (!std::isfinite(dt) || dt <= 0 || most_runs < 1) {
-        throw Error("weft: " + group->title() + " needs a finite dt and a most_runs above 0, but " +
-                    "dt is " + std::to_string(dt) + " and most_runs is " +
-                    std::to_string(most_runs));
+    if (!std::isfinite(dt) || dt <= 0) {
+        throw Error("weft: " + group->title() + " needs a finite dt above 0, but dt is " +
+                    std::to_string(dt));
+    }
+    if (most_runs.value_or(1) < 1) {
+        throw Error("weft: " + group->title() + " needs a most_runs above 0, but most_runs is " +
+                    std::to_string(*most_runs));
     }
 
     const Lock lock(group_);
@@ -258,12 +286,6 @@ Group StepList::fixed_step(std::string name, double dt, int most_runs) const {
     if (const StepRecord* const outer = group->loop()) {
         throw Error("weft: " + group->title() + " cannot have a fixed step inside " +
                     outer->title() + ", which has one; use 'every' for a slower pace");
-    }
-    if (std::ranges::any_of(lock.steps(), [&](const auto& other) {
-            return other->kind == StepKind::fixed_group && other->name == group->name;
-        })) {
-        throw Error("weft: this schedule already has a fixed-step group '" + group->name +
-                    "', and the two would share a clock");
     }
     return Group(lock.append(group));
 }

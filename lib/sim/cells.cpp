@@ -35,17 +35,47 @@ bool is_finite(const Point& point) {
     return std::ranges::all_of(point, [](auto x) { return std::isfinite(x); });
 }
 
+template <std::size_t D, class Real>
+PartOfBox<D, Real> all_of(const Box<D, Real>& box) {
+    PartOfBox<D, Real> all{box};
+    all.known_low.fill(-std::numeric_limits<double>::infinity());
+    all.known_high.fill(std::numeric_limits<double>::infinity());
+    return all;
+}
+
+void refuse_provisional(Entity skipped) {
+    if (is_provisional(skipped)) {
+        throw Error("weft: a Grid knows only real handles, so it cannot skip a provisional one; "
+                    "resolve it first");
+    }
+}
+
 } // namespace
 
 template <std::size_t D, class Real>
-Cells<D, Real>::Cells(const Box<D, Real>& box, Real radius) : box_(box), radius_(radius) {
+Cells<D, Real>::Cells(const Box<D, Real>& box, Real radius) : Cells(all_of(box), radius) {}
+
+template <std::size_t D, class Real>
+Cells<D, Real>::Cells(const PartOfBox<D, Real>& box, Real radius) : box_(box), radius_(radius) {
     for (std::size_t axis = 0; axis < D; ++axis) {
         if (!std::isnormal(box.side(axis)) || box.side(axis) < 0) {
             throw Error("weft: a Grid needs a finite box whose high corner is above its low one, "
                         "not one from " +
                         text_of(box.low) + " to " + text_of(box.high));
         }
-        scale_ = axis == 0 ? 1.0 / box.side(0) : std::min(scale_, 1.0 / box.side(axis));
+        const double low = box.low[axis];
+        const double high = box.high[axis];
+        const double from = box.known_low[axis];
+        const double to = box.known_high[axis];
+        is_part_ |= std::isfinite(from) || std::isfinite(to);
+        if (!box.is_periodic[axis] || !std::isfinite(to - from) || (from >= low && to <= high)) {
+            covered_[axis] = {std::clamp(from, low, high), std::clamp(to, low, high)};
+        } else {
+            covered_[axis] = from < low ? Covered{low, to, from + (high - low), high}
+                                        : Covered{low, to - (high - low), from, high};
+        }
+        const double scale = 1.0 / static_cast<Real>(covered_[axis].length());
+        scale_ = axis == 0 ? scale : std::min(scale_, scale);
     }
     check_radius(radius);
     lay_out(finest_, std::numeric_limits<std::size_t>::max());
@@ -65,22 +95,38 @@ void Cells<D, Real>::check_radius(Real radius) const {
     }
 }
 
+template <std::size_t D, class Real>
+void Cells<D, Real>::require_known(const Point& centre, double distance) const {
+    for (std::size_t axis = 0; is_part_ && axis < D; ++axis) {
+        const double low = box_.known_low[axis];
+        const double high = box_.known_high[axis];
+        double x = centre[axis];
+        if (box_.is_periodic[axis]) {
+            x += x < low ? box_.side(axis) : x > high ? -box_.side(axis) : 0;
+        }
+        if (x - distance < low || x + distance > high) {
+            throw Error("weft: a search of " + text_of(distance) + " around " + text_of(centre) +
+                        " reaches beyond this rank's region and its ghosts; give refresh_ghosts "
+                        "and grid_box a larger width, or nearest a limit");
+        }
+    }
+}
+
 /// No two points of the unit cube, or its images, are farther apart than this limit.
 template <std::size_t D, class Real>
 float Cells<D, Real>::in_units(Real length) const {
     return static_cast<float>(std::min(length * scale_, 4.0));
 }
 
-/// A point beyond a bounded side moves to that side, which takes it no farther from any other.
+/// A point beyond what the cells cover moves to its side, which takes it no farther from any other.
 /// The shift is added last, so that a box far from the origin loses no precision to it.
 template <std::size_t D, class Real>
 auto Cells<D, Real>::in_units(const Point& point, const Point& shift) const -> UnitPoint {
     UnitPoint unit{};
     for (std::size_t axis = 0; axis < D; ++axis) {
-        const double x = box_.is_periodic[axis]
-                             ? point[axis]
-                             : std::clamp(point[axis], box_.low[axis], box_.high[axis]);
-        unit[axis] = static_cast<float>((x - box_.low[axis] + shift[axis]) * scale_);
+        const Covered& covered = covered_[axis];
+        const double image = shift[axis] == 0 ? 0 : std::copysign(covered.length(), shift[axis]);
+        unit[axis] = static_cast<float>((covered.place_of(point[axis]) + image) * scale_);
     }
     return unit;
 }
@@ -89,7 +135,7 @@ template <std::size_t D, class Real>
 void Cells<D, Real>::lay_out(CellList<D>& cell_list, std::size_t sites) const {
     UnitPoint extent{};
     for (std::size_t axis = 0; axis < D; ++axis) {
-        extent[axis] = std::max(in_units(box_.side(axis)), 1e-6F);
+        extent[axis] = std::max(in_units(static_cast<Real>(covered_[axis].length())), 1e-6F);
     }
     cell_list.lay_out(extent, std::max(in_units(radius_), 1e-6F), sites);
 }
@@ -142,7 +188,14 @@ std::size_t Cells<D, Real>::find_nearest(typename Tree::Request request,
         throw Error("weft: a Grid needs a limit of 0 or more, not " + text_of(request.limit));
     }
     request.centre = box_.wrap(request.centre);
-    return size() > 0 ? all_.find_nearest({box_, sites()}, request, hits) : 0;
+    refuse_provisional(request.skipped);
+    const std::size_t found = size() > 0 ? all_.find_nearest({box_, sites()}, request, hits) : 0;
+    if (is_part_ && !hits.empty()) {
+        const bool is_full = found == hits.size();
+        require_known(request.centre,
+                      is_full ? std::sqrt(hits[found - 1].distance_squared) : request.limit);
+    }
+    return found;
 }
 
 template <std::size_t D, class Real>
@@ -162,6 +215,7 @@ std::span<Real> Cells<D, Real>::prepare_radii() {
 template <std::size_t D, class Real>
 void Cells<D, Real>::index_radii() {
     Real largest_small = 0;
+    largest_radius_ = radii_.empty() ? 0 : std::ranges::max(radii_);
     bool has_large = false;
     for (const Real limit = radius_ / 2; const Real radius : radii_) {
         largest_small = std::max(largest_small, radius <= limit ? radius : 0);
@@ -184,6 +238,7 @@ bool Cells<D, Real>::fits(Real radius) const {
 
 template <std::size_t D, class Real>
 void Cells<D, Real>::find_touching(const Point& centre, Real radius, Candidates& found) const {
+    require_known(box_.wrap(centre), radius + largest_radius_);
     if (size() > 0 && !fits(radius + largest_small_radius_)) {
         all_with_radii_.find_touching({box_, sites(), radii_, -1}, box_.wrap(centre), radius,
                                       found);
@@ -203,11 +258,14 @@ Cells<D, Real>::Search::Search(const Cells& cells, const Point& centre, Real rad
     if (!is_finite(centre)) {
         throw Error("weft: a Grid cannot search around " + text_of(centre));
     }
+    const Point inside = box.wrap(centre);
+    refuse_provisional(skipped);
+    if (cells.is_part_) {
+        cells.require_known(inside, radius);
+    }
     if (cells.size() == 0) {
         return;
     }
-
-    const Point inside = box.wrap(centre);
     Point beyond{};       // The shift to the nearer image, along each axis.
     unsigned crossed = 0; // A bit for each axis.
     for (std::size_t axis = 0; axis < D; ++axis) {

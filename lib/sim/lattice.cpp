@@ -1,3 +1,5 @@
+#include "support/edges.hpp"
+
 #include <weft/detail/sim/lattice.hpp>
 #include <weft/error.hpp>
 
@@ -51,7 +53,7 @@ template <std::size_t D>
 std::int64_t Lattice<D>::coordinate_of(double position, double low, double high,
                                        std::size_t axis) const {
     const auto side = static_cast<double>(extent[axis]);
-    double x = std::floor((position - low) * (side / (high - low)));
+    double x = EqualParts{low, high, side}.part_of(position);
     if (!std::isfinite(x) || !(low < high) || !std::isfinite(high - low)) {
         throw Error("weft: a Field has no cell for the position " + std::to_string(position) +
                     " in a space from " + std::to_string(low) + " to " + std::to_string(high));

@@ -161,6 +161,9 @@ void detail::throw_bad_parameter(const char* draw, const char* need, double give
 
 // Marsaglia's polar method, which needs no sine.
 double Rng::normal(double mean, double deviation) {
+    require(std::isfinite(mean), "normal", "a finite mean", mean);
+    require(deviation >= 0 && std::isfinite(deviation), "normal", "a finite deviation of 0 or more",
+            deviation);
     for (;;) {
         const double x = 2 * uniform() - 1;
         const double y = 2 * uniform() - 1;

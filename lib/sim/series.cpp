@@ -1,97 +1,96 @@
+#include "sim/series_file.hpp"
+#include "support/csv.hpp"
 #include "support/utf8.hpp"
 
 #include <weft/series.hpp>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
-#include <charconv>
-#include <cmath>
 #include <fstream>
+#include <set>
 
 namespace weft {
-
 namespace {
 
-std::string heading_of(const std::vector<std::string>& columns) {
+void check_columns(const std::vector<std::string>& columns) {
     if (columns.empty()) {
         throw Error("weft: a Series needs a name for its first column, the step");
     }
-    std::string heading;
-    for (const std::string& name : columns) {
-        if (name.empty() || std::ranges::count(columns, name) > 1 ||
-            name.find_first_of(",\"\r\n") != std::string::npos) {
+    for (std::set<std::string_view> seen{""}; const std::string& name : columns) {
+        if (!seen.insert(name).second || name.find_first_of(",\"\r\n") != std::string::npos) {
             throw Error("weft: a Series cannot have the column '" + name +
                         "'; give each a name of its own, with no comma, quote or line break");
         }
-        heading += (heading.empty() ? "" : ",") + name;
     }
-    return heading;
 }
 
-/// The length of the heading and of the whole lines before `first_step`; 0 if there is no heading.
-std::uintmax_t length_to_keep(const std::filesystem::path& path, const std::string& heading,
-                              std::uint64_t first_step) {
-    const auto refusal = [&](const std::string& cause) {
-        return Error("weft: a Series cannot continue " + detail::to_utf8(path) + ": " + cause);
-    };
-    std::ifstream file(path, std::ios::binary);
+[[noreturn]] void refuse_write(const std::filesystem::path& path, std::error_code cause) {
+    throw Error("weft: cannot write " + detail::to_utf8(path) + ": " + cause.message());
+}
+
+/// With no buffer, which would keep a refused line and write it later.
+void open_unbuffered(std::ofstream& file, const std::filesystem::path& path,
+                     std::ios::openmode mode) {
+    file.rdbuf()->pubsetbuf(nullptr, 0);
+    file.open(path, std::ios::binary | mode);
     if (!file) {
-        throw refusal(std::generic_category().message(errno));
+        refuse_write(path, {errno, std::generic_category()});
     }
-    std::uintmax_t length = 0;
-    std::string line;
-    for (std::size_t number = 1; std::getline(file, line); ++number) {
-        if (number == 1 && line != heading && line != heading + '\r') {
-            throw refusal("its first line is not '" + heading + "'");
-        }
-        if (file.eof()) { // A kill has cut it short.
-            break;
-        }
-        std::uint64_t step = 0;
-        const std::errc error = std::from_chars(line.data(), line.data() + line.size(), step).ec;
-        if (number > 1 && error != std::errc{}) {
-            throw refusal("line " + std::to_string(number) + " does not start with a step");
-        }
-        if (number > 1 && step >= first_step) {
-            break;
-        }
-        length += line.size() + 1;
-    }
-    return length;
 }
 
 } // namespace
 
+void detail::throw_step_too_large(std::uint64_t step) {
+    throw Error("weft: a Series cannot have the step " + std::to_string(step) +
+                "; for a negative one, use a signed type");
+}
+
+Series::Series(std::filesystem::path path, const std::vector<std::string>& columns)
+    : path_(std::move(path)), file_(std::make_unique<std::ofstream>()),
+      values_(columns.size() - 1) {
+    check_columns(columns);
+    start(columns);
+}
+
 Series::Series(std::filesystem::path path, const std::vector<std::string>& columns,
-               std::uint64_t first_step)
-    : path_(std::move(path)), values_(columns.size() - 1), next_step_(first_step) {
-    const std::string heading = heading_of(columns);
-    std::error_code error;
-    const std::uintmax_t kept = first_step > 0 && std::filesystem::is_regular_file(path_, error)
-                                    ? length_to_keep(path_, heading, first_step)
-                                    : 0;
-    if (kept > 0) {
-        if (std::filesystem::resize_file(path_, kept, error); error) {
-            throw Error("weft: cannot write " + detail::to_utf8(path_) + ": " + error.message());
+               detail::SeriesStep first_step)
+    : path_(std::move(path)), file_(std::make_unique<std::ofstream>()), values_(columns.size() - 1),
+      first_step_(first_step.number) {
+    check_columns(columns);
+    std::optional<detail::KeptLines> kept;
+    try {
+        if (std::error_code ignored;
+            !std::filesystem::is_other(path_, ignored)) { // Such as a pipe.
+            kept = detail::read_kept_lines(path_, columns, first_step_);
+        }
+    } catch (const Error&) {
+        if (first_step_ > 0) {
+            throw;
         }
     }
-    file_ = std::make_unique<std::ofstream>(
-        path_, std::ios::binary | (kept > 0 ? std::ios::app : std::ios::trunc));
-    write(kept > 0 ? "" : heading + '\n');
+    if (!kept || (first_step_ <= 0 && kept->rows == 0)) {
+        start(columns);
+        return;
+    }
+    line_end_ = kept->line_end;
+    length_ = kept->length;
+    write("");
 }
 
 Series::Series(Series&& other) noexcept = default;
 Series& Series::operator=(Series&& other) noexcept = default;
 Series::~Series() = default;
 
-/// Counts are written in full, and not as 1e+06.
+void Series::start(const std::vector<std::string>& columns) {
+    std::string heading;
+    for (const std::string& name : columns) {
+        heading += (heading.empty() ? "" : ",") + detail::csv_text(name, detail::Quotes::if_needed);
+    }
+    open_unbuffered(*file_, path_, std::ios::trunc);
+    write(heading);
+}
+
 std::string Series::text_of(double value) {
-    std::array<char, 32> text{};
-    const bool is_whole = std::abs(value) < 1e15 && value == std::floor(value);
-    const auto format = is_whole ? std::chars_format::fixed : std::chars_format::general;
-    char* const end = std::to_chars(text.data(), text.data() + text.size(), value, format).ptr;
-    return std::isnan(value) ? "nan" : std::string(text.data(), end);
+    return detail::csv_number(value);
 }
 
 void Series::add(detail::SeriesStep step, std::span<const double> values) {
@@ -102,7 +101,7 @@ void Series::add(detail::SeriesStep step, std::span<const double> values) {
     add_line(step.number, values.size(), text);
 }
 
-void Series::add_line(std::uint64_t step, std::size_t values, const std::string& text) {
+void Series::add_line(std::int64_t step, std::size_t values, const std::string& text) {
     if (file_ == nullptr) {
         throw Error("weft: this Series has been moved from");
     }
@@ -110,20 +109,41 @@ void Series::add_line(std::uint64_t step, std::size_t values, const std::string&
         throw Error("weft: a Series with " + std::to_string(values_) +
                     " columns after the step was given " + std::to_string(values) + " values");
     }
-    if (step < next_step_) {
-        throw Error("weft: a Series takes step " + std::to_string(next_step_) +
-                    " or a later one next, not " + std::to_string(step) +
+    if (last_step_ ? step <= *last_step_ : step < first_step_) {
+        throw Error("weft: a Series takes " +
+                    (last_step_ ? "a step after " + std::to_string(*last_step_)
+                                : "step " + std::to_string(first_step_) + " or a later one") +
+                    " next, not " + std::to_string(step) +
                     "; to go back, make a new one that starts there");
     }
-    write(std::to_string(step) + text + '\n');
-    next_step_ = step + 1;
+    write(std::to_string(step) + text);
+    last_step_ = step;
 }
 
-void Series::write(const std::string& text) const {
-    if (!(*file_ << text << std::flush)) {
-        throw Error("weft: cannot write " + detail::to_utf8(path_) + ": " +
-                    std::generic_category().message(errno));
+/// Ends the line too. The file is closed after a failure, and then cut back to its whole lines.
+void Series::write(const std::string& text) {
+    const auto cut_back = [&] {
+        std::error_code error;
+        if (std::filesystem::is_regular_file(path_, error)) {
+            std::filesystem::resize_file(path_, length_, error);
+        }
+        return error;
+    };
+    if (!file_->is_open()) {
+        if (const std::error_code error = cut_back()) {
+            refuse_write(path_, error);
+        }
+        *file_ = std::ofstream();
+        open_unbuffered(*file_, path_, std::ios::app);
     }
+    const std::string line = text + line_end_;
+    if (!file_->write(line.data(), std::ssize(line)).flush()) {
+        const std::error_code cause(errno, std::generic_category());
+        file_->close();
+        cut_back();
+        refuse_write(path_, cause);
+    }
+    length_ += line.size();
 }
 
 } // namespace weft

@@ -1,5 +1,7 @@
+#include "world/closure_ranges.hpp"
 #include "world/core.hpp"
 
+#include <weft/detail/index_stamp.hpp>
 #include <weft/detail/sim/work.hpp>
 
 namespace weft::detail {
@@ -16,16 +18,19 @@ std::string name_of_run(const Runs& runs, std::size_t number) {
 
 void for_measured_ranges(std::size_t count, void (*loop)(const void*, std::size_t, std::size_t),
                          const void* body) {
-    const auto run = [&](Range range) { loop(body, range.begin, range.end); };
-    const ThreadState& thread = Threads().current();
-    const Core* const world =
-        thread.callback != nullptr ? thread.callback->world : thread.held_world;
-    if (world != nullptr) {
-        world->partitioner.run(world->workers, nullptr, count, run);
-    } else {
-        static AdaptivePartitioner partitioner(std::nullopt);
-        partitioner.run(Workers(std::nullopt), nullptr, count, run);
-    }
+    run_closure_ranges(count, [&](Range range) { loop(body, range.begin, range.end); });
+}
+
+void IndexStamp::stamp() noexcept {
+    static std::atomic<std::uint64_t> builds = 0;
+    build_ = Build{++builds};
+    is_stale_ = false;
+}
+
+void IndexStamp::throw_stale() {
+    throw Error(
+        "weft: a restore or load has left this Grid or GroupBy with entities of another time; "
+        "build it again before it is used, and do not put its index step under every or when");
 }
 
 void require_free_to_run(const char* call) {

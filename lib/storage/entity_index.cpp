@@ -60,22 +60,6 @@ void EntityIndex::retire_exhausted_slots() noexcept {
         slots_.free, [&](Entity handle) { return generation_of(handle) > limits_.generation; });
 }
 
-void EntityIndex::shrink() noexcept {
-    // A slot past half of its life is kept: every fresh slot would inherit its age.
-    const auto can_forget = [&](const IndexEntry& entry) {
-        return entry.location.table == TableId::none &&
-               index(entry.generation) < index(limits_.generation) / 2;
-    };
-    while (!slots_.entries.empty() && can_forget(slots_.entries.back())) {
-        slots_.counts.fresh_generation =
-            std::max(slots_.counts.fresh_generation, next(slots_.entries.back().generation));
-        slots_.entries.pop_back();
-    }
-    std::erase_if(slots_.free,
-                  [&](Entity handle) { return index(slot_of(handle)) >= slots_.entries.size(); });
-    trim();
-}
-
 void EntityIndex::trim() noexcept {
     trim_entries();
     try_shrink(slots_.free);

@@ -35,8 +35,6 @@ constexpr Generation next(Generation generation) {
     return static_cast<Generation>(static_cast<std::uint32_t>(generation) + 1);
 }
 
-inline constexpr std::uint64_t provisional_bit = std::uint64_t{1} << 63;
-
 /// No world stages this many entities, so a stored serial above it is not real.
 inline constexpr Serial highest_serial{std::uint64_t{1} << 62};
 
@@ -45,9 +43,6 @@ constexpr Serial operator+(Serial serial, std::size_t offset) {
 }
 constexpr Entity make_provisional(Serial serial) {
     return Entity::from_bits(provisional_bit | static_cast<std::uint64_t>(serial));
-}
-constexpr bool is_provisional(Entity entity) {
-    return (entity.bits() & provisional_bit) != 0;
 }
 constexpr Serial serial_of(Entity provisional) {
     return static_cast<Serial>(provisional.bits() & ~provisional_bit);
@@ -65,10 +60,6 @@ inline std::string text_of(Entity entity) {
 
 /// For messages.
 inline std::string name_of(Entity entity) {
-    if (is_provisional(entity)) {
-        return "a provisional entity (resolve it after insert_all, or declare the member that "
-               "holds it with Builder::refs)";
-    }
     return entity ? "entity " + text_of(entity) : "the null entity";
 }
 
@@ -104,7 +95,7 @@ public:
         struct Counts {
             std::size_t living = 0;
             std::size_t retired = 0;
-            /// Above that of every entity in a slot that `shrink` forgot.
+            /// Of a slot's first entity. Only a world from a file of format 1 or 2 has a later one.
             Generation fresh_generation = Generation::first;
         };
 
@@ -173,9 +164,6 @@ public:
 
     /// Gives back spare memory.
     void trim() noexcept;
-
-    /// Trims, after forgetting the free slots at the end.
-    void shrink() noexcept;
 
     // For snapshots and files.
 

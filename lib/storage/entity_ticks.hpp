@@ -4,7 +4,7 @@
 
 namespace weft::detail {
 
-/// For each component under `track_each`, and each slot: the tick of the last write. A block's
+/// For each tracked component, and each slot: the tick of the last write. A block's
 /// change tick says where to look, and these say which of its rows. They go by slot, so that they
 /// need not follow a row that moves.
 class EntityTicks {

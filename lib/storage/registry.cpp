@@ -1,5 +1,7 @@
 #include "storage/registry.hpp"
 
+#include "storage/column.hpp"
+
 #include "platform/platform.hpp"
 #include "support/containers.hpp"
 
@@ -15,7 +17,7 @@ namespace {
 
 void check_names(std::span<const Registration> registrations) {
     std::set<std::string_view> taken;
-    for (const auto& [type, name, codec, options] : registrations) {
+    for (const auto& [type, name, codec, options, is_identity] : registrations) {
         if (name && name->empty()) {
             throw Error("weft: the name given to " + type_name(*type) + " is empty");
         }
@@ -125,10 +127,8 @@ void Registry::apply_options(const WorldDescription& description) {
             local_.add(component.id);
         }
     }
-    for (const ComponentType* type : description.tracked_each) {
-        components_[index(id_of(*type))].tracks_each = true;
-    }
     records_writes_ = tracked_ = mask_of(description.tracked);
+    tracked_.for_each([&](ComponentId id) { components_[index(id)].tracks_each = true; });
     for (const ReferenceField& field : description.references) {
         if (const Component* const owner = find(*field.owner)) {
             records_writes_.add(owner->id);
@@ -165,6 +165,9 @@ void Registry::add(const Registration& registration) {
     }
     check_options(name, registration.options);
     components_.back().options = registration.options;
+    if (registration.is_identity) {
+        identity_ = bucket.id;
+    }
     if (registration.codec.value_mask != nullptr) {
         components_.back().value_mask = registration.codec.value_mask();
     }
@@ -251,6 +254,22 @@ void Resources::take_values(const WorldDescription& description) {
             throw Error("weft: the resource " + type_name(*source.type) +
                         " was moved into an earlier world; to build several, give the Builder a "
                         "value that it can copy, or none");
+        }
+    }
+}
+
+void Resources::borrow_values(const Resources& lender) {
+    for (const Component& type : types_->all()) {
+        if (!type.is_stored() || type.codec.mode == StorageMode::tag) {
+            values_.push_back(lender.values_[index(type.id)]);
+        } else if (type.codec.mode == StorageMode::serialized) {
+            const auto own = std::make_shared<Values>(*type.codec.type, 1);
+            own->build([&](std::byte* place, std::size_t) { type.codec.construct(place); });
+            values_.emplace_back(own, own->at(0));
+        } else {
+            const auto own = std::make_shared<Values>(type, 1);
+            std::memcpy(own->at(0), lender.value(type.id), type.size);
+            values_.emplace_back(own, own->at(0));
         }
     }
 }

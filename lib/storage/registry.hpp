@@ -32,6 +32,11 @@ struct Component : ComponentType {
 
     [[nodiscard]] bool is_local() const { return codec.mode == StorageMode::local; }
 
+    /// Whether a restore puts its values back.
+    [[nodiscard]] bool is_stored() const {
+        return !is_local() && codec.mode != StorageMode::transient;
+    }
+
     /// Whether values are only bytes. Any thread may then move or drop them, in any order.
     [[nodiscard]] bool is_trivial() const { return move == nullptr; }
 
@@ -134,6 +139,8 @@ public:
 
     /// The component that queries leave out by default, if that is registered.
     [[nodiscard]] std::optional<ComponentId> hidden() const { return hidden_; }
+    /// GlobalId, if that is registered.
+    [[nodiscard]] std::optional<ComponentId> identity() const { return identity_; }
     [[nodiscard]] bool has_hidden(const ComponentMask& mask) const {
         return hidden_ && mask.has(*hidden_);
     }
@@ -162,6 +169,7 @@ private:
     ComponentMask toggled_;
     ComponentMask local_;
     std::optional<ComponentId> hidden_;
+    std::optional<ComponentId> identity_;
     Kind kind_;
     std::vector<std::pair<const ComponentType*, Kind>> of_other_kinds_; ///< For messages.
     std::unique_ptr<const Registry> relations_;
@@ -184,6 +192,9 @@ public:
     /// that fails for another reason leaves them with the Builder.
     explicit Resources(const WorldDescription& description);
     void take_values(const WorldDescription& description);
+
+    /// For a scratch world: values of its own for what is stored, and the lender's for the rest.
+    void borrow_values(const Resources& lender);
 
     /// Throws Error if the type is not registered.
     [[nodiscard]] ComponentId id_of(const ComponentType& type) const { return types_->id_of(type); }

@@ -208,12 +208,6 @@ void RowSet::drop_empty_blocks() noexcept {
     }
 }
 
-void RowSet::renumber_tables(std::span<const TableId> new_ids) noexcept {
-    for (RowBlock& block : blocks_) {
-        block.first.table = new_ids[index(block.first.table)];
-    }
-}
-
 RowSet operator|(const RowSet& a, const RowSet& b) {
     return merge(a.blocks_, b.blocks_, std::bit_or<std::uint64_t>{});
 }

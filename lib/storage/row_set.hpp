@@ -147,8 +147,6 @@ public:
     /// These must all be members.
     void subtract(const RowBlock& members) noexcept;
     void drop_empty_blocks() noexcept;
-    /// `new_ids` is by old id, and keeps their order.
-    void renumber_tables(std::span<const TableId> new_ids) noexcept;
 
     /// Calls `visit(TableId, std::span<const RowBlock>)` for each table that has members.
     template <class Visit>

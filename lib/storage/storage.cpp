@@ -38,10 +38,10 @@ void copy_rows(const Column& to, const Column& from, std::span<const RowMove> mo
 }
 
 /// Walks the rows that are in none of the blocks, in ascending order.
-class Survivors {
+class RemainingRows {
 public:
     /// Starts at `row`. `blocks` are those that end after it.
-    Survivors(std::span<const RowBlock> blocks, std::size_t row)
+    RemainingRows(std::span<const RowBlock> blocks, std::size_t row)
         : blocks_(blocks), word_start_(row / 64 * 64), word_(load() >> (row % 64) << (row % 64)) {}
 
     void skip(std::size_t count) {
@@ -83,8 +83,8 @@ private:
 };
 
 /// A walk that starts at survivor number `n` of the table.
-Survivors survivors_from(std::span<const RowBlock> leaving, std::span<const std::size_t> ranks,
-                         std::size_t n) {
+RemainingRows survivors_from(std::span<const RowBlock> leaving, std::span<const std::size_t> ranks,
+                             std::size_t n) {
     // The first block with more than n survivors before its end.
     const auto block = std::partition_point(leaving.begin(), leaving.end(), [&](const RowBlock& b) {
         const auto i = static_cast<std::size_t>(&b - leaving.data());
@@ -93,7 +93,7 @@ Survivors survivors_from(std::span<const RowBlock> leaving, std::span<const std:
     // The row, if that block did not come before it.
     const std::size_t row = n + ranks[static_cast<std::size_t>(block - leaving.begin())];
     const std::size_t start = block == leaving.end() ? row : std::min(row, index(block->first.row));
-    Survivors survivors({block, leaving.end()}, start);
+    RemainingRows survivors({block, leaving.end()}, start);
     survivors.skip(row - start);
     return survivors;
 }
@@ -148,7 +148,8 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
     if (index(first) >= new_size_) {
         return {};
     }
-    Survivors survivors = survivors_from(leaving_, ranks_, survivors_below_end_ + ranks_[block]);
+    RemainingRows survivors =
+        survivors_from(leaving_, ranks_, survivors_below_end_ + ranks_[block]);
     std::size_t count = 0;
     for (; count < indices.size() && index(first + indices[count]) < new_size_; ++count) {
         buffer[count] = {.to = first + indices[count], .from = survivors.take()};
@@ -175,6 +176,14 @@ void Storage::unlink_all(Entity entity) noexcept {
 void Storage::throw_not_found(Entity entity, const Component& component) const {
     throw Error("weft: cannot get " + component.name + " of " + name_of(entity) +
                 (entities.find(entity) != nullptr ? ": it has none" : ": it is dead"));
+}
+
+std::size_t Storage::slots_in_use() const {
+    std::size_t slots = directory.entries.size();
+    while (slots > 0 && directory.entries[slots - 1].location.table == TableId::none) {
+        --slots;
+    }
+    return slots;
 }
 
 RowSet Storage::rows_of(std::span<const Entity> handles) const {
@@ -281,10 +290,7 @@ RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& wi
             }
         }
     }
-    if (tables.registry()[id].tracks_each) {
-        return keep_written(std::move(rows).finish(), id, since);
-    }
-    return std::move(rows).finish();
+    return keep_written(std::move(rows).finish(), id, since);
 }
 
 void Storage::set_clock(Tick tick) noexcept {

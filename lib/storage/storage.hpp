@@ -87,6 +87,24 @@ struct Storage {
         }
     }
 
+    /// The slots up to the last that has a living entity.
+    [[nodiscard]] std::size_t slots_in_use() const;
+
+    /// Calls `visit(Entity)` for those that have a component, apart from ghosts.
+    template <class Visit>
+    void for_each_holder(ComponentId id, Visit visit) const {
+        for (const Table* table : tables.having(id)) {
+            if (!table->is_read_only()) {
+                std::ranges::for_each(std::span(table->entities(), table->size()), visit);
+            }
+        }
+        tables.for_each_page(id, [&](const Table& table, const Page& page) {
+            if (!table.is_read_only()) {
+                page.members().for_each([&](Row row) { visit(table.entity(row)); });
+            }
+        });
+    }
+
     /// Whether any removal can take other entities along, as the links are now.
     [[nodiscard]] bool can_cascade() const {
         return std::ranges::any_of(relations, [](const LinkTable& table) {
@@ -132,8 +150,7 @@ struct Storage {
     /// No earlier than any change tick of the component.
     [[nodiscard]] Tick latest_write(ComponentId id) const { return latest_writes_[index(id)]; }
 
-    /// For a thread that may read the component everywhere: the blocks that have changed since,
-    /// or under `track_each` the rows.
+    /// For a thread that may read the component everywhere: the rows that have changed since.
     [[nodiscard]] RowSet changed_rows(ComponentId id, Tick since,
                                       const ComponentMask& without) const;
 

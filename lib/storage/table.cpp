@@ -180,19 +180,6 @@ void Tables::drop_last() noexcept {
     by_mask_.erase(by_mask_.find(mask));
 }
 
-void Tables::drop_empty() noexcept {
-    std::erase_if(all_, [](const Table* table) { return table->size() == 0; });
-    renumber();
-    std::ranges::for_each(by_component_, [](auto& list) { try_shrink(list); });
-    try_shrink(all_);
-    try_shrink(data_);
-    directory_->columns = data_.data() + 1;
-    try {
-        by_mask_.rehash(0);
-    } catch (const std::bad_alloc&) { // The larger bucket array serves as well.
-    }
-}
-
 void Tables::empty_and_keep(std::span<Table* const> kept) noexcept {
     std::ranges::for_each(all_, &Table::clear);
     if (!std::ranges::equal(kept, all_)) {

@@ -239,9 +239,6 @@ public:
     /// Leaves no table with room to spare. If it throws, only some have been done.
     void trim(CopyBytes copy);
 
-    /// Drops the empty tables. The others keep their order, but not their ids.
-    void drop_empty() noexcept;
-
     /// Destroys every value, in storage order, and keeps only these tables, in this order.
     void empty_and_keep(std::span<Table* const> kept) noexcept;
 

@@ -151,6 +151,8 @@ IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closu
     for (const ComponentType* type : shape.types) {
         columns.push_back(rows.start_of(core.component(*type)));
     }
+    pass.start_draws();
+    columns.push_back(bytes_of(pass.kernel().draws()));
     const auto generate = [&](std::size_t first, std::size_t length) {
         generator.kernel->dense(generator.object, {columns.data(), first, length});
     };
@@ -171,13 +173,16 @@ IdSet spawn_clones(World& world, Entity original, std::size_t count, ComponentTy
                    std::span<const Construct> copies) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "clone");
-    const Location* const found = core.storage().entities.find(original);
+    const Location* const found = core.storage().entities.find(core.real(original));
     if (found == nullptr) {
         throw Error("weft: cannot clone " + name_of(original) + ": it is dead");
     }
     const Row row = found->row;
     const Table& table = core.storage().tables[found->table];
-    const ComponentMask mask = table.mask_at(row);
+    ComponentMask mask = table.mask_at(row) - core.registry->local();
+    if (const std::optional<ComponentId> identity = core.registry->identity()) {
+        mask.remove(*identity);
+    }
     std::vector<Original> originals = find_copiers(core, mask, copyable, copies);
     Transaction transaction(core);
     const NewRows rows(core, transaction, mask, count);

@@ -30,33 +30,20 @@ using Kind = Command::Kind;
 /// Consecutive commands with one ticket.
 struct CommandSpan {
     std::span<Command> commands;
-    std::int64_t age;  ///< How many tickets have been issued since. Batches come after all else.
-    std::size_t first; ///< How many commands come before it.
+    std::int64_t order; ///< Of the ticket.
+    std::size_t first;  ///< How many commands come before it.
 };
 
 PoolVector<CommandSpan> in_order_of_staging(std::span<CommandBuffer* const> buffers, Ticket latest,
                                             MemoryPool& pool) {
-    const auto age_of = [&](auto ticket) -> std::int64_t {
-        return static_cast<std::uint32_t>(latest) - static_cast<std::uint32_t>(ticket);
-    };
     PoolVector<CommandSpan> spans(pool);
     spans.reserve(buffers.size());
     for (const CommandBuffer* buffer : buffers) {
-        std::span<Command> rest = buffer->due_commands();
-        if (buffer->ticket != Ticket::none) {
-            spans.push_back({rest, buffer->batch ? -1 : age_of(buffer->ticket), spans.size()});
-            continue;
-        }
-        while (!rest.empty()) {
-            const std::uint32_t ticket = rest.front().ticket;
-            const auto is_later = [&](const Command& command) { return command.ticket != ticket; };
-            const auto end =
-                is_later(rest.back()) ? std::ranges::find_if(rest, is_later) : rest.end();
-            spans.push_back({{rest.begin(), end}, age_of(ticket), spans.size()});
-            rest = {end, rest.end()};
-        }
+        buffer->for_each_due_run(latest, [&](const StagedRun& run) {
+            spans.push_back({{buffer->commands + run.first, run.count}, run.order, spans.size()});
+        });
     }
-    std::ranges::sort(spans, {}, [](const CommandSpan& s) { return std::pair(-s.age, s.first); });
+    std::ranges::sort(spans, {}, [](const CommandSpan& s) { return std::pair(s.order, s.first); });
     for (std::size_t count = 0; CommandSpan & span : spans) {
         span.first = count;
         count += span.commands.size();
@@ -199,7 +186,7 @@ void check_count(std::size_t commands) {
 class CommandFold {
 public:
     CommandFold(const Core& core, Transaction& transaction, std::span<CommandBuffer* const> buffers,
-                std::span<const ProvisionalMap::SerialRange> created)
+                std::span<const SerialRange> created)
         : core_(&core), storage_(&core.storage()), transaction_(&transaction), created_(created),
           spans_(in_order_of_staging(buffers, core.queue->latest_ticket(), core.queue->pool())),
           count_(spans_.back().first + spans_.back().commands.size()),
@@ -213,6 +200,9 @@ public:
     void run() {
         choose_buckets();
         resolve();
+        if (is_suspect_) {
+            refuse_bad_targets();
+        }
         if (has_any(Kind::set_parent, Kind::remove_subtree, Kind::link, Kind::unlink) ||
             (has_any(Kind::remove) && storage_->can_cascade())) {
             plan_links();
@@ -248,14 +238,13 @@ private:
 
     /// What a staged command's handle stands for; nothing if it is dead.
     [[nodiscard]] std::optional<Target> find(Entity handle) const {
-        if (const Location* const location = storage_->entities.find(handle)) {
-            return Target{handle, *location};
-        }
-        const ProvisionalMap::SerialRange* const range = ProvisionalMap::find(created_, handle);
+        const SerialRange* const range = find_range(created_, handle);
         if (range == nullptr) {
-            return std::nullopt;
+            const Entity real = latest_handle(&core_->provisional_map, handle);
+            const Location* const location = storage_->entities.find(real);
+            return location != nullptr ? std::optional(Target{real, *location}) : std::nullopt;
         }
-        const std::size_t offset = range->offset_of(handle);
+        const std::size_t offset = index(serial_of(handle)) - index(range->serial);
         return Target{transaction_->new_handles()[range->number + offset],
                       {range->first.table, range->first.row + offset}};
     }
@@ -263,6 +252,34 @@ private:
     [[nodiscard]] Entity entity_of(const Resolved& command) const {
         const Entity handle = command.command->target;
         return is_provisional(handle) ? find(handle)->entity : handle;
+    }
+
+    /// For a handle that `find` does not know. An entity whose pass threw is simply dead.
+    void refuse_unless_dead(Entity handle) const {
+        const ProvisionalMap& map = core_->provisional_map;
+        if (transaction_->has_refused() || !is_provisional(handle) || map.find(handle)) {
+            return;
+        }
+        if (core_->queue->is_pending(serial_of(handle))) {
+            transaction_->refuse("its entity is in a Batch or a pass that has not ended");
+        } else if (map.has_expired(handle)) {
+            transaction_->refuse("its handle " + why_unusable(map, handle));
+        }
+    }
+
+    void refuse_bad_targets() const {
+        for (const Resolved& command : staged_) {
+            if (command.is_dead()) {
+                refuse_unless_dead(command.command->target);
+            } else if (Command::names_component(command.kind) &&
+                       storage_->tables[command.at.table].is_read_only() &&
+                       !transaction_->has_refused()) {
+                transaction_->refuse("it attaches or detaches " +
+                                     (*core_->registry)[command.component].name + " on " +
+                                     name_of(entity_of(command)) +
+                                     ", which is a ghost; send its owner a message");
+            }
+        }
     }
 
     /// Runs `job(number)` for numbers below `jobs`, which share all the commands.
@@ -325,6 +342,8 @@ private:
         const EntityIndex& entities = storage_->entities;
         const ComponentMask* const toggled =
             core_->registry->has_toggled() ? &core_->registry->toggled() : nullptr;
+        const bool has_ghosts = core_->registry->hidden().has_value();
+        bool is_suspect = false;
         unsigned kinds = 0;
         std::size_t toggles = 0;
         for (std::size_t i = 0; i < commands.size(); ++i) {
@@ -336,7 +355,11 @@ private:
                 at = *location;
             } else if (const std::optional<Target> created = find(command.target)) {
                 at = created->location;
+            } else {
+                is_suspect |= is_provisional(command.target);
             }
+            is_suspect |= has_ghosts && at.table != TableId::none &&
+                          storage_->tables[at.table].is_read_only();
             const bool is_toggle = toggled != nullptr && Command::names_component(command.kind) &&
                                    toggled->has(command.component);
             const Kind kind = command.kind == Kind::remove_subtree ? Kind::remove : command.kind;
@@ -349,6 +372,9 @@ private:
         }
         if ((kinds_ & kinds) != kinds) {
             kinds_ |= kinds;
+        }
+        if (is_suspect) {
+            is_suspect_ = true;
         }
         if (toggles > 0) {
             toggles_ += toggles;
@@ -390,6 +416,9 @@ private:
             return links.remove_subtree(target.entity);
         }
         const std::optional<Target> other = find(command.other);
+        if (!other) {
+            refuse_unless_dead(command.other);
+        }
         if (command.kind == Kind::set_parent && (other || !command.other)) {
             links.set_parent(target, other.value_or(Target{}));
         } else if (command.kind == Kind::link && other) {
@@ -582,7 +611,7 @@ private:
     const Core* core_;
     const Storage* storage_;
     Transaction* transaction_;
-    std::span<const ProvisionalMap::SerialRange> created_;
+    std::span<const SerialRange> created_;
     PoolVector<CommandSpan> spans_;
     std::size_t count_;
     bool order_shows_; ///< Whether code of the user's runs for the entities, which is in row order.
@@ -598,13 +627,13 @@ private:
     PoolVector<Command> removals_;    ///< Of the victims of cascades.
     std::atomic<unsigned> kinds_ = 0; ///< A bit for each kind that is among the commands.
     std::atomic<std::size_t> toggles_ = 0;
+    std::atomic<bool> is_suspect_ = false; ///< Whether a target may have to be refused.
 };
 
 } // namespace
 
 void fold_commands(const Core& core, Transaction& transaction,
-                   std::span<CommandBuffer* const> buffers,
-                   std::span<const ProvisionalMap::SerialRange> created) {
+                   std::span<CommandBuffer* const> buffers, std::span<const SerialRange> created) {
     CommandFold(core, transaction, buffers, created).run();
 }
 

@@ -50,10 +50,58 @@ void CommandBuffer::reset() noexcept {
     // These pair with nothing: the buffer is published as a whole.
     row_count.store(0, std::memory_order_relaxed);
     sealed_.store(false, std::memory_order_relaxed);
+    marks_.store(0, std::memory_order_relaxed);
     batch.reset();
     is_of_frame = false;
     next = nullptr;
     taken = cut = 0;
+}
+
+void CommandBuffer::mark_ticket(Ticket latest) {
+    // Pairs with nothing: only this thread writes it.
+    const std::uint32_t count = marks_.load(std::memory_order_relaxed);
+    const TicketMark added{published(), static_cast<std::uint32_t>(latest)};
+    if (count > 0 && mark(count - 1).ticket == added.ticket) {
+        return;
+    }
+    if (count == 1 && later_marks_.data() == nullptr) {
+        later_marks_ =
+            Allocation(*release_pool(), capacity * sizeof(TicketMark), alignof(TicketMark));
+    }
+    mark(count) = added;
+    // Pairs with the acquire load in `for_each_due_run`.
+    marks_.store(count + 1, std::memory_order_release);
+}
+
+void CommandBuffer::for_each_due_run(Ticket latest,
+                                     FunctionRef<void(const StagedRun&)> visit) const {
+    const auto run = [&](auto own, std::uint32_t first, std::uint32_t end) {
+        const std::int64_t age =
+            static_cast<std::uint32_t>(latest) - static_cast<std::uint32_t>(own);
+        if (first < end) {
+            visit({batch ? 1 : -age, first, end - first});
+        }
+    };
+    if (ticket != Ticket::none) {
+        return run(ticket, taken, cut);
+    }
+    if (commands != nullptr) {
+        for (std::uint32_t first = taken, end = taken; first < cut; first = end) {
+            const std::uint32_t own = commands[first].ticket;
+            end = commands[cut - 1].ticket == own ? cut : end;
+            while (end < cut && commands[end].ticket == own) {
+                ++end;
+            }
+            run(own, first, end);
+        }
+        return;
+    }
+    // Pairs with the release store in `mark_ticket`.
+    const std::uint32_t count = marks_.load(std::memory_order_acquire);
+    for (std::uint32_t i = 0; i < count; ++i) {
+        run(mark(i).ticket, std::max(mark(i).row, taken),
+            i + 1 < count ? std::min(mark(i + 1).row, cut) : cut);
+    }
 }
 
 void CommandBuffer::drop_rows(std::uint32_t end) noexcept {
@@ -148,6 +196,8 @@ std::size_t CommandQueue::cut() {
         return 0;
     }
     settle_counts();
+    receive_held(); // For `is_pending`, in the order of `free_spent`.
+    receive();
     std::size_t due = 0;
     for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
         if (buffer->epoch < first_kept_ && buffer->ticket == Ticket::none) {
@@ -218,15 +268,14 @@ void CommandQueue::skip_serials(Serial first) noexcept {
     }
 }
 
-std::vector<const CommandBuffer*> CommandQueue::left_by_frames() {
+bool CommandQueue::has_any_left_by_frames() {
     receive();
-    std::vector<const CommandBuffer*> buffers;
     for (const CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
         if (buffer->is_of_frame && buffer->taken < buffer->published()) {
-            buffers.push_back(buffer);
+            return true;
         }
     }
-    return buffers;
+    return false;
 }
 
 void CommandQueue::free_spent() noexcept {

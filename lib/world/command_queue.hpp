@@ -11,10 +11,11 @@
 // sees the new epoch moves on to new buffers. One that is stalled in mid-row simply does not
 // change its count; its row goes into the next commit.
 //
-// The order of buffers does not order commands that two threads stage in turn, so each command
-// also has a ticket. A writer keeps its ticket for as long as that is the latest one issued, and
-// otherwise takes a new one. If one command happens before another, the second writer reads the
-// first one's ticket or a later one, so its own is no lower. A lone writer pays one load for this.
+// The order of buffers does not order what two threads stage in turn, so each command, and each
+// run of entities, also has a ticket. A writer keeps its ticket for as long as that is the latest
+// one issued, and otherwise takes a new one. If one call happens before another, the second writer
+// reads the first one's ticket or a later one, so its own is no lower. A lone writer pays one load
+// for this.
 
 #include "exec/tuning.hpp"
 #include "storage/memory_pool.hpp"
@@ -35,7 +36,7 @@ namespace weft::detail {
 /// The size of a buffer for a writer that has filled smaller ones.
 inline constexpr std::size_t full_buffer_bytes = std::size_t{64} << 10;
 
-/// Orders the commands of different threads; see the top of this file.
+/// Orders what different threads stage; see the top of this file.
 enum class Ticket : std::uint64_t { none };
 
 /// A staged change to one entity.
@@ -73,6 +74,13 @@ enum class Epoch : std::uint64_t {};
 
 enum class BatchNumber : std::uint64_t {};
 
+/// Consecutive rows of a buffer that have one ticket.
+struct StagedRun {
+    std::int64_t order; ///< Lower for an earlier ticket. Batches come after all else.
+    std::uint32_t first;
+    std::uint32_t count;
+};
+
 /// Staged entities of one combination of components, column by column, like a small table. Or else
 /// staged commands, one to a row, with their values packed downwards from the end of the memory.
 ///
@@ -107,9 +115,14 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
         return sealed_.load(std::memory_order_acquire) && taken == published();
     }
 
-    [[nodiscard]] std::span<Command> due_commands() const {
-        return {commands + taken, commands + cut};
-    }
+    /// For its writer: whether it has no room for another entity, or for that one's ticket.
+    [[nodiscard]] bool is_full() const { return published() == capacity || marks_ > capacity; }
+
+    /// For the writer of a buffer of entities: the rows from the next one on have this ticket.
+    void mark_ticket(Ticket latest);
+
+    /// Visits the rows from `taken` up to `cut`, in order. `latest` is the queue's latest ticket.
+    void for_each_due_run(Ticket latest, FunctionRef<void(const StagedRun&)> visit) const;
 
     /// For a spent buffer of entities: makes it as new.
     void reset() noexcept;
@@ -127,9 +140,9 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
     std::size_t rows_asked = 0; ///< What that was worked out from.
     Serial first_serial{};      ///< That of row 0; the others follow.
     Epoch epoch{};
-    Ticket ticket = Ticket::none; ///< For all its commands, if it came from a PassCommands.
+    Ticket ticket = Ticket::none; ///< For all its rows, if it came from a PassCommands.
     std::optional<BatchNumber> batch;
-    bool is_of_frame = false; ///< Whether a frame left it staged, so that snapshots keep it.
+    bool is_of_frame = false; ///< Whether a frame or its hooks left it staged.
     ComponentMask mask;
     PoolVector<Column> columns;
     Command* commands = nullptr; ///< Null for a buffer of entities.
@@ -140,9 +153,22 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
     std::uint32_t cut = 0; ///< Where the running commit stops.
 
 private:
+    /// The low half of the ticket of the entities from `row` on.
+    struct TicketMark {
+        std::uint32_t row;
+        std::uint32_t ticket;
+    };
+
+    [[nodiscard]] TicketMark& mark(std::uint32_t number) const {
+        return number == 0 ? first_mark_ : typed<TicketMark>(later_marks_.data())[number - 1];
+    }
+
     const Registry* registry_;
     std::atomic<bool> sealed_ = false;
     Allocation memory_;
+    mutable TicketMark first_mark_{};
+    Allocation later_marks_; ///< Only once threads have taken turns.
+    std::atomic<std::uint32_t> marks_ = 0;
 };
 
 /// The serials of a buffer that waits in a PassCommands, so that a commit can tell an entity that
@@ -197,6 +223,9 @@ public:
         return held == latest_ticket() ? held : new_ticket();
     }
 
+    /// A restore or load is refused unless this is 0.
+    std::atomic<std::size_t> open_batches = 0;
+
     /// For a buffer of entities that goes to a PassCommands, before any row is written.
     [[nodiscard]] HeldSerials* hold(const CommandBuffer& buffer);
 
@@ -212,8 +241,8 @@ public:
     /// Appends those buffers, in order.
     void list_due(std::pmr::vector<CommandBuffer*>& buffers) const;
 
-    /// As of the latest `free_spent`: whether a later commit may create this entity. Several
-    /// threads may ask at once.
+    /// As of the latest `cut` or `free_spent`: whether a later commit may create this entity.
+    /// Several threads may ask at once.
     [[nodiscard]] bool is_pending(Serial serial) const;
 
     /// Whether a PassCommands holds any of these serials, apart from those of some buffers.
@@ -223,8 +252,10 @@ public:
     /// From now on, no new entity gets a lower serial.
     void skip_serials(Serial first) noexcept;
 
-    /// In order: the buffers that frames have left staged.
-    [[nodiscard]] std::vector<const CommandBuffer*> left_by_frames();
+    /// Above that of every entity so far.
+    [[nodiscard]] Serial next_serial() const { return Serial{serials_.load()}; }
+
+    [[nodiscard]] bool has_any_left_by_frames();
 
     /// Destroys what a commit would take. Rows that were being written meanwhile go later.
     void discard() noexcept;

@@ -194,10 +194,14 @@ std::shared_ptr<MemoryPool> CommandWriter::release_pool() noexcept {
 void CommandWriter::prepare(const Shape& shape) {
     latest_.shape = nullptr;
     catch_up();
+    if (destination_.pass_commands == nullptr) {
+        ticket_ = queue_->renew_ticket(ticket_);
+        open_count_ = std::exchange(sink_ticket_, ticket_) == ticket_ ? open_count_ : 0;
+    }
     ShapeBinding& binding = binding_for(shape);
     Stream& stream = *binding.stream;
     if (CommandBuffer* const full = stream.open;
-        full == nullptr || full->published() == full->capacity || full->mask != binding.mask) {
+        full == nullptr || full->is_full() || full->mask != binding.mask) {
         std::size_t rows = first_capacity(shape, destination_.first_buffer_bytes);
         if (full != nullptr) { // With other local components, the shapes may go on taking turns.
             rows = full->mask == binding.mask ? std::size_t{8} * full->capacity : 1;
@@ -209,6 +213,9 @@ void CommandWriter::prepare(const Shape& shape) {
         }
     }
     CommandBuffer& buffer = *stream.open;
+    if (sink_ticket_ != Ticket::none) {
+        buffer.mark_ticket(sink_ticket_);
+    }
     if (binding.columns_of != buffer.first_serial) {
         for (std::size_t i = 0; i < shape.types.size(); ++i) {
             const Component& component =

@@ -200,7 +200,8 @@ private:
     };
 
     [[nodiscard]] bool is_current(const CommandQueue& queue) const {
-        return writes_to(queue) && queue.epoch() == epoch_;
+        return writes_to(queue) && queue.epoch() == epoch_ &&
+               (sink_ticket_ == Ticket::none || sink_ticket_ == queue.latest_ticket());
     }
 
     [[nodiscard]] const RowSink* find_open_sink(const Shape& shape) const {
@@ -240,6 +241,8 @@ private:
     std::uint32_t prefilled_end_ = 0; ///< These two start again at each `prepare`.
     std::uint32_t prefill_length_ = 0;
     Epoch epoch_;
+    Ticket sink_ticket_ =
+        Ticket::none; ///< That of the open sinks, unless they go to a PassCommands.
     std::shared_ptr<CommandQueue> queue_;
     Destination destination_;
     std::pmr::unordered_map<const Shape*, ShapeBinding> bindings_;

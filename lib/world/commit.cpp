@@ -1,5 +1,7 @@
 // `insert_all`: turns what is staged into one transaction.
 
+#include "world/commit.hpp"
+
 #include "world/command_fold.hpp"
 #include "world/guards.hpp"
 
@@ -9,6 +11,12 @@
 namespace weft::detail {
 
 namespace {
+
+void refuse_expired_members() {
+    throw Error(
+        "weft: a declared member or a message held a provisional handle that had expired, and "
+        "the commit has made it null; resolve a handle from insert after its commit");
+}
 
 class Commit {
 public:
@@ -27,12 +35,13 @@ public:
         transaction_.prepare();
         IdSet born = transaction_.new_entities();
         ProvisionalMap& provisional_map = core_->provisional_map;
-        const std::size_t markable = core_->references.empty() ? 0 : created_;
-        provisional_map.reserve(ranges_.size(), transaction_.new_handles(), markable);
+        provisional_map.reserve(ranges_.size(), transaction_.new_handles());
 
         transaction_.apply([&] {
-            provisional_map.record(ranges_, transaction_.new_handles(), markable,
-                                   core_->parallel_copy());
+            if (!ranges_.empty()) {
+                provisional_map.note_births(core_->frame != nullptr && core_->frame->is_local());
+            }
+            provisional_map.record(ranges_, transaction_.new_handles(), core_->parallel_copy());
         });
         for (CommandBuffer* buffer : buffers_) {
             if (buffer->commands == nullptr) {
@@ -41,16 +50,23 @@ public:
             buffer->drop_rows(buffer->cut);
         }
         core_->queue->free_spent();
-        core_->references.settle_written(*core_);
+        const bool is_settled = core_->references.settle_written(*core_);
         transaction_.finish();
+        if (!is_settled) {
+            refuse_expired_members();
+        }
         return born;
     }
 
 private:
+    /// Rows of one buffer that were staged under one ticket.
     struct Insert {
         TableId table;
         std::uint32_t group; ///< The first buffer with the same components, local ones apart.
+        std::int64_t order;  ///< Of the ticket.
         std::uint32_t buffer;
+        std::uint32_t first;
+        std::uint32_t count;
 
         friend auto operator<=>(const Insert&, const Insert&) = default;
     };
@@ -70,10 +86,16 @@ private:
     void plan_entities() {
         std::pmr::vector<Insert> inserts(&transaction_.arena());
         inserts.reserve(buffers_.size());
+        const Ticket latest = core_->queue->latest_ticket();
         for (std::uint32_t i = 0; i < buffers_.size(); ++i) {
-            if (buffers_[i]->commands == nullptr) {
-                inserts.push_back({transaction_.table_for(buffers_[i]->mask).id(), 0, i});
+            if (buffers_[i]->commands != nullptr) {
+                ++command_buffers_;
+                continue;
             }
+            const TableId table = transaction_.table_for(buffers_[i]->mask).id();
+            buffers_[i]->for_each_due_run(latest, [&](const StagedRun& run) {
+                inserts.push_back({table, 0, run.order, i, run.first, run.count});
+            });
         }
         const bool has_toggled = core_->registry->has_toggled();
         if (has_toggled) {
@@ -81,13 +103,11 @@ private:
         }
         std::ranges::sort(inserts);
         ranges_.reserve(inserts.size());
-        for (const auto [table, group, number] : inserts) {
+        for (const auto [table, group, order, number, row, count] : inserts) {
             const CommandBuffer& buffer = *buffers_[number];
-            const std::size_t count = buffer.cut - buffer.taken;
             const Row first = transaction_.create(core_->storage().tables[table], count,
-                                                  {buffer.columns, Row{buffer.taken}});
-            ranges_.push_back(
-                {buffer.first_serial + buffer.taken, count, created_, {table, first}});
+                                                  {buffer.columns, Row{row}});
+            ranges_.push_back({buffer.first_serial + row, count, created_, {table, first}});
             created_ += count;
         }
         // Only now, so that each table grows once, however many buffers there are.
@@ -95,15 +115,15 @@ private:
             const CommandBuffer& buffer = *buffers_[inserts[i].buffer];
             transaction_.add_toggled(core_->storage().tables[inserts[i].table],
                                      ranges_[i].first.row, ranges_[i].count, buffer.mask,
-                                     {buffer.columns, Row{buffer.taken}});
+                                     {buffer.columns, Row{inserts[i].first}});
         }
-        std::ranges::sort(ranges_, {}, &ProvisionalMap::SerialRange::serial);
+        std::ranges::sort(ranges_, {}, &SerialRange::serial);
     }
 
     void plan_commands() {
-        if (ranges_.size() < buffers_.size()) {
+        if (command_buffers_ > 0) {
             std::pmr::vector<CommandBuffer*> of_commands(&transaction_.arena());
-            of_commands.reserve(buffers_.size() - ranges_.size());
+            of_commands.reserve(command_buffers_);
             std::ranges::copy_if(buffers_, std::back_inserter(of_commands),
                                  [](const CommandBuffer* b) { return b->commands != nullptr; });
             fold_commands(*core_, transaction_, of_commands, ranges_);
@@ -113,8 +133,9 @@ private:
     Core* core_;
     Transaction transaction_;
     std::pmr::vector<CommandBuffer*> buffers_{&transaction_.arena()};
-    std::pmr::vector<ProvisionalMap::SerialRange> ranges_{&transaction_.arena()};
+    std::pmr::vector<SerialRange> ranges_{&transaction_.arena()};
     std::size_t created_ = 0;
+    std::size_t command_buffers_ = 0;
 };
 
 IdSet commit(Core& core) {
@@ -122,30 +143,60 @@ IdSet commit(Core& core) {
         return Commit(core, due).run();
     }
     core.queue->free_spent();
-    core.references.settle_written(core);
+    if (!core.references.settle_written(core)) {
+        refuse_expired_members();
+    }
     return core.no_entities;
 }
 
+/// What hooks stage here is not held back by a frame, since the commit cannot be undone.
+IdSet commit_in(Core& core, ThreadState& thread) {
+    thread.release_staged(core);
+    if (core.frame == nullptr) {
+        const ScopedValue for_good(thread.diverted_commands, nullptr);
+        return commit(core);
+    }
+    thread.own_commands.close_all();
+    const StagingScope for_good(thread, {.frame_of = core.queue.get()});
+    return commit(core);
+}
+
 } // namespace
+
+void commit_staged(Core& core) {
+    const StructuralCall call(core, "insert_all");
+    commit_in(core, call.thread());
+}
+
+void commit_until_settled(Core& core, FunctionRef<std::string()> what) {
+    constexpr int most_commits = 10'000;
+    ThreadCommands& own = core.threads.current().own_commands;
+    for (int commits = 0; commits < most_commits; ++commits) {
+        if (core.frame == nullptr) {
+            own.close(*core.queue);
+        }
+        commit_staged(core);
+        if (core.frame != nullptr ? !core.queue->has_any_left_by_frames()
+                                  : !own.has_writer_for(*core.queue)) {
+            return;
+        }
+    }
+    throw Error("weft: " + what() +
+                " cannot end, since its hooks keep staging more work; it has made " +
+                std::to_string(most_commits) + " commits");
+}
 
 } // namespace weft::detail
 
 namespace weft {
 
 IdSet World::insert_all() {
-    using namespace detail;
-    const StructuralCall call(core(), "insert_all");
-    ThreadState& thread = call.thread();
-    thread.release_staged(*core_);
-
-    // What hooks stage here is not held back by a frame, since the commit cannot be undone.
+    const detail::StructuralCall call(core(), "insert_all");
+    IdSet born = detail::commit_in(*core_, call.thread());
     if (core_->frame == nullptr) {
-        const ScopedValue for_good(thread.diverted_commands, nullptr);
-        return commit(*core_);
+        core_->provisional_map.end_turn();
     }
-    thread.own_commands.close_all();
-    const StagingScope for_good(thread, {.frame_of = core_->queue.get()});
-    return commit(*core_);
+    return born;
 }
 
 } // namespace weft

@@ -25,20 +25,33 @@ WorldId next_world_id() {
 
 } // namespace
 
-Core::Core(const WorldDescription& description)
-    : id(next_world_id()),
+Core::Core(const WorldDescription& given, const Core* lender)
+    : description(given), id(next_world_id()),
       registry(std::make_shared<const Registry>(description, Registry::Kind::components)),
       pool(std::make_shared<MemoryPool>(tuning::spare_set_bytes)),
       queue(std::make_shared<CommandQueue>(registry)),
       sets(std::make_shared<SetRegistry>(*this, pool)), no_entities(SetState::make_empty(*this)),
       workers(description.threads, description.shake_seed), resources(description),
-      references(*registry, *resources.types(), description), partitioner(description.shake_seed),
+      references(*registry, *resources.types(), description),
+      draws(description.seed, description.rank), partitioner(description.shake_seed),
       table_memory_(*description.memory, tuning::spare_page_bytes),
       storage_(*registry, table_memory_, *pool) {
     Observers::check(*this, description); // Before a resource is moved out of the Builder.
-    resources.take_values(description);
+    if (lender != nullptr) {
+        resources.borrow_values(lender->resources);
+    } else {
+        resources.take_values(description);
+    }
+    storage_.directory.provisional = &provisional_map;
+    channels.bind(description, resources, lender == nullptr ? &provisional_map : nullptr);
     time = typed<Time>(resources.value(resources.id_of(resource_type<Time>)));
     observers.bind_hooks(*this, description);
+}
+
+World Core::make_scratch_world() const {
+    WorldDescription bare = description;
+    bare.on_add = bare.on_remove = bare.on_replace = {};
+    return World(std::make_unique<Core>(bare, this));
 }
 
 std::size_t Core::bytes() {
@@ -57,6 +70,7 @@ std::size_t Core::bytes() {
 }
 
 void Core::destroy_values() noexcept {
+    postponed.run();
     ThreadState& thread = threads.current();
     // In the `edit` of another world, its hooks may still glance at this one, and at no other.
     const ScopedValue unconfined(thread.edited_world, nullptr);

@@ -4,9 +4,13 @@
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
 #include "storage/table_edges.hpp"
+#include "world/channels.hpp"
 #include "world/clocks.hpp"
+#include "world/draws.hpp"
 #include "world/levels.hpp"
+#include "world/lineage.hpp"
 #include "world/observers.hpp"
+#include "world/postponed.hpp"
 #include "world/references.hpp"
 #include "world/thread_state.hpp"
 
@@ -19,7 +23,15 @@ namespace weft::detail {
 
 /// The parts of a world. It stays where it is when its World moves.
 struct Core : NonCopyable {
-    explicit Core(const WorldDescription& description);
+    /// A scratch world has a `lender`, with which it shares the resources that are not stored.
+    explicit Core(const WorldDescription& given, const Core* lender = nullptr);
+
+    /// An empty world with the same types, and no hooks.
+    [[nodiscard]] World make_scratch_world() const;
+
+    /// The real handle for one that a user has given, for a thread that has a claim or is in a
+    /// glance.
+    [[nodiscard]] Entity real(Entity given) const { return storage_.directory.real(given); }
 
     /// Throws Error if the world has been moved from.
     static Core& of(const World& world) { return world.core(); }
@@ -47,7 +59,11 @@ struct Core : NonCopyable {
     static const ComponentMask& mask_of(const Key& key) { return key.mask_; }
 
     [[nodiscard]] Shortcut shortcut() const {
-        return {builder, this, &storage_.directory, registry->type_index(),
+        return {builder,
+                this,
+                &lock.word(),
+                &storage_.directory,
+                registry->type_index(),
                 registry->has_toggled() ? &observers.observed() : nullptr};
     }
 
@@ -71,6 +87,7 @@ struct Core : NonCopyable {
     void destroy_values() noexcept;
 
     // Never change.
+    const WorldDescription description;
     const WorldId id;
     const char* const builder = &this_module;
     const Threads threads;
@@ -89,7 +106,12 @@ struct Core : NonCopyable {
     Observers observers;
     Time* time = nullptr; ///< The resource.
     Clocks clocks;
+    Channels channels;
+    Draws draws;
+    Lineage lineage;
+    Postponed postponed;
     RunningFrame* frame = nullptr; ///< Null between frames.
+    std::uint64_t phases_begun = 0;
     /// From a restore to a point within a frame, until a schedule has taken that up.
     std::optional<FramePosition> unfinished_frame;
     CursorRegistry cursors;

@@ -71,13 +71,14 @@ void refuse(std::string_view name, const CallbackContext& callback) {
                     callback.structural_call +
                     " was copying, moving or destroying; these may stage, and call nothing else");
     }
-    throw Error("weft: " + call + " was called inside the closure " + describe(*callback.closure) +
-                (callback.structural_call != nullptr
-                     ? std::string(" of ") + callback.structural_call
-                     : "") +
-                ", which holds a claim. To change entities, stage the change for the next "
-                "insert_all (staging is lock-free); to reach other entities or a resource, take a "
-                "View or a Res");
+    throw Error(
+        "weft: " + call + " was called inside the closure " +
+        (callback.closure->dense != nullptr ? describe(*callback.closure) : "of Field::update") +
+        (callback.structural_call != nullptr ? std::string(" of ") + callback.structural_call
+                                             : "") +
+        ", which holds a claim. To change entities, stage the change for the next "
+        "insert_all (staging is lock-free); to reach other entities or a resource, take a "
+        "View or a Res");
 }
 
 namespace {
@@ -91,20 +92,31 @@ Usage usage_for_reading(const Registry& types) {
     return usage;
 }
 
-Access access_for_reading(const Core& core) {
+Access access_for_reading(const Core& core, bool visits_handles) {
     Access access;
     access.wide = {.components = usage_for_reading(*core.registry),
                    .resources = usage_for_reading(*core.resources.types()),
                    .relations = usage_for_reading(core.registry->relations()),
                    .copies_history = true};
+    // It changes which messages they show.
+    core.channels.ids().for_each([&](ComponentId id) { access.wide->resources.add(id, true); });
+    if (visits_handles) {
+        for (const Component& type : core.registry->all()) {
+            access.wide->components.add(type.id,
+                                        core.references.any_in(ComponentMask::of(type.id)));
+        }
+        for (const Component& type : core.registry->relations().all()) {
+            access.wide->relations.add(type.id, !core.references.empty());
+        }
+    }
     return access;
 }
 
 } // namespace
 
 // `edit` keeps the structure locked, so that other threads see nothing between its calls.
-ReadingCall::ReadingCall(Core& core, const char* call)
-    : thread_(&require_outside(core, call)), access_(access_for_reading(core)),
+ReadingCall::ReadingCall(Core& core, const char* call, bool visits_handles)
+    : thread_(&require_outside(core, call)), access_(access_for_reading(core, visits_handles)),
       claim_(core, *thread_,
              thread_->edited_world != nullptr ? WorldLock::Claim{.locks_structure = true}
                                               : WorldLock::Claim{&access_}),

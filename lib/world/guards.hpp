@@ -24,6 +24,15 @@ inline ThreadState& require_outside(const Core& core, const char* call) {
     return thread;
 }
 
+/// As `require_outside`, for a structural call, which first makes the calls that were postponed.
+inline ThreadState& begin_structural_call(Core& core, const char* call) {
+    ThreadState& thread = require_outside(core, call);
+    if (!core.postponed.empty() && (thread.held_world == nullptr || thread.edited_world == &core)) {
+        core.postponed.run();
+    }
+    return thread;
+}
+
 /// A claim, unless the thread holds all of this world already.
 ///
 /// `edit` keeps the structure locked from one structural call to the next. It lets go for a pass or
@@ -80,7 +89,8 @@ private:
 class StructuralCall {
 public:
     StructuralCall(Core& core, const char* call)
-        : thread_(&require_outside(core, call)), claim_(core, *thread_, {.locks_structure = true}),
+        : thread_(&begin_structural_call(core, call)),
+          claim_(core, *thread_, {.locks_structure = true}),
           scope_(*thread_, {&core, nullptr, call}) {}
 
     [[nodiscard]] ThreadState& thread() const { return *thread_; }
@@ -94,7 +104,8 @@ private:
 /// Sees all of a world as it is at one moment, while passes that only read go on.
 class ReadingCall {
 public:
-    ReadingCall(Core& core, const char* call);
+    /// The way to find the handles in a value also writes it, so a call that does must say so.
+    ReadingCall(Core& core, const char* call, bool visits_handles = false);
 
 private:
     ThreadState* thread_;
@@ -115,7 +126,8 @@ public:
 private:
     const Workers* workers_ = nullptr;
     WorldLock* claimed_ = nullptr;
-    WorldLock::Claim claim_; ///< It keeps out passes, which could fill the arena.
+    /// It keeps out passes, which could fill the arena.
+    WorldLock::Claim claim_{.only_borrows_workers = true};
 };
 
 /// Keeps rows from moving, for what the manual calls a glance. In a closure of the same world, the

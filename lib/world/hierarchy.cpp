@@ -112,6 +112,8 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
     Core& core = world_.core(holder);
     const StructuralCall call(core, "set_parent");
     const Storage& storage = core.storage();
+    child = core.real(child);
+    parent = core.real(parent);
     const char* const problem =
         storage.entities.find(child) == nullptr              ? "the child is dead"
         : parent && storage.entities.find(parent) == nullptr ? "the parent is dead"
@@ -127,6 +129,7 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
 Entity Hierarchy::parent(Entity child) const {
     const Core& core = world_.core(holder);
     const StructureReadLock read_lock(core, "parent");
+    child = core.real(child);
     return core.storage().entities.find(child) != nullptr ? core.storage().forest.parent(child)
                                                           : Entity{};
 }
@@ -134,6 +137,7 @@ Entity Hierarchy::parent(Entity child) const {
 std::vector<Entity> Hierarchy::children(Entity parent) const {
     const Core& core = world_.core(holder);
     const StructureReadLock read_lock(core, "children");
+    parent = core.real(parent);
     const Forest& forest = core.storage().forest;
     std::vector<Entity> all;
     if (core.storage().entities.find(parent) != nullptr) {
@@ -155,7 +159,7 @@ std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
     Core& core = world_.core(holder);
     const SetArgument set(core, roots, "remove_subtrees");
     const StructuralCall call(core, "remove_subtrees");
-    return Transaction::destroy_set(core, *SetState::of(with_descendants(core, set.rows())));
+    return Transaction::destroy_set(core, *SetState::of(with_descendants(core, set.rows())), true);
 }
 
 void Hierarchy::run(Closure closure) const {

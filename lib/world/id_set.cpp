@@ -70,7 +70,7 @@ std::size_t IdSet::size() const {
 
 bool IdSet::contains(Entity entity) const {
     return read(*this, "IdSet::contains", [&](const Core& core) {
-        const Location* const location = core.storage().entities.find(entity);
+        const Location* const location = core.storage().entities.find(core.real(entity));
         return location != nullptr && state_->rows().contains(*location);
     });
 }

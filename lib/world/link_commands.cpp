@@ -34,7 +34,7 @@ void LinkCommands::set_parent(CommandTarget child, CommandTarget parent) {
     }
     if (hierarchy_) {
         if (hierarchy_->would_close_cycle(child.entity, parent.entity)) {
-            return;
+            return transaction_->refuse(why_not_parent(child.entity, parent.entity));
         }
         note_location(child);
         hierarchy_->link(child.entity, parent.entity);
@@ -45,14 +45,20 @@ void LinkCommands::set_parent(CommandTarget child, CommandTarget parent) {
 void LinkCommands::link(const Component& relation, CommandTarget source, CommandTarget target,
                         std::byte* value) {
     const Tables& tables = storage_->tables;
-    if (is_removed(source.entity) || is_removed(target.entity) ||
-        tables[source.location.table].is_read_only() ||
-        tables[target.location.table].is_read_only()) {
+    const auto refuse = [&](const char* why) {
+        transaction_->refuse("it links " + name_of(source.entity) + " to " +
+                             name_of(target.entity) + " by " + relation.name + why);
+    };
+    if (is_removed(source.entity) || is_removed(target.entity)) {
         return;
+    }
+    if (tables[source.location.table].is_read_only() ||
+        tables[target.location.table].is_read_only()) {
+        return refuse(", and one is a ghost");
     }
     if (LinkForecast* const forecast = forecast_of(relation)) {
         if (relation.options.acyclic && forecast->would_close_cycle(source.entity, target.entity)) {
-            return;
+            return refuse(", which would close a cycle");
         }
         note_location(source);
         forecast->link(source.entity, target.entity);
@@ -69,22 +75,14 @@ void LinkCommands::unlink(const Component& relation, Entity source, Entity targe
 
 void LinkCommands::remove(Entity entity) {
     if (mark_removed(entity)) {
-        cascade(entity, victims_.size());
+        cascade(entity, false);
     }
 }
 
-/// As in `Hierarchy::remove_subtrees`, the children of a cascade's victims become roots.
 void LinkCommands::remove_subtree(Entity root) {
-    if (!mark_removed(root)) {
-        return;
+    if (mark_removed(root)) {
+        cascade(root, true);
     }
-    const std::size_t first = victims_.size();
-    const auto add = [&](Entity child) { add_victim(child); };
-    hierarchy_->for_each_source(root, add);
-    for (std::size_t i = first; i < victims_.size(); ++i) {
-        hierarchy_->for_each_source(victims_[i].entity, add);
-    }
-    cascade(root, first);
 }
 
 /// Returns false if it was already.
@@ -102,9 +100,13 @@ void LinkCommands::add_victim(Entity entity) {
     victims_.push_back({entity, at != nullptr ? *at : new_sources_.at(entity)});
 }
 
-/// From one entity, and from the victims from `first_victim` on, which grow meanwhile.
-void LinkCommands::cascade(Entity removed, std::size_t first_victim) {
+/// From one entity, and from its victims, whose list grows meanwhile.
+void LinkCommands::cascade(Entity removed, bool takes_children) {
+    const std::size_t first_victim = victims_.size();
     const auto take_sources = [&](Entity target) {
+        if (takes_children) {
+            hierarchy_->for_each_source(target, [&](Entity child) { add_victim(child); });
+        }
         for (const auto& [id, forecast] : forecasts_) {
             if (storage_->relations[index(id)].options().remove_with_target) {
                 forecast.for_each_source(target, [&](Entity source) { add_victim(source); });
@@ -117,7 +119,8 @@ void LinkCommands::cascade(Entity removed, std::size_t first_victim) {
     }
 }
 
-RowSet cascade_victims(const Storage& storage, const RowSet& removed, MemoryPool& pool) {
+RowSet cascade_victims(const Storage& storage, const RowSet& removed, bool takes_children,
+                       MemoryPool& pool) {
     std::pmr::monotonic_buffer_resource arena(&pool);
     std::pmr::unordered_set<Slot> seen(&arena);
     PoolVector<Slot> waiting(pool);
@@ -133,6 +136,12 @@ RowSet cascade_victims(const Storage& storage, const RowSet& removed, MemoryPool
         for (waiting.push_back(slot_of(entity)); !waiting.empty();) {
             const Slot target = waiting.back();
             waiting.pop_back();
+            for (Entity child = takes_children ? storage.forest.first_child(handle_in(
+                                                     storage.directory.entries.data(), target))
+                                               : Entity{};
+                 child; child = storage.forest.next_sibling(child)) {
+                take_source(slot_of(child), 0);
+            }
             for (const LinkTable& table : storage.relations) {
                 if (table.options().remove_with_target) {
                     const LinkLists& sources = table.directory().to;

@@ -39,7 +39,7 @@ private:
     void note_location(CommandTarget target);
     bool mark_removed(Entity entity);
     void add_victim(Entity entity);
-    void cascade(Entity removed, std::size_t first_victim);
+    void cascade(Entity removed, bool takes_children);
 
     const Storage* storage_;
     Transaction* transaction_;
@@ -51,7 +51,9 @@ private:
     std::pmr::vector<CommandTarget> victims_;
 };
 
-/// The entities that removing these rows takes along, by `remove_with_target`.
-RowSet cascade_victims(const Storage& storage, const RowSet& removed, MemoryPool& pool);
+/// The entities that removing these rows takes along, by `remove_with_target`; and if
+/// `takes_children`, the descendants of those, and whom they take along.
+RowSet cascade_victims(const Storage& storage, const RowSet& removed, bool takes_children,
+                       MemoryPool& pool);
 
 } // namespace weft::detail

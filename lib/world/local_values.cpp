@@ -3,7 +3,7 @@
 namespace weft::detail {
 
 LocalValues::LocalValues(const Storage& storage, std::span<Table* const> tables,
-                         std::span<const IndexEntry> entries, TogglePlan& toggles, HookQueue& hooks)
+                         const Survivors& survivors, TogglePlan& toggles, HookQueue& hooks)
     : storage_(&storage) {
     const Registry& registry = storage.tables.registry();
     registry.local().for_each([&](ComponentId id) {
@@ -11,7 +11,7 @@ LocalValues::LocalValues(const Storage& storage, std::span<Table* const> tables,
         storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
             page.members().for_each([&](Row row) {
                 const Entity entity = table.entity(row);
-                if (const Location* const to = locate(entries, entity)) {
+                if (const Location* const to = survivors.find(entity)) {
                     own.kept.push_back({entity, *to, nullptr});
                 } else {
                     hooks.lose(entity, ComponentMask::of(id));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "world/lineage.hpp"
 #include "world/observers.hpp"
 #include "world/toggle_plan.hpp"
 
@@ -9,10 +10,9 @@ namespace weft::detail {
 /// entities that stay wait outside the tables meanwhile. The others go with their rows.
 class LocalValues : NonCopyable {
 public:
-    /// `tables` are those that the world will have, with room for their rows, and `entries` is its
-    /// index. Both are empty if no handle keeps its meaning.
-    LocalValues(const Storage& storage, std::span<Table* const> tables,
-                std::span<const IndexEntry> entries, TogglePlan& toggles, HookQueue& hooks);
+    /// `tables` are those that the world will have, with room for their rows.
+    LocalValues(const Storage& storage, std::span<Table* const> tables, const Survivors& survivors,
+                TogglePlan& toggles, HookQueue& hooks);
 
     /// After the hooks, and before the rows go. The TogglePlan then moves them back in.
     void set_aside() noexcept;

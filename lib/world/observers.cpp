@@ -39,6 +39,26 @@ Access hook_access(Core& core, const Hook& hook) {
     return access;
 }
 
+HookKind kind_of(const Core& core, const Hook& hook, const Access& access) {
+    if (core.component(*hook.component).is_local()) {
+        return HookKind::outside; // No snapshot has what made it run.
+    }
+    bool is_simulation = false;
+    bool is_outside = false;
+    const auto note = [&](const Registry& types, const ComponentMask& written) {
+        written.for_each(
+            [&](ComponentId id) { (types[id].is_stored() ? is_simulation : is_outside) = true; });
+    };
+    note(*core.registry, access.rows.writes | access.wide.value_or(WideAccess{}).components.writes);
+    for (const Parameter& parameter : hook.kernel->parameters) {
+        is_simulation |= parameter.role == Role::stage || parameter.role == Role::sender;
+        if (parameter.role == Role::resource && parameter.writes) {
+            note(*core.resources.types(), ComponentMask::of(core.resources.id_of(*parameter.type)));
+        }
+    }
+    return !is_simulation ? HookKind::outside : is_outside ? HookKind::both : HookKind::simulation;
+}
+
 } // namespace
 
 std::shared_ptr<Cursor> CursorRegistry::add(const Cursor& start) {
@@ -62,6 +82,10 @@ std::vector<std::pair<CursorRegistry::Number, std::shared_ptr<Cursor>>> CursorRe
     return found;
 }
 
+bool CursorRegistry::has_local() {
+    return std::ranges::any_of(living(), [](const auto& entry) { return entry.second->is_local; });
+}
+
 std::size_t CursorRegistry::bytes() {
     std::size_t total = 0;
     for (const auto& [number, cursor] : living()) {
@@ -73,10 +97,12 @@ std::size_t CursorRegistry::bytes() {
 struct Observers::BoundHook {
     BoundHook(Core& core, const Hook& hook)
         : closure(hook.closure), pass(core, {hook.kernel, static_cast<std::byte*>(closure.get())},
-                                      Threading::serial, hook_access(core, hook)) {}
+                                      Threading::serial, hook_access(core, hook)),
+          kind(kind_of(core, hook, pass.access())) {}
 
     std::shared_ptr<void> closure;
     Pass pass;
+    HookKind kind;
 };
 
 Observers::Observers() = default;
@@ -94,20 +120,104 @@ void Observers::check(Core& core, const WorldDescription& description) {
 void Observers::bind_hooks(Core& core, const WorldDescription& description) {
     core_ = &core;
     by_component_.resize(core.registry->size());
-    const auto bind = [&](std::span<const Hook> hooks, Hooks OfComponent::*list,
-                          ComponentMask& watched) {
+    const auto bind = [&](std::span<const Hook> hooks, Hooks OfComponent::*list, const char* call) {
         for (const Hook& hook : hooks) {
-            const ComponentId id = core.registry->id_of(*hook.component);
-            (by_component_[index(id)].*list).push_back(std::make_unique<BoundHook>(core, hook));
-            watched.add(id);
+            const Component& component = core.component(*hook.component);
+            const BoundHook& bound = *(by_component_[index(component.id)].*list)
+                                          .emplace_back(std::make_unique<BoundHook>(core, hook));
+            const HookKind kind = bound.kind;
+            if (kind == HookKind::outside && !component.is_local()) {
+                followed_outside_.add(component.id);
+                (bound.pass.access().with | bound.pass.access().rows.touched())
+                    .for_each([&](ComponentId id) {
+                        if ((*core.registry)[id].codec.mode == StorageMode::transient) {
+                            followed_afresh_.add(component.id);
+                        }
+                    });
+            } else if (kind == HookKind::both && mixed_hook_.empty()) {
+                mixed_hook_ = call + ('<' + type_name(component) + "> ") + describe(*hook.kernel);
+            }
         }
     };
-    bind(description.on_add, &OfComponent::on_add, gains_watched_);
-    bind(description.on_remove, &OfComponent::on_remove, losses_watched_);
-    bind(description.on_replace, &OfComponent::on_replace, replacements_watched_);
-    has_on_add_ = !gains_watched_.empty();
-    has_on_remove_ = !losses_watched_.empty();
+    bind(description.on_add, &OfComponent::on_add, "on_add");
+    bind(description.on_remove, &OfComponent::on_remove, "on_remove");
+    bind(description.on_replace, &OfComponent::on_replace, "on_replace");
+    has_on_add_ = !description.on_add.empty();
+    has_on_remove_ = !description.on_remove.empty();
     update_observed();
+}
+
+void Observers::update_observed() noexcept {
+    with_on_add_ = losses_watched_ = replacements_watched_ = {};
+    for (const Component& component : core_->registry->all()) {
+        const OfComponent& watchers = by_component_[index(component.id)];
+        if (!watchers.on_add.empty()) {
+            with_on_add_.add(component.id);
+        }
+        if (!watchers.on_remove.empty() || !watchers.removal_logs.empty()) {
+            losses_watched_.add(component.id);
+        }
+        if (!watchers.on_replace.empty()) {
+            replacements_watched_.add(component.id);
+        }
+    }
+    gains_watched_ = with_on_add_;
+    std::erase_if(entry_logs_, [](const auto& held) { return held.expired(); });
+    for (const std::weak_ptr<const EntryLog>& held : entry_logs_) {
+        if (const std::shared_ptr<const EntryLog> log = held.lock()) {
+            gains_watched_ = gains_watched_ | log->gains;
+            losses_watched_ = losses_watched_ | log->losses;
+        }
+    }
+    observed_ = gains_watched_ | losses_watched_ | replacements_watched_;
+    watches_any_ = !observed_.empty();
+}
+
+void Observers::require_replayable(const char* call) const {
+    if (!mixed_hook_.empty()) {
+        throw Error(
+            std::string("weft: ") + call + " can neither run nor skip the hook " + mixed_hook_ +
+            ", which changes both the simulation and local or transient state; split it in two");
+    }
+}
+
+void Observers::add_entry_log(const std::shared_ptr<const EntryLog>& log) {
+    drop_expired_if_full(entry_logs_, [](const auto& held) { return held.expired(); });
+    entry_logs_.push_back(log);
+    watch(log->gains, log->losses);
+}
+
+void Observers::watch(const ComponentMask& gains, const ComponentMask& losses) noexcept {
+    gains_watched_ = gains_watched_ | gains;
+    losses_watched_ = losses_watched_ | losses;
+    observed_ = observed_ | gains | losses;
+    watches_any_ = !observed_.empty();
+}
+
+void Observers::run(const Hooks& hooks, Entity entity, std::byte* replaced, FirstError& error,
+                    bool replays) noexcept {
+    for (const std::unique_ptr<BoundHook>& hook : hooks) {
+        const Location at = *core_->storage().entities.find(entity);
+        const Table& table = core_->storage().tables[at.table];
+        const bool is_outside = hook->kind == HookKind::outside;
+        if (table.is_read_only() || (replays && !is_outside) ||
+            !table.mask_at(at.row).matches(hook->pass.access().with, {})) {
+            continue;
+        }
+        if (hook->pass.draws()) {
+            hook->pass.set_draws(
+                core_->draws.next(is_outside ? Draws::Counter::local : Draws::Counter::hooks));
+        }
+        error.attempt([&] { hook->pass.run_as_hook(at, replaced); });
+    }
+}
+
+void Observers::run_confined(const Hooks& hooks, Entity entity, std::byte* replaced,
+                             FirstError& error) noexcept {
+    PassCommands dropped;
+    const StagingScope staging(core_->threads.current(), {&dropped});
+    const ScopedValue messages(drops_messages_, true);
+    run(hooks, entity, replaced, error, true);
 }
 
 std::size_t Observers::bytes() const {
@@ -124,8 +234,7 @@ void Observers::add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& l
     auto& logs = by_component_[index(id)].removal_logs;
     drop_expired_if_full(logs, [](const std::weak_ptr<Cursor>& held) { return held.expired(); });
     logs.push_back(log);
-    losses_watched_.add(id);
-    update_observed();
+    watch({}, ComponentMask::of(id));
 }
 
 void HookQueue::create(const HandleRange& handles, std::size_t first, std::size_t count) {
@@ -191,8 +300,7 @@ void HookQueue::reserve_logs() {
     for (const auto& [id, count] : counts) {
         Observers::OfComponent& watchers = observers_->by_component_[index(id)];
         std::erase_if(watchers.removal_logs, [](const auto& held) { return held.expired(); });
-        if (watchers.removal_logs.empty() && watchers.on_remove.empty()) {
-            observers_->losses_watched_.remove(id);
+        if (watchers.removal_logs.empty()) {
             observers_->update_observed();
         }
         for (const std::weak_ptr<Cursor>& held : watchers.removal_logs) {
@@ -216,26 +324,57 @@ void HookQueue::run_on_remove() noexcept {
         prefetch_ahead(observers_->core_->storage().entities, lists_->losses, loss, &Event::entity);
         const Observers::Hooks& hooks = observers_->by_component_[index(loss.component)].on_remove;
         if (confines_local_hooks_ && observers_->core_->registry->local().has(loss.component)) {
-            run_confined(hooks, loss.entity);
+            observers_->run_confined(hooks, loss.entity, nullptr, lists_->error);
         } else {
             run(hooks, loss.entity);
         }
     }
 }
 
-void HookQueue::run_confined(const Observers::Hooks& hooks, Entity entity) noexcept {
-    PassCommands dropped;
-    const StagingScope staging(observers_->core_->threads.current(), {&dropped});
-    const ScopedValue messages(observers_->drops_messages_, true);
-    run(hooks, entity);
+void HookQueue::log_entries() noexcept {
+    const EntityIndex& entities = observers_->core_->storage().entities;
+    bool any_expired = false;
+    for (const std::weak_ptr<const EntryLog>& held : observers_->entry_logs_) {
+        const std::shared_ptr<const EntryLog> log = held.lock();
+        if (log == nullptr) {
+            any_expired = true;
+            continue;
+        }
+        std::vector<Entity>& entered = log->cursor->entered;
+        const auto add = [&](const PoolVector<Event>& events, const ComponentMask& components) {
+            for (const Event& event : events) {
+                if (components.has(event.component)) {
+                    entered.push_back(event.entity);
+                }
+            }
+        };
+        try {
+            add(lists_->gains, log->gains);
+            add(lists_->losses, log->losses);
+        } catch (const std::bad_alloc&) {
+            log->cursor->last_look = {}; // So that it misses nothing.
+        }
+        if (entered.size() > 2 * entities.size() + 64) { // Its system is not running.
+            std::erase_if(entered, [&](Entity entity) { return entities.find(entity) == nullptr; });
+            std::ranges::sort(entered);
+            entered.erase(std::ranges::unique(entered).begin(), entered.end());
+        }
+        log->cursor->count_bytes();
+    }
+    if (any_expired) {
+        observers_->update_observed();
+    }
 }
 
 void HookQueue::run_gains() {
+    if (!lists_->gains.empty() || !lists_->losses.empty()) {
+        log_entries();
+    }
     const Storage& storage = observers_->core_->storage();
     for (const Entity& entity : lists_->created) {
         prefetch_ahead(storage.entities, lists_->created, entity);
         if (const Location* const at = storage.entities.find(entity)) {
-            (storage.tables[at->table].mask_at(at->row) & observers_->gains_watched_)
+            (storage.tables[at->table].mask_at(at->row) & observers_->with_on_add_)
                 .for_each([&](ComponentId id) {
                     run(observers_->by_component_[index(id)].on_add, entity);
                 });
@@ -249,16 +388,6 @@ void HookQueue::run_gains() {
         run(observers_->by_component_[index(component->id)].on_replace, entity, old_value);
     }
     lists_->error.rethrow();
-}
-
-void HookQueue::run(const Observers::Hooks& hooks, Entity entity, std::byte* replaced) noexcept {
-    for (const std::unique_ptr<Observers::BoundHook>& hook : hooks) {
-        const Location at = *observers_->core_->storage().entities.find(entity);
-        const Table& table = observers_->core_->storage().tables[at.table];
-        if (!table.is_read_only() && table.mask_at(at.row).matches(hook->pass.access().with, {})) {
-            lists_->error.attempt([&] { hook->pass.run_as_hook(at, replaced); });
-        }
-    }
 }
 
 // The insides of `Changes` and `Removals`.

@@ -13,12 +13,17 @@
 
 namespace weft::detail {
 
-/// An object outside the world, such as a StateStack, whose state the world's snapshots keep. Its
-/// calls come within a structural call or a ReadingCall.
+/// An object outside the world, such as a schedule or a StateStack, whose state the world's
+/// snapshots keep. Its calls come within a structural call or a ReadingCall.
 class Recorded {
 public:
     [[nodiscard]] virtual std::shared_ptr<const void> record() = 0;
-    virtual void rewind(std::shared_ptr<const void> state) noexcept = 0;
+    /// Does all that can fail, and returns what `rewind` takes.
+    [[nodiscard]] virtual std::shared_ptr<const void>
+    prepare_rewind(std::shared_ptr<const void> state) {
+        return state;
+    }
+    virtual void rewind(const std::shared_ptr<const void>& prepared) noexcept = 0;
 
 protected:
     ~Recorded() = default;
@@ -26,10 +31,11 @@ protected:
 
 /// How far a reader, or a step of a schedule, has followed a world. Each uses what it needs.
 struct Cursor {
-    Tick last_look{};                       ///< For changes.
-    std::optional<std::uint64_t> last_turn; ///< The tick of a step that runs now and then.
-    bool was_due = false;                   ///< On that turn.
-    std::vector<Entity> entities;           ///< Removals not taken yet, or a system's members.
+    Tick last_look{};            ///< For changes.
+    std::vector<Entity> entered; ///< Those that may have begun to match a `changed` system since.
+    std::optional<std::size_t> last_count; ///< Of the matches of a `fold`, `index` or `publish`.
+    std::uint64_t uses = 0;                ///< Of a shuffled query.
+    std::vector<Entity> entities;          ///< Removals not taken yet, or a system's members.
     /// The members that a restore has taken from a local system, whose `on_remove` is still due.
     std::vector<Entity> departed;
 
@@ -38,7 +44,9 @@ struct Cursor {
     std::weak_ptr<Recorded> recorded;       ///< If it stands for one.
 
     /// After `entities` has changed. Other threads read the result for `stats`.
-    void count_bytes() { as_atomic(listed_bytes).store(capacity_bytes(entities)); }
+    void count_bytes() {
+        as_atomic(listed_bytes).store(capacity_bytes(entities) + capacity_bytes(entered));
+    }
     std::size_t listed_bytes = 0;
 };
 
@@ -57,6 +65,9 @@ public:
     /// By ascending number.
     [[nodiscard]] std::vector<std::pair<Number, std::shared_ptr<Cursor>>> living();
 
+    /// Whether any is local.
+    [[nodiscard]] bool has_local();
+
     [[nodiscard]] std::unique_lock<std::mutex> lock() const { return std::unique_lock(mutex_); }
 
 private:
@@ -64,6 +75,20 @@ private:
     mutable std::mutex mutex_;
     std::uint64_t added_ = 0;
     std::vector<std::pair<Number, std::weak_ptr<Cursor>>> all_;
+};
+
+/// Lists in a cursor's `entered` the entities that gain or lose these components.
+struct EntryLog {
+    ComponentMask gains;
+    ComponentMask losses;
+    std::shared_ptr<Cursor> cursor;
+};
+
+/// What a hook has to do with a restore or load, by its parameters.
+enum class HookKind : std::uint8_t {
+    simulation, ///< It stages, sends or writes stored state, so its effects are in the snapshot.
+    outside,    ///< It keeps something else in step, so it runs for the difference.
+    both
 };
 
 /// Who wants to know when entities gain or lose components. For structural calls.
@@ -77,21 +102,26 @@ public:
 
     void bind_hooks(Core& core, const WorldDescription& description);
     void add_removal_log(ComponentId id, const std::shared_ptr<Cursor>& log);
+    void add_entry_log(const std::shared_ptr<const EntryLog>& log);
+
+    /// The components, apart from local ones, that have a hook of the kind `outside`.
+    [[nodiscard]] const ComponentMask& followed_outside() const { return followed_outside_; }
+
+    /// Throws Error, which names `call` and the hook, if one is of the kind `both`.
+    void require_replayable(const char* call) const;
 
     [[nodiscard]] std::size_t bytes() const;
     /// Those whose gains, losses or replacements are watched.
     [[nodiscard]] const ComponentMask& observed() const { return observed_; }
-    [[nodiscard]] bool has_on_add(ComponentId id) const { return gains_watched_.has(id); }
+    [[nodiscard]] bool has_on_add(ComponentId id) const { return with_on_add_.has(id); }
     [[nodiscard]] bool has_on_add() const { return has_on_add_; }
     [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
     /// Whether a hook is running whose messages go nowhere.
     [[nodiscard]] bool drops_messages() const { return drops_messages_; }
 
-    /// For a thread that holds the world: while the result lasts, transactions tell nobody.
-    [[nodiscard]] ScopedValue<bool> mute() { return {watches_any_, false}; }
-
 private:
     friend class HookQueue;
+    friend class HookReplay;
     struct BoundHook;
     using Hooks = std::vector<std::unique_ptr<BoundHook>>;
 
@@ -102,12 +132,27 @@ private:
         std::vector<std::weak_ptr<Cursor>> removal_logs;
     };
 
-    void update_observed() noexcept {
-        observed_ = gains_watched_ | losses_watched_ | replacements_watched_;
-        watches_any_ = !observed_.empty();
-    }
+    void watch(const ComponentMask& gains, const ComponentMask& losses) noexcept;
 
-    const Core* core_ = nullptr;
+    /// After a log has ended.
+    void update_observed() noexcept;
+
+    /// Runs those of the hooks that fit the entity. In a restore or load, `replays` leaves out the
+    /// hooks of the simulation.
+    void run(const Hooks& hooks, Entity entity, std::byte* replaced, FirstError& error,
+             bool replays = false) noexcept;
+
+    /// As `run`, but what the hooks stage or send is dropped.
+    void run_confined(const Hooks& hooks, Entity entity, std::byte* replaced,
+                      FirstError& error) noexcept;
+
+    Core* core_ = nullptr;
+    std::vector<std::weak_ptr<const EntryLog>> entry_logs_;
+    ComponentMask with_on_add_;
+    ComponentMask followed_outside_;
+    /// Of those, the ones whose hooks use a transient component, which a restore builds anew.
+    ComponentMask followed_afresh_;
+    std::string mixed_hook_; ///< Names the first of the kind `both`.
     std::vector<OfComponent> by_component_;
     ComponentMask gains_watched_;
     ComponentMask losses_watched_;
@@ -132,6 +177,9 @@ public:
     [[nodiscard]] bool is_watched() const { return lists_.has_value(); }
     [[nodiscard]] bool wants_gains(const ComponentMask& components) const {
         return is_watched() && components.intersects(observers_->gains_watched_);
+    }
+    [[nodiscard]] bool has_on_add(const ComponentMask& components) const {
+        return is_watched() && components.intersects(observers_->with_on_add_);
     }
     [[nodiscard]] bool wants_losses(const ComponentMask& components) const {
         return is_watched() && components.intersects(observers_->losses_watched_);
@@ -232,8 +280,11 @@ private:
     void move_replaced_values() noexcept;
     void reserve_logs();
     void run_gains();
-    void run(const Observers::Hooks& hooks, Entity entity, std::byte* replaced = nullptr) noexcept;
-    void run_confined(const Observers::Hooks& hooks, Entity entity) noexcept;
+    void log_entries() noexcept;
+
+    void run(const Observers::Hooks& hooks, Entity entity, std::byte* replaced = nullptr) noexcept {
+        observers_->run(hooks, entity, replaced, lists_->error);
+    }
 
     Observers* observers_;
     bool confines_local_hooks_ = false;

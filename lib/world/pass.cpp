@@ -52,10 +52,28 @@ void Pass::bind_filters() {
     }
 }
 
-void Pass::set_since_last_run(const double& seconds) {
-    kernel_.set_since_last_run(seconds);
+void Pass::join_step(const StepScope& step) { // NOLINT(misc-no-recursion): a filter has none.
+    step_ = &step;
+    kernel_.join_step(step);
     for (Pass& predicate : filters_) {
-        predicate.kernel_.set_since_last_run(seconds);
+        predicate.join_step(step);
+    }
+}
+
+bool Pass::query_draws() const {
+    const Sorter* const sorter = query_->sorter.get();
+    return std::ranges::any_of(filters_,
+                               [](const Pass& filter) { return filter.kernel_.takes_rng(); }) ||
+           (sorter != nullptr &&
+            (sorter->draws() ||
+             std::ranges::count(sorter->parameters(), Role::rng, &Parameter::role) > 0));
+}
+
+// Branch 0 is for the key of a sorted pass, and branch 1 for its random order.
+void Pass::set_draws(const RngSource& source) {
+    kernel_.set_draws(source);
+    for (std::uint64_t branch = 2; Pass & predicate : filters_) {
+        predicate.kernel_.set_draws(source.branch(branch++));
     }
 }
 
@@ -100,6 +118,10 @@ void Pass::run(const PassContext& context) {
 
 void read_keys(const Pass& sorted, Closure key) {
     Pass keys(*sorted.core_, key, Threading::serial, sorted.access_);
+    if (sorted.step_ != nullptr) {
+        keys.join_step(*sorted.step_);
+    }
+    keys.set_draws(sorted.kernel_.draws().branch(0));
     keys.match(sorted.within_);
     keys.start_chunks().run({0, keys.matches_.size()});
     key.kernel->finish(key.object);
@@ -108,6 +130,12 @@ void read_keys(const Pass& sorted, Closure key) {
 std::vector<std::uint32_t> storage_order(const Pass& sorted) {
     std::vector<std::uint32_t> places(sorted.matches().size());
     std::iota(places.begin(), places.end(), 0);
+    return places;
+}
+
+std::vector<std::uint32_t> random_order(const Pass& sorted) {
+    std::vector<std::uint32_t> places = storage_order(sorted);
+    sorted.kernel_.draws().branch(1).for_own(0).shuffle(places);
     return places;
 }
 

@@ -70,8 +70,25 @@ public:
     [[nodiscard]] const MatchList& matches() const { return matches_; }
     [[nodiscard]] PassCommands& commands() { return commands_; }
 
-    /// For the closures of a step: where a SinceLastRun parameter finds its value.
-    void set_since_last_run(const double& seconds);
+    /// For the closures of a step, which must outlive the pass.
+    void join_step(const StepScope& step);
+    [[nodiscard]] const StepScope* step() const { return step_; }
+
+    /// Whether its closure, a filter or its order needs random numbers.
+    [[nodiscard]] bool draws() const {
+        return kernel_.takes_rng() || (query_ != &everything && query_draws());
+    }
+
+    /// Before a run: where those come from.
+    void set_draws(const RngSource& source);
+
+    /// Under its claim, for a pass in no step: gives it new random numbers, if it needs any.
+    void start_draws() {
+        if (draws()) {
+            const bool is_local = core_->frame != nullptr && core_->frame->is_local();
+            set_draws(core_->draws.next(is_local ? Draws::Counter::local : Draws::Counter::passes));
+        }
+    }
 
     // Choosing the rows. A null set stands for all of them.
 
@@ -118,9 +135,14 @@ public:
     void run_part(const PassContext& context, std::size_t first, const Body& body) {
         context.timed([&] {
             ThreadState& thread = core_->threads.current();
-            const CallbackScope scope(thread, {core_, &kernel_.kernel(), context.structural_call});
+            const CallbackScope scope(thread,
+                                      {core_, &kernel_.kernel(), context.structural_call, step_});
             const StagingScope staging(thread, {&commands_, OrderTag{first}});
-            Workers::isolate(body);
+            try {
+                Workers::isolate(body);
+            } catch (const Error& error) {
+                rethrow_in(error, step_);
+            }
         });
     }
 
@@ -144,6 +166,9 @@ public:
 
 private:
     friend void read_keys(const Pass& sorted, Closure key);
+    friend std::vector<std::uint32_t> random_order(const Pass& sorted);
+
+    [[nodiscard]] bool query_draws() const;
 
     void bind_filters();
     const RowSet* run_filters(const PassContext& context, const RowSet* within);
@@ -151,6 +176,7 @@ private:
 
     Core* core_;
     const QueryDescription* query_;
+    const StepScope* step_ = nullptr;
     Threading threading_;
     BoundKernel kernel_;
     Access access_;
@@ -171,7 +197,9 @@ public:
     ClaimedPass(Core& core, Closure closure, Threading threading,
                 const QueryDescription& query = everything)
         : Pass(core, closure, threading, query), caller_(&check_caller(core, *closure.kernel)),
-          claim_(core, *caller_, {&access()}) {}
+          claim_(core, *caller_, {&access()}) {
+        start_draws();
+    }
 
     /// Delivers what it has sent, and posts what it has staged.
     void finish() {

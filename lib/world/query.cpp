@@ -130,6 +130,7 @@ void mark_written(const ViewBinding& binding, Entity entity) noexcept {
 }
 
 std::byte* find_claimed(Core& core, Entity entity, const Request& request) {
+    entity = core.real(entity);
     const Storage& storage = core.storage();
     const Component& component = core.component(*request.type);
     std::byte* const value = storage.find(entity, component);
@@ -174,7 +175,7 @@ std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_
                 storage.entities.prefetch(entity);
             }
             for (std::size_t i = 0; i < batch.size(); ++i) {
-                values[i] = storage.find(batch[i], component);
+                values[i] = storage.find(storage.directory.real(batch[i]), component);
                 prefetch(values[i]);
                 hits += values[i] != nullptr ? 1U : 0U;
             }
@@ -224,15 +225,14 @@ Entity QueryTerms::first(Threading threading) const {
     return sorted != IdSet::Iterator() ? *sorted : Entity{};
 }
 
-IdSet QueryTerms::sample(Threading threading, std::size_t count, void* rng,
-                         std::uint64_t (*below)(void*, std::uint64_t)) const {
+IdSet QueryTerms::sample(Threading threading, std::size_t count, Rng& rng) const {
     return with_matches(*this, threading, "Query::sample", [&](const MatchList& rows) {
         // Floyd's algorithm, which draws once for each that it takes.
         std::vector<bool> is_taken(rows.size());
         std::vector<std::size_t> taken;
         for (std::size_t last = rows.size() - std::min(count, rows.size()); last < rows.size();
              ++last) {
-            const std::size_t drawn = below(rng, last + 1);
+            const std::size_t drawn = rng.below(last + 1);
             taken.push_back(is_taken[drawn] ? last : drawn);
             is_taken[taken.back()] = true;
         }

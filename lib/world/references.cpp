@@ -1,82 +1,11 @@
 #include "world/references.hpp"
 
-#include "platform/atomic_ref.hpp"
-
 #include "world/core.hpp"
 
 #include <algorithm>
 #include <atomic>
 
 namespace weft::detail {
-
-void ProvisionalMap::reserve(std::size_t ranges, const HandleRange& new_handles,
-                             std::size_t markable) {
-    ranges_.reserve(ranges);
-    substituted_.reserve(markable);
-    if (new_handles.recycled.size() > recycled_.size()) {
-        reserve_more(recycled_, new_handles.recycled.size() - recycled_.size());
-    }
-}
-
-void ProvisionalMap::record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
-                            std::size_t markable, CopyBytes copy) noexcept {
-    substituted_.assign(markable, 0);
-    ranges_.assign(ranges.begin(), ranges.end());
-    first_fresh_ = new_handles.first_fresh;
-    recycled_.resize(new_handles.recycled.size());
-    if (!recycled_.empty()) {
-        copy(bytes_of(recycled_[0]), bytes_of(new_handles.recycled[0]),
-             new_handles.recycled.size_bytes());
-    }
-}
-
-const ProvisionalMap::SerialRange* ProvisionalMap::find(std::span<const SerialRange> ranges,
-                                                        Entity handle) {
-    const Serial serial = serial_of(handle);
-    const auto range =
-        std::partition_point(ranges.begin(), ranges.end(),
-                             [&](const SerialRange& r) { return r.serial + r.count <= serial; });
-    return is_provisional(handle) && range != ranges.end() && range->serial <= serial ? &*range
-                                                                                      : nullptr;
-}
-
-Entity ProvisionalMap::resolve(Entity handle) const {
-    if (const SerialRange* const range = find(ranges_, handle)) {
-        return handles()[range->number + range->offset_of(handle)];
-    }
-    if (substituted_.empty() || !handle || is_provisional(handle)) {
-        return {};
-    }
-    const std::lock_guard lock(substitutes_.mutex);
-    if (!substitutes_.sorted) {
-        std::vector<Entity> found;
-        for (std::size_t number = 0; number < substituted_.size(); ++number) {
-            if (substituted_[number] != 0) {
-                found.push_back(handles()[number]);
-            }
-        }
-        std::ranges::sort(found);
-        substitutes_.sorted = std::move(found);
-    }
-    return std::ranges::binary_search(*substitutes_.sorted, handle) ? handle : Entity{};
-}
-
-Entity ProvisionalMap::substitute(Entity provisional) noexcept {
-    const SerialRange* const range = find(ranges_, provisional);
-    if (range == nullptr) {
-        return {};
-    }
-    const std::size_t number = range->number + range->offset_of(provisional);
-    if (number < substituted_.size()) {
-        // Pairs with nothing: the structure lock orders `resolve` after the commit.
-        as_atomic(substituted_[number]).store(1, std::memory_order_relaxed);
-    }
-    return handles()[number];
-}
-
-std::size_t ProvisionalMap::bytes() const {
-    return capacity_bytes(ranges_) + capacity_bytes(recycled_) + capacity_bytes(substituted_);
-}
 
 namespace {
 
@@ -138,6 +67,19 @@ void rename_once(std::size_t declarations, HandleMap map, RenameEach rename_each
     rename_each(HandleMap(unmark, provisional_bit));
 }
 
+/// Calls `rename_each(HandleMap)` with a map that changes nothing. Renaming cannot throw, so an
+/// exception from `visit` waits.
+template <class RenameEach>
+void visit_each(FunctionRef<void(Entity)> visit, RenameEach rename_each) {
+    FirstError error;
+    const auto look = [&](Entity handle) {
+        error.attempt([&] { visit(handle); });
+        return handle;
+    };
+    rename_each(HandleMap(look));
+    error.rethrow();
+}
+
 } // namespace
 
 /// Settles the provisional handles of one block or resource, and remembers what became of them.
@@ -145,13 +87,16 @@ class References::Settling {
 public:
     explicit Settling(Core& core)
         : storage_(&core.storage()), provisional_map_(&core.provisional_map),
-          queue_(core.queue.get()) {}
+          queue_(core.queue.get()), any_expired_(&core.references.any_expired_) {}
 
     Entity operator()(Entity provisional) const {
-        const Entity real = provisional_map_->substitute(provisional);
+        const Entity real = provisional_map_->find(provisional);
         if (!real && queue_->is_pending(serial_of(provisional))) {
             any_left = true;
             return provisional;
+        }
+        if (!real && provisional_map_->has_expired(provisional)) {
+            *any_expired_ = true;
         }
         any_changed = true;
         return real;
@@ -175,8 +120,9 @@ public:
 
 private:
     const Storage* storage_;
-    ProvisionalMap* provisional_map_;
+    const ProvisionalMap* provisional_map_;
     const CommandQueue* queue_;
+    std::atomic<bool>* any_expired_;
 };
 
 References::References(const Registry& components, const Registry& resources,
@@ -250,11 +196,37 @@ void References::look_at_link_value(const LinkTable& links, std::byte* value) co
     }
 }
 
-void References::settle_written(Core& core) const noexcept {
-    if (empty()) {
-        return;
+void References::rename(const LinkTable& links, std::byte* value, HandleMap map) const noexcept {
+    if (const Relation* const relation = find(links)) {
+        rename_once(relation->fields.size(), map,
+                    [&](HandleMap step) { rename_all(relation->fields, value, 1, step); });
     }
-    core.provisional_map.forget_substitutes();
+}
+
+void References::visit(const Component& component, std::byte* values, std::size_t count,
+                       FunctionRef<void(Entity)> visit) const {
+    visit_each(visit, [&](HandleMap map) { rename_fields(component.id, values, count, map); });
+}
+
+void References::visit(const LinkTable& links, std::byte* value,
+                       FunctionRef<void(Entity)> visit) const {
+    if (const Relation* const relation = find(links)) {
+        visit_each(visit, [&](HandleMap map) { rename_all(relation->fields, value, 1, map); });
+    }
+}
+
+void References::visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const {
+    for (const Resource& resource : resources_) {
+        visit_each(visit, [&](HandleMap map) {
+            rename_all(resource.fields, core.resources.value(resource.id), 1, map);
+        });
+    }
+}
+
+bool References::settle_written(Core& core) const noexcept {
+    if (empty()) {
+        return true;
+    }
     if (!components_.empty()) {
         settle_blocks(core);
     }
@@ -281,6 +253,7 @@ void References::settle_written(Core& core) const noexcept {
                                      !settling.any_left);
         }
     }
+    return !any_expired_ || !any_expired_.exchange(false);
 }
 
 void References::settle_blocks(Core& core) const noexcept {

@@ -7,6 +7,7 @@
 // through the blocks that have been written since the last. A resource and a relation have a flag
 // for the same purpose, and a channel a count of the items that have been looked at.
 
+#include "world/provisional_map.hpp"
 #include "world/sets.hpp"
 
 #include <mutex>
@@ -14,74 +15,6 @@
 #include <vector>
 
 namespace weft::detail {
-
-/// Which real handle each provisional one of the latest commit became.
-class ProvisionalMap {
-public:
-    /// The staged entities from `serial` on got the range's handles from `number` on.
-    struct SerialRange {
-        Serial serial;
-        std::size_t count;
-        std::size_t number;
-        Location first; ///< Where they arrive; they may not stay there.
-
-        [[nodiscard]] std::size_t offset_of(Entity provisional) const {
-            return index(serial_of(provisional)) - index(serial);
-        }
-    };
-
-    /// The range that has this handle, among ranges in order of serial; or null.
-    static const SerialRange* find(std::span<const SerialRange> ranges, Entity handle);
-
-    /// Throws if there is no memory for a `record` of these handles in so many ranges, and for
-    /// `substitute` to mark `markable` of its handles: all, or none in a world that never calls it.
-    void reserve(std::size_t ranges, const HandleRange& new_handles, std::size_t markable);
-
-    /// Replaces the record. `ranges` must be in order of serial.
-    void record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
-                std::size_t markable, CopyBytes copy) noexcept;
-
-    [[nodiscard]] HandleRange handles() const { return {recycled_, first_fresh_}; }
-
-    /// For `World::resolve`, from any thread.
-    [[nodiscard]] Entity resolve(Entity handle) const;
-
-    /// For a commit's threads: the handle to put in the place of a provisional one. Null if the
-    /// commit did not create it.
-    [[nodiscard]] Entity substitute(Entity provisional) noexcept;
-    /// For a commit that calls `substitute`.
-    void forget_substitutes() noexcept { substitutes_ = {}; }
-
-    void shrink() noexcept {
-        try_shrink(ranges_);
-        try_shrink(recycled_);
-        try_shrink(substituted_);
-    }
-    [[nodiscard]] std::size_t bytes() const;
-
-private:
-    /// The handles that `substitute` has returned, listed when `resolve` first asks. A copy is
-    /// empty.
-    struct Substitutes {
-        Substitutes() = default;
-        Substitutes(const Substitutes& /*other*/) noexcept {}
-        Substitutes& operator=(
-            const Substitutes& /*other*/) noexcept { // NOLINT(bugprone-unhandled-self-assignment)
-            sorted.reset();
-            return *this;
-        }
-        ~Substitutes() = default;
-
-        std::mutex mutex;
-        std::optional<std::vector<Entity>> sorted;
-    };
-
-    std::vector<SerialRange> ranges_;
-    Buffer<Entity> recycled_;
-    Entity first_fresh_;
-    std::vector<std::uint8_t> substituted_; ///< By number.
-    mutable Substitutes substitutes_;
-};
 
 class References {
 public:
@@ -97,6 +30,8 @@ public:
     [[nodiscard]] bool any_in(const ComponentMask& mask) const {
         return std::ranges::any_of(components_, [&](ComponentId id) { return mask.has(id); });
     }
+
+    [[nodiscard]] bool any_in(const LinkTable& links) const { return find(links) != nullptr; }
 
     /// Replaces each handle in these values with what `map` gives for it: once, however many
     /// declarations cover it.
@@ -121,8 +56,21 @@ public:
 
     /// At the end of a commit: replaces the provisional handles in all that has been written since
     /// the last one, its own new values included. A handle whose entity may yet be created stays,
-    /// and is looked at again.
-    void settle_written(Core& core) const noexcept;
+    /// and is looked at again. Returns false if one had expired, and has become null.
+    [[nodiscard]] bool settle_written(Core& core) const noexcept;
+
+    /// Calls `visit` with each handle in these values.
+    void visit(const Component& component, std::byte* values, std::size_t count,
+               FunctionRef<void(Entity)> visit) const;
+
+    /// Calls `visit` with each handle in the value of one link.
+    void visit(const LinkTable& links, std::byte* value, FunctionRef<void(Entity)> visit) const;
+
+    /// Calls `visit` with each handle in the resources, apart from their messages.
+    void visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const;
+
+    /// Renames the handles in the value of one link.
+    void rename(const LinkTable& links, std::byte* value, HandleMap map) const noexcept;
 
     /// For values from another world or a file: a serial above that of any provisional handle in
     /// them.
@@ -159,6 +107,7 @@ private:
     std::vector<ComponentId> components_; ///< Those that have any.
     std::vector<Resource> resources_;
     std::vector<Relation> relations_;
+    mutable std::atomic<bool> any_expired_ = false; ///< In the running commit.
 };
 
 } // namespace weft::detail

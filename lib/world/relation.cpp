@@ -41,6 +41,8 @@ const char* why_not_linkable(const Core& core, const LinkTable& table, Entity so
 
 /// Nothing if either is dead.
 std::optional<LinkPair> living_pair(const Storage& storage, Entity source, Entity target) {
+    source = storage.directory.real(source);
+    target = storage.directory.real(target);
     if (storage.entities.find(source) == nullptr || storage.entities.find(target) == nullptr) {
         return std::nullopt;
     }
@@ -75,7 +77,8 @@ void run_in_glance(const Core& core, std::size_t count, std::size_t bytes, Worke
     if (is_outside && (!core.workers.has_own_arena() || thread.held_world == &core)) {
         return core.workers.parallel_for_nothrow(count, bytes, job);
     }
-    if (WorldLock::Claim everything; is_outside && core.lock.try_acquire(everything)) {
+    if (WorldLock::Claim everything{.only_borrows_workers = true};
+        is_outside && core.lock.try_acquire(everything)) {
         core.workers.parallel_for_nothrow(count, bytes, job);
         return core.lock.release(everything);
     }
@@ -119,6 +122,8 @@ AnyRelation::AnyRelation(World& world, const ComponentType& type)
 void AnyRelation::link(Entity source, Entity target, std::byte* value) const {
     Core& core = world_.core(relation_holder);
     const StructuralCall call(core, "link");
+    source = core.real(source);
+    target = core.real(target);
     const LinkTable& table = core.storage().relations[index(id_)];
     if (const char* const problem = why_not_linkable(core, table, source, target)) {
         throw Error("weft: cannot link " + name_of(source) + " to " + name_of(target) + " by " +
@@ -183,6 +188,7 @@ std::size_t AnyRelation::unlink_if(Closure closure) const {
     Core& core = world_.core(relation_holder);
     Pass pass(core, closure, Threading::serial); // Before the lock, as in a ClaimedPass.
     const StructuralCall call(core, "unlink_if");
+    pass.start_draws();
     const LinkTable& table = core.storage().relations[index(id_)];
     const LinkRunner runner(table, *core.pool);
     if (runner.size() == 0) {

@@ -311,17 +311,6 @@ void SetRegistry::run_before_moves(std::span<const RowBlock> moving, const SetSt
     }
 }
 
-void SetRegistry::renumber_tables(std::span<const TableId> new_ids) noexcept {
-    const std::lock_guard lock(mutex_);
-    while (indexed_ != nullptr) {
-        add(*indexed_, false);
-    }
-    for (SetState* set = unindexed_; set != nullptr; set = set->next_) {
-        set->rows_.drop_empty_blocks();
-        set->rows_.renumber_tables(new_ids);
-    }
-}
-
 void SetRegistry::end_all(SetState::Fate fate) noexcept {
     const std::lock_guard lock(mutex_);
     const auto is_alive = [&](Entity e) { return world_->storage().entities.find(e) != nullptr; };

@@ -133,9 +133,6 @@ private:
     void run_before_moves(std::span<const RowBlock> moving, const SetState* spared,
                           FunctionRef<void()> hooks) noexcept;
 
-    /// The empty tables are being dropped. `new_ids` is by old id.
-    void renumber_tables(std::span<const TableId> new_ids) noexcept;
-
     /// Ends the use of every set that still has members, since handles are about to lose their
     /// meaning. A set whose members have all died is empty for good.
     void end_all(SetState::Fate fate) noexcept;

@@ -4,6 +4,7 @@
 #include <weft/detail/channel_items.hpp>
 #include <weft/detail/compiler.hpp>
 #include <weft/detail/event_buffer.hpp>
+#include <weft/prefab.hpp>
 #include <weft/stage.hpp>
 
 #include <exception>
@@ -19,8 +20,24 @@ struct detail::BatchState : NonCopyable {
         const std::shared_ptr<CommandQueue>& queue;
     };
 
+    /// Null for a batch, and for a closure's Stage on a thread that is in no closure.
+    static ThreadCommands* quick_commands(const Stage& stage) {
+        if (stage.core_ == nullptr) {
+            return nullptr;
+        }
+        ThreadState& thread = stage.core_->threads.current();
+        return !stage.is_parameter_ || thread.callback != nullptr ? &thread.thread_commands()
+                                                                  : nullptr;
+    }
+
     static Channel channel_of(const Stage& stage) {
         if (stage.core_ != nullptr) {
+            if (quick_commands(stage) == nullptr) {
+                throw Error("weft: a Stage was used outside the closure that it was given to; what "
+                            "tasks of "
+                            "that closure staged would have no order, so let them return their "
+                            "results to it");
+            }
             return {stage.core_->threads.thread_commands(), stage.core_->queue};
         }
         if (stage.batch_ == nullptr) {
@@ -36,10 +53,9 @@ struct detail::BatchState : NonCopyable {
     }
 
     static CommandWriter& writer_of(const Stage& stage) {
-        const Core* const core = stage.core_;
+        const ThreadCommands* const commands = quick_commands(stage);
         CommandWriter* const latest =
-            core != nullptr ? core->threads.current().thread_commands().latest_writer(*core->queue)
-                            : nullptr;
+            commands != nullptr ? commands->latest_writer(*stage.core_->queue) : nullptr;
         return latest != nullptr ? *latest : open_writer(stage);
     }
 
@@ -51,6 +67,7 @@ struct detail::BatchState : NonCopyable {
     BatchState(const Core& core, BatchNumber batch)
         : threads(core.threads), queue(core.queue), number(batch) {
         check_caller();
+        ++queue->open_batches;
     }
 
     ~BatchState() {
@@ -60,6 +77,7 @@ struct detail::BatchState : NonCopyable {
             pass_commands.label(number, frame != nullptr ? frame->queue.get() : nullptr);
             pass_commands.post(nullptr);
         }
+        --queue->open_batches;
     }
 
     /// Workers would race on a batch, and its order would depend on them.
@@ -79,10 +97,9 @@ struct detail::BatchState : NonCopyable {
 };
 
 const RowSink& Stage::sink_for(const Shape& shape) const {
+    const ThreadCommands* const commands = BatchState::quick_commands(*this);
     const RowSink* const sink =
-        core_ != nullptr
-            ? core_->threads.current().thread_commands().ready_sink(*core_->queue, shape)
-            : nullptr;
+        commands != nullptr ? commands->ready_sink(*core_->queue, shape) : nullptr;
     return sink != nullptr ? *sink : BatchState::open_sink(*this, shape);
 }
 
@@ -91,7 +108,7 @@ Entity Stage::insert_values(const Shape& shape, std::span<const Value> values) c
     return thread_commands.stage(queue, shape, values);
 }
 
-Entity Stage::instantiate_values(const PrefabTree& prefab, const Shape& shape,
+Entity Stage::instantiate_values(const Prefab& prefab, const Shape& shape,
                                  std::span<const Value> values, bool are_bitwise) const {
     const auto [thread_commands, queue] = BatchState::channel_of(*this);
     return stage_prefab(thread_commands, queue, prefab, {shape, values, are_bitwise});
@@ -179,6 +196,10 @@ void copy_in_parallel(const Core& core, void* to, const void* from, std::size_t 
     core.workers.copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), bytes);
 }
 
+bool is_in_frame(const Core& core) noexcept {
+    return core.frame != nullptr;
+}
+
 EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer)()) {
     const Core& core = *binding.core;
     ThreadState& thread = core.threads.current();
@@ -190,6 +211,10 @@ EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer
     }
     if (callback->structural_call != nullptr && core.observers.drops_messages()) {
         return {nullptr, nullptr};
+    }
+    if (callback->closure != nullptr && callback->closure->dense == nullptr &&
+        callback->structural_call != nullptr) {
+        refuse("a hook's Sender", *callback); // It writes straight to its channel.
     }
     return {callback->structural_call == nullptr
                 ? &thread.thread_commands().event_buffer_for(channel, make_buffer)

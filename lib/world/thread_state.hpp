@@ -10,18 +10,21 @@
 
 namespace weft::detail {
 
+struct StepScope;
+
 /// Why a thread is running code of the user's on behalf of a world.
 struct CallbackContext {
-    const Core* world;
+    const Core* world;           ///< Null in the update of a Field that no world has to do with.
     const Kernel* closure;       ///< Null in a component's copy, move or destructor.
     const char* structural_call; ///< Null in a pass.
+    const StepScope* step = nullptr; ///< Null outside a schedule.
 };
 
 /// All that Weft keeps for a thread.
 struct ThreadState : ThreadActivity {
-    Core* held_world = nullptr;        ///< By a WorldHold, or by `edit`.
-    const Core* frame_world = nullptr; ///< Whose frame it is running.
-    /// Takes what the thread stages in a pass or a frame.
+    const Core* frame_world = nullptr;    ///< Whose frame it is running.
+    const void* running_object = nullptr; ///< The state of the job or callback that has the World.
+                                          /// Takes what the thread stages in a pass or a frame.
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;

@@ -38,6 +38,17 @@ void refuse_read_only(const Component& component) {
                 " on a ghost, which is read-only; send its owner a message");
 }
 
+std::string why_not_parent(Entity child, Entity parent) {
+    return "it makes " + name_of(child) + " a child of " + name_of(parent) +
+           ", which would close a cycle";
+}
+
+void Transaction::throw_refusal() const {
+    throw Error("weft: the commit has finished, but without a staged command: " +
+                (has_refused() ? refusal_
+                               : why_not_parent(refused_parent_->child, *refused_parent_->parent)));
+}
+
 Transaction::Transaction(Core& core)
     : core_(&core), storage_(&core.storage_), spares_to_release_(core.pool.get()),
       arena_(first_bytes_.data(), first_bytes_.size(), core.pool.get()),
@@ -91,13 +102,13 @@ void Transaction::add_toggled(const Table& table, Row first, std::size_t count,
         reserve_new_rows(table);
         toggles_->fill(writable(table), first, count, components - table.mask(), values.columns,
                        values.first);
-        new_entities_gain_ |= hooks_.wants_gains(components);
+        new_entities_gain_ |= hooks_.has_on_add(components);
     }
 }
 
 void Transaction::add_toggled(const Table& table, Row first, Table& from) {
     for (const ToggledColumn* column : from.toggled().all()) {
-        new_entities_gain_ |= hooks_.wants_gains(ComponentMask::of(column->component().id));
+        new_entities_gain_ |= hooks_.has_on_add(ComponentMask::of(column->component().id));
     }
     if (!from.toggled().empty()) {
         reserve_new_rows(table);
@@ -131,13 +142,14 @@ void Transaction::destroy(SetState& set) {
     });
 }
 
-std::size_t Transaction::destroy_set(Core& core, SetState& set) {
+std::size_t Transaction::destroy_set(Core& core, SetState& set, bool takes_children) {
     if (set.rows().empty()) {
         return 0;
     }
     IdSet with_victims;
     if (core.storage().can_cascade()) {
-        if (const RowSet victims = cascade_victims(core.storage(), set.rows(), *core.pool);
+        if (const RowSet victims =
+                cascade_victims(core.storage(), set.rows(), takes_children, *core.pool);
             !victims.empty()) {
             with_victims = SetState::make(core, set.rows() | victims);
         }
@@ -251,7 +263,7 @@ void Transaction::announce(Entity entity, Location from, const ComponentMask& af
     const Table& table = storage_->tables[from.table];
     const ComponentMask gained = after - kept;
     if (from.row >= table.end()) {
-        new_entities_gain_ |= hooks_.wants_gains(gained);
+        new_entities_gain_ |= hooks_.has_on_add(gained);
     } else {
         hooks_.lose(entity, table.mask_at(from.row) - kept);
         hooks_.gain(entity, gained);
@@ -387,7 +399,7 @@ void Transaction::plan_toggled_moves() {
 void Transaction::plan_on_add_hooks() {
     for (const Append& append : appends_) {
         if (append.handles == nullptr &&
-            (new_entities_gain_ || hooks_.wants_gains(append.table->mask()))) {
+            (new_entities_gain_ || hooks_.has_on_add(append.table->mask()))) {
             hooks_.create(new_handles(), append.number, append.count);
         }
     }
@@ -504,6 +516,8 @@ void Transaction::apply_links() noexcept {
             forest.forget(child);
         } else if (!forest.would_close_cycle(child, *parent)) {
             forest.link(child, *parent);
+        } else if (!refused_parent_) {
+            refused_parent_ = {child, parent};
         }
     }
     if (links_) {

@@ -143,7 +143,15 @@ public:
         assignments_.push_back({std::move(list), is_trivial});
     }
 
-    /// These two are applied in the order of the calls. A link that would close a cycle is skipped.
+    /// For a staged command that is left out: `finish` throws an Error with the first such reason.
+    void refuse(std::string why) {
+        if (refusal_.empty()) {
+            refusal_ = std::move(why);
+        }
+    }
+    [[nodiscard]] bool has_refused() const { return !refusal_.empty(); }
+
+    /// These two are applied in the order of the calls. A link that would close a cycle is refused.
     void set_parent(Entity child, Entity parent);
     void leave_hierarchy(Entity dying);
 
@@ -162,9 +170,9 @@ public:
     Row refill(const Table& table, std::span<const Entity> handles, Source values);
 
     /// Replaces all rows and handles. Every set that has members expires. The caller fills the
-    /// columns that the copy lacks, after `apply`. If the copy is of this world, the entities that
-    /// stay keep their local components. Only the hooks of those that are lost run.
-    void replace_all(const StorageCopy& copy, bool is_of_this_world);
+    /// columns that the copy lacks, after `apply`. The entities that `survive` keep their local
+    /// components. Of the hooks, only those for the local components that are lost run.
+    void replace_all(const StorageCopy& copy, const Survivors& survive);
     /// Replaces everything, by taking the tables and the index of another Storage.
     void replace_all(Storage& contents);
     void replace_hierarchy(Forest forest) { other_forest_ = std::move(forest); }
@@ -177,7 +185,12 @@ public:
     void prepare();
     /// `after_hooks` is called when those have run, and nothing has changed yet.
     void apply(FunctionRef<void()> after_hooks = [] {}) noexcept;
-    void finish() { hooks_.run_on_add(); }
+    void finish() {
+        hooks_.run_on_add();
+        if (refused_parent_ || has_refused()) {
+            throw_refusal();
+        }
+    }
 
     /// For a caller that ends the lives of replaced values itself, between `prepare` and `apply`.
     void save_replaced_values() noexcept { hooks_.save_replaced_values(); }
@@ -209,8 +222,8 @@ public:
     static void unlink_one(Core& core, const Component& relation, LinkPair link) noexcept;
 
     /// All four stages for a set, and for those that go with its members. Returns how many it
-    /// removed.
-    static std::size_t destroy_set(Core& core, SetState& set);
+    /// removed. If `takes_children`, the descendants of those who go with them go too.
+    static std::size_t destroy_set(Core& core, SetState& set, bool takes_children = false);
     /// Removes entities that go to another world, and so take nobody along. `last_chance` is
     /// called when nothing else can fail any more, and nothing has changed yet.
     static void destroy_emigrants(Core& core, SetState& set, FunctionRef<void()> last_chance);
@@ -219,8 +232,6 @@ public:
     static void reserve(Core& core, const ComponentMask& mask, std::size_t count);
     /// Gives back spare memory.
     static void trim(Core& core);
-    /// Trims, and drops the empty tables and the last free slots.
-    static void shrink(Core& core);
     /// For a world that is being destroyed.
     static void destroy_all(Core& core) noexcept;
 
@@ -295,6 +306,7 @@ private:
     void announce_replacements(const Table& table, std::span<const RowBlock> blocks,
                                const Component& component);
     LinkPlan& start_link_plan();
+    [[noreturn]] void throw_refusal() const;
 
     void plan_moves();
     void plan_toggled_moves();
@@ -340,6 +352,8 @@ private:
     std::pmr::vector<Transfer> transfers_{&arena_};
     std::pmr::vector<AssignmentList> assignments_{&arena_};
     std::pmr::vector<ParentChange> parent_changes_{&arena_};
+    std::optional<ParentChange> refused_parent_; ///< The first that `apply` found to close a cycle.
+    std::string refusal_;
     std::optional<LinkPlan> links_;
     RowSet own_leaving_, own_dying_;
     const RowSet* leaving_ = &own_leaving_;
@@ -365,6 +379,9 @@ private:
     std::optional<TogglePlan> toggles_;
     std::optional<LocalValues> local_values_;
 };
+
+/// For `Transaction::refuse`.
+std::string why_not_parent(Entity child, Entity parent);
 
 /// Throws the Error for changing a component in a read-only table.
 [[noreturn]] void refuse_read_only(const Component& component);

@@ -1,4 +1,4 @@
-// The changes of a transaction that take whole tables: permuting, replacing and shrinking.
+// The changes of a transaction that take whole tables: permuting, replacing and trimming.
 
 #include "world/core.hpp"
 #include "world/transaction.hpp"
@@ -67,7 +67,7 @@ Row Transaction::refill(const Table& table, std::span<const Entity> handles, Sou
     return first;
 }
 
-void Transaction::replace_all(const StorageCopy& copy, bool is_of_this_world) {
+void Transaction::replace_all(const StorageCopy& copy, const Survivors& survive) {
     copy_ = &copy;
     for (const StorageCopy::TableCopy& saved : copy.tables) {
         Table& table = *cleared_.emplace_back(&new_tables_.table_for(saved.mask));
@@ -86,10 +86,7 @@ void Transaction::replace_all(const StorageCopy& copy, bool is_of_this_world) {
     copies_.add_all(free, copy.slots.free);
     if (!core_->registry->local().empty()) {
         hooks_.confine_local_hooks();
-        local_values_.emplace(
-            *storage_, cleared_,
-            std::span(copy.slots.entries).first(is_of_this_world ? copy.slots.entries.size() : 0),
-            *toggles_, hooks_);
+        local_values_.emplace(*storage_, cleared_, survive, *toggles_, hooks_);
     }
 }
 
@@ -98,8 +95,7 @@ void Transaction::replace_all(Storage& contents) {
     storage_->entity_ticks.reserve(contents.entities.slots().entries.capacity());
     if (!core_->registry->local().empty()) {
         hooks_.confine_local_hooks();
-        local_values_.emplace(*storage_, cleared_, std::span<const IndexEntry>(), *toggles_,
-                              hooks_);
+        local_values_.emplace(*storage_, cleared_, Survivors(), *toggles_, hooks_);
     }
 }
 
@@ -179,38 +175,14 @@ void Transaction::trim(Core& core) {
     core.storage_.tables.trim(core.parallel_copy());
     core.table_memory_.pages.release_spares();
     core.storage_.entities.trim();
-    core.storage_.entity_ticks.trim(core.storage_.entities.slots().entries.size());
+    core.storage_.entity_ticks.trim(
+        core.storage_.entity_ticks.empty() ? 0 : core.storage_.slots_in_use());
     core.storage_.forest.shrink();
     std::ranges::for_each(core.storage_.relations, &LinkTable::trim);
     core.level_cache.clear();
     core.provisional_map.shrink();
     core.queue->shrink();
     core.pool->release_spares();
-}
-
-void Transaction::shrink(Core& core) {
-    Storage& storage = core.storage_;
-    std::vector<TableId> new_ids;
-    new_ids.reserve(storage.tables.size());
-    std::size_t kept = 0;
-    for (const Table* table : storage.tables.all()) {
-        new_ids.push_back(table->size() > 0 ? static_cast<TableId>(kept++) : TableId::none);
-    }
-    trim(core);
-
-    if (kept < new_ids.size()) {
-        core.sets->renumber_tables(new_ids);
-        storage.tables.drop_empty();
-        const auto first_gap = std::ranges::find(new_ids, TableId::none) - new_ids.begin();
-        for (const Table* table :
-             storage.tables.all().subspan(static_cast<std::size_t>(first_gap))) {
-            for (Row row{}; row < table->end(); row = row + 1) {
-                storage.entities.place(table->entity(row), {table->id(), row});
-            }
-        }
-    }
-    storage.entities.shrink();
-    core.pool->release_spares(); // Renumbering has emptied the index of sets.
 }
 
 void Transaction::destroy_all(Core& core) noexcept {

@@ -11,13 +11,28 @@ using namespace detail;
 
 namespace {
 
-void require_unclaimed(const Core& core, const char* call, const ComponentType& type) {
+/// `usage` says whether the type is a component or a resource.
+void require_unclaimed(const Core& core, const char* call, const ComponentType& type,
+                       Usage WideAccess::*usage) {
     const ThreadState& thread = core.threads.current();
     if (thread.callback != nullptr) {
         refuse(call + ('<' + type_name(type) + '>'), *thread.callback);
     }
     if (!thread.may_call(&core)) {
         refuse_other_world();
+    }
+    if (thread.held_world == &core || core.lock.word() == 0) {
+        return;
+    }
+    Access access;
+    const bool is_resource = usage == &WideAccess::resources;
+    (access.widen().*usage)
+        .reads.add(is_resource ? core.resources.id_of(type) : core.registry->id_of(type));
+    if (core.lock.is_written(access)) {
+        throw Error(
+            std::string("weft: ") + call + '<' + type_name(type) +
+            "> would give a reference to what another thread has claimed for writing; use " +
+            (is_resource ? "access" : "read for a copy") + ", or make the call inside edit");
     }
 }
 
@@ -66,13 +81,17 @@ Key World::key_for(ComponentTypes types) const {
     return core().key_for(types);
 }
 
-Entity World::resolve(Entity provisional) const {
+Entity World::resolve(Entity handle) const {
     const StructureReadLock read_lock(core(), "resolve");
-    return core_->provisional_map.resolve(provisional);
+    const ProvisionalMap& map = core_->provisional_map;
+    if (is_provisional(handle) && !map.has_expired(handle)) {
+        return map.find(handle);
+    }
+    return core_->real(handle);
 }
 
 void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
-    ThreadState& thread = require_outside(core(), "edit");
+    ThreadState& thread = begin_structural_call(core(), "edit");
     Threads::open_shortcut();
     const WorldClaim claim(*core_, thread, {.locks_structure = true});
     const ScopedValue held(thread.held_world, core_.get());
@@ -84,7 +103,7 @@ void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
 // fail, so the claim needs no guard.
 NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
     ThreadState& thread = core().threads.current();
-    if (thread.callback != nullptr || core_->observers.has_on_add()) {
+    if (thread.callback != nullptr || core_->observers.has_on_add() || !core_->postponed.empty()) {
         return {};
     }
     if (thread.held_world != nullptr) {
@@ -102,7 +121,7 @@ NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
 
 bool World::try_claim() {
     ThreadState& thread = core_->threads.current();
-    if (thread.holds_claim()) {
+    if (thread.holds_claim() || !core_->postponed.empty()) {
         return false;
     }
     core_->lock.acquire(thread.unguarded_claim);
@@ -120,16 +139,17 @@ Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
 
 void World::attach_values(Entity entity, const Shape& shape, const Value* values) {
     const StructuralCall call(core(), "attach");
-    Transaction::attach_one(*core_, entity, shape, {values, shape.types.size()});
+    Transaction::attach_one(*core_, core_->real(entity), shape, {values, shape.types.size()});
 }
 
 void World::detach_types(Entity entity, const Shape& shape, Receiver receiver) {
     const StructuralCall call(core(), receiver.take != nullptr ? "extract" : "detach");
-    Transaction::detach_one(*core_, entity, shape, receiver);
+    Transaction::detach_one(*core_, core_->real(entity), shape, receiver);
 }
 
 std::size_t World::remove(Entity entity) {
     const StructuralCall call(core(), "remove");
+    entity = core_->real(entity);
     const Storage& storage = core_->storage();
     for (const LinkTable& table : storage.relations) {
         if (table.cascades_from(slot_of(entity))) {
@@ -143,6 +163,7 @@ std::size_t World::remove(Entity entity) {
 std::byte* detail::get_or_attach(World& world, Entity entity, const Shape& shape, Value value) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "get_or_create");
+    entity = core.real(entity);
     const ComponentType& type = *shape.types[0];
     if (core.storage().find(entity, core.component(type)) == nullptr) {
         Transaction::attach_one(core, entity, shape, {&value, 1});
@@ -161,14 +182,14 @@ void World::trim() {
     Transaction::trim(*core_);
 }
 
-void World::shrink() {
-    const StructuralCall call(core(), "shrink");
-    call.thread().own_commands.close(*core_->queue);
-    Transaction::shrink(*core_);
-}
-
 IdSet World::select_handles(std::span<const Entity> handles) const {
     const StructureReadLock read_lock(core(), "select");
+    std::vector<Entity> real;
+    if (std::ranges::any_of(handles, is_provisional)) {
+        std::ranges::transform(handles, std::back_inserter(real),
+                               [&](Entity e) { return core_->real(e); });
+        handles = real;
+    }
     std::optional<IdleWorkers> idle;
     const Workers* const workers =
         is_large(core_->workers, handles) ? idle.emplace(*core_).get() : nullptr;
@@ -177,17 +198,17 @@ IdSet World::select_handles(std::span<const Entity> handles) const {
 
 bool World::has_entity(Entity entity) const {
     const StructureReadLock read_lock(core(), "alive");
-    return core_->storage().entities.find(entity) != nullptr;
+    return core_->storage().entities.find(core_->real(entity)) != nullptr;
 }
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
     const StructureReadLock read_lock(core(), "has");
-    return core_->storage().directory.has(entity, core_->registry->id_of(type));
+    return core_->storage().directory.has(core_->real(entity), core_->registry->id_of(type));
 }
 
 Key World::key_of(Entity entity) const {
     const StructureReadLock read_lock(core(), "key_of");
-    const Location* const at = core_->storage().entities.find(entity);
+    const Location* const at = core_->storage().entities.find(core_->real(entity));
     if (at == nullptr) {
         throw Error("weft: cannot give the key of " + name_of(entity) + ": it is dead");
     }
@@ -209,12 +230,13 @@ Stats World::stats() const {
 
 std::byte* World::find(Entity entity, const Request& request) const {
     Threads::open_shortcut();
-    require_unclaimed(core(), request.required ? "get" : "try_get", *request.type);
+    require_unclaimed(core(), request.required ? "get" : "try_get", *request.type,
+                      &WideAccess::components);
     return find_claimed(*core_, entity, request);
 }
 
 std::byte* World::find_resource(const ComponentType& type, bool writes) const {
-    require_unclaimed(core(), "resource", type);
+    require_unclaimed(core(), "resource", type, &WideAccess::resources);
     const ComponentId id = core_->resources.id_of(type);
     if (std::atomic<bool>& unseen = core_->resources.writes(id).unseen; writes && !unseen) {
         unseen = true;

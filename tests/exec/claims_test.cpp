@@ -59,7 +59,7 @@ TEST_CASE("a call that conflicts waits") {
         [&] { world.detach<Mortal>(all); },
         [&] { world.extract<Mortal>(Entity{}); },
         [&] { world.query().serial().each([](Health&) {}); },
-        [&] { world.shrink(); },
+        [&] { world.trim(); },
         [&] { world.remove(Entity{}); },
         [&] { world.remove(IdSet{}); }};
     for (const auto& call : calls) {
@@ -154,7 +154,7 @@ TEST_CASE("a closure cannot start what could wait, in any world, on any worker")
         [&] { world.query().serial().each([](Health&) {}); },
         [&] { world.remove(all); },
         [&] { world.remove(e); },
-        [&] { world.shrink(); },
+        [&] { world.trim(); },
         [&] { static_cast<void>(world.get<Number>(e)); },
         [&] { static_cast<void>(world.try_get<Number>(e)); }};
     for (const auto& call : calls) {

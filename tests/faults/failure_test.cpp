@@ -36,7 +36,7 @@ struct MidLife {
                         {.exclusive = true, .acyclic = true, .remove_with_target = true})
                     .on_replace<Number>(
                         [this](Entity, const Number&, const Number&) { hook_calls += 1U << 20; })
-                    .track_each<Health>()
+                    .track<Health>()
                     .on_add<Number>([this] { ++hook_calls; })
                     .on_remove<Health>([this] { hook_calls += 1000; })
                     .build()) {
@@ -324,8 +324,8 @@ TEST_CASE("the calls of a relation can fail at any point") {
     }
 }
 
-TEST_CASE("shrink can fail at any point") {
-    check_every_failure([](MidLife& s) { s.world.shrink(); });
+TEST_CASE("trim can fail at any point") {
+    check_every_failure([](MidLife& s) { s.world.trim(); });
 }
 
 TEST_CASE("reserve and trim can fail at any point") {

@@ -169,6 +169,43 @@ TEST_CASE("a pass that fails at any allocation delivers to all its channels or t
     CHECK(failures > 5);
 }
 
+TEST_CASE("after a frame has failed at any allocation, each reader still gets each message") {
+    using News = weft::Events<int>;
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        World world = builder().resource<News>().build();
+        populate(world, 3);
+        Schedule frame(world);
+        std::array<int, 2> totals{};
+        const auto count_into = [](int& total) {
+            return [&total](Res<const News> news) { total += int(news->size()); };
+        };
+        frame.job("before", count_into(totals[0]));
+        const weft::Step draw =
+            frame.system("draw", [](Number& v, weft::Rng rng) { v.value = int(rng.below(9)); })
+                .shuffled();
+        frame.fixed_step("steps", 1).job("seldom", count_into(totals[1])).every(2);
+        for (int i = 0; i < 5; ++i) {
+            world.resource<News>().send(i);
+        }
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    frame.run(1);
+                    draw.remove();
+                    frame.run(1);
+                } catch (const std::bad_alloc&) {
+                    ++failures;
+                }
+            })};
+        frame.run(2);
+        CAPTURE(n);
+        REQUIRE(totals == std::array{5, 5});
+    }
+    CHECK(failures > 20);
+}
+
 TEST_CASE("a step of a model that fails at any allocation is done whole or not at all") {
     using Soil = weft::Field<2, int>;
     using Line = weft::Grid<2>;

@@ -33,6 +33,49 @@ TEST_CASE("a restore that fails leaves local values as they were") {
     CHECK(failures > 3);
 }
 
+TEST_CASE("a restore that fails rewinds no closure, switch or state, and runs no hook") {
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; ++n) {
+        int bodies = 0;
+        World world = sample::builder(1)
+                          .on_add<Point>([&] { ++bodies; })
+                          .on_remove<Point>([&] { --bodies; })
+                          .build();
+        std::size_t frames = 0;
+        weft::Schedule play(world);
+        play.job("count", [&, all = std::vector<int>()]() mutable {
+            all.push_back(0), frames = all.size();
+        });
+        play.job("spawn", [](weft::Stage stage) { stage.insert(Point{}); });
+        const weft::Step idle = play.job("idle", [] {});
+        weft::StateStack states;
+        states.push(play);
+        states.run(1);
+        const weft::Snapshot saved = weft::snapshot(world);
+        states.run(1);
+        idle.disable();
+        states.push(play);
+
+        bool threw = false;
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    weft::restore(world, saved);
+                } catch (const std::bad_alloc&) {
+                    threw = true;
+                }
+            })};
+        failures += long{threw};
+        states.run(1);
+        CAPTURE(n);
+        REQUIRE(
+            (frames == (threw ? 3 : 2) && idle.enabled() != threw && states.size() == frames - 1));
+        REQUIRE((world.size() == frames && bodies == int(frames)));
+    }
+    CHECK(failures > 3);
+}
+
 TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
     const auto toggles = GENERATE(Toggles::none, Toggles::all_but_point);
     World source = make_linked_sample(1, 12, 3, toggles);

@@ -54,7 +54,7 @@ TEST_CASE("stats counts the memory that a world and its sets hold") {
                   [&] { world.remove(where(world, [](int n) { return n % 10 == 1; })); });
     check_counted("dropping the sets", [&] { std::ranges::fill(sets, IdSet{}); });
     check_counted("a log of removals", [&] { world.remove(everyone(world)); });
-    check_counted("shrink", [&] { world.shrink(); });
+    check_counted("trim", [&] { world.trim(); });
 }
 
 TEST_CASE("sets do not grow while other rows move") {

@@ -206,6 +206,29 @@ std::vector<Call> calls(const std::filesystem::path& file) {
              use(s.world.resource<const Mail>()[s.subject]);
              use(s.world.resource<const Bids>().winner(1));
          }},
+        {"read", {}, [](Scene& s) { use(s.world.read<Pos>(s.subject)); }},
+        {"calls with a provisional handle",
+         {},
+         [](Scene& s) {
+             const Entity staged = s.world.insert(Pos{});
+             s.world.insert_all();
+             s.world.attach(staged, Burn{});
+             s.world.stage().remove(staged);
+             s.world.insert_all();
+         }},
+        {"a pass that draws",
+         {},
+         [](Scene& s) {
+             s.world.iterate_ids(
+                 s.few, [](Pos& p, weft::Rng rng) { p.x += rng.chance(0.5) ? 1.0F : 0.0F; });
+         }},
+        {"a local schedule",
+         {threads},
+         [](Scene& s) {
+             weft::Schedule drawing(s.world, weft::local);
+             drawing.job("draw", [](weft::Rng rng) { use(rng()); });
+             drawing.run(1);
+         }},
         {"run", {systems, threads}, [](Scene& s) { s.frame.run(0); }},
         {"a new step, run",
          {systems, threads},
@@ -215,17 +238,14 @@ std::vector<Call> calls(const std::filesystem::path& file) {
          }},
         {"pack, merge",
          {types},
-         [](Scene& s) { s.world.remove(weft::merge(s.world, weft::pack(s.world, s.few))); }},
+         [](Scene& s) {
+             s.world.remove(weft::merge(s.world, weft::pack(s.world, s.few), weft::Outside::cut));
+         }},
         {"stats", {tables, types, readers, systems}, [](Scene& s) { use(s.world.stats()); }},
         {"reorder",
          {entities},
          [](Scene& s) { weft::reorder(s.world, [](const Pos& p) { return -p.x; }); }},
-        {"trim, shrink",
-         {entities, tables, types, links},
-         [](Scene& s) {
-             s.world.trim();
-             s.world.shrink();
-         }},
+        {"trim", {entities, tables, types, links}, [](Scene& s) { s.world.trim(); }},
         {"hash", contents, [](Scene& s) { use(weft::hash(s.world)); }},
         {"diff", contents, [](Scene& s) { use(weft::diff(s.world, s.world)); }},
         // These come last, since they end the sets.

@@ -32,14 +32,17 @@ bool read_damaged_into(std::span<const std::byte> bytes) {
     };
     const bool taken =
         takes([&] { load_from(world, Source(bytes), "load", conversions, Checksums::ignored); }) ||
-        takes([&] { merge_from(world, bytes, nullptr, conversions, Checksums::ignored); });
+        takes([&] {
+            const weft::OutsideRule cut = weft::Outside::cut;
+            merge_from(world, bytes, nullptr, &cut, conversions, Checksums::ignored);
+        });
 
     const bool sound = takes([&] {
         validate(world);
         if (weft::hash(world) != hash && !taken) {
             throw std::logic_error("refused bytes changed the world");
         }
-        world.insert_all();
+        static_cast<void>(takes([] { world.insert_all(); })); // Staged work may close a cycle now.
         world.remove(world.spawn(sample::Flag{}));
         world.remove(world.query().with<sample::Point>().ids());
         validate(world);

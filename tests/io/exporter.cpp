@@ -99,4 +99,6 @@ int main(int argc, char** argv) {
     std::ofstream("pack.weft", std::ios::binary)
         .write(reinterpret_cast<const char*>(packed.data()), std::ssize(packed));
     save_in_mid_frame(source, "mid-frame.weft");
+    weft::save(builder(1).build(), "empty.weft");
+    weft::export_npy(std::array{std::tuple{1.5, 2.5}}, "scalar.npy", {});
 }

@@ -26,8 +26,8 @@ assert records[1].item() == (2**32 + 1, xs[1], -3, True, 0.1)
 
 assert heading == ["'=name", "x", "y", "n"]
 assert [row[0] for row in rows] == [
-    "plain", 'a, "b"\nc', "'=1+1", "' @x", "'-2", "é", "", "a;'=1\t'+2", "'＝1"]
-assert [np.float32(row[1]) for row in rows] == list(xs) and rows[0][1:] == ["0.1", "nan", "-5"]
+    "plain", 'a, "b"\nc', "'=1+1", "' @x", "-2", "é", "", "a;'=1\t'+2", "'＝1"]
+assert [float(row[1]) for row in rows] == xs.tolist() and rows[0][2:] == ["nan", "-5"]
 
 causes = ["needs names", "'a', which is empty or repeated", "no text", "1 names for 5 fields",
           "needs names in UTF-8", "(2, 2,) for 3 values"]

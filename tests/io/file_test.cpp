@@ -49,7 +49,7 @@ TEST_CASE_METHOD(Folder, "retired and forgotten slots come back as they were") {
     for (int i = 0; i < 8; ++i) {
         world.remove(world.spawn(Flag{}));
     }
-    world.shrink();
+    world.trim();
     weft::save(world, file);
     World other = sample::builder(1).build();
     weft::load(other, file);
@@ -57,6 +57,15 @@ TEST_CASE_METHOD(Folder, "retired and forgotten slots come back as they were") {
     const Entity next = world.spawn(Flag{});
     CHECK(other.spawn(Flag{}) == next);
     CHECK(weft::detail::name_of(next) == "entity 1v3");
+}
+
+TEST_CASE_METHOD(Folder, "a save succeeds while somebody reads the old file") {
+    overwrite("old");
+    const std::ifstream reader(file);
+    weft::save(make_sample(1, 5, 0), file);
+    World world = sample::builder(1).build();
+    weft::load(world, file);
+    CHECK((world.size() == 6 && file_count() == 1)); // With their root.
 }
 
 // Written once, by a g++ build. Every release must open it, so it is never written again.
@@ -104,7 +113,7 @@ TEST_CASE_METHOD(Folder, "a file that is cut or changed anywhere is refused, and
     }
     CHECK(missed.empty());
     CHECK(refuses(whole + 'x', {"longer than"}));
-    CHECK(refuses(std::string(whole).replace(8, 1, "\3"), {"format version 3"}));
+    CHECK(refuses(std::string(whole).replace(8, 1, "\4"), {"format version 4"}));
     CHECK(refuses("x,y\n1,2\n", {"not in Weft's format"}));
     check_error([&] { weft::load(world, path / "none"); }, {"none", "No such file"});
     check_error([&] { weft::load(world, path); }, {"directory"});

@@ -62,7 +62,6 @@ TEST_CASE_METHOD(Folder, "local state changes no id, order, hash, file or pack")
                           weft::pack(world, everyone(world))};
     };
     CHECK((play(true, local_builder().shake(1)) == play(false, local_builder())));
-    CHECK(contents()[8] == 1);
     check_error([] { static_cast<void>(weft::hash<Mesh>(local_builder().build())); }, {"local"});
 }
 

@@ -146,7 +146,7 @@ TEST_CASE_METHOD(Folder, "what a frame has staged and captured is in its snapsho
     CHECK(future_of(second, 0) == future_of(first, 0));
 }
 
-TEST_CASE("what hooks stage in a frame's last commit is in a snapshot") {
+TEST_CASE("what hooks stage in a frame's last commit is committed in that frame") {
     World world = sample::builder(thread_count())
                       .on_add<Flag>([](weft::Stage stage) {
                           stage.insert(Point{4, 2});
@@ -155,8 +155,7 @@ TEST_CASE("what hooks stage in a frame's last commit is in a snapshot") {
     weft::Schedule frame(world);
     frame.job("flag", [](weft::Stage stage) { stage.insert(Flag{}); });
     frame.run(1);
-    weft::restore(world, weft::snapshot(world));
-    const IdSet born = world.insert_all();
+    const IdSet born = world.query().with<Point>().ids();
     REQUIRE(born.size() == 1);
     CHECK(world.get<Point>(*born.begin()).x == 4);
 }
@@ -271,7 +270,7 @@ TEST_CASE("another world's staged entities do not share their handles with this 
         {
             weft::Batch batch = world.batch(0);
             batch.insert(Flag{});
-            check_error([&] { weft::restore(world, kept); }, {"open Batch"});
+            check_error([&] { weft::restore(world, kept); }, {"Batch is open"});
         }
         weft::restore(world, kept);
     }

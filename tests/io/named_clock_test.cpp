@@ -59,10 +59,13 @@ TEST_CASE("a named schedule has its own clock, whatever else runs") {
           weft::hash(b.world, weft::without_frame_clock));
     CHECK_FALSE(weft::diff(a.world, b.world, weft::without_frame_clock));
 
+    a.sim = weft::Schedule(a.world, "sim");
     weft::Schedule twin(a.world, "sim");
-    twin.job("note", [&](Res<const Time> time) { a.seen.push_back(time->tick); });
-    twin.run(0);
-    CHECK(a.seen.back() == 7);
+    for (weft::Schedule* schedule : {&a.sim, &twin}) {
+        schedule->job("note", [&](Res<const Time> time) { a.seen.push_back(time->tick); });
+        schedule->run(0);
+    }
+    CHECK((a.seen.at(7) == 7 && a.seen.at(8) == 0));
     CHECK(weft::diff(a.world, b.world, weft::without_frame_clock).value().message.find("clocks") !=
           std::string::npos);
     check_error([&] { weft::Schedule(a.world, ""); }, {"empty"});
@@ -123,7 +126,7 @@ TEST_CASE_METHOD(Folder, "snapshots and files keep every clock, from within a na
 
     Engine loaded;
     weft::load(loaded.world, file);
-    CHECK((contents()[8] == 2 && loaded.world.resource<Time>().elapsed == 5));
+    CHECK(loaded.world.resource<Time>().elapsed == 5);
     CHECK(go_on(loaded) == expected);
     weft::restore(original.world, saved);
     CHECK(go_on(original) == expected);
@@ -142,14 +145,19 @@ TEST_CASE("another clock's schedule may not commit what an unfinished frame has 
     CHECK(engine.world.size() == 2);
 }
 
-TEST_CASE("SinceLastRun is for steps, each with a name of its own") {
+TEST_CASE("SinceLastRun is for steps, and each has its own, whatever their names") {
     World world = make_world();
     world.spawn(Number{});
     check_error([&] { world.iterate([](weft::SinceLastRun) {}); }, {"only a step"});
     weft::Schedule frame(world);
-    frame.system("same", [](const Number&, weft::SinceLastRun) {});
-    frame.job("same", [](weft::SinceLastRun) {});
-    check_error([&] { frame.run(0); }, {"'same'", "rename"});
+    std::vector<double> seen;
+    const auto note = [&](weft::SinceLastRun since) { seen.push_back(since.seconds); };
+    frame.job("same", note);
+    frame.job("same", note).every(2);
+    for (int i = 0; i < 3; ++i) {
+        frame.run(1);
+    }
+    CHECK(seen == std::vector<double>{1, 1, 1, 1, 2});
 }
 
 TEST_CASE("a restore undoes a mispredicted game over, and calls no callback") {

@@ -27,9 +27,10 @@ def error_from(action, *arguments):
 with tempfile.TemporaryDirectory() as folder:
     subprocess.run([sys.argv[1], folder], check=True, stdout=subprocess.DEVNULL)
     os.chdir(folder)
-    world, pack, mid_frame = (weft.load(f"{name}.weft") for name in ["model", "pack", "mid-frame"])
+    world, pack, mid_frame, empty = (weft.load(f"{name}.weft") for name in ["model", "pack", "mid-frame", "empty"])
     points, targets, offsets, heat, volume, shaped = (
         np.load(f"{name}.npy") for name in ["points", "targets", "offsets", "heat", "volume", "shaped"])
+    assert np.load("scalar.npy").tolist() == [1.5, 2.5]
     assert "points.npy: it is not a Weft file" in error_from(weft.load, "points.npy")
 
 POINT = np.dtype([("x", "f4"), ("y", "f4")])
@@ -57,7 +58,14 @@ assert "no serialized Field" in error_from(world.field, "score", "f4")
 assert "dtype takes 8" in error_from(world.field, "heat", "f8")
 assert np.isin(pack.links("offset"), pack.handles()).all() and len(mid_frame.handles()) > 0
 
+assert len(empty.handles("point")) == len(empty.column("point", POINT)) == len(empty.links("offset")) == 0
+assert "'pint'; there are" in error_from(empty.column, "pint", "f4")
+
 for version in [1, 2]:
+    # Each rank has ten accounts of its own, and ghosts of the other's.
+    ranks = [weft.load(path) for path in (HERE / "released" / f"ranks-{version}").iterdir()]
+    assert sum(rank.column("coins", "i8").sum() for rank in ranks) == 1090
+    assert [len(rank.handles()) for rank in ranks] == [10, 10]
     data = (HERE / f"format-{version}.weft").read_bytes()
     sample = weft.World(data)
     assert sample.version == version and len(sample.column("point", POINT)) == len(sample.handles("point")) > 0
@@ -66,7 +74,7 @@ for version in [1, 2]:
         assert "cut short" in error_from(weft.World, data[:at])
         error_from(weft.World, data[:at] + bytes([data[at] ^ 16]) + data[at + 1:])
     assert "checksum" in error_from(weft.World, data[:-1] + bytes([data[-1] ^ 1]))
-    assert "format 3" in error_from(weft.World, data[:8] + b"\3" + data[9:])
+    assert "format 4" in error_from(weft.World, data[:8] + b"\4" + data[9:])
 
     # Damage behind the manifest's checksum gives an Error or a world, and no other exception.
     end = 40 + struct.unpack_from("<Q", data, 24)[0]

@@ -7,7 +7,7 @@
 
 namespace test {
 
-TEST_CASE("merged entities keep their links among themselves, and lose all others") {
+TEST_CASE("merged entities keep their links among themselves, and can lose all others") {
     World from = sample::builder(thread_count()).build();
     const Entity dead = from.spawn(Flag{});
     const Entity left_out = from.spawn(Flag{});
@@ -30,7 +30,8 @@ TEST_CASE("merged entities keep their links among themselves, and lose all other
     const IdSet residents = world.insert_all();
     world.remove(*residents.begin());
     std::vector<weft::Renaming> renamings;
-    const IdSet merged = weft::merge(world, packed, renamings);
+    check_error([&] { weft::merge(world, packed); }, {"was not packed", "Outside::cut"});
+    const IdSet merged = weft::merge(world, packed, renamings, weft::Outside::cut);
 
     validate(world);
     REQUIRE(renamings.size() == 2);
@@ -53,7 +54,8 @@ TEST_CASE("a large pack merges to one result on any thread count, also into its 
     const auto play = [](int threads) {
         World world = make_sample(threads, 40'000, 2);
         const IdSet some = world.iterate([](Entity e) { return e.bits() % 3 != 1; });
-        CHECK(weft::merge(world, weft::pack(world, some)).size() == some.size());
+        CHECK(weft::merge(world, weft::pack(world, some), weft::Outside::keep).size() ==
+              some.size());
         CHECK(weft::merge(world, weft::pack(world, {})).empty());
         validate(world);
         return weft::hash(world);
@@ -115,7 +117,7 @@ TEST_CASE("merge renames a handle once, however often it is declared, and keys t
 
     World world = twice.build();
     world.spawn(Point{}); // So that the new handle of `first` is the old one of `second`.
-    weft::merge(world, weft::pack(from, from.query().without<Flag>().ids()));
+    weft::merge(world, weft::pack(from, from.query().without<Flag>().ids()), weft::Outside::cut);
     const Entity owner = *world.query().with<Target>().ids().begin();
     CHECK(world.get<Point>(world.get<Target>(owner).entity).x == 1);
     REQUIRE(world.get<Grudges>(owner).size() == 2);

@@ -17,23 +17,15 @@ World world_with_relations(Add add) {
 
 } // namespace
 
-TEST_CASE_METHOD(Folder, "only a world that has links needs the second format") {
+TEST_CASE("a link that has come and gone leaves no trace in a hash") {
     World world = make_sample(1, 12, 3);
     const std::uint64_t hash = weft::hash(world);
     const std::vector<Entity> e = handles(everyone(world));
     const weft::Relation<Owner> owner(world);
     owner.link(e[0], e[1]);
-    weft::save(world, file);
-    CHECK((contents()[8] == 2 && weft::hash(world) != hash));
+    CHECK(weft::hash(world) != hash);
     owner.unlink(e[0], e[1]);
-    weft::save(world, file);
-    CHECK((contents()[8] == 1 && weft::hash(world) == hash));
-
-    weft::Schedule frame(world);
-    frame.job("stage", [&](weft::Stage stage) { stage.link<Owner>(e[0], e[1]); });
-    frame.job("save", [&](World& w) { weft::save(w, file); });
-    frame.run(0);
-    CHECK(contents()[8] == 2);
+    CHECK(weft::hash(world) == hash);
 }
 
 TEST_CASE_METHOD(Folder, "links come back in their order from a snapshot and a file") {
@@ -61,7 +53,7 @@ TEST_CASE("a merge renames the ends of links and the handles in their values") {
     weft::Relation<Cache>(world).link(b, a, {1});
 
     std::vector<weft::Renaming> names;
-    weft::merge(world, weft::pack(world, world.select({a, b})), names);
+    weft::merge(world, weft::pack(world, world.select({a, b})), names, weft::Outside::cut);
     CHECK(letters.size() == 3);
     world.access([&](weft::Links<Name> links, weft::Links<Cache> caches) {
         const Name* const letter = links.find(names[0].after, names[1].after);

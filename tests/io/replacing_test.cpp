@@ -8,6 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
+
 namespace test {
 
 TEST_CASE_METHOD(Folder, "a save goes through links, even to a file that is not there yet") {
@@ -34,6 +38,27 @@ TEST_CASE_METHOD(Folder, "a file keeps its owner and group") {
     CHECK(status.st_uid == (is_given_away ? 1234 : geteuid()));
     CHECK(status.st_gid == (is_given_away ? 5678 : getegid()));
 }
+
+#ifdef __linux__
+TEST_CASE_METHOD(Folder, "a file keeps its access list, or its lack of one") {
+    // In the kernel's form: user 1234 may read and write, and the group nothing.
+    const std::array<std::uint32_t, 11> list{2,   0x60001, ~0U, 0x60002, 1234, 0x4,
+                                             ~0U, 0x60010, ~0U, 0x20,    ~0U};
+    const auto rights = [&] {
+        std::array<std::uint32_t, 11> found{};
+        getxattr(file.c_str(), "system.posix_acl_access", found.data(), sizeof found);
+        return std::pair{found, std::filesystem::status(file).permissions()};
+    };
+    overwrite("old");
+    const bool is_for_new_files = GENERATE(false, true);
+    setxattr((is_for_new_files ? path : file).c_str(),
+             is_for_new_files ? "system.posix_acl_default" : "system.posix_acl_access", list.data(),
+             sizeof list, 0);
+    const auto before = rights();
+    weft::save(make_sample(1, 5, 0), file);
+    CHECK((rights() == before));
+}
+#endif
 
 TEST_CASE_METHOD(Folder, "an export to an open descriptor adds to the log behind it") {
     World world = sample::builder(1).build();

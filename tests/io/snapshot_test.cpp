@@ -16,7 +16,7 @@ TEST_CASE("after a restore the world goes on as it did, in the same world or ano
     const std::string future = future_of(world, life, 4);
 
     world.spawn(Flag{}, Point{});
-    world.shrink(); // The tables are now others, in another order.
+    world.trim(); // The tables are now others, in another order.
     weft::restore(world, saved);
     CHECK(weft::hash(world) == hash);
     CHECK((future_of(world, life, 4) == future));
@@ -122,7 +122,7 @@ TEST_CASE("readers and steps are rewound with the world") {
 
     CHECK(late.take().size() == 4999);
     CHECK((look() == first_time));
-    CHECK(first_time.first.first.size() == 1024);
+    CHECK(first_time.first.first == std::vector{all[1]});
     CHECK(first_time.first.second == std::vector{all.back()});
 }
 
@@ -160,7 +160,7 @@ TEST_CASE(
     const auto original = std::make_unique<Huge>(world.get<Huge>(e));
     const weft::Snapshot saved = weft::snapshot(world);
     world.remove(e);
-    world.shrink();
+    world.trim();
     world.resource<int>() = 6;
 
     weft::restore(world, saved);
@@ -245,6 +245,8 @@ TEST_CASE("hashes and a diff find where two worlds part") {
         expected = {{}, "weft.time", "differs"};
     }
     SECTION("what a fixed-step group has left over") {
+        a.resource<Mail>().clear(); // A frame would leave its letters behind.
+        b.resource<Mail>().clear();
         const weft::Time time = b.resource<weft::Time>();
         weft::Schedule idle(b);
         static_cast<void>(idle.fixed_step("idle", 10));

@@ -27,7 +27,6 @@ TEST_CASE_METHOD(Folder,
     const auto here = GENERATE(Toggles::none, Toggles::all_but_point);
     World saved = make_sample(thread_count(), 3000, 3, there);
     weft::save(saved, file);
-    CHECK(contents()[8] == (there == Toggles::none ? 1 : 2));
 
     World world = sample::builder(thread_count(), true, here).build();
     weft::load(world, file);
@@ -36,10 +35,10 @@ TEST_CASE_METHOD(Folder,
 
     World merged = sample::builder(thread_count(), false, here).build();
     const IdSet named = saved.query().with<Name>().ids();
-    weft::merge(merged, weft::pack(saved, named));
+    weft::merge(merged, weft::pack(saved, named), weft::Outside::cut);
     validate(merged);
     const std::size_t tables = merged.stats().tables;
-    merged.shrink();
+    merged.trim();
     CHECK(merged.stats().tables == tables);
     CHECK(merged.query().with<Name>().count() == named.size());
     CHECK(merged.query().with<Target>().count() == saved.query().in(named).with<Target>().count());

@@ -55,14 +55,10 @@ World Model::build_world(unsigned seed, Toggled toggled) {
         };
     };
     b.on_add<Frozen>(note(1)).on_remove<Frozen>(note(2));
-    b.on_add<std::string>([this](Entity e) { expect(history_.named.insert(e).second, "on_add"); });
-    b.on_remove<std::string>(
-        [this](Entity e) { expect(history_.named.erase(e) == 1, "on_remove"); });
+    b.on_add<std::string>([this](Entity e) { expect(named_.insert(e).second, "on_add"); });
+    b.on_remove<std::string>([this](Entity e) { expect(named_.erase(e) == 1, "on_remove"); });
     watch_links(b);
     watch_labels(b);
-    if (seed % 2 == 0) {
-        b.track_each<Health>();
-    }
     return seed % 3 == 0 ? b.shake(seed).build() : b.build();
 }
 
@@ -78,7 +74,8 @@ const char* Model::step() {
         std::pair{"select", &Model::select},
         std::pair{"combine", &Model::combine},
         std::pair{"write", &Model::write},
-        std::pair{"shrink", &Model::shrink},
+        std::pair{"trim", &Model::trim},
+        std::pair{"use_provisional", &Model::use_provisional},
         std::pair{"insert", &Model::insert},
         std::pair{"commit", &Model::commit},
         std::pair{"edit_entities", &Model::edit_entities},
@@ -121,12 +118,12 @@ const char* Model::step() {
 std::string Model::disagreement() {
     validate(world_);
     expect(world_.size() == history_.records.size(), "size");
-    expect(history_.named.size() == world_.query().with<std::string>().count(), "hooks");
+    expect(named_.size() == world_.query().with<std::string>().count(), "hooks");
     const weft::Hierarchy tree(world_);
     for (const auto& [entity, record] : history_.records) {
         expect(world_.try_get<Number>(entity) != nullptr && read(world_, entity) == record,
                "values");
-        expect(history_.named.contains(entity) == record.name.has_value(), "hooks");
+        expect(named_.contains(entity) == record.name.has_value(), "hooks");
         expect(tree.parent(entity) == parent_of(entity), "parents");
     }
     check_links(world_);
@@ -179,7 +176,7 @@ std::vector<Entity> Model::by_age(std::vector<Entity> entities) const {
 void Model::insert() {
     for (std::size_t count = below(below(12) == 0 ? 2500 : 40); count > 0; --count) {
         const Record record = make_record(next_number_++);
-        staged_.push_back(
+        history_.staged.push_back(
             {with_components(record, [&](auto... parts) { return world_.insert(parts...); }),
              record});
     }
@@ -202,7 +199,7 @@ void Model::instantiate() {
         const Entity provisional = with_components(
             record, [&](auto... parts) { return world_.stage().instantiate(prefab, parts...); });
         record.name = record.name ? record.name : preset.name;
-        staged_.push_back({provisional, record});
+        history_.staged.push_back({provisional, record});
     }
 }
 
@@ -228,21 +225,40 @@ void Model::insert_from_pass() {
                 }
             }
         });
-        staged_.insert(staged_.end(), children.begin(), children.end());
+        history_.staged.insert(history_.staged.end(), children.begin(), children.end());
         expect(fatal >= children.size(), "a pass must rethrow");
     } catch (const std::domain_error&) {
     }
 }
 
 void Model::commit() {
-    Set born{world_.insert_all(), {}};
-    for (const auto& [provisional, record] : std::exchange(staged_, {})) {
+    Set born;
+    const bool has_thrown = !error_from([&] { born.real = world_.insert_all(); }).empty();
+    for (const auto& [provisional, record] : std::exchange(history_.staged, {})) {
         add(world_.resolve(provisional), record);
         born.members.insert(world_.resolve(provisional));
     }
-    commit_edits();
+    expect(commit_edits() == has_thrown, "a commit throws if and only if it refuses a command");
     settle_aims();
-    any_set() = born;
+    any_set() = has_thrown ? Set{} : born;
+}
+
+/// The handle from `insert` serves as the real one does.
+void Model::use_provisional() {
+    const Record record = make_record(next_number_++);
+    const Entity provisional =
+        with_components(record, [&](auto... parts) { return world_.insert(parts...); });
+    history_.staged.push_back({provisional, record});
+    expect(!error_from([&] { world_.remove(provisional); }).empty(), "a call before the commit");
+    commit();
+
+    Edit edit = random_edit({});
+    edit.target = provisional;
+    const bool refused = !error_from([&] { issue(edit, world_, provisional); }).empty();
+    edit.target = world_.resolve(provisional);
+    expect(refused != apply(edit), "an edit by a provisional handle");
+    expect(world_.alive(provisional) == history_.records.contains(edit.target),
+           "alive, by a provisional handle");
 }
 
 void Model::spawn() {
@@ -345,10 +361,10 @@ void Model::write() {
     }
 }
 
-void Model::shrink() {
+void Model::trim() {
     const std::vector<int> order = numbers(world_);
-    world_.shrink();
-    expect(numbers(world_) == order, "shrink keeps the order");
+    world_.trim();
+    expect(numbers(world_) == order, "trim keeps the order");
 }
 
 /// Most are of one kind, so that one table spans several blocks.
@@ -379,7 +395,7 @@ std::set<Entity> Model::living(const std::set<Entity>& entities) const {
 Model::Record Model::read(const World& world, Entity entity) {
     const auto* const health = world.try_get<Health>(entity);
     const auto* const name = world.try_get<std::string>(entity);
-    return {world.get<Number>(entity).value,
+    return {world.read<Number>(entity).value,
             health != nullptr ? std::optional(health->now) : std::nullopt,
             name != nullptr ? std::optional(*name) : std::nullopt,
             world.try_get<Frozen>(entity) != nullptr, world.get<Aim>(entity).target};

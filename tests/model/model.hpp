@@ -105,7 +105,8 @@ private:
         std::map<Entity, Record> records;
         std::map<Entity, Entity> parents;
         std::vector<PlainRelation> relations = plain_relations();
-        std::set<Entity> named; ///< Kept by hooks.
+        std::vector<Staged> staged;
+        std::map<std::optional<std::uint64_t>, std::vector<Edit>> staged_edits; ///< By batch.
         std::vector<Entity> issued;
         std::map<Entity, std::size_t> ages; ///< The places in `issued`.
         std::set<Entity> unseen_writes;
@@ -128,7 +129,8 @@ private:
     void select();
     void combine();
     void write();
-    void shrink();
+    void trim();
+    void use_provisional();
     void edit_entities();
     void edit_several();
     void change_capacity();
@@ -164,8 +166,7 @@ private:
     bool apply_link(const Edit& edit);
     void check_links(World& world);
     /// With those that go with them. Returns how many that were.
-    std::size_t erase(std::vector<Entity> doomed);
-    [[nodiscard]] std::vector<Entity> subtree(Entity root) const;
+    std::size_t erase(std::vector<Entity> doomed, bool with_children = false);
 
     Keys random_keys();
     [[nodiscard]] weft::Key key_for(unsigned bits) const;
@@ -180,7 +181,8 @@ private:
     bool apply(const Edit& edit);
     void make_edit(const Edit& edit);
     void stage_edit(const Edit& edit, const weft::Stage& stage, std::optional<std::uint64_t> batch);
-    void commit_edits();
+    /// Returns whether one of them is refused.
+    bool commit_edits();
     void settle_aims();
     [[nodiscard]] Entity parent_of(Entity child) const;
     World build_world(unsigned seed, Toggled toggled);
@@ -198,6 +200,7 @@ private:
     std::string fault_;
     History history_;
     std::uint64_t hooks_seen_ = 0; ///< A sum, since their order follows storage.
+    std::set<Entity> named_;       ///< Kept by hooks alone, through restores too.
     std::map<Entity, int> labels_;
     std::map<Entity, int> labels_by_hooks_;
     std::map<Entity, int> mirror_; ///< Of Health.
@@ -207,8 +210,6 @@ private:
     weft::Removals<Health> removals_{world_};
     weft::Changes<Health> local_changes_{world_, weft::local};
     weft::Removals<Health> local_removals_{world_, weft::local};
-    std::map<std::optional<std::uint64_t>, std::vector<Edit>> staged_edits_; ///< By batch.
-    std::vector<Staged> staged_;
     std::array<Set, 6> sets_;
     int next_number_ = 0;
 };

@@ -19,8 +19,6 @@ void Model::restore() {
     weft::restore(world_, saved_.snapshot);
     expect(weft::hash(world_) == saved_.hash, "a restore brings back the hash");
     history_ = saved_.history;
-    staged_.clear();
-    staged_edits_.clear();
     for (Set& set : sets_) {
         set = {};
     }
@@ -45,15 +43,32 @@ void Model::merge() {
         return;
     }
     const Set& set = any_set();
+    const std::set<Entity> originals = living(set.members);
+    std::vector<std::byte> packed;
+    const bool is_refused = !error_from([&] { packed = weft::pack(world_, set.real); }).empty();
+    expect(is_refused == std::ranges::any_of(originals,
+                                             [&](Entity e) {
+                                                 return weft::detail::is_provisional(
+                                                     history_.records.at(e).aim);
+                                             }),
+           "a pack holds no provisional handle");
+    if (is_refused) {
+        return;
+    }
+    if (std::ranges::any_of(originals, [&](Entity e) {
+            return parent_of(e) && !originals.contains(parent_of(e));
+        })) {
+        expect(!error_from([&] { weft::merge(world_, packed); }).empty(),
+               "merge cuts only if told");
+    }
     std::vector<weft::Renaming> renamings;
-    const IdSet merged = weft::merge(world_, weft::pack(world_, set.real), renamings);
+    const IdSet merged = weft::merge(world_, packed, renamings, weft::Outside::cut);
 
     std::map<Entity, Entity> copies;
     for (const auto& [before, after] : renamings) {
         copies[before] = after;
     }
     const auto copy_of = [&](Entity e) { return copies.contains(e) ? copies.at(e) : Entity{}; };
-    const std::set<Entity> originals = living(set.members);
     expect(merged.size() == originals.size(), "the count from merge");
     for (const Entity original : by_age({originals.begin(), originals.end()})) {
         Record record = history_.records.at(original);
@@ -68,8 +83,8 @@ void Model::merge() {
 
 /// Writes a handle, often a provisional one, into entities that are alive.
 void Model::aim() {
-    const Entity target = !staged_.empty() && below(3) > 0
-                              ? staged_[below(staged_.size())].provisional
+    const Entity target = !history_.staged.empty() && below(3) > 0
+                              ? history_.staged[below(history_.staged.size())].provisional
                               : any_entity();
     if (const Entity one = any_entity(); below(2) == 0 && history_.records.contains(one)) {
         world_.get<Aim>(one).target = target;
@@ -83,7 +98,7 @@ void Model::aim() {
     }
 }
 
-/// After a commit. A provisional handle that it did not create was dropped by a restore.
+/// After a commit.
 void Model::settle_aims() {
     for (auto& [entity, record] : history_.records) {
         if (weft::detail::is_provisional(record.aim)) {

@@ -23,8 +23,9 @@ std::vector<Entity> Model::find_oldest() const {
 Model::Edit Model::random_edit(std::span<const Entity> oldest) {
     // A few targets get most of the edits, so that commands pile up on one entity.
     const auto pick = [&] {
-        if (!staged_.empty() && below(3) == 0) {
-            return staged_[below(std::min<std::size_t>(staged_.size(), 5))].provisional;
+        if (!history_.staged.empty() && below(3) == 0) {
+            return history_.staged[below(std::min<std::size_t>(history_.staged.size(), 5))]
+                .provisional;
         }
         return below(2) == 0 && oldest.size() == 8 ? oldest[below(8)] : any_entity();
     };
@@ -83,7 +84,7 @@ bool Model::apply(const Edit& edit) {
     case Edit::detach_name: record.name.reset(); break;
     case Edit::detach_frozen: record.frozen = false; break;
     case Edit::remove: erase({edit.target}); break;
-    case Edit::remove_subtree: erase(subtree(edit.target)); break;
+    case Edit::remove_subtree: erase({edit.target}, true); break;
     default:
         for (Entity above = edit.parent; above; above = parent_of(above)) {
             if (above == edit.target || !history_.records.contains(above)) {
@@ -103,13 +104,16 @@ Entity Model::parent_of(Entity child) const {
 
 void Model::make_edit(const Edit& edit) {
     const bool refused = !error_from([&] { issue(edit, world_, edit.target); }).empty();
-    expect(refused != apply(edit), "an edit is refused if and only if it is wrong");
+    using weft::detail::is_provisional;
+    const bool is_early =
+        is_provisional(edit.target) || (edit.kind >= Edit::link && is_provisional(edit.parent));
+    expect(refused == (is_early || !apply(edit)), "an edit is refused if and only if it is wrong");
 }
 
 void Model::stage_edit(const Edit& edit, const weft::Stage& stage,
                        std::optional<std::uint64_t> batch) {
     issue(edit, stage, edit.target);
-    staged_edits_[batch].push_back(edit);
+    history_.staged_edits[batch].push_back(edit);
 }
 
 void Model::edit_entities() {
@@ -171,45 +175,32 @@ void Model::stage_edits() {
 }
 
 /// One by one, which is what a commit must be equal to.
-void Model::commit_edits() {
-    const auto settled = [&](Entity e) { return world_.resolve(e) ? world_.resolve(e) : e; };
-    for (const auto& [batch, edits] : std::exchange(staged_edits_, {})) {
-        for (const Edit& edit : edits) {
-            apply(
-                {edit.kind, settled(edit.target), settled(edit.parent), edit.value, edit.relation});
+bool Model::commit_edits() {
+    bool is_any_refused = false;
+    for (auto& [batch, edits] : std::exchange(history_.staged_edits, {})) {
+        for (Edit& edit : edits) {
+            edit.target = world_.resolve(edit.target);
+            edit.parent = world_.resolve(edit.parent);
+            // Only what is aimed at the dead is skipped in silence.
+            is_any_refused |= !apply(edit) && history_.records.contains(edit.target) &&
+                              history_.records.contains(edit.parent);
         }
     }
-}
-
-std::vector<Entity> Model::subtree(Entity root) const {
-    std::multimap<Entity, Entity> children;
-    for (const auto& [child, parent] : history_.parents) {
-        if (history_.records.contains(child)) {
-            children.emplace(parent, child);
-        }
-    }
-    std::vector<Entity> members(history_.records.count(root), root);
-    for (std::size_t i = 0; i < members.size(); ++i) {
-        for (auto [at, end] = children.equal_range(members[i]); at != end; ++at) {
-            members.push_back(at->second);
-        }
-    }
-    return members;
+    return is_any_refused;
 }
 
 void Model::remove_subtree() {
-    const Entity root = random_edit(find_oldest()).target;
+    const std::vector<Entity> oldest = find_oldest();
+    const Entity root =
+        below(2) == 0 && !oldest.empty() ? oldest[below(oldest.size())] : any_entity();
     const std::size_t count = weft::Hierarchy(world_).remove_subtrees(world_.select({root}));
-    expect(count == erase(subtree(root)), "subtree");
+    expect(count == erase({root}, true), "subtree");
 }
 
 void Model::clone() {
     if (const Entity original = any_entity(); history_.records.contains(original)) {
         for (const Entity copy : weft::clone<std::string>(world_, original, below(50))) {
             add(copy, history_.records.at(original));
-            if (labels_.contains(original)) {
-                labels_[copy] = labels_[original];
-            }
         }
     }
 }

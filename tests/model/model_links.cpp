@@ -118,11 +118,22 @@ bool Model::apply_link(const Edit& edit) {
            relation.link(edit.target, edit.parent, edit.relation == 2 ? 0 : edit.value % 50);
 }
 
-std::size_t Model::erase(std::vector<Entity> doomed) {
+std::size_t Model::erase(std::vector<Entity> doomed, bool with_children) {
+    std::multimap<Entity, Entity> children;
+    if (with_children) {
+        for (const auto& [child, parent] : history_.parents) {
+            if (history_.records.contains(child) && history_.records.contains(parent)) {
+                children.emplace(parent, child);
+            }
+        }
+    }
     std::size_t count = 0;
     for (std::size_t i = 0; i < doomed.size(); ++i) {
         const Entity entity = doomed[i];
         count += history_.records.erase(entity);
+        for (auto [at, end] = children.equal_range(entity); at != end; at = children.erase(at)) {
+            doomed.push_back(at->second);
+        }
         for (PlainRelation& relation : history_.relations) {
             for (const auto& [source, value] : relation.to(entity)) {
                 if (relation.options().remove_with_target) {

@@ -61,7 +61,7 @@ void Model::ask() {
                [](long& into, const long& from) { into += from; }) == total,
            "fold");
     weft::Rng rng(expected.size(), 0, 0);
-    const auto drawn = query.in(query.sample(5, rng)).shuffled(rng).collect(describe);
+    const auto drawn = query.in(query.sample(5, rng)).shuffled().collect(describe);
     expect(std::map(drawn.begin(), drawn.end()).size() ==
                    std::min<std::size_t>(5, expected.size()) &&
                std::ranges::all_of(

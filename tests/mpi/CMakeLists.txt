@@ -16,6 +16,8 @@ weft_program(weft-test-mpi
     migrate_test.cpp
     ranks_test.cpp)
 target_link_libraries(weft-test-mpi PRIVATE test_support weft::mpi)
+set_source_files_properties(checkpoint_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS WEFT_TEST_DIR="${PROJECT_SOURCE_DIR}/tests")
 weft_build_with(for_suites weft-test-mpi)
 foreach(ranks 1 2 3 4)
     weft_mpi_test(ranks_${ranks} ${mpirun} ${ranks} $<TARGET_FILE:weft-test-mpi> --order lex)

@@ -1,3 +1,4 @@
+#include "io/released/bank.hpp"
 #include "mpi/support.hpp"
 
 #include <weft/changes.hpp>
@@ -152,7 +153,8 @@ TEST_CASE_METHOD(Restart, "a checkpoint loads on any number of ranks") {
         weft::mpi::load(ranks, world, directory,
                         [&](const Number* n) { return n != nullptr ? rank_of(n->value) : 0; });
         validate(world);
-        CHECK(hooks == 0);
+        CHECK(std::size_t(hooks) == world.query().with<Number>().count());
+        hooks = 0;
         CHECK(world.resource<weft::Time>().elapsed == 0.5);
         CHECK(numbers_in(world.query()) ==
               sequence(300, [&](int n) { return rank_of(n) == ranks.rank(); }));
@@ -190,7 +192,7 @@ TEST_CASE_METHOD(Restart, "a load on other ranks lists what it removes, and outl
                     {"still pinned"});
         validate(world);
         CHECK(numbers_in(world.query()) == sequence(60, [&](int) { return ranks.rank() == 0; }));
-        CHECK_THAT(gone.take(), Catch::UnorderedEquals(old));
+        CHECK(std::ranges::is_permutation(gone.take(), old));
     });
 }
 
@@ -225,7 +227,72 @@ TEST_CASE_METHOD(Restart, "what cannot be divided among other ranks is refused")
                         ranks, world, directory, [] { return 9; }, no_notes);
                 },
                 {"to rank 9"});
-            CHECK(ranks.count(world.query().with<Number>()) == 30);
+            CHECK(handles(world.query().ids()) == std::vector{old});
         }
     });
+}
+
+TEST_CASE_METHOD(Restart, "a load never takes an older checkpoint than the newest") {
+    if (all.size() == 1) {
+        return;
+    }
+    for (const int count : {all.size(), 1}) {
+        on_first(count,
+                 [&](Ranks& ranks, World& world) { weft::mpi::save(ranks, world, directory); });
+    }
+    on_first(all.size(), [&](Ranks& ranks, World& world) {
+        check_error([&] { weft::mpi::load(ranks, world, directory); }, {"needs a closure"});
+    });
+}
+
+TEST_CASE_METHOD(Restart, "a load on other ranks that runs out of memory changes nothing") {
+    struct Scarce : std::pmr::memory_resource {
+        void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+            return (left-- > 0 ? std::pmr::new_delete_resource() : std::pmr::null_memory_resource())
+                ->allocate(bytes, alignment);
+        }
+        void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override {
+            std::pmr::new_delete_resource()->deallocate(memory, bytes, alignment);
+        }
+        [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+            return this == &other;
+        }
+        int left = 1;
+    };
+    on_first(all.size(), [&](Ranks& ranks, World& world) {
+        deal(ranks, world, 300);
+        weft::mpi::save(ranks, world, directory);
+    });
+    on_first(1, [&](Ranks& ranks, World& /*world*/) {
+        std::size_t size = 1;
+        for (int allowed = 0; size == 1; ++allowed) {
+            Scarce memory;
+            World world = shared_builder(ranks).memory(memory).build();
+            world.spawn(Health{});
+            memory.left = allowed;
+            const std::string error =
+                error_from([&] { weft::mpi::load(ranks, world, directory, [] { return 0; }); });
+            size = world.size();
+            CHECK(size == (error.empty() ? 300 : 1));
+        }
+    });
+}
+
+TEST_CASE("the checkpoints of earlier releases load on any number of ranks") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = bank::with_types(weft::mpi::builder()).build();
+    weft::mpi::load(ranks, world,
+                    WEFT_TEST_DIR "/io/released/ranks-" + std::to_string(GENERATE(1, 2)),
+                    [&](const bank::Coins& coins) { return int(coins.count % ranks.size()); });
+    validate(world);
+    CHECK(ranks.reduce(
+              world.query(), std::int64_t{0}, [](const bank::Coins& c) { return c.count; },
+              std::plus{}) == 1090);
+    CHECK(ranks.count(world.query().with<Ghost>()) == (ranks.size() == 2 ? 20 : 0));
+
+    bank::open_accounts(world, 0);
+    weft::mpi::assign_global_ids(ranks, world);
+    const std::vector<std::uint64_t> ids = global_ids(ranks, world);
+    CHECK(std::ranges::adjacent_find(ids) == ids.end());
+    CHECK(ids.size() == std::size_t(20 + 10 * ranks.size()));
 }

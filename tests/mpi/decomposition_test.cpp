@@ -41,13 +41,49 @@ TEST_CASE("it finds the regions near a place, each once") {
     for (std::uint64_t i = 0; i < 300; ++i) {
         weft::Rng rng(1, 0, i);
         const Regions::Point point{rng.uniform(-3, 9), rng.uniform(-20, 20), rng.uniform(10, 15)};
-        const Regions::Near near = regions.near(point, width);
+        const Regions::Near near = regions.ranks_near(point, width);
         wrong += sorted({near.begin(), near.end()}) != sequence(30, [&](int rank) {
                      return within_width(box, regions.region(rank), point, width);
                  });
         wrong += !within_width(box, regions.region(regions.rank_of(point)), point, 0);
     }
     CHECK(wrong == 0);
+}
+
+TEST_CASE("each place lies in the region of its rank") {
+    const int parts = GENERATE(2, 3, 7);
+    const weft::mpi::Decomposition<2> regions(weft::Box<2>::bounded({0, 0}, {98, 10}), {parts, 1});
+    for (int column = 0; column < 98; ++column) {
+        const auto x = static_cast<float>(column);
+        const weft::Box<2> own = regions.region(regions.rank_of({x, 5}));
+        CHECK((own.low[0] <= x && x < own.high[0]));
+    }
+}
+
+TEST_CASE("a rank's grid finds all neighbours on a lattice, and refuses to look past its ghosts") {
+    using Place = weft::Point<2>;
+    constexpr int side = 32;
+    const weft::mpi::Decomposition<2> regions(weft::Box<2>::periodic({0, 0}, {side, side}), 4);
+    int found = 0;
+    for (int rank = 0; rank < 4; ++rank) {
+        World world = weft::Builder().with<Place>().build();
+        for (int i = 0; i < side * side; ++i) {
+            const Place place{float(i % side), float(i >> 5)};
+            if (std::ranges::count(regions.ranks_near(place, 1), rank) > 0) {
+                world.spawn(place);
+            }
+        }
+        weft::Grid<2> grid(regions.grid_box(rank, 1), 1);
+        grid.build(world.query(), [](const Place& place) { return place; });
+        world.query().serial().each([&](Entity e, const Place& place) {
+            if (regions.rank_of(place) == rank) {
+                grid.for_each_neighbour(e, place, [&](const auto&) { ++found; });
+            }
+        });
+        check_error([&] { grid.for_each_near(regions.region(rank).low, 2, [](const auto&) {}); },
+                    {"ghosts"});
+    }
+    CHECK(found == 4 * side * side);
 }
 
 TEST_CASE("its edges, and what it refuses") {
@@ -58,14 +94,13 @@ TEST_CASE("its edges, and what it refuses") {
     CHECK(bounded.rank_of({4, 0, 0}) == 3);
     CHECK(periodic.rank_of({4, 0, 0}) == 0);
     CHECK(periodic.rank_of({-0.5, 0, 0}) == 3);
-    CHECK(periodic.grid_box(1, 0.25).side(0) == 2);
 
     check_error(
         [&] {
             static_cast<void>(bounded.rank_of({0, std::nan(""), 0}));
         },
         {"finite place"});
-    check_error([&] { static_cast<void>(bounded.near({}, -1)); }, {"width"});
+    check_error([&] { static_cast<void>(bounded.ranks_near({}, -1)); }, {"width"});
     check_error([&] { static_cast<void>(bounded.region(4)); }, {"no rank 4"});
     check_error([&] { Regions(bounded.box(), 0); }, {"at least one rank"});
     check_error([&] { Regions(bounded.box(), Regions::Parts{1, 0, 1}); }, {"0 parts along axis 1"});

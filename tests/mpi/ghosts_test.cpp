@@ -207,7 +207,7 @@ TEST_CASE("with ghosts, each rank's grid finds the neighbours that one grid woul
     weft::mpi::migrate(ranks, world.query(),
                        [&](const Number& n) { return regions.rank_of(place(n.value)); });
     weft::mpi::refresh_ghosts<Number>(ranks, world.query(), [&](const Number& n) {
-        return regions.near(place(n.value), radius);
+        return regions.ranks_near(place(n.value), radius);
     });
     Space grid(regions.grid_box(ranks.rank(), radius), radius);
     grid.build(world.query(), [&](const Number& n) { return std::pair{place(n.value), n}; });

@@ -76,8 +76,13 @@ TEST_CASE("migration keeps the links among those that move together, and never c
     const Entity leader = world.spawn(Number{1});
     ties.link(stays, leader, {"cut"});
     ties.link(world.spawn(Number{2}), leader, {"kept"});
-    weft::mpi::migrate(ranks, world.query().with<Number>(), [&] { return next_rank(ranks); });
-
+    const auto onward = [&] { return next_rank(ranks); };
+    if (ranks.size() > 1) {
+        check_error([&] { weft::mpi::migrate(ranks, world.query().with<Number>(), onward); },
+                    {"is linked to", "Outside::cut"});
+        CHECK((world.alive(leader) && ties.size() == 2));
+    }
+    weft::mpi::migrate(ranks, world.query().with<Number>(), onward, weft::Outside::cut);
     validate(world);
     CHECK((world.alive(stays) && world.size() == 3));
     CHECK(ties.size() == (ranks.size() > 1 ? 1U : 2U));
@@ -205,4 +210,60 @@ TEST_CASE("ranks whose types differ are told which") {
     check_odd_one([](weft::Builder& b) -> auto& { return b; }, "with nothing");
     check_odd_one([](weft::Builder& b) -> auto& { return b.with<double>("speed", weft::plain); },
                   "8 bytes");
+}
+
+TEST_CASE("migration refuses to part an entity from its parent, or from one that it names") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = shared_builder(ranks).build();
+    const Entity stays = world.spawn(Health{});
+    const Entity leaves = world.spawn(Number{});
+    switch (GENERATE(0, 1, 2)) {
+    case 0: weft::Hierarchy(world).set_parent(leaves, stays); break;
+    case 1: world.attach(leaves, Partner{stays}); break;
+    default: world.attach(stays, Partner{leaves});
+    }
+    const std::string error = error_from([&] {
+        weft::mpi::migrate(ranks, world.query().with<Number>(), [&] { return next_rank(ranks); });
+    });
+    CHECK((error.find("Outside::cut") != std::string::npos) == (ranks.size() > 1));
+    CHECK(world.alive(leaves));
+}
+
+TEST_CASE("migration commits first, and loses no letter") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = shared_builder(ranks).build();
+    const auto move_on = [&] {
+        weft::mpi::migrate(ranks, world.query(), [&] { return next_rank(ranks); });
+    };
+    world.stage().attach(world.spawn(Number{}), Mortal{});
+    move_on();
+    CHECK(world.query().with<Mortal>().count() == 1);
+
+    haunt_next_rank(ranks, world);
+    for (const Entity ghost : world.query().with<Ghost>()) {
+        world.resource<Notes>().send(ghost, {"hello"});
+    }
+    CHECK((error_from(move_on).find("letter") != std::string::npos) == (ranks.size() > 1));
+}
+
+TEST_CASE("draws follow the GlobalId, and else differ between ranks") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const auto draws = [&](World& world) {
+        weft::Schedule frame(world);
+        frame.system("draw", [](Number& n, weft::Rng rng) { n.value = int(rng.below(1 << 30)); });
+        frame.run(1);
+        const std::vector<int> all = ranks.gather(numbers_in(world.query()).at(0));
+        return std::set(all.begin(), all.end()).size();
+    };
+    World own = shared_builder(ranks).build();
+    own.spawn(Number{});
+    CHECK(draws(own) == std::size_t(ranks.size()));
+
+    World named = shared_builder(ranks).build();
+    for (int i = 0; i < ranks.rank(); ++i) {
+        named.spawn(Health{});
+    }
+    const Entity original = named.spawn(Number{}, GlobalId{7});
+    CHECK(draws(named) == 1);
+    CHECK_FALSE(named.has<GlobalId>(*weft::clone(named, original, 1).begin()));
 }

@@ -4,7 +4,8 @@ set -euxo pipefail
 scenes=$1 mpirun=$2
 
 [ "$("$mpirun" 2 "$scenes" finalize | sort | xargs)" = "deleted deleted earlier earlier" ]
-[ "$("$mpirun" 2 "$scenes" single 2>&1 | grep -c MPI_THREAD_FUNNELED)" = 1 ]
+if output=$("$mpirun" 2 "$scenes" single 2>&1); then exit 1; fi
+grep MPI_THREAD_FUNNELED <<<"$output"
 "$mpirun" 2 "$scenes" thread-serialized
 if output=$("$mpirun" 2 "$scenes" thread-funneled 2>&1); then exit 1; fi
 grep "destroyed on a thread that may not call MPI" <<<"$output"

@@ -26,6 +26,6 @@ for ranks in 2 4; do # Sums can then differ in their last bits.
 done
 
 mkdir empty
-fails_with "no whole checkpoint for 2 ranks" 2 weft-melt-mpi --resume empty
+fails_with "no whole checkpoint" 2 weft-melt-mpi --resume empty
 fails_with "on rank 0: .*absent.rle" 2 weft-life-mpi --pattern absent.rle
 fails_with "is not a whole number" 2 weft-life-mpi --generations -1

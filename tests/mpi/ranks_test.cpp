@@ -154,9 +154,9 @@ TEST_CASE("an ensemble gives what its runs give one by one") {
     std::atomic<int> runs = 0;
     const auto walk = [&](std::uint64_t seed) {
         ++runs;
-        World world = weft::Builder().with<Number>().build();
+        World world = weft::Builder().with<Number>().seed(seed).build();
         populate(world, int(seed % 7) * 1000);
-        world.iterate([=](Entity e, Number& n) { n.value = weft::Rng(seed, 0, e).integer(0, 99); });
+        world.iterate([](Number& n, weft::Rng rng) { n.value = rng.integer(0, 99); });
         return numbers(world);
     };
     std::vector<std::uint64_t> seeds(GENERATE(0U, 1U, 11U));
@@ -201,4 +201,11 @@ TEST_CASE("an ensemble names the seed that failed, and needs the same seeds ever
     if (seeds[1] = 10 + std::uint64_t(ranks.rank()); ranks.size() > 1) {
         check_error(all, {"on rank 1", "4 seeds"});
     }
+}
+
+TEST_CASE("bytes_sent counts what goes to other ranks") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const std::uint64_t before = ranks.bytes_sent();
+    static_cast<void>(ranks.gather(std::string(1000, 'x')));
+    CHECK((ranks.bytes_sent() - before >= 1000) == (ranks.size() > 1));
 }

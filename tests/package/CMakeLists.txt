@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(modules CXX)
 
-find_package(weft 0.1 REQUIRED COMPONENTS io mpi)
+find_package(weft 0.3 REQUIRED COMPONENTS io mpi)
 if(NOT weft_io_FOUND OR NOT weft_mpi_FOUND)
     message(FATAL_ERROR "The package does not say that it found its components")
 endif()

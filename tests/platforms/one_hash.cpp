@@ -80,22 +80,22 @@ std::uint64_t play_swarm(int threads, const Halfway& halfway) {
             }
         });
         world.iterate([](Vel& v) { v = {0.8F * v.x - 0.6F * v.y, 0.6F * v.x + 0.8F * v.y}; });
-        world.iterate([&](Entity e, Pos& p, const Vel& v, Purse& purse, weft::Sender<Scent> add) {
-            weft::Rng rng(7, tick, e);
-            const std::array draws{rng.normal(0, 1),
-                                   rng.exponential(2),
-                                   rng.gamma(0.7, 2),
-                                   rng.lognormal(0, 0.5),
-                                   static_cast<double>(rng.poisson(40)),
-                                   static_cast<double>(rng.binomial(900, 0.3))};
-            for (const double draw : draws) {
-                purse.savings = purse.savings / 3 + draw;
-            }
-            purse.coins = static_cast<std::uint8_t>(rng.below(5));
-            const Sky::Point next = box.wrap({p.x + v.x / 8, p.y + v.y / 8});
-            p = {next[0], next[1]};
-            add.send({{static_cast<int>(p.x), static_cast<int>(p.y)}, v.x});
-        });
+        world.iterate(
+            [&](Pos& p, const Vel& v, Purse& purse, weft::Sender<Scent> add, weft::Rng rng) {
+                const std::array draws{rng.normal(0, 1),
+                                       rng.exponential(2),
+                                       rng.gamma(0.7, 2),
+                                       rng.lognormal(0, 0.5),
+                                       static_cast<double>(rng.poisson(40)),
+                                       static_cast<double>(rng.binomial(900, 0.3))};
+                for (const double draw : draws) {
+                    purse.savings = purse.savings / 3 + draw;
+                }
+                purse.coins = static_cast<std::uint8_t>(rng.below(5));
+                const Sky::Point next = box.wrap({p.x + v.x / 8, p.y + v.y / 8});
+                p = {next[0], next[1]};
+                add.send({{static_cast<int>(p.x), static_cast<int>(p.y)}, v.x});
+            });
         world.resource<Scent>().update([](const Scent::Stencil& s) {
             return 0.6F * s(0, 0) + 0.1F * (s(1, 0) + s(-1, 0) + s(0, 1) + s(0, -1));
         });
@@ -149,14 +149,14 @@ struct History {
 
 // Recorded with g++ 12 on x86-64 Linux.
 constexpr std::array histories{
-    History{"swarm.weft", play_swarm, 0x7761'7e19'9928'4f1a},
-    History{"sample.weft", play_sample, 0x7331'ce7c'09d0'ea0f},
-    History{"program-1.weft", play_program<1>, 0x5d52'1a22'e85d'7be6},
-    History{"program-2.weft", play_program<2>, 0x353b'2774'4f58'5c1a},
-    History{"program-3.weft", play_program<3>, 0x5c9f'01f6'5806'6426},
-    History{"program-4.weft", play_program<4>, 0xc5f9'bb93'd46e'c884},
-    History{"program-5.weft", play_program<5>, 0x6918'0626'2869'b94f},
-    History{"program-6.weft", play_program<6>, 0x40c0'7b24'c596'c2ee},
+    History{"swarm.weft", play_swarm, 0x098f'9c68'a2b6'bcd9},
+    History{"sample.weft", play_sample, 0x10c8'89eb'd226'456f},
+    History{"program-1.weft", play_program<1>, 0x420f'bb49'a2c5'094f},
+    History{"program-2.weft", play_program<2>, 0x4ddf'f15d'1554'0c45},
+    History{"program-3.weft", play_program<3>, 0xc995'4652'399d'5547},
+    History{"program-4.weft", play_program<4>, 0x0b5f'5dc0'9aa7'addd},
+    History{"program-5.weft", play_program<5>, 0x4cb8'a340'066e'9d21},
+    History{"program-6.weft", play_program<6>, 0x611a'c922'5dae'b598},
 };
 
 } // namespace

@@ -21,7 +21,7 @@ TEST_CASE_METHOD(Scene, "a fixed-step group whose condition is false is paused")
 }
 
 TEST_CASE_METHOD(Scene, "a fixed-step group reports the time that it drops") {
-    const weft::Group steps = frame.fixed_step("steps", 1.0 / 64);
+    const weft::Group steps = frame.fixed_step("steps", 1.0 / 64, 8);
     steps.job("step", writes("s"));
     CHECK(run(1.0 / 8) == "ssssssss");
     CHECK(steps.dropped_time() == 0);

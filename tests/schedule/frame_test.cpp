@@ -157,7 +157,7 @@ TEST_CASE_METHOD(Scene, "a job that takes the World may make any call but run") 
         w.remove(w.spawn(Health{}));
         check_error([&] { frame.run(1); }, {"run", "by a job"});
         check_error([&] { other.run(1); }, {"run", "by a job"});
-        check_error([&] { w.iterate([&](const Number&) { w.shrink(); }); }, {"inside the closure"});
+        check_error([&] { w.iterate([&](const Number&) { w.trim(); }); }, {"inside the closure"});
     });
     World moved = std::move(world);
     frame.run(1);
@@ -206,9 +206,9 @@ TEST_CASE_METHOD(Scene, "a commit of another world takes only what was staged fo
 TEST_CASE("what a hook stages in a frame's commit outlasts a later failure") {
     World world = builder().on_add<Number>([](weft::Stage s) { s.insert(Health{}); }).build();
     Schedule frame(world);
+    frame.job("insert", [](weft::Stage stage) { stage.insert(Number{}); });
     frame.commit();
     frame.job("throws", [] { throw std::out_of_range("planted"); });
-    world.insert(Number{});
     CHECK_THROWS_AS(frame.run(1), std::out_of_range);
     CHECK(world.insert_all().size() == 1);
 }

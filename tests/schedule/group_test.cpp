@@ -55,7 +55,7 @@ TEST_CASE("after a group means after all its steps, and a group's after holds fo
     CHECK(early == 0);
 }
 
-TEST_CASE_METHOD(Scene, "a step runs every n-th tick, even if its schedule never sees that tick") {
+TEST_CASE_METHOD(Scene, "a step runs every n-th tick of its own schedule") {
     frame.job("third", writes("x")).every(3);
     frame.job("each", writes("."));
     std::string all;
@@ -71,7 +71,7 @@ TEST_CASE_METHOD(Scene, "a step runs every n-th tick, even if its schedule never
         odd.run(1);
         even.run(1);
     }
-    CHECK(take_diary() == "yyyy");
+    CHECK(take_diary() == "yy");
 }
 
 TEST_CASE_METHOD(Scene, "a fixed-step group catches up, to a limit, and leaves a fraction") {
@@ -124,12 +124,14 @@ TEST_CASE("a fixed-step group gives one result at any frame rate") {
     CHECK(play(1) == play(256));
 }
 
-TEST_CASE_METHOD(Scene, "captures pass into a fixed-step group, and out of it gathered") {
+TEST_CASE_METHOD(Scene, "captures leave a fixed-step group gathered, and none leads into one") {
     populate(world, 6, Health{});
     const Capture odd =
         frame.system("odd", [](const Number& n) { return n.value % 2 == 1; }).capture();
     const weft::Group loop = frame.fixed_step("loop", 1);
-    loop.system("count", [](Health& h) { ++h.now; }).in(odd);
+    const weft::System count = loop.system("count", [](Health& h) { ++h.now; }).in(odd);
+    check_error([&] { run(3); }, {"'count'", "'loop'", "'odd'"});
+    count.remove();
     const Capture due =
         loop.system("due",
                     [](const Number& n, Res<const Time> t) { return n.value == int(t->tick); })
@@ -138,7 +140,6 @@ TEST_CASE_METHOD(Scene, "captures pass into a fixed-step group, and out of it ga
 
     run(3);
     CHECK(sorted(numbers(world)) == std::vector{3, 4, 5});
-    CHECK(world.iterate([](const Health& h) { return h.now == 3; }).size() == 2);
     run(0.5);
     CHECK(world.size() == 3);
 }
@@ -150,7 +151,6 @@ TEST_CASE_METHOD(Scene, "a fixed-step group refuses what it cannot do") {
     };
     check_error(add(frame, "zero", 0, 1), {"'zero'", "above 0"});
     check_error(add(frame, "never", 1, 0), {"'never'", "above 0"});
-    check_error(add(frame, "loop", 1, 1), {"'loop'", "share a clock"});
     check_error(add(loop.group("plain"), "nested", 1, 1), {"'nested'", "'loop'"});
 
     loop.job("throws", [] { throw std::out_of_range("planted"); });
@@ -177,7 +177,7 @@ TEST_CASE_METHOD(Scene, "a system that seldom runs misses no change and no remov
     CHECK(run_ten() == 0); // Its own writes do not count.
     world.get<Health>(all[2000]).now = 1;
     world.remove(all.back());
-    CHECK(run_ten() == 1024);
+    CHECK(run_ten() == 1);
     CHECK(removed == 1);
 }
 

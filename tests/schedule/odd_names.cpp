@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
         frame.group(argv[i]).system(argv[i], [](Value& v) { ++v.n; });
     }
     std::latch both(2);
-    frame.job("left", [&] { both.arrive_and_wait(); });
+    frame.job("left", [&] { both.arrive_and_wait(); }).independent();
     frame.job("right", [&] { both.arrive_and_wait(); });
 
     const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 2);

@@ -57,12 +57,12 @@ TEST_CASE("steps that do not conflict overlap") {
     };
 
     SECTION("on one component, with disjoint keys") {
-        frame.system("frozen", meet).with<Frozen>();
+        frame.system("frozen", meet).with<Frozen>().independent();
         frame.system("thawed", meet).without<Frozen>();
     }
     SECTION("one of them on the main thread, after a third") {
         const weft::Step third = frame.job("third", [] {}).on_main_thread();
-        frame.system("frozen", meet).with<Frozen>().after(third);
+        frame.system("frozen", meet).with<Frozen>().after(third).independent();
         frame.system("thawed", meet).without<Frozen>().on_main_thread();
     }
     frame.run(1);
@@ -79,10 +79,11 @@ TEST_CASE("steps keep to their threads and to the order they were given") {
     int copied = 0;
 
     frame.system("busy", [](Speed&) { toil(); });
-    const weft::Step write = frame.job("write", [&] { toil(), ++unseen; });
+    const weft::Step write = frame.job("write", [&] { toil(), ++unseen; }).independent();
     frame.job("main 1", [&] { main_steps.push_back(std::this_thread::get_id()); }).on_main_thread();
     frame.system("serial", [&](Health&) { serial_rows.push_back(std::this_thread::get_id()); })
-        .serial();
+        .serial()
+        .independent();
     frame.job("read", [&] { copied += unseen; }).after(write);
     frame.system("main 2", [&](const Speed&) { main_steps.push_back(std::this_thread::get_id()); })
         .on_main_thread();
@@ -103,12 +104,15 @@ TEST_CASE("steps that overlap have the caller's rounding mode") {
     std::array<bool, 2> rounds_down{};
     std::array<std::thread::id, 2> threads;
     for (std::size_t i = 0; i < 2; ++i) {
-        frame.job("job", [&, i] {
-            both_running.arrive_and_wait();
-            const volatile float tiny = 1e-30F;
-            rounds_down[i] = 1 - tiny < 1;
-            threads[i] = std::this_thread::get_id();
-        });
+        frame
+            .job("job",
+                 [&, i] {
+                     both_running.arrive_and_wait();
+                     const volatile float tiny = 1e-30F;
+                     rounds_down[i] = 1 - tiny < 1;
+                     threads[i] = std::this_thread::get_id();
+                 })
+            .independent();
     }
     std::fesetround(FE_DOWNWARD);
     frame.run(1);
@@ -124,7 +128,7 @@ TEST_CASE("more parallel systems than workers finish 1,000 frames") {
     std::atomic<int> visits = 0;
     const weft::Step start = frame.job("start", [] {});
     for (int i = 0; i < 6; ++i) {
-        frame.system("reader", [&](const Number&) { toil(), ++visits; }).after(start);
+        frame.system("reader", [&](const Number&) { toil(), ++visits; }).after(start).independent();
     }
     for (int i = 0; i < 1000; ++i) {
         frame.run(1);
@@ -145,17 +149,20 @@ TEST_CASE("fused systems take turns block by block, unless one needs the other's
     int expected = 3000;
 
     SECTION("fused") {
-        frame.system("second", [&](const Number&) { note(); });
+        frame.system("second", [&](const Number&) { note(); }).independent();
         expected = 1024;
     }
+    SECTION("both hold references") {
+        frame.system("second", [&](const Number&) { note(); });
+    }
     SECTION("after") {
-        frame.system("second", [&](const Number&) { note(); }).after(first);
+        frame.system("second", [&](const Number&) { note(); }).after(first).independent();
     }
     SECTION("serial") {
-        frame.system("second", [&](const Number&) { note(); }).serial();
+        frame.system("second", [&](const Number&) { note(); }).serial().independent();
     }
     SECTION("a view") {
-        frame.system("second", [&](Health&, weft::View<const Number>) { note(); });
+        frame.system("second", [&](Health&, weft::View<const Number>) { note(); }).independent();
     }
     frame.run(1);
     CHECK(done_when_second_began == expected);
@@ -211,7 +218,7 @@ TEST_CASE("jobs can call other worlds, and two that would wait for each other do
             errors[i] = error_from([&] { scenes[1 - i].world.spawn(Number{}); });
         });
     }
-    on_threads(2, [&](int i) { scenes[std::size_t(i)].run(); });
+    on_threads(2, [&](int i) { scenes[std::size_t(i)].frame.run(1); });
 
     CHECK(has(errors[0] + errors[1], "deadlock"));
     for (std::size_t i = 0; i < 2; ++i) {

@@ -115,17 +115,4 @@ TEST_CASE("a publishing closure that would race must be serial") {
     CHECK(listed(values.latest()) == std::vector{1, 2, 3});
 }
 
-TEST_CASE("the step clear empties channels at its place") {
-    using Pings = weft::Events<int>;
-    World world = builder().resource<Pings>().build();
-    weft::Schedule frame(world);
-    frame.job("early", [](weft::Sender<Pings> pings) { pings.send(1); });
-    frame.clear<Pings>();
-    frame.job("late", [](weft::Sender<Pings> pings) { pings.send(2); });
-    frame.run(1);
-    frame.run(1);
-    const Pings& pings = world.resource<Pings>();
-    CHECK(std::vector(pings.begin(), pings.end()) == std::vector{2});
-}
-
 } // namespace test

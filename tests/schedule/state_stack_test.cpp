@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Game, "a state under another misses no change and no removal") 
     play();
     stack.pop();
     play();
-    CHECK(visited == 3000 + 1024);
+    CHECK(visited == 3000 + 1);
     CHECK(gone == std::vector{all.back()});
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("fused systems on a large world keep to the loop that was faster, time
     Schedule frame(world);
     int first_done = 0;
     int turn = 0;
-    frame.system("first", [&](Number&) { ++first_done; });
+    frame.system("first", [&](Number&) { ++first_done; }).independent();
     frame.system("second", [&](const Number&) {
         turn = turn > 0 ? turn : first_done;
         scripted_ns += turn == faster_turn ? 1 : 2;
@@ -64,7 +64,7 @@ TEST_CASE("fused systems that capture take whole blocks") {
     Schedule frame(world);
     int first_done = 0;
     int turn = 0;
-    frame.system("first", [&](Number&) { ++first_done; });
+    frame.system("first", [&](Number&) { ++first_done; }).independent();
     frame.system("second", [&](const Number&) {
         turn = turn > 0 ? turn : first_done;
         return true;

@@ -147,6 +147,10 @@ TEST_CASE("a position has a cell") {
     CHECK(bounded.cell_of({-0.5, 2.5}) == Board::Cell{-1, 2});
     CHECK(torus.cell_of(weft::Point<2>{-0.5F, 3}) == Board::Cell{9, 0});
     CHECK(!bounded.contains(bounded.cell_of({1e300, 0})));
+    const auto town = weft::Box<2>::bounded({0, 0}, {490, 490}); // 1 / 49 is not exact.
+    for (int x = 0; x < 490; ++x) {
+        REQUIRE(weft::Field<2, int>({10, 10}).cell_of({float(x), 1.0F}, town).x == x / 49);
+    }
     const auto box = weft::Box<2, double>::bounded({-1, -0.3}, {1, 1e-20});
     CHECK(bounded.cell_of({0, 0}, box) == Board::Cell{5, 2});
     CHECK(bounded.cell_of({1, -0.3}, box) == Board::Cell{10, 0});

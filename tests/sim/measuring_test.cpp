@@ -135,11 +135,12 @@ TEST_CASE("shuffled and sample treat each match alike") {
     }
 
     World large = mixed_world(builder(), 5000);
-    const weft::SerialQuery query = large.query().shuffled(weft::Rng(1, 0, 0));
-    CHECK(query.collect(number) == query.collect(number));
-    NumberList by_parity = query.collect(number);
+    const auto shuffled = [&] { return large.query().shuffled(weft::Rng(1, 0, 0)); };
+    const weft::SerialQuery kept = shuffled();
+    NumberList by_parity = kept.collect(number);
+    CHECK((by_parity == shuffled().collect(number) && by_parity != kept.collect(number)));
     std::ranges::stable_partition(by_parity, [](int n) { return n % 2 == 0; });
-    CHECK(query.sorted_by([](const Number& n) { return n.value % 2; }).collect(number) ==
+    CHECK(shuffled().sorted_by([](const Number& n) { return n.value % 2; }).collect(number) ==
           by_parity);
     CHECK(large.query().sample(4999, rng).size() == 4999);
     CHECK(large.query().sample(0, rng).empty());
@@ -150,11 +151,10 @@ TEST_CASE("shuffled and sample treat each match alike") {
 
 TEST_CASE("a sweep gives what its runs give one by one, seeds fastest") {
     const auto run = [](int size, std::uint64_t seed) {
-        World world = weft::Builder().with<Number>().build();
+        World world = weft::Builder().with<Number>().seed(seed).build();
         populate(world, size);
         weft::Schedule frame(world);
-        frame.system("draw",
-                     [=](Entity e, Number& n) { n.value = weft::Rng(seed, 0, e).integer(0, 99); });
+        frame.system("draw", [](Number& n, weft::Rng rng) { n.value = rng.integer(0, 99); });
         frame.run(1);
         return numbers(world);
     };
@@ -178,36 +178,6 @@ TEST_CASE("a sweep names the first run that throws, and refuses to start under a
     check_error([&] { frame.run(1); }, {"sweep was called"});
     check_error([&] { world.access(all); }, {"sweep was called"});
     check_error([&] { world.edit([&](World&) { all(); }); }, {"sweep was called"});
-}
-
-TEST_CASE("a series continues its file, and spares one that is not its own") {
-    const TemporaryFolder folder;
-    const auto path = folder.path / "series.csv";
-    const auto contents = [&] {
-        return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-    };
-    const auto resume = [&](const std::string& old) {
-        std::ofstream(path, std::ios::binary) << old;
-        weft::Series(path, {"step", "x"}, 2).add(2, 0.1);
-        return contents();
-    };
-    CHECK(resume("step,x\n0,5\n1,6\n2,7\n3,8\n") == "step,x\n0,5\n1,6\n2,0.1\n");
-    CHECK(resume("step,x\r\n0,5\r\n1,") == "step,x\r\n0,5\r\n2,0.1\n");
-    CHECK(resume("") == "step,x\n2,0.1\n");
-    CHECK(resume("step,x") == "step,x\n2,0.1\n");
-    check_error([&] { resume("step,x\n0,5\ntotal,5\n"); }, {"line 3"});
-    check_error([&] { resume("step,y\n0,5\n"); }, {"first line", "step,x"});
-    check_error([&] { weft::Series(path, {"step", "a,b"}); }, {"'a,b'"});
-    CHECK(contents() == "step,y\n0,5\n");
-
-    weft::Series series(path, {"t", "a", "b"});
-    series.add(4, std::size_t{1'000'000}, -1e-20);
-    check_error([&] { series.add(4, {1, 2}); }, {"step 5 or a later"});
-    check_error([&] { series.add(5, {1.0}); }, {"2 columns", "1 values"});
-    series.add(5, UINT64_MAX, INT64_MIN + 1);
-    check_error([&] { weft::Series(path, {"t", "a", "a"}); }, {"'a'"});
-    CHECK(contents() == "t,a,b\n4,1000000,-1e-20\n5,18446744073709551615,-9223372036854775807\n");
-    check_error([&] { weft::Series(path / "below", {"t"}); }, {"cannot write", "below"});
 }
 
 } // namespace test

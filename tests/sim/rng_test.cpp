@@ -84,13 +84,16 @@ TEST_CASE("a uniform draw stays below its upper end, and an empty range is refus
     CHECK_FALSE(rng.chance(0));
     CHECK(rng.chance(1));
     check_error([&] { rng.below(0); }, {"below", "empty"});
+    check_error([&] { rng.below(-1); }, {"below", "empty"});
+    check_error([&] { rng.chance(std::nan("")); }, {"chance", "probability"});
+    check_error([&] { rng.normal(0, -1); }, {"normal"});
     check_error([&] { rng.integer(1, 0); }, {"integer", "empty"});
     check_error([&] { rng.uniform(0.0, std::nan("")); }, {"uniform", "not finite"});
 }
 
 TEST_CASE("the generator serves the standard library") {
     static_assert(std::uniform_random_bit_generator<Rng>);
-    Rng rng(1, 0, Entity{});
+    Rng rng(1, 0, 0);
     std::vector<int> values = sequence(100);
     std::ranges::shuffle(values, rng);
     CHECK(values != sequence(100));

@@ -43,7 +43,7 @@ struct EmptyButCounted {
     ~EmptyButCounted() { --Counted::living; }
 };
 
-/// Stages, grows, removes and shrinks with values from `make(i)`; `intact(value, i)` must hold.
+/// Stages, grows, removes and trims with values from `make(i)`; `intact(value, i)` must hold.
 template <class T, class Make, class Intact>
 void check_survives(int count, Make make, Intact intact) {
     World world = builder().with<Byte>().with<T>().build();
@@ -63,7 +63,7 @@ void check_survives(int count, Make make, Intact intact) {
     world.insert_all();
     world.remove(where(world, [](int n) { return n % 3 == 0; }));
     world.remove(*where(world, [](int n) { return n == 1; }).begin());
-    world.shrink();
+    world.trim();
     validate(world);
 
     const IdSet whole = world.iterate([&](const Number& n, const T& value, const Byte& byte) {
@@ -226,7 +226,7 @@ TEST_CASE("moves and destructors run on the caller, in one order on any thread c
         });
         watching = true;
         world.insert_all();
-        world.shrink();
+        world.trim();
         return std::vector(events);
     };
     const std::vector<int> serial = trace(1);

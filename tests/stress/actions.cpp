@@ -134,7 +134,7 @@ void throw_from_pass(const Episode& episode, Actor& actor) {
             }
             if (calls.fetch_add(1, relaxed) >= fatal_call) {
                 if (misuse) {
-                    episode.world.shrink();
+                    episode.world.trim();
                 } else {
                     throw Planted{};
                 }
@@ -219,6 +219,48 @@ void run_frame(const Episode& episode, Actor& actor) {
     frame.run(1);
 }
 
+/// Other threads' frames send and read meanwhile, on the same channel.
+void exchange_news(const Episode& episode, Actor& actor) {
+    const std::uint64_t sender = actor.random.next();
+    std::size_t heard = 0;
+    weft::Schedule frame = actor.random.one_in(2) ? weft::Schedule(episode.world)
+                                                  : weft::Schedule(episode.world, weft::local);
+    frame.job("hear", [&](weft::Res<const News> news) {
+        heard += static_cast<std::size_t>(std::ranges::count(*news, sender));
+    });
+    const weft::Step tell =
+        frame.system("tell", [=](const Pillar&, weft::Sender<News> news, weft::Rng rng) {
+            news.send(sender);
+            news.send(rng());
+        });
+    frame.run(1);
+    tell.disable();
+    frame.run(1);
+    frame.run(1);
+    episode.monitor.check(heard == pillar_count, "channels: a step did not see each message once");
+}
+
+/// Uses the handle from `insert` while other threads commit, and so may end it.
+void follow_insert(const Episode& episode, Actor& /*actor*/) {
+    const std::optional<std::uint32_t> number = episode.ledger.issue(1);
+    if (!number) {
+        return;
+    }
+    const Entity entity = episode.world.insert(Token(*number), Fate{}, Left{}, Right{});
+    episode.ledger.lines[*number].promised.store(true, relaxed);
+    episode.world.insert_all();
+    try {
+        const Token token = episode.world.read<Token>(entity);
+        episode.monitor.check(token.number == *number && token.whole(),
+                              "handles: one from insert leads to a stranger");
+    } catch (const weft::Error& error) {
+        const bool has_expired =
+            std::string_view(error.what()).find("has expired") != std::string_view::npos;
+        episode.monitor.check(
+            has_expired || episode.ledger.lines[*number].condemned.load(relaxed) > 0, error.what());
+    }
+}
+
 void reorder(const Episode& episode, Actor& actor) {
     weft::reorder(episode.world, [salt = actor.random.next()](const Token& token) {
         return mix(token.number + salt) % 100;
@@ -247,13 +289,9 @@ void edit(const Episode& episode, Actor& actor) {
     });
 }
 
-void shrink(const Episode& episode, Actor& actor) {
+void trim(const Episode& episode, Actor& actor) {
     episode.world.reserve<Token, Fate, Left, Right, Badge>(actor.random.below(1000));
-    if (actor.random.one_in(2)) {
-        episode.world.shrink();
-    } else {
-        episode.world.trim();
-    }
+    episode.world.trim();
     episode.monitor.check(episode.world.stats().entities >= pillar_count, "conservation: stats");
 }
 
@@ -261,7 +299,7 @@ void shrink(const Episode& episode, Actor& actor) {
 constexpr std::array all_actions{
     insert, insert, insert_and_exit, insert_from_pass, spawn, commit, commit,
     write, write, read, read, visit_pillars, visit_pillars_when_cancelled, throw_from_pass,
-    hold_set, combine_sets, remove, shrink, run_frame, reorder, edit,
+    hold_set, combine_sets, remove, trim, run_frame, reorder, edit, exchange_news, follow_insert,
     reshape, reshape, reshape, reshape, reshape, use_links, use_links, use_links, use_links};
 // clang-format on
 

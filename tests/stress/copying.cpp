@@ -65,7 +65,7 @@ public:
         case 2: return static_cast<void>(world_->insert_all());
         case 3: return raise();
         case 4: return take_snapshot();
-        case 5: return weft::restore(*world_, snapshot_);
+        case 5: return restore();
         case 6: return merge();
         case 7: return draw();
         case 8: return read_published();
@@ -97,6 +97,16 @@ private:
         }
     }
 
+    void restore() {
+        try {
+            weft::restore(*world_, snapshot_);
+        } catch (const weft::Error& error) {
+            monitor_->check(std::string_view(error.what()).find("Batch is open") !=
+                                std::string_view::npos,
+                            "copying: a restore failed, and not for another thread's batch");
+        }
+    }
+
     void raise() {
         world_->iterate([](Entity e, Left& left, Right& right, weft::Stage stage) {
             ++left.value;
@@ -108,7 +118,7 @@ private:
     }
 
     void draw() {
-        weft::Schedule drawing(*world_, "drawing");
+        weft::Schedule drawing(*world_, weft::local);
         drawing.job("sketch", [](World& world) {
             for (const Entity e : world.query().without<Sketch>()) {
                 world.attach(e, std::make_unique<Entity>(e));

@@ -15,7 +15,8 @@ weft::World build_world(int threads, Random& random) {
     weft::Builder builder;
     builder.with<Token>().with<Fate>().with<Left>().with<Right>().with<Owner>().with<Red>();
     builder.with<Pillar>().with<Badge>().with<Link>().refs(&Link::self).track<Link>();
-    builder.resource<BadgeCount>().with<Relic>().relation<Bond>({.symmetric = true});
+    builder.resource<BadgeCount>().resource<News>().with<Relic>().relation<Bond>(
+        {.symmetric = true});
     builder.relation<Owner>({.remove_with_target = true});
     toggle_some<Fate, Right, Owner, Red, Badge, Link>(builder, random.next());
     builder.on_add<Badge>([](weft::Res<BadgeCount> count) { ++count->value; });

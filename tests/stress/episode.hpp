@@ -75,6 +75,8 @@ struct BadgeCount {
     std::size_t value = 0;
 };
 
+using News = weft::Events<std::uint64_t>;
+
 /// A few entities that are there throughout, and costly enough to spread.
 struct Pillar {
     std::uint32_t visits = 0;

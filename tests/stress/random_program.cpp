@@ -83,6 +83,11 @@ void set(Aim& aim, Entity target, std::uint16_t shots) {
     aim.shots = shots;
 }
 
+/// Null for an entity that is still staged.
+Entity committed(Entity entity) {
+    return weft::detail::is_provisional(entity) ? Entity{} : entity;
+}
+
 weft::World build(weft::Builder& builder, std::uint64_t seed) {
     builder.with<Gene>("gene", weft::plain).with<Shadow>("shadow", weft::plain);
     builder.with<Lineage>("lineage", weft::plain).with<Aim>("aim", weft::plain);
@@ -98,9 +103,7 @@ weft::World build(weft::Builder& builder, std::uint64_t seed) {
     builder.resource<Census>("census", weft::plain);
     builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
     builder.with<Sketch>("sketch", weft::local);
-    if (seed % 2 == 0) {
-        builder.track_each<Gene>();
-    }
+    builder.seed(seed);
     toggle_some<Gene, Lineage, Aim, Story, Marked>(builder, seed);
 
     builder.on_add<Story>([](Entity e, const Gene& gene, Stage stage, Sender<Mail> mail) {
@@ -149,14 +152,16 @@ private:
             } else {
                 const double length = RandomProgram::step_length * (1 + random_.below(5)) / 2;
                 const int most_runs = 1 + static_cast<int>(random_.below(4));
+                std::vector<weft::Capture> outer = std::exchange(captures_, {}); // None leads in.
                 add_steps(modified(list.fixed_step(name(), length, most_runs)), most / 2, true);
+                captures_ = std::move(outer);
             }
         }
         add_point(list);
     }
 
     void add_step(const weft::StepList& list) {
-        switch (random_.below(23)) {
+        switch (random_.below(26)) {
         case 0:
         case 1: return add_mutation(list);
         case 2:
@@ -178,6 +183,9 @@ private:
         case 18: return add_drawing(list);
         case 19: return add_soil(list);
         case 20: return add_measuring(list);
+        case 21: return add_chance(list);
+        case 22: return add_memory(list);
+        case 23: return add_switch(list);
         default: return add_point(list);
         }
     }
@@ -238,7 +246,8 @@ private:
                 gene.bits = mix(gene.bits + other.bits() + feud.shots);
             }
             switch (gene.bits % 16) {
-            case 0: return stage.link<DependsOn>(e, aim.target);
+            case 0:
+                return aim.target < e ? stage.link<DependsOn>(e, aim.target) : void(); // No cycles.
             case 1: return stage.unlink<Aim>(e, feuds.target(e));
             case 2: return stage.link(tally->youngest, e, Story{"news", {aim.target}});
             case 3: return gene.bits % 5 == 0 ? stage.remove_subtree(e) : void();
@@ -266,6 +275,37 @@ private:
                 gene.write().bits = mix(gene->bits + std::bit_cast<std::uint64_t>(since.seconds));
             }
         });
+    }
+
+    void add_chance(const weft::StepList& list) {
+        add_system(list, [](Gene& gene, weft::Rng rng) { gene.bits += rng(); });
+        modified(
+            list.system(name(), [](Gene& gene, Res<Tally> tally) { gene.bits += tally->turns++; })
+                .shuffled());
+        modified(list.job(name(), [](weft::World& world) {
+            world.iterate([](Gene& gene, weft::Rng rng) { gene.bits ^= rng(); });
+        }));
+    }
+
+    /// What a closure holds is in snapshots of its own schedule, and in no file.
+    void add_memory(const weft::StepList& list) {
+        if (program_->recipe.has_own_state) {
+            modified(
+                list.job(name(), [seen = std::vector<std::uint64_t>()](Res<Tally> tally) mutable {
+                    seen.push_back(tally->sum);
+                    tally->sum = mix(seen[seen.size() / 2] + seen.size());
+                }));
+        }
+    }
+
+    void add_switch(const weft::StepList& list) {
+        const weft::System switched =
+            list.system(name(), [](Gene& gene) { gene.bits = mix(gene.bits); });
+        if (program_->recipe.has_own_state && !program_->recipe.is_all_fixed) {
+            modified(list.job(name(), [switched](weft::World& world) {
+                switched.enable(world.resource<const Tally>().sum % 2 == 0);
+            }));
+        }
     }
 
     void add_soil(const weft::StepList& list) {
@@ -322,7 +362,6 @@ private:
                 gene.bits = mix(gene.bits + message);
             }
         });
-        modified(list.job(name(), [](Res<Mail> mail) { mail->clear(); }));
     }
 
     void add_hunt(const weft::StepList& list) {
@@ -332,11 +371,10 @@ private:
         });
         add_step_between(list);
         add_system(list, [](Entity e, Gene& gene, Res<const Hunt> hunt, View<const Aim> aims) {
-            if (const Aim* const aim = aims.try_get<Aim>(hunt->winner(e))) {
+            if (const Aim* const aim = aims.try_get<Aim>(committed(hunt->winner(e)))) {
                 gene.bits += aim->shots;
             }
         });
-        list.job(name(), [](Res<Hunt> hunt) { hunt->clear(); });
     }
 
     void add_step_between(const weft::StepList& list) {
@@ -395,7 +433,7 @@ private:
     void add_clock_reader(const weft::StepList& list) {
         modified(
             list.job(name(), [](Res<Tally> tally, Res<const Time> time, View<const Gene> genes) {
-                const Gene* const youngest = genes.try_get<Gene>(tally->youngest);
+                const Gene* const youngest = genes.try_get<Gene>(committed(tally->youngest));
                 for (const double seconds : {time->dt, time->elapsed, time->fraction}) {
                     tally->sum = mix(tally->sum + std::bit_cast<std::uint64_t>(seconds));
                 }
@@ -470,8 +508,31 @@ private:
 
 RandomProgram::RandomProgram(weft::Builder builder, Recipe how)
     : recipe(how), world(program::build(builder, how.seed)),
-      schedule(mix(how.seed) % 3 == 0 ? weft::Schedule(world, "program") : weft::Schedule(world)) {
-    program::Author(*this).write();
+      schedule(mix(how.seed) % 3 == 0 ? weft::Schedule(world, "program") : weft::Schedule(world)),
+      drawing(world, weft::local) {
+    using namespace program;
+    Author(*this).write();
+    drawing.system("sketch",
+                   [](Entity e, const Gene&, Stage stage, weft::Rng rng, Res<const Mail> mail) {
+                       if (rng.chance(0.1) || !(*mail)[e].empty()) {
+                           stage.attach(e, std::make_shared<int>());
+                       }
+                   });
+}
+
+void RandomProgram::run_frame(double dt, std::size_t draws) {
+    schedule.run(dt);
+    for (; draws > 0; --draws) {
+        drawing.run(dt);
+    }
+}
+
+void RandomProgram::stage_from_outside() {
+    using namespace program;
+    Tally& tally = world.resource<Tally>();
+    tally.youngest = world.insert(Gene{tally.sum, 1}, Shadow{}, Lineage{});
+    world.stage().attach(tally.youngest, Story{"from outside", {tally.youngest}});
+    world.resource<Mail>().send({tally.youngest, tally.sum});
 }
 
 void RandomProgram::populate() {
@@ -526,6 +587,9 @@ std::uint64_t RandomProgram::digest() {
     add(world.resource<const Census>().bits);
     const Tally& tally = world.resource<const Tally>();
     add(tally.turns, tally.sum, tally.youngest.bits());
+    if (recipe.is_all_fixed) { // What a channel shows between frames depends on their length.
+        return digest;
+    }
     for (const auto& [target, message] : world.resource<const Mail>()) {
         add(target.bits(), message);
     }

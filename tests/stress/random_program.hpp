@@ -15,6 +15,9 @@ struct Recipe {
     /// Lets readers of changes count their visits. Otherwise a visit too many changes nothing, as
     /// it must not where a reader starts afresh: in another world, or after a load.
     bool counts_changes = false;
+    /// Adds `mutable` closures and switches, which only a snapshot of the same schedule brings
+    /// back.
+    bool has_own_state = false;
 };
 
 /// A world and a schedule, made up from a seed, that use all of Weft's features together.
@@ -30,6 +33,12 @@ public:
 
     void populate();
 
+    /// Runs the schedule, and then draws so many times, which must change nothing.
+    void run_frame(double dt, std::size_t draws);
+
+    /// Between frames: stages and sends for the next one.
+    void stage_from_outside();
+
     /// Commits until nothing is staged, not even by hooks.
     void settle();
 
@@ -40,6 +49,7 @@ public:
     Recipe recipe;
     weft::World world;
     weft::Schedule schedule;        ///< For some seeds it has a clock of its own.
+    weft::Schedule drawing;         ///< Local.
     std::function<void()> at_start; ///< Called by a job that is the first step of the frame.
     std::function<void()> at_point; ///< Called by jobs all over the frame.
 };

@@ -7,6 +7,8 @@
 
 #include <bit>
 #include <chrono>
+#include <functional>
+#include <map>
 #include <optional>
 
 namespace stress {
@@ -62,6 +64,7 @@ struct Spec {
 };
 
 constexpr std::uint32_t capturing_closures = 2;
+constexpr std::uint32_t mail_reader = 10;
 constexpr std::uint32_t parallel_closures = 11;
 
 template <class Use>
@@ -101,7 +104,7 @@ void with_closure(const Spec& spec, Use use) {
                 mail.send({f.other, a.bits});
             }
         });
-    case 10:
+    case mail_reader:
         return use([](Entity e, A& a, Res<const Mail> mail) {
             for (const std::uint64_t message : (*mail)[e]) {
                 a.bits = mix(a.bits + message);
@@ -240,7 +243,30 @@ void call_system(weft::World& world, const Spec& spec, std::vector<IdSet>& captu
     });
 }
 
+/// Does by hand what a schedule does for a channel: each reader gets each letter once.
+class Post {
+public:
+    void around(weft::World& world, const Spec& spec, const std::function<void()>& system) {
+        Mail& mail = world.resource<Mail>();
+        if (spec.closure == mail_reader) {
+            for (std::size_t& next = next_[&spec]; next < sent_.size(); ++next) {
+                mail.send(sent_[next]);
+            }
+        }
+        system();
+        if (spec.closure != mail_reader) {
+            sent_.insert(sent_.end(), mail.begin(), mail.end());
+        }
+        mail.clear();
+    }
+
+private:
+    std::vector<Mail::Item> sent_;
+    std::map<const Spec*, std::size_t> next_;
+};
+
 void play_one_by_one(weft::World& world, const std::vector<Spec>& specs) {
+    Post post;
     for (std::uint64_t tick = 0; tick < frames; ++tick) {
         std::vector<IdSet> captures;
         for (const Spec& spec : specs) {
@@ -249,7 +275,9 @@ void play_one_by_one(weft::World& world, const std::vector<Spec>& specs) {
                 continue;
             }
             switch (spec.kind) {
-            case Spec::Kind::system: call_system(world, spec, captures); break;
+            case Spec::Kind::system:
+                post.around(world, spec, [&] { call_system(world, spec, captures); });
+                break;
             case Spec::Kind::job: world.access(job_of(spec)); break;
             case Spec::Kind::world_job: world_job_of(spec)(world); break;
             case Spec::Kind::removal: world.remove(combine(spec, captures)); break;
@@ -257,6 +285,7 @@ void play_one_by_one(weft::World& world, const std::vector<Spec>& specs) {
             }
         }
         world.insert_all();
+        world.insert_all(); // What the hook has staged.
     }
 }
 

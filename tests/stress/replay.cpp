@@ -46,7 +46,7 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
         case 0: return stage.attach(target, Gene{gene.bits + 1});
         case 1: return stage.attach(e, Marked{});
         case 2: return stage.detach<Marked>(e);
-        case 3: return stage.set_parent(e, target);
+        case 3: return target < e ? stage.set_parent(e, target) : void(); // No cycles.
         default: return gene.bits % 7 == 0 ? stage.remove(target) : void();
         }
     });
@@ -70,7 +70,7 @@ void step(weft::World& world, weft::IdSet& held, Random& random) {
         world.insert_all();
     }
     if (random.one_in(10)) {
-        world.shrink();
+        world.trim();
     }
 }
 

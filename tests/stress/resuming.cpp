@@ -16,15 +16,20 @@ weft::Builder shaken_at_times(int threads, Random& random) {
     return random.one_in(8) ? builder.shake(random.next()) : builder;
 }
 
-/// Runs all frames, and calls `visit(frame)` at each point in that frame, and just after it.
+/// Runs all frames, and calls `visit(next_frame)` before them, with work staged, then at each point
+/// in a frame, and just after it.
 template <class Visit>
 void play(RandomProgram& program, std::span<const double> frames, Visit visit) {
     program.populate();
-    std::size_t frame = 0;
-    program.at_point = [&] { visit(frame); };
-    for (; frame < frames.size(); ++frame) {
-        program.schedule.run(frames[frame]);
-        visit(frame);
+    program.run_frame(RandomProgram::step_length, 0);
+    program.stage_from_outside();
+    std::size_t next = 0;
+    visit(next);
+    program.at_point = [&] { visit(next); };
+    for (const double dt : frames) {
+        ++next;
+        program.run_frame(dt, next % 2);
+        visit(next);
     }
     program.at_point = nullptr;
     program.settle();
@@ -37,29 +42,33 @@ std::string check_resuming(std::uint64_t seed, int threads, const std::filesyste
     const bool is_saved = random.one_in(3) && !file.empty();
     const bool is_same_world = random.one_in(3);
     const bool is_restored_in_job = random.one_in(3);
-    const Recipe recipe{.seed = seed, .counts_changes = is_same_world && !is_saved};
+    const Recipe recipe{.seed = seed,
+                        .counts_changes = is_same_world && !is_saved,
+                        .has_own_state = is_same_world && !is_saved};
     std::vector<double> frames(3 + random.below(4));
     std::ranges::generate(frames, [&] { return 0.013 * random.below(20); });
 
     // A run that nothing disturbs, which also counts the points before the last frame.
     RandomProgram undisturbed(weft::Builder().threads(1), recipe);
     std::uint32_t points = 0;
-    play(undisturbed, frames, [&](std::size_t frame) { points += frame + 1 < frames.size(); });
+    play(undisturbed, frames, [&](std::size_t next) { points += next < frames.size(); });
 
     RandomProgram original(shaken_at_times(random.one_in(2) ? threads : 1, random), recipe);
     weft::Snapshot snapshot;
     std::size_t next_frame = 0;
-    play(original, frames, [&, countdown = 1 + random.below(points)](std::size_t frame) mutable {
-        if (--countdown != 0) {
-            return;
-        }
-        next_frame = frame + 1;
-        if (is_saved) {
-            weft::save(original.world, file);
-        } else {
-            weft::snapshot(original.world, snapshot);
-        }
-    });
+    play(original, frames,
+         [&,
+          countdown = 1 + random.below(random.one_in(10) ? 1 : points)](std::size_t next) mutable {
+             if (--countdown != 0) {
+                 return;
+             }
+             next_frame = next;
+             if (is_saved) {
+                 weft::save(original.world, file);
+             } else {
+                 weft::snapshot(original.world, snapshot);
+             }
+         });
     if (const auto difference = weft::diff(undisturbed.world, original.world)) {
         return "a run that takes a snapshot differs: " + difference->message;
     }
@@ -82,7 +91,7 @@ std::string check_resuming(std::uint64_t seed, int threads, const std::filesyste
         resumed.at_start();
     }
     for (const double dt : std::span(frames).subspan(next_frame)) {
-        resumed.schedule.run(dt);
+        resumed.run_frame(dt, random.below(3));
     }
     resumed.at_start = nullptr;
     resumed.settle();
@@ -113,7 +122,7 @@ std::string check_frame_cuts(std::uint64_t seed, int threads) {
             left -= quarters;
         }
         RandomProgram program(std::move(builder), recipe);
-        play(program, frames, [](std::size_t /*frame*/) {});
+        play(program, frames, [](std::size_t /*next*/) {});
         return program.digest();
     };
     const std::uint64_t in_short_frames = digest_after(weft::Builder().threads(1), 4);

@@ -84,7 +84,7 @@ TEST_CASE("when workers stage for one entity, the last in serial order wins") {
         50'000);
 }
 
-TEST_CASE("a provisional handle is a target within its commit, and dead after it") {
+TEST_CASE("a provisional handle is a target within its commit, and in the next") {
     World world = make_world();
     const Entity kept = world.insert(Number{1}, Frozen{});
     const Entity dropped = world.insert(Number{2}, Counted{});
@@ -99,24 +99,25 @@ TEST_CASE("a provisional handle is a target within its commit, and dead after it
 
     world.stage().remove(kept);
     world.insert_all();
-    CHECK(world.alive(real));
-    CHECK(world.resolve(kept) == Entity{});
+    CHECK_FALSE(world.alive(real));
+    CHECK_FALSE(world.alive(kept));
 }
 
 TEST_CASE("a worker stages a parent, then a child that refers to it") {
     World world = family_world();
-    const Entity stale = world.insert(Mortal{});
+    const Entity earlier = world.insert(Mortal{});
     const Entity real = *populate(world, 40'000).begin();
+    const Entity resolved = world.resolve(earlier);
     world.iterate([&](Entity e, const Number& n) {
         const Entity parent = world.insert(Health{n.value});
-        const Entity child = world.insert(n, Child{parent, {real, stale}});
+        const Entity child = world.insert(n, Child{parent, {real, earlier}});
         world.stage().attach(e, Team{{parent, child}});
     });
     world.insert_all();
     using Everything = weft::View<const Health, const Child>;
     const IdSet children = world.iterate([&](const Number& n, const Child& c, Everything view) {
         return view.get<Health>(c.parent).now == n.value &&
-               c.siblings == std::array{real, Entity{}};
+               c.siblings == std::array{real, resolved};
     });
     const IdSet teams = world.iterate([](const Team& team, Everything view) {
         return view.get<Child>(team.members.at(1)).parent == team.members.at(0);

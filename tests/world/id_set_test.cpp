@@ -99,7 +99,7 @@ TEST_CASE("a held set loses removed members, follows moved ones, and takes in no
     for (const int k : {2, 5, 7}) {
         world.remove(multiples(world, k));
         populate(world, 1000, Mortal{});
-        world.shrink();
+        world.trim();
     }
     const auto left = [](int n) { return n % 3 == 0 && n % 2 != 0 && n % 5 != 0 && n % 7 != 0; };
     const auto contained = [&] {
@@ -248,7 +248,7 @@ TEST_CASE(
         }
         if (step % 200 == 199) {
             world.detach<Frozen>(everyone(world));
-            world.shrink();
+            world.trim();
         }
         for (std::size_t i = 0; step % reads_every == 0 && i < sets.size(); ++i) {
             REQUIRE(sets[i] ==

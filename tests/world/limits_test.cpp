@@ -20,7 +20,7 @@ TEST_CASE("a slot is retired at its last generation, so old handles stay dead") 
             world.remove(born);
         }
         if (round % 7 == 0) {
-            world.shrink();
+            world.trim();
         }
         validate(world);
     }
@@ -40,7 +40,6 @@ TEST_CASE("the real last generation does not wrap, or turn provisional") {
     entities.reserve_frees(1);
     REQUIRE(entities.free_slot(veteran, entities.begin_frees(1)[0]));
     entities.retire_exhausted_slots();
-    entities.shrink();
     entities.validate();
     CHECK(entities.find(veteran) == nullptr);
     CHECK(entities.next_handles(1).recycled.empty());

@@ -254,4 +254,13 @@ TEST_CASE("range-for, first and find follow the query's order") {
     CHECK(world.size() == all.size());
 }
 
+TEST_CASE("collect_into replaces a vector's contents, and keeps its memory") {
+    World world = make_world();
+    populate(world, 5);
+    std::vector<int> values(9, 9);
+    const int* const memory = values.data();
+    world.query().collect_into(values, [](const Number& n) { return n.value; });
+    CHECK((values == sequence(5) && values.data() == memory));
+}
+
 } // namespace test

@@ -84,7 +84,6 @@ template <int... N>
 void check_all_combinations(std::integer_sequence<int, N...> /*unused*/) {
     weft::Builder b = builder();
     World world = (b.with<Bit<N>>(), ...).build();
-    const std::size_t bare = world.stats().bytes;
     constexpr std::size_t count = 1 << sizeof...(N);
     const IdSet all = populate(world, count);
     (world.attach(where(world, [](int n) { return (n >> N & 1) != 0; }), Bit<N>{}), ...);
@@ -92,10 +91,11 @@ void check_all_combinations(std::integer_sequence<int, N...> /*unused*/) {
     CHECK(world.stats().bytes < count * 1000);
     CHECK(numbers(world, world.query().with<Bit<N>...>().ids()) == std::vector{int(count) - 1});
 
+    const std::size_t full = world.stats().bytes;
     CHECK(world.remove(all) == count);
-    world.shrink();
-    CHECK(world.stats().tables == 0); // So a pass has none to look through.
-    CHECK(world.stats().bytes < bare + 1000);
+    world.trim();
+    CHECK(world.stats().bytes <= full - count * (sizeof(Entity) + sizeof(Number)));
+    CHECK(world.stats().tables == count); // Their order decides that of later entities.
 }
 
 class CountingResource final : public std::pmr::memory_resource {
@@ -118,7 +118,7 @@ private:
 
 } // namespace
 
-TEST_CASE("a table for each combination of 14 tags takes memory in proportion, and gives it back") {
+TEST_CASE("a table for each combination of 14 tags takes memory in proportion") {
     check_all_combinations(std::make_integer_sequence<int, 14>{});
 }
 

@@ -112,16 +112,16 @@ TEST_CASE("spawn puts each value in its column, however many types it is given")
     check_spawns(std::make_integer_sequence<int, 12>{});
 }
 
-TEST_CASE("single calls find their tables again after tables have been dropped") {
+TEST_CASE("single calls find their tables again after a trim") {
     World world = make_world();
     for (int round = 0; round < 3; ++round) {
         const Entity e = world.spawn(Number{round});
         world.attach(e, Health{round});
         world.detach<Number>(e);
-        world.shrink();
+        world.trim();
         validate(world);
         CHECK(world.get<Health>(e).now == round);
-        CHECK(world.stats().tables == 1);
+        CHECK(world.stats().tables == 3);
     }
 }
 

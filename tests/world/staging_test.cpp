@@ -15,13 +15,13 @@ TEST_CASE("an insert shows only once it is committed") {
     const Entity real = world.resolve(provisional);
     CHECK(handles(born) == std::vector{real});
     CHECK(world.get<Health>(real).now == 3);
-    CHECK_FALSE(world.alive(provisional));
-    CHECK(world.resolve(real) == Entity{});
+    CHECK(world.alive(provisional));
+    CHECK(world.resolve(real) == real);
 
     CHECK(world.insert_all().empty());
     CHECK(world.resolve(provisional) == real);
     populate(world, 1);
-    CHECK(world.resolve(provisional) == Entity{});
+    check_error([&] { static_cast<void>(world.resolve(provisional)); }, {"has expired"});
 }
 
 TEST_CASE("each provisional handle from a pass resolves to its own entity") {

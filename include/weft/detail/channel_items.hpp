@@ -31,6 +31,9 @@ struct ChannelAllocator : std::allocator<T> {
 template <class Item>
 using ChannelItems = std::vector<Item, ChannelAllocator<Item>>;
 
+/// For a thread that has a claim on the world.
+bool is_in_frame(const Core& core) noexcept;
+
 /// A memcpy on the world's workers.
 void copy_in_parallel(const Core& core, void* to, const void* from, std::size_t bytes) noexcept;
 

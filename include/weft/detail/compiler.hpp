@@ -5,6 +5,13 @@
 
 #include <cstdint>
 
+#if !defined(WEFT_ALLOW_FAST_MATH) && (defined(__FAST_MATH__) || defined(_M_FP_FAST) ||            \
+                                       (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__))
+// clang-format off
+#error "weft: fast-math removes the checks for NaN, and lets results depend on the thread count; drop the flag, or define WEFT_ALLOW_FAST_MATH to accept that"
+// clang-format on
+#endif
+
 #if defined(__GNUC__) && !defined(WEFT_NO_EXTENSIONS)
 #define WEFT_GNU_EXTENSIONS
 #endif

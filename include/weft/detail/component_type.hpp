@@ -36,6 +36,10 @@ inline constexpr bool is_tag = std::is_empty_v<T> && std::is_trivially_copyable_
 template <class T>
 inline constexpr bool can_toggle = true;
 
+/// Whether it is GlobalId: a `std::uint64_t` that names its entity in the place of the handle.
+template <class T>
+inline constexpr bool is_identity = false;
+
 template <class T>
 alignas(T) inline constinit std::array<std::byte, sizeof(T)> tag_object{};
 

@@ -3,6 +3,7 @@
 // The way from a handle to a value. It takes two cache misses, and a processor overlaps those of
 // successive lookups only if each is a few instructions long; so this much of storage is inline.
 
+#include <weft/detail/compiler.hpp>
 #include <weft/detail/component_mask.hpp>
 #include <weft/entity.hpp>
 
@@ -21,6 +22,25 @@ constexpr Slot slot_of(Entity entity) {
 }
 constexpr Generation generation_of(Entity entity) {
     return static_cast<Generation>(entity.bits() >> 32);
+}
+
+inline constexpr std::uint64_t provisional_bit = std::uint64_t{1} << 63;
+
+constexpr bool is_provisional(Entity entity) {
+    return (entity.bits() & provisional_bit) != 0;
+}
+
+class ProvisionalMap;
+
+/// The real handle of a staged entity. Throws Error before its commit, and once it has expired.
+WEFT_COLD Entity committed_handle(const ProvisionalMap& map, Entity provisional);
+
+/// As `committed_handle`, but it returns the provisional handle in place of an Error.
+WEFT_COLD Entity latest_handle(const ProvisionalMap& map, Entity provisional) noexcept;
+
+/// For any handle, and a map that may be null.
+inline Entity latest_handle(const ProvisionalMap* map, Entity handle) noexcept {
+    return is_provisional(handle) && map != nullptr ? latest_handle(*map, handle) : handle;
 }
 
 /// A table's place in storage order.
@@ -79,6 +99,12 @@ struct Directory {
     /// which is where `TableId::none` leads. Before a table's first component is its ToggledEntry
     /// for each component, or null if it has no toggled column.
     std::byte* const* const* columns;
+    const ProvisionalMap* provisional;
+
+    /// The handle that the other functions here take, for one that a user has given.
+    [[nodiscard]] Entity real(Entity given) const {
+        return is_provisional(given) ? committed_handle(*provisional, given) : given;
+    }
 
     /// The entity's value, or what `otherwise()` returns if it is dead or lacks the component.
     /// Values are `size` bytes apart. Unless `MayToggle`, it finds no toggled component.

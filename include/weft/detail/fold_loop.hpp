@@ -3,7 +3,47 @@
 #include <weft/detail/compiler.hpp>
 #include <weft/detail/piece_loops.hpp>
 
+#include <concepts>
+#include <cstring>
+
 namespace weft::detail {
+
+template <class T>
+constexpr bool can_compare() {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+        return true;
+    } else if constexpr (requires { typename T::value_type; }) { // Its `==` claims to fit any.
+        return std::equality_comparable<T> && std::equality_comparable<typename T::value_type> &&
+               can_compare<typename T::value_type>();
+    } else if constexpr (requires { typename T::second_type; }) {
+        return std::equality_comparable<typename T::first_type> &&
+               std::equality_comparable<typename T::second_type> &&
+               can_compare<typename T::second_type>();
+    } else {
+        return std::equality_comparable<T> && !requires { std::tuple_size<T>::value; };
+    }
+}
+
+/// Whether it is known that each piece of a fold may begin with `start`, and that still counts
+/// once.
+template <class T, class Merge>
+bool is_neutral(const T& start, Merge& merge) {
+    if constexpr (std::is_trivially_copyable_v<T>) {
+        // Copies of the bytes, so that the padding is equal too.
+        alignas(T) std::array<std::byte, sizeof(T)> twice{};
+        if (std::memcmp(twice.data(), std::addressof(start), sizeof(T)) != 0) {
+            std::memcpy(twice.data(), std::addressof(start), sizeof(T));
+            merge(*typed<T>(twice.data()), start);
+        }
+        return std::memcmp(twice.data(), std::addressof(start), sizeof(T)) == 0;
+    } else if constexpr (can_compare<T>()) {
+        T twice = start;
+        merge(twice, start);
+        return twice == start;
+    } else {
+        return false;
+    }
+}
 
 /// The loop of `fold`. It can run again and again, and `take` has each run's result.
 template <class T, class Add, class Merge, class Parameters = typename Signature<Add>::Parameters>
@@ -20,8 +60,14 @@ public:
         T* total;
     };
 
-    FoldLoop(T empty, Add add, Merge merge)
-        : empty_(std::move(empty)), add_(std::move(add)), merge_(std::move(merge)) {}
+    FoldLoop(T start, Add add, Merge merge)
+        : start_(std::move(start)), add_(std::move(add)), merge_(std::move(merge)),
+          can_split_(is_neutral(start_, merge_)) {}
+
+    /// If not, it must run on one thread, and all rows go into one total.
+    [[nodiscard]] bool can_split() const { return can_split_; }
+
+    [[nodiscard]] Add& add() { return add_; }
 
     static constexpr const Kernel* kernel() {
         return &PieceKernel<FoldLoop, Row, SplitPolicy::few_pieces>::kernel;
@@ -29,13 +75,13 @@ public:
 
     void prepare(std::size_t /*rows*/, std::size_t pieces) {
         pieces_.clear();
-        pieces_.resize(pieces);
+        pieces_.resize(can_split_ || pieces == 0 ? pieces : 1);
     }
 
     void run(const Rows& rows) {
-        std::optional<T>& total = pieces_[rows.piece].total;
+        std::optional<T>& total = pieces_[can_split_ ? rows.piece : 0].total;
         if (!total) {
-            total.emplace(empty_);
+            total.emplace(start_);
         }
         if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= 64) {
             T in_registers = *total;
@@ -53,7 +99,7 @@ public:
     }
 
     T take() {
-        T result = pieces_.empty() ? empty_ : std::move(*pieces_[0].total);
+        T result = pieces_.empty() ? start_ : std::move(*pieces_[0].total);
         pieces_.clear();
         return result;
     }
@@ -74,16 +120,22 @@ private:
             return;
         }
         Arguments<Row>::with_columns(rows, [&](ElementOf<Ps>*... columns) {
-            WEFT_UNROLL(4) // It is often one instruction long.
-            for (std::size_t i = rows.first; i < rows.first + rows.count; ++i) {
-                Arguments<Row>::call(row, i, columns...);
+            std::size_t i = rows.first;
+            try {
+                WEFT_UNROLL(4) // It is often one instruction long.
+                for (; i < rows.first + rows.count; ++i) {
+                    Arguments<Row>::call(row, i, columns...);
+                }
+            } catch (const Error& error) {
+                Arguments<Row>::rethrow(error, rows, i);
             }
         });
     }
 
-    T empty_;
+    T start_;
     Add add_;
     Merge merge_;
+    bool can_split_;
     std::vector<Piece> pieces_;
 };
 

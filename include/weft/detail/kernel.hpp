@@ -5,6 +5,7 @@
 #include <weft/detail/compiler.hpp>
 #include <weft/detail/directory.hpp>
 #include <weft/detail/signature.hpp>
+#include <weft/error.hpp>
 
 #include <array>
 #include <atomic>
@@ -17,7 +18,8 @@ namespace weft::detail {
 
 /// Some rows of one table: `count` of them from `first` on, or those at `first + indices[i]`.
 struct Rows {
-    std::byte* const* columns; ///< One per parameter; null for an absent optional component.
+    /// One per parameter; null for an absent optional component. In a system, the handles follow.
+    std::byte* const* columns;
     std::size_t first;
     std::size_t count;
     std::size_t grouped = 0; ///< How many of them, from the first, go through the vector loop.
@@ -68,6 +70,11 @@ inline void keep_iterations_apart() {
     }
 }
 
+/// For an Error that is being handled: throws it again, and names the entity unless `handles` is
+/// null.
+[[noreturn]] WEFT_COLD void rethrow_at(const Error& error, const std::byte* handles,
+                                       std::size_t row);
+
 /// The parameters of `Fn`, on the way in and out of the core.
 template <class Fn, class Parameters = typename Signature<Fn>::Parameters>
 struct Arguments;
@@ -90,6 +97,10 @@ struct Arguments<Fn, TypeList<Ps...>> {
         return fn(ParameterTraits<Ps>::at(columns, row)...);
     }
 
+    [[noreturn]] static void rethrow(const Error& error, const Rows& rows, std::size_t row) {
+        rethrow_at(error, rows.columns[sizeof...(Ps)], row);
+    }
+
     /// The column of parameter `P`, which is the `I`-th; or null if it is optional, and the row
     /// lacks it.
     template <class P, std::size_t I>
@@ -106,10 +117,14 @@ struct Arguments<Fn, TypeList<Ps...>> {
     /// Calls `fn` for the `i`-th of the rows.
     static decltype(auto) call_nth(Fn& fn, const Rows& rows, std::size_t i) {
         const std::size_t row = rows.first + (rows.indices != nullptr ? rows.indices[i] : i);
-        return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
-            return call(fn, row,
-                        if_present<Ps, I>(typed<ElementOf<Ps>>(rows.columns[I]), rows, row)...);
-        }(std::index_sequence_for<Ps...>{});
+        try {
+            return [&]<std::size_t... I>(std::index_sequence<I...>) -> decltype(auto) {
+                return call(fn, row,
+                            if_present<Ps, I>(typed<ElementOf<Ps>>(rows.columns[I]), rows, row)...);
+            }(std::index_sequence_for<Ps...>{});
+        } catch (const Error& error) {
+            rethrow(error, rows, row);
+        }
     }
 
     /// Calls `use(i, result)` with what `fn` returns for each of the rows. For consecutive rows, it
@@ -123,8 +138,13 @@ struct Arguments<Fn, TypeList<Ps...>> {
             return;
         }
         with_columns(rows, [&](ElementOf<Ps>*... columns) {
-            for (std::size_t i = 0; i < rows.count; ++i) {
-                use(i, call(fn, rows.first + i, columns...));
+            std::size_t i = 0;
+            try {
+                for (; i < rows.count; ++i) {
+                    use(i, call(fn, rows.first + i, columns...));
+                }
+            } catch (const Error& error) {
+                rethrow(error, rows, rows.first + i);
             }
         });
     }
@@ -180,16 +200,22 @@ class RowLoop<Fn, TypeList<Ps...>> {
         const std::size_t first = rows.first;
         const std::size_t count = rows.count;
         const std::size_t grouped = rows.grouped;
-        for (std::size_t group = 0; group < grouped; group += group_rows) {
-            WEFT_UNROLL(1) // Or g++ would unroll it before it tried to vectorise it.
-            for (std::size_t i = 0; i < group_rows; ++i) { // The vector loop.
-                visit(fn, flags, first, group + i, columns...);
+        std::size_t offset = 0; // Only a closure that may throw has to keep this.
+        try {
+            for (std::size_t group = 0; group < grouped; group += group_rows) {
+                WEFT_UNROLL(1) // Or g++ would unroll it before it tried to vectorise it.
+                for (std::size_t i = 0; i < group_rows; ++i) { // The vector loop.
+                    offset = group + i;
+                    visit(fn, flags, first, offset, columns...);
+                }
+                keep_iterations_apart();
             }
-            keep_iterations_apart();
-        }
-        for (std::size_t i = grouped; i < count; ++i) {
-            visit(fn, flags, first, i, columns...);
-            keep_iterations_apart();
+            for (offset = grouped; offset < count; ++offset) {
+                visit(fn, flags, first, offset, columns...);
+                keep_iterations_apart();
+            }
+        } catch (const Error& error) {
+            Args::rethrow(error, rows, first + offset);
         }
     }
 
@@ -206,9 +232,13 @@ class RowLoop<Fn, TypeList<Ps...>> {
                 rows.columns[I]...};
             for (std::size_t i = 0; i < rows.count; ++i) {
                 const std::size_t offset = rows.indices != nullptr ? rows.indices[i] : i;
-                visit(fn, rows.flags, rows.first, offset,
-                      Args::template if_present<Ps, I>(typed<ElementOf<Ps>>(columns[I]), rows,
-                                                       rows.first + offset)...);
+                try {
+                    visit(fn, rows.flags, rows.first, offset,
+                          Args::template if_present<Ps, I>(typed<ElementOf<Ps>>(columns[I]), rows,
+                                                           rows.first + offset)...);
+                } catch (const Error& error) {
+                    Args::rethrow(error, rows, rows.first + offset);
+                }
             }
         }(std::index_sequence_for<Ps...>{});
     }
@@ -234,10 +264,6 @@ public:
 
 template <class Fn, Threading How>
 inline constexpr Kernel kernel_of = RowLoop<Fn>::template make_kernel<How>();
-
-/// Whether it is `weft::Next`, whose header is optional.
-template <class Result>
-inline constexpr bool is_next = false;
 
 /// A serial loop that ends when the closure returns `Stop`.
 template <class Fn, ResultOf<Fn> Stop>

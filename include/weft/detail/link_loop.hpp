@@ -5,6 +5,7 @@
 #include <weft/detail/link_lists.hpp>
 #include <weft/detail/pass.hpp>
 #include <weft/detail/world_link.hpp>
+#include <weft/sim/rng.hpp>
 
 namespace weft::detail {
 
@@ -41,16 +42,26 @@ struct LinkLoop<Fn, T, TypeList<Source, Target, V&, Ps...>> {
     static constexpr bool takes = (... || std::is_same_v<std::remove_cvref_t<Ps>, P>);
     static constexpr bool sends = (... || (ParameterTraits<Ps>::description.role == Role::sender));
 
+    template <class P>
+    static auto argument(std::byte* column, const LinkBatch& batch, LinkVisit link) {
+        if constexpr (ParameterTraits<P>::description.role == Role::rng) {
+            return typed<const RngSource>(typed<std::byte*>(column)[row_binding])
+                ->branch(handle_in(batch.entries, link.target).bits())
+                .for_own(handle_in(batch.entries, link.source).bits());
+        } else {
+            return ParameterTraits<P>::at(typed<ElementOf<P>>(column), 0);
+        }
+    }
+
     static void run(std::byte* closure, const Rows& rows) {
         [&fn = *typed<Fn>(closure), rows]<std::size_t... I>(std::index_sequence<I...>) {
             const LinkBatch batch = *typed<const LinkBatch>(rows.columns[0]);
             for (std::size_t i = 0; i < rows.count; ++i) {
                 const LinkVisit link = batch.links[i];
                 const auto call = [&] {
-                    return fn(
-                        handle_in(batch.entries, link.source),
-                        handle_in(batch.entries, link.target), *typed<V>(link.value),
-                        ParameterTraits<Ps>::at(typed<ElementOf<Ps>>(rows.columns[I + 1]), 0)...);
+                    return fn(handle_in(batch.entries, link.source),
+                              handle_in(batch.entries, link.target), *typed<V>(link.value),
+                              argument<Ps>(rows.columns[I + 1], batch, link)...);
                 };
                 if constexpr (std::is_void_v<ResultOf<Fn>>) {
                     call();

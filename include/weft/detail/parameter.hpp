@@ -24,11 +24,12 @@ enum class Role : std::uint8_t {
     link, ///< The value that a closure over links takes.
     mut,
     replaced,
-    since_last_run
+    since_last_run,
+    rng
 };
 
-/// The column of a Mut is an array of these.
-enum MutColumn : std::uint8_t { mut_values, mut_handles, mut_binding, mut_columns };
+/// The column of a Mut or an Rng is an array of these.
+enum RowColumn : std::uint8_t { row_values, row_handles, row_binding, row_columns };
 
 /// What one parameter of a closure asks for.
 struct Parameter {

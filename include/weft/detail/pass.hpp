@@ -5,6 +5,7 @@
 #include <weft/key.hpp>
 
 #include <array>
+#include <bit>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,6 +21,42 @@ struct Closure {
     std::byte* object;
 };
 
+/// An object of the user's that changes as it is called, so that snapshots must copy it.
+struct OwnedState {
+    template <class T>
+    static OwnedState of(T& object) {
+        OwnedState state{bytes_of(object)};
+        if constexpr (std::is_copy_constructible_v<T>) {
+            state.copy = [](const void* from) -> std::shared_ptr<void> {
+                return std::make_shared<T>(*static_cast<const T*>(from));
+            };
+            state.replace = [](void* old, void* from) noexcept {
+                static_cast<T*>(old)->~T(); // A lambda cannot be assigned.
+                ::new (old) T(std::move(*static_cast<T*>(from)));
+            };
+        }
+        return state;
+    }
+
+    void* object = nullptr; ///< Null if there is nothing that changes.
+    std::shared_ptr<void> (*copy)(const void* from) = nullptr; ///< Null if it cannot be copied.
+    void (*replace)(void* old, void* from) noexcept = nullptr;
+};
+
+/// Whether an object may lead to something outside itself. `bit_cast` is no constant expression
+/// for a type that holds a pointer or a reference at any depth.
+template <class T>
+constexpr bool may_hold_address() {
+    if constexpr (std::is_empty_v<T> || std::is_pointer_v<T>) { // Such a closure is a function.
+        return false;
+    } else if constexpr (!std::is_trivially_copyable_v<T> || sizeof(T) > 4096) {
+        return true;
+    } else {
+        using Zeros = std::array<unsigned char, sizeof(T)>;
+        return !requires { typename std::bool_constant<(void(std::bit_cast<T>(Zeros{})), true)>; };
+    }
+}
+
 /// A closure that a query or a schedule owns. Whether it runs in parallel is settled later, so it
 /// brings the loops for both.
 struct OwnedClosure {
@@ -31,9 +68,11 @@ struct OwnedClosure {
     }
 
     const Kernel* serial = nullptr;
-    const Kernel* parallel = nullptr; ///< Null if workers would race on it.
-    const char* race = nullptr;       ///< Why they would.
+    const Kernel* parallel = nullptr; ///< Null if it must run on one thread.
+    const char* race = nullptr;       ///< Why workers would race on it, if that is why.
     std::shared_ptr<void> object;
+    bool holds_address = false;
+    OwnedState state = {};
 };
 
 template <class Fn>

@@ -94,6 +94,13 @@ auto converted(Fn& fn) {
     }
 }
 
+template <class T, class Value, class Combine>
+constexpr void check_reduce() {
+    static_assert(!narrows<Value, T> && !truncates<std::invoke_result_t<const Combine&, T, T>, T>,
+                  "weft: reduce would narrow each value to the type of its start; start from 0.0 "
+                  "or std::size_t{0}, or convert the value in the closure");
+}
+
 template <class T, class Fn, class Combine>
 class ReduceLoop {
 public:
@@ -186,6 +193,9 @@ void read_keys(const Pass& sorted, Closure key);
 /// The numbers from 0 up, one for each entity of a pass that is being sorted.
 std::vector<std::uint32_t> storage_order(const Pass& sorted);
 
+/// Those numbers in random order, drawn as an Rng parameter of the pass would.
+std::vector<std::uint32_t> random_order(const Pass& sorted);
+
 /// The key closure of a sorted query, with its type erased.
 class Sorter {
 public:
@@ -197,6 +207,11 @@ public:
     [[nodiscard]] virtual std::vector<std::uint32_t> order(const Pass& pass) const = 0;
 
     [[nodiscard]] virtual bool is_shuffle() const { return false; }
+
+    /// Whether it calls `random_order`.
+    [[nodiscard]] virtual bool draws() const = 0;
+
+    [[nodiscard]] virtual bool holds_address() const { return false; }
 };
 
 /// A strict weak order even for floating-point keys: NaN goes last.
@@ -233,33 +248,19 @@ public:
         return places;
     }
 
+    [[nodiscard]] bool draws() const override { return shuffle_ && shuffle_->draws(); }
+
+    [[nodiscard]] bool holds_address() const override { return may_hold_address<Fn>(); }
+
 private:
     Fn key_;
     std::shared_ptr<const Sorter> shuffle_;
 };
 
-/// It is `weft::Rng`, whose header is optional.
-template <class Generator>
-concept RandomDraws =
-    requires(Generator& rng, std::vector<std::uint32_t>& places) { rng.shuffle(places); };
+/// A random order, which follows from the world's seed.
+std::shared_ptr<const Sorter> make_shuffler();
 
-template <class Generator>
-class Shuffler final : public Sorter {
-public:
-    explicit Shuffler(std::uint64_t seed) : seed_(seed) {}
-
-    [[nodiscard]] std::span<const Parameter> parameters() const override { return {}; }
-
-    [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
-        std::vector<std::uint32_t> places = storage_order(pass);
-        Generator(seed_, 0, std::uint64_t{0}).shuffle(places);
-        return places;
-    }
-
-    [[nodiscard]] bool is_shuffle() const override { return true; }
-
-private:
-    std::uint64_t seed_;
-};
+/// A random order, which follows from `seed` and from how often it has been used.
+std::shared_ptr<const Sorter> make_shuffler(Core& core, std::uint64_t seed);
 
 } // namespace weft::detail

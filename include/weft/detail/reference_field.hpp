@@ -101,21 +101,4 @@ ReferenceField make_reference_field(Field T::*member) {
     });
 }
 
-/// How a commit reaches the handles in a resource that is an Events, a Mailbox or a Contest.
-struct ChannelType {
-    const ComponentType* payload; ///< Its event, message or target.
-    bool has_handles;             ///< Besides those that `refs` declares in the payload.
-    /// Renames the handles in the items that are not settled yet.
-    void (*rename)(std::byte* channel, std::span<const ReferenceField> payload_fields,
-                   HandleMap map) noexcept;
-    /// Says whether that changed any, and whether it left none that is provisional.
-    void (*finish)(std::byte* channel, bool changed, bool settled) noexcept;
-};
-
-/// Null unless `R` is a channel, whose header specialises this.
-template <class R>
-struct ChannelTypeOf {
-    static constexpr const ChannelType* value = nullptr;
-};
-
 } // namespace weft::detail

@@ -8,6 +8,7 @@
 #include <weft/detail/component_type.hpp>
 #include <weft/detail/directory.hpp>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 
@@ -50,6 +51,7 @@ struct TypeIndex {
 /// What a thread is in the middle of.
 struct ThreadActivity {
     const CallbackContext* callback = nullptr;
+    Core* held_world = nullptr; ///< By a frame, a collective call or `edit`.
     /// For as long as `edit` keeps this world's structure locked: not in a pass or a frame.
     Core* edited_world = nullptr;
 };
@@ -90,11 +92,14 @@ struct ToggledRow {
 };
 
 struct Shortcut {
-    /// Whether the calling thread may make an unclaimed call.
-    [[nodiscard]] bool is_outside() const {
+    /// Whether the calling thread may read values with no claim: it holds the world, or nobody has
+    /// claimed any of it.
+    [[nodiscard]] bool is_unclaimed() const {
         const ThreadActivity* const thread = idle_thread();
+        // The load pairs with the release of the latest claim.
         return thread != nullptr &&
-               (thread->edited_world == core || thread->edited_world == nullptr);
+               (thread->held_world == core ||
+                (thread->held_world == nullptr && claims->load(std::memory_order_acquire) == 0));
     }
 
     /// Whether it may glance with no lock.
@@ -125,6 +130,7 @@ struct Shortcut {
 
     const char* builder = nullptr; ///< The `this_module` of the copy that built the world.
     const Core* core = nullptr;
+    const std::atomic<std::uintptr_t>* claims = nullptr; ///< The word of the world's lock.
     const Directory* directory = nullptr;
     TypeIndex types;
     /// Those with a hook or a `Removals`. Null in a world with no toggled component.

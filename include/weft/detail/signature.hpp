@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -64,6 +65,39 @@ template <class... Bools>
 inline constexpr std::size_t capture_count<std::tuple<Bools...>> =
     (... && std::is_same_v<Bools, bool>) ? sizeof...(Bools) : 0;
 
+/// Whether a result `R` of the closure `Fn` leads into the world, and so is good only under a
+/// claim.
+template <class R, class Fn>
+inline constexpr bool needs_claim = requires {
+    requires ParameterTraits<R>::description.role == Role::view ||
+                     ParameterTraits<R>::description.role == Role::resource ||
+                     ParameterTraits<R>::description.role == Role::sender ||
+                     ParameterTraits<R>::description.role == Role::links;
+};
+template <class T, class Fn>
+inline constexpr bool needs_claim<T*, Fn> =
+    Signature<Fn>::Resources::template has<T> || Signature<Fn>::Viewed::template has<T>;
+template <class T, class Fn>
+inline constexpr bool needs_claim<T&, Fn> = needs_claim<T*, Fn>;
+template <class T, class Fn>
+inline constexpr bool needs_claim<std::optional<T>, Fn> = needs_claim<T, Fn>;
+template <class A, class B, class Fn>
+inline constexpr bool needs_claim<std::pair<A, B>, Fn> = needs_claim<A, Fn> || needs_claim<B, Fn>;
+template <class... Ts, class Fn>
+inline constexpr bool needs_claim<std::tuple<Ts...>, Fn> = (... || needs_claim<Ts, Fn>);
+
+/// Whether converting a number would drop its fraction.
+template <class From, class To>
+inline constexpr bool truncates = std::is_floating_point_v<From> && std::is_integral_v<To>;
+
+/// Whether converting a number would drop its fraction, or some of its bits.
+template <class From, class To>
+inline constexpr bool narrows =
+    truncates<From, To> ||
+    (std::is_integral_v<From> && std::is_same_v<To, bool> && !std::is_same_v<From, bool>) ||
+    (std::is_arithmetic_v<From> && std::is_arithmetic_v<To> &&
+     std::is_integral_v<From> == std::is_integral_v<To> && sizeof(From) > sizeof(To));
+
 enum class Threading : std::uint8_t { parallel, serial };
 
 /// `Widest` says what the closure is called for: a row, a row with its parent, a span, or, for
@@ -85,7 +119,7 @@ constexpr bool check_parameters() {
         static_assert(fitting,
                       "weft: a parameter does not fit this call; 'spans' alone takes spans "
                       "and no single components, 'propagate' alone takes a Parent, and "
-                      "'access' and a job take only View, Res, Links and Stage");
+                      "'access' and a job take only View, Res, Links, Stage and Rng");
         constexpr bool distinct = S::Own::distinct && S::Viewed::distinct && S::Resources::distinct;
         static_assert(distinct,
                       "weft: a closure names one component twice; keep only one parameter for it");

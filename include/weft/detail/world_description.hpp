@@ -1,9 +1,12 @@
 #pragma once
 
+#include <weft/detail/channel_type.hpp>
 #include <weft/detail/codec.hpp>
 #include <weft/detail/component_type.hpp>
+#include <weft/detail/index_stamp.hpp>
 #include <weft/detail/kernel.hpp>
 #include <weft/detail/reference_field.hpp>
+#include <weft/relation_options.hpp>
 #include <weft/resource.hpp>
 
 #include <cstdint>
@@ -90,6 +93,7 @@ struct ResourceSource {
     const ComponentType* type;
     Codec codec;
     const ChannelType* channel;
+    IndexStamp& (*stamp_of)(std::byte* index); ///< Null unless it is a Grid or a GroupBy.
     std::shared_ptr<Value> original;
     Value (*make)(Value& original); ///< Null if an earlier world took the only one.
     std::optional<std::string> name = std::nullopt;
@@ -100,14 +104,20 @@ ResourceSource default_source() {
     static_assert(std::is_default_constructible_v<R>,
                   "weft: this resource has no default constructor; give its value, as in "
                   "resource(value) or resource(value, name, how)");
-    return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+    return {&resource_type<R>,
+            unstated_codec<R>,
+            ChannelTypeOf<R>::value,
+            stamp_finder<R>(),
             std::make_shared<ResourceSource::Value>(),
             [](ResourceSource::Value&) -> ResourceSource::Value { return std::make_shared<R>(); }};
 }
 
 template <class R>
 ResourceSource copied_source(const R& value) {
-    return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+    return {&resource_type<R>,
+            unstated_codec<R>,
+            ChannelTypeOf<R>::value,
+            stamp_finder<R>(),
             std::make_shared<ResourceSource::Value>(std::make_shared<R>(value)),
             [](ResourceSource::Value& original) -> ResourceSource::Value {
                 return std::make_shared<R>(*static_cast<const R*>(original.get()));
@@ -120,28 +130,27 @@ ResourceSource moved_source(std::type_identity_t<R>&& value) {
     if constexpr (std::is_trivially_copy_constructible_v<R>) {
         return copied_source(value);
     } else {
-        return {&resource_type<R>, unstated_codec<R>, ChannelTypeOf<R>::value,
+        return {&resource_type<R>,
+                unstated_codec<R>,
+                ChannelTypeOf<R>::value,
+                stamp_finder<R>(),
                 std::make_shared<ResourceSource::Value>(std::make_shared<R>(std::move(value))),
                 [](ResourceSource::Value& original) { return std::exchange(original, nullptr); }};
     }
 }
-
-/// The rules of a relation. Users know it as `weft::RelationOptions`.
-struct RelationOptions {
-    bool exclusive = false; ///< A source has one target: a new link replaces the old.
-    bool symmetric = false; ///< (a, b) and (b, a) are one link. It goes with no other option.
-    bool acyclic = false;   ///< No link may close a cycle. It needs `exclusive`.
-    bool remove_with_target = false; ///< Removing a target removes its sources, and theirs.
-
-    friend bool operator==(const RelationOptions&, const RelationOptions&) = default;
-};
 
 struct Registration {
     const ComponentType* type;
     std::optional<std::string> name;
     Codec codec;
     RelationOptions options = {};
+    bool is_identity = false;
 };
+
+template <class T>
+Registration registration_of(std::optional<std::string> name, const Codec& codec) {
+    return {&component_type<T>, std::move(name), codec, {}, is_identity<T>};
+}
 
 struct ToggledType {
     const ComponentType* type;
@@ -150,12 +159,15 @@ struct ToggledType {
 
 /// What a Builder has been told.
 struct WorldDescription {
+    template <class AnyBuilder>
+    static WorldDescription& of(AnyBuilder& builder) {
+        return builder.description_;
+    }
     std::vector<Registration> components;
     std::vector<Registration> relations;
     std::vector<const ComponentType*> manual_cleanup;
     std::vector<ToggledType> toggled;
     std::vector<const ComponentType*> tracked;
-    std::vector<const ComponentType*> tracked_each;
     std::vector<ReferenceField> references;
     std::vector<ResourceSource> resources;
     std::vector<Hook> on_add;
@@ -164,6 +176,9 @@ struct WorldDescription {
     /// Queries leave out the entities that have this component, and those are read-only.
     const ComponentType* hidden = nullptr;
     std::pmr::memory_resource* memory = std::pmr::new_delete_resource();
+    std::uint64_t seed = 0;
+    /// Under MPI, handles repeat between ranks, so the draws that go by a handle go by this too.
+    std::uint64_t rank = 0;
     std::optional<int> threads;
     std::optional<std::uint64_t> shake_seed;
 };

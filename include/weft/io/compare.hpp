@@ -19,8 +19,8 @@ struct WithoutFrameClock {};
 std::uint64_t hash_component(const World& world, const ComponentType& type);
 } // namespace detail
 
-/// For `hash` and `diff`: leaves out what depends on the frame rate. That is the frame clock, and
-/// of each fixed-step group the time left over and the steps that are due. Named clocks count.
+/// For `hash` and `diff`: leaves out what depends on the frame rate. That is the unnamed clocks,
+/// and of each fixed-step group the time left over and the steps that are due. Named clocks count.
 inline constexpr detail::WithoutFrameClock without_frame_clock;
 
 /// Of all that `save` would write, so also of storage order, free slots and time; but not of what

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/io/conversions.hpp>
+#include <weft/io/outside.hpp>
 #include <weft/world.hpp>
 
 #include <cstddef>
@@ -9,9 +10,9 @@
 
 namespace weft {
 
-/// Copying: the members of `ids`, with their components, and the hierarchy and the links among
-/// them, as bytes in the file format. Throws Error if one has a type with data that does not say
-/// how it is stored.
+/// Copying: the members of `ids`, with their components, parents and links, as bytes in the file
+/// format. Throws Error if one has a type with data that does not say how it is stored, or holds a
+/// provisional handle in a declared member.
 [[nodiscard]] std::vector<std::byte> pack(const World& world, const IdSet& ids);
 
 /// An entity's handle where it was packed, and where it has been merged.
@@ -21,9 +22,20 @@ struct Renaming {
 };
 
 /// Structural: adds packed entities to a world, under new handles, and returns them. In the fields
-/// declared with `Builder::refs`, a handle of a packed entity becomes its new one, and any other
-/// becomes null. Hooks run as for any new entity. Throws as `load` does, and then adds nothing.
+/// declared with `Builder::refs`, a handle of a packed entity becomes its new one, and one
+/// that was dead becomes null. Hooks run as for any new entity.
+///
+/// Throws Error as `load` does, and if a handle, a parent or a link leads to a living entity that
+/// was not packed. It then adds nothing.
 IdSet merge(World& world, std::span<const std::byte> packed, const Conversions& conversions = {});
+
+/// Merges a pack, with a rule for what leads out of it.
+IdSet merge(World& world, std::span<const std::byte> packed, const OutsideRule& outside,
+            const Conversions& conversions = {});
+
+/// Merges a pack with such a rule, and lists the old and new handles, in the order of packing.
+IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,
+            const OutsideRule& outside, const Conversions& conversions = {});
 
 /// Merges a pack, and lists the old and new handles, in the order of packing.
 IdSet merge(World& world, std::span<const std::byte> packed, std::vector<Renaming>& renamings,

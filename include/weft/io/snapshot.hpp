@@ -37,21 +37,26 @@ private:
     std::unique_ptr<detail::SnapshotData> data_;
 };
 
-/// Copying: all that is committed: entities, free slots, the hierarchy, resources, time,
-/// and the places of change readers and of schedules' steps. It also copies what a frame has left
-/// staged, and, in a job, how far the frame has come.
-/// Throws Error, naming it, if a type is not trivially copyable and does not say how it is stored.
+/// Copying: all that decides the world's future: entities, free slots, links, resources, what is
+/// staged, and of the schedules that are not local their clocks, their switches, what their steps
+/// remember, and, in a job, how far the frame has come.
+///
+/// Throws Error, naming it, if a type is not trivially copyable and does not say how it is stored,
+/// or if a `mutable` closure or a system object that a schedule owns cannot be copied.
 [[nodiscard]] Snapshot snapshot(const World& world);
 
 /// Takes a snapshot in the memory of an old one, which is empty if this throws.
 void snapshot(const World& world, Snapshot& into);
 
 /// Structural: from here the world goes on exactly as it did, or would have, from the snapshot.
-/// What is staged now is dropped, and only the hooks of `local` components run. Handles issued
-/// since mean nothing, and any IdSet that has members is an error to use.
+/// What is staged now is dropped. The hooks that keep something outside the world in step run for
+/// the difference. Handles issued since mean nothing, and any IdSet that has members is an error to
+/// use.
 ///
 /// Throws Error if the snapshot is empty, or of a world that registered other types or another
-/// order. If it throws, nothing has changed, unless the exception is a hook's.
+/// order; if a Batch is open; if a frame has removed a step since; or if a hook changes both the
+/// simulation and what is outside it. If it throws, nothing has changed, unless the exception is a
+/// hook's.
 void restore(World& world, const Snapshot& from);
 
 /// Snapshots of the last few frames, whose memory is used again and again. For one thread at a

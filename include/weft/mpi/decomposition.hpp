@@ -42,26 +42,20 @@ public:
     /// is 0 or more.
     [[nodiscard]] Near ranks_near(const Point& point, Real width) const;
 
-#pragma push_macro("near")
-#undef near
-    /// As `ranks_near`, for programs without `<windows.h>`, which defines `near` as a macro.
-    [[nodiscard]] Near near(const Point& point, Real width) const {
-        return ranks_near(point, width);
-    }
-#pragma pop_macro("near")
-
     /// Throws Error if there is no such rank.
     [[nodiscard]] Box<D, Real> region(int rank) const;
 
-    /// A box for that rank's Grid, which is not much larger than its region and its ghosts.
-    /// Searches of up to `width` from within the region find what they would in the whole box, as
-    /// long as nothing in the Grid lies farther outside the region than that. So give it the width
-    /// that `near` gets.
-    [[nodiscard]] Box<D, Real> grid_box(int rank, Real width) const;
+    /// A box for that rank's Grid: the whole, of which it knows its region and `width` around that.
+    /// Give it the width that `ranks_near` gets. A search then finds what it would in the whole
+    /// box, or throws Error if it reaches beyond the ghosts.
+    [[nodiscard]] PartOfBox<D, Real> grid_box(int rank, Real width) const;
 
 private:
-    /// Where a place lies along an axis, in regions from the low side.
-    [[nodiscard]] double measure(const Point& point, std::size_t axis) const;
+    /// The place along an axis, wrapped. Throws Error if it is not finite.
+    [[nodiscard]] double coordinate(const Point& point, std::size_t axis) const;
+
+    /// How far rounding can move an offset of up to `width`.
+    [[nodiscard]] double blur(Real width, std::size_t axis) const;
 
     Box<D, Real> box_;
     Parts parts_;

@@ -14,8 +14,8 @@ class Ranks;
 /// with the entity, and its ghosts have it too.
 ///
 /// Those that Weft gives have the top bit set. You may give lower ones yourself, such as a lattice
-/// site's number, which unlike Weft's do not depend on the number of ranks. `clone` copies it like
-/// any component, so detach it from the clones.
+/// site's number, which unlike Weft's do not depend on the number of ranks. An Rng parameter
+/// draws by it, and `clone` leaves it out.
 struct GlobalId {
     std::uint64_t value = 0; ///< The same on every rank.
 
@@ -53,3 +53,6 @@ private:
 
 template <>
 inline constexpr bool weft::detail::can_toggle<weft::mpi::GlobalId> = false;
+
+template <>
+inline constexpr bool weft::detail::is_identity<weft::mpi::GlobalId> = true;

@@ -17,10 +17,17 @@ public:
     [[nodiscard]] virtual std::vector<Entity> targets(World& world) = 0;
     virtual void write(std::size_t letter, Entity new_target, Bytes& out) const = 0;
 
-    // These fill a new mailbox, and then put it in the old one's place.
+    [[nodiscard]] virtual const ComponentType& type() const = 0;
+
+    // These list the new letters, and then put them in the place of the mailbox's last ones.
     virtual void keep(std::size_t letter) = 0;
     virtual void read(std::span<const std::byte> in) = 0;
-    virtual void finish() noexcept = 0;
+    virtual void reserve() = 0;
+
+    /// The letters from `first_replaced` on are replaced. The `forwarded` ones before it lose their
+    /// target.
+    virtual void finish(std::size_t first_replaced,
+                        std::span<const std::size_t> forwarded) noexcept = 0;
 
 protected:
     ~MailTransport() = default;
@@ -49,15 +56,34 @@ public:
         Wire<Message>::put(at(letter).message, out);
     }
 
-    void keep(std::size_t letter) override { new_.send(at(letter)); }
+    [[nodiscard]] const ComponentType& type() const override { return resource_type<Channel>; }
+
+    void keep(std::size_t letter) override { new_.push_back(at(letter)); }
 
     void read(std::span<const std::byte> in) override {
         while (!in.empty()) {
-            new_.send({Wire<Entity>::take(in), Wire<Message>::take(in)});
+            new_.push_back({Wire<Entity>::take(in), Wire<Message>::take(in)});
         }
     }
 
-    void finish() noexcept override { *old_ = std::move(new_); }
+    void reserve() override {
+        auto& items = ChannelAccess::items(*old_);
+        items.reserve(items.size() + new_.size());
+    }
+
+    void finish(std::size_t first_replaced,
+                std::span<const std::size_t> forwarded) noexcept override {
+        auto& items = ChannelAccess::items(*old_);
+        const std::size_t hidden = items.size() - old_->size();
+        for (const std::size_t letter : forwarded) {
+            items[hidden + letter].target = {};
+        }
+        items.resize(hidden + first_replaced);
+        std::ranges::move(new_, std::back_inserter(items));
+        ChannelAccess::window(*old_).settled = 0;
+        ChannelAccess::forget_index(*old_);
+        static_cast<void>(old_->size()); // A job has now seen the new letters too.
+    }
 
 private:
     [[nodiscard]] const Letter<Message>& at(std::size_t letter) const {
@@ -65,7 +91,7 @@ private:
     }
 
     Mailbox<Message>* old_ = nullptr;
-    Mailbox<Message> new_;
+    std::vector<Letter<Message>> new_;
 };
 
 void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office);
@@ -75,11 +101,11 @@ void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office);
 namespace mpi {
 
 /// Collective and structural: moves each letter for a ghost to its owner's Mailbox, where it is
-/// addressed to the original. `Channel` is that resource's type. Each mailbox then has its letters
-/// in the order of the ranks that sent them. A message is a value as for `Ranks::gather`; to name
-/// an entity in one, use its GlobalId.
+/// addressed to the original. `Channel` is that resource's type. Each mailbox then has its unread
+/// letters in the order of the ranks that sent them. A message is a value as for `Ranks::gather`;
+/// to name an entity in one, use its GlobalId.
 ///
-/// Call it, and read the mail, before the ghosts are next replaced or the entities migrate.
+/// `refresh_ghosts` and `migrate` throw RankError if a letter for a ghost has not been forwarded.
 /// Throws RankError if anything throws; every mailbox is then as it was.
 template <class Channel>
 void forward_mail(Ranks& ranks, World& world) {

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <weft/detail/mpi/route_loop.hpp>
+#include <weft/io/outside.hpp>
 #include <weft/mpi/ranks.hpp>
 
 namespace weft {
 
 namespace detail {
-IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router);
+IdSet migrate(mpi::Ranks& ranks, const QueryTerms& terms, const Router& router, Outside outside);
 } // namespace detail
 
 namespace mpi {
@@ -15,21 +16,25 @@ namespace mpi {
 /// returns, and returns those that came here. `destination` takes parameters as a pass does.
 ///
 /// Entities move as by `pack`, `remove` and `merge`: they get new handles, keep their GlobalId, and
-/// run their hooks. All ghosts are removed, since their owners may have changed. What is staged
-/// stays here, so commit it first.
+/// run their hooks. All ghosts are removed, since their owners may have changed. It commits first.
+///
+/// Handles, parents and links stay among entities that go to one rank. Any that would lead to
+/// another rank makes it throw RankError before anything moves, unless it is given `Outside::cut`.
+/// So does a letter that has not been forwarded, or has not been read by an entity that leaves.
 ///
 /// Throws RankError if the ranks' types differ, if a destination is no rank, or if anything throws.
 /// No entity is then lost or doubled: all stay where they were, unless it was an `on_remove` hook
 /// that threw, after they had moved.
 template <detail::Threading How, class Fn>
-IdSet migrate(Ranks& ranks, const BasicQuery<How>& query, Fn destination) {
+IdSet migrate(Ranks& ranks, const BasicQuery<How>& query, Fn destination,
+              Outside outside = Outside::keep) {
     if constexpr (detail::check_closure<Fn, How>()) {
         using Result = detail::ResultOf<Fn>;
         static_assert(std::is_integral_v<Result> && !std::is_same_v<Result, bool>,
                       "weft: migrate needs a closure that returns a rank");
     }
     return detail::migrate(ranks, detail::QueryTerms::of(query),
-                           detail::make_router(query, destination));
+                           detail::make_router(query, destination), outside);
 }
 
 } // namespace mpi

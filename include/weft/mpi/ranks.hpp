@@ -89,6 +89,7 @@ public:
     /// the same bits.
     template <class T, class Combine>
     [[nodiscard]] T reduce(const T& value, const Combine& combine) {
+        detail::check_reduce<T, T, Combine>();
         std::optional<T> total;
         together([&] {
             for (T part : gather(value)) {
@@ -102,6 +103,9 @@ public:
     /// `start` counts once.
     template <detail::Threading How, class T, class Fn, class Combine>
     [[nodiscard]] T reduce(const BasicQuery<How>& query, T start, Fn fn, const Combine& combine) {
+        if constexpr (detail::check_closure<Fn, How>()) {
+            detail::check_reduce<T, detail::ResultOf<Fn>, Combine>();
+        }
         std::optional<T> total = std::move(start);
         together([&] {
             const std::optional<T> mine =

@@ -34,7 +34,8 @@ using CaptureTerm = std::variant<CaptureSource, IdSet, SetOperation>;
 
 /// Stands for the set that a system will capture in each frame, for the later steps of its
 /// schedule. It is empty in a frame in which the system does not run. After a fixed-step group, a
-/// capture from within it holds all that the group's steps captured in that frame.
+/// capture from within it holds all that the group's steps captured in that frame. One from outside
+/// such a group cannot be used in it, since it would serve several steps, or none.
 class Capture {
 public:
     /// Always empty.

@@ -20,18 +20,22 @@ enum class Transition : std::uint8_t { enter, exit, pause, resume };
 ///
 /// A change is made at once, with its callbacks (see `Schedule::on_enter`). But one that is asked
 /// for while the stack runs a frame or a callback is made when that has ended, and one from any
-/// other step or closure at the next `run`; always in the order of asking. If a callback throws,
+/// other step or closure at the next `run`; in the order of asking, which in a frame is that
+/// of the steps. If a callback throws,
 /// its change still stands, and the first exception is rethrown after the other changes.
 ///
 /// Once a change has been asked for in a frame, no further fixed step starts in it. What a state's
 /// callbacks stage is committed when they return.
+///
+/// The stack, with the changes that are waiting, is part of the snapshots of its states' world. A
+/// restore puts both back, and calls no callback. A schedule that has left the stack lives for as
+/// long as a snapshot could bring it back. The stack is in no hash or file.
 class StateStack {
 public:
-    /// A stack that restores leave as it is.
+    /// It joins a world's snapshots with its first state that is not local.
     StateStack();
-    /// A stack that is part of this world's snapshots, with the changes that are waiting. A restore
-    /// puts both back, and calls no callback. So it keeps every schedule that has been on it alive.
-    /// It is in no hash or file, and stays as it is for a snapshot that is older than it.
+
+    /// It joins this world's snapshots at once, so that a restore can also make it empty again.
     explicit StateStack(World& world);
     /// Takes over its states. The calls of the other then throw Error.
     StateStack(StateStack&& other) noexcept;

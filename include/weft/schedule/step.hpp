@@ -31,9 +31,13 @@ public:
         return *this;
     }
 
-    /// Runs only when `Time::tick` is a multiple of `frames`, or has passed one since the step's
-    /// last turn. Throws Error for 0.
+    /// Runs only when `Time::tick` is a multiple of `frames`. Its `Time::dt` is then the time since
+    /// its last turn. Throws Error for 0.
     Step every(std::uint64_t frames) const;
+
+    /// Says that what its closures capture is theirs alone, or is only read. Otherwise all steps
+    /// whose closures hold a reference or a pointer keep their order, and do not fuse.
+    Step independent() const;
 
     /// Runs on the thread that calls `run`. Such steps keep their order among themselves.
     Step on_main_thread() const;
@@ -43,7 +47,7 @@ public:
     Step serial() const;
 
     /// Switches it on or off, at any time and from any thread. During a frame, that takes effect
-    /// after it.
+    /// after it. A restore rewinds the switch.
     void enable(bool on = true) const;
     /// The same as `enable(false)`.
     void disable() const { enable(false); }
@@ -51,7 +55,7 @@ public:
     [[nodiscard]] bool enabled() const;
     /// At any time too: takes the step out of its schedule for good, and a group's steps with it.
     /// From a closure or another schedule's step, this switches it off, and it leaves after its
-    /// next frame.
+    /// next frame. If a frame has removed a step, `restore` refuses the snapshots from before.
     void remove() const;
 
     /// As it was given.
@@ -83,6 +87,7 @@ public:
         return self(Step::when(std::move(condition)));
     }
     Self every(std::uint64_t frames) const { return self(Step::every(frames)); }
+    Self independent() const { return self(Step::independent()); }
     Self on_main_thread() const { return self(Step::on_main_thread()); }
     Self serial() const { return self(Step::serial()); }
 
@@ -130,8 +135,9 @@ public:
         return add_filter(detail::own_filter(std::move(predicate)));
     }
 
-    /// Only the blocks of rows, as for `Changes<T>`, in which others have written or added a `T`
-    /// since this system last ran. Throws Error unless `T` is tracked.
+    /// Only the entities whose `T` others have written since this system last ran, and those that
+    /// have begun to match. A `fold`, `index` or `publish` still covers all, but runs only if any
+    /// has changed, come or gone. Throws Error unless `T` is tracked.
     template <class T>
     System changed() const {
         return watch(detail::component_type<std::remove_const_t<T>>);
@@ -140,7 +146,7 @@ public:
     /// `changed<T>(weft::local)` is for a system that keeps local state in step. A restore does not
     /// rewind what the system has seen, and it then visits all. Throws Error if the system has run.
     template <class T>
-    System changed(detail::Local /*local*/) const {
+    System changed(LocalMode /*local*/) const {
         return make_local().changed<T>();
     }
 
@@ -149,11 +155,15 @@ public:
     System sorted_by(Fn key) const {
         if constexpr (detail::check_closure<Fn, detail::Threading::parallel>()) {
             if constexpr (detail::check_returns_value<Fn>()) {
-                set_sorter(std::make_shared<detail::SorterOf<Fn>>(std::move(key)));
+                set_sorter(std::make_shared<detail::SorterOf<Fn>>(std::move(key), sorter()));
             }
         }
         return *this;
     }
+
+    /// On one thread, in a new random order each time. A `sorted_by` after it breaks its ties in
+    /// that order.
+    System shuffled() const;
 
     /// The entities for which the system returns true, or true as its bool of that `number`.
     /// Throws Error if it returns no such bool.
@@ -177,6 +187,7 @@ private:
     System add_filter(detail::OwnedClosure predicate) const;
     System make_local() const;
     System watch(const detail::ComponentType& type) const;
+    [[nodiscard]] std::shared_ptr<const detail::Sorter> sorter() const;
     void set_sorter(std::shared_ptr<const detail::Sorter> sorter) const;
 };
 

@@ -32,7 +32,7 @@ public:
         return add_system(name, detail::parts_of(std::move(body)));
     }
 
-    /// Calls `fn` once a frame. It takes Res, View and Stage parameters. Or else it takes a
+    /// Calls `fn` once a frame. It takes Res, View, Stage and Rng parameters. Or else it takes a
     /// `World&`: then it runs alone on the main thread, and may make any call but `run`.
     template <class Fn>
     Step job(const std::string& name, Fn fn) const {
@@ -71,16 +71,10 @@ public:
     }
 
     /// A job that calls `update` on the resource `R`, a Field. After its Stencil, `fn` may take
-    /// other resources as `Res<const T>`.
+    /// other resources as `Res<const T>`, and an Rng, which draws by the cell.
     template <class R, class Fn>
     Step update(const std::string& name, Fn fn) const {
         return job(name, R::template update_job<R>(std::move(fn)));
-    }
-
-    /// Empties these channels at this point. They are resources that have a `clear`.
-    template <class... Channels>
-    Step clear() const {
-        return job("clear", [](Res<Channels>... channels) { (channels->clear(), ...); });
     }
 
     /// Removes the members of `ids` at this point.
@@ -111,13 +105,14 @@ public:
     /// A place for steps that are switched, ordered and timed together.
     [[nodiscard]] Group group(std::string name) const;
 
-    /// A group that runs once for each `dt` of time that has passed, and commits each time. If
+    /// A group that runs once for each `dt` of time that has passed, and commits each time. Throws
+    /// Error unless `dt` is positive, or if this list lies in such a group.
+    [[nodiscard]] Group fixed_step(std::string name, double dt) const;
+
+    /// A fixed-step group with a cap, so that a slow frame does not make the next one slower. If
     /// one frame brings time for more than `most_runs` steps, the rest is dropped; see
-    /// `Group::dropped_time`. Its clock belongs to the world, under its name.
-    ///
-    /// Throws Error unless both numbers are positive, or if this list lies in such a group, or its
-    /// schedule has one of that name.
-    [[nodiscard]] Group fixed_step(std::string name, double dt, int most_runs = 8) const;
+    /// `Group::dropped_time`.
+    [[nodiscard]] Group fixed_step(std::string name, double dt, int most_runs) const;
 
 protected:
     StepList() = default;
@@ -127,6 +122,8 @@ private:
     System add_system(std::string name, detail::SystemParts parts) const;
     Step add_job(std::string name, detail::JobBody body, const Capture* ids = nullptr,
                  std::shared_ptr<IdSet> argument = nullptr) const;
+    [[nodiscard]] Group add_fixed_group(std::string name, double dt,
+                                        std::optional<int> most_runs) const;
     Step add_set_edit(const detail::ComponentType& type, bool attaches, const Capture& ids,
                       detail::SetEdit edit) const;
 

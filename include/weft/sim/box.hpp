@@ -57,4 +57,14 @@ struct Box {
     std::array<bool, D> is_periodic{}; ///< Whether each axis is periodic.
 };
 
+/// A Box of which a process knows only one part, as a rank knows its region and its ghosts. A Grid
+/// over it has cells for that part alone, and throws Error for a search that reaches beyond.
+template <std::size_t D, std::floating_point Real = float>
+struct PartOfBox : Box<D, Real> {
+    /// The corners of the part. They may lie outside a periodic box, and are infinite along an axis
+    /// on which nothing is unknown.
+    weft::Point<D, double> known_low{};
+    weft::Point<D, double> known_high{}; ///< \copydoc known_low
+};
+
 } // namespace weft

@@ -83,8 +83,8 @@ struct BidIndex {
 } // namespace detail
 
 /// A resource to which entities send bids for targets, such as cells or prey. For each target the
-/// highest priority wins; among equals, the first in serial order. NaN loses to any number. Bids
-/// stay until `clear()`. A target is a key as for GroupBy. It has all that SentItems has.
+/// highest priority wins; among equals, the first in serial order. NaN loses to any number. A
+/// target is a key as for GroupBy. It has all that SentItems has.
 template <class Target, class Priority = double, class Hash = detail::DefaultHash<Target>>
 class Contest : public detail::IndexedChannel<Bid<Target, Priority>,
                                               detail::BidIndex<Target, Priority, Hash>> {
@@ -96,9 +96,10 @@ public:
         send({std::move(target), bidder, std::move(priority)});
     }
 
-    /// Null if nobody has bid for it. Good until the next send or clear.
+    /// Null if nobody has bid for it. Good as long as `begin` is.
     [[nodiscard]] const Bid<Target, Priority>* winning_bid(const Target& target) const {
-        const std::uint32_t* const number = this->empty() ? nullptr : this->index().find(target);
+        const std::uint32_t* const number =
+            this->empty() ? nullptr : this->index().find(this->latest(target));
         return number != nullptr ? &this->begin()[*number] : nullptr;
     }
 

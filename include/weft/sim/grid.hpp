@@ -1,9 +1,10 @@
 #pragma once
 
 #include <weft/detail/compiler.hpp>
+#include <weft/detail/index_stamp.hpp>
 #include <weft/detail/sim/cells.hpp>
-#include <weft/detail/sim/visitor.hpp>
 #include <weft/error.hpp>
+#include <weft/next.hpp>
 #include <weft/query.hpp>
 #include <weft/sim/box.hpp>
 
@@ -21,7 +22,7 @@ namespace weft {
 /// Along a periodic axis, positions are wrapped into the box. Along a bounded one, those outside
 /// are still found, though many of them make searches slow.
 template <std::size_t D, class Value = std::monostate, std::floating_point Real = float>
-class Grid {
+class Grid : public detail::IndexStamp {
     static_assert((D == 2 || D == 3) &&
                       (std::is_same_v<Real, float> || std::is_same_v<Real, double>),
                   "weft: a Grid has two or three dimensions, of float or double");
@@ -62,6 +63,12 @@ public:
     Grid(const Box<D, Real>& box, Real radius, Real (*radius_of)(const Value&))
         : cells_(box, radius), radius_of_(radius_of) {}
 
+    /// For one rank's part of the space, from `Decomposition::grid_box`. A search whose answer
+    /// could lie beyond that part throws Error.
+    template <std::same_as<PartOfBox<D, Real>> Part> // So that braces still mean a Box.
+    Grid(const Part& box, Real radius, Real (*radius_of)(const Value&) = nullptr)
+        : cells_(box, radius), radius_of_(radius_of) {}
+
     /// Pass: `fn` takes parameters as any closure does, and returns a pair of a Point and a Value,
     /// or just the Point if there are no values. Ghosts are taken in too, unless the query is
     /// `without<Ghost>`.
@@ -87,20 +94,15 @@ public:
     template <class Visit>
     WEFT_ALWAYS_INLINE void for_each_near(const Point& centre, Real radius, Entity skipped,
                                           Visit visit) const {
+        require_fresh();
         // Inlined, so that the sums that `visit` keeps can stay in registers.
         const typename detail::Cells<D, Real>::Search found(cells_, centre, radius, skipped);
         for (std::size_t i = 0, count = found.size(); i < count; ++i) {
             Point offset{found.offsets(0)[i], found.offsets(1)[i]};
             offset[D - 1] = found.offsets(D - 1)[i];
             const std::size_t place = found.places()[i];
-            const auto neighbour = [&] {
-                return Neighbour{cells_.entity(place), values_[place].value, offset,
-                                 found.squares()[i]};
-            };
-            using Result = std::invoke_result_t<Visit&, Neighbour>;
-            if constexpr (!detail::is_next<Result>) {
-                visit(neighbour());
-            } else if (visit(neighbour()) == Result::stop) {
+            if (detail::stops(visit, Neighbour{cells_.entity(place), values_[place].value, offset,
+                                               found.squares()[i]})) {
                 return;
             }
         }
@@ -118,34 +120,13 @@ public:
         for_each_near(at, cells_.radius(), self, std::move(visit));
     }
 
-    /// A search whose visitor returns a bool, which is ignored. It compiles with a warning.
-    template <class Visit>
-        requires detail::ReturnsBool<Visit, Neighbour>
-    [[WEFT_IGNORES_BOOL]] void for_each_near(const Point& centre, Real radius, Entity skipped,
-                                             Visit visit) const {
-        for_each_near(centre, radius, skipped, detail::without_result(visit));
-    }
-    /// A search whose visitor returns a bool, which is ignored. It compiles with a warning.
-    template <class Visit>
-        requires detail::ReturnsBool<Visit, Neighbour>
-    [[WEFT_IGNORES_BOOL]] void for_each_near(const Point& centre, Real radius, Visit visit) const {
-        for_each_near(centre, radius, detail::without_result(visit));
-    }
-    /// A search whose visitor returns a bool, which is ignored. It compiles with a warning.
-    template <class Visit>
-        requires detail::ReturnsBool<Visit, Neighbour>
-    [[WEFT_IGNORES_BOOL]] void for_each_neighbour(Entity self, const Point& at, Visit visit) const {
-        for_each_neighbour(self, at, detail::without_result(visit));
-    }
-
     /// Calls `visit(const Neighbour&)` for each other entity whose ball touches the one of this
     /// radius around `at`: it is at most the sum of the radii away. Otherwise as `for_each_near`,
     /// but any radius fits a periodic box. Throws Error too if the grid was made with no way to the
     /// radii.
     template <class Visit>
     void for_each_touching(Entity self, const Point& at, Real radius, Visit visit) const {
-        static_assert(!detail::ReturnsBool<Visit, Neighbour>,
-                      "weft: a visitor ends a search by returning weft::Next::stop, not a bool");
+        require_fresh();
         if (radius_of_ == nullptr) {
             throw Error("weft: for_each_touching needs a Grid that was made with a function from "
                         "a value to its radius");
@@ -161,7 +142,7 @@ public:
             if (other <= bound && found.squares()[i] <= (radius + other) * (radius + other)) {
                 Point offset{found.offsets(0)[i], found.offsets(1)[i]};
                 offset[D - 1] = found.offsets(D - 1)[i];
-                if (stops(visit, neighbour_at(place, offset))) {
+                if (detail::stops(visit, neighbour_at(place, offset))) {
                     return;
                 }
             }
@@ -170,7 +151,7 @@ public:
         cells_.find_touching(at, radius, large);
         for (const std::uint32_t place : std::span(large.data(), large.size())) {
             if (cells_.entity(place) != self &&
-                stops(visit, neighbour_at(place, cells_.offset(at, place)))) {
+                detail::stops(visit, neighbour_at(place, cells_.offset(at, place)))) {
                 return;
             }
         }
@@ -198,7 +179,7 @@ public:
     [[nodiscard]] std::vector<Nearest> k_nearest(const Point& at, std::size_t k,
                                                  Entity skipped = {}, Real limit = no_limit,
                                                  const Accept& accept = nullptr) const {
-        std::vector<Hit> hits((std::min)(k, size()));
+        std::vector<Hit> hits((std::min)(k, size() + 1)); // One more tells that there are too few.
         hits.resize(find_nearest(at, skipped, limit, accept, hits));
         std::vector<Nearest> found;
         found.reserve(hits.size());
@@ -214,7 +195,10 @@ public:
     /// As it was given.
     [[nodiscard]] const Box<D, Real>& box() const { return cells_.box(); }
     /// How many entities the last build took in.
-    [[nodiscard]] std::size_t size() const { return cells_.size(); }
+    [[nodiscard]] std::size_t size() const {
+        require_fresh();
+        return cells_.size();
+    }
 
 private:
     friend detail::IndexAccess;
@@ -267,6 +251,7 @@ private:
         values_.resize((std::max)(values_.size(), samples.size()));
         const std::span<const std::uint32_t> order = cells_.build(
             core, {samples.empty() ? nullptr : &samples[0].site, sizeof(Sample), samples.size()});
+        stamp();
         try {
             detail::for_indices(&core, order.size(),
                                 [&](std::size_t i) { values_[i] = {samples[order[i]].value}; });
@@ -280,17 +265,6 @@ private:
         } catch (...) {
             cells_.clear();
             throw;
-        }
-    }
-
-    template <class Visit>
-    static bool stops(Visit& visit, const Neighbour& neighbour) {
-        using Result = std::invoke_result_t<Visit&, const Neighbour&>;
-        if constexpr (detail::is_next<Result>) {
-            return visit(neighbour) == Result::stop;
-        } else {
-            visit(neighbour);
-            return false;
         }
     }
 
@@ -310,6 +284,7 @@ private:
     template <class Accept>
     std::size_t find_nearest(const Point& at, Entity skipped, Real limit, const Accept& accept,
                              std::span<Hit> hits) const {
+        require_fresh();
         if constexpr (std::is_null_pointer_v<Accept>) {
             return cells_.find_nearest({at, skipped, limit, nullptr, nullptr}, hits);
         } else {

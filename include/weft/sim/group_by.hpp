@@ -1,7 +1,8 @@
 #pragma once
 
+#include <weft/detail/index_stamp.hpp>
 #include <weft/detail/sim/key_index.hpp>
-#include <weft/detail/sim/visitor.hpp>
+#include <weft/next.hpp>
 #include <weft/query.hpp>
 
 #include <span>
@@ -16,7 +17,7 @@ namespace weft {
 /// Many threads may read it at once, while nobody builds it. Keys and values need a default
 /// constructor, and keys `==`.
 template <class K, class Value = Entity, class Hash = detail::DefaultHash<K>>
-class GroupBy {
+class GroupBy : public detail::IndexStamp {
     static_assert(!std::is_same_v<Value, bool>, "weft: a GroupBy cannot hold bools; use a struct");
 
 public:
@@ -32,27 +33,23 @@ public:
 
     /// The values with this key, in the query's order. Good until the next build.
     [[nodiscard]] std::span<const Value> operator[](const K& key) const {
-        return values_of(index_.find(key));
+        return values_of(index().find(checked(key)));
     }
 
     /// Whether any value has this key.
-    [[nodiscard]] bool contains(const K& key) const { return index_.find(key).size > 0; }
+    [[nodiscard]] bool contains(const K& key) const { return index().find(checked(key)).size > 0; }
 
     /// The number of values.
-    [[nodiscard]] std::size_t size() const { return index_.size(); }
+    [[nodiscard]] std::size_t size() const { return index().size(); }
 
     /// Calls `visit(key, values)` for each group, on this thread. The order follows from the keys
-    /// and their hashes, not from the thread count.
+    /// and their hashes, not from the thread count. `visit` returns nothing, or a Next.
     template <class Visit>
     void each(Visit visit) const {
-        index_.for_each(nullptr, [&](const K& key, Group group) { visit(key, values_of(group)); });
-    }
-
-    /// A visit whose visitor returns a bool, which is ignored. It compiles with a warning.
-    template <class Visit>
-        requires detail::ReturnsBool<Visit, const K&, std::span<const Value>>
-    [[WEFT_IGNORES_BOOL]] void each(Visit visit) const {
-        each(detail::without_result(visit));
+        bool has_stopped = false;
+        index().for_each(nullptr, [&](const K& key, Group group) {
+            has_stopped = has_stopped || detail::stops(visit, key, values_of(group));
+        });
     }
 
 private:
@@ -73,11 +70,27 @@ private:
     }
 
     void index_samples(const detail::Core& core, std::vector<std::pair<K, Value>>& pairs) {
+        stamp();
         index_.clear();
         values_.resize(pairs.size());
         index_.build(
             &core, pairs.size(), [&](std::size_t i) -> const K& { return pairs[i].first; },
             [&](std::size_t to, std::size_t from) { values_[to] = std::move(pairs[from].second); });
+    }
+
+    [[nodiscard]] const detail::KeyIndex<K, Hash>& index() const {
+        require_fresh();
+        return index_;
+    }
+
+    static const K& checked(const K& key) {
+        if constexpr (std::is_same_v<K, Entity>) {
+            if (detail::is_provisional(key)) {
+                throw Error(
+                    "weft: a GroupBy knows only real handles; resolve a provisional one first");
+            }
+        }
+        return key;
     }
 
     [[nodiscard]] std::span<const Value> values_of(Group group) const {

@@ -27,6 +27,8 @@ namespace detail {
 template <class Message>
 struct ItemParts<Letter<Message>> {
     using Payload = Message;
+
+    static constexpr bool is_letter = true;
     static Payload& payload(Letter<Message>& letter) { return letter.message; }
     static Entity& handle(Letter<Message>& letter) { return letter.target; }
 };
@@ -64,8 +66,7 @@ struct LetterIndex {
 } // namespace detail
 
 /// A resource like Events, with all that SentItems has, whose messages can also be read by the
-/// entity that each is for. They stay until `clear()`. A message must be copyable, and have a
-/// default constructor.
+/// entity that each is for. A message must be copyable, and have a default constructor.
 template <class Message>
 class Mailbox : public detail::IndexedChannel<Letter<Message>, detail::LetterIndex<Message>> {
     static_assert(!std::is_same_v<Message, bool>,
@@ -77,9 +78,10 @@ public:
     /// For whoever may write the resource. It arrives at once.
     void send(Entity target, Message message) { send({target, std::move(message)}); }
 
-    /// The messages for one entity, in serial order. Good until the next send or clear.
+    /// The messages for one entity, in serial order. Good as long as `begin` is.
     [[nodiscard]] std::span<const Message> operator[](Entity target) const {
-        return this->empty() ? std::span<const Message>() : this->index().find(target);
+        return this->empty() ? std::span<const Message>()
+                             : this->index().find(this->latest(target));
     }
 
     /// The entities that have messages, each once, for `World::select`.
@@ -92,7 +94,7 @@ public:
         detail::LetterIndex<Message> fresh;
         const bool is_whole = this->index().grown.empty();
         if (!is_whole) {
-            fresh.build(nullptr, detail::ChannelAccess::items(*this));
+            fresh.build(nullptr, this->shown());
         }
         (is_whole ? this->index() : fresh).targets.for_each(nullptr, [&](Entity target, auto) {
             all.push_back(target);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/compiler.hpp>
+#include <weft/detail/parameter.hpp>
 #include <weft/entity.hpp>
 
 #include <algorithm>
@@ -30,14 +31,6 @@ constexpr PhiloxBlock philox(PhiloxBlock x, std::array<std::uint64_t, 2> key) {
     return x;
 }
 
-template <class Number>
-constexpr std::uint64_t rng_word(Number number) {
-    return static_cast<std::uint64_t>(number);
-}
-constexpr std::uint64_t rng_word(Entity entity) {
-    return entity.bits();
-}
-
 /// From arithmetic alone, since `std::log` differs in its last bit between C libraries.
 double portable_log(double x);
 
@@ -46,8 +39,9 @@ double portable_log(double x);
 
 } // namespace detail
 
-/// Random numbers that depend only on what the generator is made from. It is nearly free to make,
-/// so a closure makes one for each entity, and the draws are the same on any thread count.
+/// Random numbers that are the same on any thread count. Take one as a parameter of any closure.
+/// Its draws then follow from the world's seed, the step, that step's tick, and the entity, by its
+/// GlobalId if it has one. A pass outside a schedule draws anew each time.
 ///
 /// Its own draws give the same bits with any compiler and library. It also serves the distributions
 /// of `<random>`, whose results differ between standard libraries.
@@ -55,23 +49,19 @@ class Rng {
 public:
     using result_type = std::uint64_t; ///< As `<random>` asks.
 
-    /// Generators that differ in any argument are independent. Two that agree in all give the same
-    /// numbers, so give each system that draws for the same entities a `stream` of its own.
+    /// For draws outside a closure, as in setting a world up. Generators that differ in any
+    /// argument are independent, and two that agree in all give the same numbers.
     constexpr Rng(std::uint64_t seed, std::uint64_t tick, std::uint64_t key,
                   std::uint64_t stream = 0)
         : counter_{0, tick, key, stream}, seed_(seed) {}
-    /// \copydoc Rng
-    constexpr Rng(std::uint64_t seed, std::uint64_t tick, Entity key, std::uint64_t stream = 0)
-        : Rng(seed, tick, key.bits(), stream) {}
-    /// With a floating-point argument, which is truncated. It compiles with a warning.
+    /// For an entity, take `weft::Rng` as a parameter of the closure.
+    Rng(std::uint64_t seed, std::uint64_t tick, Entity key, std::uint64_t stream = 0) = delete;
+
+    /// A floating-point argument would be truncated, so near values would give the same numbers.
     template <class Seed, class Tick, class Key, class Stream = std::uint64_t>
         requires(std::is_floating_point_v<Seed> || std::is_floating_point_v<Tick> ||
                  std::is_floating_point_v<Key> || std::is_floating_point_v<Stream>)
-    [[deprecated("weft: an Rng truncates its arguments, so near values give the same numbers; pass "
-                 "integers, such as Time::tick")]] constexpr Rng(Seed seed, Tick tick, Key key,
-                                                                 Stream stream = 0)
-        : Rng(detail::rng_word(seed), detail::rng_word(tick), detail::rng_word(key),
-              detail::rng_word(stream)) {}
+    Rng(Seed seed, Tick tick, Key key, Stream stream = 0) = delete;
 
     /// The least that `operator()` gives.
     static constexpr result_type(min)() { return 0; }
@@ -105,7 +95,7 @@ public:
     /// A double from `low` up to `high`, for ends that are integers or differ in type.
     constexpr double uniform(double low, double high) { return uniform<double>(low, high); }
 
-    /// From 0 to `count` - 1, each equally likely. Throws Error if `count` is 0.
+    /// From 0 to `count` - 1, each equally likely. Throws Error if `count` is below 1.
     constexpr std::uint64_t below(std::uint64_t count) {
         if (count == 0) {
             detail::throw_empty_range("below");
@@ -117,6 +107,16 @@ public:
         }
         return product.high;
     }
+
+    /// \copydoc below
+    template <std::signed_integral Count>
+    constexpr std::uint64_t below(Count count) {
+        return below(count > 0 ? static_cast<std::uint64_t>(count) : 0);
+    }
+
+    /// A floating-point count would be truncated.
+    template <std::floating_point Count>
+    std::uint64_t below(Count count) = delete;
 
     /// From `low` to `high`, both included. Throws Error if `high` is lower.
     template <std::integral Low, std::integral High = Low>
@@ -134,10 +134,17 @@ public:
         return static_cast<T>(first + (count != 0 ? below(count) : (*this)()));
     }
 
-    /// True with this probability.
-    constexpr bool chance(double probability) { return uniform() < probability; }
+    /// True with this probability. Throws Error unless that is from 0 to 1.
+    constexpr bool chance(double probability) {
+        if (!(probability >= 0 &&
+              probability <= 1)) { // NOLINT(readability-simplify-boolean-expr): NaN.
+            detail::throw_bad_parameter("chance", "a probability from 0 to 1", probability);
+        }
+        return uniform() < probability;
+    }
 
-    /// From a normal distribution.
+    /// From a normal distribution. Throws Error unless both are finite, and `deviation` is 0 or
+    /// more.
     double normal(double mean = 0, double deviation = 1);
 
     /// The wait for an event that happens at this rate. Throws Error unless that is finite and
@@ -215,5 +222,50 @@ private:
     detail::PhiloxBlock block_{};
     std::size_t used_ = block_.size();
 };
+
+namespace detail {
+
+/// What the Rng parameters of one closure are made from, in one run.
+struct RngSource {
+    /// The same for another closure, or another kind of key.
+    [[nodiscard]] constexpr RngSource branch(std::uint64_t number) const {
+        std::uint64_t x = stream + (number + 1) * 0x9e37'79b9'7f4a'7c15; // SplitMix64.
+        x = (x ^ x >> 30) * 0xbf58'476d'1ce4'e5b9;
+        x = (x ^ x >> 27) * 0x94d0'49bb'1331'11eb;
+        return {seed, tick, x ^ x >> 31, rank};
+    }
+
+    /// For a key that means something on this rank alone, such as a handle.
+    [[nodiscard]] constexpr Rng for_own(std::uint64_t key) const {
+        return {seed, tick, key, stream + 1 + rank};
+    }
+
+    /// For a key that means the same on every rank.
+    [[nodiscard]] constexpr Rng for_shared(std::uint64_t key) const {
+        return {seed, tick, key, stream};
+    }
+
+    std::uint64_t seed = 0;
+    std::uint64_t tick = 0;
+    std::uint64_t stream = 0;
+    std::uint64_t rank = 0;
+};
+
+/// Its values are the GlobalIds, if the rows have any.
+template <>
+struct ParameterTraits<Rng> : ParameterOf<Form::anywhere, std::byte* const> {
+    static constexpr Parameter description{Role::rng};
+
+    static Rng at(std::byte* const* columns, std::size_t row) {
+        const RngSource& source = *typed<const RngSource>(columns[row_binding]);
+        if (columns[row_values] != nullptr) {
+            return source.for_shared(typed<const std::uint64_t>(columns[row_values])[row]);
+        }
+        const Entity entity = typed<const Entity>(columns[row_handles])[row];
+        return entity ? source.for_own(entity.bits()) : source.for_shared(0);
+    }
+};
+
+} // namespace detail
 
 } // namespace weft

@@ -11,6 +11,36 @@ namespace weft {
 
 namespace detail {
 
+/// The parts of what is sent: the user's value, and the handle beside it, if there is one.
+template <class Item>
+struct ItemParts {
+    using Payload = Item;
+
+    static Payload& payload(Item& item) { return item; }
+};
+
+/// Whether an item has handles that need no declaring: a target, a bidder, or an Entity event.
+template <class Item>
+inline constexpr bool has_own_handles = std::is_same_v<typename ItemParts<Item>::Payload, Entity> ||
+                                        requires { &ItemParts<Item>::handle; };
+
+template <class Item, class Rename>
+void rename_own_handles([[maybe_unused]] Item& item, [[maybe_unused]] Rename rename) {
+    using Parts = ItemParts<Item>;
+    if constexpr (requires { &Parts::handle; }) {
+        Parts::handle(item) = rename(Parts::handle(item));
+    }
+    if constexpr (std::is_same_v<typename Parts::Payload, Entity>) {
+        Parts::payload(item) = rename(Parts::payload(item));
+    }
+}
+
+/// A reader may come before the next commit, and looks messages up by their real handles.
+template <class Item>
+void use_latest_handles(Item& item, const ProvisionalMap* map) {
+    rename_own_handles(item, [map](Entity handle) { return latest_handle(map, handle); });
+}
+
 /// The private side of Events, Mailbox, Contest and Field.
 struct ChannelAccess {
     template <class Channel>
@@ -18,18 +48,29 @@ struct ChannelAccess {
         return channel.items_;
     }
     template <class Channel>
-    static std::size_t& settled(Channel& channel) {
-        return channel.settled_.count;
+    static auto& window(Channel& channel) {
+        return channel.window_;
     }
+
     template <class Channel>
-    static void renamed(Channel& channel) noexcept {
-        if constexpr (requires { channel.renamed(); }) {
-            channel.renamed();
+    static void forget_index(Channel& channel) noexcept {
+        if constexpr (requires { channel.forget_index(); }) {
+            channel.forget_index();
         }
     }
+
+    template <class Channel>
+    static void prepare(Channel& channel, const Core& core) noexcept {
+        if constexpr (requires { channel.prepare(core); }) {
+            channel.prepare(core);
+        }
+    }
+
     template <class Channel>
     static void received(Channel& channel, const Core& core, std::size_t count) {
-        channel.received(core, count);
+        if constexpr (requires { channel.received(core, count); }) {
+            channel.received(core, count);
+        }
     }
     /// Throws if the channel cannot take what has been appended to its items.
     template <class Channel>
@@ -118,6 +159,7 @@ public:
         using EventBuffer = detail::EventBufferOf<Channel>;
         const auto [event_buffer, channel] = detail::find_event_sink(*binding_, &EventBuffer::make);
         if (event_buffer != nullptr) {
+            detail::use_latest_handles(item, binding_->directory->provisional);
             static_cast<EventBuffer*>(event_buffer)->items.push_back(std::move(item));
         } else if (channel != nullptr) {
             detail::ChannelAccess::send(*detail::typed<Channel>(channel), std::move(item));

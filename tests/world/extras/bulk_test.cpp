@@ -83,7 +83,7 @@ TEST_CASE("lookup copies the values of a span of handles, and skips those that h
     std::reverse(wanted.begin(), wanted.end());
     world.remove(wanted[1]);
     wanted[2] = world.spawn();
-    wanted[3] = Entity::from_bits(~std::uint64_t{0});
+    wanted[3] = Entity{};
 
     std::vector found(wanted.size(), Number{-1});
     CHECK(weft::lookup(world, wanted, found) == 49'997);

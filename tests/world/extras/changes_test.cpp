@@ -9,16 +9,7 @@ namespace {
 struct Watched {
     Watched() { static_cast<void>(changes.take()); }
 
-    /// The blocks of the first table that hold changes.
-    std::vector<int> changed_blocks() {
-        std::vector<int> blocks;
-        for (const int n : numbers(world, changes.take())) {
-            if (n % 1024 == 0) {
-                blocks.push_back(n / 1024);
-            }
-        }
-        return blocks;
-    }
+    std::vector<int> changed() { return numbers(world, changes.take()); }
 
     World world = builder().track<Health>().build();
     std::vector<Entity> all = handles(populate(world, 5000, Health{}));
@@ -27,24 +18,25 @@ struct Watched {
 
 } // namespace
 
-TEST_CASE("each way to write marks its blocks, and no others") {
+TEST_CASE("each way to write marks its entities, and no others") {
     Watched w;
     World& world = w.world;
     CHECK(weft::Changes<Health>(world).take().size() == 5000);
     CHECK(w.changes.take().empty());
 
     world.iterate_ids(world.select({w.all[0], w.all[4999]}), [](Health*) {});
-    CHECK(w.changed_blocks() == std::vector{0, 4});
+    CHECK(w.changed() == std::vector{0, 4999});
     world.get<Health>(w.all[1024]).now = 1;
     world.access([&](weft::View<Health> view) { view.get<Health>(w.all[3000]).now = 1; });
-    CHECK(w.changed_blocks() == std::vector{1, 2});
+    CHECK(w.changed() == std::vector{1024, 3000});
     world.attach(w.all[0], Health{});
     world.attach(world.select({w.all[2048]}), Health{});
     world.stage().attach(w.all[4000], Health{});
     world.insert_all();
-    CHECK(w.changed_blocks() == std::vector{0, 2, 3});
-    world.spawn(Number{1}, Health{});
-    CHECK(w.changed_blocks() == std::vector{4});
+    CHECK(w.changed() == std::vector{0, 2048, 4000});
+
+    world.spawn(Number{5000}, Health{});
+    CHECK(w.changed() == std::vector{5000});
     populate(world, 1, Health{}, Mortal{});
     CHECK(w.changes.take() == world.query().with<Mortal>().ids());
     world.query().spans([](std::span<Health>) {});
@@ -60,7 +52,7 @@ TEST_CASE("reading one component and attaching another is no change") {
     w.world.stage().attach(w.all[1], Mortal{});
     w.world.insert_all();
     w.world.remove(w.all[2]);
-    w.world.shrink();
+    w.world.trim();
     CHECK(w.changes.take().empty());
 }
 

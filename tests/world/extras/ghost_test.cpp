@@ -58,7 +58,7 @@ TEST_CASE("ghosts are left out unless asked for, and are read-only") {
     check_error([&] { world.detach<Ghost>(ghost); }, {"a ghost"});
     world.stage().attach(ghost, Number{0});
     world.stage().detach<Ghost>(ghost);
-    world.insert_all();
+    check_error([&] { world.insert_all(); }, {"commit has finished", "ghost"});
     CHECK(world.has<Ghost>(ghost));
     frame.system("haunt", add_one).with<Ghost>();
     check_error([&] { frame.run(1); }, {"read-only"});

@@ -99,7 +99,7 @@ TEST_CASE("children are linked, moved and orphaned") {
     validate(world);
 }
 
-TEST_CASE("workers stage links; one that would close a cycle is skipped") {
+TEST_CASE("workers stage links; one that would close a cycle is an error after the commit") {
     World world = make_world();
     const Hierarchy tree(world);
     populate(world, 20'000, Health{});
@@ -110,7 +110,7 @@ TEST_CASE("workers stage links; one that would close a cycle is skipped") {
         stage.set_parent(child, root);
         stage.set_parent(root, grandchild);
     });
-    world.insert_all();
+    check_error([&] { world.insert_all(); }, {"commit has finished", "cycle"});
     validate(world);
     measure_depths(tree);
     const IdSet right =

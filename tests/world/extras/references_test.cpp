@@ -120,9 +120,9 @@ TEST_CASE("a commit replaces a provisional handle, however it got into a declare
         world.get<Gun>(owner).last = shot;
         weft::reorder(world, [](const Number& n) { return n.value; });
     }
-    SECTION("a write, and then a shrink") {
+    SECTION("a write, and then a trim") {
         world.get<Gun>(owner).last = shot;
-        world.shrink();
+        world.trim();
     }
 
     world.insert_all();
@@ -201,7 +201,7 @@ TEST_CASE("a program that resolves its members by hand goes on working") {
     world.get<Gun>(owner).last = world.insert(Health{});
     const Entity born = *world.insert_all().begin();
     CHECK(world.resolve(world.get<Gun>(owner).last) == born);
-    CHECK(world.resolve(owner) == Entity{});
+    CHECK(world.resolve(owner) == owner);
 }
 
 TEST_CASE("a commit looks for handles only where something was written") {

@@ -146,7 +146,7 @@ TEST_CASE("what a relation refuses names its cause, and changes nothing") {
     check_error([&] { s.owned.link(s.e[2], s.e[0]); }, {"OwnedBy", "cycle"});
     check_error([&] { s.owned.link(s.e[0], s.e[0]); }, {"cycle"});
     check_error([&] { s.knows.link({}, s.e[0]); }, {"knows", "source is dead"});
-    check_error([&] { s.knows.link(s.e[0], s.stage.insert(Number{})); }, {"provisional"});
+    check_error([&] { s.knows.link(s.e[0], s.stage.insert(Number{})); }, {"not been committed"});
     check_error([&] { s.knows.link(s.e[0], ghost); }, {"target is a ghost"});
     check_error([&] { Relation<Stranger>{s.world}; }, {".relation<test::Stranger>()"});
     check_error([&] { s.stage.link(s.e[0], s.e[1], Health{}); }, {"but as a component"});
@@ -154,8 +154,9 @@ TEST_CASE("what a relation refuses names its cause, and changes nothing") {
     check_error([&] { s.world.iterate([&](Entity x) { s.knows.link(x, x); }); }, {"stage"});
     s.stage.link<Knows>(ghost, s.e[0]);
     s.stage.link<Knows>(s.e[0], ghost);
+    check_error([&] { s.world.insert_all(); }, {"commit has finished", "ghost"});
     s.stage.link<OwnedBy>(s.e[2], s.e[0]);
-    s.world.insert_all();
+    check_error([&] { s.world.insert_all(); }, {"commit has finished", "cycle"});
     CHECK((s.knows.size() == 0 && s.owned.size() == 2 && s.from<OwnedBy>(s.e[0]).size() == 1));
 }
 
@@ -174,10 +175,14 @@ TEST_CASE("a cascade counts its victims, goes round cycles, and its hooks see th
     const IdSet all = everyone(s.world);
 
     weft::Schedule frame(s.world);
+    std::vector left{4, 5};
     switch (GENERATE(0, 1, 2, 3, 4)) {
     case 0: CHECK(s.world.remove(s.e[0]) == 4); break;
     case 1: CHECK(s.world.remove(one) == 4); break;
-    case 2: CHECK(weft::Hierarchy(s.world).remove_subtrees(one) == 4); break;
+    case 2:
+        CHECK(weft::Hierarchy(s.world).remove_subtrees(one) == 5); // With a victim's child.
+        left = {5};
+        break;
     case 3: s.stage.remove(s.e[0]); break;
     default:
         frame.remove_entities(
@@ -185,8 +190,9 @@ TEST_CASE("a cascade counts its victims, goes round cycles, and its hooks see th
         frame.run(1);
     }
     s.world.insert_all();
-    CHECK(sorted(numbers(s.world, all)) == std::vector{4, 5});
-    CHECK((seen == 4 && removals.take().size() == 4 && one.empty() && s.needs.size() == 0));
+    CHECK(sorted(numbers(s.world, all)) == left);
+    CHECK((seen == 4 && removals.take().size() == 6 - left.size() && one.empty() &&
+           s.needs.size() == 0));
     validate(s.world);
 }
 
@@ -219,9 +225,9 @@ TEST_CASE_METHOD(Linked, "a staged removal of a subtree takes the descendants at
     stage.set_parent(e[4], e[3]);
     stage.remove_subtree(e[0]);
     stage.set_parent(e[5], e[2]);
-    world.insert_all();
-    CHECK(sorted(numbers(world)) == std::vector{1, 4, 5});
-    CHECK((!tree.parent(e[4]) && !tree.parent(e[5])));
+    check_error([&] { world.insert_all(); }, {"commit has finished", "cycle"});
+    CHECK(sorted(numbers(world)) == std::vector{1, 5}); // 3 needed one of them, and 4 is its child.
+    CHECK(!tree.parent(e[5]));
 }
 
 TEST_CASE("passes over links stage and send in one order, however they are split") {

@@ -1,4 +1,4 @@
-// What tells of a value that changes: `on_replace`, `track_each` and Mut.
+// What tells of a value that changes: `on_replace`, `track` and Mut.
 
 #include "support/fixtures.hpp"
 
@@ -75,8 +75,8 @@ TEST_CASE("on_replace sees settled handles, and old values end once") {
     CHECK((Counted::living == 1 && world.get<Counted>(e).value == 2));
 }
 
-TEST_CASE("under track_each, a reader gets just the entities that were written") {
-    weft::Builder from = builder().track_each<Health>().shake();
+TEST_CASE("a reader gets just the entities that were written") {
+    weft::Builder from = builder().track<Health>().shake();
     World world = (GENERATE(false, true) ? from.toggled<Health>() : from).build();
     const std::vector<Entity> e = handles(populate(world, 3000, Health{}));
     weft::Changes<Health> changes(world);
@@ -112,10 +112,9 @@ TEST_CASE("under track_each, a reader gets just the entities that were written")
     CHECK(take().empty());
 }
 
-TEST_CASE("a Mut works in fused systems, sorted passes and hooks, and marks blocks under track") {
-    const auto is_exact = GENERATE(false, true);
+TEST_CASE("a Mut works in fused systems, sorted passes and hooks") {
     weft::Builder from = builder().with<int>().on_add<Frozen>([](weft::Mut<int> n) { n.set(-1); });
-    World world = (is_exact ? from.track_each<int>() : from.track<int>()).build();
+    World world = from.track<int>().build();
     const std::vector<Entity> e = handles(populate(world, 3000, 0));
     weft::Changes<int> changes(world);
     static_cast<void>(changes.take());
@@ -124,7 +123,7 @@ TEST_CASE("a Mut works in fused systems, sorted passes and hooks, and marks bloc
     frame.system("speed", [](const Number&, Speed*) {});
     frame.system("set", [](weft::Mut<int> n, weft::Mut<Number> own) { n.set(own->value == 2000); });
     frame.run(1);
-    CHECK(changes.take().size() == (is_exact ? 1 : 1024));
+    CHECK(changes.take().size() == 1);
     frame.run(1);
     CHECK(changes.take().empty());
 

@@ -85,7 +85,7 @@ TEST_CASE("a ghost's toggled components are read-only") {
     check_error([&] { world.detach<Health>(world.select({ghost})); }, {"ghost"});
     check_error([&] { ++world.get<Health>(ghost).now; }, {"ghost"});
     world.stage().detach<Health>(ghost);
-    world.insert_all();
+    check_error([&] { world.insert_all(); }, {"commit has finished", "ghost"});
     CHECK(world.get<const Health>(ghost).now == 3);
     CHECK(world.query().with<Health>().count() == 0);
     CHECK(world.query().with<Health>().with_ghosts().count() == 1);

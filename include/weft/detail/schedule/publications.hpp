@@ -94,8 +94,10 @@ public:
         const Kernel* const kernel =
             &PieceKernel<PublishLoop, Item, SplitPolicy::fixed_pieces>::kernel;
         SystemParts parts;
-        parts.update = {kernel, race == nullptr ? kernel : nullptr, race,
-                        std::make_shared<PublishLoop>(std::move(publications), std::move(fn))};
+        const auto loop = std::make_shared<PublishLoop>(std::move(publications), std::move(fn));
+        parts.update =
+            calling({kernel, race == nullptr ? kernel : nullptr, race, loop}, loop->item_.fn);
+        parts.is_summary = true;
         return parts;
     }
 

@@ -10,12 +10,14 @@ namespace weft::detail {
 
 /// `Fn` is the user's closure, and `Row` has the parameters that the kernel names.
 template <class Fn, class Row, class Loop, class PostUpdate>
-SystemParts parts_of_loop(const Kernel* kernel, std::shared_ptr<Loop> loop,
+SystemParts parts_of_loop(const Kernel* kernel, std::shared_ptr<Loop> loop, Fn& fn,
                           PostUpdate post_update) {
     constexpr const char* race = race_in<Row>(Signature<Fn>::is_mutable);
     SystemParts parts;
-    parts.update = {kernel, race == nullptr ? kernel : nullptr, race, std::move(loop)};
+    parts.update = calling({kernel, race == nullptr ? kernel : nullptr, race, std::move(loop)}, fn);
     parts.post_update = own_serial_closure<Form::anywhere, void>(std::move(post_update));
+    parts.post_update.holds_address = false;
+    parts.is_summary = true;
     return parts;
 }
 
@@ -24,8 +26,11 @@ SystemParts fold_parts(Add add, Merge merge) {
     if constexpr (check_fold<R, Add, Merge, Threading::serial>()) {
         using Loop = FoldLoop<R, Add, Merge>;
         const auto loop = std::make_shared<Loop>(R{}, std::move(add), std::move(merge));
-        return parts_of_loop<Add, typename Loop::Row>(
-            Loop::kernel(), loop, [loop](Res<R> result) { *result = loop->take(); });
+        SystemParts parts = parts_of_loop<Add, typename Loop::Row>(
+            Loop::kernel(), loop, loop->add(), [loop](Res<R> result) { *result = loop->take(); });
+        parts.update.parallel = loop->can_split() ? parts.update.parallel : nullptr;
+        parts.update.holds_address |= may_hold_address<Merge>();
+        return parts;
     }
     return {};
 }
@@ -63,7 +68,7 @@ struct IndexAccess {
             const auto state = std::make_shared<State>(std::move(fn));
             return parts_of_loop<Fn, Sampler>(
                 state->loop.closure().kernel,
-                std::shared_ptr<CollectLoop<Sampler>>(state, &state->loop),
+                std::shared_ptr<CollectLoop<Sampler>>(state, &state->loop), state->fn,
                 [state](Res<Index> index, CoreParameter world) {
                     index->index_samples(*world.core, state->samples);
                 });

@@ -10,7 +10,41 @@
 namespace weft::detail {
 
 /// Code that runs while no step does.
-using ExclusiveFn = std::function<void(World&)>;
+struct ExclusiveFn {
+    explicit operator bool() const { return call != nullptr; }
+
+    void (*call)(void* object, World& world) = nullptr;
+    std::shared_ptr<void> object;
+    OwnedState state = {};
+};
+
+/// The user's closure inside one of Weft's wrappers, which names it `given`; or else `fn` itself.
+template <class Fn>
+auto& given_in(Fn& fn) {
+    if constexpr (requires { typename Fn::WeftWrapper; }) {
+        return fn.given;
+    } else {
+        return fn;
+    }
+}
+
+/// What snapshots must copy of a closure that a schedule owns: all of it, if it is `mutable`.
+template <class Fn>
+OwnedState state_of(Fn& fn) {
+    if constexpr (requires { requires Signature<Fn>::is_mutable; }) {
+        return OwnedState::of(fn);
+    } else {
+        return {};
+    }
+}
+
+/// Notes what a schedule must know of the user's closure that `owned` calls.
+template <class Fn>
+OwnedClosure calling(OwnedClosure owned, Fn& fn) {
+    owned.holds_address = may_hold_address<Fn>();
+    owned.state = state_of(fn);
+    return owned;
+}
 
 /// A structural call on the members of a set.
 using SetEdit = std::function<void(World&, const IdSet&)>;
@@ -49,12 +83,12 @@ OwnedClosure own_row_closure(Fn fn) {
     if constexpr (check_closure<Fn, Threading::serial>()) {
         if constexpr (check_captures<Fn>()) {
             constexpr const char* race = race_in<Fn>(Mutable || Signature<Fn>::is_mutable);
-            OwnedClosure owned{&kernel_of<Fn, Threading::serial>, nullptr, race,
-                               std::make_shared<Fn>(std::move(fn))};
+            const auto object = std::make_shared<Fn>(std::move(fn));
+            OwnedClosure owned{&kernel_of<Fn, Threading::serial>, nullptr, race, object};
             if constexpr (race == nullptr) {
                 owned.parallel = &kernel_of<Fn, Threading::parallel>;
             }
-            return owned;
+            return calling(std::move(owned), *object);
         }
     }
     return {};
@@ -78,8 +112,9 @@ OwnedClosure own_serial_closure(Fn fn) {
     } else if constexpr (check_parameters<Fn, Widest>()) {
         if constexpr (std::is_void_v<Result> ? std::is_void_v<ResultOf<Fn>>
                                              : std::is_same_v<ResultOf<Fn>, bool>) {
-            return {.serial = &kernel_of<Fn, Threading::serial>,
-                    .object = std::make_shared<Fn>(std::move(fn))};
+            const auto object = std::make_shared<Fn>(std::move(fn));
+            return calling({.serial = &kernel_of<Fn, Threading::serial>, .object = object},
+                           given_in(*object));
         } else if constexpr (std::is_void_v<Result>) {
             check_returns_nothing<Fn>();
         } else {
@@ -92,13 +127,15 @@ OwnedClosure own_serial_closure(Fn fn) {
 /// For a closure that takes a World, or what `World::access` allows.
 template <class Fn>
 ExclusiveFn make_exclusive(Fn fn) {
-    return [shared = std::make_shared<Fn>(std::move(fn))](World& world) {
+    const auto shared = std::make_shared<Fn>(std::move(fn));
+    const auto call = [](void* object, World& world) {
         if constexpr (TakesWorld<Fn>) {
-            (*shared)(world);
+            (*static_cast<Fn*>(object))(world);
         } else {
-            world.access(*shared);
+            world.access(*static_cast<Fn*>(object));
         }
     };
+    return {call, shared, state_of(given_in(*shared))};
 }
 
 /// One of the two.
@@ -126,9 +163,11 @@ struct GivenSet {
 template <class Fn, class Set, class... Ps>
     requires std::is_same_v<std::remove_cvref_t<Set>, IdSet>
 struct GivenSet<Fn, TypeList<Set, Ps...>> {
-    auto operator()(Ps... arguments) { return fn(*ids, arguments...); }
+    using WeftWrapper = void;
 
-    Fn fn;
+    auto operator()(Ps... arguments) { return given(*ids, arguments...); }
+
+    Fn given;
     const IdSet* ids;
 };
 

@@ -16,6 +16,8 @@ struct SystemParts {
     ExclusiveFn init;
     ExclusiveFn on_attach;
     ExclusiveFn on_detach;
+    OwnedState object = {}; ///< Of a system object that the schedule owns, if a part may change it.
+    bool is_summary = false; ///< Whether it makes one result of all its entities, as `fold` does.
 };
 
 /// A member function and its object, as a closure. `Find{}()` gives the function's address, which
@@ -98,10 +100,30 @@ SystemParts parts_of_object(const std::shared_ptr<Object>& object) {
 
 #undef WEFT_TAKE_PART
 
+#define WEFT_IS_MUTABLE(name)                                                                      \
+    (requires { requires Signature<decltype(&Object::name)>::is_mutable; })
+
+/// Whether a frame can change the object.
+template <class Object>
+inline constexpr bool has_mutable_part =
+    WEFT_IS_MUTABLE(update) || WEFT_IS_MUTABLE(filter) || WEFT_IS_MUTABLE(pre_update) ||
+    WEFT_IS_MUTABLE(post_update) || WEFT_IS_MUTABLE(on_add) || WEFT_IS_MUTABLE(on_remove);
+
+#undef WEFT_IS_MUTABLE
+
 template <class T>
 SystemParts parts_of(T system) {
     if constexpr (SystemObject<T>) {
-        return parts_of_object(std::make_shared<T>(std::move(system)));
+        const auto object = std::make_shared<T>(std::move(system));
+        SystemParts parts = parts_of_object(object);
+        for (OwnedClosure* part : {&parts.update, &parts.filter, &parts.pre_update,
+                                   &parts.post_update, &parts.on_add, &parts.on_remove}) {
+            part->holds_address = may_hold_address<T>();
+        }
+        if constexpr (!std::is_empty_v<T> && has_mutable_part<T>) {
+            parts.object = OwnedState::of(*object);
+        }
+        return parts;
     } else {
         static_assert(Signature<T>::known,
                       "weft: a system is a closure that names its parameters' types (not 'auto'), "

@@ -29,6 +29,7 @@ public:
 
     /// Throws Error for a box with no volume, or a radius that does not fit.
     Cells(const Box<D, Real>& box, Real radius);
+    Cells(const PartOfBox<D, Real>& box, Real radius);
 
     [[nodiscard]] const Box<D, Real>& box() const { return box_; }
     [[nodiscard]] Real radius() const { return radius_; }
@@ -67,13 +68,33 @@ public:
 private:
     using UnitPoint = typename CellList<D>::Point;
 
+    /// Along one axis, the cells cover these two stretches, one after the other. There are two if
+    /// the known part lies across a periodic edge.
+    struct Covered {
+        [[nodiscard]] double place_of(double x) const {
+            return std::clamp(x, low, high) - low +
+                   (std::clamp(x, second_low, second_high) - second_low);
+        }
+        [[nodiscard]] double length() const { return high - low + (second_high - second_low); }
+
+        double low = 0;
+        double high = 0;
+        double second_low = 0;
+        double second_high = 0;
+    };
+
+    /// Throws Error unless all within that distance of a wrapped place is known.
+    void require_known(const Point& centre, double distance) const;
+
     void check_radius(Real radius) const;
     [[nodiscard]] std::span<const Site> sites() const { return std::span(sites_).first(size()); }
     void lay_out(CellList<D>& cell_list, std::size_t sites) const;
     [[nodiscard]] float in_units(Real length) const;
     [[nodiscard]] UnitPoint in_units(const Point& point, const Point& shift = {}) const;
 
-    Box<D, Real> box_;
+    PartOfBox<D, Real> box_;
+    bool is_part_ = false;
+    std::array<Covered, D> covered_;
     Real radius_;
     double scale_ = 0; ///< Makes the longest side 1.
     CellList<D> cell_list_;
@@ -84,6 +105,7 @@ private:
     Tree all_;
     std::vector<Real> radii_;
     Real largest_small_radius_ = 0;
+    Real largest_radius_ = 0;
     bool has_large_ = false;
     Tree large_;
     Tree all_with_radii_;

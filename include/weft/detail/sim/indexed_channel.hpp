@@ -11,43 +11,34 @@ namespace weft::detail {
 /// A channel whose items are looked up by their targets. `Index` has `build(core, items)`, and
 /// `add(items, i)` for an item that came after those.
 ///
-/// A large delivery is indexed at once, in parallel. After a small one, the first reader adds its
-/// items one by one, until there are enough of those to pay for building again.
+/// The index is of the messages that are shown. It is built in parallel before a step reads it, and
+/// after a large delivery outside a frame. After a small one, the first reader adds its items one
+/// by one, until there are enough of those to pay for building again.
 template <class Sent, class Index>
 class IndexedChannel : public SentItems<Sent> {
 public:
     IndexedChannel() = default;
     IndexedChannel(const IndexedChannel& other) : SentItems<Sent>(other) {}
-    IndexedChannel(IndexedChannel&& other) noexcept {
-        items().swap(other.items());
-        other.clear();
-    }
+    IndexedChannel(IndexedChannel&& other) noexcept : SentItems<Sent>(std::move(other)) {}
     IndexedChannel& operator=(IndexedChannel other) noexcept {
-        clear();
-        items().swap(other.items());
+        SentItems<Sent>::operator=(std::move(other));
+        forget_index();
         return *this;
     }
     ~IndexedChannel() = default;
 
-    void clear() noexcept {
-        items().clear();
-        ChannelAccess::settled(*this) = 0;
-        indexed_ = 0;
-    }
-
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        if constexpr (Archive::is_loading::value) {
-            clear();
-        }
-        archive(items());
+        this->serialize_items(archive);
     }
 
 protected:
+    [[nodiscard]] std::span<const Sent> shown() const { return {this->begin(), this->end()}; }
+
     /// For a channel that is not empty.
     [[nodiscard]] const Index& index() const {
-        if (indexed_ != this->size()) {
+        if (first_indexed_ != this->first_shown() || indexed_ != this->size()) {
             const std::lock_guard lock(mutex_);
             update_index(nullptr);
         }
@@ -58,18 +49,26 @@ private:
     friend ChannelAccess;
 
     void received(const Core& core, std::size_t count) {
-        if (4 * count >= this->size()) {
-            try {
-                update_index(&core);
-            } catch (...) { // The items have arrived, so the first reader tries again.
-            }
+        if (!is_in_frame(core) && 4 * count >= this->size()) {
+            prepare(core);
         }
     }
 
-    void renamed() noexcept { indexed_ = 0; }
+    void prepare(const Core& core) noexcept {
+        try {
+            update_index(&core);
+        } catch (...) { // The first reader tries again.
+        }
+    }
+
+    void forget_index() noexcept { indexed_ = 0; }
 
     void update_index(const Core* core) const {
-        const ChannelItems<Sent>& all = ChannelAccess::items(*this);
+        const std::span<const Sent> all = shown();
+        if (first_indexed_ != this->first_shown() || indexed_ > all.size()) {
+            indexed_ = 0; // First, so that no reader finds both numbers right too soon.
+            first_indexed_ = this->first_shown();
+        }
         if (indexed_ == all.size()) {
             return;
         }
@@ -87,9 +86,8 @@ private:
         indexed_ = all.size();
     }
 
-    ChannelItems<Sent>& items() { return ChannelAccess::items(*this); }
-
     mutable Index index_;
+    mutable std::atomic<MessageNumber> first_indexed_ = 0;
     mutable std::atomic<std::size_t> indexed_ = 0;
     mutable std::size_t built_ = 0; ///< How many of those were there at the last `build`.
     mutable std::mutex mutex_;

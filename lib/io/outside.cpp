@@ -1,0 +1,193 @@
+#include "io/outside.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Calls `visit(Entity holder, Entity handle)` for the declared members of a block's entities.
+void for_each_member(const Core& core, const RowBlock& block,
+                     FunctionRef<void(Entity, Entity)> visit) {
+    const Table& table = core.storage().tables[block.first.table];
+    if (!core.references.any_in(table.mask() | core.registry->toggled())) {
+        return;
+    }
+    block.for_each([&](Row row) {
+        (table.mask_at(row) - core.registry->local()).for_each([&](ComponentId id) {
+            if (const Component& type = (*core.registry)[id];
+                type.records_writes && !type.is_tag() && type.is_stored()) {
+                core.references.visit(type, table.place(type, row), 1,
+                                      [&](Entity handle) { visit(table.entity(row), handle); });
+            }
+        });
+    });
+}
+
+/// Calls `visit(Entity other, std::byte* value)` for the links at one end of an entity.
+template <class Visit>
+void for_each_link_at(const Storage& storage, const LinkTable& table, const Adjacency& ends,
+                      Entity entity, Visit visit) {
+    ends.lists().for_each(
+        ends.lists().ends_of(slot_of(entity)), [&](Slot other, std::size_t place) {
+            visit(handle_in(storage.directory.entries.data(), other),
+                  table.type().is_tag() ? nullptr : table.value_of(ends.payload(place)));
+        });
+}
+
+/// Whether the entity is alive, and no ghost, and `is_member` says whether it is among the rows.
+bool is_owned(const Storage& storage, const RowSet& rows, Entity entity, bool is_member) {
+    const Location* const at = storage.entities.find(entity);
+    return at != nullptr && rows.contains(*at) == is_member &&
+           !storage.tables[at->table].is_read_only();
+}
+
+} // namespace
+
+void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
+    const Storage& storage = core.storage();
+    std::vector<Entity> outside;
+    const auto note = [&](Entity holder, Entity handle) {
+        if (is_provisional(handle)) {
+            throw Error(std::string("weft: ") + encoding.call() +
+                        " found a provisional handle in " + name_of(holder) +
+                        "; call insert_all first");
+        }
+        const bool is_outside = is_owned(storage, rows, handle, false);
+        if (is_outside) {
+            outside.push_back(handle);
+        }
+        return is_outside;
+    };
+    for (const RowBlock& block : rows.blocks()) {
+        for_each_member(core, block, [&](Entity holder, Entity handle) { note(holder, handle); });
+    }
+
+    std::vector<StoredLink> parents;
+    if (storage.forest.in_use()) {
+        storage.for_each_entity(rows.blocks(), [&](Entity child) {
+            if (const Entity parent = storage.forest.parent(child); note(child, parent)) {
+                parents.push_back({child, parent});
+            }
+        });
+    }
+    encoding.manifest().outside_parents = encoding.keep(parents);
+
+    for (const LinkTable& table : storage.relations) {
+        std::vector<StoredPair> links;
+        std::vector<std::byte*> values;
+        storage.for_each_entity(
+            table.size() > 0 ? rows.blocks() : std::span<const RowBlock>(), [&](Entity source) {
+                for_each_link_at(storage, table, table.graph().from, source,
+                                 [&](Entity target, std::byte* value) {
+                                     if (value != nullptr && table.type().is_stored()) {
+                                         core.references.visit(table, value, [&](Entity handle) {
+                                             note(source, handle);
+                                         });
+                                     }
+                                     if (note(source, target)) {
+                                         links.push_back({source, target});
+                                         values.push_back(value);
+                                     }
+                                 });
+            });
+        if (!links.empty()) {
+            require_stated(core.registry->relations(), table.type(), encoding.call());
+            encoding.manifest().outside_links.push_back(
+                {stored_type(table.type()),
+                 table.options().symmetric,
+                 encoding.keep(links),
+                 {},
+                 encoding.keep(encode_values(table.type(), values))});
+        }
+    }
+
+    std::ranges::sort(outside);
+    outside.erase(std::ranges::unique(outside).begin(), outside.end());
+    encoding.manifest().outside = encoding.keep(outside);
+}
+
+std::vector<Entity> read_outside(std::span<const std::byte> packed, Checksums checksums) {
+    const Source source(packed);
+    const Section section = read_manifest(source, Contents::pack, checksums).outside;
+    std::vector<Entity> outside(section.length / sizeof(Entity));
+    source.read(section.offset, std::as_writable_bytes(std::span(outside)));
+    require_sound(std::ranges::is_sorted(outside), "the entities outside it are out of order");
+    return outside;
+}
+
+std::string find_tie_into(const Core& core, const RowSet& rows) {
+    const Storage& storage = core.storage();
+    std::string tie;
+    const auto note = [&](Entity from, const char* what, Entity to) {
+        if (tie.empty() && is_owned(storage, rows, to, true) &&
+            (!from || is_owned(storage, rows, from, false))) {
+            tie = (from ? name_of(from) : "a resource") + what + name_of(to);
+        }
+    };
+    constexpr const char* holds = " holds the handle of ";
+    core.references.visit_resources(core, [&](Entity handle) { note({}, holds, handle); });
+    for (const Table* table :
+         core.references.empty() ? std::span<Table* const>() : storage.tables.all()) {
+        RowSetBuilder all(*core.pool);
+        all.add_range({table->id(), Row{}}, table->size());
+        for (const RowSet whole = std::move(all).finish(); const RowBlock& block : whole.blocks()) {
+            for_each_member(core, block,
+                            [&](Entity holder, Entity handle) { note(holder, holds, handle); });
+        }
+    }
+    storage.for_each_entity(storage.has_links() ? rows.blocks() : std::span<const RowBlock>(),
+                            [&](Entity member) {
+                                for (Entity child = storage.forest.first_child(member); child;
+                                     child = storage.forest.next_sibling(child)) {
+                                    note(child, " is a child of ", member);
+                                }
+                                for (const LinkTable& table : storage.relations) {
+                                    for_each_link_at(storage, table, table.graph().at_targets(),
+                                                     member, [&](Entity source, std::byte*) {
+                                                         note(source, " is linked to ", member);
+                                                     });
+                                }
+                            });
+    for (const LinkTable& table : storage.relations) {
+        if (core.references.any_in(table)) {
+            table.for_each_link([&](LinkPair link, std::byte* value) {
+                const Entity source = handle_in(storage.directory.entries.data(), link.source);
+                core.references.visit(table, value, [&](Entity handle) {
+                    note(source, " has a link that holds the handle of ", handle);
+                });
+            });
+        }
+    }
+    return tie;
+}
+
+void link_outside(const Core& core, Decoding& decoded, FunctionRef<Entity(Entity)> inside,
+                  HandleMap rename, Transaction& transaction) {
+    const Storage& storage = core.storage();
+    // Null if the tie is cut, or its far end is dead.
+    const auto far_end = [&](Entity near, Entity far) {
+        require_sound(inside(near) && !inside(far), "a tie that should lead out of it does not");
+        const Location* const at = storage.entities.find(rename(far));
+        if (at != nullptr && storage.tables[at->table].is_read_only()) {
+            throw Error(name_of(rename(far)) + " is a ghost, and cannot be linked");
+        }
+        return at != nullptr ? rename(far) : Entity{};
+    };
+    for (const auto [child, parent] : decoded.outside_parents) {
+        if (const Entity end = far_end(child, parent)) {
+            transaction.set_parent(inside(child), end);
+        }
+    }
+    for (DecodedRelation& relation : decoded.outside_links) {
+        const LinkTable& table = storage.relations[index(relation.type->id)];
+        for (std::size_t i = 0; i < relation.links.size(); ++i) {
+            const auto [source, target] = relation.links[i];
+            if (const Entity end = far_end(source, target)) {
+                std::byte* const value = relation.values ? relation.values->at(i) : nullptr;
+                core.references.rename(table, value, rename);
+                transaction.links().link(*relation.type, {slot_of(inside(source)), slot_of(end)},
+                                         value);
+            }
+        }
+    }
+}
+
+} // namespace weft::detail
