@@ -166,7 +166,7 @@ class _Manifest:
     def skip_channel(self) -> None:
         self.text()
         self.take(16)
-        self.items(lambda: (self.text(), self.number("B"), self.text(), self.text(), self.take(17)))
+        self.items(lambda: (self.text(), self.number("B"), self.text(), self.text(), self.take(18)))
 
     def skip_what_is_not_committed(self) -> None:
         self.items(self.relation)  # What leads out of a pack: links, handles and parents.

@@ -52,7 +52,7 @@ public:
     Schedule(Schedule&&) noexcept = default;
     /// Replaces this schedule. Handles to the steps of the other follow them here. If the other has
     /// the same name and has not run yet, it goes on with this one's clock.
-    Schedule& operator=(Schedule&& other) noexcept;
+    Schedule& operator=(Schedule&& other); // NOLINT(performance-noexcept-move-constructor)
     Schedule(const Schedule&) = delete;
     Schedule& operator=(const Schedule&) = delete;
     ~Schedule() = default;

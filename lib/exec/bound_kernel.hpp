@@ -24,7 +24,8 @@ struct StepScope {
     std::size_t position = 0; ///< In serial order.
     std::uint64_t phase = 0;  ///< Steps that may overlap have the same.
     double since_last_run = 0;
-    std::optional<Time> own_time; ///< Under `every`, what `Res<const Time>` shows.
+    std::optional<Time> own_time;   ///< Under `every`, what `Res<const Time>` shows.
+    mutable std::uint64_t part = 0; ///< Counts its passes, each of which numbers its rows from 0.
 };
 
 /// For an Error that is being handled: throws it again, and names the step unless that is null.

@@ -164,6 +164,7 @@ void transfer_channel(Coder& coder, AnyChannel& channel) {
         coder.number(reader.unread);
         coder.number(reader.patience);
         coder.flag(reader.has_lapsed);
+        coder.flag(reader.is_tentative);
     });
 }
 

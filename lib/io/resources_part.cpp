@@ -124,10 +124,10 @@ void ResourcesPart::encode(Core& core, Encoding& encoding) {
     for (const Component* type : kept) {
         if (ChannelLog* const channel = core.channels.find(type->id)) {
             StoredChannel& places = encoding.manifest().channels.emplace_back(
-                shown.show(*channel, has_frame_clock ? ChannelLog::Extent::all
-                                                     : ChannelLog::Extent::simulation));
-            if (!is_file) { // A hash does not tell a reader that has seen all from one that is not
-                            // there.
+                shown.show(*channel, is_file           ? ChannelLog::Extent::all
+                                     : has_frame_clock ? ChannelLog::Extent::hashed
+                                                       : ChannelLog::Extent::simulation));
+            if (!is_file) { // To a hash, a reader that has seen all is as good as none.
                 std::erase_if(places.readers,
                               [](const auto& reader) { return reader.unread == 0; });
                 std::ranges::for_each(places.readers, [](auto& reader) { reader.patience = 0; });

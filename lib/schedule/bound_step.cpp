@@ -276,9 +276,16 @@ void BoundStep::start_turn(const FrameContext& frame) {
     }
 }
 
-void BoundStep::close_channels(bool has_run) const {
+/// Messages wait for a step that does not run, unless they are what its condition has turned down.
+void BoundStep::close_channels(const OwnedClosure* refusing) const {
     for (const auto& [channel, reader, by_conditions_only] : record_->readings) {
-        channel->close_for(*reader, has_run || by_conditions_only, patience());
+        const auto is_channel = [&type = channel->resource()](const Parameter& parameter) {
+            return parameter.role == Role::resource && same_type(*parameter.type, type);
+        };
+        const bool has_seen =
+            refusing == nullptr ||
+            (by_conditions_only && std::ranges::any_of(refusing->serial->parameters, is_channel));
+        channel->close_for(*reader, has_seen, patience());
     }
 }
 
@@ -317,11 +324,13 @@ bool BoundStep::should_run(const FrameContext& frame) {
     for (const Reading& reading : record_->readings) {
         reading.channel->open_for(*reading.reader);
     }
-    for (Pass* condition : conditions_) {
-        runs_ = runs_ && call(frame, *condition);
+    const OwnedClosure* refusing = nullptr;
+    for (std::size_t i = 0; runs_ && i < conditions_.size(); ++i) {
+        runs_ = call(frame, *conditions_[i]);
+        refusing = runs_ ? nullptr : &record_->conditions[i];
     }
     if (!runs_ || runs_alone()) {
-        close_channels(false); // Only conditions can name a channel for a step that runs alone.
+        close_channels(refusing); // Only conditions can name a channel for a step that runs alone.
     } else if (!record_->readings.empty()) {
         require_all_messages();
         for (const Reading& reading : record_->readings) {
@@ -487,6 +496,7 @@ void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) 
 
 void BoundStep::remove_last(const FrameContext& frame, std::vector<Entity>& members,
                             std::size_t count) {
+    ++scope_.part;
     on_remove_->run_part(context_for(frame), 0, [&] {
         for (; count > 0; --count) {
             const Entity member = members.back();

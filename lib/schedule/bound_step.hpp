@@ -132,7 +132,12 @@ public:
     /// For a step that has been admitted, and does not run alone.
     void run(const FrameContext& frame);
     /// After it has run: it has seen its messages.
-    void end_turn() const { close_channels(true); }
+    void end_turn() const { close_channels(nullptr); }
+
+    /// For a job that takes the World: where its passes get their random numbers in this turn.
+    [[nodiscard]] RngSource draws(const Core& core) const {
+        return core.draws.for_step(stream_, time_.tick).branch(0);
+    }
 
     /// At the end of a frame: a step that only waits for its next turn keeps its messages.
     void renew_patience() const;
@@ -158,7 +163,8 @@ private:
     void bind_system(Core& core);
     void start_cursor(Core& core, const ScheduleClock& clock) const;
     void start_turn(const FrameContext& frame);
-    void close_channels(bool has_run) const;
+    /// `refusing` is the condition that has kept the step from running, or null if it runs.
+    void close_channels(const OwnedClosure* refusing) const;
     void require_all_messages();
 
     /// The rows among `within` that a `changed` system has yet to see.

@@ -55,7 +55,7 @@ public:
             }
             frame_.read_switches();
         }
-        if (!core_->queue->empty()) {
+        if (!core_->queue->empty() && !is_guest()) {
             commit_until_settled(*plan_->closing_);
         }
         begin_frame();
@@ -70,7 +70,7 @@ public:
         }
         show_frame_time();
         core_->channels.abandon_steps();
-        core_->channels.end_frame(moves_all_channels());
+        core_->channels.end_frame(!is_guest());
         release_captures();
         for (BoundStep& step : plan_->steps_) {
             step.abandon(thread_->thread_commands());
@@ -126,9 +126,10 @@ public:
     }
 
 private:
-    /// What the simulation's channels hold must not depend on how often a local schedule runs.
-    [[nodiscard]] bool moves_all_channels() const {
-        return !is_local() || !core_->clocks.has_schedules();
+    /// Whether this is a local frame in a world that has a simulation too. That must not depend on
+    /// how often such a frame runs, so the frame leaves its staged work and its channels alone.
+    [[nodiscard]] bool is_guest() const {
+        return is_local() && (core_->unfinished_frame || core_->clocks.has_schedules());
     }
 
     void follow_entries() const {
@@ -153,6 +154,7 @@ private:
 
     void run_to_end() {
         initialise_systems();
+        follow_restore();
         for (;;) {
             while (next_ < plan_->phases_.size() || loop_ != nullptr) {
                 advance();
@@ -197,16 +199,22 @@ private:
     void end_channels_frame() const {
         if (!core_->channels.empty()) {
             std::ranges::for_each(plan_->steps_, &BoundStep::renew_patience);
-            core_->channels.end_frame(moves_all_channels());
+            core_->channels.end_frame(!is_guest());
         }
     }
 
     void advance_frame_clock() {
         if (!core_->channels.empty()) {
-            core_->channels.begin_frame(moves_all_channels());
+            core_->channels.begin_frame(!is_guest());
         }
         *core_->time = core_->clocks.current().next_frame(*core_->time, dt_);
         core_->clocks.current().started = true;
+        if (plan_->fixed_groups_.empty() && !is_named(plan_->clock_->key)) {
+            // So that one schedule can draw between the fixed steps of another.
+            core_->time->fraction = is_local()
+                                        ? core_->clocks.latest_fraction
+                                        : core_->clocks.time_of_frames(*core_->time).fraction;
+        }
     }
 
     void read_frame_clock() {
@@ -242,7 +250,7 @@ private:
         enter_loop(head);
         if (runs) {
             let_time_pass();
-            core_->time->fraction = clock_->remainder / group().fixed_dt;
+            show_fraction();
             return repeat_or_leave_loop();
         }
         if (head.steps[0]->awaits_period()) {
@@ -276,6 +284,13 @@ private:
         }
         if (restores_ == 0) {
             most_restores_ = std::max(most_restores_, clock_->due);
+        }
+    }
+
+    void show_fraction() {
+        core_->time->fraction = clock_->remainder / group().fixed_dt;
+        if (!is_local()) {
+            core_->clocks.latest_fraction = core_->time->fraction;
         }
     }
 
@@ -314,10 +329,13 @@ private:
     void commit_until_settled(StepRecord& account) {
         frame_.meter(account, [&] {
             if (should_commit()) {
-                detail::commit_until_settled(*core_, [&] {
-                    return &account == plan_->closing_ ? "a frame of " + plan_->clock_->title()
-                                                       : "a step of " + account.title();
-                });
+                detail::commit_until_settled(
+                    *core_,
+                    [&] {
+                        return &account == plan_->closing_ ? "a frame of " + plan_->clock_->title()
+                                                           : "a step of " + account.title();
+                    },
+                    is_guest() ? held_ : nullptr);
             }
         });
     }
@@ -401,6 +419,7 @@ private:
         show_frame_time();
         if (!has_position()) {
             advance_frame_clock();
+            initialise_systems(); // The snapshot may be older than the first frame.
             return go_on_from_here(false);
         }
         const FramePosition position = take_position();
@@ -429,7 +448,7 @@ private:
         }
         std::ranges::for_each(plan_->captures_, &CaptureSlot::release_gathered);
         let_time_pass();
-        core_->time->fraction = clock_->remainder / group().fixed_dt;
+        show_fraction();
         if (!try_begin_step()) {
             leave_loop();
         }
@@ -473,7 +492,6 @@ private:
                 record->is_initialised = true;
             }
         }
-        follow_restore();
     }
 
     void run_phase(Phase& phase) {
@@ -499,7 +517,7 @@ private:
         if (record.kind == StepKind::commit) {
             return frame_.meter(record, [&] {
                 if (should_commit()) {
-                    commit_staged(*core_);
+                    is_guest() ? commit_local(*core_, *held_) : commit_staged(*core_);
                 }
             });
         }
@@ -532,6 +550,7 @@ private:
                 {plan_->clock_->key, step.record().key}, is_local(), step.patience()}));
         }
         try {
+            const Draws::Job draws(core_->draws, step.draws(*core_));
             run_isolated(step.record().job.exclusive);
         } catch (const Error& error) {
             rethrow_in(error, &step.scope());
@@ -548,15 +567,9 @@ private:
     }
 
     [[nodiscard]] bool should_commit() const {
-        if (is_local() && core_->unfinished_frame && core_->queue->has_any_left_by_frames()) {
-            // It would commit too early what a restored frame has staged, so its own work waits
-            // too.
-            const StructuralCall call(*core_, "Schedule::run");
-            thread_->release_staged(*core_);
-            return false;
-        }
         // With nothing staged, a commit would only look for provisional handles.
-        return !held_->empty() || !core_->queue->empty() || !core_->references.empty();
+        return !held_->empty() ||
+               (!is_guest() && (!core_->queue->empty() || !core_->references.empty()));
     }
 
     void post(const Phase& phase) const noexcept {
@@ -584,7 +597,7 @@ private:
     Core* core_;
     ThreadState* thread_;
     ScopedValue<const Core*> in_frame_;
-    const PassCommands* held_;
+    PassCommands* held_;
     StagingScope staging_;
     double dt_;
 

@@ -113,14 +113,13 @@ std::shared_ptr<ScheduleState> ScheduleState::make(const World& world, std::stri
                                                    bool is_local) {
     auto schedule = std::make_shared<ScheduleState>(world, std::move(name), is_local);
     if (!is_local) {
-        Cursor start;
-        start.recorded = schedule;
-        schedule->cursor_ = schedule->core().cursors.add(start);
+        schedule->start_recording();
     }
     return schedule;
 }
 
 ScheduleState::~ScheduleState() {
+    await_recorder(true);
     plan_.reset();
     Core* const world = world_.find();
     if (world == nullptr) {
@@ -154,18 +153,27 @@ void ScheduleState::succeed(ScheduleState& old) {
         world_.find() != old.world_.find()) {
         return;
     }
+    std::vector<std::vector<Reading>> readings; // First, since this can fail.
+    readings.reserve(steps_.size());
+    for (const std::unique_ptr<StepRecord>& step : steps_) {
+        readings.push_back(readings_of(*step, old.clock_.key));
+    }
     plan_.reset();
     std::swap(clock_, old.clock_);
-    for (const std::unique_ptr<StepRecord>& step : steps_) {
-        core().channels.forget(old.clock_.key, &step->key);
-        join_channels(*step);
+    core().channels.forget(old.clock_.key);
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+        steps_[i]->readings = std::move(readings[i]);
     }
 }
 
-void ScheduleState::join_channels(StepRecord& step) {
+std::vector<Reading> ScheduleState::readings_of(const StepRecord& step,
+                                                const std::string& clock) const {
     Core& world = core();
     if (world.channels.empty()) {
-        return;
+        return {};
+    }
+    if (step.kind == StepKind::world_job) {
+        world.channels.expect_job({clock, step.key}, is_local());
     }
     std::vector<Reading> readings;
     const auto join = [&](std::span<const Parameter> parameters, bool is_condition) {
@@ -176,9 +184,9 @@ void ScheduleState::join_channels(StepRecord& step) {
                     : nullptr;
             if (channel != nullptr &&
                 std::ranges::count(readings, channel, &Reading::channel) == 0) {
-                readings.push_back(
-                    {channel, world.channels.reader(*channel, {clock_.key, step.key}, is_local()),
-                     is_condition});
+                readings.push_back({channel,
+                                    world.channels.reader(*channel, {clock, step.key}, is_local()),
+                                    is_condition});
             }
         }
     };
@@ -190,7 +198,7 @@ void ScheduleState::join_channels(StepRecord& step) {
     for (const OwnedClosure& condition : step.conditions) {
         join(condition.serial->parameters, true);
     }
-    step.readings = std::move(readings);
+    return readings;
 }
 
 void ScheduleState::read_switches() {
@@ -247,6 +255,7 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
             dt);
     });
     if (!removed.empty()) {
+        await_recorder();
         error.attempt([&] { run_detach(world_, removed); });
     }
     error.rethrow();
@@ -293,21 +302,28 @@ void ScheduleState::add_callback(Transition transition, ExclusiveFn exclusive) {
     callbacks_[index(transition)].push_back(std::move(exclusive));
 }
 
+Core* ScheduleState::world_with_callbacks() {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::all_of(callbacks_, &std::vector<ExclusiveFn>::empty) ? nullptr
+                                                                             : world_.find();
+}
+
 void ScheduleState::call_back(Transition transition) {
     std::unique_lock lock(mutex_);
     const std::vector<ExclusiveFn> callbacks = callbacks_[index(transition)];
     lock.unlock();
+    if (callbacks.empty()) {
+        return;
+    }
+    const WorldHold hold(core(), core().threads.current());
     FirstError error;
     error.attempt([&] {
         for (const ExclusiveFn& exclusive : callbacks) {
             run_exclusive(core(), exclusive);
         }
     });
-    if (!callbacks.empty()) {
-        error.attempt([&] {
-            commit_until_settled(core(), [&] { return "a callback of " + clock_.title(); });
-        });
-    }
+    error.attempt(
+        [&] { commit_until_settled(core(), [&] { return "a callback of " + clock_.title(); }); });
     error.rethrow();
 }
 
@@ -395,6 +411,7 @@ void ScheduleState::Lock::remove_step() {
         (thread == nullptr || (!thread->is_in_step() && thread->may_call(world)))) {
         const Steps taken = state_->take_removed();
         lock_.unlock();
+        state_->await_recorder();
         run_detach(state_->world_, taken);
     }
 }
@@ -469,7 +486,8 @@ Schedule::Schedule(World& world, LocalMode /*local*/)
 Schedule::Schedule(World& world, const std::string& name, LocalMode /*local*/)
     : Schedule(ScheduleState::make(world, checked_name(name), true)) {}
 
-Schedule& Schedule::operator=(Schedule&& other) noexcept {
+// NOLINTNEXTLINE(performance-noexcept-move-constructor): taking over a clock needs memory.
+Schedule& Schedule::operator=(Schedule&& other) {
     if (this != &other && state_.use_count() == 1 && other.state_ != nullptr) {
         other.state_->succeed(*state_);
     }

@@ -19,7 +19,7 @@ class Trace;
 ///
 /// The mutex is held only for moments, and never while the user's code runs. A frame needs none:
 /// while `running_` is set, all changes to the steps are refused or put off.
-class ScheduleState final : public Recorded, NonCopyable {
+class ScheduleState : NonCopyable {
 public:
     using Steps = std::vector<std::unique_ptr<StepRecord>>;
     class Lock;
@@ -49,11 +49,8 @@ public:
     /// this has not run.
     void succeed(ScheduleState& old);
 
-    // For snapshots: the switches, and the closures and objects that change as they run.
-    [[nodiscard]] std::shared_ptr<const void> record() override;
-    [[nodiscard]] std::shared_ptr<const void>
-    prepare_rewind(std::shared_ptr<const void> state) override;
-    void rewind(const std::shared_ptr<const void>& prepared) noexcept override;
+    /// Null unless it has a callback, and its world lives.
+    [[nodiscard]] Core* world_with_callbacks();
 
     void add_callback(Transition transition, ExclusiveFn exclusive);
     /// Commits what the callbacks stage, also if one throws.
@@ -62,10 +59,19 @@ public:
 private:
     class Running;
 
-    struct Record;
+    class Recorder;
+
+    /// Stands for the schedule in snapshots from now on.
+    void start_recording();
+    /// Waits until no snapshot or restore is using the steps that have been taken out. If `is_end`,
+    /// later ones pass the schedule over.
+    void await_recorder(bool is_end = false) noexcept;
+
+    [[nodiscard]] std::vector<Reading> readings_of(const StepRecord& step,
+                                                   const std::string& clock) const;
 
     /// Under the mutex. Gives the step its places in the channels that its closures name.
-    void join_channels(StepRecord& step);
+    void join_channels(StepRecord& step) { step.readings = readings_of(step, clock_.key); }
 
     void read_switches();
     void release_names(const StepRecord& step) noexcept;
@@ -76,7 +82,8 @@ private:
 
     WorldLink world_;
     ScheduleClock clock_;
-    std::shared_ptr<Cursor> cursor_; ///< It stands for the schedule in snapshots.
+    std::shared_ptr<Recorder> recorder_; ///< Null for a local schedule.
+    std::shared_ptr<Cursor> cursor_;     ///< By which the world finds the recorder.
     std::mutex mutex_;
     Steps steps_; ///< In serial order, so each group is followed by its steps.
     std::unordered_map<StepId, StepRecord*> by_id_;

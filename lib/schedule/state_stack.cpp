@@ -6,6 +6,7 @@
 #include <list>
 #include <map>
 #include <thread>
+#include <tuple>
 
 namespace weft {
 
@@ -22,7 +23,7 @@ public:
         bool has_begun = false; ///< Whether the top state has been told.
         /// For one that a step asked for: its phase, and its place in a serial run of that.
         std::uint64_t phase = 0;
-        std::pair<std::size_t, OrderTag> place = {};
+        std::tuple<std::size_t, std::uint64_t, OrderTag> place = {};
     };
 
     /// Under the mutex, or before any other thread knows the stack.
@@ -164,7 +165,7 @@ private:
         if (const StepScope* const step =
                 thread.callback != nullptr ? thread.callback->step : nullptr) {
             change.phase = step->phase;
-            change.place = {step->position, thread.thread_commands().destination().tag};
+            change.place = {step->position, step->part, thread.thread_commands().destination().tag};
             while (at != changes_.begin() && std::prev(at)->phase == change.phase &&
                    std::prev(at)->place > change.place) {
                 --at;
@@ -267,7 +268,7 @@ private:
             planned_size_ = size_after(change, planned_size_);
             in_flight_ = &change;
             lock.unlock();
-            error.attempt([&] { make(change, error); });
+            make(change, error);
             change = {};
             lock.lock();
             planned_size_ = stack_.size();
@@ -283,7 +284,28 @@ private:
         error.rethrow();
     }
 
+    /// A change with callbacks holds its world, so that no other thread's snapshot or restore falls
+    /// between them.
     void make(const Change& change, FirstError& error) {
+        std::optional<WorldHold> hold;
+        error.attempt([&] {
+            const std::size_t size = stack_.size();
+            for (const State& state : {change.incoming, size > 0 ? stack_[size - 1] : nullptr,
+                                       size > 1 ? stack_[size - 2] : nullptr}) {
+                if (Core* const world = state != nullptr ? state->world_with_callbacks() : nullptr;
+                    world != nullptr && !hold) {
+                    hold.emplace(*world, world->threads.current());
+                }
+            }
+        });
+        if (const std::lock_guard lock(mutex_); rewound_ != nullptr) { // While it waited.
+            in_flight_ = nullptr;
+            return;
+        }
+        error.attempt([&] { make_held(change, error); });
+    }
+
+    void make_held(const Change& change, FirstError& error) {
         const auto tell_top = [&](Transition transition) {
             if (!stack_.empty()) {
                 error.attempt([&] { stack_.back()->call_back(transition); });
@@ -319,12 +341,10 @@ private:
     std::vector<std::pair<WorldId, std::shared_ptr<Cursor>>> cursors_;
     std::map<State, std::shared_ptr<char>> kept_; ///< With the tokens of the records.
     std::list<Change> undone_;                    ///< By a restore.
-    const Change* in_flight_ =
-        nullptr; ///< It has left `changes_`, and `stack_` does not show it yet.
+    const Change* in_flight_ = nullptr; ///< No longer in `changes_`, and not yet in `stack_`.
     bool is_in_frame_ = false;
     bool awaits_frame_ = false; ///< Changes wait for the end of a frame that was restored half way.
-    std::shared_ptr<const Record>
-        rewound_; ///< It stands for `stack_`, and comes before `changes_`.
+    std::shared_ptr<const Record> rewound_; ///< Stands for `stack_`, and precedes `changes_`.
 };
 
 StateStack::StateStack() : states_(std::make_shared<States>()) {}

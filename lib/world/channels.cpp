@@ -14,6 +14,10 @@ MessageNumber ChannelLog::place_of(const ChannelReader& reader) const {
     return reader.has_lapsed ? total() : kept(reader.next.value_or(frame_start_));
 }
 
+MessageNumber ChannelLog::end_of_due(bool is_local) const noexcept {
+    return type_->hold_back != nullptr ? type_->hold_back(value_, !is_local) : total();
+}
+
 void ChannelLog::show(Viewer viewer, MessageNumber begin, MessageNumber end) const noexcept {
     ChannelWindow& shown = window();
     shown.viewer = viewer;
@@ -26,7 +30,8 @@ void ChannelLog::show_to_outside() const noexcept {
 }
 
 void ChannelLog::open_for(const ChannelReader& reader) const {
-    show(Viewer::step, kept(reader.next.value_or(frame_start_)), total());
+    const MessageNumber begin = kept(reader.next.value_or(frame_start_));
+    show(Viewer::step, begin, std::max(begin, end_of_due(reader.is_local)));
 }
 
 void ChannelLog::close_for(ChannelReader& reader, bool has_seen, std::uint64_t patience) {
@@ -61,12 +66,30 @@ ChannelLog* Channels::find(ComponentId id) {
 
 std::shared_ptr<ChannelReader> Channels::reader(ChannelLog& channel, const ReaderKey& key,
                                                 bool is_local) {
+    std::shared_ptr<ChannelReader> place = find_or_add(channel, key, is_local);
+    if (const std::lock_guard lock(mutex_); place->is_tentative) {
+        place->is_tentative = false;
+        place->patience = ChannelReader::most_turns;
+    }
+    return place;
+}
+
+void Channels::expect_job(const ReaderKey& key, bool is_local) {
+    for (ChannelLog& channel : all_) {
+        static_cast<void>(find_or_add(channel, key, is_local));
+    }
+}
+
+std::shared_ptr<ChannelReader> Channels::find_or_add(ChannelLog& channel, const ReaderKey& key,
+                                                     bool is_local) {
     const std::lock_guard lock(mutex_);
     if (const auto found = channel.readers_.find(key); found != channel.readers_.end()) {
         return found->second;
     }
     std::shared_ptr<ChannelReader> added = make_reader_();
-    added->is_local = is_local;
+    *added = {.patience = ChannelReader::most_tentative_turns,
+              .is_local = is_local,
+              .is_tentative = true};
     return channel.readers_[key] = std::move(added);
 }
 
@@ -111,7 +134,7 @@ void Channels::end_frame(bool moves_all) noexcept {
             const std::uint64_t unread = total - channel.place_of(*reader);
             reader->patience -= unread > 0 && reader->patience > 0 ? 1U : 0U;
             if (reader->patience == 0 && unread > ChannelReader::most_unread) {
-                *reader = {std::nullopt, 0, true, reader->is_local};
+                *reader = {std::nullopt, 0, true, reader->is_local, reader->is_tentative};
             }
         }
     }
@@ -123,7 +146,10 @@ void Channels::show_to_job(ChannelLog& channel) noexcept {
     channel.job_start_ = channel.kept(found != channel.readers_.end()
                                           ? found->second->next.value_or(channel.frame_start_)
                                           : channel.frame_end_);
-    channel.show(Viewer::world_job, channel.job_start_);
+    // Unless messages wait, the job also sees those that it sends itself.
+    const MessageNumber due = std::max(channel.job_start_, channel.end_of_due(job_->is_local));
+    channel.job_end_ = due < channel.total() ? due : ChannelWindow::open;
+    channel.show(Viewer::world_job, channel.job_start_, channel.job_end_);
     channel.window().seen = ChannelWindow::open;
 }
 
@@ -137,7 +163,8 @@ void Channels::note_job(ChannelLog& channel) {
         channel.frame_start_ = std::max(channel.frame_start_, shown.begin);
     }
     if (const MessageNumber seen = shown.seen; seen != ChannelWindow::open || has_cleared) {
-        const MessageNumber next = std::max(seen != ChannelWindow::open ? seen : 0, shown.begin);
+        const MessageNumber next =
+            std::max(seen != ChannelWindow::open ? std::min(seen, shown.end) : 0, shown.begin);
         *reader(channel, job_->key, job_->is_local) = {next, job_->patience, false, job_->is_local};
     }
     channel.job_start_ = shown.begin;
@@ -153,6 +180,11 @@ void Channels::begin_job(const Job& job) {
 void Channels::end_job() {
     for (ChannelLog& channel : all_) {
         note_job(channel);
+        if (ChannelReader& place = *find_or_add(channel, job_->key, job_->is_local);
+            place.is_tentative) {
+            place = {channel.end_of_due(job_->is_local), ChannelReader::most_tentative_turns, false,
+                     job_->is_local, true};
+        }
     }
     abandon_steps();
 }
@@ -166,15 +198,18 @@ StoredChannel Channels::show_stored(ChannelLog& channel, ChannelLog::Extent exte
     note_job(channel);
     const std::lock_guard lock(mutex_);
     const MessageNumber total = channel.total();
-    const bool is_all = extent == ChannelLog::Extent::all;
+    const bool is_all = extent != ChannelLog::Extent::simulation;
     StoredChannel stored;
     std::uint64_t count = 0;
     bool has_readers = false;
     for (const auto& [key, reader] : channel.readers_) {
-        has_readers |= !reader->is_local;
-        if (!reader->is_local && (is_all || key.step.group || is_named(key.clock))) {
-            stored.readers.push_back(
-                {key, total - channel.place_of(*reader), reader->patience, reader->has_lapsed});
+        if (reader->is_local || (reader->is_tentative && extent != ChannelLog::Extent::all)) {
+            continue;
+        }
+        has_readers = true;
+        if (is_all || key.step.group || is_named(key.clock)) {
+            stored.readers.push_back({key, total - channel.place_of(*reader), reader->patience,
+                                      reader->has_lapsed, reader->is_tentative});
             count = std::max(count, stored.readers.back().unread);
         }
     }
@@ -188,9 +223,10 @@ StoredChannel Channels::show_stored(ChannelLog& channel, ChannelLog::Extent exte
 void Channels::show_as_before() noexcept {
     for (const ChannelLog& channel : all_) {
         if (job_ != nullptr) {
-            channel.show(Viewer::world_job, channel.window().viewer == Viewer::world_job
-                                                ? channel.window().begin
-                                                : channel.job_start_);
+            channel.show(Viewer::world_job,
+                         channel.window().viewer == Viewer::world_job ? channel.window().begin
+                                                                      : channel.job_start_,
+                         channel.job_end_);
         } else {
             channel.show_to_outside();
         }
@@ -202,7 +238,7 @@ MessageNumber Channels::first_unread(ChannelLog& channel) {
     const std::lock_guard lock(mutex_);
     std::optional<MessageNumber> first;
     for (const auto& [key, reader] : channel.readers_) {
-        if (!reader->is_local) {
+        if (!reader->is_local && !reader->is_tentative) {
             first = std::min(first.value_or(ChannelWindow::open), channel.place_of(*reader));
         }
     }
@@ -213,7 +249,9 @@ MessageNumber Channels::end_of_read(ChannelLog& channel) {
     const std::lock_guard lock(mutex_);
     MessageNumber end = 0;
     for (const auto& [key, reader] : channel.readers_) {
-        end = std::max(end, job_ != nullptr && key == job_->key ? 0 : reader->next.value_or(0));
+        if (!reader->is_tentative && (job_ == nullptr || key != job_->key)) {
+            end = std::max(end, reader->next.value_or(0));
+        }
     }
     return channel.kept(end);
 }
@@ -223,7 +261,7 @@ std::vector<std::shared_ptr<ChannelReader>> Channels::reserve(ChannelLog& channe
     std::vector<std::shared_ptr<ChannelReader>> held;
     held.reserve(stored.readers.size());
     for (const StoredChannel::Reader& saved : stored.readers) {
-        held.push_back(reader(channel, saved.key, false));
+        held.push_back(find_or_add(channel, saved.key, false));
     }
     return held;
 }
@@ -243,14 +281,17 @@ void Channels::restore(ChannelLog& channel, const StoredChannel* stored) noexcep
         });
         for (const auto& [key, reader] : channel.readers_) {
             *reader = {.next = reader->is_local ? std::optional(total) : std::nullopt,
-                       .is_local = reader->is_local};
+                       .patience = reader->is_tentative ? ChannelReader::most_tentative_turns
+                                                        : ChannelReader::most_turns,
+                       .is_local = reader->is_local,
+                       .is_tentative = reader->is_tentative};
         }
         for (std::size_t i = 0; stored != nullptr && i < stored->readers.size(); ++i) {
-            const auto& [key, unread, patience, has_lapsed] = stored->readers[i];
+            const auto& [key, unread, patience, has_lapsed, is_tentative] = stored->readers[i];
             if (const auto found = channel.readers_.find(key);
                 found != channel.readers_.end() && !found->second->is_local) {
                 *found->second = {has_lapsed ? std::nullopt : std::optional(back(unread)), patience,
-                                  has_lapsed};
+                                  has_lapsed, false, is_tentative};
             }
         }
     }

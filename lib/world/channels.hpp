@@ -6,8 +6,11 @@
 // writer would. Between steps the channel shows the messages from the start of the latest frame.
 // At the start of each frame, it drops those that nobody can see any more.
 //
-// A job that takes the World names no channel, so it is shown each of them, and becomes a reader of
-// those that it looks at.
+// A message for an entity that is still staged would be used up before that entity could look for
+// it. So it waits at the end of the log, and steps are shown only the messages before it.
+//
+// A job that takes the World names no channel, so it is shown each of them. Until it has looked at
+// one, its place there is *tentative*: each run moves it on, it soon lapses, and it is in no hash.
 //
 // A reader that stops reading would keep messages for ever. So once it is far behind, and has let
 // many frames send more, it loses its place.
@@ -41,11 +44,13 @@ struct ChannelReader {
     /// A reader loses its place once it has waited for so many of its turns, and is so far behind.
     static constexpr std::uint64_t most_turns = 1024;
     static constexpr std::uint64_t most_unread = 4096;
+    static constexpr std::uint64_t most_tentative_turns = 16;
 
     std::optional<MessageNumber> next;   ///< Nothing until the next frame, and once it has lapsed.
     std::uint64_t patience = most_turns; ///< How many more frames may send while it waits.
     bool has_lapsed = false;
     bool is_local = false;
+    bool is_tentative = false;
 };
 
 /// The places in one channel, as snapshots and files keep them. All count back from its end.
@@ -55,6 +60,7 @@ struct StoredChannel {
         std::uint64_t unread = 0;
         std::uint64_t patience = 0;
         bool has_lapsed = false;
+        bool is_tentative = false;
 
         friend bool operator==(const Reader&, const Reader&) = default;
     };
@@ -73,6 +79,7 @@ public:
     /// Which messages a copy of the world holds.
     enum class Extent : std::uint8_t {
         all,       ///< Those that anybody can still see, apart from local readers.
+        hashed,    ///< The same, without what is kept only for tentative places.
         simulation ///< Those that wait for a reader whose runs do not depend on the frame rate.
     };
 
@@ -100,6 +107,8 @@ private:
     /// The first message that is in memory, from `number` on.
     [[nodiscard]] MessageNumber kept(MessageNumber number) const;
     [[nodiscard]] MessageNumber place_of(const ChannelReader& reader) const;
+    /// The end of what steps may see. A local one must not change the order of the messages.
+    [[nodiscard]] MessageNumber end_of_due(bool is_local) const noexcept;
     void show(ChannelWindow::Viewer viewer, MessageNumber begin,
               MessageNumber end = ChannelWindow::open) const noexcept;
 
@@ -108,7 +117,8 @@ private:
     std::byte* value_;
     MessageNumber frame_start_ = 0; ///< Of the latest frame.
     MessageNumber frame_end_ = 0;   ///< Of the latest frame that has ended.
-    MessageNumber job_start_ = 0;   ///< What the running job was shown first.
+    MessageNumber job_start_ = 0;   ///< What the running job was shown.
+    MessageNumber job_end_ = ChannelWindow::open;
     /// Steps share in owning theirs. A place outlasts its step, for a schedule that is made anew.
     std::map<ReaderKey, std::shared_ptr<ChannelReader>> readers_;
 };
@@ -140,6 +150,9 @@ public:
     /// The place of a step. One that has had none sees the messages of the latest frame first.
     [[nodiscard]] std::shared_ptr<ChannelReader> reader(ChannelLog& channel, const ReaderKey& key,
                                                         bool is_local);
+
+    /// Gives a job that takes the World a tentative place in each channel where it has none.
+    void expect_job(const ReaderKey& key, bool is_local);
 
     /// For steps that will not read again: those of a clock, or one of them.
     void forget(const std::string& clock, const StepKey* step = nullptr) noexcept;
@@ -179,7 +192,9 @@ public:
     void restore(ChannelLog& channel, const StoredChannel* stored) noexcept;
 
 private:
-    /// Gives the running job a place in a channel that it has looked at.
+    [[nodiscard]] std::shared_ptr<ChannelReader> find_or_add(ChannelLog& channel,
+                                                             const ReaderKey& key, bool is_local);
+    /// Moves the running job's place in a channel that it has looked at.
     void note_job(ChannelLog& channel);
     void show_to_job(ChannelLog& channel) noexcept;
 

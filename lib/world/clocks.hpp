@@ -154,6 +154,8 @@ public:
 
     /// The current clock's time, for as long as the resource shows that of a step.
     std::optional<Time> frame_time;
+    /// What the latest fixed-step group of the simulation left over, for local schedules.
+    double latest_fraction = 0;
 
 private:
     StoredClocks all_;

@@ -52,7 +52,7 @@ void CommandBuffer::reset() noexcept {
     sealed_.store(false, std::memory_order_relaxed);
     marks_.store(0, std::memory_order_relaxed);
     batch.reset();
-    is_of_frame = false;
+    is_of_frame = is_local = false;
     next = nullptr;
     taken = cut = 0;
 }

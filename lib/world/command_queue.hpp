@@ -143,6 +143,7 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
     Ticket ticket = Ticket::none; ///< For all its rows, if it came from a PassCommands.
     std::optional<BatchNumber> batch;
     bool is_of_frame = false; ///< Whether a frame or its hooks left it staged.
+    bool is_local = false;    ///< Whether a local frame staged it.
     ComponentMask mask;
     PoolVector<Column> columns;
     Command* commands = nullptr; ///< Null for a buffer of entities.

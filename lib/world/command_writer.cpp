@@ -139,6 +139,12 @@ void PassCommands::forward(PassCommands& other, OrderTag tag) noexcept {
     }
 }
 
+void PassCommands::mark_local(const CommandQueue& queue) noexcept {
+    for (Entry* entry = entries_; entry != nullptr; entry = entry->next) {
+        entry->buffer->is_local = entry->queue.get() == &queue;
+    }
+}
+
 void PassCommands::label(std::optional<BatchNumber> batch, const CommandQueue* frame_of) noexcept {
     for (const Entry* entry = entries_; entry != nullptr; entry = entry->next) {
         entry->buffer->batch = batch;

@@ -74,6 +74,9 @@ public:
     /// Gives everything a batch's number, and marks what is for `frame_of` as left by a frame.
     void label(std::optional<BatchNumber> batch, const CommandQueue* frame_of) noexcept;
 
+    /// Marks what is bound for that queue as a local frame's.
+    void mark_local(const CommandQueue& queue) noexcept;
+
     /// Posts everything to the queues. `caller` may be null.
     void post(ThreadCommands* caller) noexcept;
 

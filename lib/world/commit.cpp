@@ -18,12 +18,17 @@ void refuse_expired_members() {
         "the commit has made it null; resolve a handle from insert after its commit");
 }
 
+enum class Buffers : bool { all, local };
+
 class Commit {
 public:
     /// `due` buffers have been cut.
-    Commit(Core& core, std::size_t due) : core_(&core), transaction_(core) {
+    Commit(Core& core, std::size_t due, Buffers which) : core_(&core), transaction_(core) {
         buffers_.reserve(due);
         core.queue->list_due(buffers_);
+        if (which == Buffers::local) {
+            std::erase_if(buffers_, [](const CommandBuffer* buffer) { return !buffer->is_local; });
+        }
         if (std::ranges::any_of(buffers_, [](const auto* b) { return b->batch.has_value(); })) {
             std::ranges::stable_sort(buffers_, {}, &CommandBuffer::batch);
         }
@@ -38,10 +43,10 @@ public:
         provisional_map.reserve(ranges_.size(), transaction_.new_handles());
 
         transaction_.apply([&] {
+            provisional_map.record(ranges_, transaction_.new_handles(), core_->parallel_copy());
             if (!ranges_.empty()) {
                 provisional_map.note_births(core_->frame != nullptr && core_->frame->is_local());
             }
-            provisional_map.record(ranges_, transaction_.new_handles(), core_->parallel_copy());
         });
         for (CommandBuffer* buffer : buffers_) {
             if (buffer->commands == nullptr) {
@@ -138,9 +143,9 @@ private:
     std::size_t command_buffers_ = 0;
 };
 
-IdSet commit(Core& core) {
+IdSet commit(Core& core, Buffers which = Buffers::all) {
     if (const std::size_t due = core.queue->cut(); due > 0) {
-        return Commit(core, due).run();
+        return Commit(core, due, which).run();
     }
     core.queue->free_spent();
     if (!core.references.settle_written(core)) {
@@ -168,10 +173,24 @@ void commit_staged(Core& core) {
     commit_in(core, call.thread());
 }
 
-void commit_until_settled(Core& core, FunctionRef<std::string()> what) {
+void commit_local(Core& core, PassCommands& held) {
+    const StructuralCall call(core, "insert_all");
+    held.mark_local(*core.queue);
+    call.thread().release_staged(core);
+    commit(core, Buffers::local); // What hooks stage goes to `held`.
+}
+
+void commit_until_settled(Core& core, FunctionRef<std::string()> what, PassCommands* local) {
     constexpr int most_commits = 10'000;
     ThreadCommands& own = core.threads.current().own_commands;
     for (int commits = 0; commits < most_commits; ++commits) {
+        if (local != nullptr) {
+            commit_local(core, *local);
+            if (local->empty()) {
+                return;
+            }
+            continue;
+        }
         if (core.frame == nullptr) {
             own.close(*core.queue);
         }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/utility.hpp"
+
 #include <weft/sim/rng.hpp>
 
 #include <atomic>
@@ -20,6 +22,19 @@ struct StoredDraws {
 /// Where the Rng parameters of a world's closures come from.
 class Draws {
 public:
+    /// While it lasts, passes draw from the stream of the job that makes them.
+    class Job : NonCopyable {
+    public:
+        Job(Draws& draws, RngSource source) : source_(source), scope_(draws.job_, this) {}
+
+    private:
+        friend Draws;
+
+        RngSource source_;
+        mutable std::uint64_t passes_ = 0;
+        ScopedValue<const Job*> scope_;
+    };
+
     /// Closures in no step have no tick, and are counted instead.
     enum class Counter : std::uint8_t { passes, hooks, local };
 
@@ -44,6 +59,12 @@ public:
         return for_step(0, counts_[number]++).branch(number);
     }
 
+    /// For any thread that has a claim, and a pass that is no step.
+    [[nodiscard]] RngSource next_pass(bool is_in_local_frame) {
+        return job_ != nullptr ? job_->source_.branch(job_->passes_++)
+                               : next(is_in_local_frame ? Counter::local : Counter::passes);
+    }
+
     [[nodiscard]] StoredDraws store() const { return {seed_, counts_[0], counts_[1]}; }
 
     void restore(const StoredDraws& stored) noexcept {
@@ -55,6 +76,7 @@ public:
 private:
     std::uint64_t seed_;
     std::uint64_t rank_;
+    const Job* job_ = nullptr;
     std::array<std::atomic<std::uint64_t>, 3> counts_{};
 };
 

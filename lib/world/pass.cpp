@@ -60,6 +60,12 @@ void Pass::join_step(const StepScope& step) { // NOLINT(misc-no-recursion): a fi
     }
 }
 
+void Pass::begin_part() const {
+    if (step_ != nullptr) {
+        ++step_->part;
+    }
+}
+
 bool Pass::query_draws() const {
     const Sorter* const sorter = query_->sorter.get();
     return std::ranges::any_of(filters_,
@@ -90,6 +96,7 @@ const RowSet* Pass::run_filters(const PassContext& context, const RowSet* within
 }
 
 void Pass::match(const RowSet* within) {
+    begin_part();
     within_ = within;
     const Storage& storage = core_->storage();
     matches_.assign(storage.tables, access_, within);
@@ -154,6 +161,7 @@ void Pass::run_sorted() {
 }
 
 bool Pass::call(const PassContext& context, Entity entity) {
+    begin_part();
     bool result = false;
     run_part(context, 0, [&] { result = kernel_.call_alone(entity); });
     return result;

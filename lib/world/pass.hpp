@@ -85,8 +85,7 @@ public:
     /// Under its claim, for a pass in no step: gives it new random numbers, if it needs any.
     void start_draws() {
         if (draws()) {
-            const bool is_local = core_->frame != nullptr && core_->frame->is_local();
-            set_draws(core_->draws.next(is_local ? Draws::Counter::local : Draws::Counter::passes));
+            set_draws(core_->draws.next_pass(core_->frame != nullptr && core_->frame->is_local()));
         }
     }
 
@@ -171,6 +170,7 @@ private:
     [[nodiscard]] bool query_draws() const;
 
     void bind_filters();
+    void begin_part() const;
     const RowSet* run_filters(const PassContext& context, const RowSet* within);
     void run_sorted();
 

@@ -93,6 +93,11 @@ Entity committed_handle(const ProvisionalMap& map, Entity provisional) {
                 why_unusable(map, provisional));
 }
 
+Entity unexpired_handle(const ProvisionalMap& map, Entity provisional) {
+    return map.has_expired(provisional) ? committed_handle(map, provisional)
+                                        : latest_handle(map, provisional);
+}
+
 Entity latest_handle(const ProvisionalMap& map, Entity provisional) noexcept {
     const Entity real = map.find(provisional);
     return real ? real : provisional;

@@ -2,6 +2,8 @@
 
 #include "io/support.hpp"
 
+#include <weft/sim.hpp>
+
 #include <set>
 
 namespace test {
@@ -108,6 +110,107 @@ TEST_CASE("a restore rewinds switches, a system's members, a closure's, and the 
     CHECK((bonus.enabled() && states.is_top(play)));
     states.run(1);
     CHECK(points(world) == 20'303);
+}
+
+TEST_CASE("a restore also rewinds init, a std::function, and a const system's mutable member") {
+    struct Hidden {
+        static void init(World& world) { world.spawn(Number{}); }
+        void update(const Number& /*number*/, Res<Score> score) const { score->points += ++runs; }
+        mutable int runs = 0;
+    };
+    World world = scored().build();
+    Schedule frame(world);
+    weft::Snapshot saved;
+    bool goes_back = false;
+    frame.job("back", [&](World& w) {
+        std::exchange(goes_back, false) ? weft::restore(w, saved) : void();
+    });
+    frame.system("hidden", Hidden{}).serial();
+    frame.job("wrapped", std::function<void(Res<Score>)>([runs = 0](Res<Score> score) mutable {
+                  score->points += 100 * ++runs;
+              }));
+    weft::snapshot(world, saved);
+    frame.run(1);
+    goes_back = GENERATE(false, true);
+    if (!goes_back) {
+        weft::restore(world, saved);
+    }
+    frame.run(1);
+    CHECK((world.size() == 1 && points(world) == 101));
+}
+
+TEST_CASE("another thread's snapshot has all of a change of state, or none of it") {
+    World world = scored().build();
+    Schedule level(world);
+    Gate gate;
+    level.on_enter([&](World& w) { gate.pass(), w.spawn(Number{}); });
+    weft::StateStack states(world);
+    JoiningThread player([&] { states.push(level); });
+    gate.await_arrival();
+    weft::Snapshot saved;
+    JoiningThread copier([&] { weft::snapshot(world, saved); });
+    await_waiting_claims(world, 1);
+    gate.open();
+    player.join();
+    copier.join();
+    weft::restore(world, saved);
+    CHECK((states.is_top(level) && world.size() == 1));
+}
+
+TEST_CASE("a schedule ends with its destructor, even while another thread's snapshot copies it") {
+    struct Slow {
+        explicit Slow(Gate& held) : gate(&held) {}
+        Slow(const Slow& other) : gate(other.gate) { gate->pass(); }
+        Slow(Slow&&) noexcept = default;
+        void update(const Number& /*number*/) {}
+        static void on_detach(Res<Score> score) { ++score->points; }
+        Gate* gate;
+    };
+    World world = scored().build();
+    Gate gate;
+    std::optional<Schedule> frame(world);
+    frame->system("slow", Slow(gate)).serial();
+    JoiningThread copier([&] { static_cast<void>(weft::snapshot(world)); });
+    gate.await_arrival();
+    JoiningThread opener([&] { gate.open(); });
+    frame.reset();
+    CHECK(world.access([](Res<const Score> score) { return score->points; }) == 1);
+}
+
+TEST_CASE("a closure that a restore replaces may switch a step as it is destroyed") {
+    struct Switch {
+        ~Switch() { step.disable(); }
+        weft::Step step;
+    };
+    World world = scored().build();
+    Schedule frame(world);
+    const weft::Step idle = frame.job("idle", [] {});
+    const weft::Step holder = frame.job("holder", [own = Switch{idle}]() mutable {});
+    weft::restore(world, weft::snapshot(world));
+    CHECK_FALSE(idle.enabled());
+    holder.remove();
+}
+
+TEST_CASE("a local frame commits its own work, and none of the simulation's") {
+    const auto play = [](int draws) {
+        World world = scored().with<Sketch>("sketch", weft::local).build();
+        Schedule sim(world);
+        Schedule drawing(world, weft::local);
+        drawing.system("sketch", [](Entity e, const Number&, weft::Stage stage) {
+            stage.attach(e, Sketch{});
+        });
+        const std::vector<Entity> all = handles(populate(world, 2));
+        world.stage().remove(all[0]);
+        for (int i = 0; i < draws; ++i) {
+            drawing.run(1);
+        }
+        CHECK(world.has<Sketch>(all[1]) == (draws > 0));
+        world.insert(Number{5});
+        sim.run(1);
+        CHECK(sorted(numbers(world)) == std::vector{1, 5});
+        return weft::hash(world);
+    };
+    CHECK(play(0) == play(2));
 }
 
 TEST_CASE("a snapshot refuses a closure that changes and cannot be copied, unless it is local") {

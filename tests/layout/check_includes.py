@@ -9,6 +9,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 LAYERS = ["support", "platform", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
 MODULES = LAYERS[LAYERS.index("schedule"):]
 OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
+OF_THE_CORE = ["include/weft/sim/rng.hpp"]  # Any closure may take an Rng.
 
 # A dependency's headers, and the only files that may include them.
 CONFINED = {
@@ -31,7 +32,7 @@ def level(path):
         return LAYERS.index(path.split("/")[1])
     first = path.removeprefix("include/weft/").removeprefix("detail/").split("/")[0].removesuffix(".hpp")
     first = OUTSIDE_THEIR_FOLDERS.get(first, first)
-    return LAYERS.index(first) if first in MODULES else 0
+    return LAYERS.index(first) if first in MODULES and path not in OF_THE_CORE else 0
 
 
 def problems(path, text):

@@ -1,5 +1,7 @@
 #include "mpi/support.hpp"
 
+#include <weft/sim/grid.hpp>
+
 #include <weft/sim/rng.hpp>
 
 using namespace test;

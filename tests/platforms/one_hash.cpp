@@ -150,13 +150,13 @@ struct History {
 // Recorded with g++ 12 on x86-64 Linux.
 constexpr std::array histories{
     History{"swarm.weft", play_swarm, 0x098f'9c68'a2b6'bcd9},
-    History{"sample.weft", play_sample, 0x10c8'89eb'd226'456f},
-    History{"program-1.weft", play_program<1>, 0x420f'bb49'a2c5'094f},
-    History{"program-2.weft", play_program<2>, 0x4ddf'f15d'1554'0c45},
+    History{"sample.weft", play_sample, 0x2985'7bb5'0424'4174},
+    History{"program-1.weft", play_program<1>, 0xf788'08e9'1881'6f05},
+    History{"program-2.weft", play_program<2>, 0x676a'2579'd2bc'1b1d},
     History{"program-3.weft", play_program<3>, 0xc995'4652'399d'5547},
-    History{"program-4.weft", play_program<4>, 0x0b5f'5dc0'9aa7'addd},
-    History{"program-5.weft", play_program<5>, 0x4cb8'a340'066e'9d21},
-    History{"program-6.weft", play_program<6>, 0x611a'c922'5dae'b598},
+    History{"program-4.weft", play_program<4>, 0x2775'5be3'3116'949e},
+    History{"program-5.weft", play_program<5>, 0xd070'a2bc'c3fa'd110},
+    History{"program-6.weft", play_program<6>, 0xbbd1'3a1b'200e'b5e4},
 };
 
 } // namespace

@@ -2,6 +2,8 @@
 
 #include "schedule/support.hpp"
 
+#include <weft/sim.hpp>
+
 namespace test {
 
 namespace {
@@ -32,7 +34,7 @@ struct Wire {
 } // namespace
 
 TEST_CASE_METHOD(Wire, "wherever and however often a step runs, it sees each message once") {
-    std::array<std::vector<int>, 7> seen;
+    std::array<std::vector<int>, 9> seen;
     const bool is_sent_in_steps = GENERATE(false, true);
     frame.job("before", reader(seen[0]));
     const weft::Group steps = frame.fixed_step("steps", 1);
@@ -42,12 +44,14 @@ TEST_CASE_METHOD(Wire, "wherever and however often a step runs, it sees each mes
     frame.job("seldom", reader(seen[3])).every(3);
     frame.job("at times", reader(seen[4])).when([](Res<const Time> t) { return t->tick % 4 == 0; });
     frame.job("world", [&](World& w) { w.access(reader(seen[5])); });
+    frame.fixed_step("slow", 4).job("slow world", [&](World& w) { w.access(reader(seen[7])); });
     Schedule drawing(world, weft::local);
+    drawing.job("local world", [&](World& w) { w.access(reader(seen[8])); });
     drawing.job("local", reader(seen[6]));
 
     for (const double dt : {0.25, 0.25, 3.0, 0.0, 1.0, 0.5, 2.5, 0.25}) {
         frame.run(dt);
-        for (int draws = int(dt * 2) % 3; draws > 0 || (seen[6].empty() && draws == 0); --draws) {
+        for (int draws = int(dt * 2) % 3; draws > 0; --draws) {
             drawing.run(dt);
         }
     }
@@ -88,6 +92,52 @@ TEST_CASE_METHOD(Wire, "a step that clears a channel takes nothing from the othe
     CHECK(seen == sequence(3));
 }
 
+TEST_CASE_METHOD(Wire, "a message that one condition wants waits while another says no") {
+    const auto has_news = [](Res<const News> news) { return !news->empty(); };
+    const auto is_late = [](Res<const Time> time) { return time->tick >= 3; };
+    int runs = 0;
+    frame.job("one way", [&] { ++runs; }).when(has_news).when(is_late);
+    frame.job("the other", [&] { ++runs; }).when(is_late).when(has_news);
+    world.resource<News>().send(1);
+    for (int i = 0; i < 6; ++i) {
+        frame.run(1);
+    }
+    CHECK(runs == 2);
+}
+
+TEST_CASE("a letter or bid for an entity that is still staged waits for it") {
+    using Mail = weft::Mailbox<int>;
+    using Hunt = weft::Contest<Entity>;
+    World world = builder().resource<Mail>().resource<Hunt>().build();
+    const Entity elder = world.spawn(Number{0}, Health{}, Speed{});
+    Schedule frame(world);
+    frame.job("send", [=](weft::Stage stage, weft::Sender<Mail> mail, weft::Sender<Hunt> hunt) {
+        const Entity child = stage.insert(Number{0}, Health{}, Speed{});
+        mail.send(child, 1);
+        mail.send(elder, 10);
+        hunt.send(child, elder, 1.0);
+    });
+    frame.system("read",
+                 [](Entity e, Number& n, Speed& s, Res<const Mail> mail, Res<const Hunt> hunt) {
+                     std::ranges::for_each((*mail)[e], [&](int message) { n.value += message; });
+                     s.value += hunt->winner(e) ? 1.0F : 0.0F;
+                 });
+    frame.job("world", [](World& w) {
+        w.iterate(
+            [](Entity e, Health& h, Res<const Mail> mail) { h.now += int((*mail)[e].size()); });
+    });
+    std::size_t letters = 0;
+    frame.job("count", [&](Res<const Mail> mail) { letters += mail->size(); });
+    for (int i = 0; i < 3; ++i) {
+        frame.run(1);
+    }
+    CHECK(numbers(world) == std::vector{30, 1, 1, 0});
+    CHECK(world.query().collect([](const Health& h) { return h.now; }) == std::vector{3, 1, 1, 0});
+    CHECK(world.query().collect([](const Speed& s) { return s.value; }) ==
+          std::vector<float>{0, 1, 1, 0});
+    CHECK(letters == 5);
+}
+
 TEST_CASE("a channel keeps nothing for ever, even for a step that has stopped reading") {
     using Things = weft::Events<Counted>;
     World world = builder().resource<Things>().build();
@@ -97,6 +147,7 @@ TEST_CASE("a channel keeps nothing for ever, even for a step that has stopped re
             things.send(Counted{i});
         }
     });
+    frame.job("never", [](World&) {}).disable();
     bool is_wanted = false;
     const weft::Step read = frame.job("read", [](Res<const Things>) {});
     const bool has_condition = GENERATE(false, true);

@@ -121,6 +121,36 @@ TEST_CASE("state changes come in the order of the steps that asked") {
     CHECK((states.size() == 3 && states.is_top(second)));
 }
 
+TEST_CASE("state changes from one system come in the order of its parts") {
+    struct Asker {
+        void update(const Number& n) const { n.value == 4000 ? states->push(*first) : void(); }
+        void post_update() const { states->push(*second); }
+        weft::StateStack* states;
+        const Schedule *first, *second;
+    };
+    World world = builder().shake().build();
+    populate(world, 5000);
+    Schedule play(world);
+    const Schedule first(world);
+    const Schedule second(world);
+    weft::StateStack states;
+    play.system("ask", Asker{&states, &first, &second});
+    states.push(play);
+    states.run(1);
+    CHECK((states.size() == 3 && states.is_top(second)));
+}
+
+TEST_CASE_METHOD(Scene,
+                 "a schedule that only draws sees what the simulation's fixed steps left over") {
+    frame.fixed_step("steps", 1).job("step", [] {});
+    Schedule drawing = GENERATE(false, true) ? Schedule(world, weft::local) : Schedule(world);
+    double fraction = 0;
+    drawing.job("draw", [&](Res<const Time> time) { fraction = time->fraction; });
+    frame.run(1.25);
+    drawing.run(1.25);
+    CHECK(fraction == 0.25);
+}
+
 TEST_CASE_METHOD(Scene, "an error in a system names the system and the entity") {
     populate(world, 3);
     frame.system("aim", [](const Number& n, weft::Rng rng) { rng.chance(n.value == 2 ? 7 : 1); });

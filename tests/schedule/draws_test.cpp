@@ -66,6 +66,24 @@ TEST_CASE("a pass outside a schedule draws anew each time, and alike on any thre
     CHECK((twice(builder().shake()) == twice(builder(1))));
 }
 
+TEST_CASE("the passes of a job draw by that job, whatever other jobs do") {
+    const auto drawn = [](bool has_other_job) {
+        World world = make_world();
+        std::vector<std::uint64_t> all;
+        const auto draw = [](weft::Rng rng) { return rng(); };
+        Schedule frame(world);
+        frame.job("other", [=](World& w) { w.access(draw); }).enable(has_other_job);
+        frame.job("mine", [&](World& w) {
+            all.insert(all.end(), {w.access(draw), w.access(draw)});
+        });
+        frame.run(1);
+        frame.run(1);
+        CHECK(std::set(all.begin(), all.end()).size() == 4);
+        return all;
+    };
+    CHECK(drawn(false) == drawn(true));
+}
+
 TEST_CASE_METHOD(Scene, "a shuffled system visits all, in a new order each time") {
     populate(world, 50);
     std::vector<int> order;

@@ -8,6 +8,7 @@
 #include "random.hpp"
 
 #include <weft/changes.hpp>
+#include <weft/sim/events.hpp>
 #include <weft/weft.hpp>
 
 #include <array>

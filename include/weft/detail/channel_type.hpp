@@ -51,6 +51,10 @@ struct ChannelType {
     /// Says whether that changed any, and whether it left none that is provisional.
     void (*finish)(std::byte* channel, bool changed, bool settled) noexcept;
 
+    /// Null unless its messages are for entities. Moves those for an entity that is still staged
+    /// to the end if `may_move`, and returns the number of the first such message.
+    MessageNumber (*hold_back)(std::byte* channel, bool may_move) noexcept;
+
     /// Null unless it is a Mailbox.
     Entity (*target)(std::byte* channel, MessageNumber letter) noexcept;
 

@@ -35,6 +35,13 @@ class ProvisionalMap;
 /// The real handle of a staged entity. Throws Error before its commit, and once it has expired.
 WEFT_COLD Entity committed_handle(const ProvisionalMap& map, Entity provisional);
 
+/// As `committed_handle`, but it returns a handle whose commit is still to come as it is.
+WEFT_COLD Entity unexpired_handle(const ProvisionalMap& map, Entity provisional);
+
+inline Entity unexpired_handle(const ProvisionalMap* map, Entity handle) {
+    return is_provisional(handle) && map != nullptr ? unexpired_handle(*map, handle) : handle;
+}
+
 /// As `committed_handle`, but it returns the provisional handle in place of an Error.
 WEFT_COLD Entity latest_handle(const ProvisionalMap& map, Entity provisional) noexcept;
 

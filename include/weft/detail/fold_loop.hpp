@@ -31,11 +31,12 @@ bool is_neutral(const T& start, Merge& merge) {
     if constexpr (std::is_trivially_copyable_v<T>) {
         // Copies of the bytes, so that the padding is equal too.
         alignas(T) std::array<std::byte, sizeof(T)> twice{};
-        if (std::memcmp(twice.data(), std::addressof(start), sizeof(T)) != 0) {
+        const auto bytes = std::as_bytes(std::span(std::addressof(start), 1));
+        if (!std::ranges::equal(twice, bytes)) {
             std::memcpy(twice.data(), std::addressof(start), sizeof(T));
             merge(*typed<T>(twice.data()), start);
         }
-        return std::memcmp(twice.data(), std::addressof(start), sizeof(T)) == 0;
+        return std::ranges::equal(twice, bytes);
     } else if constexpr (can_compare<T>()) {
         T twice = start;
         merge(twice, start);

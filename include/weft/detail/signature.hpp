@@ -12,6 +12,10 @@
 #include <type_traits>
 #include <utility>
 
+namespace weft {
+class Rng;
+} // namespace weft
+
 namespace weft::detail {
 
 template <bool Mutable, class R, class... Ps>
@@ -100,6 +104,11 @@ inline constexpr bool narrows =
 
 enum class Threading : std::uint8_t { parallel, serial };
 
+template <class... Ps>
+constexpr int count_rngs(TypeList<Ps...> /*parameters*/) {
+    return (0 + ... + int{std::is_same_v<std::remove_cvref_t<Ps>, Rng>});
+}
+
 /// `Widest` says what the closure is called for: a row, a row with its parent, a span, or, for
 /// `anywhere`, no entity at all.
 template <class Fn, Form Widest>
@@ -123,7 +132,9 @@ constexpr bool check_parameters() {
         constexpr bool distinct = S::Own::distinct && S::Viewed::distinct && S::Resources::distinct;
         static_assert(distinct,
                       "weft: a closure names one component twice; keep only one parameter for it");
-        return valid && fitting && distinct;
+        constexpr bool one_rng = count_rngs(typename S::Parameters{}) <= 1;
+        static_assert(one_rng, "weft: a closure takes one Rng; two would draw the same numbers");
+        return valid && fitting && distinct && one_rng;
     }
     return false;
 }

@@ -28,6 +28,7 @@ namespace detail {
 template <class Target, class Priority>
 struct ItemParts<Bid<Target, Priority>> {
     using Payload = Target;
+    static constexpr bool is_for_entity = std::is_same_v<Target, Entity>;
     static Payload& payload(Bid<Target, Priority>& bid) { return bid.target; }
     static Entity& handle(Bid<Target, Priority>& bid) { return bid.bidder; }
 };

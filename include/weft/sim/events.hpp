@@ -14,9 +14,8 @@ public:
     /// For `weft::serialized`.
     template <class Archive>
     void serialize(Archive& archive) {
-        if constexpr (std::is_empty_v<Event>) {
-            this->serialize_items(archive);
-        } else if constexpr (detail::archive_accepts<Archive, Event>()) {
+        using Stored = std::conditional_t<std::is_empty_v<Event>, char, Event>;
+        if constexpr (detail::archive_accepts<Archive, Stored>()) {
             this->serialize_items(archive);
         }
     }

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-/// A message and the entity that it is for, which need not be alive. If that handle is
-/// provisional, the commit replaces it.
+/// A message and the entity that it is for, which need not be alive. If that is still
+/// staged, steps get the letter after the commit that creates it.
 template <class Message>
 struct Letter {
     Entity target;   ///< Whom it is for.
@@ -29,6 +29,7 @@ struct ItemParts<Letter<Message>> {
     using Payload = Message;
 
     static constexpr bool is_letter = true;
+    static constexpr bool is_for_entity = true;
     static Payload& payload(Letter<Message>& letter) { return letter.message; }
     static Entity& handle(Letter<Message>& letter) { return letter.target; }
 };

@@ -136,8 +136,7 @@ public:
 
     /// True with this probability. Throws Error unless that is from 0 to 1.
     constexpr bool chance(double probability) {
-        if (!(probability >= 0 &&
-              probability <= 1)) { // NOLINT(readability-simplify-boolean-expr): NaN.
+        if (const bool is_valid = probability >= 0 && probability <= 1; !is_valid) {
             detail::throw_bad_parameter("chance", "a probability from 0 to 1", probability);
         }
         return uniform() < probability;

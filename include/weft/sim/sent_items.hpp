@@ -83,7 +83,7 @@ protected:
     template <class Key>
     [[nodiscard]] decltype(auto) latest(const Key& key) const {
         if constexpr (std::is_same_v<Key, Entity>) {
-            return detail::latest_handle(window_.provisional, key);
+            return detail::unexpired_handle(window_.provisional, key);
         } else {
             return key;
         }
@@ -220,6 +220,28 @@ struct ChannelTypeOf<Channel> {
         }
     }
 
+    static MessageNumber hold_back(std::byte* channel, bool may_move) noexcept {
+        SentItems<Item>& sent = base(channel);
+        const auto is_due = [](const Item& item) { return !is_provisional(item.target); };
+        const auto unsettled = std::span(sent.items_).subspan(sent.place_of(sent.window_.settled));
+        auto waiting = std::ranges::find_if_not(unsettled, is_due);
+        if constexpr (std::is_nothrow_move_assignable_v<Item>) {
+            if (may_move && waiting != unsettled.end()) {
+                waiting = std::stable_partition(waiting, unsettled.end(), is_due);
+                ChannelAccess::forget_index(*typed<Channel>(channel));
+            }
+        }
+        return sent.total() - static_cast<MessageNumber>(unsettled.end() - waiting);
+    }
+
+    static constexpr auto holder_back() -> MessageNumber (*)(std::byte*, bool) noexcept {
+        if constexpr (requires { requires Parts::is_for_entity; }) {
+            return &hold_back;
+        } else {
+            return nullptr;
+        }
+    }
+
     static constexpr auto target_finder() -> Entity (*)(std::byte*, MessageNumber) noexcept {
         if constexpr (requires { Parts::is_letter; }) {
             return [](std::byte* channel, MessageNumber letter) noexcept {
@@ -261,6 +283,7 @@ struct ChannelTypeOf<Channel> {
                                       &prepare,
                                       &rename,
                                       &finish,
+                                      holder_back(),
                                       target_finder(),
                                       is_bytes ? sizeof(Item) : 0,
                                       &items,

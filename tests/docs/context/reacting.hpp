@@ -11,7 +11,7 @@ struct Body {
 };
 struct Debris {};
 struct Physics {
-    void add(weft::Entity entity, Body& body);
+    void add(weft::Entity entity, const Body& body);
 };
 struct Local {
     Pos offset;

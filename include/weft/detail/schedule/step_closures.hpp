@@ -28,10 +28,12 @@ auto& given_in(Fn& fn) {
     }
 }
 
-/// What snapshots must copy of a closure that a schedule owns: all of it, if it is `mutable`.
+/// What snapshots must copy of a closure that a schedule owns: all of it, if it is `mutable`, or
+/// a `std::function`, which may hide such a closure.
 template <class Fn>
 OwnedState state_of(Fn& fn) {
-    if constexpr (requires { requires Signature<Fn>::is_mutable; }) {
+    if constexpr (
+        requires { requires Signature<Fn>::is_mutable; } || requires { fn.target_type(); }) {
         return OwnedState::of(fn);
     } else {
         return {};

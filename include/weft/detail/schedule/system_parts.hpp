@@ -120,7 +120,9 @@ SystemParts parts_of(T system) {
                                    &parts.post_update, &parts.on_add, &parts.on_remove}) {
             part->holds_address = may_hold_address<T>();
         }
-        if constexpr (!std::is_empty_v<T> && has_mutable_part<T>) {
+        // A const function can change `mutable` members, so what is cheap to copy is always copied.
+        constexpr bool is_cheap = std::is_trivially_copy_constructible_v<T>;
+        if constexpr (!std::is_empty_v<T> && (has_mutable_part<T> || is_cheap)) {
             parts.object = OwnedState::of(*object);
         }
         return parts;
