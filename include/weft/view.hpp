@@ -9,6 +9,9 @@ namespace weft {
 
 namespace detail {
 
+/// An entity's component or null, by any handle: for when a View's own look has found nothing.
+WEFT_COLD WEFT_PURE std::byte* find_again(const Core& core, Entity entity, ComponentId id) noexcept;
+
 /// One entity's component, as somebody asks for it.
 struct Request {
     const ComponentType* type;
@@ -126,13 +129,19 @@ private:
             return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
         }
         const auto missing = [&]() -> std::byte* {
-            if (detail::is_provisional(entity)) [[unlikely]] {
-                return detail::find_claimed(*binding_->core, entity, request);
-            }
+            // No call here both returns and writes memory, which would slow the caller's loop.
+            const detail::Core& core = *binding_->core;
             if constexpr (Required) {
-                detail::throw_not_found(*binding_->core, entity, *request.type);
+                std::byte* const value = detail::find_again(core, entity, id_of<T>());
+                if (value == nullptr) {
+                    detail::throw_not_found(core, entity, *request.type);
+                }
+                return value;
+            } else {
+                return detail::is_provisional(entity)
+                           ? detail::find_again(core, directory_.real(entity), id_of<T>())
+                           : nullptr;
             }
-            return nullptr;
         };
         // A write has enough branches without one for toggled components, so those are checked.
         return detail::typed<T>(

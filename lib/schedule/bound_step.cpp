@@ -227,10 +227,16 @@ bool BoundStep::depends_on(const BoundStep& earlier) const {
            record_->is_or_lies_in(earlier.record_->id);
 }
 
-void BoundStep::read_clock(const Time& time, Clock& clock) {
-    time_ = time;
+void BoundStep::find_times(Clock& clock) {
     last_run_ = takes_last_run_ ? &clock.last_runs[record_->key] : nullptr;
     last_turn_ = scope_.own_time ? &clock.last_turns[record_->key] : nullptr;
+}
+
+void BoundStep::read_clock(const Time& time, Clock& clock) {
+    time_ = time;
+    if (takes_last_run_ || scope_.own_time) {
+        find_times(clock);
+    }
     const bool shares_clock = group_ != nullptr && group_->record_->kind != StepKind::fixed_group;
     const bool is_multiple = record_->period == 1 || time.tick % record_->period == 0;
     is_turn_ = is_multiple && (!shares_clock || group_->is_turn_);
@@ -253,7 +259,6 @@ void BoundStep::resume_groups() {
 }
 
 void BoundStep::start_turn(const FrameContext& frame) {
-    scope_.phase = frame.phase;
     if (last_run_ != nullptr) {
         scope_.since_last_run = *last_run_ ? time_.elapsed - **last_run_ : time_.dt;
     }
@@ -312,15 +317,29 @@ void BoundStep::renew_patience() const {
 }
 
 bool BoundStep::should_run(const FrameContext& frame) {
-    start_turn(frame);
+    scope_.phase = frame.phase;
+    if (takes_last_run_ || scope_.own_time || draws_) {
+        start_turn(frame);
+    }
     const BoundStep* gate = group_;
     while (gate != nullptr && !gate->has_turn()) {
         gate = gate->group_;
     }
     runs_ = due_ && (gate == nullptr || gate->runs_);
-    if (!runs_) {
-        return false;
+    if (runs_ && !(conditions_.empty() && record_->readings.empty())) {
+        ask_conditions(frame);
     }
+    if (runs_ && last_run_ != nullptr) {
+        *last_run_ = time_.elapsed;
+    }
+    if (runs_ && frame.timed && !record_->is_group()) {
+        ++record_->timed_runs;
+    }
+    return runs_;
+}
+
+/// Also shows the step its messages, which the conditions may read too.
+void BoundStep::ask_conditions(const FrameContext& frame) {
     for (const Reading& reading : record_->readings) {
         reading.channel->open_for(*reading.reader);
     }
@@ -337,13 +356,6 @@ bool BoundStep::should_run(const FrameContext& frame) {
             reading.channel->type().prepare(reading.channel->value(), *frame.core);
         }
     }
-    if (runs_ && last_run_ != nullptr) {
-        *last_run_ = time_.elapsed;
-    }
-    if (runs_ && frame.timed && !record_->is_group()) {
-        ++record_->timed_runs;
-    }
-    return runs_;
 }
 
 void BoundStep::abandon(ThreadCommands& frames) noexcept {

@@ -162,7 +162,10 @@ private:
 
     void bind_system(Core& core);
     void start_cursor(Core& core, const ScheduleClock& clock) const;
-    void start_turn(const FrameContext& frame);
+    // Most steps need none of these three, which so stay out of their way.
+    WEFT_NOINLINE void find_times(Clock& clock);
+    WEFT_NOINLINE void start_turn(const FrameContext& frame);
+    WEFT_NOINLINE void ask_conditions(const FrameContext& frame);
     /// `refusing` is the condition that has kept the step from running, or null if it runs.
     void close_channels(const OwnedClosure* refusing) const;
     void require_all_messages();

@@ -87,7 +87,8 @@ std::shared_ptr<ChannelReader> Channels::find_or_add(ChannelLog& channel, const 
         return found->second;
     }
     std::shared_ptr<ChannelReader> added = make_reader_();
-    *added = {.patience = ChannelReader::most_tentative_turns,
+    *added = {.next = std::nullopt,
+              .patience = ChannelReader::most_tentative_turns,
               .is_local = is_local,
               .is_tentative = true};
     return channel.readers_[key] = std::move(added);

@@ -59,6 +59,12 @@ ThreadCommands& Threads::thread_commands() const {
     return thread.thread_commands();
 }
 
+void run_postponed(Core& core, const ThreadState& thread) noexcept {
+    if (thread.held_world == nullptr || thread.edited_world == &core) {
+        core.postponed.run();
+    }
+}
+
 void refuse_other_world() {
     throw Error("weft: the closure of edit made a call on another world, which could deadlock; "
                 "stage the change instead, or make the call before or after edit");

@@ -24,11 +24,14 @@ inline ThreadState& require_outside(const Core& core, const char* call) {
     return thread;
 }
 
+/// Makes the calls that were postponed, unless the thread is in a frame.
+WEFT_COLD WEFT_NOINLINE void run_postponed(Core& core, const ThreadState& thread) noexcept;
+
 /// As `require_outside`, for a structural call, which first makes the calls that were postponed.
 inline ThreadState& begin_structural_call(Core& core, const char* call) {
     ThreadState& thread = require_outside(core, call);
-    if (!core.postponed.empty() && (thread.held_world == nullptr || thread.edited_world == &core)) {
-        core.postponed.run();
+    if (!core.postponed.empty()) [[unlikely]] {
+        run_postponed(core, thread);
     }
     return thread;
 }
@@ -88,7 +91,7 @@ private:
 /// Has the world to itself, apart from staging.
 class StructuralCall {
 public:
-    StructuralCall(Core& core, const char* call)
+    WEFT_ALWAYS_INLINE StructuralCall(Core& core, const char* call)
         : thread_(&begin_structural_call(core, call)),
           claim_(core, *thread_, {.locks_structure = true}),
           scope_(*thread_, {&core, nullptr, call}) {}

@@ -89,6 +89,10 @@ Entity committed_handle(const ProvisionalMap& map, Entity provisional) {
     if (const Entity real = map.find(provisional)) {
         return real;
     }
+    throw_unusable(map, provisional);
+}
+
+void throw_unusable(const ProvisionalMap& map, Entity provisional) {
     throw Error("weft: the handle '" + text_of(provisional) + "' " +
                 why_unusable(map, provisional));
 }

@@ -149,7 +149,7 @@ std::byte* find_claimed(Core& core, Entity entity, const Request& request) {
 }
 
 void throw_not_found(const Core& core, Entity entity, const ComponentType& type) {
-    core.storage().throw_not_found(entity, core.component(type));
+    core.storage().throw_not_found(core.real(entity), core.component(type));
 }
 
 std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_t room,

@@ -34,9 +34,8 @@ struct detail::BatchState : NonCopyable {
         if (stage.core_ != nullptr) {
             if (quick_commands(stage) == nullptr) {
                 throw Error("weft: a Stage was used outside the closure that it was given to; what "
-                            "tasks of "
-                            "that closure staged would have no order, so let them return their "
-                            "results to it");
+                            "that closure's tasks staged would have no order, so let them return "
+                            "their results to it");
             }
             return {stage.core_->threads.thread_commands(), stage.core_->queue};
         }

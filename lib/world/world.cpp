@@ -160,6 +160,10 @@ std::size_t World::remove(Entity entity) {
     return Transaction::destroy_one(*core_, entity) ? 1 : 0;
 }
 
+std::byte* detail::find_again(const Core& core, Entity entity, ComponentId id) noexcept {
+    return core.storage().find(latest_handle(&core.provisional_map, entity), (*core.registry)[id]);
+}
+
 std::byte* detail::get_or_attach(World& world, Entity entity, const Shape& shape, Value value) {
     Core& core = Core::of(world);
     const StructuralCall call(core, "get_or_create");

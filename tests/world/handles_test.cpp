@@ -32,6 +32,9 @@ TEST_CASE("after its commit, every call takes the handle from insert") {
     CHECK(everyone(world).contains(pet));
     CHECK(world.access([&](weft::View<const Health> view) { return view.get<Health>(pet).now; }) ==
           3);
+    world.access([&](weft::View<Health, const Frozen> view) {
+        CHECK((view.try_get<Health>(pet) == &view.get<Health>(real) && !view.try_get<Frozen>(pet)));
+    });
     weft::Hierarchy(world).set_parent(pet, keeper);
     CHECK(weft::Hierarchy(world).parent(pet) == world.resolve(keeper));
 
@@ -46,9 +49,20 @@ TEST_CASE("after its commit, every call takes the handle from insert") {
 TEST_CASE("before its commit, and once it has expired, the handle from insert is an error") {
     World world = make_world();
     const Entity early = world.insert(Number{});
-    const std::array<std::function<void()>, 5> calls{
-        [&] { world.remove(early); }, [&] { world.detach<Number>(early); },
-        [&] { world.attach(early, Frozen{}); }, [&] { static_cast<void>(world.alive(early)); },
+    const std::array<std::function<void()>, 8> calls{
+        [&] { world.access([&](weft::View<Number> view) { ++view.get<Number>(early).value; }); },
+        [&] {
+            world.access([&](weft::View<const Number> view) {
+                return view.try_get<Number>(early) != nullptr;
+            });
+        },
+        [&] {
+            world.access([&](weft::View<const Number> view) { return view.has<Number>(early); });
+        },
+        [&] { world.remove(early); },
+        [&] { world.detach<Number>(early); },
+        [&] { world.attach(early, Frozen{}); },
+        [&] { static_cast<void>(world.alive(early)); },
         [&] { static_cast<void>(world.try_get<Number>(early)); }};
     for (const auto& call : calls) {
         check_error(call, {"has not been committed"});

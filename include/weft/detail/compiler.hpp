@@ -21,18 +21,21 @@
 #define WEFT_ALWAYS_INLINE [[gnu::always_inline]]
 #define WEFT_FLATTEN [[gnu::flatten]]
 #define WEFT_COLD [[gnu::cold]]
+#define WEFT_PURE [[gnu::pure]]
 #define WEFT_RESTRICT __restrict
 #elif defined(_MSC_VER)
 #define WEFT_NOINLINE __declspec(noinline)
 #define WEFT_ALWAYS_INLINE __forceinline
 #define WEFT_FLATTEN
 #define WEFT_COLD
+#define WEFT_PURE
 #define WEFT_RESTRICT __restrict
 #else
 #define WEFT_NOINLINE
 #define WEFT_ALWAYS_INLINE
 #define WEFT_FLATTEN
 #define WEFT_COLD
+#define WEFT_PURE
 #define WEFT_RESTRICT
 #endif
 

@@ -43,7 +43,10 @@ inline Entity unexpired_handle(const ProvisionalMap* map, Entity handle) {
 }
 
 /// As `committed_handle`, but it returns the provisional handle in place of an Error.
-WEFT_COLD Entity latest_handle(const ProvisionalMap& map, Entity provisional) noexcept;
+WEFT_COLD WEFT_PURE Entity latest_handle(const ProvisionalMap& map, Entity provisional) noexcept;
+
+/// Throws the Error of `committed_handle`.
+[[noreturn]] WEFT_COLD void throw_unusable(const ProvisionalMap& map, Entity provisional);
 
 /// For any handle, and a map that may be null.
 inline Entity latest_handle(const ProvisionalMap* map, Entity handle) noexcept {
@@ -110,7 +113,14 @@ struct Directory {
 
     /// The handle that the other functions here take, for one that a user has given.
     [[nodiscard]] Entity real(Entity given) const {
-        return is_provisional(given) ? committed_handle(*provisional, given) : given;
+        // A call that could both return and write memory would slow the caller's loop.
+        if (is_provisional(given)) [[unlikely]] {
+            given = latest_handle(*provisional, given);
+            if (is_provisional(given)) {
+                throw_unusable(*provisional, given);
+            }
+        }
+        return given;
     }
 
     /// The entity's value, or what `otherwise()` returns if it is dead or lacks the component.
