@@ -17,7 +17,8 @@ bool gathers_on_rank_0() {
 } // namespace
 
 int main(int argc, char** argv) {
-    MPI_Init(&argc, &argv);
+    int level = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     const bool gathered = gathers_on_rank_0();
     MPI_Finalize();
     return gathered ? 0 : 1;
