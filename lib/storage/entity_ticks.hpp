@@ -12,7 +12,7 @@ public:
     EntityTicks() = default;
     explicit EntityTicks(const Registry& registry) {
         for (const Component& component : registry.all()) {
-            if (component.tracks_each) {
+            if (component.is_tracked) {
                 components_.push_back({component.id, {}});
             }
         }

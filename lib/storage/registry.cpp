@@ -128,7 +128,7 @@ void Registry::apply_options(const WorldDescription& description) {
         }
     }
     records_writes_ = tracked_ = mask_of(description.tracked);
-    tracked_.for_each([&](ComponentId id) { components_[index(id)].tracks_each = true; });
+    tracked_.for_each([&](ComponentId id) { components_[index(id)].is_tracked = true; });
     for (const ReferenceField& field : description.references) {
         if (const Component* const owner = find(*field.owner)) {
             records_writes_.add(owner->id);

@@ -25,7 +25,7 @@ struct Component : ComponentType {
     Codec codec;
     ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
     bool is_toggled = false;
-    bool tracks_each = false;  ///< Whether writes are also recorded for each entity.
+    bool is_tracked = false;   ///< If so, writes are recorded for each entity.
     RelationOptions options{}; ///< If it is the value of a relation.
 
     [[nodiscard]] bool is_tag() const { return size == 0; }

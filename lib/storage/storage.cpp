@@ -250,7 +250,7 @@ void Storage::mark_written(const Table& table, const Component& component, Row f
 
 void Storage::mark_written(const Table& table, const Component& component,
                            const RowBlock& rows) const noexcept {
-    if (component.tracks_each) {
+    if (component.is_tracked) {
         rows.for_each_run(
             [&](Row first, std::size_t count) { mark_written(table, component, first, count); });
     } else {

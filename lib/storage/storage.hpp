@@ -206,7 +206,7 @@ struct Storage {
 private:
     void mark_entities(const Table& table, const Component& component, Row first, std::size_t count,
                        Tick tick) const noexcept {
-        if (component.tracks_each && count > 0) {
+        if (component.is_tracked && count > 0) {
             const std::span<Tick> ticks = entity_ticks.of(component.id);
             for (const Entity entity : std::span(&table.entity(first), count)) {
                 ticks[index(slot_of(entity))] = tick;

@@ -267,7 +267,7 @@ void References::settle_blocks(Core& core) const noexcept {
         const Component& component = (*core.registry)[id];
         const auto settle_rows = [&](const Table& table, Row first, std::size_t count,
                                      bool& is_any_left) {
-            const std::size_t step = component.tracks_each ? 1 : count;
+            const std::size_t step = component.is_tracked ? 1 : count;
             for (Row row = first; row < first + count; row = row + step) {
                 const Settling settling(core);
                 rename_fields(id, table.place(component, row), step, settling.map());
