@@ -5,6 +5,7 @@
 #include <weft/bulk.hpp>
 #include <weft/hierarchy.hpp>
 #include <weft/schedule.hpp>
+#include <weft/sim.hpp>
 
 namespace test {
 
@@ -144,6 +145,30 @@ TEST_CASE("a Stage does not work on a thread that its closure has started") {
     });
     CHECK(error.find("Stage") != std::string::npos);
     CHECK(world.insert_all().empty());
+}
+
+TEST_CASE("a Sender does not work on a thread that its closure has started") {
+    using News = weft::Events<int>;
+    World world = builder().resource<News>().build();
+    world.spawn(Number{});
+    std::string error;
+    world.iterate([&](const Number&, weft::Sender<News> news) {
+        JoiningThread([&] { error = error_from([&] { news.send(1); }); }).join();
+    });
+    CHECK(error.find("Sender") != std::string::npos);
+    CHECK(world.resource<News>().empty());
+}
+
+TEST_CASE("a mailbox takes the handle from insert until that has expired") {
+    using Mail = weft::Mailbox<int>;
+    World world = builder().resource<Mail>().build();
+    const Entity early = world.insert(Number{});
+    Mail& mail = world.resource<Mail>();
+    mail.send(early, 7);
+    world.insert_all();
+    CHECK(mail[early].size() == 1);
+    populate(world, 1);
+    check_error([&] { static_cast<void>(mail[early]); }, {"has expired"});
 }
 
 TEST_CASE("a fold counts its start once") {
