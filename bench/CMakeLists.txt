@@ -9,6 +9,7 @@ weft_program(weft-bench
     json.cpp
     links.cpp
     main.cpp
+    member_costs.cpp
     modelling.cpp
     plain_trials.cpp
     self_checks.cpp

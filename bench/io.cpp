@@ -1,10 +1,14 @@
-// Times snapshots beside memcpy, and files beside raw reads and writes of as many bytes.
+// Times snapshots beside memcpy, and files beside raw reads and writes of as many bytes. A type
+// with a string and a vector is timed beside the same type through cereal.
 
 #include "model.hpp"
 #include "program.hpp"
 
 #include <weft/bulk.hpp>
 #include <weft/io.hpp>
+
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
 
 #include <chrono>
 #include <cstdio>
@@ -59,9 +63,7 @@ void transfer_raw(const std::string& path, std::span<std::byte> bytes, bool writ
 
 void run(std::size_t entities, int rounds, const std::string& path) {
     weft::Builder builder;
-    builder.with<Pos>("pos", weft::plain)
-        .with<Vel>("vel", weft::plain)
-        .with<Health>("health", weft::plain);
+    builder.with<Pos>("pos").with<Vel>("vel").with<Health>("health");
     weft::World world = builder.build();
     weft::spawn_n(world, entities, [](std::size_t i) {
         return std::tuple{pos_of(i), vel_of(i), health_of(i)};
@@ -102,6 +104,52 @@ void run(std::size_t entities, int rounds, const std::string& path) {
     }
 }
 
+struct Unit {
+    template <class Archive>
+    void serialize(Archive& archive) {
+        archive(at.x, at.y, at.z, name, cargo);
+    }
+
+    Pos at;
+    std::string name;
+    std::vector<std::int32_t> cargo;
+};
+
+/// A world of units, and each call that is timed on it.
+struct Army {
+    Army(const weft::Builder& builder, std::size_t entities, std::string file)
+        : world(builder.build()), path(std::move(file)) {
+        weft::spawn_n(world, entities, [](std::size_t i) {
+            return Unit{pos_of(i), name_of(i).text, std::vector<std::int32_t>(i % 8, 1)};
+        });
+        snapshot = weft::snapshot(world);
+    }
+
+    std::vector<std::pair<const char*, Action>> calls() {
+        return {{"snapshot", [this] { weft::snapshot(world, snapshot); }},
+                {"restore", [this] { weft::restore(world, snapshot); }},
+                {"hash", [this] { static_cast<void>(weft::hash(world)); }},
+                {"save", [this] { weft::save(world, path); }},
+                {"load", [this] { weft::load(world, path); }}};
+    }
+
+    weft::World world;
+    std::string path;
+    weft::Snapshot snapshot;
+};
+
+void run_with_containers(std::size_t entities, int rounds, const std::string& path) {
+    Army ours(weft::Builder().with<Unit>("unit"), entities, path);
+    Army theirs(weft::Builder().with<Unit>("unit", weft::serialized), entities, path + ".cereal");
+    std::printf("%zu entities with a string and a vector\n", entities);
+    const auto through_cereal = theirs.calls();
+    for (std::size_t i = 0; const auto& [name, call] : ours.calls()) {
+        compare(name, "through cereal", rounds, call, through_cereal[i++].second);
+    }
+    std::filesystem::remove(ours.path);
+    std::filesystem::remove(theirs.path);
+}
+
 } // namespace
 
 } // namespace bench
@@ -115,8 +163,9 @@ int main(int argc, char** argv) {
     program.number("--entities", entities, "In the large world; the small one has a hundredth",
                    10'000, 30'000'000);
     return program.run(argc, argv, [&] {
-        for (const std::size_t count : {entities / 100, entities}) {
-            bench::run(count, rounds, "weft-bench-io." + std::to_string(getpid()));
-        }
+        const std::string path = "weft-bench-io." + std::to_string(getpid());
+        bench::run(entities / 100, rounds, path);
+        bench::run(entities, rounds, path);
+        bench::run_with_containers(entities / 10, rounds, path);
     });
 }

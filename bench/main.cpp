@@ -38,6 +38,9 @@ void run_checks(const std::vector<Case>& cases, const Options& options, Run& run
         std::ranges::for_each(check_toggling_costs(1'000'000 / options.shrink, options.rounds),
                               add);
     }
+    if (options.wants("members")) {
+        std::ranges::for_each(check_member_costs(1'000'000 / options.shrink, options.rounds), add);
+    }
     if (options.wants("prefab")) {
         std::ranges::for_each(check_prefabs(200'000 / options.shrink, options.rounds), add);
     }
@@ -140,8 +143,8 @@ void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
 
 int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
-    std::vector<std::string> names{"serial", "few",   "growth",   "toggling",
-                                   "prefab", "links", "modelling"};
+    std::vector<std::string> names{"serial",  "few",    "growth", "toggling",
+                                   "members", "prefab", "links",  "modelling"};
     std::ranges::transform(cases, std::back_inserter(names), &bench::Case::name);
 
     bench::Options options;

@@ -90,11 +90,8 @@ private:
     int next_;
     int rounds_;
     std::size_t sent_ = 0;
-    weft::World world_ = weft::mpi::builder()
-                             .with<Pos>("pos", weft::plain)
-                             .with<Vel>("vel", weft::plain)
-                             .with<Health>("health", weft::plain)
-                             .build();
+    weft::World world_ =
+        weft::mpi::builder().with<Pos>("pos").with<Vel>("vel").with<Health>("health").build();
 };
 
 } // namespace

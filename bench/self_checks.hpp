@@ -41,4 +41,7 @@ std::vector<Check> check_modelling(std::size_t shrink, int rounds);
 /// Passes over a toggled component, and `churn` with ten of them, over the same without the word.
 std::vector<Check> check_toggling_costs(std::size_t entities, int rounds);
 
+/// `churn`, a writing `get` and an empty commit with an Entity member, over the same with a number.
+std::vector<Check> check_member_costs(std::size_t entities, int rounds);
+
 } // namespace bench

@@ -42,6 +42,8 @@ add_library(weft
     storage/storage.cpp
     storage/table.cpp
     storage/toggled_columns.cpp
+    types/handles.cpp
+    types/layout.cpp
     world/bulk.cpp
     world/channels.cpp
     world/clocks.cpp

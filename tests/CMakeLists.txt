@@ -131,8 +131,13 @@ target_include_directories(io_sample PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(io_sample PUBLIC weft::io)
 weft_suite(io
     io/damage.cpp
+    io/conversions_test.cpp
+    io/evolution_test.cpp
     io/file_test.cpp
+    io/layout_test.cpp
     io/local_test.cpp
+    io/members_test.cpp
+    io/memories_test.cpp
     io/mid_frame_test.cpp
     io/named_clock_test.cpp
     io/overlap_test.cpp
@@ -150,6 +155,12 @@ if(UNIX)
 endif()
 target_link_libraries(weft-test-io PRIVATE io_sample random_program)
 target_compile_definitions(weft-test-io PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+find_path(GLM_INCLUDE_DIR glm/glm.hpp REQUIRED)
+find_path(EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
+weft_suite(types types/handles_test.cpp types/odd_types_test.cpp)
+target_include_directories(weft-test-types SYSTEM PRIVATE ${GLM_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
+target_link_libraries(weft-test-types PRIVATE weft::io)
 
 weft_suite(model
     model/model.cpp

@@ -76,12 +76,12 @@ void add_rules(weft::Schedule& rules) {
 weft::World build_world(std::uint64_t seed) {
     return weft::Builder()
         .seed(seed)
-        .with<Ant>("ant", weft::plain)
+        .with<Ant>("ant")
         .resource<Scent>("scent", weft::serialized)
         .resource<Food>("food", weft::serialized)
         .resource<Bites>("bites", weft::transient)
-        .resource(Settings{.seed = seed}, "settings", weft::plain)
-        .resource<Carried>("carried", weft::plain)
+        .resource(Settings{.seed = seed}, "settings")
+        .resource<Carried>("carried")
         .build();
 }
 

@@ -33,7 +33,7 @@ struct March {
     Cell next_goal;
     std::uint64_t due_tick;
 };
-struct Marches : std::array<March, 2> {};
+using Marches = std::array<March, 2>;
 
 Cell cell_of(Pos p, const Settings& settings) {
     const auto along = [&](float x) {
@@ -148,20 +148,20 @@ weft::World build_world(const Settings& settings, int threads) {
     const March start{middle, middle, 0};
     const auto field = weft::Box<2>::bounded({0, 0}, {settings.side(), settings.side()});
     return weft::Builder()
-        .with<Pos>("pos", weft::plain)
-        .with<Army>("army", weft::plain)
-        .with<Health>("health", weft::plain)
-        .with<Weapon>("weapon", weft::plain)
-        .with<Burning>("burning", weft::plain)
-        .with<Stunned>("stunned", weft::plain)
+        .with<Pos>("pos")
+        .with<Army>("army")
+        .with<Health>("health")
+        .with<Weapon>("weapon")
+        .with<Burning>("burning")
+        .with<Stunned>("stunned")
         .toggled<Burning>()
         .toggled<Stunned>()
         .relation<OwnedBy>("owned by", {.exclusive = true, .remove_with_target = true})
         .with<Selected>("selected", weft::local)
         .with<Mesh>("mesh", weft::local)
-        .resource(settings, "settings", weft::plain)
-        .resource<Inputs>("inputs", weft::plain)
-        .resource(Marches{{start, start}}, "marches", weft::plain)
+        .resource(settings, "settings")
+        .resource<Inputs>("inputs")
+        .resource(Marches{start, start}, "marches")
         .resource<Hits>("hits", weft::transient)
         .resource(Neighbours(field, reach), "neighbours", weft::transient)
         .resource(Routes(settings.seed), "routes", weft::local)

@@ -54,7 +54,7 @@ struct Input {
 };
 
 /// A resource: both players' inputs for the tick that is about to run.
-struct Inputs : std::array<Input, 2> {};
+using Inputs = std::array<Input, 2>;
 
 struct Settings {
     /// The length of the field's side.

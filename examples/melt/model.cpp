@@ -68,10 +68,10 @@ Neighbours make_grid(Share& share, double side) {
 /// The grid is built afresh in each step, so a checkpoint leaves it out.
 weft::World empty_world(Share& share, double side) {
     return share.builder()
-        .with<Position>("position", weft::plain)
-        .with<Velocity>("velocity", weft::plain)
-        .with<Force>("force", weft::plain)
-        .resource(Start{side, 0}, "start", weft::plain)
+        .with<Position>("position")
+        .with<Velocity>("velocity")
+        .with<Force>("force")
+        .resource(Start{side, 0}, "start")
         .resource(make_grid(share, side), "neighbours", weft::transient)
         .build();
 }

@@ -18,12 +18,14 @@ namespace weft {
 class Builder {
 public:
     /// Registers `T`, which can be any movable type. An empty type is a tag and takes no storage.
+    /// Weft finds the members of an aggregate, and of a class that has a `describe`: it keeps the
+    /// handles among them right, and can store them. Files then know the type by its C++ name.
     template <class T>
     Builder& with() {
-        return add(detail::registration_of<T>(std::nullopt, detail::unstated_codec<T>));
+        return add(detail::registration_of<T>());
     }
 
-    /// Registers `T` under a stable name, which messages then use.
+    /// Registers `T` under a stable name, which files and messages then use.
     template <class T>
     Builder& with(const std::string& name) {
         return add(detail::registration_of<T>(name, detail::unstated_codec<T>));
@@ -41,7 +43,7 @@ public:
     /// own. Registers `T` if `with` does not.
     template <class T>
     Builder& manual_cleanup() {
-        description_.manual_cleanup.push_back(&detail::component_type<T>);
+        description_.manual_cleanup.push_back(detail::registration_of<T>());
         return *this;
     }
 
@@ -49,7 +51,7 @@ public:
     /// In all else it is a component like any other. Registers `T` if `with` does not.
     template <class T>
     Builder& toggled() {
-        description_.toggled.push_back({&detail::component_type<T>, detail::can_toggle<T>});
+        description_.toggled.push_back({detail::registration_of<T>(), detail::can_toggle<T>});
         return *this;
     }
 
@@ -101,6 +103,25 @@ public:
         return *this;
     }
 
+    /// Registers a default-built resource under a stable name. If `R` can be made from text, give
+    /// the value first, or the text is taken for it.
+    template <class R, std::convertible_to<std::string_view> Name>
+        requires(!std::is_convertible_v<const Name&, R>)
+    Builder& resource(const Name& name) {
+        return resource<R>().name_resource(std::string(name), detail::unstated_codec<R>);
+    }
+    /// Registers a resource under a stable name, with a value as for `resource(value)`.
+    template <class R>
+    Builder& resource(const R& value, const std::string& name) {
+        return resource(value).name_resource(name, detail::unstated_codec<R>);
+    }
+    /// \copydoc resource(const R&, const std::string&)
+    template <class R>
+        requires std::is_same_v<R, std::remove_cvref_t<R>>
+    Builder& resource(R&& value, const std::string& name) {
+        return resource(std::forward<R>(value)).name_resource(name, detail::unstated_codec<R>);
+    }
+
     /// Registers a resource with a stable name and a storage mode, as for `with`.
     template <class R, detail::StatedMode How>
     Builder& resource(const std::string& name, How /*how*/) {
@@ -119,10 +140,9 @@ public:
             .name_resource(name, detail::codec_of<R, How, true>());
     }
 
-    /// Declares members that hold handles: `refs(&Child::parent)`. Each is an Entity, or an array
-    /// or vector of them, in a component, a resource, a link's value, or what a channel carries. A
-    /// commit replaces each provisional handle there with the real one, or with null if there will
-    /// be no such entity; `merge` renames them too. Declaring a member twice does no harm.
+    /// Declares handles in a class whose members Weft cannot find: `refs(&Child::parent)`. Each is
+    /// an Entity, or an array or vector of them. They are then kept right as the handles in an
+    /// aggregate are. Declaring one that Weft has found does no harm.
     template <class... Ts, class... Fields>
     Builder& refs(Fields Ts::*... members) {
         (description_.references.push_back(detail::make_reference_field(members)), ...);

@@ -3,6 +3,9 @@
 /// \file
 /// Change detection. Each reader keeps its own place, so it misses nothing however seldom it
 /// looks. A reader is for one thread at a time, and throws Error once its world is gone.
+///
+/// A restore rewinds a reader. So does a load, if the frames of a schedule that is not local use
+/// the reader; the file knows it by its type, and by the order in which such readers were made.
 
 #include <weft/detail/world_link.hpp>
 #include <weft/stored.hpp>
@@ -66,7 +69,7 @@ private:
 };
 
 /// Lists the entities that lose their `T`, by being removed or by having it detached. The list
-/// grows until it is taken. A restore rewinds it, and a load adds the entities that have vanished.
+/// grows until it is taken. A load that does not rewind it adds the entities that have vanished.
 template <class T>
 class Removals {
 public:

@@ -7,6 +7,7 @@
 #include <weft/detail/signature.hpp>
 #include <weft/detail/sim/lattice.hpp>
 #include <weft/detail/sim/work.hpp>
+#include <weft/detail/types/outline_of.hpp>
 #include <weft/error.hpp>
 #include <weft/sim/box.hpp>
 #include <weft/sim/rng.hpp>
@@ -26,8 +27,8 @@ enum class Edges : bool {
     periodic, ///< The opposite side.
 };
 
-/// A `T` for each cell of a lattice of `D` dimensions. It is a value, and can be a resource:
-/// register it as `weft::serialized`. Many threads may read it at once, while nobody writes it.
+/// A `T` for each cell of a lattice of `D` dimensions. It is a value, and can be a resource.
+/// Many threads may read it at once, while nobody writes it.
 template <std::size_t D, class T>
 class Field {
     static_assert(D == 2 || D == 3, "weft: a Field has two or three dimensions");
@@ -168,6 +169,8 @@ public:
 private:
     friend StepList;
     friend detail::ChannelAccess;
+    template <class>
+    friend struct detail::OwnOutline;
 
     template <class Fn>
     class Update;
@@ -392,6 +395,32 @@ void Field<D, T>::update(const Fn& fn) {
         values_.swap(next_);
     }
 }
+
+namespace detail {
+
+template <std::size_t D, class T>
+Field<D, T> field_class(const Field<D, T>*);
+
+/// A derived class that adds members is opaque.
+template <class AnyField>
+    requires requires(AnyField* field) { requires sizeof(field_class(field)) == sizeof(AnyField); }
+struct OwnOutline<AnyField> {
+    using Own = decltype(field_class(std::declval<AnyField*>()));
+    using Parts = TypeList<decltype(Own::lattice_), decltype(Own::values_)>;
+
+    static constexpr Kind kind = Kind::record;
+
+    static void add(Outline& out) {
+        add_described<AnyField>(out, members("lattice", &Own::lattice_, "cells", &Own::values_));
+        out.check = [](std::byte* erased) {
+            if (const Own& field = *typed<AnyField>(erased); !field.has_all_cells()) {
+                throw Error("a stored Field lacks cells");
+            }
+        };
+    }
+};
+
+} // namespace detail
 /// \endcond
 
 } // namespace weft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/describe.hpp>
 #include <weft/detail/component_type.hpp>
 #include <weft/entity.hpp>
 
@@ -19,6 +20,12 @@ struct Ghost {
     Entity original;        ///< Its handle in the world that owns it.
     std::int64_t owner = 0; ///< That world's rank.
 };
+
+/// \cond
+template <>
+inline constexpr auto describe<Ghost> =
+    members("original", foreign(&Ghost::original), "owner", &Ghost::owner);
+/// \endcond
 
 template <>
 inline constexpr bool detail::can_toggle<Ghost> = false;

@@ -12,7 +12,7 @@ struct LocalMode {
     /// \cond
     template <class T, bool IsResource>
     static constexpr detail::Codec codec() {
-        return {detail::StorageMode::local};
+        return {detail::StorageMode::local, false, &detail::outline<T>};
     }
     /// \endcond
 };

@@ -1,7 +1,8 @@
 #pragma once
 
 /// \file
-/// The storage modes, which say how `<weft/io.hpp>` stores a type. That header adds `serialized`.
+/// The storage modes, for a type whose members Weft cannot see or should not store. `<weft/io.hpp>`
+/// adds `serialized`.
 
 #include <weft/detail/codec.hpp>
 #include <weft/local.hpp>
@@ -14,8 +15,11 @@ struct Plain {
     template <class T, bool IsResource>
     static constexpr Codec codec() {
         static_assert(std::is_trivially_copyable_v<T>,
-                      "weft: a plain type must be trivially copyable; use weft::serialized");
-        return {.mode = StorageMode::plain, .is_trivial = true, .value_mask = &value_mask<T>};
+                      "weft: a plain type must be trivially copyable; leave the storage mode out");
+        check_no_address<T>();
+        Codec codec = make_codec<T>(StorageMode::plain);
+        codec.value_mask = &value_mask<T>;
+        return codec;
     }
 };
 
@@ -23,7 +27,7 @@ struct Transient {
     template <class T, bool IsResource>
     static constexpr Codec codec() {
         if constexpr (IsResource) {
-            return {StorageMode::transient};
+            return {StorageMode::transient, false, &outline<T>};
         } else {
             return default_building_codec<T>(StorageMode::transient);
         }
@@ -44,7 +48,8 @@ constexpr Codec codec_of() {
 
 } // namespace detail
 
-/// As its bytes, with zeros for any padding. You vouch that they hold no pointer.
+/// The members that Weft cannot see are stored as their bytes, with zeros for any padding. It does
+/// not compile if Weft finds a pointer or a view, and you vouch that there is no other.
 inline constexpr detail::Plain plain;
 
 /// Left out. A resource keeps the value that it has, and a component comes back default-built. A

@@ -32,7 +32,7 @@ struct ViewBinding {
     Core* core;
     const Directory* directory;
     const ComponentId* ids; ///< Of its components, in order; or of its resource.
-    bool checks_writes;     ///< Whether the core must see each write.
+    WriteCheck write_check; ///< The strictest of the components that it writes.
 };
 
 template <class T, class... Ts>
@@ -108,8 +108,7 @@ private:
     friend detail::ParameterTraits<View>;
 
     explicit View(const detail::ViewBinding* binding)
-        : binding_(binding), directory_(*binding->directory),
-          checks_writes_(binding->checks_writes) {
+        : binding_(binding), directory_(*binding->directory), write_check_(binding->write_check) {
         for (std::size_t i = 0; i < ids_.size(); ++i) {
             ids_[i] = binding->ids[i];
         }
@@ -125,7 +124,7 @@ private:
     template <class T, bool Required>
     [[nodiscard]] T* find(Entity entity) const {
         constexpr const detail::Request& request = detail::request_for<T, Required>;
-        if (request.writes && checks_writes_) {
+        if (request.writes && !directory_.may_write(id_of<T>(), write_check_)) {
             return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
         }
         const auto missing = [&]() -> std::byte* {
@@ -175,7 +174,7 @@ private:
     // Copies of what that leads to, which a loop can keep in registers.
     detail::Directory directory_;
     std::array<detail::ComponentId, sizeof...(Ts)> ids_;
-    bool checks_writes_;
+    detail::WriteCheck write_check_;
 };
 
 template <class... Ts>

@@ -5,6 +5,7 @@
 #include <weft/builder.hpp>
 #include <weft/bulk.hpp>
 #include <weft/changes.hpp>
+#include <weft/describe.hpp>
 #include <weft/entity.hpp>
 #include <weft/error.hpp>
 #include <weft/get_or_create.hpp>

@@ -384,7 +384,9 @@ private:
         constexpr const detail::Request& request = detail::request_for<T, Required>;
         if (shortcut_.is_unclaimed()) [[likely]] {
             const auto* const entry = shortcut_.types.find(*request.type);
-            if (entry != nullptr && !(request.writes && entry->checks_writes)) [[likely]] {
+            if (entry != nullptr &&
+                (!request.writes || shortcut_.directory->may_write(entry->id, entry->write_check)))
+                [[likely]] {
                 return detail::typed<T>(
                     shortcut_.directory->find(entity, entry->id, request.size, [&] {
                         return Required || detail::is_provisional(entity) ? find(entity, request)
@@ -400,7 +402,8 @@ private:
     [[nodiscard]] bool try_toggle(Entity entity, const detail::ComponentType& type, Change change) {
         const auto* const entry =
             shortcut_.observed != nullptr ? shortcut_.types.find(type) : nullptr;
-        if (entry == nullptr || !entry->toggles_simply) {
+        if (entry == nullptr || !entry->is_toggled ||
+            entry->write_check == detail::WriteCheck::always) {
             return false;
         }
         const bool needs_claim = !shortcut_.is_editing();
@@ -408,7 +411,9 @@ private:
             return false;
         }
         const detail::ToggledRow row = shortcut_.find_toggled(entity, entry->id);
-        const bool is_done = row.page != nullptr && change(row);
+        const bool is_done = row.page != nullptr &&
+                             shortcut_.directory->may_write(entry->id, entry->write_check) &&
+                             change(row);
         if (needs_claim) {
             release_claim();
         }

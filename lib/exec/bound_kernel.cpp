@@ -117,8 +117,9 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             find_at(column_count_ + row_values, index(source.id));
             find_at(column_count_ + row_handles, scope.components.size());
             column_count_ += row_columns;
-            views_.push_back(
-                {world_, nullptr, nullptr, scope.components[source.id].records_writes});
+            views_.push_back({world_, &scope.storage.directory, nullptr,
+                              scope.components[source.id].records_writes ? WriteCheck::while_watched
+                                                                         : WriteCheck::never});
             viewed_ids_.push_back(source.id);
         } else if (p.role == Role::rng) {
             if (const std::optional<ComponentId> identity = scope.components.identity()) {
@@ -137,17 +138,20 @@ BoundKernel::BoundKernel(const BindingScope& scope, Closure closure)
             const ComponentId id = scope.components.relations().id_of(*p.type);
             source.fixed = bytes_of(scope.storage.relations[index(id)].directory());
         } else if (p.role == Role::sender) {
-            views_.push_back({world_, &scope.storage.directory, nullptr, false});
+            views_.push_back({world_, &scope.storage.directory, nullptr, WriteCheck::never});
             viewed_ids_.push_back(scope.resources.id_of(*p.type));
         } else if (p.role == Role::view) {
-            bool checks_writes = false;
+            WriteCheck check = WriteCheck::never;
             for (const Parameter& member : std::span(p.members, p.member_count)) {
                 const ComponentId id = scope.components.id_of(*member.type);
                 viewed_ids_.push_back(id);
-                checks_writes |= member.writes && (scope.components.checks_writes(id) ||
-                                                   scope.components[id].is_toggled);
+                if (member.writes) {
+                    check = scope.components[id].is_toggled
+                                ? WriteCheck::always
+                                : std::max(check, scope.components.write_check(id));
+                }
             }
-            views_.push_back({world_, &scope.storage.directory, nullptr, checks_writes});
+            views_.push_back({world_, &scope.storage.directory, nullptr, check});
         }
     }
     if (views_.size() > 0) {
@@ -298,7 +302,7 @@ bool reads_time(const Parameter& parameter) {
            same_type(*parameter.type, resource_type<Time>);
 }
 
-std::string describe(const Kernel& kernel) {
+std::string signature_of(const Kernel& kernel) {
     return '(' + join(kernel.parameters, as_written) + ')';
 }
 

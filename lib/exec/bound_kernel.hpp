@@ -146,6 +146,6 @@ private:
 bool reads_time(const Parameter& parameter);
 
 /// For messages: "(Health&, const Regen&)".
-std::string describe(const Kernel& kernel);
+std::string signature_of(const Kernel& kernel);
 
 } // namespace weft::detail

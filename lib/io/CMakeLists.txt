@@ -1,8 +1,10 @@
 add_library(weft_io
     compare.cpp
+    cursors_part.cpp
     decoding.cpp
     encoding.cpp
     export.cpp
+    export_members.cpp
     file.cpp
     files.cpp
     hook_replay.cpp
@@ -10,12 +12,20 @@ add_library(weft_io
     outside.cpp
     pack.cpp
     placement.cpp
+    read_plan.cpp
     relations_part.cpp
     resources_part.cpp
     snapshot.cpp
     state_parts.cpp
+    stored_layout.cpp
+    stored_memories.cpp
+    stored_objects.cpp
     stored_relations.cpp
+    stored_value.cpp
+    type_mapping.cpp
     unfinished_frame.cpp
+    value_reader.cpp
+    value_writer.cpp
     values.cpp
 )
 if(WIN32)

@@ -1,4 +1,5 @@
 #include "io/state_parts.hpp"
+#include "io/value_writer.hpp"
 #include "world/guards.hpp"
 
 #include <weft/io/compare.hpp>
@@ -25,16 +26,75 @@ Encoding copy_of(Core& core, Encoding::For purpose) {
 
 } // namespace
 
-std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
-                                          const WorldCopy::StoredValue& b) {
-    const std::optional<std::size_t> at = first_mismatch(a.bytes, b.bytes);
-    const bool may_be_false =
-        at && a.column != nullptr && a.column->is_serialized() && b.column->is_serialized();
-    return may_be_false ? first_mismatch(a.column->alone(a.row), b.column->alone(b.row)) : at;
+ColumnValues::ColumnValues(const Component& type, const StoredType& stored, const Section& section,
+                           std::size_t rows)
+    : type_(&type), stored_(&stored), section_(section.bytes()), bytes_(section_) {
+    if (stored.mode == StorageMode::serialized) {
+        const SerializedSection parts(section_, rows);
+        bytes_ = parts.values;
+        starts_.push_back(0);
+        for (const std::uint64_t length : parts.lengths) {
+            starts_.push_back(starts_.back() + length);
+        }
+    } else if (stored.mode == StorageMode::memberwise) {
+        starts_.push_back(0);
+        for (ValueStream in(section_); starts_.size() <= rows;) {
+            starts_.push_back(starts_.back() + in.take_value(*stored.layout).size());
+        }
+    }
+}
+
+std::byte* ColumnValues::decoded(std::size_t row) const {
+    if (!decoded_) {
+        ReadContext context = ReadContext::trusting();
+        decoded_.emplace(Decoder(*type_).decode(section_, starts_.size() - 1, context));
+    }
+    return decoded_->at(row);
+}
+
+Bytes ColumnValues::alone(std::size_t row) const {
+    WriteContext context{HashedOrder::sorted};
+    Bytes bytes = encode_values(*type_, {decoded(row), 1}, context);
+    bytes.erase(bytes.begin(), bytes.begin() + sizeof(std::uint64_t)); // Its length.
+    return bytes;
+}
+
+Bytes ColumnValues::memberwise(std::size_t row) const {
+    if (stored_->mode != StorageMode::serialized) {
+        return {at(row).begin(), at(row).end()};
+    }
+    Bytes bytes;
+    const WriteContext context{HashedOrder::sorted};
+    ValueWriter(bytes, context).write(*stored_->layout, decoded(row));
+    return bytes;
+}
+
+std::optional<Mismatch> mismatch_of(WorldCopy::Value a, WorldCopy::Value b) {
+    const StoredType& first = a.column->type();
+    const StoredType& second = b.column->type();
+    std::optional<std::size_t> at = first_mismatch(a.column->at(a.row), b.column->at(b.row));
+    if (at && first.mode == StorageMode::serialized && second.mode == StorageMode::serialized) {
+        at = first_mismatch(a.column->alone(a.row), b.column->alone(b.row));
+    }
+    if (!at) {
+        return std::nullopt;
+    }
+    if (first.layout != nullptr && second.layout != nullptr && first.mode == second.mode) {
+        if (!are_identical(*first.layout, *second.layout)) {
+            return Mismatch{"", ", since its type has other members in each world"};
+        }
+        const Bytes x = a.column->memberwise(a.row);
+        const Bytes y = b.column->memberwise(b.row);
+        if (x != y) {
+            return find_mismatch({first.layout.get(), x}, {first.layout.get(), y});
+        }
+    }
+    return Mismatch{"", ", from byte " + std::to_string(*at)};
 }
 
 WorldCopy::WorldCopy(const World& world, Encoding::For purpose)
-    : types_(Core::of(world).registry), encoding_(copy_of(Core::of(world), purpose)) {
+    : types_(Core::of(world).registry), resource_types_(Core::of(world).resources.types()),
+      encoding_(copy_of(Core::of(world), purpose)) {
     std::vector<const Component*> types;
     for (const StoredType& type : manifest().components) {
         types.push_back(&*std::ranges::find(types_->all(), type.name, stored_name));
@@ -56,6 +116,10 @@ WorldCopy::WorldCopy(const World& world, Encoding::For purpose)
             at.row = at.row + 1;
         }
     }
+    for (const auto& [type, section] : manifest().resources) {
+        resources_.emplace_back(*std::ranges::find(resource_types_->all(), type.name, stored_name),
+                                type, section, 1);
+    }
     for (const StoredRelation& stored : manifest().relations) {
         const Component& type =
             *std::ranges::find(types_->relations().all(), stored.type.name, stored_name);
@@ -69,12 +133,12 @@ WorldCopy::ValuesByName WorldCopy::components_of(Entity entity) const {
     const auto [table, row] = rows_.at(entity);
     ValuesByName values;
     for (const ColumnValues& column : tables_[index(table)].columns) {
-        values[column.name()] = {column.at(index(row)), &column, index(row)};
+        values[column.type().name] = {&column, index(row)};
     }
     for (const auto& [members, column] : tables_[index(table)].toggled) {
         if (const auto found = std::ranges::equal_range(members, index(row)); !found.empty()) {
             const auto number = static_cast<std::size_t>(found.begin() - members.begin());
-            values[column.name()] = {column.at(number), &column, number};
+            values[column.type().name] = {&column, number};
         }
     }
     return values;
@@ -82,26 +146,29 @@ WorldCopy::ValuesByName WorldCopy::components_of(Entity entity) const {
 
 WorldCopy::ValuesByName WorldCopy::resources() const {
     ValuesByName values;
-    for (const StoredResource& resource : manifest().resources) {
-        values[resource.type.name] = {resource.value.bytes()};
+    for (const ColumnValues& resource : resources_) {
+        values[resource.type().name] = {&resource, 0};
     }
     return values;
 }
 
 std::optional<Difference> compare_values(Entity entity, const WorldCopy::ValuesByName& first,
                                          const WorldCopy::ValuesByName& second) {
-    const auto found = [&](std::string_view name, const std::string& what) {
+    const auto found = [&](std::string_view name, const std::string& what,
+                           const Mismatch& where = {}) {
         const std::string type(name);
+        const std::string path = type + where.path;
         return Difference{entity, type,
-                          (entity ? type + " of " + name_of(entity) : "the resource " + type) +
-                              what};
+                          (entity ? path + " of " + name_of(entity) : "the resource " + path) +
+                              what,
+                          member_of(where)};
     };
     for (const auto& [name, value] : first) {
         if (!second.contains(name)) {
             return found(name, " is only in the first world");
         }
-        if (const std::optional<std::size_t> at = first_mismatch(value, second.at(name))) {
-            return found(name, " differs, from byte " + std::to_string(*at));
+        if (const std::optional<Mismatch> mismatch = mismatch_of(value, second.at(name))) {
+            return found(name, " differs" + mismatch->how, *mismatch);
         }
     }
     for (const auto& [name, value] : second) {

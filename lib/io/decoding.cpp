@@ -7,76 +7,6 @@
 
 namespace weft::detail {
 
-Values TypeMapping::decode(const StoredType& stored, std::span<const std::byte> section,
-                           std::size_t count) const try {
-    if (conversion == nullptr) {
-        Codec codec = target->codec;
-        if (codec.mode != StorageMode::transient) {
-            codec.mode = stored.mode; // A snapshot copies the bytes of any type that it can.
-        }
-        return decode_values(is_resource ? movable_type(*target) : *target, codec, count, section);
-    }
-    const Values old = decode_values(*conversion->old_type, conversion->old_codec, count, section);
-    Values values(is_resource ? *conversion->new_type : *target, count);
-    values.build([&](std::byte* place, std::size_t i) { conversion->convert(place, old.at(i)); });
-    return values;
-} catch (const std::bad_alloc&) {
-    throw;
-} catch (const std::exception& error) {
-    throw Error("'" + stored.name + "' is corrupt or has changed: " + error.what());
-}
-
-TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
-                        const std::vector<Conversion>& conversions) {
-    const bool is_resource = registry.kind() == Registry::Kind::resources;
-    const char* const noun = registry.noun();
-    const std::string title = std::string("the ") + noun + " '" + stored.name + "'";
-    const auto named = std::ranges::find(registry.all(), stored.name, stored_name);
-    const bool fits = named != registry.all().end() && stored_type(*named) == stored;
-
-    for (const Conversion& conversion : conversions) {
-        if (conversion.name != stored.name) {
-            continue;
-        }
-        if (conversion.new_type == nullptr) {
-            return {};
-        }
-        const StorageMode mode = conversion.old_codec.mode;
-        if (mode != stored.mode ||
-            (mode == StorageMode::plain && conversion.old_type->size != stored.size)) {
-            continue;
-        }
-        const auto target = std::ranges::find_if(registry.all(), [&](const Component& type) {
-            return same_type(type, *conversion.new_type);
-        });
-        if (target == registry.all().end()) {
-            throw Error("the conversion of " + title + " returns " +
-                        type_name(*conversion.new_type) + ", which is no " + noun +
-                        " of this world");
-        }
-        if (fits && named == target) {
-            throw Error(title +
-                        " is stored just as it is now, so its conversion would be applied " +
-                        "to new files too; register the new type under another name");
-        }
-        return target->is_local() ? TypeMapping{} : TypeMapping{&*target, &conversion, is_resource};
-    }
-
-    if (named == registry.all().end()) {
-        throw Error("it has " + title +
-                    ", which is unknown to this world; register it under that " +
-                    "name, or convert or drop it with Conversions");
-    }
-    if (named->is_local()) {
-        return {};
-    }
-    if (!fits && named->codec.mode != StorageMode::transient) {
-        throw Error(title + " was " + way_of(stored) + ", and here it is " +
-                    way_of(stored_type(*named)) + "; convert it with Conversions");
-    }
-    return {&*named, nullptr, is_resource};
-}
-
 Manifest read_manifest(const Source& source, Contents expected, Checksums checksums) {
     Bytes front(std::min<std::uint64_t>(header_bytes, source.size()));
     source.read(0, front);
@@ -89,36 +19,34 @@ Manifest read_manifest(const Source& source, Contents expected, Checksums checks
 /// just bytes.
 class Decoding::SectionReader {
 public:
-    SectionReader(Core& core, Decoding& decoding, const Source& source, Checksums checksums)
+    SectionReader(Core& core, Decoding& decoding, const Source& source,
+                  std::span<const Conversion> conversions, Checksums checksums)
         : core_(&core), decoding_(&decoding), manifest_(&decoding.manifest), source_(&source),
-          checksums_(checksums) {}
+          conversions_(conversions), checksums_(checksums) {}
 
-    void plan(const std::vector<Conversion>& conversions) {
+    void plan() {
         const Core& core = *core_;
         Decoding& decoding = *decoding_;
-        std::vector<TypeMapping> mappings;
         for (const StoredType& type : manifest_->components) {
-            mappings.push_back(mapping_for(type, *core.registry, conversions));
+            component_mappings_.emplace_back(type, *core.registry, conversions_);
         }
-        plan_tables(mappings);
+        plan_tables(component_mappings_);
         for (const auto& [type, section] : manifest_->resources) {
             if (manifest_->version < 3 && type.name == UnfinishedFrame::old_resource_name) {
                 plan_list(section, unfinished_frame_, type.name);
             } else {
-                plan_resource(mapping_for(type, *core.resources.types(), conversions), type,
-                              section);
+                plan_resource(type, section);
             }
         }
         for (const StoredRelation& stored : manifest_->relations) {
-            plan_relation(mapping_for(stored.type, core.registry->relations(), conversions), stored,
-                          decoding.relations);
+            plan_relation(stored, decoding.relations);
         }
         for (const StoredRelation& stored : manifest_->outside_links) {
-            plan_relation(mapping_for(stored.type, core.registry->relations(), conversions), stored,
-                          decoding.outside_links);
+            plan_relation(stored, decoding.outside_links);
         }
         if (manifest_->version >= 3) {
             plan_list(manifest_->unfinished_frame, unfinished_frame_, "what is staged");
+            plan_list(manifest_->memories, memories_, "what its schedules remember");
             plan_list(manifest_->outside, outside_, "the entities outside it");
             plan_list(manifest_->outside_parents, decoding.outside_parents, "the hierarchy");
         }
@@ -167,29 +95,40 @@ public:
         reads_.clear();
     }
 
-    void build(const std::vector<Conversion>& conversions) {
+    void build() {
         if (!unfinished_frame_.empty()) {
             UnfinishedFrame& frame = decoding_->unfinished_frame;
-            frame = UnfinishedFrame::decode(unfinished_frame_);
+            frame = UnfinishedFrame::decode(unfinished_frame_, manifest_->version);
             for (std::size_t i = 0; i < frame.types.size(); ++i) {
-                decoding_->staged_mappings.push_back(
-                    mapping_for(frame.types[i], frame.registry_of(i, *core_), conversions));
+                decoding_->staged_mappings.emplace_back(frame.types[i],
+                                                        frame.registry_of(i, *core_), conversions_);
             }
         }
-        std::vector<std::pair<const DeferredColumn*, Values>> columns;
+        decoding_->memories = StoredMemories::decode(memories_, conversions_);
+        for (StoredChannel& channel : decoding_->manifest.channels) {
+            channel.name = renamed(channel.name, conversions_);
+        }
+        std::vector<std::tuple<const DeferredColumn*, const Component*, Values>> columns;
         for (const DeferredColumn& deferred : deferred_) {
-            Values values = deferred.mapping.decode(*deferred.type, deferred.bytes, deferred.count);
-            if (deferred.placement != nullptr) {
-                columns.emplace_back(&deferred, std::move(values));
-            } else if (deferred.relation != nullptr) {
-                deferred.relation->values.emplace(std::move(values));
-            } else {
-                decoding_->resources.emplace_back(deferred.mapping.target->id, std::move(values));
+            std::vector<Values> values =
+                deferred.mapping->decode(deferred.bytes, deferred.count, decoding_->context);
+            for (std::size_t n = 0; n < values.size(); ++n) {
+                const Component& target = *deferred.mapping->targets()[n];
+                if (deferred.placement != nullptr) {
+                    columns.emplace_back(&deferred, &target, std::move(values[n]));
+                } else if (deferred.relations == nullptr && takes_value(target)) {
+                    decoding_->resources.emplace_back(target.id, std::move(values[n]));
+                } else if (deferred.relations != nullptr && !target.is_tag()) {
+                    std::ranges::find(*deferred.relations, &target, &DecodedRelation::type)
+                        ->values.emplace(std::move(values[n]));
+                }
             }
         }
         // Only now do the tables own their values.
-        for (auto& [deferred, values] : columns) {
-            deferred->placement->move_in(*deferred->mapping.target, deferred->members, &values);
+        for (auto& [deferred, target, values] : columns) {
+            if (!target->is_tag()) {
+                deferred->placement->move_in(*target, deferred->members, &values);
+            }
         }
         for (const auto& [placement, handles] : scattered_handles_) {
             placement->copy_handles(handles);
@@ -207,14 +146,18 @@ private:
     };
     /// Values that cannot be read straight into place.
     struct DeferredColumn {
-        TypeMapping mapping;
+        const TypeMapping* mapping;
         const StoredType* type;
         Buffer<std::byte> bytes;
         std::size_t count;
         const Placement* placement = nullptr; ///< Null for a resource or a relation.
         const Members* members = nullptr;     ///< Null for all rows.
-        DecodedRelation* relation = nullptr;
+        std::deque<DecodedRelation>* relations = nullptr;
     };
+
+    static bool takes_value(const Component& resource) {
+        return resource.is_stored() && resource.codec.mode != StorageMode::tag;
+    }
 
     /// By table and toggled column. They come first, since they decide where rows go.
     void read_members() {
@@ -265,12 +208,12 @@ private:
             }
             for (const auto& [type, section] : stored.columns) {
                 plan_column(
-                    {mappings[type], &manifest_->components[type], {}, stored.rows(), &placement},
+                    {&mappings[type], &manifest_->components[type], {}, stored.rows(), &placement},
                     section);
             }
             for (auto members = members_[i].begin();
                  const auto& [type, bitmap, section] : stored.toggled) {
-                plan_column({mappings[type],
+                plan_column({&mappings[type],
                              &manifest_->components[type],
                              {},
                              members->size(),
@@ -283,50 +226,55 @@ private:
     }
 
     void plan_column(DeferredColumn column, const Section& section) {
-        const Component* const target = column.mapping.target;
-        if (target == nullptr) {
+        const Placement& placement = *column.placement;
+        const std::span<const Component* const> targets = column.mapping->targets();
+        for (const Component* target : targets) {
+            placement.reserve_pages(*target, column.members);
+            if (target->is_tag()) {
+                placement.move_in(*target, column.members, nullptr);
+            }
+        }
+        if (std::ranges::all_of(targets, &Component::is_tag)) {
             return;
         }
-        const Placement& placement = *column.placement;
-        placement.reserve_pages(*target, column.members);
-        std::byte* const array = placement.find_array(*target, column.members);
-        if (target->is_tag()) {
-            placement.move_in(*target, column.members, nullptr);
-        } else if (array != nullptr && column.mapping.conversion == nullptr &&
-                   target->codec.mode == StorageMode::plain) {
+        if (std::byte* const array = placement.find_array(*targets[0], column.members);
+            array != nullptr && column.mapping->is_verbatim()) {
             reads_.push_back({&section, array, column.type->name});
         } else {
             plan_deferred(std::move(column), section);
         }
     }
 
-    void plan_resource(TypeMapping mapping, const StoredType& type, const Section& section) {
-        const StorageMode mode =
-            mapping.target != nullptr ? mapping.target->codec.mode : StorageMode::tag;
-        if (mode != StorageMode::tag && mode != StorageMode::transient) {
-            plan_deferred({mapping, &type, {}, 1}, section);
+    void plan_resource(const StoredType& type, const Section& section) {
+        const TypeMapping& mapping =
+            other_mappings_.emplace_back(type, *core_->resources.types(), conversions_);
+        if (std::ranges::any_of(mapping.targets(),
+                                [](const Component* target) { return takes_value(*target); })) {
+            plan_deferred({&mapping, &type, {}, 1}, section);
         }
     }
 
-    void plan_relation(TypeMapping mapping, const StoredRelation& stored,
-                       std::deque<DecodedRelation>& all) {
-        const Component* const target = mapping.target;
-        if (target == nullptr || stored.size() == 0) {
+    void plan_relation(const StoredRelation& stored, std::deque<DecodedRelation>& all) {
+        const TypeMapping& mapping =
+            other_mappings_.emplace_back(stored.type, core_->registry->relations(), conversions_);
+        if (stored.size() == 0) {
             return;
         }
         const std::string title = "the relation '" + stored.type.name + "'";
-        if (stored.is_symmetric != target->options.symmetric) {
-            throw Error(title + (stored.is_symmetric ? " was symmetric, and here it is not"
-                                                     : " was not symmetric, and here it is"));
+        for (const Component* target : mapping.targets()) {
+            if (stored.is_symmetric != target->options.symmetric) {
+                throw Error(title + (stored.is_symmetric ? " was symmetric, and here it is not"
+                                                         : " was not symmetric, and here it is"));
+            }
+            if (std::ranges::count(all, target, &DecodedRelation::type) > 0) {
+                throw Error(title + " and another would both become " + target->name);
+            }
+            DecodedRelation& relation = all.emplace_back(DecodedRelation{target});
+            plan_list(stored.links, relation.links, stored.type.name);
+            plan_list(stored.ends, relation.ends, stored.type.name);
         }
-        if (std::ranges::count(all, target, &DecodedRelation::type) > 0) {
-            throw Error(title + " and another would both become " + target->name);
-        }
-        DecodedRelation& relation = all.emplace_back(DecodedRelation{target});
-        plan_list(stored.links, relation.links, stored.type.name);
-        plan_list(stored.ends, relation.ends, stored.type.name);
-        if (!target->is_tag()) {
-            plan_deferred({mapping, &stored.type, {}, stored.size(), nullptr, nullptr, &relation},
+        if (!std::ranges::all_of(mapping.targets(), &Component::is_tag)) {
+            plan_deferred({&mapping, &stored.type, {}, stored.size(), nullptr, nullptr, &all},
                           stored.values);
         }
     }
@@ -347,7 +295,10 @@ private:
     Decoding* decoding_;
     const Manifest* manifest_;
     const Source* source_;
+    std::span<const Conversion> conversions_;
     Checksums checksums_;
+    std::vector<TypeMapping> component_mappings_;
+    std::deque<TypeMapping> other_mappings_;
     std::vector<std::size_t> sizes_;            ///< By table of the decoding.
     std::vector<std::vector<Members>> members_; ///< These two are by stored table.
     std::deque<Placement> placements_;
@@ -355,17 +306,18 @@ private:
     std::vector<Read> reads_;
     std::deque<DeferredColumn> deferred_;
     Buffer<std::byte> unfinished_frame_;
+    Buffer<std::byte> memories_;
     Buffer<Entity> outside_; ///< Only for its checksum: `merge` has read it before.
 };
 
 Decoding::Decoding(Core& core, const Source& source, Contents expected,
                    const Conversions& conversions, Checksums checksums)
-    : manifest(read_manifest(source, expected, checksums)),
+    : manifest(read_manifest(source, expected, checksums)), context{manifest.version},
       storage(*core.registry, core.storage().tables.memory(), *core.pool) {
-    SectionReader reader(core, *this, source, checksums);
-    reader.plan(conversions.all_);
+    SectionReader reader(core, *this, source, calls_of(conversions), checksums);
+    reader.plan();
     reader.read();
-    reader.build(conversions.all_);
+    reader.build();
 }
 
 Forest link_all(std::span<const StoredLink> links, FunctionRef<Entity(Entity)> rename) {

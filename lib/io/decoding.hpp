@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/files.hpp"
+#include "io/stored_memories.hpp"
 #include "io/stored_relations.hpp"
 #include "io/unfinished_frame.hpp"
 
@@ -32,6 +33,7 @@ public:
     }
 
     Manifest manifest;
+    ReadContext context;
     Storage storage; ///< Only its tables are filled.
     Buffer<StoredLink> links;
     std::deque<DecodedRelation> relations;
@@ -42,6 +44,7 @@ public:
     std::vector<std::pair<ComponentId, Values>> resources;
     UnfinishedFrame unfinished_frame;
     std::vector<TypeMapping> staged_mappings; ///< For its types.
+    StoredMemories memories;
 
 private:
     class SectionReader;

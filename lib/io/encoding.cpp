@@ -2,6 +2,7 @@
 
 #include "io/outside.hpp"
 #include "io/state_parts.hpp"
+#include "types/handles.hpp"
 
 #include <algorithm>
 
@@ -48,7 +49,14 @@ std::string stored_name(const Component& type) {
 
 StoredType stored_type(const Component& type) {
     const StorageMode mode = type.codec.mode;
-    return {stored_name(type), mode, mode == StorageMode::plain ? type.size : 0};
+    StoredType stored{stored_name(type), mode, mode == StorageMode::plain ? type.size : 0};
+    if (mode == StorageMode::plain && !type.layout->is_flat) {
+        stored.layout = make_opaque_layout(type.size);
+    } else if (type.has_stored_values() &&
+               (mode != StorageMode::serialized || !find_opaque(*type.layout))) {
+        stored.layout = type.layout;
+    }
+    return stored;
 }
 
 std::string way_of(const StoredType& type) {
@@ -56,6 +64,7 @@ std::string way_of(const StoredType& type) {
     case StorageMode::tag: return "a tag";
     case StorageMode::plain: return "plain with a size of " + std::to_string(type.size) + " bytes";
     case StorageMode::serialized: return "serialized";
+    case StorageMode::memberwise: return "stored member by member";
     case StorageMode::transient: return "transient";
     case StorageMode::local: return "local";
     case StorageMode::unstated: break;
@@ -81,8 +90,13 @@ ComponentMask components_in(const Table& table, const std::span<const RowBlock>*
     return used;
 }
 
+Encoding::Encoding(const Core& core, const char* call, For purpose)
+    : call_(call), purpose_(purpose),
+      context_{purpose == For::file ? HashedOrder::exact : HashedOrder::sorted,
+               core.provisional_map.empty() ? nullptr : &core.provisional_map} {}
+
 Encoding Encoding::of_world(Core& core, const char* call, For purpose) {
-    Encoding encoding(call, purpose);
+    Encoding encoding(core, call, purpose);
     StateParts::encode(core, encoding);
     encoding.add_checksums(core.workers);
     return encoding;
@@ -94,12 +108,16 @@ Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* cal
     ComponentMask used;
     rows.for_each_table(
         [&](TableId id, auto blocks) { used = used | components_in(tables[id], &blocks); });
-    Encoding encoding(call);
+    Encoding encoding(core, call, For::file);
     encoding.manifest_.contents = Contents::pack;
     encoding.list_components(core, columns.value_or(used));
     rows.for_each_table(
         [&](TableId id, auto blocks) { encoding.add_table(core, tables[id], &blocks); });
-    if (!columns) {
+    if (columns) { // The ranks have compared their layouts, and ghosts travel often.
+        for (StoredType& type : encoding.manifest_.components) {
+            type.layout = type.mode == StorageMode::memberwise ? type.layout : nullptr;
+        }
+    } else {
         encoding.add_links(core, &rows);
         encode_relations(core, &rows, encoding);
         encode_outside(core, rows, encoding);
@@ -109,7 +127,7 @@ Encoding Encoding::of_rows(const Core& core, const RowSet& rows, const char* cal
 }
 
 Encoding Encoding::of_component(const Core& core, const Component& component, const char* call) {
-    Encoding encoding(call);
+    Encoding encoding(core, call, For::hash);
     const ComponentMask only = ComponentMask::of(component.id);
     encoding.list_components(core, only);
     const Tables& tables = core.storage().tables;
@@ -132,9 +150,21 @@ void Encoding::list_components(const Core& core, const ComponentMask& used) {
     used.for_each([&](ComponentId id) { components_.push_back(&(*core.registry)[id]); });
     sort_by_name(components_, call_);
     for (const Component* type : components_) {
-        require_stated(*core.registry, *type, call_);
+        require_storable(*core.registry, *type, call_);
         manifest_.components.push_back(stored_type(*type));
     }
+}
+
+bool Encoding::has_stale_handles(const Core& core, const Table& table,
+                                 const Component& type) const {
+    if (!References::may_be_unsettled(core, type)) {
+        return false;
+    }
+    // A function that was given to `refs` may write, so it can be run only on a copy.
+    const auto latest = [&](Entity old) { return latest_handle(context_.provisional, old); };
+    return type.references.size() > (type.layout->has_handles ? 1 : 0) ||
+           would_rename(*type.layout, table.data(type.id), table.size(),
+                        HandleMap(latest, provisional_bit));
 }
 
 void Encoding::add_table(const Core& core, const Table& table,
@@ -157,14 +187,17 @@ void Encoding::add_table(const Core& core, const Table& table,
         }
         return borrow(copy);
     };
-    const auto serialized = [&](const Column& column) {
-        std::vector<std::byte*> values(count);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            values[i] = column.at(static_cast<Row>(row_at(i)));
+    const auto values_of = [&](const Component& type) {
+        if (type.codec.mode == StorageMode::plain && !has_stale_handles(core, table, type)) {
+            return plain(table.data(type.id), type.size, type.value_mask);
         }
-        Bytes bytes;
-        serialize_values(column.component->codec, values, bytes);
-        return keep(std::move(bytes));
+        if (blocks == nullptr || !type.has_stored_values()) {
+            return encode(type, {table.data(type.id), count});
+        }
+        std::vector<std::byte*> values(count);
+        std::ranges::transform(rows, values.begin(),
+                               [column = table.column(type)](Row row) { return column.at(row); });
+        return encode(type, values);
     };
 
     StoredTable& stored = manifest_.tables.emplace_back();
@@ -173,12 +206,7 @@ void Encoding::add_table(const Core& core, const Table& table,
     for (std::uint32_t place = 0; place < components_.size(); ++place) {
         const Component& type = *components_[place];
         if (table.mask().has(type.id)) {
-            const StorageMode mode = type.codec.mode;
-            stored.columns.push_back(
-                {place, mode == StorageMode::plain
-                            ? plain(table.data(type.id), type.size, type.value_mask)
-                        : mode == StorageMode::serialized ? serialized(table.column(type))
-                                                          : Section{}});
+            stored.columns.push_back({place, values_of(type)});
         } else if (table.toggled().find(type.id) != nullptr) {
             add_toggled(place, table, blocks != nullptr ? &rows : nullptr);
         }
@@ -206,8 +234,7 @@ void Encoding::add_toggled(std::uint32_t type, const Table& table, const std::ve
     }
     if (!values.empty()) {
         const Section members = keep(std::move(bitmap));
-        manifest_.tables.back().toggled.push_back(
-            {type, members, keep(encode_values(component, values))});
+        manifest_.tables.back().toggled.push_back({type, members, encode(component, values)});
     }
 }
 
@@ -281,6 +308,7 @@ void Encoding::detach() {
     });
     owned_ = std::move(copies);
     gathered_.clear();
+    context_ = {};
     components_.clear();
 }
 

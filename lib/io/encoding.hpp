@@ -27,7 +27,7 @@ class Encoding {
 public:
     enum class For : std::uint8_t { hash, hash_without_frame_clock, file };
 
-    /// Throws Error, naming `call`, for a type that does not say how it is stored.
+    /// Throws Error, naming `call`, for a type that Weft cannot store.
     static Encoding of_world(Core& core, const char* call, For purpose = For::hash);
     /// Given `columns`, it has only those, and no links of any kind.
     static Encoding of_rows(const Core& core, const RowSet& rows, const char* call,
@@ -47,7 +47,7 @@ public:
     [[nodiscard]] Bytes bytes() const;
     /// As `bytes`, in the memory that `all` has.
     void write_over(Bytes& all) const;
-    [[nodiscard]] std::uint64_t hash() const { return hash_bytes(manifest_.encode()); }
+    [[nodiscard]] std::uint64_t hash() const { return manifest_.hash(); }
 
     void detach();
 
@@ -56,6 +56,12 @@ public:
     [[nodiscard]] const char* call() const { return call_; }
     [[nodiscard]] For purpose() const { return purpose_; }
     [[nodiscard]] Manifest& manifest() { return manifest_; }
+    [[nodiscard]] WriteContext& context() { return context_; }
+
+    /// A section of its own for these values.
+    Section encode(const Component& type, ValueList values) {
+        return keep(encode_values(type, values, context_));
+    }
 
     /// Before the tables that have them.
     void list_components(const Core& core, const ComponentMask& used);
@@ -77,7 +83,11 @@ public:
     }
 
 private:
-    explicit Encoding(const char* call, For purpose = For::hash) : call_(call), purpose_(purpose) {}
+    Encoding(const Core& core, const char* call, For purpose);
+
+    /// Whether the column holds a provisional handle that is to be written as the real one.
+    [[nodiscard]] bool has_stale_handles(const Core& core, const Table& table,
+                                         const Component& type) const;
 
     /// Null `rows` mean the whole table.
     void add_toggled(std::uint32_t type, const Table& table, const std::vector<Row>* rows);
@@ -85,6 +95,7 @@ private:
 
     const char* call_;
     For purpose_;
+    WriteContext context_;
     Manifest manifest_;
     std::vector<const Component*> components_; ///< As the manifest lists them.
     std::deque<Buffer<std::byte>> gathered_;   ///< Like `owned_`, but never filled with zeros.

@@ -40,8 +40,8 @@ std::string dtype_of(FieldType type) {
     if (type == FieldType{}) {
         throw Error("weft: export_npy takes no text; use export_csv");
     }
-    return std::string{'\'', type.size > 1 ? '<' : '|', type.kind} + std::to_string(type.size) +
-           '\'';
+    return std::string{'\'', type.size > 1 ? '<' : '|', type.kind} +
+           std::to_string(type.kind == 'U' ? type.size / sizeof(char32_t) : type.size) + '\'';
 }
 
 std::string shape_of_rows(const Sheet& sheet) {
@@ -105,6 +105,8 @@ std::string csv_field(const FieldValue& field) {
         []<class T>(T value) -> std::string {
             if constexpr (std::is_same_v<T, std::string_view>) {
                 return csv_text(value, Quotes::always);
+            } else if constexpr (std::is_same_v<T, std::monostate>) {
+                return "";
             } else if constexpr (std::is_same_v<T, bool>) {
                 return value ? "1" : "0";
             } else if constexpr (std::is_floating_point_v<T>) {
@@ -127,6 +129,10 @@ void write_npy(const std::filesystem::path& path, const Sheet& sheet,
         for (std::size_t row = 0; row < sheet.rows; ++row) {
             sheet.read(row, fields.data());
             for (std::size_t i = 0; i < fields.size(); ++i) {
+                if (const auto* const text = std::get_if<std::string_view>(&fields[i])) {
+                    put(file, *text);
+                    continue;
+                }
                 // The low bytes of a widened integer are the narrow one.
                 std::visit(
                     [&](const auto& value) {
@@ -145,7 +151,10 @@ void write_csv(const std::filesystem::path& path, const Sheet& sheet,
         std::vector<FieldValue> fields(names.begin(), names.end());
         const auto put_line = [&] {
             for (std::size_t i = 0; i < fields.size(); ++i) {
-                put(file, csv_field(fields[i]) + (i + 1 < fields.size() ? ',' : '\n'));
+                // Readers skip a line that is wholly empty.
+                const std::string cell = csv_field(fields[i]);
+                put(file, (cell.empty() && fields.size() == 1 ? "\"\"" : cell) +
+                              (i + 1 < fields.size() ? ',' : '\n'));
             }
         };
         put_line();

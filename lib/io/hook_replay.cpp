@@ -22,8 +22,11 @@ bool are_equal(const Component& type, std::byte* a, std::byte* b) {
         return true;
     }
     // As files hold them, which leaves out padding.
-    return type.codec.mode != StorageMode::unstated &&
-           encode_values(type, type.codec.mode, a, 1) == encode_values(type, type.codec.mode, b, 1);
+    const auto encoded = [&](std::byte* value) {
+        WriteContext context{HashedOrder::sorted};
+        return encode_values(type, {value, 1}, context);
+    };
+    return type.codec.mode != StorageMode::unstated && encoded(a) == encoded(b);
 }
 
 } // namespace

@@ -170,12 +170,13 @@ void transfer_channel(Coder& coder, AnyChannel& channel) {
 
 /// The one description of the manifest, for writing and for reading.
 template <class Coder, class AnyManifest>
-void transfer(Coder& coder, AnyManifest& manifest, ClockEntries& clocks, std::uint32_t version) {
+void transfer(Coder& coder, AnyManifest& manifest, ClockEntries& clocks, std::uint32_t version,
+              bool has_layouts) {
     const auto section = [&](auto& s) {
         coder.number(s.length);
         coder.number(s.checksum);
     };
-    const auto type = [&](auto& t) { transfer_type(coder, t); };
+    const auto type = [&](auto& t) { transfer_type(coder, t, has_layouts); };
     const auto relation = [&](auto& r) {
         type(r.type);
         coder.flag(r.is_symmetric);
@@ -220,9 +221,10 @@ void transfer(Coder& coder, AnyManifest& manifest, ClockEntries& clocks, std::ui
         section(manifest.outside);
         section(manifest.outside_parents);
         section(manifest.unfinished_frame);
+        section(manifest.memories);
         coder.optional(manifest.draws);
         coder.list(manifest.channels, [&](auto& channel) { transfer_channel(coder, channel); });
-        coder.list(manifest.unused, [&](auto& name) { coder.text(name); });
+        coder.list(manifest.unused, type);
     }
 }
 
@@ -268,7 +270,8 @@ void check_values(const StoredType& type, const Section& section, std::uint64_t 
                           ? section.length % type.size == 0 && section.length / type.size == count
                       : type.mode == StorageMode::serialized
                           ? section.length / sizeof(std::uint64_t) >= count
-                          : section.length == 0;
+                      : type.mode == StorageMode::memberwise ? section.length >= count
+                                                             : section.length == 0;
     require_sound(fits, "a section has the wrong length for its values");
 }
 
@@ -287,10 +290,23 @@ std::uint64_t hash_bytes(std::span<const std::byte> bytes, std::uint64_t seed) {
     return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
+std::uint64_t hash_of_layout(const StoredType& type) {
+    FieldWriter writer;
+    transfer_layout(writer, type.layout);
+    return hash_bytes(writer.out);
+}
+
+std::uint64_t Manifest::hash() const {
+    ClockEntries entries = list_clocks(clocks);
+    FieldWriter writer;
+    transfer(writer, *this, entries, format_version, false);
+    return hash_bytes(writer.out);
+}
+
 Bytes Manifest::encode() const {
     ClockEntries entries = list_clocks(clocks);
     FieldWriter writer{Bytes(header_bytes)};
-    transfer(writer, *this, entries, version);
+    transfer(writer, *this, entries, version, version >= 3);
 
     Header header{magic, version, contents, writer.out.size(), writer.out.size() - header_bytes, 0};
     for_each_section(*this, [&](const Section& section) { header.file_length += section.length; });
@@ -342,7 +358,7 @@ Manifest Manifest::decode(std::span<const std::byte> front, std::uint64_t source
     manifest.contents = header.contents;
     ClockEntries entries;
     FieldReader reader{front.subspan(header_bytes)};
-    transfer(reader, manifest, entries, header.version);
+    transfer(reader, manifest, entries, header.version, header.version >= 3);
     require_sound(reader.rest.empty(), "its manifest ends too late");
 
     manifest.clocks = read_clocks(entries);

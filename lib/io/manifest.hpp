@@ -3,13 +3,13 @@
 // The file format, which docs/file-format.md describes: a header, a manifest, and the sections that
 // the manifest lists, one after another.
 
+#include "io/stored_layout.hpp"
 #include "io/values.hpp"
 #include "world/channels.hpp"
 #include "world/clocks.hpp"
 #include "world/draws.hpp"
 
 #include <weft/error.hpp>
-#include <weft/io/conversions.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -21,8 +21,6 @@ namespace weft::detail {
 
 static_assert(std::endian::native == std::endian::little, "weft::io copies numbers as they are");
 
-/// The one that is written. All earlier ones are read too.
-inline constexpr std::uint32_t format_version = 3;
 inline constexpr std::size_t header_bytes = 40;
 /// A section's checksum is the hash of the hashes of pieces this long, so workers can share it.
 inline constexpr std::size_t checksum_piece = std::size_t{256} << 10;
@@ -52,7 +50,7 @@ struct StoredType {
     StorageMode mode = StorageMode::tag;
     std::uint64_t size = 0; ///< 0 unless it is plain.
 
-    friend bool operator==(const StoredType&, const StoredType&) = default;
+    SharedLayout layout = {}; ///< Null if none is known, as before version 3.
 };
 
 struct StoredColumn {
@@ -111,6 +109,9 @@ struct Manifest {
     /// The header and the manifest. The sections' checksums must be set.
     [[nodiscard]] Bytes encode() const;
 
+    /// Of the same, without the version and the layouts, which say nothing of the values.
+    [[nodiscard]] std::uint64_t hash() const;
+
     /// Checks the header of a source of this length, and returns how long the manifest is.
     /// Throws Error, with no prefix, as `decode` does.
     static std::size_t check_header(std::span<const std::byte> start, std::uint64_t source_length,
@@ -148,6 +149,7 @@ struct Manifest {
         visit(self.outside);
         visit(self.outside_parents);
         visit(self.unfinished_frame);
+        visit(self.memories);
     }
 
     std::uint32_t version = format_version;
@@ -171,125 +173,37 @@ struct Manifest {
     std::vector<StoredChannel> channels; ///< By name.
     /// The components and relations that no entity has, so that a reader can tell them from a wrong
     /// name.
-    std::vector<std::string> unused;
+    std::vector<StoredType> unused;
     Section unfinished_frame;
-};
-
-// The numbers, texts and lists of the file format. The writer and the reader have the same calls,
-// so that one function can describe a structure for both.
-
-inline void require_sound(bool sound, const char* problem) {
-    if (!sound) {
-        throw Error(std::string("it is corrupt: ") + problem);
-    }
-}
-
-class FieldWriter {
-public:
-    template <class Number>
-    void number(const Number& value) {
-        put(std::as_bytes(std::span(&value, 1)));
-    }
-    void flag(bool value) { number(static_cast<std::uint8_t>(value)); }
-    void text(const std::string& value) {
-        number(static_cast<std::uint32_t>(value.size()));
-        put(std::as_bytes(std::span(value)));
-    }
-    template <class Number>
-    void optional(const std::optional<Number>& value) {
-        flag(value.has_value());
-        number(value.value_or(Number{}));
-    }
-
-    void optional(const std::optional<std::string>& value) {
-        flag(value.has_value());
-        text(value.value_or(""));
-    }
-    template <class List, class Each>
-    void list(const List& items, Each each) {
-        number(static_cast<std::uint32_t>(items.size()));
-        std::ranges::for_each(items, each);
-    }
-
-    Bytes out;
-
-private:
-    void put(std::span<const std::byte> bytes) {
-        out.insert(out.end(), bytes.begin(), bytes.end());
-    }
-};
-
-class FieldReader {
-public:
-    template <class Number>
-    void number(Number& value) {
-        std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    }
-    void flag(bool& value) { value = take(1)[0] != std::byte{}; }
-    void text(std::string& value) {
-        std::uint32_t size = 0;
-        number(size);
-        value.assign(reinterpret_cast<const char*>(take(size).data()), size);
-    }
-    template <class T>
-    void optional(std::optional<T>& value) {
-        bool is_there = false;
-        flag(is_there);
-        if constexpr (std::is_same_v<T, std::string>) {
-            text(value.emplace());
-        } else {
-            number(value.emplace());
-        }
-        value = is_there ? value : std::nullopt;
-    }
-    /// It grows item by item, so a false count runs out of bytes and not of memory.
-    template <class List, class Each>
-    void list(List& items, Each each) {
-        std::uint32_t count = 0;
-        for (number(count); count > 0; --count) {
-            each(items.emplace_back());
-        }
-    }
-
-    std::span<const std::byte> rest;
-
-private:
-    std::span<const std::byte> take(std::size_t size) {
-        require_sound(size <= rest.size(), "a list of its fields ends too soon");
-        return std::exchange(rest, rest.subspan(size)).first(size);
-    }
+    Section memories;
 };
 
 template <class Coder, class AnyType>
-void transfer_type(Coder& coder, AnyType& type) {
+void transfer_type(Coder& coder, AnyType& type, bool has_layout) {
     coder.text(type.name);
     coder.number(type.mode);
     coder.number(type.size);
+    if (has_layout) {
+        transfer_layout(coder, type.layout);
+    }
 }
 
 inline void check_type(const StoredType& type) {
+    const Layout* const layout = type.layout.get();
     require_sound(type.mode < StorageMode::unstated &&
                       (type.mode == StorageMode::plain) == (type.size > 0),
                   "a type is stored in no known way");
+    require_sound(type.mode == StorageMode::memberwise
+                      ? layout != nullptr && !layout->is_flat
+                      : type.mode != StorageMode::plain || layout == nullptr ||
+                            layout->size == type.size,
+                  "a type's layout does not fit the way that it is stored");
 }
+
+/// For ranks, which must agree on their types.
+std::uint64_t hash_of_layout(const StoredType& type);
 
 /// Throws Error, with no prefix, unless the section's length can be that of so many values.
 void check_values(const StoredType& type, const Section& section, std::uint64_t count);
-
-/// What becomes of one stored type.
-struct TypeMapping {
-    /// The target's values, from a section of the stored type. Throws Error, with no prefix, if the
-    /// bytes do not fit.
-    [[nodiscard]] Values decode(const StoredType& stored, std::span<const std::byte> section,
-                                std::size_t count) const;
-
-    const Component* target = nullptr; ///< Null if it is dropped.
-    const Conversion* conversion = nullptr;
-    bool is_resource = false;
-};
-
-/// Throws Error, with no prefix, if it can go nowhere.
-TypeMapping mapping_for(const StoredType& stored, const Registry& registry,
-                        const std::vector<Conversion>& conversions);
 
 } // namespace weft::detail

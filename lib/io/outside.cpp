@@ -3,7 +3,7 @@
 namespace weft::detail {
 namespace {
 
-/// Calls `visit(Entity holder, Entity handle)` for the declared members of a block's entities.
+/// Calls `visit(Entity holder, Entity handle)` for the handles in a block's entities.
 void for_each_member(const Core& core, const RowBlock& block,
                      FunctionRef<void(Entity, Entity)> visit) {
     const Table& table = core.storage().tables[block.first.table];
@@ -39,12 +39,36 @@ bool is_owned(const Storage& storage, const RowSet& rows, Entity entity, bool is
            !storage.tables[at->table].is_read_only();
 }
 
+/// `merge` could not rename such a handle, which would then name a stranger.
+void require_no_hidden_handle(const Registry& registry, const StoredType& stored,
+                              const char* call) {
+    const Component& type = *std::ranges::find(registry.all(), stored.name, stored_name);
+    if (!type.has_stored_values() || type.references.size() > (type.layout->has_handles ? 1 : 0)) {
+        return;
+    }
+    if (const auto [part, path] =
+            find_part(*type.layout, [](const Layout& any) { return any.facts->holds_handle; });
+        part != nullptr) {
+        throw Error(
+            std::string("weft: ") + call + " cannot reach the Entity in " + type_name(*part) +
+            ", which has a base class, a bit-field, a reference or an anonymous union; list "
+            "its members with weft::describe, or declare the handle with Builder::refs");
+    }
+}
+
 } // namespace
 
 void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
+    for (const StoredType& type : encoding.manifest().components) {
+        require_no_hidden_handle(*core.registry, type, encoding.call());
+    }
+    for (const StoredRelation& relation : encoding.manifest().relations) {
+        require_no_hidden_handle(core.registry->relations(), relation.type, encoding.call());
+    }
     const Storage& storage = core.storage();
     std::vector<Entity> outside;
     const auto note = [&](Entity holder, Entity handle) {
+        handle = latest_handle(&core.provisional_map, handle);
         if (is_provisional(handle)) {
             throw Error(std::string("weft: ") + encoding.call() +
                         " found a provisional handle in " + name_of(holder) +
@@ -89,13 +113,12 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
                                  });
             });
         if (!links.empty()) {
-            require_stated(core.registry->relations(), table.type(), encoding.call());
-            encoding.manifest().outside_links.push_back(
-                {stored_type(table.type()),
-                 table.options().symmetric,
-                 encoding.keep(links),
-                 {},
-                 encoding.keep(encode_values(table.type(), values))});
+            require_storable(core.registry->relations(), table.type(), encoding.call());
+            encoding.manifest().outside_links.push_back({stored_type(table.type()),
+                                                         table.options().symmetric,
+                                                         encoding.keep(links),
+                                                         {},
+                                                         encoding.encode(table.type(), values)});
         }
     }
 
@@ -117,6 +140,7 @@ std::string find_tie_into(const Core& core, const RowSet& rows) {
     const Storage& storage = core.storage();
     std::string tie;
     const auto note = [&](Entity from, const char* what, Entity to) {
+        to = latest_handle(&core.provisional_map, to);
         if (tie.empty() && is_owned(storage, rows, to, true) &&
             (!from || is_owned(storage, rows, from, false))) {
             tie = (from ? name_of(from) : "a resource") + what + name_of(to);

@@ -49,7 +49,7 @@ Placement::Placement(Tables::Additions& tables, std::vector<std::size_t>& sizes,
     };
     ComponentMask common;
     for (const StoredColumn& column : stored.columns) {
-        if (const Component* const target = mappings[column.type].target) {
+        for (const Component* target : mappings[column.type].targets()) {
             add_once(common, *target);
         }
     }
@@ -58,7 +58,7 @@ Placement::Placement(Tables::Additions& tables, std::vector<std::size_t>& sizes,
     bool goes_row_by_row = false;
     ComponentMask seen = common;
     for (const StoredToggledColumn& column : stored.toggled) {
-        if (const Component* const target = mappings[column.type].target) {
+        for (const Component* target : mappings[column.type].targets()) {
             goes_row_by_row |= !target->is_toggled || seen.has(target->id);
             seen.add(target->id);
         }
@@ -70,7 +70,7 @@ Placement::Placement(Tables::Additions& tables, std::vector<std::size_t>& sizes,
 
     RowMasks rows(common, rows_);
     for (std::size_t i = 0; i < toggled.size(); ++i) {
-        if (const Component* const target = mappings[stored.toggled[i].type].target) {
+        for (const Component* target : mappings[stored.toggled[i].type].targets()) {
             rows.add(*target, toggled[i]);
         }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/manifest.hpp"
+#include "io/type_mapping.hpp"
 
 namespace weft::detail {
 

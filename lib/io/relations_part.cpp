@@ -25,10 +25,10 @@ std::optional<Difference> find_odd_link(const WorldCopy::RelationCopy& own,
         if (place == places.end()) {
             return Difference{link.source, name, name_of_link(name, link) + if_missing};
         }
-        if (const auto at = first_mismatch(own.value(i++), other->value(place->second))) {
+        if (const auto found = mismatch_of(own.value(i++), other->value(place->second))) {
             return Difference{link.source, name,
-                              name_of_link(name, link) + " differs, from byte " +
-                                  std::to_string(*at)};
+                              name_of_link(name + found->path, link) + " differs" + found->how,
+                              member_of(*found)};
         }
     }
     return std::nullopt;
@@ -51,7 +51,7 @@ std::optional<Difference> find_odd_order(const StoredRelation& a, const StoredRe
 
 } // namespace
 
-std::size_t RelationsPart::take(Core& core, CopyList& copies) {
+std::size_t RelationsPart::take(Core& core, CopyList& copies, WriteContext& context) {
     const std::vector<LinkTable>& tables = core.storage().relations;
     relations.resize(tables.size());
     std::size_t bytes = 0;
@@ -61,23 +61,23 @@ std::size_t RelationsPart::take(Core& core, CopyList& copies) {
                                              std::size_t size) { copies.add(to, from, size); });
         copies.add_all(resize_afresh(copy.pool_bytes, table.pool_bytes().size()),
                        table.pool_bytes());
-        copy.serialized.clear();
+        copy.encoded.clear();
         if (!is_copied(table.type())) {
             std::vector<std::byte*> values;
             table.for_each_link([&](LinkPair, std::byte* value) { values.push_back(value); });
-            copy.serialized = encode_values(table.type(), values);
+            encode_values(table.type(), values, context, copy.encoded);
         }
-        bytes += copy.serialized.size();
+        bytes += copy.encoded.size();
     }
     return bytes;
 }
 
 void RelationsPart::encode(Core& core, Encoding& encoding) {
     for (const Component& type : core.registry->relations().all()) {
-        require_stated(core.registry->relations(), type, encoding.call());
+        require_storable(core.registry->relations(), type, encoding.call());
         if (encoding.purpose() == Encoding::For::file &&
             core.storage().relations[index(type.id)].size() == 0) {
-            encoding.manifest().unused.push_back(stored_name(type));
+            encoding.manifest().unused.push_back(stored_type(type));
         }
     }
     encode_relations(core, nullptr, encoding);
@@ -115,7 +115,7 @@ RelationsPart::Change::Change(Restoring& restoring, const RelationsPart& saved) 
         const Copy& copy = saved.relations[index(type.id)];
         std::optional<Values> values;
         if (!is_copied(type) && !type.is_tag()) {
-            values.emplace(decode_values(type, type.codec, copy.graph.size, copy.serialized));
+            values.emplace(Decoder(type).decode(copy.encoded, copy.graph.size, restoring.context));
         }
         tables.emplace_back(type, copy.graph, copy.pool_bytes, values ? &*values : nullptr);
     }

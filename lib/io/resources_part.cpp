@@ -30,7 +30,7 @@ void require_all_read(Core& core, ChannelLog& channel, const char* call) {
         unread > 0) {
         throw Error(std::string("weft: ") + call + " would lose " + std::to_string(unread) +
                     " unread messages of " + channel.resource().name +
-                    ", which is transient; register it as weft::serialized");
+                    ", which is transient; register it without that storage mode");
     }
 }
 
@@ -67,7 +67,7 @@ Values builders_value(const Component& type, const ResourceSource& source) {
 
 } // namespace
 
-std::size_t ResourcesPart::take(Core& core, CopyList& copies) {
+std::size_t ResourcesPart::take(Core& core, CopyList& copies, WriteContext& context) {
     const ShownChannels shown(core.channels);
     channels.clear();
     values.resize(core.resources.types()->size());
@@ -91,8 +91,8 @@ std::size_t ResourcesPart::take(Core& core, CopyList& copies) {
                 bytes += stored.size();
             }
         }
-        if (is_serialized_in_snapshots(type)) {
-            serialize_values(type.codec, core.stored_resource(type.id), 1, stored);
+        if (is_encoded_in_snapshots(type)) {
+            encode_values(type, {core.stored_resource(type.id), 1}, context, stored);
             bytes += stored.size();
         }
     }
@@ -108,8 +108,8 @@ void ResourcesPart::encode(Core& core, Encoding& encoding) {
     const bool has_frame_clock = encoding.purpose() != Encoding::For::hash_without_frame_clock;
     std::vector<const Component*> kept;
     for (const Component& type : core.resources.types()->all()) {
-        require_stated(*core.resources.types(), type, encoding.call());
-        if (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized) {
+        require_storable(*core.resources.types(), type, encoding.call());
+        if (type.has_stored_values()) {
             kept.push_back(&type);
         }
     }
@@ -137,10 +137,10 @@ void ResourcesPart::encode(Core& core, Encoding& encoding) {
         const bool is_left_out =
             !has_frame_clock && core.resources.value(type->id) == bytes_of(*core.time);
         std::byte* const value = is_left_out ? bytes_of(no_time) : core.stored_resource(type->id);
-        const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty();
-        const Section section =
-            is_ready ? Encoding::borrow(std::span(value, type->size))
-                     : encoding.keep(encode_values(*type, type->codec.mode, value, 1));
+        const bool is_ready = type->codec.mode == StorageMode::plain && type->value_mask.empty() &&
+                              type->references.empty();
+        const Section section = is_ready ? Encoding::borrow(std::span(value, type->size))
+                                         : encoding.encode(*type, {value, 1});
         encoding.manifest().resources.push_back({stored_type(*type), section});
     }
 }
@@ -170,9 +170,9 @@ ResourcesPart::Change::Change(Restoring& restoring, const ResourcesPart& saved)
         if (channel != nullptr) {
             add_channel(restoring.core, *channel, &*places++, stored);
         }
-        if (is_serialized_in_snapshots(type)) {
+        if (is_encoded_in_snapshots(type)) {
             values.emplace_back(live.value(type.id),
-                                decode_values(movable_type(type), type.codec, 1, stored));
+                                Decoder(type).decode(stored, 1, restoring.context));
         } else if (channel == nullptr) {
             copies.add_all(live.value(type.id), stored);
         }
@@ -188,8 +188,7 @@ ResourcesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     }
     for (const ResourceSource& source : core.description.resources) {
         const Component& type = (*core.resources.types())[core.resources.id_of(*source.type)];
-        if (!loaded.has(type.id) &&
-            (type.codec.mode == StorageMode::plain || type.codec.mode == StorageMode::serialized)) {
+        if (!loaded.has(type.id) && type.has_stored_values()) {
             values.emplace_back(core.resources.value(type.id), builders_value(type, source));
         }
     }
@@ -219,7 +218,7 @@ void ResourcesPart::Change::apply(Core& core) noexcept {
         value.replace(old);
     }
     for (const auto& [channel, places, items, readers] : channels) {
-        if (channel->resource().codec.mode != StorageMode::serialized) {
+        if (!channel->resource().has_stored_values()) {
             channel->type().assign(channel->value(), items);
         }
         core.channels.restore(*channel, places);

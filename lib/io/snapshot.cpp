@@ -73,7 +73,7 @@ void snapshot(const World& world, Snapshot& into) {
          {core.registry.get(), &core.registry->relations(), core.resources.types().get()}) {
         for (const Component& type : types->all()) {
             if (!type.codec.is_trivial) {
-                require_stated(*types, type, "snapshot");
+                require_storable(*types, type, "snapshot");
             }
         }
     }

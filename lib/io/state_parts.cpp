@@ -12,7 +12,7 @@ bool is_in_snapshots(const ToggledColumn* column) {
 
 /// Returns the size of the copy.
 std::size_t take_toggled(const ToggledColumn& column, StorageCopy::ToggledCopy& copy,
-                         Bytes& section) {
+                         Bytes& section, WriteContext& context) {
     const Component& type = column.component();
     copy.id = type.id;
     copy.members.clear();
@@ -31,12 +31,12 @@ std::size_t take_toggled(const ToggledColumn& column, StorageCopy::ToggledCopy& 
         });
     }
     section.clear();
-    if (is_serialized_in_snapshots(type)) {
+    if (is_encoded_in_snapshots(type)) {
         std::vector<std::byte*> values;
         column.for_each_page([&](const Page& page) {
             page.members().for_each([&](Row row) { values.push_back(page.at(row)); });
         });
-        serialize_values(type.codec, values, section);
+        encode_values(type, values, context, section);
     }
     return copy.members.size() * sizeof(RowBlock) + copy.values.size() + section.size();
 }
@@ -108,14 +108,14 @@ Restoring::Restoring(Core& world, Transaction& change, Origin from, const char* 
 
 // Entities.
 
-std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
+std::size_t EntitiesPart::take(Core& core, CopyList& copies, WriteContext& context) {
     const Storage& live = core.storage();
     std::size_t bytes = 0;
     storage.tables.resize(live.tables.size());
-    serialized.resize(live.tables.size());
+    encoded.resize(live.tables.size());
     for (const Table* table : live.tables.all()) {
         StorageCopy::TableCopy& copy = storage.tables[index(table->id())];
-        std::vector<Bytes>& sections = serialized[index(table->id())];
+        std::vector<Bytes>& sections = encoded[index(table->id())];
         copy.mask = table->mask();
         copy.change_ticks = table->change_ticks().ticks();
         copies.add_all(resize_afresh(copy.handles, table->size()),
@@ -126,7 +126,8 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
         sections.resize(copy.columns.size() + copy.toggled.size());
         for (std::size_t i = 0; const ToggledColumn* column : table->toggled().all()) {
             if (is_in_snapshots(column)) {
-                bytes += take_toggled(*column, copy.toggled[i], sections[copy.columns.size() + i]);
+                bytes += take_toggled(*column, copy.toggled[i], sections[copy.columns.size() + i],
+                                      context);
                 ++i;
             }
         }
@@ -135,8 +136,8 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
             const std::size_t size = is_copied(*type) ? table->size() * type->size : 0;
             copies.add(resize_afresh(copy.columns[i], size), values, size);
             sections[i].clear();
-            if (is_serialized_in_snapshots(*type)) {
-                serialize_values(type->codec, values, table->size(), sections[i]);
+            if (is_encoded_in_snapshots(*type)) {
+                encode_values(*type, {values, table->size()}, context, sections[i]);
                 bytes += sections[i].size();
             }
         }
@@ -160,7 +161,7 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies) {
 
 void EntitiesPart::encode(Core& core, Encoding& encoding) {
     for (const Component& type : core.registry->all()) {
-        require_stated(*core.registry, type, encoding.call());
+        require_storable(*core.registry, type, encoding.call());
     }
     const Storage& live = core.storage();
     ComponentMask used;
@@ -174,7 +175,7 @@ void EntitiesPart::encode(Core& core, Encoding& encoding) {
     Manifest& manifest = encoding.manifest();
     for (const Component& type : core.registry->all()) {
         if (encoding.purpose() == Encoding::For::file && !type.is_local() && !used.has(type.id)) {
-            manifest.unused.push_back(stored_name(type));
+            manifest.unused.push_back(stored_type(type));
         }
     }
     manifest.free = Encoding::borrow(live.entities.slots().free);
@@ -223,13 +224,18 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
     }
     restoring.hooks.emplace(restoring.core, restoring.survivors, &saved.storage);
     restoring.transaction.replace_all(saved.storage, restoring.survivors);
-    for (std::size_t t = 0; t < saved.serialized.size(); ++t) {
+    std::map<ComponentId, Decoder> decoders;
+    const auto decode = [&](const Component& type, const Bytes& section, std::size_t count) {
+        return decoders.try_emplace(type.id, type)
+            .first->second.decode(section, count, restoring.context);
+    };
+    for (std::size_t t = 0; t < saved.encoded.size(); ++t) {
         const StorageCopy::TableCopy& copy = saved.storage.tables[t];
         const Table& table = restoring.transaction.table_for(copy.mask);
         for (std::size_t i = 0; i < table.columns().size(); ++i) {
             if (const auto [type, values] = table.columns()[i]; !is_copied(*type)) {
-                columns.emplace_back(values, decode_values(*type, type->codec, copy.handles.size(),
-                                                           saved.serialized[t][i]));
+                columns.emplace_back(values,
+                                     decode(*type, saved.encoded[t][i], copy.handles.size()));
             }
         }
         for (std::size_t i = 0; i < copy.toggled.size(); ++i) {
@@ -240,8 +246,7 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
                     count += block.count;
                 }
                 toggled_columns.emplace_back(
-                    column, decode_values(type, type.codec, count,
-                                          saved.serialized[t][copy.columns.size() + i]));
+                    column, decode(type, saved.encoded[t][copy.columns.size() + i], count));
             }
         }
     }
@@ -266,7 +271,7 @@ void EntitiesPart::Change::apply(Core& core) noexcept {
 
 // The hierarchy.
 
-std::size_t HierarchyPart::take(Core& core, CopyList& /*copies*/) {
+std::size_t HierarchyPart::take(Core& core, CopyList& /*copies*/, WriteContext& /*context*/) {
     forest = core.storage().forest;
     return forest.bytes();
 }
@@ -305,10 +310,11 @@ HierarchyPart::Change::Change(Restoring& restoring, Decoding& decoded) {
 
 // Staging.
 
-std::size_t StagingPart::take(Core& core, CopyList& /*copies*/) {
-    frame = UnfinishedFrame::of(core, UnfinishedFrame::For::snapshot);
+std::size_t StagingPart::take(Core& core, CopyList& /*copies*/, WriteContext& context) {
+    frame = UnfinishedFrame::of(core, UnfinishedFrame::For::snapshot, context);
     provisional_map = core.provisional_map;
-    last_settled = core.last_settled;
+    last_settled = core.last_settling.tick;
+    is_any_out = core.last_settling.next_serial != core.queue->next_serial();
     return 0;
 }
 
@@ -316,7 +322,8 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
     if (encoding.purpose() != Encoding::For::file) {
         return;
     }
-    if (const auto unfinished = UnfinishedFrame::of(core, UnfinishedFrame::For::file);
+    if (const auto unfinished =
+            UnfinishedFrame::of(core, UnfinishedFrame::For::file, encoding.context());
         !unfinished.empty()) {
         encoding.manifest().unfinished_frame = encoding.keep(unfinished.encode());
     }
@@ -325,21 +332,23 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
 StagingPart::Change::Change(Restoring& restoring, const StagingPart& saved)
     : is_foreign(!restoring.is_own_snapshot), position(saved.frame.position),
       provisional_map(is_foreign ? ProvisionalMap{} : saved.provisional_map),
-      last_settled(saved.last_settled) {
+      last_settled(saved.last_settled), is_any_out(is_foreign || saved.is_any_out) {
     std::vector<TypeMapping> mappings;
     for (std::size_t i = 0; i < saved.frame.types.size(); ++i) {
-        mappings.push_back({&saved.frame.registry_of(i, restoring.core)[saved.frame.ids[i]]});
+        mappings.emplace_back(saved.frame.registry_of(i, restoring.core)[saved.frame.ids[i]],
+                              saved.frame.types[i].mode);
     }
     if (is_foreign) {
         saved.frame.reserve_handles(restoring.core);
     }
-    saved.frame.stage(restoring.core, mappings, staged);
+    saved.frame.stage(restoring.core, mappings, restoring.context, staged);
 }
 
 StagingPart::Change::Change(Restoring& restoring, Decoding& decoded)
     : is_foreign(true), position(decoded.unfinished_frame.position) {
     decoded.unfinished_frame.reserve_handles(restoring.core);
-    decoded.unfinished_frame.stage(restoring.core, decoded.staged_mappings, staged);
+    decoded.unfinished_frame.stage(restoring.core, decoded.staged_mappings, decoded.context,
+                                   staged);
 }
 
 void StagingPart::Change::apply(Core& core) noexcept {
@@ -357,95 +366,13 @@ void StagingPart::Change::apply(Core& core) noexcept {
     staged.post_after(thread.own_commands);
     core.unfinished_frame = std::move(position);
     core.provisional_map = std::move(provisional_map);
-    core.last_settled = last_settled;
-}
-
-// Cursors.
-
-namespace {
-
-/// For a cursor that is not rewound: it starts afresh, and learns of the entities that vanish.
-void start_afresh(const Restoring& restoring, CursorsPart::Change::Update& update) {
-    const Storage& storage = restoring.core.storage();
-    Cursor& next = update.next = *update.cursor;
-    next.last_look = {};
-    next.last_count.reset();
-    next.entered.clear();
-    next.uses = 0;
-    const auto survives = [&](Entity entity) {
-        return storage.entities.find(entity) != nullptr &&
-               restoring.survivors.find(entity) != nullptr;
-    };
-    if (!next.removals_of) {
-        std::ranges::remove_copy_if(next.entities, std::back_inserter(next.departed), survives);
-        std::erase_if(next.entities, std::not_fn(survives));
-        return;
-    }
-    // From a file, the handle alone says who stays. `Changes` then reports all of those.
-    std::vector<Entity> candidates;
-    storage.for_each_holder(*next.removals_of, [&](Entity entity) {
-        (restoring.origin == Origin::elsewhere || survives(entity) ? candidates : next.entities)
-            .push_back(entity);
-    });
-    update.first_candidate = next.entities.size();
-    next.entities.insert(next.entities.end(), candidates.begin(), candidates.end());
-}
-
-} // namespace
-
-std::size_t CursorsPart::take(Core& core, CopyList& /*copies*/) {
-    cursors.clear();
-    auto living = core.cursors.living();
-    std::erase_if(living, [](const auto& entry) { return entry.second->is_local; });
-    for (const auto& [number, cursor] : living) {
-        const std::shared_ptr<Recorded> recorded = cursor->recorded.lock();
-        cursors.push_back({number, {}, recorded ? recorded->record() : nullptr});
-    }
-    const auto lock = core.cursors.lock(); // Once, so that the copies are of one moment.
-    for (std::size_t i = 0; i < living.size(); ++i) {
-        cursors[i].cursor = *living[i].second;
-    }
-    return 0;
-}
-
-CursorsPart::Change::Change(Restoring& restoring, const CursorsPart& saved) {
-    for (const auto& [number, cursor] : restoring.core.cursors.living()) {
-        Update& update = updates.emplace_back(Update{cursor, {}, std::nullopt, nullptr, nullptr});
-        const auto found = std::ranges::lower_bound(saved.cursors, number, {}, &Copy::number);
-        if (!restoring.is_own_snapshot || found == saved.cursors.end() || found->number != number) {
-            start_afresh(restoring, update);
-            continue;
-        }
-        update.next = found->cursor;
-        update.recorded = found->recorded_state != nullptr ? cursor->recorded.lock() : nullptr;
-        if (update.recorded != nullptr) {
-            update.recorded_state = update.recorded->prepare_rewind(found->recorded_state);
-        }
-    }
-}
-
-void CursorsPart::Change::apply(Core& core) noexcept {
-    for (auto& [cursor, next, first_candidate, recorded, recorded_state] : updates) {
-        if (first_candidate) {
-            const auto keeps_it = [&, id = *next.removals_of](Entity entity) {
-                return core.storage().directory.has(entity, id);
-            };
-            const auto first =
-                next.entities.begin() + static_cast<std::ptrdiff_t>(*first_candidate);
-            next.entities.erase(std::remove_if(first, next.entities.end(), keeps_it),
-                                next.entities.end());
-        }
-        *cursor = std::move(next);
-        cursor->count_bytes();
-        if (recorded != nullptr) {
-            recorded->rewind(recorded_state);
-        }
-    }
+    core.last_settling = {last_settled,
+                          is_any_out ? std::nullopt : std::optional(queue.next_serial())};
 }
 
 // Clocks.
 
-std::size_t ClocksPart::take(Core& core, CopyList& /*copies*/) {
+std::size_t ClocksPart::take(Core& core, CopyList& /*copies*/, WriteContext& /*context*/) {
     clocks = core.clocks.store(*core.time);
     draws = core.draws.store();
     return 0;

@@ -31,6 +31,8 @@ struct Restoring {
     Origin origin;
     bool is_own_snapshot;
 
+    ReadContext context = ReadContext::trusting(); ///< For a snapshot. A file has its own.
+
     // From the first part.
     Survivors survivors;
     std::optional<HookReplay> hooks;
@@ -41,11 +43,11 @@ enum class Aspect : bool { values, arrangement };
 
 // clang-format off
 template <class Part>
-concept StatePart = requires(Part part, Core& core, CopyList& copies, Encoding& encoding,
+concept StatePart = requires(Part part, Core& core, CopyList& copies, WriteContext& context, Encoding& encoding,
                              typename Part::Change change, const WorldCopy& world, Aspect aspect) {
     // An object of the class is the part's copy in a snapshot. This fills it, or lists the copies
     // that will, and returns the bytes that it holds besides those.
-    { part.take(core, copies) } -> std::same_as<std::size_t>;
+    { part.take(core, copies, context) } -> std::same_as<std::size_t>;
     // For a file or a hash.
     Part::encode(core, encoding);
     { Part::compare(world, world, aspect) } -> std::same_as<std::optional<Difference>>;
@@ -79,14 +81,14 @@ struct EntitiesPart {
         std::vector<Birth> births;
     };
 
-    std::size_t take(Core& core, CopyList& copies);
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
     StorageCopy storage;
     std::vector<Birth>
         births; ///< Empty unless the world has state that goes by entity and is not rewound.
-    std::vector<std::vector<Bytes>> serialized; ///< By table and column, the toggled ones last.
+    std::vector<std::vector<Bytes>> encoded; ///< By table and column, the toggled ones last.
 };
 
 struct HierarchyPart {
@@ -96,7 +98,7 @@ struct HierarchyPart {
         void apply(Core& /*core*/) noexcept {} // The transaction does it.
     };
 
-    std::size_t take(Core& core, CopyList& copies);
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding) { encoding.add_links(core, nullptr); }
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
@@ -112,10 +114,10 @@ struct RelationsPart {
     struct Copy {
         LinkGraph graph;
         Buffer<std::byte> pool_bytes; ///< Of any type, since the free places are listed there.
-        Bytes serialized;
+        Bytes encoded;
     };
 
-    std::size_t take(Core& core, CopyList& copies);
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
@@ -146,11 +148,11 @@ struct ResourcesPart {
         std::span<const IndexStamp::Build> builds;
     };
 
-    std::size_t take(Core& core, CopyList& copies);
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
-    std::vector<Bytes> values;             ///< By resource: copied, serialized, or empty.
+    std::vector<Bytes> values;             ///< By resource: copied, encoded, or empty.
     std::vector<StoredChannel> channels;   ///< Those that are not local.
     std::vector<IndexStamp::Build> builds; ///< Of the transient Grids and GroupBys.
 };
@@ -168,22 +170,24 @@ struct StagingPart : NotCompared {
         std::optional<FramePosition> position;
         ProvisionalMap provisional_map;
         Tick last_settled{};
+        bool is_any_out = true; ///< Whether the next commit must look for provisional handles.
     };
 
-    std::size_t take(Core& core, CopyList& copies);
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding);
 
     UnfinishedFrame frame;
     ProvisionalMap provisional_map;
     Tick last_settled{};
+    bool is_any_out = false;
 };
 
-/// How far readers and steps have come. They are objects of this process, so no file has them, and
-/// one that the state does not know starts afresh.
+/// How far readers and steps have come, and the state of schedules and stacks. A snapshot knows
+/// them by their identity, and a file by their names. One that neither knows starts afresh.
 struct CursorsPart : NotCompared {
     struct Change {
         Change(Restoring& restoring, const CursorsPart& saved);
-        Change(Restoring& restoring, Decoding& /*decoded*/) : Change(restoring, CursorsPart{}) {}
+        Change(Restoring& restoring, Decoding& decoded);
         void apply(Core& core) noexcept;
 
         struct Update {
@@ -197,6 +201,8 @@ struct CursorsPart : NotCompared {
         };
 
         std::vector<Update> updates;
+        std::shared_ptr<const Memories> unclaimed;
+        StoredMemories::Dates dates; ///< From a file.
     };
     struct Copy {
         CursorRegistry::Number number;
@@ -204,10 +210,11 @@ struct CursorsPart : NotCompared {
         std::shared_ptr<const void> recorded_state;
     };
 
-    std::size_t take(Core& core, CopyList& copies);
-    static void encode(Core& /*core*/, Encoding& /*encoding*/) {}
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
+    static void encode(Core& core, Encoding& encoding);
 
     std::vector<Copy> cursors;
+    std::shared_ptr<const Memories> unclaimed;
 };
 
 /// The clocks of schedules and of fixed-step groups, and the counts of draws. The frame clock's
@@ -234,7 +241,7 @@ struct ClocksPart {
         Time before;
     };
 
-    std::size_t take(Core& core, CopyList& copies);
+    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
@@ -249,7 +256,8 @@ struct PartList : Parts... {
     std::size_t take(Core& core) {
         CopyList copies;
         std::size_t bytes = 0;
-        ((bytes += Parts::take(core, copies)), ...);
+        WriteContext context;
+        ((bytes += Parts::take(core, copies, context)), ...);
         copies.run(core.workers);
         return bytes + copies.bytes();
     }

@@ -52,14 +52,14 @@ void encode_relation(const Storage& storage, const LinkTable& table, const RowSe
     if (links.empty()) {
         return;
     }
-    require_stated(storage.tables.registry().relations(), table.type(), encoding.call());
+    require_storable(storage.tables.registry().relations(), table.type(), encoding.call());
     for_each_stored_end(storage, graph.at_targets(), rows,
                         [&](Entity own, Entity other, std::byte* /*payload*/) {
                             append_pair(ends, {other, own});
                         });
     encoding.manifest().relations.push_back(
         {stored_type(table.type()), graph.options.symmetric, encoding.keep(std::move(links)),
-         encoding.keep(std::move(ends)), encoding.keep(encode_values(table.type(), values))});
+         encoding.keep(std::move(ends)), encoding.encode(table.type(), values)});
 }
 
 /// Makes a graph from lists of pairs, and checks them on the way.

@@ -24,9 +24,10 @@ std::vector<const CommandBuffer*> held_by_frame(const Core& core) {
 /// Copies what is staged.
 class StagingCopier {
 public:
-    StagingCopier(const Core& core, UnfinishedFrame::For purpose, UnfinishedFrame& copy)
+    StagingCopier(const Core& core, UnfinishedFrame::For purpose, WriteContext& context,
+                  UnfinishedFrame& copy)
         : registry_(core.registry.get()), provisional_(&core.provisional_map), purpose_(purpose),
-          copy_(&copy) {}
+          context_(&context), copy_(&copy) {}
 
     void add(const CommandBuffer& buffer, std::uint32_t first_row, std::size_t count) {
         if (buffer.commands != nullptr) {
@@ -72,23 +73,26 @@ private:
             copy_->ids.push_back(component.id);
             copy_->is_relation.push_back(is_relation);
             copy_->types.push_back(stored_type(component));
-            if (purpose_ == UnfinishedFrame::For::snapshot && is_copied(component)) {
-                copy_->types.back().mode = StorageMode::plain;
-            }
         }
-        return {type, encode_values(component, copy_->types[type].mode, first, count)};
+        if (purpose_ == UnfinishedFrame::For::snapshot && is_copied(component)) {
+            copy_->types[type].mode = StorageMode::plain;
+            return {type, Bytes(first, first + count * component.size)};
+        }
+        return {type, encode_values(component, {first, count}, *context_)};
     }
 
     const Registry* registry_;
     const ProvisionalMap* provisional_;
     UnfinishedFrame::For purpose_;
+    WriteContext* context_;
     UnfinishedFrame* copy_;
     std::vector<const Component*> seen_;
 };
 
 /// The one description of its form in a file, for writing and for reading.
 template <class Coder, class AnyFrame>
-void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& positions) {
+void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& positions,
+                    bool has_layouts) {
     const auto number = [&](auto& item) { coder.number(item); };
     const auto values = [&](auto& staged) {
         coder.number(staged.type);
@@ -105,7 +109,7 @@ void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& p
             coder.list(capture.gathered, number);
         });
     });
-    coder.list(frame.types, [&](auto& type) { transfer_type(coder, type); });
+    coder.list(frame.types, [&](auto& type) { transfer_type(coder, type, has_layouts); });
     coder.list(frame.entities, [&](auto& entities) {
         coder.list(entities.handles, number);
         coder.list(entities.components, values);
@@ -120,19 +124,20 @@ void transfer_frame(Coder& coder, AnyFrame& frame, std::vector<FramePosition>& p
     });
 }
 
-void stage_entities(const Core& core, const UnfinishedFrame& frame,
-                    const UnfinishedFrame::StagedEntities& staged,
-                    std::span<const TypeMapping> mappings, PassCommands& pass_commands) {
+void stage_entities(const Core& core, const UnfinishedFrame::StagedEntities& staged,
+                    std::span<const TypeMapping> mappings, ReadContext& context,
+                    PassCommands& pass_commands) {
     const std::size_t count = staged.handles.size();
     ComponentMask mask;
     std::vector<std::pair<const Component*, Values>> columns;
     for (const auto& [type, bytes] : staged.components) {
-        if (const Component* const target = mappings[type].target) {
+        std::vector<Values> values = mappings[type].decode(bytes, count, context);
+        for (std::size_t n = 0; n < values.size(); ++n) {
+            const Component* const target = mappings[type].targets()[n];
             require_sound(!mask.has(target->id), "it would give a staged entity two of one type");
             mask.add(target->id);
             if (!target->is_tag()) {
-                columns.emplace_back(target,
-                                     mappings[type].decode(frame.types[type], bytes, count));
+                columns.emplace_back(target, std::move(values[n]));
             }
         }
     }
@@ -153,30 +158,34 @@ void stage_entities(const Core& core, const UnfinishedFrame& frame,
     }
 }
 
-void stage_command(const UnfinishedFrame& frame, const UnfinishedFrame::StagedCommand& staged,
-                   std::span<const TypeMapping> mappings, CommandWriter& writer) {
+void stage_command(const UnfinishedFrame::StagedCommand& staged,
+                   std::span<const TypeMapping> mappings, ReadContext& context,
+                   CommandWriter& writer) {
     const auto& [kind, target, other, component, batch] = staged;
-    const Component* const type = names_type(kind) ? mappings[component.type].target : nullptr;
-    if (names_type(kind) && type == nullptr) { // Its type has been dropped.
-        return;
+    Command command{.kind = kind, .target = target, .other = other};
+    if (!names_type(kind)) {
+        return writer.stage(command);
     }
-    const Command command{.kind = kind,
-                          .component = type != nullptr ? type->id : ComponentId{},
-                          .target = target,
-                          .other = other};
-    if ((kind == Command::Kind::attach || kind == Command::Kind::link) && !type->is_tag()) {
-        Values value =
-            mappings[component.type].decode(frame.types[component.type], component.bytes, 1);
-        value.move_to(writer.open_command(command, *type).value);
-        writer.publish_command();
-    } else {
-        writer.stage(command);
+    const TypeMapping& mapping = mappings[component.type];
+    std::vector<Values> values;
+    if (kind == Command::Kind::attach || kind == Command::Kind::link) {
+        values = mapping.decode(component.bytes, 1, context);
+    }
+    for (std::size_t n = 0; n < mapping.targets().size(); ++n) {
+        const Component& type = *mapping.targets()[n];
+        command.component = type.id;
+        if (values.empty() || type.is_tag()) {
+            writer.stage(command);
+        } else {
+            values[n].move_to(writer.open_command(command, type).value);
+            writer.publish_command();
+        }
     }
 }
 
 } // namespace
 
-UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
+UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose, WriteContext& context) {
     UnfinishedFrame frame;
     const bool is_in_frame =
         core.frame != nullptr && !core.frame->is_local() && !core.frame->was_restored();
@@ -199,7 +208,7 @@ UnfinishedFrame UnfinishedFrame::of(Core& core, For purpose) {
     }
     std::ranges::stable_sort(runs, {}, [](const auto& entry) { return entry.first.order; });
 
-    StagingCopier copier(core, purpose, frame);
+    StagingCopier copier(core, purpose, context, frame);
     for (const auto& [run, buffer] : runs) {
         copier.add(*buffer, run.first, run.count);
     }
@@ -215,7 +224,7 @@ Bytes UnfinishedFrame::encode() const {
         positions.push_back(*position);
     }
     FieldWriter writer{Bytes(sizeof(std::uint64_t))}; // A serialized value starts with its length.
-    transfer_frame(writer, *this, positions);
+    transfer_frame(writer, *this, positions, true);
     if (position && !position->clock.empty()) {
         writer.text(position->clock);
     }
@@ -224,11 +233,11 @@ Bytes UnfinishedFrame::encode() const {
     return std::move(writer.out);
 }
 
-UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
+UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section, std::uint32_t version) {
     UnfinishedFrame frame;
     std::vector<FramePosition> positions;
     FieldReader reader{SerializedSection(section, 1).values};
-    transfer_frame(reader, frame, positions);
+    transfer_frame(reader, frame, positions, version >= 3);
     if (!positions.empty() && !reader.rest.empty()) {
         reader.text(positions[0].clock);
     }
@@ -255,6 +264,11 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
     }
     require_sound(sound, "its unfinished frame makes no sense");
     std::ranges::for_each(frame.types, check_type);
+    for (const auto& [handles, components, batch] : frame.entities) {
+        for (const auto& [type, bytes] : components) {
+            check_values(frame.types[type], {bytes.size()}, handles.size());
+        }
+    }
     if (!positions.empty()) {
         frame.position = std::move(positions[0]);
     }
@@ -262,21 +276,21 @@ UnfinishedFrame UnfinishedFrame::decode(std::span<const std::byte> section) {
 }
 
 void UnfinishedFrame::stage(const Core& core, std::span<const TypeMapping> mappings,
-                            PassCommands& pass_commands) const {
+                            ReadContext& context, PassCommands& pass_commands) const {
     PassCommands part;
     const auto finish_part = [&](std::optional<BatchNumber> batch) {
         part.label(batch, core.queue.get());
         part.forward(pass_commands);
     };
     for (const StagedEntities& staged : entities) {
-        stage_entities(core, *this, staged, mappings, part);
+        stage_entities(core, staged, mappings, context, part);
         finish_part(staged.batch);
     }
     for (auto command = commands.begin(); command != commands.end();) {
         const std::optional<BatchNumber> batch = command->batch;
         for (CommandWriter writer(core.queue, {&part});
              command != commands.end() && command->batch == batch; ++command) {
-            stage_command(*this, *command, mappings, writer);
+            stage_command(*command, mappings, context, writer);
         }
         finish_part(batch);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/manifest.hpp"
+#include "io/type_mapping.hpp"
 #include "world/core.hpp"
 
 #include <optional>
@@ -37,7 +37,7 @@ struct UnfinishedFrame {
     };
 
     /// For a structural call.
-    static UnfinishedFrame of(Core& core, For purpose);
+    static UnfinishedFrame of(Core& core, For purpose, WriteContext& context);
 
     [[nodiscard]] bool empty() const { return !position && entities.empty() && commands.empty(); }
 
@@ -48,10 +48,10 @@ struct UnfinishedFrame {
 
     [[nodiscard]] Bytes encode() const;
     /// Throws Error, with no prefix, if the section makes no sense.
-    static UnfinishedFrame decode(std::span<const std::byte> section);
+    static UnfinishedFrame decode(std::span<const std::byte> section, std::uint32_t version);
 
     /// Stages it all again, under the same provisional handles. `mappings` has one for each type.
-    void stage(const Core& core, std::span<const TypeMapping> mappings,
+    void stage(const Core& core, std::span<const TypeMapping> mappings, ReadContext& context,
                PassCommands& pass_commands) const;
 
     /// For a frame of another world or from a file: keeps this world from using those handles.

@@ -1,61 +1,112 @@
 #include "io/values.hpp"
 
+#include "io/value_writer.hpp"
+
 #include <weft/error.hpp>
 
 namespace weft::detail {
 
-void require_stated(const Registry& registry, const Component& type, const char* call) {
-    if (type.codec.mode == StorageMode::unstated) {
-        throw Error(std::string("weft: ") + call + " does not know how to store " + type.name +
-                    "; register it as " + registry.builder_call() + "<" + type_name(type) +
-                    ">(\"a name\", how), where how is " +
-                    (type.codec.is_trivial ? "weft::plain, " : "") +
-                    "weft::serialized or weft::transient" +
-                    (registry.builder_call() == std::string_view("resource")
-                         ? "; if it has a value, that comes before the name"
-                         : ""));
+namespace {
+
+/// Why Weft cannot store a type by itself, and what to do.
+std::string explain_obstacle(const Registry& registry, const Component& type) {
+    const auto [part, path] = type.find_obstacle();
+    const std::string whole = type_name(type);
+    const std::string subject = path.empty() && part == type.layout.get()
+                                    ? "it"
+                                    : whole + path + " (" + type_name(*part) + ")";
+    const bool holds_address = static_cast<bool>(
+        find_part(*type.layout, [](const Layout& any) { return any.facts->holds_address; }));
+    const std::string cause =
+        part->is_container()
+            ? "the elements of " + subject + " have no default constructor; add one"
+        : part->has_own_destructor
+            ? subject + " has a destructor or assignment of its own, and so may own something; if "
+                        "its members are all there is to it, list them with weft::describe"
+        : part->kind != Kind::opaque
+            ? "it needs a default constructor and a move constructor; add those"
+        : part->facts->holds_address
+            ? subject + " holds an address; leave that out with weft::describe"
+            : "it cannot see inside " + (subject == "it" ? whole : subject) +
+                  "; list the members with weft::describe";
+    return cause + ", or register it as " + registry.builder_call() + "<" + whole +
+           ">(\"a name\", how), where how is " +
+           (type.codec.is_trivial && !holds_address ? "weft::plain, " : "") +
+           "weft::serialized or weft::transient" +
+           (registry.kind() == Registry::Kind::resources
+                ? "; if it has a value, that comes before the name"
+                : "");
+}
+
+void encode_plain(const Component& type, ValueList values, const WriteContext& context,
+                  Bytes& out) {
+    out.resize(values.size() * type.size);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (type.value_mask.empty()) {
+            copy_small(&out[i * type.size], values.at(i, type.size), type.size);
+        } else {
+            copy_masked(&out[i * type.size], values.at(i, type.size), type.value_mask);
+        }
+    }
+    use_real_handles(type, out.data(), values.size(), context);
+}
+
+void encode_memberwise(const Component& type, ValueList values, const WriteContext& context,
+                       Bytes& out) {
+    ValueWriter writer(out, context);
+    // Opaque members come without their padding in a copy. Only a plain type has such a mask.
+    std::optional<Values> copy;
+    if (!type.value_mask.empty()) {
+        copy.emplace(type, 1);
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        if (copy) {
+            copy_masked(copy->at(0), values.at(i, type.size), type.value_mask);
+        }
+        writer.write(*type.layout, copy ? copy->at(0) : values.at(i, type.size));
     }
 }
 
-void serialize_values(const Codec& codec, std::span<std::byte* const> values, Bytes& out) {
+/// The length of each value, and then the values.
+void encode_serialized(const Component& type, ValueList values, WriteContext& context, Bytes& out) {
+    std::vector<std::byte*> each(values.size());
+    for (std::size_t i = 0; i < each.size(); ++i) {
+        each[i] = values.at(i, type.size);
+    }
     std::vector<std::uint64_t> lengths(values.size());
     out.resize(values.size() * sizeof(std::uint64_t));
-    codec.write(values, lengths.data(), out);
+    type.codec.write(each, lengths.data(), out, context);
     std::ranges::copy(std::as_bytes(std::span(lengths)), out.begin());
 }
 
-void serialize_values(const Codec& codec, std::byte* first, std::size_t count, Bytes& out) {
-    std::vector<std::byte*> values(count);
-    for (std::size_t i = 0; i < count; ++i) {
-        values[i] = first + i * codec.type->size;
+} // namespace
+
+void require_storable(const Registry& registry, const Component& type, const char* call) {
+    if (type.codec.mode == StorageMode::unstated) {
+        throw Error(std::string("weft: ") + call + " does not know how to store " + type.name +
+                    ": " + explain_obstacle(registry, type));
     }
-    serialize_values(codec, values, out);
 }
 
-Bytes encode_values(const Component& type, StorageMode mode, std::byte* first, std::size_t count) {
-    Bytes bytes;
-    if (mode == StorageMode::serialized) {
-        serialize_values(type.codec, first, count, bytes);
-    } else if (mode == StorageMode::plain) {
-        bytes.resize(count * type.size);
-        for (std::size_t at = 0; at < bytes.size(); at += type.size) {
-            copy_value(&bytes[at], first + at, type.size, type.value_mask);
-        }
+void encode_values(const Component& type, ValueList values, WriteContext& context, Bytes& section) {
+    section.clear();
+    if (type.codec.mode == StorageMode::plain) {
+        encode_plain(type, values, context, section);
+    } else if (type.codec.mode == StorageMode::memberwise) {
+        encode_memberwise(type, values, context, section);
+    } else if (type.codec.mode == StorageMode::serialized) {
+        encode_serialized(type, values, context, section);
     }
-    return bytes;
 }
 
-Bytes encode_values(const Component& type, std::span<std::byte* const> values) {
-    Bytes bytes;
-    if (type.codec.mode == StorageMode::serialized) {
-        serialize_values(type.codec, values, bytes);
-    } else if (type.codec.mode == StorageMode::plain) {
-        bytes.resize(values.size() * type.size);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            copy_value(&bytes[i * type.size], values[i], type.size, type.value_mask);
+void use_real_handles(const Component& type, std::byte* copies, std::size_t count,
+                      const WriteContext& context) {
+    if (context.provisional != nullptr) {
+        const auto latest = [&](Entity old) { return latest_handle(*context.provisional, old); };
+        for (const ReferenceField& field : type.references) {
+            field.rename(copies, count, HandleMap(latest, provisional_bit));
         }
     }
-    return bytes;
 }
 
 SerializedSection::SerializedSection(std::span<const std::byte> section, std::size_t count) {
@@ -76,31 +127,49 @@ SerializedSection::SerializedSection(std::span<const std::byte> section, std::si
     }
 }
 
-Values decode_values(const ComponentType& type, const Codec& codec, std::size_t count,
-                     std::span<const std::byte> section) {
+Decoder::Decoder(const Component& target, StorageMode way) : type(&target), mode(way) {
+    if (mode == StorageMode::memberwise) {
+        reader = std::make_shared<ValueReader>(*target.layout, *target.layout, target.name);
+    }
+}
+
+Values Decoder::decode(std::span<const std::byte> section, std::size_t count,
+                       ReadContext& context) const {
+    const Codec& codec = type->codec;
     const auto default_built = [&] {
-        Values values(type, count);
-        values.build([&](std::byte* place, std::size_t /*i*/) { codec.construct(place); });
+        Values values(movable_type(*type), count);
+        values.build([&](std::byte* place, std::size_t /*i*/) {
+            if (codec.construct != nullptr) {
+                codec.construct(place);
+            } else {
+                std::memset(place, 0, type->size); // It is trivial, and all members will be read.
+            }
+        });
         return values;
     };
-    if (codec.mode == StorageMode::transient) {
-        return default_built();
-    }
-    if (codec.mode != StorageMode::serialized) {
-        if (section.size() != count * type.size) {
-            throw Error("its values have the wrong length");
-        }
-        Values values(type, count);
+    if (mode == StorageMode::plain) {
+        require_sound(section.size() == count * type->size, "its values have the wrong length");
+        Values values(*type, count);
         std::ranges::copy(section, values.at(0));
         return values;
     }
-    const SerializedSection stored(section, count);
-    if (Values values = default_built();
-        codec.read(values.at(0), stored.lengths, stored.values, Deferments::per_value)) {
+    if (mode == StorageMode::serialized) {
+        const SerializedSection stored(section, count);
+        if (Values values = default_built();
+            codec.read(values.at(0), stored.lengths, stored.values, context)) {
+            return values;
+        }
+        const ScopedValue other_way(context.deferments, Deferments::cumulative);
+        Values values = default_built();
+        codec.read(values.at(0), stored.lengths, stored.values, context);
         return values;
     }
     Values values = default_built();
-    codec.read(values.at(0), stored.lengths, stored.values, Deferments::cumulative);
+    if (mode == StorageMode::memberwise) {
+        ValueStream in(section);
+        reader->read(in, values.at(0), count, context);
+        require_sound(in.rest().empty(), "its values end too late");
+    }
     return values;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// The values of a type that is not just bytes, on their way out of a world or into one.
+// The values of one type, on their way into a section or out of one.
 
+#include "io/value_reader.hpp"
 #include "storage/table.hpp"
 
 #include <span>
@@ -13,32 +14,44 @@ inline bool is_copied(const Component& type) {
     return type.codec.is_trivial && type.codec.mode != StorageMode::transient;
 }
 
-inline bool is_serialized_in_snapshots(const Component& type) {
-    return !is_copied(type) && type.codec.mode == StorageMode::serialized;
+/// Whether a snapshot holds it as a file would.
+inline bool is_encoded_in_snapshots(const Component& type) {
+    return !is_copied(type) && type.has_stored_values();
 }
 
-/// Throws Error unless the type says how it is stored.
-void require_stated(const Registry& registry, const Component& type, const char* call);
+/// Throws Error, which says what to do, unless Weft knows how to store the type.
+void require_storable(const Registry& registry, const Component& type, const char* call);
 
-/// In the form of a serialized section: the length of each value, and then the values.
-void serialize_values(const Codec& codec, std::span<std::byte* const> values, Bytes& out);
-void serialize_values(const Codec& codec, std::byte* first, std::size_t count, Bytes& out);
+/// Values that lie one after another, or anywhere.
+class ValueList {
+public:
+    ValueList(std::byte* first, std::size_t count) : first_(first), count_(count) {}
+    ValueList(const std::vector<std::byte*>& scattered)
+        : scattered_(scattered.data()), count_(scattered.size()) {}
 
-/// Copies one plain value, with zeros for its padding.
-inline void copy_value(std::byte* to, const std::byte* from, std::size_t size,
-                       const ValueMask& mask) {
-    if (mask.empty()) {
-        copy_small(to, from, size);
-    } else {
-        copy_masked(to, from, mask);
+    [[nodiscard]] std::size_t size() const { return count_; }
+    [[nodiscard]] std::byte* at(std::size_t i, std::size_t value_size) const {
+        return scattered_ != nullptr ? scattered_[i] : first_ + i * value_size;
     }
+
+private:
+    std::byte* first_ = nullptr;
+    std::byte* const* scattered_ = nullptr;
+    std::size_t count_;
+};
+
+/// Makes `section` that of these values, in the memory that it has.
+void encode_values(const Component& type, ValueList values, WriteContext& context, Bytes& section);
+
+inline Bytes encode_values(const Component& type, ValueList values, WriteContext& context) {
+    Bytes section;
+    encode_values(type, values, context, section);
+    return section;
 }
 
-/// Consecutive values, as the section of a type that is kept in that way.
-Bytes encode_values(const Component& type, StorageMode mode, std::byte* first, std::size_t count);
-
-/// Scattered values, as the section of their type.
-Bytes encode_values(const Component& type, std::span<std::byte* const> values);
+/// In a copy of plain values: puts the real handles in the place of committed provisional ones.
+void use_real_handles(const Component& type, std::byte* copies, std::size_t count,
+                      const WriteContext& context);
 
 /// A serialized section, taken apart. Throws Error if its lengths do not add up.
 struct SerializedSection {
@@ -48,13 +61,25 @@ struct SerializedSection {
     std::span<const std::byte> values;
 };
 
-/// The values of a section. Those of a transient type are default-built.
-Values decode_values(const ComponentType& type, const Codec& codec, std::size_t count,
-                     std::span<const std::byte> section);
-
 /// A resource's own description cannot move or destroy it.
-inline const ComponentType& movable_type(const Component& resource) {
-    return resource.codec.type != nullptr ? *resource.codec.type : resource;
+inline const ComponentType& movable_type(const Component& type) {
+    return type.move == nullptr && type.codec.type != nullptr ? *type.codec.type : type;
 }
+
+/// Makes the values of a C++ type from sections that were stored in one way.
+struct Decoder {
+    /// For what `encode_values` makes of that type.
+    explicit Decoder(const Component& target) : Decoder(target, target.codec.mode) {}
+    /// `plain` copies the bytes. `tag` and `transient` give default-built values.
+    Decoder(const Component& target, StorageMode way);
+
+    /// Throws Error, with no prefix, if the bytes do not fit.
+    [[nodiscard]] Values decode(std::span<const std::byte> section, std::size_t count,
+                                ReadContext& context) const;
+
+    const Component* type;
+    StorageMode mode;
+    std::shared_ptr<const ValueReader> reader; ///< Null unless the mode is `memberwise`.
+};
 
 } // namespace weft::detail

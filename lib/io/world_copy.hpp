@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/encoding.hpp"
+#include "io/stored_value.hpp"
 
 #include <weft/io/compare.hpp>
 
@@ -14,43 +15,30 @@ namespace weft::detail {
 class ColumnValues {
 public:
     ColumnValues(const Component& type, const StoredType& stored, const Section& section,
-                 std::size_t rows)
-        : type_(&type), stored_(&stored), section_(section.bytes()), bytes_(section_) {
-        if (is_serialized()) {
-            const SerializedSection parts(section_, rows);
-            bytes_ = parts.values;
-            starts_.push_back(0);
-            for (const std::uint64_t length : parts.lengths) {
-                starts_.push_back(starts_.back() + length);
-            }
-        }
-    }
+                 std::size_t rows);
 
-    [[nodiscard]] std::string_view name() const { return stored_->name; }
-    [[nodiscard]] bool is_serialized() const { return stored_->mode == StorageMode::serialized; }
+    [[nodiscard]] const StoredType& type() const { return *stored_; }
 
     [[nodiscard]] std::span<const std::byte> at(std::size_t row) const {
-        return is_serialized() ? bytes_.subspan(starts_[row], starts_[row + 1] - starts_[row])
-                               : bytes_.subspan(row * stored_->size, stored_->size);
+        return starts_.empty() ? bytes_.subspan(row * stored_->size, stored_->size)
+                               : bytes_.subspan(starts_[row], starts_[row + 1] - starts_[row]);
     }
 
     /// A serialized value as it would be written alone. In a column, its bytes also depend on the
     /// values before it: cereal writes a class's version, or a shared object, only once.
-    [[nodiscard]] Bytes alone(std::size_t row) const {
-        if (!decoded_) {
-            decoded_.emplace(decode_values(*type_, type_->codec, starts_.size() - 1, section_));
-        }
-        Bytes bytes = encode_values(*type_, StorageMode::serialized, decoded_->at(row), 1);
-        bytes.erase(bytes.begin(), bytes.begin() + sizeof(std::uint64_t)); // Its length.
-        return bytes;
-    }
+    [[nodiscard]] Bytes alone(std::size_t row) const;
+
+    /// The bytes that the type's layout describes, which for a serialized type are not those of its
+    /// section.
+    [[nodiscard]] Bytes memberwise(std::size_t row) const;
 
 private:
+    [[nodiscard]] std::byte* decoded(std::size_t row) const;
     const Component* type_;
     const StoredType* stored_;
     std::span<const std::byte> section_;
     std::span<const std::byte> bytes_;
-    std::vector<std::size_t> starts_;
+    std::vector<std::size_t> starts_; ///< Empty if all values have one size.
     mutable std::optional<Values> decoded_;
 };
 
@@ -58,17 +46,14 @@ private:
 /// never claims two worlds at once.
 class WorldCopy {
 public:
-    struct StoredValue {
-        std::span<const std::byte> bytes;
-        const ColumnValues* column = nullptr; ///< Null for a resource.
+    struct Value {
+        const ColumnValues* column = nullptr;
         std::size_t row = 0;
     };
-    using ValuesByName = std::map<std::string_view, StoredValue>;
+    using ValuesByName = std::map<std::string_view, Value>;
 
     struct RelationCopy {
-        [[nodiscard]] StoredValue value(std::size_t link) const {
-            return {values.at(link), &values, link};
-        }
+        [[nodiscard]] Value value(std::size_t link) const { return {&values, link}; }
 
         const StoredRelation* stored;
         ColumnValues values;
@@ -98,16 +83,22 @@ private:
     };
 
     std::shared_ptr<const Registry> types_;
+    std::shared_ptr<const Registry> resource_types_;
     Encoding encoding_;
+    std::vector<ColumnValues> resources_;
     std::vector<TableValues> tables_;
     std::vector<Entity> entities_;
     std::unordered_map<Entity, Location> rows_;
     RelationsByName relations_;
 };
 
-/// The first byte in which they differ.
-std::optional<std::size_t> first_mismatch(const WorldCopy::StoredValue& a,
-                                          const WorldCopy::StoredValue& b);
+/// Nothing if they are equal.
+std::optional<Mismatch> mismatch_of(WorldCopy::Value a, WorldCopy::Value b);
+
+/// For `Difference::member`.
+inline std::string member_of(const Mismatch& mismatch) {
+    return mismatch.path.substr(mismatch.path.starts_with('.') ? 1 : 0);
+}
 
 /// Of one entity's components, or with a null entity of the resources.
 std::optional<Difference> compare_values(Entity entity, const WorldCopy::ValuesByName& first,

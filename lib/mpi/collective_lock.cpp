@@ -41,7 +41,8 @@ std::string CollectiveLock::purpose() const {
     std::vector<std::string> lines;
     for (const Component& component : core_->registry->all()) {
         const StoredType type = stored_type(component);
-        lines.push_back("\nthe component '" + type.name + "' (" + way_of(type) + ")");
+        lines.push_back("\nthe component '" + type.name + "' (" + way_of(type) + ", layout " +
+                        std::to_string(hash_of_layout(type) % 1'000'000) + ")");
     }
     std::ranges::sort(lines);
     std::string text = std::string("calling ") + call_;

@@ -35,7 +35,11 @@ public:
         const Manifest manifest = read_manifest(Source(pack), Contents::pack, Checksums::checked);
         std::vector<const Component*> types;
         for (const StoredType& type : manifest.components) {
-            types.push_back(mapping_for(type, *core_->registry, {}).target);
+            const TypeMapping mapping(type, *core_->registry, {});
+            if (!mapping.is_verbatim()) {
+                return false;
+            }
+            types.push_back(mapping.targets()[0]);
         }
         return std::ranges::all_of(manifest.tables, [&](const StoredTable& stored) {
             return add_table(owner, pack.data(), types, stored);
@@ -57,11 +61,7 @@ private:
                    const StoredTable& stored) {
         ComponentMask mask = ComponentMask::of(ghost_);
         for (const StoredColumn& column : stored.columns) {
-            const Component& type = *types[column.type];
-            if (!type.is_tag() && type.codec.mode != StorageMode::plain) {
-                return false;
-            }
-            mask.add(type.id);
+            mask.add(types[column.type]->id);
         }
         const auto rest = rests_.find(mask); // There is none if one of them is toggled here.
         if (rest == rests_.end() || !stored.toggled.empty() || core_->references.any_in(mask)) {

@@ -173,7 +173,8 @@ std::string list_copies(const Registry& registry, const ComponentMask& columns) 
     columns.for_each([&](ComponentId id) {
         if (registry[id].codec.mode == StorageMode::transient || registry[id].is_local()) {
             throw Error("weft: refresh_ghosts cannot copy " + registry[id].name + ", which is " +
-                        way_of(stored_type(registry[id])) + "; register it as plain or serialized");
+                        way_of(stored_type(registry[id])) +
+                        "; register it without that storage mode");
         }
         names.insert(stored_name(registry[id]));
     });

@@ -46,9 +46,9 @@ Builder mpi::builder() {
         MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     }
     detail::WorldDescription::of(shared).rank = static_cast<std::uint64_t>(rank);
-    return shared.with<Ghost>("weft.ghost", plain)
-        .with<GlobalId>("weft.global_id", plain)
-        .resource<detail::GlobalIdCounter>("weft.global_ids_given", plain);
+    return shared.with<Ghost>("weft.ghost")
+        .with<GlobalId>("weft.global_id")
+        .resource<detail::GlobalIdCounter>("weft.global_ids_given");
 }
 
 void mpi::assign_global_ids(const Ranks& ranks, World& world) {

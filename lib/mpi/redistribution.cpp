@@ -21,10 +21,6 @@ struct ResourceHash {
     std::string name;
     std::uint64_t hash = 0;
 
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(name, hash);
-    }
     friend bool operator==(const ResourceHash&, const ResourceHash&) = default;
 };
 
@@ -44,14 +40,15 @@ struct Part {
                 "weft: cannot " + title + " on another number of ranks: it holds what a " +
                 "frame had captured, or what was staged; save between frames, after a commit");
         }
+        decoded.memories.forget_places(); // The handles will change.
         for (const auto& [id, value] : decoded.resources) {
             const Component& type = (*core.resources.types())[id];
             if (same_type(type, component_type<GlobalIdCounter>)) {
                 ids_given = typed<GlobalIdCounter>(value.at(0))->given;
             } else if (!is_read_channel(stored_name(type))) {
-                resources.push_back(
-                    {stored_name(type),
-                     hash_bytes(encode_values(type, type.codec.mode, value.at(0), 1))});
+                WriteContext context{HashedOrder::sorted};
+                resources.push_back({stored_name(type),
+                                     hash_bytes(encode_values(type, {value.at(0), 1}, context))});
             }
         }
     }

@@ -82,7 +82,56 @@ std::string common_spelling(std::string_view name) {
 }
 
 std::string type_name(const ComponentType& type) {
-    return common_spelling(compilers_name(*type.info));
+    return type_name(*type.info);
+}
+
+std::string type_name(const std::type_info& type) {
+    return common_spelling(compilers_name(type));
+}
+
+std::string without_scopes(std::string_view name) {
+    std::string text;
+    std::vector<std::size_t> starts{0}; // Of the name that is being read within each bracket.
+    for (; !name.empty(); name.remove_prefix(1)) {
+        if (name.starts_with("::")) {
+            text.resize(starts.back());
+            name.remove_prefix(1);
+            continue;
+        }
+        const char letter = name.front();
+        text += letter;
+        if (letter == '<' || letter == '(' || letter == '{') {
+            starts.push_back(text.size());
+        } else if ((letter == '>' || letter == ')' || letter == '}') && starts.size() > 1) {
+            starts.pop_back();
+        } else if (letter == ',') {
+            starts.back() = text.size();
+        }
+    }
+    return text;
+}
+
+std::vector<std::string> names_in_signature(std::string_view signature) {
+    constexpr std::string_view mark = "WeftNamed<";
+    std::vector<std::string> names;
+    for (std::size_t at = signature.find(mark); at != std::string_view::npos;) {
+        const std::size_t next = signature.find(mark, at + 1);
+        std::string_view argument = signature.substr(at, next - at);
+        argument = argument.substr(0, argument.rfind('>'));
+        while (!is_in_word(argument.back())) {
+            argument.remove_suffix(1);
+        }
+        std::size_t start = argument.size();
+        while (is_in_word(argument[start - 1])) {
+            --start;
+        }
+        const bool is_number = std::isdigit(static_cast<unsigned char>(argument[start])) != 0 ||
+                               argument[start - 1] == ')' || argument[start - 1] == '\'' ||
+                               argument[start - 1] == '\\';
+        names.emplace_back(is_number ? "" : argument.substr(start));
+        at = next;
+    }
+    return names;
 }
 
 bool same_type(const ComponentType& a, const ComponentType& b) {

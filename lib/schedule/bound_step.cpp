@@ -53,8 +53,9 @@ namespace {
 void refuse_race(const StepRecord& step) {
     const OwnedClosure& update = step.parts.update;
     if (update.race != nullptr) {
-        throw Error("weft: workers would race on " + step.title() + " " + describe(*update.serial) +
-                    ": " + update.race + "; add .serial() or .on_main_thread()");
+        throw Error("weft: workers would race on " + step.title() + " " +
+                    signature_of(*update.serial) + ": " + update.race +
+                    "; add .serial() or .on_main_thread()");
     }
 }
 
@@ -138,8 +139,7 @@ BoundStep::BoundStep(Core& core, const ScheduleClock& clock, StepRecord& record,
 
 void BoundStep::start_cursor(Core& core, const ScheduleClock& clock) const {
     StepRecord& record = *record_;
-    if (record.cursor != nullptr ||
-        (record.watched.empty() && !record.parts.on_add && !record.parts.on_remove)) {
+    if (record.watched.empty() && !record.parts.on_add && !record.parts.on_remove) {
         return;
     }
     // A restore does not put a summary back unless that is stored, so it must then be made anew.
@@ -152,7 +152,10 @@ void BoundStep::start_cursor(Core& core, const ScheduleClock& clock) const {
     }
     Cursor start;
     start.is_local = record.is_local || clock.local || !is_stored;
-    record.cursor = core.cursors.add(start);
+    if (record.cursor == nullptr || (start.is_local && !record.cursor->is_local)) {
+        record.cursor = core.cursors.add(start);
+        record.entry_log = nullptr;
+    }
 }
 
 void BoundStep::follow_entries(Core& core) const {

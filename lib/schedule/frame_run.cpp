@@ -144,7 +144,7 @@ private:
 
     /// For provisional handles.
     void end_turn() const {
-        if (!is_local() && core_->provisional_map.has_births()) {
+        if (!is_local() && core_->provisional_map.is_recent()) {
             const StructuralCall call(*core_, "Schedule::run");
             core_->provisional_map.end_turn();
         }
@@ -569,7 +569,7 @@ private:
     [[nodiscard]] bool should_commit() const {
         // With nothing staged, a commit would only look for provisional handles.
         return !held_->empty() ||
-               (!is_guest() && (!core_->queue->empty() || !core_->references.empty()));
+               (!is_guest() && (!core_->queue->empty() || core_->references.may_change(*core_)));
     }
 
     void post(const Phase& phase) const noexcept {

@@ -1,11 +1,9 @@
-// What a snapshot keeps of a schedule besides its clock: its switches, and copies of the closures
-// and objects that change as they run.
+// What snapshots and files keep of a schedule besides its clock: its switches, and copies of the
+// closures and objects that change as they run.
 
 #include "schedule/schedule_state.hpp"
 
 namespace weft::detail {
-
-namespace {
 
 struct ScheduleRecord {
     struct Switches {
@@ -20,15 +18,52 @@ struct ScheduleRecord {
         std::shared_ptr<void> value;
     };
 
+    /// A step's place among the world's changes, from a file.
+    struct Place {
+        StepId step;
+        std::shared_ptr<Cursor> cursor;
+        std::shared_ptr<const EntryLog> entry_log;
+    };
+
     std::vector<Switches> switches;
+    std::vector<Place> places;
     std::vector<Copy> copies;
     std::uint64_t removals_in_frames = 0;
     bool is_in_frame = false;
 };
 
+namespace {
+
 /// The job or callback that takes a snapshot, or restores one, is not part of what it rewinds.
 bool is_running(const Core& core, const OwnedState& state) {
     return state.object == core.threads.current().running_object;
+}
+
+/// Calls `visit(const OwnedState&)` for the objects of a step that change as it runs.
+template <class Visit>
+void for_each_state(const StepRecord& step, Visit visit) {
+    const auto visit_closure = [&](const OwnedClosure& owned) { visit(owned.state); };
+    step.for_each_closure(visit_closure);
+    std::ranges::for_each(step.conditions, visit_closure);
+    visit(step.parts.object);
+    visit(step.job.exclusive.state);
+}
+
+/// Whether a system's `init` can leave anything in what a file holds of the world.
+bool init_changes_world(Core& core, const SystemParts& parts) {
+    const auto changes = [&](const Parameter& parameter) {
+        if (parameter.role == Role::resource) {
+            return parameter.writes &&
+                   (*core.resources.types())[core.resources.id_of(*parameter.type)].is_stored();
+        }
+        const auto is_stored_write = [&](const Parameter& member) {
+            return member.writes && core.component(*member.type).is_stored();
+        };
+        return parameter.role == Role::stage || parameter.role == Role::sender ||
+               std::ranges::any_of(std::span(parameter.members, parameter.member_count),
+                                   is_stored_write);
+    };
+    return !parts.init_parameters || std::ranges::any_of(*parts.init_parameters, changes);
 }
 
 } // namespace
@@ -38,7 +73,14 @@ bool is_running(const Core& core, const OwnedState& state) {
 /// user's objects, and whoever ends such an object first waits for that mutex.
 class ScheduleState::Recorder final : public Recorded {
 public:
-    explicit Recorder(ScheduleState& schedule) : schedule_(&schedule) {}
+    explicit Recorder(const std::shared_ptr<ScheduleState>& schedule)
+        : schedule_(schedule.get()), shared_(schedule) {}
+
+    /// Null unless its clock has this key.
+    std::shared_ptr<ScheduleState> share_if(const std::string& key) {
+        const std::lock_guard lock(mutex_);
+        return schedule_ != nullptr && key_of(*schedule_) == key ? shared_.lock() : nullptr;
+    }
 
     void await(bool is_end) {
         const std::lock_guard lock(mutex_);
@@ -76,6 +118,7 @@ public:
         }
         const auto& saved = *static_cast<const ScheduleRecord*>(prepared.get());
         rewind_switches(*schedule_, saved);
+        take_places(*schedule_, saved);
         for (const auto& [id, state, value] : saved.copies) {
             if (has_step(*schedule_, id) && !is_running(*schedule_->world_.find(), state)) {
                 state.replace(state.object, value.get());
@@ -83,7 +126,167 @@ public:
         }
     }
 
+    void remember(Core& core, Memories& memories) override {
+        const std::lock_guard lock(mutex_);
+        if (schedule_ == nullptr) {
+            return;
+        }
+        const std::lock_guard steps_lock(schedule_->mutex_);
+        ScheduleMemory& memory = memories.schedules[schedule_->clock_.key];
+        const bool was_loaded = !memory.steps.empty(); // If so, those steps have yet to claim it.
+        memory.is_in_frame = (was_loaded && memory.is_in_frame) || schedule_->running_ ||
+                             schedule_->is_rewound_to_frame_;
+        const auto add = [&](const std::string& path, const StepRecord* step) {
+            StepMemory own;
+            if (step != nullptr) {
+                own = {step->enabled,        memory.is_in_frame ? step->is_on : step->enabled,
+                       step->is_initialised, step->cursor,
+                       step->entry_log,      {}};
+            }
+            for (const OwnedState& state : states_in_files(*schedule_, step)) {
+                own.objects.push_back(
+                    is_running(core, state) ? Bytes() : memories.objects.write(state, core));
+            }
+            memory.steps.try_emplace(path, std::move(own));
+        };
+        for (const std::unique_ptr<StepRecord>& step : schedule_->steps_) {
+            add(step->path, step.get());
+        }
+        if (!states_in_files(*schedule_, nullptr).empty()) {
+            add("", nullptr);
+        }
+    }
+
+    std::shared_ptr<const void> prepare_load(Core& core, Memories& memories) override {
+        const std::lock_guard lock(mutex_);
+        const auto found = schedule_ != nullptr ? memories.schedules.find(key_of(*schedule_))
+                                                : memories.schedules.end();
+        if (found == memories.schedules.end()) {
+            return nullptr;
+        }
+        const auto loaded = std::make_shared<ScheduleRecord>();
+        loaded->is_in_frame = found->second.is_in_frame;
+        for (Claim& claim : claim_steps(*schedule_, found->second)) {
+            const bool has_object = read_objects(core, claim, memories.objects, *loaded);
+            if (claim.step.step == StepId::none) {
+                continue;
+            }
+            // An `init` whose work is not all in the file must still run in this process.
+            const bool holds_init =
+                claim.init_changes_object ? has_object : claim.init_changes_world;
+            loaded->switches.push_back(
+                {claim.step.step, claim.memory.enabled, claim.memory.is_on,
+                 claim.memory.is_initialised && (holds_init || claim.step.is_initialised)});
+            if (claim.memory.cursor != nullptr) {
+                loaded->places.push_back(
+                    {claim.step.step, claim.memory.cursor, claim.memory.entry_log});
+            }
+        }
+        if (found->second.steps.empty()) {
+            memories.schedules.erase(found);
+        }
+        return loaded;
+    }
+
 private:
+    /// What a file has of one step, and what must be known of the step once its mutex is free.
+    struct Claim {
+        StepMemory memory;
+        std::vector<OwnedState> states;
+        ScheduleRecord::Switches step{StepId::none, true, true, false};
+        const void* system_object = nullptr;
+        bool init_changes_object = false;
+        bool init_changes_world = false;
+    };
+
+    static std::string key_of(ScheduleState& schedule) {
+        const std::lock_guard lock(schedule.mutex_);
+        return schedule.clock_.key;
+    }
+
+    /// Under the schedule's mutex. A null step stands for the callbacks.
+    static std::vector<OwnedState> states_in_files(const ScheduleState& schedule,
+                                                   const StepRecord* step) {
+        std::vector<OwnedState> states;
+        const auto add = [&](const OwnedState& state) {
+            if (state.outline != nullptr && state.copy != nullptr) {
+                states.push_back(state);
+            }
+        };
+        if (step != nullptr) {
+            for_each_state(*step, add);
+            return states;
+        }
+        for (const std::vector<ExclusiveFn>& callbacks : schedule.callbacks_) {
+            for (const ExclusiveFn& callback : callbacks) {
+                add(callback.state);
+            }
+        }
+        return states;
+    }
+
+    /// Takes out of `memory` the steps that the schedule has.
+    static std::vector<Claim> claim_steps(ScheduleState& schedule, ScheduleMemory& memory) {
+        const std::lock_guard lock(schedule.mutex_);
+        memory.is_in_frame &= !schedule.running_; // For the steps that stay unclaimed.
+        std::vector<Claim> claims;
+        for (const std::unique_ptr<StepRecord>& step : schedule.steps_) {
+            if (auto entry = memory.steps.extract(step->path)) {
+                const SystemParts& parts = step->parts;
+                claims.push_back({std::move(entry.mapped()),
+                                  states_in_files(schedule, step.get()),
+                                  {step->id, step->enabled, step->is_on, step->is_initialised},
+                                  parts.object.object,
+                                  parts.init_changes_object,
+                                  init_changes_world(schedule.core(), parts)});
+            }
+        }
+        if (std::vector<OwnedState> states = states_in_files(schedule, nullptr); !states.empty()) {
+            if (auto entry = memory.steps.extract("")) {
+                claims.push_back({std::move(entry.mapped()), std::move(states)});
+            }
+        }
+        return claims;
+    }
+
+    /// Returns whether the file had all the members of the step's system object.
+    static bool read_objects(const Core& core, const Claim& claim, const ObjectCodec& codec,
+                             ScheduleRecord& loaded) {
+        if (claim.states.size() != claim.memory.objects.size()) {
+            return false;
+        }
+        bool has_object = false;
+        for (auto members = claim.memory.objects.begin(); const OwnedState& state : claim.states) {
+            if (const Bytes& bytes = *members++; !bytes.empty() && !is_running(core, state)) {
+                std::shared_ptr<void> copy = state.copy(state.object);
+                const ObjectCodec::Outcome outcome = codec.read(bytes, state, copy.get());
+                has_object |=
+                    state.object == claim.system_object && outcome == ObjectCodec::Outcome::whole;
+                if (outcome != ObjectCodec::Outcome::failed) {
+                    loaded.copies.push_back({claim.step.step, state, std::move(copy)});
+                }
+            }
+        }
+        return has_object;
+    }
+
+    /// A step keeps the cursor that it has, since snapshots know that one.
+    static void take_places(ScheduleState& schedule, const ScheduleRecord& saved) {
+        const std::lock_guard lock(schedule.mutex_);
+        for (const auto& [id, cursor, entry_log] : saved.places) {
+            const auto found = schedule.by_id_.find(id);
+            if (found == schedule.by_id_.end()) {
+                continue;
+            }
+            if (StepRecord& step = *found->second; step.cursor == nullptr) {
+                step.cursor = cursor;
+                step.entry_log = entry_log;
+            } else if (step.cursor != cursor && !step.cursor->is_local) {
+                std::swap(*step.cursor, *cursor);
+            }
+        }
+    }
+
     /// The copies have no values yet.
     static ScheduleRecord list_state(ScheduleState& schedule) {
         const std::lock_guard lock(schedule.mutex_);
@@ -109,13 +312,7 @@ private:
             saved.switches.push_back({step->id, step->enabled,
                                       saved.is_in_frame ? step->is_on : step->enabled,
                                       step->is_initialised});
-            const auto add_closure = [&](const OwnedClosure& owned) {
-                add(step.get(), owned.state);
-            };
-            step->for_each_closure(add_closure);
-            std::ranges::for_each(step->conditions, add_closure);
-            add(step.get(), step->parts.object);
-            add(step.get(), step->job.exclusive.state);
+            for_each_state(*step, [&](const OwnedState& state) { add(step.get(), state); });
         }
         for (const std::vector<ExclusiveFn>& callbacks : schedule.callbacks_) {
             for (const ExclusiveFn& callback : callbacks) {
@@ -153,13 +350,45 @@ private:
 
     std::mutex mutex_;        ///< It comes before the schedule's.
     ScheduleState* schedule_; ///< Null once that is being destroyed.
+    std::weak_ptr<ScheduleState> shared_;
 };
 
-void ScheduleState::start_recording() {
-    recorder_ = std::make_shared<Recorder>(*this);
+void ScheduleState::start_recording(const std::shared_ptr<ScheduleState>& schedule) {
+    schedule->recorder_ = std::make_shared<Recorder>(schedule);
     Cursor start;
-    start.recorded = recorder_;
-    cursor_ = core().cursors.add(start);
+    start.recorded = schedule->recorder_;
+    schedule->cursor_ = schedule->core().cursors.add(start);
+}
+
+std::shared_ptr<ScheduleState> ScheduleState::find(Core& core, const std::string& key) {
+    for (const auto& [number, cursor] : core.cursors.living()) {
+        const auto recorder = std::dynamic_pointer_cast<Recorder>(cursor->recorded.lock());
+        if (auto schedule = recorder != nullptr ? recorder->share_if(key) : nullptr) {
+            return schedule;
+        }
+    }
+    return nullptr;
+}
+
+void ScheduleState::claim_memories() {
+    Core& world = core();
+    if (!world.unclaimed_memories->schedules.contains(clock_.key)) {
+        return;
+    }
+    const StructuralCall call(world, "Schedule::run");
+    const auto rest = std::make_shared<Memories>(*world.unclaimed_memories);
+    // A snapshot since the load may share these cursors, and so the steps must not swap with them.
+    for (const std::lock_guard lock(mutex_); const std::unique_ptr<StepRecord>& step : steps_) {
+        if (rest->schedules[clock_.key].steps.contains(step->path)) {
+            plan_.reset();
+            step->cursor = nullptr;
+            step->entry_log = nullptr;
+        }
+    }
+    const std::shared_ptr<const void> loaded = recorder_->prepare_load(world, *rest);
+    rest->schedules.erase(clock_.key); // The steps that it lacks by now are gone for good.
+    recorder_->rewind(loaded);
+    world.unclaimed_memories = rest->schedules.empty() ? nullptr : rest;
 }
 
 void ScheduleState::await_recorder(bool is_end) noexcept {

@@ -113,7 +113,7 @@ std::shared_ptr<ScheduleState> ScheduleState::make(const World& world, std::stri
                                                    bool is_local) {
     auto schedule = std::make_shared<ScheduleState>(world, std::move(name), is_local);
     if (!is_local) {
-        schedule->start_recording();
+        start_recording(schedule);
     }
     return schedule;
 }
@@ -144,6 +144,14 @@ ScheduleState::~ScheduleState() {
         }
     } catch (...) { // A destructor has nobody to tell.
     }
+}
+
+std::optional<StackMemory::State> ScheduleState::name_in(const Core& core) {
+    const std::lock_guard lock(mutex_);
+    if (world_.find() != &core) {
+        return std::nullopt;
+    }
+    return StackMemory::State{is_local(), is_local() ? clock_.name : clock_.key};
 }
 
 void ScheduleState::succeed(ScheduleState& old) {
@@ -244,6 +252,9 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
         if (!may_start()) {
             ran_frame = false;
             return;
+        }
+        if (world.unclaimed_memories != nullptr && !is_local()) {
+            claim_memories();
         }
         const Running running(*this, removed);
         const auto read_again = [&] {

@@ -26,6 +26,9 @@ public:
 
     static std::shared_ptr<ScheduleState> make(const World& world, std::string name, bool is_local);
 
+    /// The living schedule of that world whose clock has this key, or null.
+    static std::shared_ptr<ScheduleState> find(Core& core, const std::string& key);
+
     /// For `make`.
     ScheduleState(const World& world, std::string name, bool is_local);
     ~ScheduleState();
@@ -45,6 +48,9 @@ public:
 
     [[nodiscard]] bool is_local() const { return clock_.local.has_value(); }
 
+    /// How a file of that world knows it. Nothing if it is of another world.
+    [[nodiscard]] std::optional<StackMemory::State> name_in(const Core& core);
+
     /// For one that takes the place of another: goes on with its clock, if they have one name and
     /// this has not run.
     void succeed(ScheduleState& old);
@@ -61,8 +67,10 @@ private:
 
     class Recorder;
 
-    /// Stands for the schedule in snapshots from now on.
-    void start_recording();
+    /// Stands for the schedule in snapshots and files from now on.
+    static void start_recording(const std::shared_ptr<ScheduleState>& schedule);
+    /// For the thread that holds the world: takes what a load has left for its steps.
+    void claim_memories();
     /// Waits until no snapshot or restore is using the steps that have been taken out. If `is_end`,
     /// later ones pass the schedule over.
     void await_recorder(bool is_end = false) noexcept;

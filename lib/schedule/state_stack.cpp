@@ -49,18 +49,55 @@ public:
         for (const Change& change : changes_) {
             all.changes.push_back({change.exits, change.incoming, change.has_begun});
         }
-        const auto keep = [&](const std::weak_ptr<ScheduleState>& held) {
-            if (State state = held.lock()) {
-                std::shared_ptr<char>& token = kept_[std::move(state)];
-                all.tokens.push_back(token = token != nullptr ? token : std::make_shared<char>());
+        return keep_states(std::move(all));
+    }
+
+    void remember(Core& core, Memories& memories) override {
+        const auto all = std::static_pointer_cast<const Record>(record());
+        StackMemory& memory = memories.stacks.emplace_back();
+        memory.is_known = true;
+        memory.is_in_frame = all->is_in_frame;
+        const auto add = [&](const State& state, std::vector<StackMemory::State>& names) {
+            if (const auto name = state != nullptr ? state->name_in(core) : std::nullopt) {
+                names.push_back(*name);
+            } else if (state != nullptr) {
+                memory.is_known = false;
             }
         };
-        all.tokens.clear();
-        std::ranges::for_each(all.stack, keep);
-        for (const RecordedChange& change : all.changes) {
-            keep(change.incoming);
+        for (const std::weak_ptr<ScheduleState>& state : all->stack) {
+            add(state.lock(), memory.states);
         }
-        return std::make_shared<const Record>(std::move(all));
+        for (const auto& [exits, incoming, has_begun] : all->changes) {
+            memory.changes.push_back({exits, has_begun, {}});
+            add(incoming.lock(), memory.changes.back().incoming);
+        }
+    }
+
+    std::shared_ptr<const void> prepare_load(Core& core, Memories& memories) override {
+        if (memories.stacks.empty()) {
+            return nullptr;
+        }
+        const StackMemory memory = std::move(memories.stacks.front());
+        memories.stacks.pop_front();
+        if (!memory.is_known) {
+            return nullptr;
+        }
+        const auto now = std::static_pointer_cast<const Record>(record());
+        std::vector<State> found; // Until the stack keeps them.
+        Record loaded{{}, {}, memory.is_in_frame, {}};
+        for (const StackMemory::State& name : memory.states) {
+            if (found.emplace_back(find_state(core, name, *now)) != nullptr) {
+                loaded.stack.push_back(found.back());
+            }
+        }
+        for (const auto& [exits, has_begun, incoming] : memory.changes) {
+            found.push_back(incoming.empty() ? nullptr : find_state(core, incoming[0], *now));
+            if (exits || found.back() != nullptr) {
+                loaded.changes.push_back({exits, found.back(), has_begun});
+            }
+        }
+        const std::lock_guard lock(mutex_);
+        return keep_states(std::move(loaded));
     }
 
     /// A job of the top state may be the caller, so the stack itself changes only in `settle`.
@@ -157,6 +194,44 @@ private:
 
     /// Callbacks that keep asking for changes would otherwise never let the frame end.
     static constexpr std::size_t most_chained_changes = 1000;
+
+    /// Under the mutex: gives the record a token for each of its states.
+    std::shared_ptr<const Record> keep_states(Record all) {
+        const auto keep = [&](const std::weak_ptr<ScheduleState>& held) {
+            if (State state = held.lock()) {
+                std::shared_ptr<char>& token = kept_[std::move(state)];
+                all.tokens.push_back(token = token != nullptr ? token : std::make_shared<char>());
+            }
+        };
+        all.tokens.clear();
+        std::ranges::for_each(all.stack, keep);
+        for (const RecordedChange& change : all.changes) {
+            keep(change.incoming);
+        }
+        return std::make_shared<const Record>(std::move(all));
+    }
+
+    /// No file holds a local schedule, so such a state stays only if the stack has it `now`.
+    static State find_state(Core& core, const StackMemory::State& name, const Record& now) {
+        if (name.is_local) {
+            for (const std::weak_ptr<ScheduleState>& held : now.stack) {
+                State state = held.lock();
+                if (const auto own = state->name_in(core);
+                    own && own->is_local && own->key == name.key) {
+                    return state;
+                }
+            }
+            return nullptr;
+        }
+        State state = ScheduleState::find(core, name.key);
+        if (state == nullptr) {
+            throw Error("its StateStack has the schedule '" +
+                        name.key.substr(0, name.key.find('\0')) +
+                        "', which does not exist now; make that schedule before the load, or "
+                        "leave the stack as it is with Conversions::drop(\"weft.states\")");
+        }
+        return state;
+    }
 
     /// Steps that overlap ask in the order of their timing, which must not show.
     void add_in_order(Change change) {

@@ -72,7 +72,7 @@ Buffer<std::uint32_t> new_order(const Core& core, std::span<const MatchList::Chu
 void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint64_t>& ranks) {
     Core& core = Core::of(world);
     if (std::ranges::count(closure.kernel->parameters, Role::sender, &Parameter::role) > 0) {
-        throw Error("weft: the key of reorder " + describe(*closure.kernel) +
+        throw Error("weft: the key of reorder " + signature_of(*closure.kernel) +
                     " cannot take a Sender");
     }
     Pass pass(core, closure, Threading::parallel); // Before the lock, as in a ClaimedPass.

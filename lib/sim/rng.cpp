@@ -5,6 +5,7 @@
 
 #include "sim/portable_math.hpp"
 
+#include <weft/detail/types/outline_of.hpp>
 #include <weft/error.hpp>
 
 #include <charconv>
@@ -211,3 +212,13 @@ std::uint64_t Rng::count_successes(std::uint64_t trials, double p) {
 }
 
 } // namespace weft
+
+void weft::detail::OwnOutline<weft::Rng>::add(Outline& out) {
+    add_described<Rng>(out, members("counter", &Rng::counter_, "seed", &Rng::seed_, "block",
+                                    &Rng::block_, "used", &Rng::used_));
+    out.check = [](std::byte* erased) {
+        if (const Rng& rng = *typed<Rng>(erased); rng.used_ > rng.block_.size()) {
+            throw Error("a stored Rng is past the end of its block");
+        }
+    };
+}

@@ -4,6 +4,7 @@
 
 #include "storage/entity_index.hpp"
 #include "storage/registry.hpp"
+#include "support/allocation.hpp"
 
 #include <weft/detail/shape.hpp>
 
@@ -41,32 +42,6 @@ std::vector<Column, Allocator> make_columns(const Registry& registry, const Comp
     return columns;
 }
 
-/// Raw memory from a memory resource.
-class Allocation {
-public:
-    Allocation() = default;
-    Allocation(std::pmr::memory_resource& source, std::size_t bytes, std::size_t alignment)
-        : data_(static_cast<std::byte*>(source.allocate(bytes, alignment)),
-                Release{&source, bytes, alignment}) {}
-
-    [[nodiscard]] std::byte* data() const { return data_.get(); }
-    [[nodiscard]] std::size_t bytes() const { return data_ ? data_.get_deleter().bytes : 0; }
-    [[nodiscard]] std::size_t alignment() const {
-        return data_ ? data_.get_deleter().alignment : 0;
-    }
-
-private:
-    struct Release {
-        std::pmr::memory_resource* source;
-        std::size_t bytes;
-        std::size_t alignment;
-
-        void operator()(std::byte* data) const { source->deallocate(data, bytes, alignment); }
-    };
-
-    std::unique_ptr<std::byte, Release> data_;
-};
-
 /// Values that have been built while that could still fail, to be moved into place afterwards.
 class Values {
 public:
@@ -84,6 +59,9 @@ public:
             build(at(built_), built_);
         }
     }
+
+    /// After the caller has built the next one itself.
+    void note_built() noexcept { ++built_; }
 
     /// To raw memory.
     void move_to(std::byte* place) noexcept { move_next_to(place, count_); }

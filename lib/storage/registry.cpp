@@ -4,6 +4,7 @@
 
 #include "platform/platform.hpp"
 #include "support/containers.hpp"
+#include "types/handles.hpp"
 
 #include <weft/error.hpp>
 
@@ -65,6 +66,52 @@ constexpr std::array<KindWords, 3> kind_words{{{"component", "with", "const ", "
 
 } // namespace
 
+Component Component::make(const Registration& registration,
+                          std::span<const ReferenceField> declared) {
+    const auto& [type, name, given, options, is_identity] = registration;
+    Component made{*type,
+                   {},
+                   false,
+                   name ? *name + " (" + type_name(*type) + ")" : type_name(*type),
+                   name.value_or(""),
+                   given};
+    made.options = options;
+    if (made.is_tag() || given.outline == nullptr) {
+        return made;
+    }
+    made.layout = make_layout(given.outline);
+    made.references = reference_fields(*type, made.layout, declared);
+
+    const Layout& layout = *made.layout;
+    if (given.mode == StorageMode::plain) { // Only the compiler knows an opaque member's padding.
+        made.value_mask = given.value_mask();
+        if (made.value_mask.empty() && layout.takes_any_bytes) {
+            made.value_mask = layout.mask;
+        }
+    }
+    if ((given.mode == StorageMode::unstated || given.mode == StorageMode::plain) &&
+        !made.find_obstacle()) {
+        made.codec.mode = layout.is_flat ? StorageMode::plain : StorageMode::memberwise;
+        made.value_mask = given.mode == StorageMode::plain ? made.value_mask : layout.mask;
+    }
+    return made;
+}
+
+FoundPart Component::find_obstacle() const {
+    const bool is_vouched_for = codec.value_mask != nullptr;
+    if (FoundPart opaque = find_opaque(*layout); opaque && !is_vouched_for) {
+        return opaque;
+    }
+    if (FoundPart owner =
+            find_part(*layout, [](const Layout& part) { return part.has_own_destructor; })) {
+        return owner;
+    }
+    if (!codec.is_trivial && codec.construct == nullptr) {
+        return {layout.get(), ""};
+    }
+    return find_unfillable(*layout);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): that of components makes that of relations, and no more.
 Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind) {
     for (const Kind other : {Kind::components, Kind::resources, Kind::relations}) {
@@ -82,7 +129,7 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     index_ = {by_address_.data(), by_address_.size() - 1};
     check_names(own);
     for (const Registration& registration : own) {
-        add(registration);
+        add(registration, description);
     }
     if (kind == Kind::components) {
         apply_options(description);
@@ -102,21 +149,20 @@ const char* Registry::builder_call() const {
     return kind_words[index(kind_)].builder_call;
 }
 
-Component& Registry::find_or_add(const ComponentType& type) {
-    if (find_by_name(type) == nullptr) {
-        add({&type,
-             std::nullopt,
-             {type.size == 0 ? StorageMode::tag : StorageMode::unstated, type.move == nullptr}});
+Component& Registry::find_or_add(const Registration& registration,
+                                 const WorldDescription& description) {
+    if (find_by_name(*registration.type) == nullptr) {
+        add(registration, description);
     }
-    return components_[index(id_of(type))];
+    return components_[index(id_of(*registration.type))];
 }
 
 void Registry::apply_options(const WorldDescription& description) {
-    for (const ComponentType* type : description.manual_cleanup) {
-        find_or_add(*type).destroy = nullptr;
+    for (const Registration& registration : description.manual_cleanup) {
+        find_or_add(registration, description).destroy = nullptr;
     }
-    for (const auto [type, is_allowed] : description.toggled) {
-        Component& component = find_or_add(*type);
+    for (const auto& [registration, is_allowed] : description.toggled) {
+        Component& component = find_or_add(registration, description);
         if (!is_allowed) {
             throw Error("weft: " + component.name + " cannot be toggled, since ranks rely on its " +
                         "tables; take that call off the Builder");
@@ -129,9 +175,9 @@ void Registry::apply_options(const WorldDescription& description) {
     }
     records_writes_ = tracked_ = mask_of(description.tracked);
     tracked_.for_each([&](ComponentId id) { components_[index(id)].is_tracked = true; });
-    for (const ReferenceField& field : description.references) {
-        if (const Component* const owner = find(*field.owner)) {
-            records_writes_.add(owner->id);
+    for (const Component& component : components_) {
+        if (!component.references.empty()) {
+            records_writes_.add(component.id);
         }
     }
     records_writes_.for_each([&](ComponentId id) { components_[index(id)].records_writes = true; });
@@ -140,16 +186,17 @@ void Registry::apply_options(const WorldDescription& description) {
         hidden_ = hidden->id;
     }
     for (Entry& entry : by_address_) {
-        entry.checks_writes = entry.type != nullptr && checks_writes(entry.id);
-        entry.toggles_simply =
-            entry.type != nullptr && toggled_.has(entry.id) && !entry.checks_writes;
+        if (entry.type != nullptr) {
+            entry.write_check = write_check(entry.id);
+            entry.is_toggled = toggled_.has(entry.id);
+        }
     }
 }
 
-void Registry::add(const Registration& registration) {
+void Registry::add(const Registration& registration, const WorldDescription& description) {
     const ComponentType& type = *registration.type;
-    const std::string name =
-        registration.name ? *registration.name + " (" + type_name(type) + ")" : type_name(type);
+    Component component = Component::make(registration, description.references);
+    const std::string name = component.name;
     if (find_by_name(type) != nullptr) {
         throw Error("weft: " + name + " is registered twice");
     }
@@ -158,18 +205,14 @@ void Registry::add(const Registration& registration) {
                     std::to_string(max_types) + " types");
     }
     const Entry bucket{&type, static_cast<ComponentId>(size())};
-    components_.push_back(
-        {type, bucket.id, false, name, registration.name.value_or(""), registration.codec});
+    component.id = bucket.id;
+    components_.push_back(std::move(component));
     if (kind_ == Kind::relations && !registration.name) { // A component may be of this type too.
         components_.back().stable_name = "links of " + name;
     }
     check_options(name, registration.options);
-    components_.back().options = registration.options;
     if (registration.is_identity) {
         identity_ = bucket.id;
-    }
-    if (registration.codec.value_mask != nullptr) {
-        components_.back().value_mask = registration.codec.value_mask();
     }
     std::size_t at = hash_address(&type) & index_.mask;
     while (by_address_[at].type != nullptr && by_address_[at].type != &type) {
@@ -262,7 +305,7 @@ void Resources::borrow_values(const Resources& lender) {
     for (const Component& type : types_->all()) {
         if (!type.is_stored() || type.codec.mode == StorageMode::tag) {
             values_.push_back(lender.values_[index(type.id)]);
-        } else if (type.codec.mode == StorageMode::serialized) {
+        } else if (type.codec.type != nullptr) {
             const auto own = std::make_shared<Values>(*type.codec.type, 1);
             own->build([&](std::byte* place, std::size_t) { type.codec.construct(place); });
             values_.emplace_back(own, own->at(0));

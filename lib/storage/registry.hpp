@@ -1,6 +1,7 @@
 #pragma once
 
 #include "support/utility.hpp"
+#include "types/layout.hpp"
 
 #include <weft/detail/component_mask.hpp>
 #include <weft/detail/shortcut.hpp>
@@ -23,10 +24,20 @@ struct Component : ComponentType {
     std::string name;            ///< For messages.
     std::string stable_name;     ///< Empty if it was given none.
     Codec codec;
-    ValueMask value_mask{}; ///< Empty unless it is plain, and has padding.
+    ValueMask value_mask{}; ///< Empty unless it is stored from its bytes, and has padding.
     bool is_toggled = false;
-    bool is_tracked = false;   ///< If so, writes are recorded for each entity.
-    RelationOptions options{}; ///< If it is the value of a relation.
+    bool is_tracked = false;                  ///< If so, writes are recorded for each entity.
+    RelationOptions options{};                ///< If it is the value of a relation.
+    SharedLayout layout{};                    ///< Null for a tag.
+    std::vector<ReferenceField> references{}; ///< Where it holds handles. These may overlap.
+
+    /// Settles how it is stored, and where it holds handles.
+    static Component make(const Registration& registration,
+                          std::span<const ReferenceField> declared);
+
+    /// What keeps Weft from storing it member by member: a part that is opaque, may own
+    /// something, or cannot be built.
+    [[nodiscard]] FoundPart find_obstacle() const;
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -35,6 +46,11 @@ struct Component : ComponentType {
     /// Whether a restore puts its values back.
     [[nodiscard]] bool is_stored() const {
         return !is_local() && codec.mode != StorageMode::transient;
+    }
+
+    /// Whether a file holds its values.
+    [[nodiscard]] bool has_stored_values() const {
+        return is_stored() && codec.mode != StorageMode::tag && codec.mode != StorageMode::unstated;
     }
 
     /// Whether values are only bytes. Any thread may then move or drop them, in any order.
@@ -122,9 +138,12 @@ public:
 
     [[nodiscard]] const TypeIndex& type_index() const { return index_; }
 
-    /// Whether a write through a handle must be recorded, or may have to be refused.
-    [[nodiscard]] bool checks_writes(ComponentId id) const {
-        return (*this)[id].records_writes || hidden_.has_value();
+    [[nodiscard]] WriteCheck write_check(ComponentId id) const {
+        const Component& component = (*this)[id];
+        if (component.is_tracked || hidden_) {
+            return WriteCheck::always;
+        }
+        return component.records_writes ? WriteCheck::while_watched : WriteCheck::never;
     }
 
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
@@ -152,8 +171,8 @@ public:
 
 private:
     void apply_options(const WorldDescription& description);
-    void add(const Registration& registration);
-    Component& find_or_add(const ComponentType& type);
+    void add(const Registration& registration, const WorldDescription& description);
+    Component& find_or_add(const Registration& registration, const WorldDescription& description);
     [[nodiscard]] std::string why_unknown(const ComponentType& type) const;
     [[nodiscard]] const Entry* find_by_name(const ComponentType& type) const;
     [[nodiscard]] ComponentId id_by_name(const ComponentType& type) const;

@@ -159,7 +159,12 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
 
 Storage::Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
     : tables(registry, memory, directory), entities(directory), entity_ticks(registry),
-      pool_(&pool), latest_writes_(registry.size()) {
+      pool_(&pool), latest_writes_(registry.size()), is_unwatched_(registry.size()),
+      marks_(registry.size()) {
+    directory.is_unwatched = is_unwatched_.data();
+    for (const Component& component : registry.all()) {
+        is_unwatched_[index(component.id)] = !component.records_writes;
+    }
     relations.reserve(registry.relations().size());
     for (const Component& type : registry.relations().all()) {
         relations.emplace_back(type).set_entities(directory);
@@ -296,6 +301,9 @@ RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& wi
 void Storage::set_clock(Tick tick) noexcept {
     clock_ = index(tick);
     std::fill(latest_writes_.begin(), latest_writes_.end(), tick);
+    for (const Component& component : tables.registry().all()) {
+        is_unwatched_[index(component.id)] = !component.is_tracked;
+    }
 }
 
 void Storage::validate() const {

@@ -29,11 +29,6 @@ using RowMoves = std::array<RowMove, block_rows>;
 /// Copies the trivial columns that both tables have.
 void copy_trivial(const Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-/// Whether `move_rest` has anything to do.
-inline bool has_rest(const Table& from) {
-    return !from.is_trivial() || !from.change_ticks().empty();
-}
-
 /// Moves the other columns and the change ticks, and destroys the values that `to` has no column
 /// for.
 void move_rest(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
@@ -122,13 +117,13 @@ struct Storage {
     /// Records a write to some values. Several threads may call it at once.
     void mark_written(const Table& table, const Component& component, Row first,
                       std::size_t count) const noexcept {
-        if (component.records_writes) {
+        if (needs_mark(component)) {
             mark_written(table, component, first, count, now());
         }
     }
     /// Records a write to some members of a page.
     void mark_written(const Page& page, Row first, std::size_t count) const noexcept {
-        if (const Component& component = page.component(); component.records_writes) {
+        if (const Component& component = page.component(); needs_mark(component)) {
             page.touch(now());
             note_write(component.id, now());
             mark_entities(tables[page.members().first.table], component, first, count, now());
@@ -140,12 +135,32 @@ struct Storage {
     /// Records a write to whole rows, without their toggled components.
     void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
         for (const ComponentId id : table.change_ticks().ids()) {
-            mark_written(table, tables.registry()[id], first, count, now());
+            mark_written(table, tables.registry()[id], first, count);
         }
     }
     /// The same at a tick that is no earlier than any that those rows have.
     void mark_written(const Table& table, const Component& component, Row first, std::size_t count,
                       Tick tick) const noexcept;
+
+    /// For a component that holds handles, and is not tracked: whether all its values count as
+    /// written, whatever their ticks say.
+    [[nodiscard]] bool is_all_written(ComponentId id) const { return is_unwatched_[index(id)]; }
+    /// For the commit that is about to look through it: from now on, its writes are recorded again.
+    void watch(ComponentId id) const noexcept {
+        is_unwatched_[index(id)] = false;
+        marks_[index(id)] = 0;
+    }
+    /// For the same commit, if it has left a block marked.
+    void note_mark(ComponentId id) const noexcept { marks_[index(id)] = 1; }
+
+    /// Whether `move_rest` has anything to do.
+    [[nodiscard]] bool has_rest(const Table& from) const {
+        return !from.is_trivial() ||
+               std::ranges::any_of(from.change_ticks().ids(), [&](ComponentId id) {
+                   return tables.registry()[id].is_tracked ||
+                          (marks_[index(id)] > 0 && !is_all_written(id));
+               });
+    }
 
     /// No earlier than any change tick of the component.
     [[nodiscard]] Tick latest_write(ComponentId id) const { return latest_writes_[index(id)]; }
@@ -191,6 +206,7 @@ struct Storage {
     /// For a Storage that a file is read into: says how many rows of a table hold values.
     void set_built_rows(TableId table, std::size_t rows) noexcept { tables[table].set_size(rows); }
 
+    /// For a world that has been replaced.
     void set_clock(Tick tick) noexcept;
 
     /// Throws Error if the tables and the index disagree.
@@ -204,6 +220,27 @@ struct Storage {
     std::vector<LinkTable> relations; ///< By id. They stay where they are.
 
 private:
+    /// The writes to a component that holds handles are recorded only so that a commit need not
+    /// look through all its values. Once they have cost as much as that look would, they are no
+    /// longer watched: all values count as written, and further writes cost nothing.
+    [[nodiscard]] bool needs_mark(const Component& component) const noexcept {
+        constexpr std::size_t rows_per_mark = 64;
+        if (!component.records_writes || component.is_tracked) {
+            return component.records_writes;
+        }
+        if (is_all_written(component.id)) {
+            return false;
+        }
+        // These pair with nothing: a count that misses a few only moves the moment of the change.
+        std::atomic<std::size_t>& marks = marks_[index(component.id)];
+        const std::size_t count = marks.load(std::memory_order_relaxed) + 1;
+        marks.store(count, std::memory_order_relaxed);
+        if (count > entities.size() / rows_per_mark + tables.size()) {
+            is_unwatched_[index(component.id)] = true;
+        }
+        return true;
+    }
+
     void mark_entities(const Table& table, const Component& component, Row first, std::size_t count,
                        Tick tick) const noexcept {
         if (component.is_tracked && count > 0) {
@@ -223,7 +260,9 @@ private:
 
     MemoryPool* pool_; ///< For the sets of rows that it returns.
     mutable std::atomic<std::uint64_t> clock_ = 1;
-    mutable std::vector<std::atomic<Tick>> latest_writes_; ///< By component.
+    mutable std::vector<std::atomic<Tick>> latest_writes_; ///< These three are by component.
+    mutable std::vector<std::atomic<bool>> is_unwatched_;
+    mutable std::vector<std::atomic<std::size_t>> marks_; ///< Since a commit last looked.
 };
 
 } // namespace weft::detail

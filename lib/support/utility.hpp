@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/function_ref.hpp>
 #include <weft/error.hpp>
 
 #include <chrono>
@@ -71,27 +72,6 @@ template <class Enum>
 constexpr std::size_t index(Enum value) {
     return static_cast<std::size_t>(value);
 }
-
-template <class Signature>
-class FunctionRef;
-
-/// A borrowed callable, for parameters only. Unlike std::function it never allocates.
-template <class R, class... Args>
-class FunctionRef<R(Args...)> {
-public:
-    template <class Fn>
-        requires(!std::is_same_v<Fn, FunctionRef>)
-    FunctionRef(const Fn& fn)
-        : target_(&fn), call_([](const void* target, Args... args) -> R {
-              return (*static_cast<const Fn*>(target))(std::forward<Args>(args)...);
-          }) {}
-
-    R operator()(Args... args) const { return call_(target_, std::forward<Args>(args)...); }
-
-private:
-    const void* target_;
-    R (*call_)(const void*, Args...);
-};
 
 /// For several things that must all be tried, whichever of them throw.
 class FirstError {

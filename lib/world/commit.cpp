@@ -13,9 +13,8 @@ namespace weft::detail {
 namespace {
 
 void refuse_expired_members() {
-    throw Error(
-        "weft: a declared member or a message held a provisional handle that had expired, and "
-        "the commit has made it null; resolve a handle from insert after its commit");
+    throw Error("weft: a member or a message held a provisional handle that had expired, and "
+                "the commit has made it null; resolve a handle from insert after its commit");
 }
 
 enum class Buffers : bool { all, local };

@@ -142,7 +142,7 @@ World Builder::build() const {
                                             detail::default_source<Time>());
     }
     time->name = "weft.time";
-    time->codec = detail::Plain::codec<Time, true>();
+    time->codec = detail::unstated_codec<Time>;
     return World(std::make_unique<detail::Core>(description));
 }
 

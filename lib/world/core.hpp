@@ -9,6 +9,7 @@
 #include "world/draws.hpp"
 #include "world/levels.hpp"
 #include "world/lineage.hpp"
+#include "world/memories.hpp"
 #include "world/observers.hpp"
 #include "world/postponed.hpp"
 #include "world/references.hpp"
@@ -101,7 +102,7 @@ struct Core : NonCopyable {
     // Change in structural calls, apart from the values of components and resources.
     Resources resources;
     const References references;
-    Tick last_settled{}; ///< When a commit last looked for provisional handles.
+    LastSettling last_settling;
     ProvisionalMap provisional_map;
     Observers observers;
     Time* time = nullptr; ///< The resource.
@@ -115,6 +116,8 @@ struct Core : NonCopyable {
     /// From a restore to a point within a frame, until a schedule has taken that up.
     std::optional<FramePosition> unfinished_frame;
     CursorRegistry cursors;
+    /// What a file holds of schedules and steps that have not been made yet. Mostly null.
+    std::shared_ptr<const Memories> unclaimed_memories;
     LevelCache level_cache;
     World* owner = nullptr; ///< Wherever that has been moved.
 

@@ -77,14 +77,15 @@ void refuse(std::string_view name, const CallbackContext& callback) {
                     callback.structural_call +
                     " was copying, moving or destroying; these may stage, and call nothing else");
     }
-    throw Error(
-        "weft: " + call + " was called inside the closure " +
-        (callback.closure->dense != nullptr ? describe(*callback.closure) : "of Field::update") +
-        (callback.structural_call != nullptr ? std::string(" of ") + callback.structural_call
-                                             : "") +
-        ", which holds a claim. To change entities, stage the change for the next "
-        "insert_all (staging is lock-free); to reach other entities or a resource, take a "
-        "View or a Res");
+    throw Error("weft: " + call + " was called inside the closure " +
+                (callback.closure->dense != nullptr ? signature_of(*callback.closure)
+                                                    : "of Field::update") +
+                (callback.structural_call != nullptr
+                     ? std::string(" of ") + callback.structural_call
+                     : "") +
+                ", which holds a claim. To change entities, stage the change for the next "
+                "insert_all (staging is lock-free); to reach other entities or a resource, take a "
+                "View or a Res");
 }
 
 namespace {
@@ -108,8 +109,7 @@ Access access_for_reading(const Core& core, bool visits_handles) {
     core.channels.ids().for_each([&](ComponentId id) { access.wide->resources.add(id, true); });
     if (visits_handles) {
         for (const Component& type : core.registry->all()) {
-            access.wide->components.add(type.id,
-                                        core.references.any_in(ComponentMask::of(type.id)));
+            access.wide->components.add(type.id, !type.references.empty());
         }
         for (const Component& type : core.registry->relations().all()) {
             access.wide->relations.add(type.id, !core.references.empty());

@@ -39,7 +39,7 @@ Access hook_access(Core& core, const Hook& hook) {
     return access;
 }
 
-HookKind kind_of(const Core& core, const Hook& hook, const Access& access) {
+HookKind hook_kind(const Core& core, const Hook& hook, const Access& access) {
     if (core.component(*hook.component).is_local()) {
         return HookKind::outside; // No snapshot has what made it run.
     }
@@ -98,7 +98,7 @@ struct Observers::BoundHook {
     BoundHook(Core& core, const Hook& hook)
         : closure(hook.closure), pass(core, {hook.kernel, static_cast<std::byte*>(closure.get())},
                                       Threading::serial, hook_access(core, hook)),
-          kind(kind_of(core, hook, pass.access())) {}
+          kind(hook_kind(core, hook, pass.access())) {}
 
     std::shared_ptr<void> closure;
     Pass pass;
@@ -135,7 +135,8 @@ void Observers::bind_hooks(Core& core, const WorldDescription& description) {
                         }
                     });
             } else if (kind == HookKind::both && mixed_hook_.empty()) {
-                mixed_hook_ = call + ('<' + type_name(component) + "> ") + describe(*hook.kernel);
+                mixed_hook_ =
+                    call + ('<' + type_name(component) + "> ") + signature_of(*hook.kernel);
             }
         }
     };
@@ -392,6 +393,16 @@ void HookQueue::run_gains() {
 
 // The insides of `Changes` and `Removals`.
 
+namespace {
+
+void note_use(const Core& core, Cursor& cursor) {
+    if (core.threads.current().frame_world == &core && !core.frame->is_local()) {
+        cursor.is_used_by_frames = true;
+    }
+}
+
+} // namespace
+
 void require_tracked(const Core& core, const ComponentType& type) {
     if (const Component& component = core.component(type);
         !core.registry->tracked().has(component.id)) {
@@ -404,6 +415,7 @@ std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type, bo
     require_tracked(core, type);
     Cursor start;
     start.is_local = is_local;
+    start.changes_of = core.registry->id_of(type);
     return core.cursors.add(start);
 }
 
@@ -426,6 +438,7 @@ IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor) {
         SetState::make(core, core.storage().changed_rows(id, cursor.last_look, access.without));
     // The claim keeps writers out until the clock has moved on, so their ticks will be later.
     cursor.last_look = core.storage().advance_clock();
+    note_use(core, cursor);
     return changed;
 }
 
@@ -443,6 +456,7 @@ std::vector<Entity> take_removals(const Core& core, Cursor& cursor) {
     const StructureReadLock read_lock(core, "Removals::take");
     const auto lock = core.cursors.lock();
     std::vector<Entity> taken = std::exchange(cursor.entities, {});
+    note_use(core, cursor);
     cursor.count_bytes();
     return taken;
 }

@@ -13,8 +13,10 @@
 
 namespace weft::detail {
 
+struct Memories;
+
 /// An object outside the world, such as a schedule or a StateStack, whose state the world's
-/// snapshots keep. Its calls come within a structural call or a ReadingCall.
+/// snapshots and files keep. Its calls come within a structural call or a ReadingCall.
 class Recorded {
 public:
     [[nodiscard]] virtual std::shared_ptr<const void> record() = 0;
@@ -24,6 +26,13 @@ public:
         return state;
     }
     virtual void rewind(const std::shared_ptr<const void>& prepared) noexcept = 0;
+
+    /// For a file: adds its state.
+    virtual void remember(Core& core, Memories& memories) = 0;
+    /// Takes its state out of what a file held, and returns what `rewind` takes, or null if the
+    /// file has none. Throws Error, with no prefix, if the state does not fit.
+    [[nodiscard]] virtual std::shared_ptr<const void> prepare_load(Core& core,
+                                                                   Memories& memories) = 0;
 
 protected:
     ~Recorded() = default;
@@ -39,9 +48,14 @@ struct Cursor {
     /// The members that a restore has taken from a local system, whose `on_remove` is still due.
     std::vector<Entity> departed;
 
-    bool is_local = false;                  ///< Whether a restore leaves it where it is.
-    std::optional<ComponentId> removals_of; ///< If it is the log of a Removals.
-    std::weak_ptr<Recorded> recorded;       ///< If it stands for one.
+    bool is_local = false; ///< Whether a restore leaves it where it is.
+    /// Whether a frame of the simulation has used this Changes or Removals. A load rewinds only
+    /// those: any other keeps something outside in step, and must learn of all that the load does.
+    bool is_used_by_frames = false;
+    std::optional<ComponentId> removals_of;    ///< If it is the log of a Removals.
+    std::optional<ComponentId> changes_of;     ///< If it is that of a Changes.
+    std::optional<std::uint64_t> shuffle_seed; ///< If it is that of a shuffled query.
+    std::weak_ptr<Recorded> recorded;          ///< If it stands for one.
 
     /// After `entities` has changed. Other threads read the result for `stats`.
     void count_bytes() {

@@ -202,7 +202,7 @@ void Pass::abandon(ThreadCommands& caller) noexcept { // NOLINT(misc-no-recursio
 ThreadState& ClaimedPass::check_caller(const Core& core, const Kernel& kernel) {
     ThreadState& caller = core.threads.current();
     if (caller.callback != nullptr) {
-        refuse("a pass over " + describe(kernel), *caller.callback);
+        refuse("a pass over " + signature_of(kernel), *caller.callback);
     }
     return caller;
 }

@@ -34,6 +34,7 @@ void ProvisionalMap::note_births(bool is_local) noexcept {
     constexpr std::size_t most_local_commits = 10'000;
     local_commits_ += is_local ? 1 : 0;
     has_births_ |= !is_local;
+    recent_turns_ = 2;
     if (local_commits_ > most_local_commits && current_.entries.size() > most_local_commits) {
         has_births_ = true;
         end_turn();
@@ -41,6 +42,7 @@ void ProvisionalMap::note_births(bool is_local) noexcept {
 }
 
 void ProvisionalMap::end_turn() noexcept {
+    recent_turns_ = std::max(recent_turns_ - 1, 0);
     if (!std::exchange(has_births_, false)) {
         return;
     }
@@ -81,7 +83,7 @@ std::size_t ProvisionalMap::bytes() const {
 std::string why_unusable(const ProvisionalMap& map, Entity provisional) {
     return map.has_expired(provisional)
                ? "has expired; to keep a handle from insert, resolve it after its commit, or put "
-                 "it in a member declared with Builder::refs"
+                 "it in a member of a component or resource"
                : "has not been committed; call insert_all first, or stage the change";
 }
 

@@ -46,12 +46,22 @@ public:
     /// since the map would otherwise grow without end.
     void note_births(bool is_local) noexcept;
 
-    [[nodiscard]] bool has_births() const { return has_births_; }
+    /// Whether this turn or the one before has created entities.
+    [[nodiscard]] bool is_recent() const { return recent_turns_ > 0; }
+
+    [[nodiscard]] bool empty() const {
+        return current_.entries.empty() && previous_.entries.empty();
+    }
 
     void end_turn() noexcept;
 
     /// For a world that has been replaced: no handle before this serial means anything.
-    void expire_before(Serial serial) noexcept { expired_before_ = serial; }
+    void expire_before(Serial serial) noexcept { expired_before_ = foreign_before_ = serial; }
+
+    /// Whether an expired handle is from before the world was replaced.
+    [[nodiscard]] bool is_foreign(Entity provisional) const {
+        return serial_of(provisional) < foreign_before_;
+    }
 
     /// Null unless the map has it.
     [[nodiscard]] Entity find(Entity provisional) const noexcept;
@@ -83,6 +93,8 @@ private:
     Turn current_;
     Turn previous_;
     Serial expired_before_{};
+    Serial foreign_before_{};
+    int recent_turns_ = 0;
     std::size_t local_commits_ = 0; ///< In this turn.
     bool has_births_ = false;
 };

@@ -62,7 +62,7 @@ public:
     GivenQuery(const Core& core, const PassArguments& arguments, const Kernel& kernel)
         : query_(arguments.query != nullptr ? arguments.query : &Pass::everything) {
         if (arguments.with != nullptr) {
-            const auto taker = [&] { return "the pass over " + describe(kernel); };
+            const auto taker = [&] { return "the pass over " + signature_of(kernel); };
             query_ = &keys_.emplace();
             keys_->with = core.own_mask(*arguments.with, taker);
             keys_->without = core.own_mask(*arguments.without, taker);
@@ -74,7 +74,7 @@ public:
     /// Throws Error if it has a positive key, and that lacks what the closure requires.
     void require_complete(const Core& core, const Pass& pass) const {
         if (keys_ && pass.access().with != keys_->with) {
-            throw Error("weft: the closure " + describe(pass.kernel().kernel()) + " requires " +
+            throw Error("weft: the closure " + signature_of(pass.kernel().kernel()) + " requires " +
                         core.registry->names(pass.access().with - keys_->with) +
                         ", which the positive key lacks; add it to the key, or take a pointer to "
                         "make it optional");
@@ -121,7 +121,7 @@ void run_claimed(Core& core, const PassArguments& arguments, Closure closure) {
 }
 
 void mark_written(const ViewBinding& binding, Entity entity) noexcept {
-    if (binding.checks_writes) {
+    if (!binding.directory->may_write(*binding.ids, binding.write_check)) {
         const Storage& storage = binding.core->storage();
         const Location at = *storage.entities.find(entity);
         storage.mark_written(storage.tables[at.table], (*binding.core->registry)[*binding.ids],

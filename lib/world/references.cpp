@@ -1,5 +1,6 @@
 #include "world/references.hpp"
 
+#include "types/handles.hpp"
 #include "world/core.hpp"
 
 #include <algorithm>
@@ -9,13 +10,9 @@ namespace weft::detail {
 
 namespace {
 
-std::vector<ReferenceField> fields_of(const ComponentType& type,
-                                      const WorldDescription& description) {
-    std::vector<ReferenceField> fields;
-    std::ranges::copy_if(
-        description.references, std::back_inserter(fields),
-        [&](const ReferenceField& field) { return same_type(*field.owner, type); });
-    return fields;
+bool is_any_out(const Core& core) {
+    return core.provisional_map.is_recent() ||
+           core.last_settling.next_serial != core.queue->next_serial();
 }
 
 void require_owner(const ReferenceField& field, const Registry& components,
@@ -87,16 +84,17 @@ class References::Settling {
 public:
     explicit Settling(Core& core)
         : storage_(&core.storage()), provisional_map_(&core.provisional_map),
-          queue_(core.queue.get()), any_expired_(&core.references.any_expired_) {}
+          queue_(core.queue.get()), references_(&core.references) {}
 
     Entity operator()(Entity provisional) const {
         const Entity real = provisional_map_->find(provisional);
         if (!real && queue_->is_pending(serial_of(provisional))) {
-            any_left = true;
+            references_->any_left_ = any_left = true;
             return provisional;
         }
-        if (!real && provisional_map_->has_expired(provisional)) {
-            *any_expired_ = true;
+        if (!real && provisional_map_->has_expired(provisional) &&
+            !provisional_map_->is_foreign(provisional)) {
+            references_->any_expired_ = true;
         }
         any_changed = true;
         return real;
@@ -109,7 +107,10 @@ public:
     void mark(const Table& table, const Component& component, Row first, Tick ended,
               bool& is_any_left_in_block) const {
         is_any_left_in_block |= any_left;
-        if (any_left || any_changed) {
+        if (any_left) {
+            storage_->note_mark(component.id);
+        }
+        if (any_left || (any_changed && component.is_tracked)) {
             storage_->mark_written(table, component, first, 1,
                                    is_any_left_in_block ? storage_->now() : ended);
         }
@@ -122,7 +123,7 @@ private:
     const Storage* storage_;
     const ProvisionalMap* provisional_map_;
     const CommandQueue* queue_;
-    std::atomic<bool>* any_expired_;
+    const References* references_;
 };
 
 References::References(const Registry& components, const Registry& resources,
@@ -131,23 +132,27 @@ References::References(const Registry& components, const Registry& resources,
         require_owner(field, components, description);
     }
     for (const Component& component : components.all()) {
-        if (!fields_.emplace_back(fields_of(component, description)).empty() &&
-            !component.is_tag()) {
+        if (!component.references.empty()) {
             components_.push_back(component.id);
         }
     }
     for (const Component& type : components.relations().all()) {
-        if (Fields fields = fields_of(type, description); !fields.empty() && !type.is_tag()) {
-            relations_.push_back({type.id, std::move(fields)});
+        if (!type.references.empty()) {
+            relations_.push_back({type.id, type.references});
         }
     }
     for (const ResourceSource& source : description.resources) {
-        Resource resource{
-            resources.id_of(*source.type), fields_of(*source.type, description), nullptr, {}};
+        const Component& type = resources[resources.id_of(*source.type)];
+        Resource resource{type.id, type.references};
         if (const ChannelType* const channel = source.channel) {
-            resource.payload_fields = fields_of(*channel->payload, description);
+            if (type.layout->has_handles) { // The channel knows which messages are new.
+                resource.fields.erase(resource.fields.begin());
+            }
+            resource.payload_fields = reference_fields(
+                *channel->payload, make_layout(channel->outline_payload), description.references);
             if (channel->has_handles || !resource.payload_fields.empty()) {
                 resource.channel = channel;
+                has_channels_ = true;
             }
         }
         if (!resource.fields.empty() || resource.channel != nullptr) {
@@ -156,9 +161,15 @@ References::References(const Registry& components, const Registry& resources,
     }
 }
 
-void References::rename_fields(ComponentId id, std::byte* values, std::size_t count,
-                               HandleMap map) const noexcept {
-    rename_all(fields_[index(id)], values, count, map);
+bool References::may_change(const Core& core) const {
+    return has_channels_ || (!empty() && is_any_out(core));
+}
+
+bool References::may_be_unsettled(const Core& core, const Component& component) {
+    const Storage& storage = core.storage();
+    return !component.references.empty() && !core.provisional_map.empty() &&
+           (storage.is_all_written(component.id) ||
+            storage.latest_write(component.id) > core.last_settling.tick);
 }
 
 void References::Resource::rename(const Resources& resources, HandleMap map) const noexcept {
@@ -170,8 +181,8 @@ void References::Resource::rename(const Resources& resources, HandleMap map) con
 
 void References::rename(const Component& component, std::byte* values, std::size_t count,
                         HandleMap map) const noexcept {
-    rename_once(fields_[index(component.id)].size(), map,
-                [&](HandleMap step) { rename_fields(component.id, values, count, step); });
+    rename_once(component.references.size(), map,
+                [&](HandleMap step) { rename_all(component.references, values, count, step); });
 }
 
 const References::Relation* References::find(const LinkTable& links) const noexcept {
@@ -205,7 +216,7 @@ void References::rename(const LinkTable& links, std::byte* value, HandleMap map)
 
 void References::visit(const Component& component, std::byte* values, std::size_t count,
                        FunctionRef<void(Entity)> visit) const {
-    visit_each(visit, [&](HandleMap map) { rename_fields(component.id, values, count, map); });
+    visit_each(visit, [&](HandleMap map) { rename_all(component.references, values, count, map); });
 }
 
 void References::visit(const LinkTable& links, std::byte* value,
@@ -227,11 +238,13 @@ bool References::settle_written(Core& core) const noexcept {
     if (empty()) {
         return true;
     }
-    if (!components_.empty()) {
+    const bool looks = is_any_out(core);
+    const Serial next_serial = core.queue->next_serial();
+    if (looks && !components_.empty()) {
         settle_blocks(core);
     }
     for (const Relation& relation : relations_) {
-        if (relation.is_unsettled) {
+        if (looks && relation.is_unsettled) {
             const Settling settling(core);
             rename_all(relation.fields, core.storage().relations[index(relation.id)],
                        settling.map());
@@ -239,43 +252,54 @@ bool References::settle_written(Core& core) const noexcept {
         }
     }
     for (const Resource& resource : resources_) {
-        ResourceWrites& writes = core.resources.writes(resource.id);
-        if (resource.channel == nullptr && !writes.recent && !writes.unseen) {
-            continue;
-        }
-        const Settling settling(core);
-        resource.rename(core.resources, settling.map());
-        if (writes.recent != settling.any_left) {
-            writes.recent = settling.any_left;
-        }
-        if (resource.channel != nullptr) {
-            resource.channel->finish(core.resources.value(resource.id), settling.any_changed,
-                                     !settling.any_left);
+        const ResourceWrites& writes = core.resources.writes(resource.id);
+        if (resource.channel != nullptr || (looks && (writes.recent || writes.unseen))) {
+            settle_resource(core, resource);
         }
     }
+    if (any_left_ && any_left_.exchange(false)) {
+        core.last_settling.next_serial.reset();
+    } else if (looks) {
+        core.last_settling.next_serial = next_serial;
+    }
     return !any_expired_ || !any_expired_.exchange(false);
+}
+
+void References::settle_resource(Core& core, const Resource& resource) const noexcept {
+    const Settling settling(core);
+    resource.rename(core.resources, settling.map());
+    if (ResourceWrites& writes = core.resources.writes(resource.id);
+        writes.recent != settling.any_left) {
+        writes.recent = settling.any_left;
+    }
+    if (resource.channel != nullptr) {
+        resource.channel->finish(core.resources.value(resource.id), settling.any_changed,
+                                 !settling.any_left);
+    }
 }
 
 void References::settle_blocks(Core& core) const noexcept {
     const Storage& storage = core.storage();
     const Tick ended = storage.advance_clock();
-    const Tick since = std::exchange(core.last_settled, ended);
+    const Tick since = std::exchange(core.last_settling.tick, ended);
     for (const ComponentId id : components_) {
-        if (storage.latest_write(id) <= since) {
+        const bool is_all_written = storage.is_all_written(id);
+        if (!is_all_written && storage.latest_write(id) <= since) {
             continue;
         }
+        storage.watch(id);
         const Component& component = (*core.registry)[id];
         const auto settle_rows = [&](const Table& table, Row first, std::size_t count,
                                      bool& is_any_left) {
             const std::size_t step = component.is_tracked ? 1 : count;
             for (Row row = first; row < first + count; row = row + step) {
                 const Settling settling(core);
-                rename_fields(id, table.place(component, row), step, settling.map());
+                rename_all(component.references, table.place(component, row), step, settling.map());
                 settling.mark(table, component, row, ended, is_any_left);
             }
         };
         storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
-            if (page.change_tick() > since) {
+            if (is_all_written || page.change_tick() > since) {
                 bool is_any_left = false;
                 page.members().for_each_run([&](Row first, std::size_t count) {
                     settle_rows(table, first, count, is_any_left);
@@ -284,7 +308,8 @@ void References::settle_blocks(Core& core) const noexcept {
         });
         for (const Table* table : storage.tables.having(id)) {
             const auto is_written = [&](std::size_t block) {
-                return table->change_ticks().latest(id, Row{} + block * block_rows) > since;
+                return is_all_written ||
+                       table->change_ticks().latest(id, Row{} + block * block_rows) > since;
             };
             const auto settle = [&](std::size_t block) {
                 if (!is_written(block)) {
@@ -322,12 +347,13 @@ Serial References::first_unused_serial(const Core& core) const noexcept {
     };
     const HandleMap map(note, provisional_bit);
     for (const ComponentId id : components_) {
+        const std::span<const ReferenceField> fields = (*core.registry)[id].references;
         for (const Table* table : core.storage().tables.having(id)) {
-            rename_fields(id, table->data(id), table->size(), map);
+            rename_all(fields, table->data(id), table->size(), map);
         }
         core.storage().tables.for_each_page(id, [&](const Table& /*table*/, const Page& page) {
             page.for_each_run([&](std::byte* values, std::size_t count) {
-                rename_fields(id, values, count, map);
+                rename_all(fields, values, count, map);
             });
         });
     }

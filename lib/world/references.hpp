@@ -1,11 +1,15 @@
 #pragma once
 
-// The handles that `Builder::refs` declares, and those in channels.
+// The handles in components, resources, the values of links, and messages.
 //
 // A provisional handle can be written anywhere before the commit that creates its entity. So a
 // component that holds handles has change ticks as a tracked one does, and each commit looks
 // through the blocks that have been written since the last. A resource and a relation have a flag
 // for the same purpose, and a channel a count of the items that have been looked at.
+//
+// A commit looks only while a provisional handle is *out*: from its `insert` to the end of the turn
+// after that of its commit. Until then the ticks and flags pile up. A handle that is written later
+// still stands for its entity, and the commit that would make it expire has one out, and so looks.
 
 #include "world/provisional_map.hpp"
 #include "world/sets.hpp"
@@ -16,6 +20,13 @@
 
 namespace weft::detail {
 
+/// When a commit last looked for provisional handles.
+struct LastSettling {
+    Tick tick{};
+    /// That of the next entity to be staged. Nothing, if a handle was left for a later commit.
+    std::optional<Serial> next_serial = Serial{};
+};
+
 class References {
 public:
     /// Throws Error if a type is not registered.
@@ -25,6 +36,12 @@ public:
     [[nodiscard]] bool empty() const {
         return components_.empty() && resources_.empty() && relations_.empty();
     }
+
+    /// Whether a commit with nothing staged might replace a handle.
+    [[nodiscard]] bool may_change(const Core& core) const;
+
+    /// Whether values of the component may hold a provisional handle that has been committed.
+    [[nodiscard]] static bool may_be_unsettled(const Core& core, const Component& component);
 
     /// Whether any of these components holds handles.
     [[nodiscard]] bool any_in(const ComponentMask& mask) const {
@@ -85,8 +102,8 @@ private:
 
         ComponentId id;
         Fields fields;
-        const ChannelType* channel; ///< Null unless its items hold handles.
-        Fields payload_fields;
+        const ChannelType* channel = nullptr; ///< Null unless its items hold handles.
+        Fields payload_fields = {};
     };
 
     struct Relation {
@@ -99,15 +116,15 @@ private:
     /// Null unless its values hold handles.
     [[nodiscard]] const Relation* find(const LinkTable& links) const noexcept;
     void look_at_link_value(const LinkTable& links, std::byte* value) const noexcept;
-    void rename_fields(ComponentId id, std::byte* values, std::size_t count,
-                       HandleMap map) const noexcept;
     void settle_blocks(Core& core) const noexcept;
+    void settle_resource(Core& core, const Resource& resource) const noexcept;
 
-    std::vector<Fields> fields_;          ///< By component.
-    std::vector<ComponentId> components_; ///< Those that have any.
+    std::vector<ComponentId> components_; ///< Those that hold handles.
     std::vector<Resource> resources_;
     std::vector<Relation> relations_;
-    mutable std::atomic<bool> any_expired_ = false; ///< In the running commit.
+    bool has_channels_ = false;
+    mutable std::atomic<bool> any_expired_ = false; ///< These two are of the running commit.
+    mutable std::atomic<bool> any_left_ = false;
 };
 
 } // namespace weft::detail

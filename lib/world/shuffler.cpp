@@ -21,7 +21,7 @@ public:
 class SeededShuffler final : public Shuffler {
 public:
     SeededShuffler(Core& core, std::uint64_t seed)
-        : cursors_(&core.cursors), cursor_(core.cursors.add()), seed_(seed) {}
+        : cursors_(&core.cursors), cursor_(core.cursors.add(start_for(seed))), seed_(seed) {}
 
     [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
         std::vector<std::uint32_t> places = storage_order(pass);
@@ -32,6 +32,12 @@ public:
     [[nodiscard]] bool draws() const override { return false; }
 
 private:
+    static Cursor start_for(std::uint64_t seed) {
+        Cursor start;
+        start.shuffle_seed = seed;
+        return start;
+    }
+
     [[nodiscard]] std::uint64_t next_use() const {
         const auto lock = cursors_->lock();
         return cursor_->uses++;

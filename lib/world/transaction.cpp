@@ -553,7 +553,7 @@ void Transaction::apply_transfers() noexcept {
         storage_->move_trivial(*transfer.to, *transfer.from, moves);
     });
     for (const Transfer& transfer : transfers_) {
-        if (RowMoves buffer; has_rest(*transfer.from)) {
+        if (RowMoves buffer; storage_->has_rest(*transfer.from)) {
             move_rest(*transfer.to, *transfer.from, moves_of(transfer, buffer));
         }
         transfer.to->set_size(transfer.to->size() + transfer.block->count);
@@ -621,7 +621,7 @@ void Transaction::apply_swap_removes() noexcept {
 
     for (const Removal& removal : removals_) {
         const SwapRemovePlan& plan = swap_removes_[removal.plan];
-        if (!has_rest(plan.table())) {
+        if (!storage_->has_rest(plan.table())) {
             continue;
         }
         if (removal.dying != nullptr) {

@@ -126,6 +126,7 @@ void Transaction::apply_replacement() noexcept {
         storage_->tables.clear();
         storage_->tables.swap(other_storage_->tables);
         storage_->entities.adopt(other_storage_->entities.adopt({}));
+        storage_->set_clock(storage_->now());
     }
     storage_->entity_ticks.assign(copy_ != nullptr ? &copy_->entity_ticks : nullptr,
                                   storage_->now());

@@ -30,14 +30,21 @@ else()
     list(REMOVE_ITEM pages ${manual}/tutorial.md)
 endif()
 
+# Builds the C++ block of that number, and checks that it prints the text block of that number.
+function(page_prints page name program output)
+    add_custom_command(OUTPUT ${name}.cpp
+        COMMAND ${snippets} block ${manual}/${page}.md cpp ${program} > ${name}.cpp
+        DEPENDS ${snippets} ${manual}/${page}.md)
+    weft_program(weft-test-${name} ${name}.cpp)
+    weft_test(docs.${name}
+        ${snippets} prints ${manual}/${page}.md ${output} $<TARGET_FILE:weft-test-${name}>)
+endfunction()
+
 foreach(number RANGE 4)
-    add_custom_command(OUTPUT recipe_${number}.cpp
-        COMMAND ${snippets} block ${manual}/recipes.md cpp ${number} > recipe_${number}.cpp
-        DEPENDS ${snippets} ${manual}/recipes.md)
-    weft_program(weft-test-recipe-${number} recipe_${number}.cpp)
-    weft_test(docs.recipe_${number}
-        ${snippets} prints ${manual}/recipes.md ${number} $<TARGET_FILE:weft-test-recipe-${number}>)
+    page_prints(recipes recipe-${number} ${number} ${number})
 endforeach()
+page_prints(snapshots second-version 1 0)
+page_prints(members members 0 0)
 
 get_directory_property(programs BUILDSYSTEM_TARGETS)
 weft_build_with(for_checks ${programs})

@@ -17,4 +17,4 @@ prompt=$(hash_of --delay 0 --threads 1)
 [ "$(hash_of --delay 0 --seed 2)" != "$prompt" ]
 [[ $(play --delay 0) == *" rollbacks=0 "* ]]
 [[ $(play --delay 8 --steady) =~ \ rollbacks=1[0-9][0-9]\ desyncs=0\ hash=$prompt ]]
-[[ $(play --inject-desync) =~ after\ 30\ ticks:\ health\ of\ entity\ .*desyncs=[1-9] ]]
+[[ $(play --inject-desync) =~ after\ 30\ ticks:\ health.left\ of\ entity\ .*desyncs=[1-9] ]]

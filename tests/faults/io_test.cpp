@@ -76,9 +76,47 @@ TEST_CASE("a restore that fails rewinds no closure, switch or state, and runs no
     CHECK(failures > 3);
 }
 
+TEST_CASE_METHOD(Folder, "a load that fails leaves systems, switches, readers and states alone") {
+    const auto play = [](Campaign& campaign) {
+        campaign.states.run(frame_time);
+        return weft::hash(campaign.world);
+    };
+    const auto make_later = [&] {
+        auto campaign = make_campaign(1);
+        play(*campaign);
+        campaign->states.pop();
+        campaign->states.push(campaign->march);
+        return campaign;
+    };
+    const auto saved = make_campaign(1);
+    weft::save(saved->world, file);
+    const std::uint64_t if_loaded = play(*saved);
+    const std::uint64_t if_not = play(*make_later());
+
+    long failures = 0;
+    for (long n = 0, reached = 1; reached != 0; n += 1 + n / 100) {
+        const auto campaign = make_later();
+        bool threw = false;
+        reached = long{with_fault(
+            n, [] { throw std::bad_alloc(); },
+            [&] {
+                try {
+                    weft::load(campaign->world, file);
+                } catch (const std::bad_alloc&) {
+                    threw = true;
+                }
+            })};
+        failures += long{threw};
+        CAPTURE(n);
+        REQUIRE(play(*campaign) == (threw ? if_not : if_loaded));
+    }
+    CHECK(failures > 10);
+}
+
 TEST_CASE_METHOD(Folder, "a restore, load or merge that fails at any allocation changes nothing") {
     const auto toggles = GENERATE(Toggles::none, Toggles::all_but_point);
-    World source = make_linked_sample(1, 12, 3, toggles);
+    World source = std::move(make_campaign(1, toggles)->world);
+    source.insert_all();
     if (GENERATE(false, true)) {
         save_in_mid_frame(source, file);
         weft::load(source, file);

@@ -109,7 +109,7 @@ std::vector<Call> calls(const std::filesystem::path& file) {
          {},
          [](Scene& s) {
              s.world.remove(weft::spawn_n(s.world, 3, [](std::size_t) { return Pos{}; }));
-             s.world.remove(weft::clone(s.world, s.subject, 3));
+             s.world.remove(weft::clone<Home>(s.world, s.subject, 3));
          }},
         {"select, small sets",
          {},
@@ -216,6 +216,14 @@ std::vector<Call> calls(const std::filesystem::path& file) {
              s.world.stage().remove(staged);
              s.world.insert_all();
          }},
+        {"a write to a handle, and a commit with none out",
+         {threads},
+         [](Scene& s) {
+             s.world.insert_all();
+             s.world.insert_all();
+             s.world.get<Home>(s.subject).door = s.props[0];
+             s.world.insert_all();
+         }},
         {"a pass that draws",
          {},
          [](Scene& s) {
@@ -277,11 +285,14 @@ void measure_scene(Dimension dimension, const char* name, std::size_t size,
     std::optional<Scene> scene;
     measure(label + "building the scene", true, [&] { scene.emplace(dimension, size); });
     for (const Call& call : calls(file)) {
-        call.make(*scene); // Tables, capacity and indexes come with the first call.
-        measure(label + call.name, std::ranges::count(call.linear_in, dimension) > 0, [&] {
+        const auto twice = [&] {
             call.make(*scene);
             call.make(*scene);
-        });
+        };
+        // Tables, capacity and indexes come with the first call. If an index keeps a block of a
+        // pool, the second call takes another.
+        twice();
+        measure(label + call.name, std::ranges::count(call.linear_in, dimension) > 0, twice);
     }
     measure(label + "destroying the scene", true, [&] { scene.reset(); });
 }

@@ -37,7 +37,8 @@ constexpr auto extra_types = []<std::size_t... N>(std::index_sequence<N...>) {
 weft::World make_world(Dimension dimension, std::size_t size, const weft::IdSet& read_by_hook) {
     weft::Builder builder;
     builder.threads(1)
-        .with<Pos>("pos", weft::plain)
+        .with<Pos>("pos")
+        .with<Home>("home")
         .with<Burn>("burn", weft::plain)
         .with<Prop>("prop", weft::plain)
         .with<Stun>("stun", weft::plain)
@@ -47,7 +48,7 @@ weft::World make_world(Dimension dimension, std::size_t size, const weft::IdSet&
         .relation<Knows>("knows", weft::plain)
         .track<Burn>()
         .track<Prop>()
-        .resource<Mail>("mail", weft::serialized)
+        .resource<Mail>("mail")
         .resource<Bids>("bids", weft::serialized);
     if (dimension == Dimension::hook_calls) {
         builder.with<Watched>("watched").on_remove<Watched>(
@@ -80,6 +81,7 @@ Scene::Scene(Dimension dimension, std::size_t size)
     props.assign(others.begin(), others.end());
     all = insert_some(dimension == Dimension::entities ? 2 * size : 100, Pos{});
     world.attach(world.iterate([](Entity e, const Pos&) { return e.bits() % 3 == 0; }), Stun{});
+    world.attach(all, Home{props[0], "Weaver's Lane"});
     frame.system("burn", [](Burn& burn) { --burn.left; });
     grow(dimension, size);
     subject = *all.begin();

@@ -52,6 +52,11 @@ struct Stun {
 struct Prop {
     int number;
 };
+/// On every entity that has a Pos.
+struct Home {
+    Entity door;
+    std::string street;
+};
 struct OwnedBy {};
 struct Knows {
     int weight;

@@ -16,9 +16,14 @@ bool read_damaged_into(std::span<const std::byte> bytes) {
     using namespace weft::detail;
     static const weft::Snapshot start =
         weft::snapshot(sample::make_linked_sample(1, 4, 1, Toggles));
-    static weft::World world = sample::builder(1, false, Toggles).build();
+    static sample::Campaign campaign(sample::builder(1, false, Toggles).build());
+    static weft::World& world = campaign.world;
     static const weft::Conversions conversions =
-        weft::Conversions().drop("gone").convert("poinu", [](double) { return sample::Point{}; });
+        weft::Conversions()
+            .drop("gone")
+            .drop("unit.nane")
+            .rename("body.nass", "body.mass")
+            .convert("poinu", [](double) { return sample::Point{}; });
     weft::restore(world, start);
     static const std::uint64_t hash = weft::hash(world);
 

@@ -13,13 +13,23 @@ using namespace sample;
 
 namespace {
 
+/// Types with no storage mode, saved and exported by their members.
+void save_campaign() {
+    const auto campaign = make_campaign(1, Toggles::all_but_point);
+    weft::World& world = campaign->world;
+    weft::save(world, "campaign.weft");
+    world.get<Unit>(world.query().with<Unit>().first()).name = "=Zo\xc3\xab, \"Jr\"";
+    weft::export_csv<weft::Entity, Unit, Body>(world.query(), "units.csv");
+    weft::export_npy<weft::Entity, Unit, Body>(world.query(), "units.npy");
+}
+
 /// A saved world, and exports of its parts.
 void save_model() {
     using Heat = weft::Field<2, float>;
     using Volume = weft::Field<3, std::int16_t>;
     weft::World world = builder(1, false, Toggles::all_but_point)
                             .resource(Heat({3, 2}), "heat", weft::serialized)
-                            .resource(Volume({2, 3, 4}), "volume", weft::serialized)
+                            .resource(Volume({2, 3, 4}), "volume")
                             .build();
     weft::Entity previous = world.spawn(Name{"first", {}});
     for (int i = 0; i < 40'100; ++i) {
@@ -93,6 +103,7 @@ int main(int argc, char** argv) {
     print_error([&] { weft::export_npy(all, "bad", {"a", "\xe9", "c", "d", "e"}, mixed); });
     print_error([&] { weft::export_npy(std::array{1, 2, 3}, "bad", {2, 2}); });
     save_model();
+    save_campaign();
 
     weft::World source = make_linked_sample(1, 12, 3);
     const std::vector<std::byte> packed = weft::pack(source, source.query().ids());

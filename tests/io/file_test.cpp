@@ -85,10 +85,64 @@ TEST_CASE("the second format opens, whole") {
     CHECK(future_of(world) == future_of(fresh));
 }
 
+TEST_CASE("the first two formats open in a program that has dropped plain and refs") {
+    const bool is_second = GENERATE(false, true);
+    weft::Builder builder;
+    builder.with<Point>("point").with<Name>("name", weft::serialized).with<Target>("target");
+    builder.with<Cache>("cache", weft::transient).with<Flag>().with<Sketch>("sketch", weft::local);
+    builder.relation<Name>("letter", weft::serialized)
+        .relation<Point>("offset", {.symmetric = true});
+    builder.relation<Cache>("cached", weft::transient);
+    builder.relation<Owner>({.exclusive = true, .acyclic = true, .remove_with_target = true});
+    builder.resource<Score>("score").resource<Mail>("mail", weft::serialized);
+    if (is_second) {
+        builder.toggled<Name>().toggled<Target>().toggled<Cache>().toggled<Flag>();
+    }
+    World world = builder.build();
+    weft::load(world,
+               is_second ? WEFT_TEST_DIR "/io/format-2.weft" : WEFT_TEST_DIR "/io/format-1.weft");
+    World fresh =
+        is_second ? make_linked_sample(1, 12, 3, Toggles::all_but_point) : make_sample(1, 12, 3);
+    CHECK_FALSE(weft::diff(world, fresh));
+    CHECK(future_of(world) == future_of(fresh));
+}
+
+TEST_CASE("an older format has no members, so a type that has changed needs its old definition") {
+    struct Swapped {
+        float y, x;
+    };
+    const auto load = [](World& world, const weft::Conversions& conversions) {
+        weft::load(world, WEFT_TEST_DIR "/io/format-1.weft",
+                   weft::Conversions(conversions).drop("name").drop("score"));
+    };
+    World wider = later_release().with<Point3>("point").build();
+    check_error([&] { load(wider, {}); }, {"'point'", "size of 8", "size of 12"});
+
+    World world = later_release().with<Swapped>("point").build();
+    load(world, weft::Conversions().convert("point", [](Point p) { return Swapped{p.y, p.x}; }));
+    CHECK(world.query().collect([](const Swapped& p) { return p.x; }) ==
+          make_sample(1, 12, 3).query().collect([](const Point& p) { return p.x; }));
+}
+
+TEST_CASE("the third format opens, whole") {
+    Campaign loaded(sample::builder(thread_count(), true, Toggles::all_but_point).build());
+    weft::load(loaded.world, WEFT_TEST_DIR "/io/format-3.weft");
+    const std::unique_ptr<Campaign> fresh = make_campaign(1, Toggles::all_but_point);
+    for (int frame = 0; frame < 4; ++frame) {
+        CHECK_FALSE(weft::diff(loaded.world, fresh->world));
+        loaded.states.run(frame_time);
+        fresh->states.run(frame_time);
+    }
+    CHECK(loaded.world.query().with<Unit>().count() == 7);
+    CHECK(future_of(loaded.world) == future_of(fresh->world));
+}
+
 TEST_CASE_METHOD(Folder, "a file that is cut or changed anywhere is refused, and changes nothing") {
-    weft::save(GENERATE(false, true) ? make_linked_sample(1, 12, 3, Toggles::all_but_point)
-                                     : make_sample(1, 12, 3),
-               file);
+    if (GENERATE(false, true)) {
+        weft::save(make_campaign(1, Toggles::all_but_point)->world, file);
+    } else {
+        weft::save(make_sample(1, 12, 3), file);
+    }
     const std::string whole = contents();
     World world = make_sample(thread_count(), 5, 1);
     const IdSet held = everyone(world);
@@ -137,7 +191,6 @@ TEST_CASE_METHOD(Folder, "a type that is unknown or has changed is named, and ca
     check_error(load, {"'name'", "unknown"});
     conversions.convert(
         "name", [](const Name& name) { return Label{name.text.size()}; }, weft::serialized);
-    check_error(load, {"'point'", "size of 8", "size of 12"});
     conversions.convert("point", [](Point p) { return Point3{p.x, p.y, -1}; });
     check_error(load, {"resource 'score'", "unknown"});
     conversions.convert("score", [](Score score) { return double(score.points); });
@@ -150,6 +203,7 @@ TEST_CASE_METHOD(Folder, "a type that is unknown or has changed is named, and ca
     CHECK(world.resource<double>() == double(old.resource<Score>().points));
     for (const Entity e : old.query().with<Point, Name>().ids()) {
         CHECK(world.get<Point3>(e).y == old.get<Point>(e).y);
+        CHECK(world.get<Point3>(e).z == -1);
         CHECK(world.get<Label>(e).length == old.get<Name>(e).text.size());
     }
 
@@ -173,7 +227,7 @@ TEST_CASE_METHOD(Folder, "a save that fails leaves the old file whole, and nothi
     const std::string old = contents();
     const World large = make_sample(1, 20'000, 0);
 
-    check_error([&] { weft::save(make_world(), file); }, {"save", "Number"});
+    check_error([&] { weft::save(make_world(), file); }, {"save", "Counted"});
     check_error([&] { weft::save(large, path / "none/a"); }, {"none/a", "No such file"});
     check_error([&] { weft::save(large, path); }, {"directory"});
     CHECK(contents() == old);

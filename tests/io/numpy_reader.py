@@ -30,6 +30,7 @@ with tempfile.TemporaryDirectory() as folder:
     world, pack, mid_frame, empty = (weft.load(f"{name}.weft") for name in ["model", "pack", "mid-frame", "empty"])
     points, targets, offsets, heat, volume, shaped = (
         np.load(f"{name}.npy") for name in ["points", "targets", "offsets", "heat", "volume", "shaped"])
+    campaign, exported_units = weft.load("campaign.weft"), np.load("units.npy")
     assert np.load("scalar.npy").tolist() == [1.5, 2.5]
     assert "points.npy: it is not a Weft file" in error_from(weft.load, "points.npy")
 
@@ -54,23 +55,42 @@ assert "takes 8 bytes, but the dtype takes 4" in error_from(world.column, "point
 assert "stored as serialized" in error_from(world.column, "name", "f4")
 assert "'pint'; there are" in error_from(world.column, "pint", "f4")
 assert "has no 'target'" in error_from(world.column, "target", "u8", points["id"])
-assert "no serialized Field" in error_from(world.field, "score", "f4")
+assert "no Field" in error_from(world.field, "score", "f4")
 assert "dtype takes 8" in error_from(world.field, "heat", "f8")
 assert np.isin(pack.links("offset"), pack.handles()).all() and len(mid_frame.handles()) > 0
 
 assert len(empty.handles("point")) == len(empty.column("point", POINT)) == len(empty.links("offset")) == 0
 assert "'pint'; there are" in error_from(empty.column, "pint", "f4")
 
+# The file gives the dtypes.
+assert world.column("point").dtype == world.link_values("offset").dtype == empty.column("point").dtype == POINT
+assert world.resource("score")["points"] == 42 and world.resource("weft.time")["tick"] == 0
+assert np.array_equal(world.field("heat"), heat) and np.array_equal(world.field("volume"), volume)
+assert world.field("heat").dtype == np.float32 and world.field("volume").dtype == np.int16
+bodies, units = (campaign.column(name, handles=exported_units["entity"]) for name in ["body", "unit"])
+assert (bodies["mass"] == exported_units["body.mass"]).all() and (bodies["marks"] == [4, 5, 6]).all()
+assert campaign.components["body"].enumerators("mood") == {0: "calm", 3: "cross"}
+assert (units["at"]["x"] == exported_units["unit.at.x"]).all()
+third, fourth = (units[units["at"]["x"] == number][0] for number in [3, 4])
+assert third["name"] == "unit 3" and third["boss"] is None and third["order"] == ("text", "hold")
+assert fourth["squad"].tolist() == [fourth["boss"]] * 2 and fourth["grudges"] == {fourth["boss"]: 0.5}
+assert sorted(fourth["keys"]) == [-7, 4, 40] and fourth["load"]["second"]["mass"].tolist() == [2.5]
+assert fourth["skills"]["leads_to"][0]["leads_to"]["name"].tolist() == ["leap"]
+assert "takes no dtype" in error_from(campaign.column, "unit", "f4")
+
 for version in [1, 2]:
     # Each rank has ten accounts of its own, and ghosts of the other's.
     ranks = [weft.load(path) for path in (HERE / "released" / f"ranks-{version}").iterdir()]
     assert sum(rank.column("coins", "i8").sum() for rank in ranks) == 1090
     assert [len(rank.handles()) for rank in ranks] == [10, 10]
+    assert "give a dtype" in error_from(ranks[0].column, "coins")
+
+for version in [1, 2, 3]:
     data = (HERE / f"format-{version}.weft").read_bytes()
     sample = weft.World(data)
     assert sample.version == version and len(sample.column("point", POINT)) == len(sample.handles("point")) > 0
     assert len(sample.hierarchy()) > 0 and np.isin(sample.hierarchy(), sample.handles()).all()
-    for at in range(len(data)):
+    for at in range(0, len(data), 1 if version < 3 else 7):
         assert "cut short" in error_from(weft.World, data[:at])
         error_from(weft.World, data[:at] + bytes([data[at] ^ 16]) + data[at + 1:])
     assert "checksum" in error_from(weft.World, data[:-1] + bytes([data[-1] ^ 1]))
@@ -82,6 +102,9 @@ for version in [1, 2]:
         manifest = data[40:at] + bytes([data[at] ^ 129]) + data[at + 1:end]
         checksum = xxhash.xxh3_64_intdigest(manifest, xxhash.xxh3_64_intdigest(data[:32]))
         try:
-            weft.World(data[:32] + struct.pack("<Q", checksum) + manifest + data[end:]).column("point", POINT)
+            damaged = weft.World(data[:32] + struct.pack("<Q", checksum) + manifest + data[end:])
+            damaged.column("point", POINT)
+            damaged.column("body")
+            damaged.column("unit")
         except weft.Error:
             pass

@@ -80,7 +80,8 @@ TEST_CASE_METHOD(Folder, "a pack and a file are told apart, and a damaged pack a
 
 TEST_CASE_METHOD(Folder,
                  "bytes that are damaged behind the checksums are refused or make a sound world") {
-    World world = make_linked_sample(1, 12, 3, GENERATE(Toggles::none, Toggles::all_but_point));
+    const auto campaign = make_campaign(1, GENERATE(Toggles::none, Toggles::all_but_point));
+    World& world = campaign->world;
     save_in_mid_frame(world, file);
     const std::string saved = contents();
     const std::array<std::vector<std::byte>, 2> seeds{

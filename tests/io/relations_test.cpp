@@ -121,7 +121,7 @@ TEST_CASE_METHOD(Folder, "links that break a relation's rules here are refused, 
     weft::load(world, file, weft::Conversions().drop("ties"));
     CHECK((world.size() == 2 && weft::Relation<double>(world).size() == 0));
 
-    const World unstated = weft::Builder().relation<std::string>().build();
+    const World unstated = weft::Builder().relation<std::unique_ptr<int>>().build();
     check_error([&] { static_cast<void>(weft::hash(unstated)); }, {"relation<std::"});
     check_error([&] { static_cast<void>(weft::snapshot(unstated)); }, {"relation<std::"});
 }

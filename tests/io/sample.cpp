@@ -19,6 +19,7 @@ weft::Builder builder(int threads, bool backwards, Toggles toggles) {
         [&] { b.with<Target>("target", weft::plain); },
         [&] { b.with<Cache>("cache", weft::transient); },
         [&] { b.with<Flag>(); },
+        [&] { b.with<Unit>("unit").with<Body>("body"); },
         [&] { b.with<Sketch>("sketch", weft::local); },
         [&] { b.relation<Name>("letter", weft::serialized); },
         [&] { b.relation<Point>("offset", weft::plain, {.symmetric = true}); },
@@ -105,6 +106,71 @@ weft::World make_linked_sample(int threads, int entities, int frames, Toggles to
     named.fixed_step("steps", 0.25).job("timed", [](weft::SinceLastRun) {});
     named.run(frame_time);
     return world;
+}
+
+namespace {
+
+Unit make_unit(int number, Entity boss) {
+    Unit unit;
+    unit.at = {float(number), 2};
+    unit.name = "unit " + std::to_string(number);
+    unit.mood = number % 2 == 0 ? Mood::calm : Mood::cross;
+    unit.keys = {number, 40, -7};
+    unit.load = {3, {Body{true, 2.5, {1, 2, 3}, Mood::cross, boss}}};
+    unit.skills = {"walk", {{"run", {{"leap", {}}}}}};
+    if (number % 3 != 0) {
+        unit.squad = {boss, boss};
+        unit.boss = boss;
+        unit.grudges[boss] = 0.5F;
+        unit.order = Point{1, 1};
+    } else if (number > 0) {
+        unit.order = "hold";
+    }
+    return unit;
+}
+
+struct Drill {
+    void init(Res<Score> score) const { score->points += 1000; }
+    void on_add(Entity e, Unit& unit) {
+        recruits.push_back(e), unit.at.y += float(recruits.size());
+    }
+    void update(const Unit& /*unit*/) const {}
+
+    std::vector<Entity> recruits;
+};
+
+} // namespace
+
+Campaign::Campaign(weft::World given) : world(std::move(given)) {
+    camp.job("rest", [](Res<Score> score) { score->points = -1; });
+    march.system("drill", Drill{});
+    march.system("weigh", [](const Point&, Body& body) { body.mass += 1; }).changed<Point>();
+    const weft::Step tax = march.job("tax", [](Res<Score> score) { score->points -= 7; });
+    march.job("count", [n = 0](Res<Score> score) mutable { score->points += ++n; });
+    march.job("bury", [this, tax](weft::World& w) {
+        w.resource<Score>().points += std::ssize(fallen.take());
+        if (w.resource<const weft::Time>().tick == 1) {
+            tax.disable();
+            w.remove(w.query().with<Unit>().first());
+        }
+    });
+}
+
+std::unique_ptr<Campaign> make_campaign(int threads, Toggles toggles) {
+    auto campaign = std::make_unique<Campaign>(make_linked_sample(threads, 12, 3, toggles));
+    weft::World& world = campaign->world;
+    Entity boss;
+    for (int i = 0; i < 7; ++i) {
+        boss = world.insert(make_unit(i, boss), Point{},
+                            Body{i % 2 == 0, 1, {4, 5, 6}, Mood::cross, boss});
+    }
+    campaign->states.push(campaign->camp);
+    campaign->states.push(campaign->march);
+    campaign->states.run(frame_time);
+    campaign->states.run(frame_time);
+    world.get<Point>(boss).x = 1;
+    world.insert(make_unit(7, boss));
+    return campaign;
 }
 
 void save_in_mid_frame(weft::World& world, const std::filesystem::path& path) {

@@ -1,5 +1,7 @@
 #include "io/support.hpp"
 
+#include <bitset>
+
 #include <weft/changes.hpp>
 #include <weft/sim/events.hpp>
 
@@ -171,11 +173,17 @@ TEST_CASE(
     CHECK(world.resource<int>() == 5);
     CHECK(saved.bytes() > sizeof(Huge));
 
-    check_error([&] { static_cast<void>(weft::hash(world)); },
-                {"hash", "with<char>", "weft::plain"});
+    const World opaque = weft::Builder().with<std::bitset<8>>().build();
+    CHECK_FALSE(weft::snapshot(opaque).empty());
+    check_error([&] { static_cast<void>(weft::hash(opaque)); },
+                {"hash", "with<std::bitset", "weft::plain"});
     check_error([] { static_cast<void>(weft::snapshot(make_world())); }, {"snapshot", "Counted"});
-    check_error([] { static_cast<void>(weft::snapshot(weft::Builder().resource<Mail>().build())); },
-                {"resource<weft::Mailbox"});
+    check_error(
+        [] {
+            static_cast<void>(
+                weft::snapshot(weft::Builder().resource<weft::Mailbox<Counted>>().build()));
+        },
+        {"resource<weft::Mailbox", ".message (test::Counted)"});
     check_error([&] { weft::restore(world, {}); }, {"empty Snapshot"});
     check_error([&] { weft::restore(world, weft::snapshot(make_sample(1, 0, 0))); },
                 {"other types"});
@@ -215,14 +223,14 @@ TEST_CASE("hashes and a diff find where two worlds part") {
     weft::Difference expected{e, "", ""};
     SECTION("a plain value") {
         b.get<Point>(named[9]).x = b.get<Point>(e).y = -1;
-        expected = {e, "point", "differs, from byte 6"};
+        expected = {e, "point", "point.y of entity 488v2 differs: 169 and -1"};
         CHECK(weft::hash<Point>(a) != weft::hash<Point>(b));
         CHECK(weft::hash<Name>(a) == weft::hash<Name>(b));
         CHECK(weft::component_hashes(b).at("point") == weft::hash<Point>(b));
     }
     SECTION("a serialized value") {
         b.get<Name>(e).friends.clear();
-        expected = {e, "name", "differs"};
+        expected = {e, "name", "name.friends of entity 488v2 differs: ["};
     }
     SECTION("a tag") {
         b.attach(e, Flag{});

@@ -6,7 +6,7 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-LAYERS = ["support", "platform", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
+LAYERS = ["support", "platform", "types", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
 MODULES = LAYERS[LAYERS.index("schedule"):]
 OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
 OF_THE_CORE = ["include/weft/sim/rng.hpp"]  # Any closure may take an Rng.

@@ -31,9 +31,8 @@ Model::Model(unsigned seed, Toggled toggled) : random_(seed), world_(build_world
 
 weft::Builder Model::types(Toggled toggled) {
     weft::Builder b = weft::Builder().threads(thread_count());
-    b.with<Number>("number", weft::plain).with<Health>("health", weft::plain).track<Health>();
-    b.with<std::string>("name", weft::serialized).with<Frozen>();
-    b.with<Aim>("aim", weft::plain).refs(&Aim::target);
+    b.with<Number>("number").with<Health>("health", weft::plain).track<Health>();
+    b.with<std::string>("name").with<Frozen>().with<Aim>("aim");
     b.with<Label>("label", weft::local);
     add_relations(b);
     const std::array words{&weft::Builder::toggled<Health>, &weft::Builder::toggled<std::string>,

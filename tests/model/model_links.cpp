@@ -72,7 +72,7 @@ std::vector<PlainRelation> Model::plain_relations() {
 void Model::add_relations(weft::Builder& builder) {
     const std::vector<PlainRelation> plain = plain_relations();
     builder.relation<Knows>("knows", weft::serialized)
-        .relation<Near>("near", weft::plain, plain[1].options())
+        .relation<Near>("near", plain[1].options())
         .relation<OwnedBy>(plain[2].options())
         .relation<Needs>("needs", weft::plain, plain[3].options())
         .relation<Follows>("follows", weft::plain, plain[4].options());

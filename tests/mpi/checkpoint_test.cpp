@@ -56,7 +56,7 @@ TEST_CASE("a checkpoint is whole on all ranks or on none") {
         world.spawn(Number{});
         check_error([&] { weft::mpi::save(ranks, world, culprit ? file(2) : directory); },
                     {"rank-"});
-        World unsavable = culprit ? shared_builder(ranks).resource<std::string>().build()
+        World unsavable = culprit ? shared_builder(ranks).resource<std::unique_ptr<int>>().build()
                                   : shared_builder(ranks).build();
         check_error([&] { weft::mpi::save(ranks, unsavable, directory); }, {"how to store"});
         CHECK(files() == 1);

@@ -5,6 +5,7 @@
 #include <weft/schedule.hpp>
 
 #include <map>
+#include <optional>
 #include <set>
 
 using namespace test;
@@ -266,4 +267,40 @@ TEST_CASE("draws follow the GlobalId, and else differ between ranks") {
     const Entity original = named.spawn(Number{}, GlobalId{7});
     CHECK(draws(named) == 1);
     CHECK_FALSE(named.has<GlobalId>(*weft::clone(named, original, 1).begin()));
+}
+
+namespace {
+
+struct Traveller {
+    std::string name;
+    std::map<int, std::vector<float>> visits;
+    std::optional<Entity> guide;
+    std::vector<Entity> party;
+};
+
+} // namespace
+
+TEST_CASE("a struct travels between ranks by its members, with no declaration") {
+    Ranks ranks(MPI_COMM_WORLD);
+    World world = weft::mpi::builder().with<Traveller>("traveller").with<Number>().build();
+    const auto name_of = [](int rank) { return "a traveller from rank " + std::to_string(rank); };
+    for (int i = 0; i < ranks.rank(); ++i) { // So the handles differ between the ranks.
+        world.remove(world.spawn(Number{}));
+    }
+    const Entity guide = world.spawn(Number{ranks.rank()});
+    const Traveller own{name_of(ranks.rank()), {{ranks.rank(), {1, 2}}}, guide, {guide, Entity{}}};
+    world.spawn(own);
+
+    for (int rank = 0; const Traveller& other : ranks.gather(own)) {
+        CHECK(other.name == name_of(rank));
+        CHECK(other.visits == decltype(other.visits){{rank++, {1, 2}}});
+    }
+    pass_all_on(ranks, world);
+    const int from = (ranks.rank() + ranks.size() - 1) % ranks.size();
+    const Traveller& guest = world.get<const Traveller>(world.query().with<Traveller>().first());
+    const Entity guests_guide = world.query().with<Number>().first();
+    CHECK((guest.name == name_of(from) && guest.visits.contains(from)));
+    CHECK(guest.guide == guests_guide);
+    CHECK(guest.party == std::vector{guests_guide, Entity{}});
+    CHECK(world.get<Number>(guests_guide).value == from);
 }

@@ -37,9 +37,9 @@ struct Notes : weft::Mailbox<Label> {};
 inline weft::Builder shared_builder(const Ranks& ranks) {
     weft::Builder builder = weft::mpi::builder();
     if (ranks.rank() % 2 == 0) {
-        builder.with<Number>("number", weft::plain).with<Label>("label", weft::serialized);
+        builder.with<Number>("number").with<Label>("label", weft::serialized);
     } else {
-        builder.with<Label>("label", weft::serialized).with<Number>("number", weft::plain);
+        builder.with<Label>("label", weft::serialized).with<Number>("number");
     }
     if (ranks.rank() % 3 == 1) {
         builder.toggled<Label>().toggled<Mortal>().toggled<Partner>();
@@ -47,11 +47,10 @@ inline weft::Builder shared_builder(const Ranks& ranks) {
         builder.toggled<Number>().toggled<Mortal>();
     }
     return builder.with<Mortal>()
-        .with<Health>("health", weft::plain)
+        .with<Health>("health")
         .with<std::string>("scratch", weft::transient)
-        .with<Partner>("partner", weft::plain)
+        .with<Partner>("partner")
         .relation<Label>("tie", weft::serialized, {.remove_with_target = true})
-        .refs(&Partner::other)
         .resource<Notes>("notes", weft::serialized)
         .threads(thread_count());
 }

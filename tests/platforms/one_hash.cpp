@@ -126,6 +126,16 @@ std::uint64_t play_sample(int threads, const Halfway& halfway) {
     return weft::hash(world);
 }
 
+/// Types that are stored member by member, and what schedules remember.
+std::uint64_t play_campaign(int threads, const Halfway& halfway) {
+    const auto campaign = sample::make_campaign(threads);
+    halfway(campaign->world);
+    for (int frame = 0; frame < 3; ++frame) {
+        campaign->states.run(sample::frame_time);
+    }
+    return weft::hash(campaign->world);
+}
+
 /// Made-up schedules that use all features together.
 template <std::uint64_t Seed>
 std::uint64_t play_program(int threads, const Halfway& halfway) {
@@ -149,14 +159,15 @@ struct History {
 
 // Recorded with g++ 12 on x86-64 Linux.
 constexpr std::array histories{
-    History{"swarm.weft", play_swarm, 0x098f'9c68'a2b6'bcd9},
-    History{"sample.weft", play_sample, 0x2985'7bb5'0424'4174},
-    History{"program-1.weft", play_program<1>, 0xf788'08e9'1881'6f05},
-    History{"program-2.weft", play_program<2>, 0x676a'2579'd2bc'1b1d},
-    History{"program-3.weft", play_program<3>, 0xc995'4652'399d'5547},
-    History{"program-4.weft", play_program<4>, 0x2775'5be3'3116'949e},
-    History{"program-5.weft", play_program<5>, 0xd070'a2bc'c3fa'd110},
-    History{"program-6.weft", play_program<6>, 0xbbd1'3a1b'200e'b5e4},
+    History{"swarm.weft", play_swarm, 0x69fd'd18e'e054'9cc1},
+    History{"sample.weft", play_sample, 0x740e'1410'9fcc'7bff},
+    History{"campaign.weft", play_campaign, 0xd95d'19aa'399a'364b},
+    History{"program-1.weft", play_program<1>, 0x011d'ad76'ade5'c084},
+    History{"program-2.weft", play_program<2>, 0xfa5d'eb1a'b52a'ce64},
+    History{"program-3.weft", play_program<3>, 0x25fc'e645'a212'5978},
+    History{"program-4.weft", play_program<4>, 0xc4d8'22ca'889d'c2c3},
+    History{"program-5.weft", play_program<5>, 0x19d7'393c'6a77'7600},
+    History{"program-6.weft", play_program<6>, 0x8b9f'b216'efee'a739},
 };
 
 } // namespace

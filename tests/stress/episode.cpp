@@ -14,7 +14,7 @@ namespace {
 weft::World build_world(int threads, Random& random) {
     weft::Builder builder;
     builder.with<Token>().with<Fate>().with<Left>().with<Right>().with<Owner>().with<Red>();
-    builder.with<Pillar>().with<Badge>().with<Link>().refs(&Link::self).track<Link>();
+    builder.with<Pillar>().with<Badge>().with<Link>().track<Link>();
     builder.resource<BadgeCount>().resource<News>().with<Relic>().relation<Bond>(
         {.symmetric = true});
     builder.relation<Owner>({.remove_with_target = true});

@@ -18,7 +18,10 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <deque>
 #include <optional>
+#include <unordered_map>
+#include <variant>
 
 namespace stress {
 
@@ -73,6 +76,12 @@ struct Census {
     std::uint64_t bits = 0;
 };
 
+struct Diary {
+    std::unordered_map<std::uint64_t, std::optional<Entity>> by_day;
+    std::variant<std::monostate, Aim, std::string> latest;
+    std::deque<std::pair<Entity, bool>> recent;
+};
+
 /// Gives padding other bytes at each call, as ordinary copies may.
 void set(Aim& aim, Entity target, std::uint16_t shots) {
     static std::atomic<int> litter;
@@ -88,20 +97,45 @@ Entity committed(Entity entity) {
     return weft::detail::is_provisional(entity) ? Entity{} : entity;
 }
 
-weft::World build(weft::Builder& builder, std::uint64_t seed) {
+void register_with_modes(weft::Builder& builder) {
     builder.with<Gene>("gene", weft::plain).with<Shadow>("shadow", weft::plain);
     builder.with<Lineage>("lineage", weft::plain).with<Aim>("aim", weft::plain);
-    builder.with<Story>("story", weft::serialized).with<Marked>("marked");
+    builder.with<Story>("story", weft::serialized);
     builder.relation<Aim>("feud", weft::plain, {.symmetric = true});
     builder.relation<Story>("rumour", weft::serialized);
-    builder.relation<DependsOn>("depends on",
-                                {.exclusive = true, .acyclic = true, .remove_with_target = true});
     builder.resource<Tally>("tally", weft::plain).resource<Mail>("mail", weft::serialized);
     builder.resource<Hunt>("hunt", weft::serialized);
     builder.resource(Soil({21, 5}, weft::Edges::periodic), "soil", weft::serialized);
+    builder.refs(&Aim::target, &Story::children, &Tally::youngest);
+}
+
+/// A system that remembers whom it has met.
+struct Greeter {
+    static void init(Res<Tally> tally) { tally->sum = mix(tally->sum); }
+    void on_add(Gene& gene) { gene.bits += met.size(), met.push_back(gene.brood); }
+    void on_remove(Entity e, Res<Tally> tally) const {
+        tally->sum = mix(tally->sum + e.bits() + met.size());
+    }
+    void update(const Gene& /*gene*/, const Aim& /*aim*/) const {}
+
+    std::vector<std::uint64_t> met;
+};
+
+weft::World build(weft::Builder& builder, std::uint64_t seed) {
+    if (mix(seed + 1) % 2 == 0) {
+        register_with_modes(builder);
+    } else {
+        builder.with<Gene>("gene").with<Shadow>("shadow").with<Lineage>("lineage");
+        builder.with<Aim>("aim").with<Story>("story");
+        builder.relation<Aim>("feud", {.symmetric = true}).relation<Story>("rumour");
+        builder.resource<Tally>("tally").resource<Mail>("mail").resource<Hunt>("hunt");
+        builder.resource(Soil({21, 5}, weft::Edges::periodic), "soil");
+    }
+    builder.with<Marked>("marked").resource<Diary>("diary");
+    builder.relation<DependsOn>("depends on",
+                                {.exclusive = true, .acyclic = true, .remove_with_target = true});
     builder.resource(Map(weft::Box<2>::periodic({0, 0}, {99, 99}), 1), "map", weft::transient);
-    builder.resource<Census>("census", weft::plain);
-    builder.refs(&Aim::target, &Story::children, &Tally::youngest).track<Gene>();
+    builder.resource<Census>("census").track<Gene>();
     builder.with<Sketch>("sketch", weft::local);
     builder.seed(seed);
     toggle_some<Gene, Lineage, Aim, Story, Marked>(builder, seed);
@@ -287,9 +321,23 @@ private:
         }));
     }
 
-    /// What a closure holds is in snapshots of its own schedule, and in no file.
     void add_memory(const weft::StepList& list) {
+        modified(list.job(name(), [](Res<Diary> diary, Res<const Tally> tally) {
+            diary->by_day[tally->sum % 23] =
+                tally->sum % 3 == 0 ? std::nullopt : std::optional(tally->youngest);
+            diary->recent.emplace_front(tally->youngest, tally->sum % 2 == 0);
+            if (tally->sum % 2 == 0) {
+                set(diary->latest.emplace<Aim>(), tally->youngest, tally->turns);
+            } else {
+                diary->latest = std::to_string(tally->sum);
+            }
+        }));
         if (program_->recipe.has_own_state) {
+            modified(list.system(name(), Greeter{}));
+            modified(list.job(
+                name(), [n = std::uint64_t{0}](Res<Tally> tally) mutable { tally->sum += ++n; }));
+        }
+        if (program_->recipe.has_opaque_state) {
             modified(
                 list.job(name(), [seen = std::vector<std::uint64_t>()](Res<Tally> tally) mutable {
                     seen.push_back(tally->sum);
@@ -585,6 +633,9 @@ std::uint64_t RandomProgram::digest() {
     });
     std::ranges::for_each(world.resource<const Soil>().values(), add);
     add(world.resource<const Census>().bits);
+    for (const auto& [entity, is_even] : world.resource<const Diary>().recent) {
+        add(entity.bits(), is_even ? 1U : 0U);
+    }
     const Tally& tally = world.resource<const Tally>();
     add(tally.turns, tally.sum, tally.youngest.bits());
     if (recipe.is_all_fixed) { // What a channel shows between frames depends on their length.

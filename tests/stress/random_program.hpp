@@ -13,11 +13,13 @@ struct Recipe {
     /// Puts every step into one fixed-step group, whose step is `RandomProgram::step_length`.
     bool is_all_fixed = false;
     /// Lets readers of changes count their visits. Otherwise a visit too many changes nothing, as
-    /// it must not where a reader starts afresh: in another world, or after a load.
+    /// it must not where a reader starts afresh: after a restore into another world.
     bool counts_changes = false;
-    /// Adds `mutable` closures and switches, which only a snapshot of the same schedule brings
-    /// back.
+    /// Adds systems with members, `mutable` closures and switches, which a file brings back, and a
+    /// snapshot of the same schedule.
     bool has_own_state = false;
+    /// Adds closures that own memory, which only such a snapshot brings back.
+    bool has_opaque_state = false;
 };
 
 /// A world and a schedule, made up from a seed, that use all of Weft's features together.

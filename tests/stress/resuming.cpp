@@ -43,8 +43,9 @@ std::string check_resuming(std::uint64_t seed, int threads, const std::filesyste
     const bool is_same_world = random.one_in(3);
     const bool is_restored_in_job = random.one_in(3);
     const Recipe recipe{.seed = seed,
-                        .counts_changes = is_same_world && !is_saved,
-                        .has_own_state = is_same_world && !is_saved};
+                        .counts_changes = is_same_world || is_saved,
+                        .has_own_state = is_same_world || is_saved,
+                        .has_opaque_state = is_same_world && !is_saved};
     std::vector<double> frames(3 + random.below(4));
     std::ranges::generate(frames, [&] { return 0.013 * random.below(20); });
 

@@ -4,6 +4,7 @@
 
 #include <weft/detail/directory.hpp>
 #include <weft/detail/reference_field.hpp>
+#include <weft/detail/types/outline.hpp>
 
 #include <atomic>
 #include <cstdint>
@@ -36,7 +37,8 @@ struct ChannelWindow {
 /// A channel with its type erased.
 struct ChannelType {
     const ComponentType* payload; ///< Its event, message or target.
-    bool has_handles;             ///< Besides those that `refs` declares in the payload.
+    Outliner outline_payload;
+    bool has_handles; ///< Besides those in the payload's members.
 
     ChannelWindow& (*window)(std::byte* channel) noexcept;
     /// The number that the next message will get.

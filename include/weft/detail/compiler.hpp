@@ -54,6 +54,20 @@
 #define WEFT_FUNCTION_SIGNATURE __FUNCSIG__
 #endif
 
+// `std::addressof`, without a function to compile for each type.
+#define WEFT_ADDRESS_OF(object) __builtin_addressof(object)
+
+// Around code that takes addresses in an object which is never defined.
+#if defined(__clang__)
+#define WEFT_BEGIN_UNDEFINED_OBJECTS                                                               \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wundefined-internal\"")  \
+        _Pragma("clang diagnostic ignored \"-Wundefined-var-template\"")
+#define WEFT_END_UNDEFINED_OBJECTS _Pragma("clang diagnostic pop")
+#else
+#define WEFT_BEGIN_UNDEFINED_OBJECTS
+#define WEFT_END_UNDEFINED_OBJECTS
+#endif
+
 // WEFT_HIDDEN gives a program and each shared library a copy of their own, as Windows does anyway.
 //
 // WEFT_EXPORT is for what they must share even if their symbols are hidden, such as the type of an

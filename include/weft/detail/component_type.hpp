@@ -62,7 +62,7 @@ void construct(std::byte* to, std::byte* from) {
 }
 
 template <class T>
-constexpr ComponentType describe() {
+constexpr ComponentType make_component_type() {
     constexpr bool plain = std::is_object_v<T> && !std::is_array_v<T> && !std::is_pointer_v<T> &&
                            std::is_same_v<T, std::remove_cv_t<T>> && !std::is_same_v<T, Entity>;
     static_assert(plain, "weft: name a component without const or &; wrap a pointer, an array or "
@@ -86,7 +86,7 @@ constexpr ComponentType describe() {
 }
 
 template <class T>
-inline constexpr ComponentType component_type = describe<T>();
+inline constexpr ComponentType component_type = make_component_type<T>();
 
 template <class... Ts>
 inline constexpr std::array<const ComponentType*, sizeof...(Ts)> component_types{

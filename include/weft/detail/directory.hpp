@@ -7,6 +7,7 @@
 #include <weft/detail/component_mask.hpp>
 #include <weft/entity.hpp>
 
+#include <atomic>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -102,6 +103,13 @@ struct ToggledEntry {
     ToggledColumn* column = nullptr;
 };
 
+/// When the library must see a write through a handle. A later one is stricter.
+enum class WriteCheck : std::uint8_t {
+    never,
+    while_watched, ///< The component holds handles.
+    always         ///< It is tracked, or the entity may be a ghost.
+};
+
 /// Good until the next structural change.
 struct Directory {
     std::span<const IndexEntry> entries;
@@ -110,6 +118,16 @@ struct Directory {
     /// for each component, or null if it has no toggled column.
     std::byte* const* const* columns;
     const ProvisionalMap* provisional;
+    /// By component: whether no write to it has to be recorded just now. See `Storage::needs_mark`.
+    const std::atomic<bool>* is_unwatched;
+
+    /// Whether a write to the component may go without a call of the library.
+    [[nodiscard]] bool may_write(ComponentId id, WriteCheck check) const {
+        // Pairs with nothing: only a commit clears it, and claims order that with every writer.
+        return check == WriteCheck::never ||
+               (check == WriteCheck::while_watched &&
+                is_unwatched[static_cast<std::size_t>(id)].load(std::memory_order_relaxed));
+    }
 
     /// The handle that the other functions here take, for one that a user has given.
     [[nodiscard]] Entity real(Entity given) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/kernel.hpp>
+#include <weft/detail/types/outline_of.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
 
@@ -24,6 +25,13 @@ struct Closure {
 /// An object of the user's that changes as it is called, so that snapshots must copy it.
 struct OwnedState {
     template <class T>
+    static OwnedState for_files(T& object) {
+        OwnedState state = of(object);
+        state.outline = &detail::outline<T>;
+        return state;
+    }
+
+    template <class T>
     static OwnedState of(T& object) {
         OwnedState state{bytes_of(object)};
         if constexpr (std::is_copy_constructible_v<T>) {
@@ -41,19 +49,16 @@ struct OwnedState {
     void* object = nullptr; ///< Null if there is nothing that changes.
     std::shared_ptr<void> (*copy)(const void* from) = nullptr; ///< Null if it cannot be copied.
     void (*replace)(void* old, void* from) noexcept = nullptr;
+    Outliner outline = nullptr; ///< Null unless files keep it too.
 };
 
-/// Whether an object may lead to something outside itself. `bit_cast` is no constant expression
-/// for a type that holds a pointer or a reference at any depth.
+/// Whether an object may lead to something outside itself.
 template <class T>
 constexpr bool may_hold_address() {
     if constexpr (std::is_empty_v<T> || std::is_pointer_v<T>) { // Such a closure is a function.
         return false;
-    } else if constexpr (!std::is_trivially_copyable_v<T> || sizeof(T) > 4096) {
-        return true;
     } else {
-        using Zeros = std::array<unsigned char, sizeof(T)>;
-        return !requires { typename std::bool_constant<(void(std::bit_cast<T>(Zeros{})), true)>; };
+        return !BitCastable<T>;
     }
 }
 

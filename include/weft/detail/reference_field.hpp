@@ -22,6 +22,9 @@ public:
         return (entity.bits() & filter_) != 0 ? call_(fn_, entity) : entity;
     }
 
+    /// The bits of which a handle must have one to change.
+    [[nodiscard]] std::uint64_t filter() const { return filter_; }
+
     /// Renames the keys of a standard set or map. An entry whose key becomes null is erased.
     template <class Container>
     void keys(Container& container) const {
@@ -56,7 +59,7 @@ private:
     std::uint64_t filter_;
 };
 
-/// Where a type holds handles: one declaration made with `Builder::refs`.
+/// Where a type holds handles: all that its layout shows, or one declaration by `Builder::refs`.
 struct ReferenceField {
     void rename(std::byte* values, std::size_t count, HandleMap map) const noexcept {
         rename_each(closure.get(), values, count, map);
@@ -65,6 +68,7 @@ struct ReferenceField {
     const ComponentType* owner;
     std::shared_ptr<const void> closure;
     void (*rename_each)(const void* closure, std::byte* values, std::size_t count, HandleMap map);
+    bool is_member = false; ///< Whether it names one member, which the layout may show as well.
 };
 
 template <class T, class Fn>
@@ -90,7 +94,7 @@ ReferenceField make_reference_field(Field T::*member) {
     };
     static_assert(single || range, "weft: refs takes members that are an Entity, or an array or "
                                    "vector of them, and not const; for others, give it a function");
-    return make_reference_function<T>([member](T& value, HandleMap rename) {
+    ReferenceField field = make_reference_function<T>([member](T& value, HandleMap rename) {
         if constexpr (single) {
             value.*member = rename(value.*member);
         } else if constexpr (range) {
@@ -99,6 +103,8 @@ ReferenceField make_reference_field(Field T::*member) {
             }
         }
     });
+    field.is_member = true;
+    return field;
 }
 
 } // namespace weft::detail

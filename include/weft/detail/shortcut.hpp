@@ -27,9 +27,8 @@ struct TypeIndex {
     struct Entry {
         const ComponentType* type = nullptr;
         ComponentId id{};
-        bool checks_writes = false;
-        /// Whether it is toggled, and only its bit and its value change with it, unless observed.
-        bool toggles_simply = false;
+        WriteCheck write_check = WriteCheck::never;
+        bool is_toggled = false;
     };
 
     /// Null unless this very description was registered.

@@ -148,12 +148,13 @@ struct Registration {
 };
 
 template <class T>
-Registration registration_of(std::optional<std::string> name, const Codec& codec) {
+Registration registration_of(std::optional<std::string> name = std::nullopt,
+                             const Codec& codec = unstated_codec<T>) {
     return {&component_type<T>, std::move(name), codec, {}, is_identity<T>};
 }
 
 struct ToggledType {
-    const ComponentType* type;
+    Registration registration;
     bool is_allowed;
 };
 
@@ -165,7 +166,7 @@ struct WorldDescription {
     }
     std::vector<Registration> components;
     std::vector<Registration> relations;
-    std::vector<const ComponentType*> manual_cleanup;
+    std::vector<Registration> manual_cleanup;
     std::vector<ToggledType> toggled;
     std::vector<const ComponentType*> tracked;
     std::vector<ReferenceField> references;

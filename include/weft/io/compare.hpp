@@ -2,7 +2,7 @@
 
 /// \file
 /// Telling worlds apart. Each function waits for passes that write, and throws Error, naming the
-/// type, if one with data does not say how it is stored. Types count by their names, not by the
+/// type, if it cannot store one. Types count by their names, not by the
 /// order of registration, and transient values and local types do not count.
 
 #include <weft/world.hpp>
@@ -40,9 +40,10 @@ template <class T>
 
 /// Where two worlds differ.
 struct Difference {
-    Entity entity;         ///< Null if it is no entity's.
-    std::string component; ///< Or relation, or resource. Empty if it is none's.
-    std::string message;   ///< All of it, in words.
+    Entity entity;           ///< Null if it is no entity's.
+    std::string component;   ///< Or relation, or resource. Empty if it is none's.
+    std::string message;     ///< All of it, in words.
+    std::string member = {}; ///< Within the component, such as "at.x". Empty if it is no member's.
 };
 
 /// The first difference, or nothing if the hashes would agree. It looks at the entities in the

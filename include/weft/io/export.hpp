@@ -2,11 +2,12 @@
 
 /// \file
 /// A query's values, for analysis tools. Each function is a pass, and writes one row for each
-/// entity, in the query's order. Its closure returns a field, or a pair, tuple or array of them. A
-/// field is a number, a bool, an enum or an Entity; in CSV it can be text too. Files are replaced
-/// as by `save`. Each throws Error if the system refuses, or unless there is one name for each
-/// field.
+/// entity, in the query's order. It takes the components to write, or a closure that returns a
+/// field, or a pair, tuple or array of them. A field is a number, a bool, an enum or an Entity; in
+/// CSV it can be text too. Files are replaced as by `save`. Each throws Error if the system
+/// refuses, or unless there is one name for each field.
 
+#include <weft/detail/codec.hpp>
 #include <weft/query.hpp>
 
 #include <filesystem>
@@ -20,9 +21,10 @@ namespace weft {
 
 namespace detail {
 
-using FieldValue = std::variant<bool, std::int64_t, std::uint64_t, float, double, std::string_view>;
+using FieldValue = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, float, double,
+                                std::string_view>;
 
-/// As NumPy writes it: 'b', 'i', 'u' or 'f', and the bytes. Text has neither.
+/// As NumPy writes it: 'b', 'i', 'u', 'f' or 'U', and the bytes. Text in UTF-8 has neither.
 struct FieldType {
     char kind;
     std::size_t size;
@@ -63,9 +65,10 @@ constexpr bool is_row_of_fields() {
 template <class Fn, Threading How>
 constexpr bool check_exporter() {
     if constexpr (check_closure<Fn, How>()) {
-        static_assert(is_row_of_fields<ResultOf<Fn>>(),
-                      "weft: export takes numbers, bools, enums, entities and text, alone or in a "
-                      "pair, tuple or array; take a struct apart, as in 'std::tuple{p.x, p.y}'");
+        static_assert(
+            is_row_of_fields<ResultOf<Fn>>(),
+            "weft: export takes numbers, bools, enums, entities and text, alone or in a "
+            "pair, tuple or array; for whole structs, write 'export_csv<Pos>(query, path)'");
         return is_row_of_fields<ResultOf<Fn>>();
     }
     return false;
@@ -151,7 +154,63 @@ Sheet sheet_of(const BasicQuery<How>& query, Fn& fn) {
     }
 }
 
+/// The members of some components, row by row.
+class MemberSheet {
+public:
+    /// A null type stands for the Entity. Throws Error if Weft cannot see all the members.
+    MemberSheet(const Core& core, ComponentTypes types, const char* call);
+    MemberSheet(const MemberSheet&) = delete;
+    MemberSheet& operator=(const MemberSheet&) = delete;
+    ~MemberSheet();
+
+    template <class... Ts, Threading How>
+    void fill(const BasicQuery<How>& query) {
+        query.serial().each(
+            [this](std::conditional_t<std::is_same_v<Ts, Entity>, Entity, const Ts&>... values) {
+                add_row(std::array<const std::byte*, sizeof...(Ts)>{bytes_of(values)...});
+            });
+    }
+
+    void write_csv(const std::filesystem::path& path) const;
+    void write_npy(const std::filesystem::path& path) const;
+
+private:
+    struct Rows;
+
+    void add_row(std::span<const std::byte* const> values);
+
+    std::unique_ptr<Rows> rows_;
+};
+
+template <class T>
+inline constexpr const ComponentType* exported_type = &component_type<T>;
+template <>
+inline constexpr const ComponentType* exported_type<Entity> = nullptr;
+
 } // namespace detail
+
+/// CSV with a column for each member of these components, under a heading such as `unit.at.x`. A
+/// `weft::Entity` among them adds the handles. An enumerator is written as its name, an empty
+/// optional as an empty cell, and a container or variant as one cell of text.
+template <class First, class... Rest, detail::Threading How>
+void export_csv(const BasicQuery<How>& query, const std::filesystem::path& path) {
+    detail::MemberSheet sheet(
+        detail::QueryTerms::of(query).core(),
+        std::array{detail::exported_type<First>, detail::exported_type<Rest>...}, "export_csv");
+    sheet.fill<First, Rest...>(query);
+    sheet.write_csv(path);
+}
+
+/// A NumPy array of records, with a field for each column of `export_csv`. An enumerator is its
+/// number. An optional adds a field that ends in `.has_value`, and is 0 or NaN where it is empty.
+template <class First, class... Rest, detail::Threading How>
+void export_npy(const BasicQuery<How>& query, const std::filesystem::path& path) {
+    detail::MemberSheet sheet(
+        detail::QueryTerms::of(query).core(),
+        std::array{detail::exported_type<First>, detail::exported_type<Rest>...}, "export_npy");
+    sheet.fill<First, Rest...>(query);
+    sheet.write_npy(path);
+}
 
 /// NumPy's format: an array of one dimension, or of two if there are several fields, which must
 /// then be of one type.

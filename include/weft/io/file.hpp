@@ -12,15 +12,16 @@ namespace weft {
 /// that has several names, or an owner that a new file could not be given, is overwritten in place
 /// from a finished copy.
 ///
-/// Throws Error if a type with data does not say how it is stored, if the file is read-only, or if
+/// Throws Error if it cannot store a type, if the file is read-only, or if
 /// the system refuses.
 void save(const World& world, const std::filesystem::path& path);
 
-/// Structural: as `restore`, from a file. Types are matched by name. A resource that the file lacks
-/// keeps its value, and change readers find everything changed.
+/// Structural: as `restore`, from a file. Types, members and enumerators are matched by name. A
+/// member that the file lacks gets its value in `T{}`, and a resource the Builder's value.
 ///
 /// Throws Error, which names the cause, if the file cannot be read, is cut short, corrupt or of a
-/// newer format, or has a type that this world lacks or stores otherwise. Nothing has then changed.
+/// newer format, or has a type or member that is gone or cannot hold its value. Nothing has then
+/// changed.
 void load(World& world, const std::filesystem::path& path, const Conversions& conversions = {});
 
 } // namespace weft

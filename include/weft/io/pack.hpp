@@ -11,8 +11,8 @@
 namespace weft {
 
 /// Copying: the members of `ids`, with their components, parents and links, as bytes in the file
-/// format. Throws Error if one has a type with data that does not say how it is stored, or holds a
-/// provisional handle in a declared member.
+/// format. Throws Error if one has a type that Weft cannot store, or holds the provisional handle
+/// of an entity that is still staged.
 [[nodiscard]] std::vector<std::byte> pack(const World& world, const IdSet& ids);
 
 /// An entity's handle where it was packed, and where it has been merged.
@@ -21,8 +21,8 @@ struct Renaming {
     Entity after;  ///< In the world that was merged into.
 };
 
-/// Structural: adds packed entities to a world, under new handles, and returns them. In the fields
-/// declared with `Builder::refs`, a handle of a packed entity becomes its new one, and one
+/// Structural: adds packed entities to a world, under new handles, and returns them. In their
+/// members, a handle of a packed entity becomes its new one, and one
 /// that was dead becomes null. Hooks run as for any new entity.
 ///
 /// Throws Error as `load` does, and if a handle, a parent or a link leads to a living entity that

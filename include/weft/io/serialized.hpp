@@ -12,8 +12,12 @@ inline constexpr detail::Serialized serialized;
 
 /// Lets a `serialize` function take an Entity, with any of cereal's archives.
 template <class Archive>
-std::uint64_t save_minimal(const Archive& /*archive*/, const Entity& entity) {
-    return entity.bits();
+std::uint64_t save_minimal([[maybe_unused]] const Archive& archive, const Entity& entity) {
+    if constexpr (std::is_same_v<Archive, detail::OutputArchive>) {
+        return detail::latest_handle(archive.context->provisional, entity).bits();
+    } else {
+        return entity.bits();
+    }
 }
 
 /// \copydoc save_minimal

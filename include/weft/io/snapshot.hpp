@@ -41,7 +41,7 @@ private:
 /// staged, and of the schedules that are not local their clocks, their switches, what their steps
 /// remember, and, in a job, how far the frame has come.
 ///
-/// Throws Error, naming it, if a type is not trivially copyable and does not say how it is stored,
+/// Throws Error, naming it, if a type is not trivially copyable and Weft cannot store it,
 /// or if a `mutable` closure or a system object that a schedule owns cannot be copied.
 [[nodiscard]] Snapshot snapshot(const World& world);
 

@@ -22,7 +22,7 @@ template <class Parameter>
 Bytes comparable_bytes(const std::vector<Parameter>& parameters) {
     Bytes bytes;
     for (const Parameter& parameter : parameters) {
-        Wire<Parameter>::put(parameter, bytes);
+        Wire<Parameter>::put(parameter, bytes, HashedOrder::sorted);
     }
     if constexpr (Wire<Parameter>::is_plain) {
         const ValueMask mask = value_mask<Parameter>();

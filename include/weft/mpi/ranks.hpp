@@ -73,8 +73,9 @@ public:
     /// rank, every rank throws RankError.
     void together(const std::function<void()>& body);
 
-    /// Collective: each rank's value, in the order of the ranks. A value is trivially copyable, or
-    /// has a default constructor and a cereal `serialize` function.
+    /// Collective: each rank's value, in the order of the ranks. A value holds no address. It
+    /// is trivially copyable; or it has a default constructor, and members that Weft knows or a
+    /// cereal `serialize` function.
     template <class T>
     [[nodiscard]] std::vector<T> gather(const T& value) {
         using Wire = detail::Wire<T>;

@@ -29,7 +29,8 @@ enum class Transition : std::uint8_t { enter, exit, pause, resume };
 ///
 /// The stack, with the changes that are waiting, is part of the snapshots of its states' world. A
 /// restore puts both back, and calls no callback. A schedule that has left the stack lives for as
-/// long as a snapshot could bring it back. The stack is in no hash or file.
+/// long as a snapshot could bring it back. Files hold the stack too, by the names of
+/// its schedules, which must exist at the load. It is in no hash.
 class StateStack {
 public:
     /// It joins a world's snapshots with its first state that is not local.

@@ -2,6 +2,7 @@
 
 #include <weft/detail/compiler.hpp>
 #include <weft/detail/parameter.hpp>
+#include <weft/detail/types/outline.hpp>
 #include <weft/entity.hpp>
 
 #include <algorithm>
@@ -214,6 +215,8 @@ public:
     }
 
 private:
+    friend detail::OwnOutline<Rng>;
+
     std::uint64_t count_successes(std::uint64_t trials, double p);
 
     detail::PhiloxBlock counter_;
@@ -223,6 +226,15 @@ private:
 };
 
 namespace detail {
+
+template <>
+struct OwnOutline<Rng> {
+    using Parts = TypeList<std::uint64_t>;
+
+    static constexpr Kind kind = Kind::record;
+
+    static void add(Outline& out);
+};
 
 /// What the Rng parameters of one closure are made from, in one run.
 struct RngSource {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/detail/channel_type.hpp>
+#include <weft/detail/types/outline_of.hpp>
 #include <weft/sim/sender.hpp>
 
 #include <algorithm>
@@ -8,6 +9,13 @@
 #include <iterator>
 
 namespace weft {
+
+template <class Event>
+class Events;
+template <class Message>
+class Mailbox;
+template <class Target, class Priority, class Hash>
+class Contest;
 
 /// What Events, Mailbox and Contest share: the messages that have been sent, in serial order.
 ///
@@ -94,6 +102,8 @@ private:
     friend detail::ChannelAccess;
     template <class>
     friend struct detail::ChannelTypeOf;
+    template <class>
+    friend struct detail::OwnOutline;
 
     [[nodiscard]] detail::MessageNumber total() const { return window_.first_kept + items_.size(); }
 
@@ -276,6 +286,7 @@ struct ChannelTypeOf<Channel> {
     }
 
     static constexpr ChannelType type{&resource_type<typename Parts::Payload>,
+                                      &outline<typename Parts::Payload>,
                                       has_own_handles<Item>,
                                       &window,
                                       &total,
@@ -290,6 +301,45 @@ struct ChannelTypeOf<Channel> {
                                       &reserve,
                                       &assign};
     static constexpr const ChannelType* value = &type;
+};
+
+template <class Event>
+Events<Event> channel_class(const Events<Event>*);
+template <class Message>
+Mailbox<Message> channel_class(const Mailbox<Message>*);
+template <class Target, class Priority, class Hash>
+Contest<Target, Priority, Hash> channel_class(const Contest<Target, Priority, Hash>*);
+
+/// A channel is a list of the messages that it shows. A derived class that adds members is opaque.
+template <class Channel>
+    requires requires(Channel* channel) {
+        requires sizeof(channel_class(channel)) == sizeof(Channel);
+    } && (!std::is_same_v<typename Channel::Item, bool>)
+struct OwnOutline<Channel> {
+    using Item = typename Channel::Item;
+    using Parts = TypeList<Item>;
+
+    static constexpr Kind kind = Kind::list;
+
+    static Container::Contents contents(std::byte* channel) {
+        SentItems<Item>& sent = *typed<Channel>(channel);
+        return {sent.empty() ? nullptr : bytes_of(*sent.begin()), sent.size()};
+    }
+
+    static std::byte* reset(std::byte* channel, std::size_t count) {
+        SentItems<Item>& sent = *typed<Channel>(channel);
+        sent.drop_all();
+        if constexpr (can_build<Item>) {
+            ChannelItems<Item>(count).swap(sent.items_);
+        }
+        return count > 0 ? bytes_of(sent.items_[0]) : nullptr;
+    }
+
+    static void add(Outline& out) {
+        static constexpr Container container{&contents, can_build<Item> ? &reset : nullptr};
+        out.add_part(&outline<Item>);
+        out.container = &container;
+    }
 };
 
 } // namespace detail

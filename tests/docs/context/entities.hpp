@@ -3,6 +3,3 @@
 #include "common.hpp"
 
 #include <weft/prefab.hpp>
-
-#include <map>
-#include <optional>

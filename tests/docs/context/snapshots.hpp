@@ -4,23 +4,19 @@
 
 #include <weft/io.hpp>
 
-struct Name {
-    template <class Archive>
-    void serialize(Archive& archive) {
-        archive(text);
-    }
+#include <cmath>
 
-    std::string text;
-};
-struct OldName : Name {};
-struct Title {
-    std::string text;
-};
 struct Pos2D {
     float x, y;
 };
-struct Mesh {
-    void* buffer;
+struct Stats {
+    float health, speed;
+};
+struct Name {
+    std::string text;
+};
+struct Unit {
+    Pos at;
 };
 
 extern std::string path;

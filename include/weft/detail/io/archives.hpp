@@ -8,6 +8,7 @@
 // writes to a global map with no lock.
 
 #include <weft/detail/codec.hpp>
+#include <weft/detail/io/contexts.hpp>
 #include <weft/error.hpp>
 
 #include <cereal/cereal.hpp>
@@ -17,6 +18,8 @@
 #include <algorithm>
 #include <cstring>
 #include <typeindex>
+#include <unordered_map>
+#include <unordered_set>
 
 namespace weft::detail {
 
@@ -30,8 +33,9 @@ constexpr bool check_serializable();
 
 class OutputArchive : public cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision> {
 public:
-    explicit OutputArchive(Bytes& out)
-        : cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision>(this), out_(&out) {}
+    OutputArchive(Bytes& out, WriteContext& common)
+        : cereal::OutputArchive<OutputArchive, cereal::AllowEmptyClassElision>(this),
+          context(&common), out_(&out) {}
 
     template <class T>
     static constexpr bool accepts() {
@@ -55,6 +59,8 @@ public:
         }
     }
 
+    WriteContext* context;
+
 private:
     Bytes* out_;
     std::uint64_t promised_ = 0;
@@ -62,7 +68,9 @@ private:
 
 class InputArchive : public cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision> {
 public:
-    InputArchive() : cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision>(this) {}
+    explicit InputArchive(ReadContext& common)
+        : cereal::InputArchive<InputArchive, cereal::AllowEmptyClassElision>(this),
+          context(&common) {}
 
     template <class T>
     static constexpr bool accepts() {
@@ -84,7 +92,7 @@ public:
     }
 
     std::span<const std::byte> rest; ///< Of the value that is being read.
-    Deferments deferments = Deferments::per_value;
+    ReadContext* context;
     bool has_deferred = false;
 };
 
@@ -110,7 +118,7 @@ inline void cereal::OutputArchive<weft::detail::OutputArchive,
 template <>
 inline void cereal::InputArchive<weft::detail::InputArchive,
                                  cereal::AllowEmptyClassElision>::serializeDeferments() {
-    if (self->deferments == weft::detail::Deferments::per_value) {
+    if (self->context->deferments == weft::detail::Deferments::per_value) {
         weft::detail::run_deferments(itsDeferments);
     } else {
         for (const auto& deferment : decltype(itsDeferments)(itsDeferments)) {
@@ -156,7 +164,7 @@ void write_value(OutputArchive& archive, const T& value) {
 template <class T>
 void read_value(InputArchive& archive, T& value) {
     archive(value);
-    if (archive.deferments == Deferments::per_value) {
+    if (archive.context->deferments == Deferments::per_value) {
         archive.serializeDeferments();
     }
 }
@@ -226,17 +234,113 @@ constexpr bool check_serializable() {
     constexpr bool valid =
         std::is_empty_v<T> || cereal::traits::is_output_serializable<T, OutputArchive>::value;
     static_assert(
-        valid, "weft: a serialized channel needs a 'serialize' function for its message, even if "
-               "that is plain; add one, or register the channel as weft::transient");
+        valid, "weft: a serialized channel needs a 'serialize' function for its message; add one, "
+               "or leave the storage mode out");
     return valid;
 }
+
+// Cereal keeps an object shared only within one archive, and each section has its own. So each
+// `shared_ptr` is followed by a number that holds for all sections, and leads to the first copy.
+
+template <class T>
+void epilogue(OutputArchive& archive, const std::shared_ptr<T>& pointer) {
+    archive(pointer != nullptr ? archive.context->number_of(pointer, typeid(T)) : 0);
+}
+
+template <class T>
+void epilogue(InputArchive& archive, const std::shared_ptr<T>& pointer) {
+    std::uint32_t number = 0;
+    if (archive.context->version >= 3) {
+        archive(number);
+    }
+    if (number != 0 && pointer != nullptr) {
+        const auto own = std::const_pointer_cast<std::remove_const_t<T>>(pointer);
+        const auto first = archive.context->shared.try_emplace({number, typeid(T)}, own).first;
+        const_cast<std::shared_ptr<T>&>(pointer) = std::static_pointer_cast<T>(first->second);
+    }
+}
+
+// Cereal would write an unordered container in the order of its buckets, and read it into another.
+
+template <class Hashed>
+void save_hashed(OutputArchive& archive, const Hashed& all) {
+    using Entry = typename Hashed::value_type;
+    const auto write = [](OutputArchive& to, const Entry& entry) {
+        if constexpr (requires { typename Hashed::mapped_type; }) {
+            to(entry.first, entry.second);
+        } else {
+            to(entry);
+        }
+    };
+    const bool is_sorted = archive.context->order == HashedOrder::sorted;
+    std::vector<std::pair<Bytes, const Entry*>> entries;
+    for (const Entry& entry : all) {
+        entries.emplace_back(Bytes(), &entry);
+        if (is_sorted) {
+            WriteContext alone{HashedOrder::sorted, archive.context->provisional};
+            OutputArchive scratch(entries.back().first, alone);
+            write(scratch, entry);
+        }
+    }
+    if (is_sorted) {
+        std::ranges::sort(entries, std::greater{}, [](const auto& entry) {
+            return std::string_view(reinterpret_cast<const char*>(entry.first.data()),
+                                    entry.first.size());
+        });
+    }
+    archive(cereal::make_size_tag(all.size()), std::uint64_t{is_sorted ? 0 : all.bucket_count()});
+    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+        write(archive, *entry->second);
+    }
+}
+
+template <class Hashed>
+void load_hashed(InputArchive& archive, Hashed& all) {
+    std::size_t count = 0;
+    std::uint64_t buckets = 0;
+    archive(cereal::make_size_tag(count));
+    if (archive.context->version >= 3) {
+        archive(buckets);
+    }
+    all.clear();
+    if (buckets != all.bucket_count() && archive.context->grants_buckets(buckets, count)) {
+        all.rehash(buckets);
+    }
+    for (; count > 0; --count) {
+        auto key = typename Hashed::key_type();
+        if constexpr (requires { typename Hashed::mapped_type; }) {
+            auto value = typename Hashed::mapped_type();
+            archive(key, value);
+            all.emplace(std::move(key), std::move(value));
+        } else {
+            archive(key);
+            all.emplace(std::move(key));
+        }
+    }
+}
+
+#define WEFT_SERIALIZE_HASHED(Hashed)                                                              \
+    template <class... Ts>                                                                         \
+    void save(OutputArchive& archive, const std::Hashed<Ts...>& all) {                             \
+        save_hashed(archive, all);                                                                 \
+    }                                                                                              \
+    template <class... Ts>                                                                         \
+    void load(InputArchive& archive, std::Hashed<Ts...>& all) {                                    \
+        load_hashed(archive, all);                                                                 \
+    }
+WEFT_SERIALIZE_HASHED(unordered_map)
+WEFT_SERIALIZE_HASHED(unordered_multimap)
+WEFT_SERIALIZE_HASHED(unordered_set)
+WEFT_SERIALIZE_HASHED(unordered_multiset)
+#undef WEFT_SERIALIZE_HASHED
 
 struct Serialized {
     template <class T, bool IsResource>
     static constexpr Codec codec() {
         Codec codec = default_building_codec<T>(StorageMode::serialized);
-        codec.write = [](std::span<std::byte* const> values, std::uint64_t* lengths, Bytes& out) {
-            OutputArchive archive(out);
+        codec.write = [](std::span<std::byte* const> values, std::uint64_t* lengths, Bytes& out,
+                         WriteContext& context) {
+            OutputArchive archive(out, context);
             for (std::byte* const value : values) {
                 const std::size_t before = out.size();
                 write_value(archive, *typed<const T>(value));
@@ -244,9 +348,8 @@ struct Serialized {
             }
         };
         codec.read = [](std::byte* values, std::span<const std::uint64_t> lengths,
-                        std::span<const std::byte> in, Deferments deferments) {
-            InputArchive archive;
-            archive.deferments = deferments;
+                        std::span<const std::byte> in, ReadContext& context) {
+            InputArchive archive(context);
             try {
                 for (T* value = typed<T>(values); const std::uint64_t length : lengths) {
                     archive.rest = in.first(length);
@@ -257,7 +360,8 @@ struct Serialized {
                     }
                 }
             } catch (const std::runtime_error&) {
-                if (archive.has_deferred && deferments == Deferments::per_value) {
+                if (archive.has_deferred && context.version < 3 &&
+                    context.deferments == Deferments::per_value) {
                     return false;
                 }
                 throw;

@@ -34,7 +34,7 @@ template <class Fn>
 OwnedState state_of(Fn& fn) {
     if constexpr (
         requires { requires Signature<Fn>::is_mutable; } || requires { fn.target_type(); }) {
-        return OwnedState::of(fn);
+        return OwnedState::for_files(fn);
     } else {
         return {};
     }

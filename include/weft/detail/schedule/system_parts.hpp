@@ -4,6 +4,8 @@
 
 #include <weft/detail/schedule/step_closures.hpp>
 
+#include <optional>
+
 namespace weft::detail {
 
 struct SystemParts {
@@ -17,6 +19,9 @@ struct SystemParts {
     ExclusiveFn on_attach;
     ExclusiveFn on_detach;
     OwnedState object = {}; ///< Of a system object that the schedule owns, if a part may change it.
+    bool init_changes_object = false;
+    /// What `init` takes, unless that is the World.
+    std::optional<std::span<const Parameter>> init_parameters = {};
     bool is_summary = false; ///< Whether it makes one result of all its entities, as `fold` does.
 };
 
@@ -95,6 +100,13 @@ SystemParts parts_of_object(const std::shared_ptr<Object>& object) {
     WEFT_TAKE_PART(init, make_exclusive)
     WEFT_TAKE_PART(on_attach, make_exclusive)
     WEFT_TAKE_PART(on_detach, make_exclusive)
+    if constexpr (requires { requires Signature<decltype(&Object::init)>::known; }) {
+        using Init = decltype(&Object::init);
+        parts.init_changes_object = Signature<Init>::is_mutable && !std::is_empty_v<Object>;
+        if constexpr (!TakesWorld<Init>) {
+            parts.init_parameters = Arguments<Init>::parameters;
+        }
+    }
     return parts;
 }
 
@@ -109,6 +121,9 @@ inline constexpr bool has_mutable_part =
     WEFT_IS_MUTABLE(update) || WEFT_IS_MUTABLE(filter) || WEFT_IS_MUTABLE(pre_update) ||
     WEFT_IS_MUTABLE(post_update) || WEFT_IS_MUTABLE(on_add) || WEFT_IS_MUTABLE(on_remove);
 
+template <class Object>
+inline constexpr bool has_mutable_init = WEFT_IS_MUTABLE(init);
+
 #undef WEFT_IS_MUTABLE
 
 template <class T>
@@ -122,7 +137,11 @@ SystemParts parts_of(T system) {
         }
         // A const function can change `mutable` members, so what is cheap to copy is always copied.
         constexpr bool is_cheap = std::is_trivially_copy_constructible_v<T>;
-        if constexpr (!std::is_empty_v<T> && (has_mutable_part<T> || is_cheap)) {
+        // But an old file must not bring back the settings of an object that never changes.
+        if constexpr (!std::is_empty_v<T> &&
+                      (has_mutable_part<T> || (is_cheap && has_mutable_init<T>))) {
+            parts.object = OwnedState::for_files(*object);
+        } else if constexpr (!std::is_empty_v<T> && is_cheap) {
             parts.object = OwnedState::of(*object);
         }
         return parts;

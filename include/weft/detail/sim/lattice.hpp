@@ -2,6 +2,8 @@
 
 // The geometry of a Field: its cells, its edges, and neighbourhoods.
 
+#include <weft/describe.hpp>
+
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
@@ -191,3 +193,10 @@ private:
 };
 
 } // namespace weft::detail
+
+template <>
+inline constexpr auto weft::describe<weft::detail::Cell<2>> =
+    weft::members("x", &weft::detail::Cell<2>::x, "y", &weft::detail::Cell<2>::y);
+template <>
+inline constexpr auto weft::describe<weft::detail::Cell<3>> = weft::members(
+    "x", &weft::detail::Cell<3>::x, "y", &weft::detail::Cell<3>::y, "z", &weft::detail::Cell<3>::z);

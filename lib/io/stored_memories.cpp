@@ -1,0 +1,332 @@
+#include "io/stored_memories.hpp"
+
+#include "io/encoding.hpp"
+#include "io/stored_objects.hpp"
+#include "io/type_mapping.hpp"
+
+namespace weft::detail {
+
+namespace {
+
+using Place = StoredMemories::Place;
+using Reader = StoredMemories::Reader;
+
+/// `Conversions::drop` knows the stacks by this name.
+constexpr std::string_view stacks_name = "weft.states";
+
+/// The one description of the section, for writing and for reading.
+template <class Coder, class AnyMemories>
+void transfer_memories(Coder& coder, AnyMemories& memories) {
+    const auto number = [&](auto& item) { coder.number(item); };
+    const auto text = [&](auto& item) { coder.text(item); };
+    const auto place = [&](auto& own) {
+        coder.number(own.look);
+        coder.optional(own.last_count);
+        coder.number(own.uses);
+        coder.list(own.entered, number);
+        coder.list(own.entities, number);
+        coder.list(own.gains, text);
+        coder.list(own.losses, text);
+    };
+    const auto state = [&](auto& own) {
+        coder.flag(own.is_local);
+        coder.text(own.key);
+    };
+    coder.number(memories.looks);
+    coder.list(memories.schedules, [&](auto& schedule) {
+        coder.text(schedule.key);
+        coder.flag(schedule.is_in_frame);
+        coder.list(schedule.steps, [&](auto& step) {
+            coder.text(step.path);
+            coder.flag(step.memory.enabled);
+            coder.flag(step.memory.is_on);
+            coder.flag(step.memory.is_initialised);
+            coder.list(step.memory.objects, [&](auto& object) { coder.list(object, number); });
+            coder.list(step.places, place);
+        });
+    });
+    coder.list(memories.stacks, [&](auto& stack) {
+        coder.flag(stack.is_known);
+        coder.flag(stack.is_in_frame);
+        coder.list(stack.states, state);
+        coder.list(stack.changes, [&](auto& change) {
+            coder.flag(change.exits);
+            coder.flag(change.has_begun);
+            coder.list(change.incoming, state);
+        });
+    });
+    coder.list(memories.readers, [&](auto& reader) {
+        coder.number(reader.role);
+        coder.text(reader.subject);
+        coder.list(reader.places, place);
+    });
+    coder.list(memories.writes, [&](auto& writes) {
+        coder.text(writes.component);
+        coder.list(writes.looks_before, number);
+    });
+}
+
+/// Calls `visit(Place&)` for those of the steps and of the readers.
+template <class Visit>
+void for_each_place(StoredMemories& memories, Visit visit) {
+    for (StoredMemories::Schedule& schedule : memories.schedules) {
+        for (StoredMemories::Step& step : schedule.steps) {
+            std::ranges::for_each(step.places, visit);
+        }
+    }
+    for (Reader& reader : memories.readers) {
+        std::ranges::for_each(reader.places, visit);
+    }
+}
+
+/// Without its place. Nothing unless the cursor is that of a reader which is not local.
+std::optional<Reader> reader_of(const Registry& registry, const Cursor& cursor) {
+    if (cursor.is_local) {
+        return std::nullopt;
+    }
+    if (cursor.shuffle_seed) {
+        return Reader{Reader::Role::shuffle, std::to_string(*cursor.shuffle_seed), {}};
+    }
+    const std::optional<ComponentId> id =
+        cursor.changes_of ? cursor.changes_of : cursor.removals_of;
+    if (!id || registry[*id].is_local()) {
+        return std::nullopt;
+    }
+    return Reader{cursor.changes_of ? Reader::Role::changes : Reader::Role::removals,
+                  stored_name(registry[*id]),
+                  {}};
+}
+
+/// Null if it is not registered.
+const Component* find_named(const Registry& registry, const std::string& name) {
+    const auto found = std::ranges::find(registry.all(), name, stored_name);
+    return found != registry.all().end() ? &*found : nullptr;
+}
+
+/// After a load, look number n is at tick n, and a write after n looks at tick n + 1.
+void move_to(Cursor& cursor, const Place& place) {
+    cursor.last_look = Tick{place.look};
+    cursor.last_count = place.last_count;
+    cursor.uses = place.uses;
+    cursor.entered = place.entered;
+    cursor.entities = place.entities;
+    cursor.count_bytes();
+}
+
+/// Copies the places of cursors, and numbers their looks.
+class PlaceCopier {
+public:
+    explicit PlaceCopier(const Registry& registry) : registry_(&registry) {}
+
+    /// Its `look` is only its place in `ticks_`, until `finish`.
+    Place copy(const Cursor& cursor, const EntryLog* log) {
+        ticks_.push_back(cursor.last_look);
+        return {static_cast<std::uint32_t>(ticks_.size() - 1),
+                cursor.last_count,
+                cursor.uses,
+                cursor.entered,
+                cursor.entities,
+                log != nullptr ? names_of(log->gains) : std::vector<std::string>(),
+                log != nullptr ? names_of(log->losses) : std::vector<std::string>()};
+    }
+
+    void finish(const Storage& storage, StoredMemories& memories) const {
+        std::vector<Tick> looks = ticks_;
+        std::erase(looks, Tick{});
+        std::ranges::sort(looks);
+        looks.erase(std::ranges::unique(looks).begin(), looks.end());
+        memories.looks = static_cast<std::uint32_t>(looks.size());
+        for_each_place(memories, [&](Place& place) {
+            const auto after = std::ranges::upper_bound(looks, ticks_[place.look]);
+            place.look = static_cast<std::uint32_t>(after - looks.begin());
+        });
+        for (const Component& type : registry_->all()) {
+            if (type.is_tracked && !type.is_local() && !looks.empty()) {
+                const std::span<const Tick> ticks = storage.entity_ticks.of(type.id);
+                std::vector<std::uint32_t> looks_before(storage.slots_in_use());
+                storage.for_each_holder(type.id, [&](Entity entity) {
+                    const std::size_t slot = index(slot_of(entity));
+                    looks_before[slot] = static_cast<std::uint32_t>(
+                        std::ranges::lower_bound(looks, ticks[slot]) - looks.begin());
+                });
+                memories.writes.push_back({stored_name(type), std::move(looks_before)});
+            }
+        }
+        std::ranges::sort(memories.writes, {}, &StoredMemories::Writes::component);
+    }
+
+private:
+    [[nodiscard]] std::vector<std::string> names_of(const ComponentMask& mask) const {
+        std::vector<std::string> names;
+        mask.for_each([&](ComponentId id) { names.push_back(stored_name((*registry_)[id])); });
+        std::ranges::sort(names);
+        return names;
+    }
+
+    const Registry* registry_;
+    std::vector<Tick> ticks_;
+};
+
+} // namespace
+
+StoredMemories StoredMemories::of(Core& core) {
+    Memories memories = core.unclaimed_memories != nullptr ? *core.unclaimed_memories : Memories{};
+    memories.objects = object_codec;
+    const auto living = core.cursors.living();
+    for (const auto& [number, cursor] : living) {
+        if (const std::shared_ptr<Recorded> recorded = cursor->recorded.lock()) {
+            recorded->remember(core, memories);
+        }
+    }
+
+    StoredMemories stored;
+    stored.stacks.assign(memories.stacks.begin(), memories.stacks.end());
+    PlaceCopier copier(*core.registry);
+    const auto lock = core.cursors.lock();
+    for (const auto& [key, schedule] : memories.schedules) {
+        Schedule& own = stored.schedules.emplace_back(Schedule{key, schedule.is_in_frame, {}});
+        for (const auto& [path, step] : schedule.steps) {
+            own.steps.push_back(
+                {path, {step.enabled, step.is_on, step.is_initialised, {}, {}, step.objects}, {}});
+            if (step.cursor != nullptr && !step.cursor->is_local) {
+                own.steps.back().places.push_back(copier.copy(*step.cursor, step.entry_log.get()));
+            }
+        }
+    }
+    for (const auto& [number, cursor] : living) {
+        if (std::optional<Reader> reader = reader_of(*core.registry, *cursor)) {
+            if (cursor->is_used_by_frames || cursor->shuffle_seed) {
+                reader->places.push_back(copier.copy(*cursor, nullptr));
+            }
+            stored.readers.push_back(std::move(*reader));
+        }
+    }
+    if (std::ranges::all_of(stored.readers, [](const Reader& own) { return own.places.empty(); })) {
+        stored.readers.clear(); // They only keep the order of the others.
+    }
+    copier.finish(core.storage(), stored);
+    return stored;
+}
+
+Bytes StoredMemories::encode() const {
+    FieldWriter writer;
+    if (!schedules.empty() || !stacks.empty() || !readers.empty()) {
+        transfer_memories(writer, *this);
+    }
+    return std::move(writer.out);
+}
+
+StoredMemories StoredMemories::decode(std::span<const std::byte> section,
+                                      std::span<const Conversion> conversions) {
+    StoredMemories memories;
+    if (section.empty()) {
+        return memories;
+    }
+    FieldReader reader{section};
+    transfer_memories(reader, memories);
+
+    const auto rename = [&](std::string& name) { name = renamed(name, conversions); };
+    bool is_sound = reader.rest.empty() && memories.looks <= section.size();
+    for_each_place(memories, [&](Place& place) {
+        is_sound &= place.look <= memories.looks;
+        std::ranges::for_each(place.gains, rename);
+        std::ranges::for_each(place.losses, rename);
+    });
+    for (auto& [component, looks_before] : memories.writes) {
+        rename(component);
+        is_sound &= std::ranges::all_of(looks_before, [&](auto n) { return n <= memories.looks; });
+    }
+    for (Reader& own : memories.readers) {
+        rename(own.subject);
+    }
+    require_sound(is_sound, "what its schedules remember makes no sense");
+    if (std::ranges::any_of(conversions, [](const Conversion& conversion) {
+            return conversion.is_drop() && conversion.name == stacks_name;
+        })) {
+        memories.stacks.clear();
+    }
+    return memories;
+}
+
+void StoredMemories::forget_places() {
+    for (Schedule& schedule : schedules) {
+        for (Step& step : schedule.steps) {
+            step.places.clear();
+        }
+    }
+    std::erase_if(readers, [](const Reader& own) { return own.role != Reader::Role::shuffle; });
+    writes.clear();
+}
+
+Memories StoredMemories::revive(Core& core) const {
+    while (index(core.storage().now()) <= looks) {
+        core.storage().advance_clock();
+    }
+    const auto mask_of = [&](const std::vector<std::string>& names) {
+        ComponentMask mask;
+        for (const std::string& name : names) {
+            if (const Component* const type = find_named(*core.registry, name)) {
+                mask.add(type->id);
+            }
+        }
+        return mask;
+    };
+    Memories memories{object_codec, {}, {stacks.begin(), stacks.end()}};
+    for (const auto& [key, is_in_frame, steps] : schedules) {
+        memories.schedules[key].is_in_frame = is_in_frame;
+        for (const auto& [path, memory, places] : steps) {
+            StepMemory& own = memories.schedules[key].steps[path] = memory;
+            if (places.empty()) {
+                continue;
+            }
+            Cursor start;
+            move_to(start, places[0]);
+            own.cursor = core.cursors.add(start);
+            if (!places[0].gains.empty() || !places[0].losses.empty()) {
+                own.entry_log = std::make_shared<const EntryLog>(
+                    EntryLog{mask_of(places[0].gains), mask_of(places[0].losses), own.cursor});
+                core.observers.add_entry_log(own.entry_log);
+            }
+        }
+    }
+    return memories;
+}
+
+bool StoredMemories::take_reader(const Core& core, Cursor& cursor) {
+    const std::optional<Reader> own = reader_of(*core.registry, cursor);
+    const auto found = std::ranges::find_if(readers, [&](const Reader& stored) {
+        return own && stored.role == own->role && stored.subject == own->subject;
+    });
+    if (found == readers.end()) {
+        return false;
+    }
+    const bool has_place = !found->places.empty();
+    if (has_place) {
+        move_to(cursor, found->places[0]);
+        cursor.is_used_by_frames = true;
+    }
+    readers.erase(found);
+    return has_place;
+}
+
+StoredMemories::Dates StoredMemories::dates(const Core& core) const {
+    Dates all;
+    for (const auto& [component, looks_before] : writes) {
+        if (const Component* const type = find_named(*core.registry, component);
+            type != nullptr && type->is_tracked) {
+            all.emplace_back(type->id, looks_before);
+        }
+    }
+    return all;
+}
+
+void StoredMemories::date_writes(const Core& core, const Dates& dates) noexcept {
+    for (const auto& [id, looks_before] : dates) {
+        const std::span<Tick> ticks = core.storage().entity_ticks.of(id);
+        for (std::size_t slot = 0; slot < std::min(ticks.size(), looks_before.size()); ++slot) {
+            ticks[slot] = Tick{std::uint64_t{looks_before[slot]} + 1};
+        }
+    }
+}
+
+} // namespace weft::detail
