@@ -63,7 +63,7 @@ _SCALARS = dict(zip(range(Kind.BOOL, Kind.ENUM), "? S1 i1 <i2 <i4 <i8 u1 <u2 <u4
 
 @dataclasses.dataclass(eq=False, repr=False)
 class Layout:
-    """What a type is made of. Its size is 0 if it holds a container."""
+    """What a type is made of. Its size is 0 unless it is stored as its bytes."""
 
     kind: Kind = Kind.OPAQUE
     size: int = 0
@@ -82,7 +82,7 @@ class Layout:
             dtype = self._make_dtype()
         except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
             raise Error("the file is corrupt: a layout makes no sense") from error
-        if bool(self.size) == dtype.hasobject and self.parts or self.size and dtype.itemsize != self.size:
+        if self.size and (dtype.hasobject or dtype.itemsize != self.size):
             raise Error("the file is corrupt: a layout does not have its size")
         return dtype
 
@@ -274,7 +274,7 @@ class _Manifest(_Stream):
             for node in nodes:
                 node.kind, node.size, node.length = Kind(self.number("B")), self.number("Q"), self.number("Q")
                 node.parts = self.items(lambda: (self.text(), self.number("Q"), nodes[self.number("I")]))
-                node.enumerators = {value: name for name, value in self.items(lambda: (self.text(), self.number("B")))}
+                node.enumerators = {value: name for name, value in self.items(lambda: (self.text(), self.number("H")))}
         except (ValueError, IndexError) as error:
             raise Error("the file is corrupt: a layout makes no sense") from error
         return nodes[0] if nodes else None

@@ -25,7 +25,9 @@ struct ExportCell {
     [[nodiscard]] StoredValue value() const { return {layout, *bytes}; }
     [[nodiscard]] bool is_text() const { return !is_presence && layout->kind > Kind::enumeration; }
     [[nodiscard]] std::string text() const {
-        return !bytes ? "" : value().is_text() ? std::string(value().text()) : value().to_string();
+        return !bytes              ? ""
+               : value().is_text() ? std::string(value().text())
+                                   : value().to_string(StoredValue::Handles::as_bits);
     }
 };
 

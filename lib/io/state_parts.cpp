@@ -331,8 +331,8 @@ void StagingPart::encode(Core& core, Encoding& encoding) {
 
 StagingPart::Change::Change(Restoring& restoring, const StagingPart& saved)
     : is_foreign(!restoring.is_own_snapshot), position(saved.frame.position),
-      provisional_map(is_foreign ? ProvisionalMap{} : saved.provisional_map),
-      last_settled(saved.last_settled), is_any_out(is_foreign || saved.is_any_out) {
+      provisional_map(saved.provisional_map), last_settled(saved.last_settled),
+      is_any_out(is_foreign || saved.is_any_out) {
     std::vector<TypeMapping> mappings;
     for (std::size_t i = 0; i < saved.frame.types.size(); ++i) {
         mappings.emplace_back(saved.frame.registry_of(i, restoring.core)[saved.frame.ids[i]],
@@ -354,7 +354,7 @@ StagingPart::Change::Change(Restoring& restoring, Decoding& decoded)
 void StagingPart::Change::apply(Core& core) noexcept {
     CommandQueue& queue = *core.queue;
     if (is_foreign) { // Its provisional handles must not come to mean this world's new entities.
-        queue.skip_serials(core.references.first_unused_serial(core));
+        queue.skip_serials(core.references.adopt(core, std::exchange(provisional_map, {})));
         provisional_map.expire_before(queue.next_serial());
     }
     ThreadState& thread = core.threads.current();

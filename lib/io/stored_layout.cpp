@@ -66,7 +66,8 @@ void check_graph(const LayoutGraph& graph) {
         require_sound(layout.kind <= Kind::variant && layout.size <= most_flat_bytes &&
                           !(layout.is_container() && layout.is_flat) && has_right_parts(layout) &&
                           (layout.kind == Kind::array || layout.length == 0) &&
-                          layout.enumerators.size() <= (layout.kind == Kind::enumeration ? 128 : 0),
+                          layout.enumerators.size() <=
+                              (layout.kind == Kind::enumeration ? most_enumerators : 0),
                       "a layout makes no sense");
         inline_depth(layout, depths, most_inline_depth);
     }

@@ -171,7 +171,7 @@ private:
 
 StoredMemories StoredMemories::of(Core& core) {
     Memories memories = core.unclaimed_memories != nullptr ? *core.unclaimed_memories : Memories{};
-    memories.objects = object_codec;
+    memories.objects = make_object_codec({});
     const auto living = core.cursors.living();
     for (const auto& [number, cursor] : living) {
         if (const std::shared_ptr<Recorded> recorded = cursor->recorded.lock()) {
@@ -222,6 +222,7 @@ StoredMemories StoredMemories::decode(std::span<const std::byte> section,
     if (section.empty()) {
         return memories;
     }
+    memories.objects = make_object_codec(conversions);
     FieldReader reader{section};
     transfer_memories(reader, memories);
 
@@ -271,7 +272,7 @@ Memories StoredMemories::revive(Core& core) const {
         }
         return mask;
     };
-    Memories memories{object_codec, {}, {stacks.begin(), stacks.end()}};
+    Memories memories{objects, {}, {stacks.begin(), stacks.end()}};
     for (const auto& [key, is_in_frame, steps] : schedules) {
         memories.schedules[key].is_in_frame = is_in_frame;
         for (const auto& [path, memory, places] : steps) {

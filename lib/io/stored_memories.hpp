@@ -74,6 +74,7 @@ struct StoredMemories {
     /// Once the world has the file's entities: dates their writes to fit the looks.
     static void date_writes(const Core& core, const Dates& dates) noexcept;
 
+    ObjectCodec objects; ///< With the conversions that it was decoded with.
     std::uint32_t looks = 0;
     std::vector<Schedule> schedules;
     std::vector<StackMemory> stacks;

@@ -9,25 +9,7 @@ namespace weft::detail {
 
 namespace {
 
-struct StoredMember {
-    std::string name;
-    SharedLayout layout;
-    Bytes value;
-};
-
-template <class Coder, class AnyMembers>
-void transfer_members(Coder& coder, AnyMembers& members) {
-    coder.list(members, [&](auto& member) {
-        coder.text(member.name);
-        transfer_layout(coder, member.layout);
-        coder.list(member.value, [&](auto& byte) { coder.number(byte); });
-    });
-}
-
-/// A closure is opaque, and so is its own only member.
-std::vector<Layout::Part> members_of(const Layout& object) {
-    return object.kind == Kind::record ? object.parts : std::vector<Layout::Part>{{"", 0, &object}};
-}
+constexpr std::string_view steps_prefix = "weft.steps.";
 
 bool can_be_stored(const Layout& member) {
     const auto may_hold_address = [](const Layout& part) {
@@ -37,56 +19,83 @@ bool can_be_stored(const Layout& member) {
     return !find_part(member, may_hold_address) && !find_unfillable(member);
 }
 
-Bytes write_object(const OwnedState& state, const Core& core) {
-    const SharedLayout object = make_layout(state.outline);
-    const WriteContext context{HashedOrder::exact, &core.provisional_map};
-    std::vector<StoredMember> members;
-    for (const auto& [name, offset, layout] : members_of(*object)) {
-        if (can_be_stored(*layout)) {
-            members.push_back({name, {object, layout}, {}});
-            ValueWriter(members.back().value, context)
-                .write(*layout, static_cast<const std::byte*>(state.object) + offset);
+/// The layout of an object, less the members that cannot be stored.
+struct StoredPartOfObject {
+    explicit StoredPartOfObject(const OwnedState* state) {
+        layout.kind = Kind::record;
+        if (state != nullptr) {
+            whole = make_layout(state->outline);
+            layout.parts = whole->kind == Kind::record
+                               ? whole->parts
+                               : std::vector<Layout::Part>{{"captures", 0, whole.get()}};
+            is_all = std::erase_if(layout.parts, [](const Layout::Part& member) {
+                         return !can_be_stored(*member.layout);
+                     }) == 0;
         }
     }
+
+    SharedLayout whole;
+    Layout layout;
+    bool is_all = true;
+};
+
+Bytes write_object(const OwnedState& state, const Core& core) {
+    const StoredPartOfObject object(&state);
     FieldWriter writer;
-    transfer_members(writer, members);
+    if (!object.layout.parts.empty()) {
+        transfer_layout(writer, {object.whole, &object.layout});
+        const WriteContext context{HashedOrder::exact, &core.provisional_map};
+        ValueWriter(writer.out, context)
+            .write(object.layout, static_cast<const std::byte*>(state.object));
+    }
     return std::move(writer.out);
 }
 
-/// Returns false if the member is now of a type that the stored one cannot become.
-bool read_member(const StoredMember& stored, const Layout& layout, std::byte* member) {
-    std::optional<ValueReader> reader;
-    try {
-        reader.emplace(*stored.layout, layout, stored.name);
-    } catch (const Error&) {
-        return false;
+/// `rules` have whole paths, from "weft.steps." on.
+bool read_object(const Bytes& bytes, const std::string& name, std::span<const MemberRule> rules,
+                 const OwnedState* state, void* copy) {
+    std::vector<MemberRule> own_rules;
+    for (const auto& [from, to] : rules) {
+        if (from == name && !to) {
+            return false;
+        }
+        if (from.starts_with(name + '.')) {
+            own_rules.push_back({from.substr(name.size()),
+                                 to && to->starts_with(name) ? to->substr(name.size()) : to});
+        }
     }
-    ValueStream in(stored.value);
+    FieldReader fields{bytes};
+    SharedLayout stored;
+    transfer_layout(fields, stored);
+    require_sound(stored != nullptr && stored->kind == Kind::record, "a system has no members");
+
+    const StoredPartOfObject object(state);
+    ValueStream in(fields.rest);
     ReadContext context;
-    reader->read(in, member, 1, context);
-    return true;
-}
+    ValueReader(*stored, object.layout, name, own_rules)
+        .read(in, static_cast<std::byte*>(copy), 1, context);
 
-ObjectCodec::Outcome read_object(const Bytes& bytes, const OwnedState& state, void* copy) try {
-    std::vector<StoredMember> members;
-    FieldReader reader{bytes};
-    transfer_members(reader, members);
-
-    const SharedLayout object = make_layout(state.outline);
-    bool is_whole = true;
-    for (const auto& [name, offset, layout] : members_of(*object)) {
-        const auto stored = std::ranges::find(members, name, &StoredMember::name);
-        is_whole &= stored != members.end() && stored->layout != nullptr &&
-                    can_be_stored(*layout) &&
-                    read_member(*stored, *layout, static_cast<std::byte*>(copy) + offset);
-    }
-    return is_whole ? ObjectCodec::Outcome::whole : ObjectCodec::Outcome::in_part;
-} catch (const Error&) {
-    return ObjectCodec::Outcome::failed;
+    const auto was_stored = [&](const Layout::Part& member) {
+        return std::ranges::any_of(stored->parts, [&](const Layout::Part& old) {
+            return apply_rules(own_rules, '.' + old.name) == '.' + member.name;
+        });
+    };
+    return object.is_all && std::ranges::all_of(object.layout.parts, was_stored);
 }
 
 } // namespace
 
-const ObjectCodec object_codec{&write_object, &read_object};
+ObjectCodec make_object_codec(std::span<const Conversion> conversions) {
+    std::vector<MemberRule> rules;
+    for (const Conversion& conversion : conversions) {
+        if (conversion.old_type == nullptr && conversion.name.starts_with(steps_prefix)) {
+            rules.push_back({conversion.name, conversion.new_name});
+        }
+    }
+    return {&write_object, [rules](const Bytes& bytes, const std::string& step,
+                                   const OwnedState* state, void* copy) {
+                return read_object(bytes, std::string(steps_prefix) + step, rules, state, copy);
+            }};
+}
 
 } // namespace weft::detail

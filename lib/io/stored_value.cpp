@@ -91,8 +91,8 @@ const Layout::Enumerator* find_enumerator(const Layout& enumeration, const std::
     std::uint64_t value = 0;
     std::memcpy(&value, bytes, enumeration.size);
     const auto found =
-        std::ranges::find(enumeration.enumerators, value, &Layout::Enumerator::value);
-    return found != enumeration.enumerators.end() ? &*found : nullptr;
+        std::ranges::lower_bound(enumeration.enumerators, value, {}, &Layout::Enumerator::value);
+    return found != enumeration.enumerators.end() && found->value == value ? &*found : nullptr;
 }
 
 std::vector<StoredValue> StoredValue::parts() const {
@@ -133,7 +133,7 @@ std::string_view StoredValue::text() const {
                                       : all.substr(0, all.find('\0'));
 }
 
-std::string StoredValue::to_string() const {
+std::string StoredValue::to_string(Handles handles) const {
     if (is_text()) {
         std::string quoted = "\"";
         for (const char letter : text()) {
@@ -146,9 +146,11 @@ std::string StoredValue::to_string() const {
     case Kind::boolean: return bytes[0] != std::byte{} ? "true" : "false";
     case Kind::f32: return shortest_text(read_as<float>(bytes.data()));
     case Kind::entity:
-    case Kind::foreign_entity: return text_of(read_as<Entity>(bytes.data()));
-    case Kind::optional: return parts().empty() ? "none" : parts()[0].to_string();
-    case Kind::variant: return alternative().name + ' ' + parts()[0].to_string();
+    case Kind::foreign_entity:
+        return handles == Handles::as_text ? text_of(read_as<Entity>(bytes.data()))
+                                           : std::to_string(read_as<std::uint64_t>(bytes.data()));
+    case Kind::optional: return parts().empty() ? "none" : parts()[0].to_string(handles);
+    case Kind::variant: return alternative().name + ' ' + parts()[0].to_string(handles);
     default: break;
     }
     if (layout->kind <= Kind::enumeration) {
@@ -162,7 +164,7 @@ std::string StoredValue::to_string() const {
     for (std::size_t i = 0; const StoredValue& part : parts()) {
         list += i == 0 ? "" : is_map(*layout) && i % 2 == 1 ? ": " : ", ";
         list += layout->kind == Kind::record ? layout->parts[i].name + ": " : "";
-        list += part.to_string();
+        list += part.to_string(handles);
         ++i;
     }
     return has_names ? '{' + list + '}' : '[' + list + ']';

@@ -86,8 +86,9 @@ struct StoredValue {
     /// An array's text ends at its first null.
     [[nodiscard]] std::string_view text() const;
 
+    enum class Handles : bool { as_text, as_bits };
     /// For people: `150`, `calm`, `7v2`, `"Ann"`, `[1, 2]`, `{x: 1, y: 2}`.
-    [[nodiscard]] std::string to_string() const;
+    [[nodiscard]] std::string to_string(Handles handles = Handles::as_text) const;
 
     const Layout* layout;
     std::span<const std::byte> bytes;

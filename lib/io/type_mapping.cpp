@@ -37,6 +37,11 @@ public:
                         ", which is unknown to this world; register it under that name, or rename, "
                         "convert or drop it with Conversions");
         }
+        if (stored_->layout != nullptr && named->layout != nullptr &&
+            are_identical(*stored_->layout, *named->layout)) {
+            // The file is of today's type, which has taken the name of a dropped member anew.
+            std::erase_if(rules_, [](const MemberRule& rule) { return !rule.to; });
+        }
         mapping_->routes_.push_back({nullptr, decoder_for(*named, rules_), {named}});
         mapping_->targets_.push_back(named);
     }
@@ -200,8 +205,7 @@ private:
             stored_->layout->kind == Kind::record) {
             Layout empty;
             empty.kind = Kind::record;
-            plan_reading(*stored_->layout, empty, stored_->name, rules,
-                         true); // Each must be dropped.
+            plan_reading(*stored_->layout, empty, name_, rules, true); // Each must be dropped.
             return Decoder(type);
         }
         if (is_by_layout(mode) && is_read_by_layout(type) && !goes_by_size(type) &&
@@ -211,9 +215,8 @@ private:
             Decoder decoder(type, StorageMode::plain);
             if (!takes_bytes || !rules.empty() || !are_identical(*stored_->layout, *type.layout)) {
                 decoder.mode = StorageMode::memberwise;
-                decoder.reader =
-                    std::make_shared<ValueReader>(*stored_->layout, *type.layout, stored_->name,
-                                                  rules, type.codec.construct != nullptr);
+                decoder.reader = std::make_shared<ValueReader>(
+                    *stored_->layout, *type.layout, name_, rules, type.codec.construct != nullptr);
             }
             return decoder;
         }

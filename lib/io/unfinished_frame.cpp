@@ -74,9 +74,12 @@ private:
             copy_->is_relation.push_back(is_relation);
             copy_->types.push_back(stored_type(component));
         }
+        const ScopedValue real_handles(context_->provisional, provisional_); // For another world.
         if (purpose_ == UnfinishedFrame::For::snapshot && is_copied(component)) {
             copy_->types[type].mode = StorageMode::plain;
-            return {type, Bytes(first, first + count * component.size)};
+            Bytes copies(first, first + count * component.size);
+            use_real_handles(component, copies.data(), count, *context_);
+            return {type, std::move(copies)};
         }
         return {type, encode_values(component, {first, count}, *context_)};
     }

@@ -146,6 +146,9 @@ public:
             for (const OwnedState& state : states_in_files(*schedule_, step)) {
                 own.objects.push_back(
                     is_running(core, state) ? Bytes() : memories.objects.write(state, core));
+                if (state.copy == nullptr && !own.objects.back().empty()) {
+                    refuse_uncopyable("save", *schedule_, step); // A load fills a copy.
+                }
             }
             memory.steps.try_emplace(path, std::move(own));
         };
@@ -191,6 +194,7 @@ public:
 private:
     /// What a file has of one step, and what must be known of the step once its mutex is free.
     struct Claim {
+        std::string name; ///< For Conversions.
         StepMemory memory;
         std::vector<OwnedState> states;
         ScheduleRecord::Switches step{StepId::none, true, true, false};
@@ -209,7 +213,7 @@ private:
                                                    const StepRecord* step) {
         std::vector<OwnedState> states;
         const auto add = [&](const OwnedState& state) {
-            if (state.outline != nullptr && state.copy != nullptr) {
+            if (state.outline != nullptr) {
                 states.push_back(state);
             }
         };
@@ -233,7 +237,8 @@ private:
         for (const std::unique_ptr<StepRecord>& step : schedule.steps_) {
             if (auto entry = memory.steps.extract(step->path)) {
                 const SystemParts& parts = step->parts;
-                claims.push_back({std::move(entry.mapped()),
+                claims.push_back({step->name,
+                                  std::move(entry.mapped()),
                                   states_in_files(schedule, step.get()),
                                   {step->id, step->enabled, step->is_on, step->is_initialised},
                                   parts.object.object,
@@ -243,7 +248,7 @@ private:
         }
         if (std::vector<OwnedState> states = states_in_files(schedule, nullptr); !states.empty()) {
             if (auto entry = memory.steps.extract("")) {
-                claims.push_back({std::move(entry.mapped()), std::move(states)});
+                claims.push_back({"callbacks", std::move(entry.mapped()), std::move(states)});
             }
         }
         return claims;
@@ -252,25 +257,37 @@ private:
     /// Returns whether the file had all the members of the step's system object.
     static bool read_objects(const Core& core, const Claim& claim, const ObjectCodec& codec,
                              ScheduleRecord& loaded) {
-        if (claim.states.size() != claim.memory.objects.size()) {
-            return false;
-        }
         bool has_object = false;
-        for (auto members = claim.memory.objects.begin(); const OwnedState& state : claim.states) {
-            if (const Bytes& bytes = *members++; !bytes.empty() && !is_running(core, state)) {
-                std::shared_ptr<void> copy = state.copy(state.object);
-                const ObjectCodec::Outcome outcome = codec.read(bytes, state, copy.get());
-                has_object |=
-                    state.object == claim.system_object && outcome == ObjectCodec::Outcome::whole;
-                if (outcome != ObjectCodec::Outcome::failed) {
-                    loaded.copies.push_back({claim.step.step, state, std::move(copy)});
-                }
+        auto state = claim.states.begin();
+        const bool are_paired = claim.states.size() == claim.memory.objects.size();
+        for (const Bytes& bytes : claim.memory.objects) {
+            const OwnedState* const own = are_paired ? &*state++ : nullptr;
+            if (bytes.empty() || (own != nullptr && is_running(core, *own))) {
+                continue;
             }
+            if (own == nullptr || own->copy == nullptr) {
+                codec.read(bytes, claim.name, nullptr, nullptr); // Each member must be dropped.
+                continue;
+            }
+            std::shared_ptr<void> copy = own->copy(own->object);
+            has_object |= codec.read(bytes, claim.name, own, copy.get()) &&
+                          own->object == claim.system_object;
+            loaded.copies.push_back({claim.step.step, *own, std::move(copy)});
         }
         return has_object;
     }
 
-    /// A step keeps the cursor that it has, since snapshots know that one.
+    [[noreturn]] static void refuse_uncopyable(const std::string& call,
+                                               const ScheduleState& schedule,
+                                               const StepRecord* step) {
+        throw Error("weft: " + call + " cannot copy the members of " +
+                    (step != nullptr ? step->title() : "a callback") + " in " +
+                    schedule.clock_.title() +
+                    ", which change as it runs; keep that state in a resource, or if a restore "
+                    "should leave it alone, pass the object by std::ref or use a local schedule");
+    }
+
+    /// A step that has run keeps the cursor that it has, since snapshots know that one.
     static void take_places(ScheduleState& schedule, const ScheduleRecord& saved) {
         const std::lock_guard lock(schedule.mutex_);
         for (const auto& [id, cursor, entry_log] : saved.places) {
@@ -278,10 +295,19 @@ private:
             if (found == schedule.by_id_.end()) {
                 continue;
             }
-            if (StepRecord& step = *found->second; step.cursor == nullptr) {
+            StepRecord& step = *found->second;
+            if (step.cursor != nullptr && step.cursor->is_local) {
+                continue;
+            }
+            if (step.cursor != nullptr && step.entry_log == nullptr && entry_log != nullptr &&
+                !schedule.running_) {
+                schedule.plan_.reset(); // It was planned, but has never run.
+                step.cursor = nullptr;
+            }
+            if (step.cursor == nullptr) {
                 step.cursor = cursor;
                 step.entry_log = entry_log;
-            } else if (step.cursor != cursor && !step.cursor->is_local) {
+            } else if (step.cursor != cursor) {
                 std::swap(*step.cursor, *cursor);
             }
         }
@@ -296,12 +322,7 @@ private:
                 return;
             }
             if (state.copy == nullptr) {
-                throw Error("weft: snapshot cannot copy the members of " +
-                            (step != nullptr ? step->title() : "a callback") + " in " +
-                            schedule.clock_.title() +
-                            ", which change as it runs; keep that state in a resource, or if a "
-                            "restore should leave it alone, pass the object by std::ref or use a "
-                            "local schedule");
+                refuse_uncopyable("snapshot", schedule, step);
             }
             saved.copies.push_back({step != nullptr ? step->id : StepId::none, state, nullptr});
         };
@@ -379,13 +400,20 @@ void ScheduleState::claim_memories() {
     const auto rest = std::make_shared<Memories>(*world.unclaimed_memories);
     // A snapshot since the load may share these cursors, and so the steps must not swap with them.
     for (const std::lock_guard lock(mutex_); const std::unique_ptr<StepRecord>& step : steps_) {
-        if (rest->schedules[clock_.key].steps.contains(step->path)) {
+        if (rest->schedules[clock_.key].steps.contains(step->path) && step->cursor != nullptr &&
+            !step->cursor->is_local) {
             plan_.reset();
             step->cursor = nullptr;
             step->entry_log = nullptr;
         }
     }
-    const std::shared_ptr<const void> loaded = recorder_->prepare_load(world, *rest);
+    std::shared_ptr<const void> loaded;
+    try {
+        loaded = recorder_->prepare_load(world, *rest);
+    } catch (const Error& error) {
+        throw Error("weft: " + clock_.title() +
+                    " cannot go on from the file that was loaded: " + error.what());
+    }
     rest->schedules.erase(clock_.key); // The steps that it lacks by now are gone for good.
     recorder_->rewind(loaded);
     world.unclaimed_memories = rest->schedules.empty() ? nullptr : rest;

@@ -14,23 +14,40 @@ namespace weft::detail {
 
 namespace {
 
-/// An alternative of a variant is known by its type, without namespaces, so that files still load
-/// when the alternatives are reordered, or move to another namespace.
+enum class Scopes : bool { dropped, kept };
 // NOLINTNEXTLINE(misc-no-recursion): a recursive type comes round through a class, which ends it.
-std::string name_of_alternative(const Layout& layout) {
+std::string name_of_alternative(const Layout& layout, Scopes scopes) {
     const bool is_tuple = layout.kind == Kind::record && type_name(layout).starts_with("std::") &&
                           !layout.parts.empty();
     if (!is_tuple && (layout.kind == Kind::record || layout.kind == Kind::enumeration ||
                       layout.kind == Kind::opaque)) {
-        return without_scopes(type_name(layout));
+        return scopes == Scopes::kept ? type_name(layout) : without_scopes(type_name(layout));
     }
     std::string name = name_of(layout.kind);
     if (layout.kind != Kind::text) {
         for (const Layout::Part& part : layout.parts) {
-            name += '_' + name_of_alternative(*part.layout);
+            name += '_' + name_of_alternative(*part.layout, scopes);
         }
     }
     return name;
+}
+
+/// An alternative of a variant is known by its type, so that files still load when the alternatives
+/// are reordered. Its namespaces count only if they tell it from another.
+void name_alternatives(Layout& variant) {
+    std::vector<std::string> short_names;
+    for (const Layout::Part& part : variant.parts) {
+        short_names.push_back(name_of_alternative(*part.layout, Scopes::dropped));
+    }
+    for (std::size_t i = 0; i < short_names.size(); ++i) {
+        std::string name = std::ranges::count(short_names, short_names[i]) == 1
+                               ? short_names[i]
+                               : name_of_alternative(*variant.parts[i].layout, Scopes::kept);
+        while (variant.find(name) != nullptr) {
+            name += '_';
+        }
+        variant.parts[i].name = std::move(name);
+    }
 }
 
 /// Joins the outlines of a type and its parts.
@@ -88,7 +105,7 @@ public:
             if (layout_->kind == Kind::record) {
                 layout_->parts[i].name = names[i];
             } else if (!names[i].empty()) {
-                layout_->enumerators.push_back({names[i], static_cast<std::uint8_t>(i)});
+                layout_->enumerators.push_back({names[i], static_cast<std::uint16_t>(i)});
             }
         }
         const auto is_trivial = [](const Layout::Part& part) {
@@ -178,14 +195,8 @@ void LayoutBuilder::finish() const {
         measure(layout, measured);
         layout.has_handles = static_cast<bool>(
             find_part(layout, [](const Layout& part) { return part.kind == Kind::entity; }));
-        for (Layout::Part& part : layout.parts) {
-            if (layout.kind == Kind::variant) {
-                std::string name = name_of_alternative(*part.layout);
-                while (layout.find(name) != nullptr) {
-                    name += '_';
-                }
-                part.name = std::move(name);
-            }
+        if (layout.kind == Kind::variant) {
+            name_alternatives(layout);
         }
     }
 }

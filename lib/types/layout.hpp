@@ -23,7 +23,7 @@ struct Layout {
     };
     struct Enumerator {
         std::string name;
-        std::uint8_t value = 0;
+        std::uint16_t value = 0;
     };
 
     [[nodiscard]] bool is_container() const { return kind >= Kind::text; }

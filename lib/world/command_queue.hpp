@@ -245,6 +245,8 @@ public:
     /// As of the latest `cut` or `free_spent`: whether a later commit may create this entity.
     /// Several threads may ask at once.
     [[nodiscard]] bool is_pending(Serial serial) const;
+    /// Whether a batch or a pass held entities back at the last cut. It may yet drop them.
+    [[nodiscard]] bool has_held_serials() const { return held_ != nullptr; }
 
     /// Whether a PassCommands holds any of these serials, apart from those of some buffers.
     [[nodiscard]] bool holds_any(Serial first, std::size_t count,

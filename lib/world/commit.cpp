@@ -54,8 +54,13 @@ public:
             buffer->drop_rows(buffer->cut);
         }
         core_->queue->free_spent();
-        const bool is_settled = core_->references.settle_written(*core_);
+        bool is_settled = core_->references.settle_written(*core_);
+        const bool may_run_hooks = transaction_.is_watched();
         transaction_.finish();
+        if (may_run_hooks) { // A hook may store a handle that is about to expire.
+            is_settled &= core_->references.settle_written(*core_);
+        }
+        provisional_map.end_overlong_turn();
         if (!is_settled) {
             refuse_expired_members();
         }

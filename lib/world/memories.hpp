@@ -8,6 +8,7 @@
 #include <weft/detail/pass.hpp>
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -53,11 +54,13 @@ struct StackMemory {
 
 /// How the members of a system object or a closure become bytes. `weft::io` provides it.
 struct ObjectCodec {
-    enum class Outcome : std::uint8_t { failed, in_part, whole };
-
+    /// No bytes at all, if none of its members can be stored.
     Bytes (*write)(const OwnedState& state, const Core& core) = nullptr;
-    /// Into a copy of the object, which is spoilt if this fails.
-    Outcome (*read)(const Bytes& members, const OwnedState& state, void* copy) = nullptr;
+    /// Into a copy of the object. Returns whether the bytes had all its members. Throws Error if
+    /// they have one that the object cannot take; a null `state` stands for an object that is gone.
+    std::function<bool(const Bytes& members, const std::string& step, const OwnedState* state,
+                       void* copy)>
+        read;
 };
 
 struct Memories {

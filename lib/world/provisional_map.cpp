@@ -31,10 +31,13 @@ void ProvisionalMap::record(std::span<const SerialRange> ranges, const HandleRan
 }
 
 void ProvisionalMap::note_births(bool is_local) noexcept {
-    constexpr std::size_t most_local_commits = 10'000;
     local_commits_ += is_local ? 1 : 0;
     has_births_ |= !is_local;
     recent_turns_ = 2;
+}
+
+void ProvisionalMap::end_overlong_turn() noexcept {
+    constexpr std::size_t most_local_commits = 10'000;
     if (local_commits_ > most_local_commits && current_.entries.size() > most_local_commits) {
         has_births_ = true;
         end_turn();

@@ -42,9 +42,12 @@ public:
     void record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
                 CopyBytes copy) noexcept;
 
-    /// After a commit that created entities. Those of local frames count only if they go on and on,
-    /// since the map would otherwise grow without end.
+    /// After a commit that created entities.
     void note_births(bool is_local) noexcept;
+
+    /// At the end of a commit. Local frames end no turn, unless they go on and on, since the map
+    /// would otherwise grow without end.
+    void end_overlong_turn() noexcept;
 
     /// Whether this turn or the one before has created entities.
     [[nodiscard]] bool is_recent() const { return recent_turns_ > 0; }

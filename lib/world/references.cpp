@@ -257,7 +257,7 @@ bool References::settle_written(Core& core) const noexcept {
             settle_resource(core, resource);
         }
     }
-    if (any_left_ && any_left_.exchange(false)) {
+    if ((any_left_ && any_left_.exchange(false)) || core.queue->has_held_serials()) {
         core.last_settling.next_serial.reset();
     } else if (looks) {
         core.last_settling.next_serial = next_serial;
@@ -337,9 +337,14 @@ void References::settle_blocks(Core& core) const noexcept {
     }
 }
 
-Serial References::first_unused_serial(const Core& core) const noexcept {
+Serial References::adopt(const Core& core, const ProvisionalMap& theirs) const noexcept {
     Serial first{};
+    bool any_changed = false;
     const auto note = [&](Entity provisional) {
+        if (const Entity real = theirs.find(provisional)) {
+            any_changed = true;
+            return real;
+        }
         if (serial_of(provisional) < highest_serial) {
             first = std::max(first, serial_of(provisional) + 1);
         }
@@ -362,6 +367,9 @@ Serial References::first_unused_serial(const Core& core) const noexcept {
     }
     for (const Resource& resource : resources_) {
         resource.rename(core.resources, map);
+        if (any_changed && resource.channel != nullptr) {
+            resource.channel->finish(core.resources.value(resource.id), true, false);
+        }
     }
     return first;
 }

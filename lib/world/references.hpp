@@ -89,9 +89,9 @@ public:
     /// Renames the handles in the value of one link.
     void rename(const LinkTable& links, std::byte* value, HandleMap map) const noexcept;
 
-    /// For values from another world or a file: a serial above that of any provisional handle in
-    /// them.
-    [[nodiscard]] Serial first_unused_serial(const Core& core) const noexcept;
+    /// For values from another world or a file: replaces the provisional handles that `theirs`
+    /// knows, and returns a serial above those of the rest.
+    [[nodiscard]] Serial adopt(const Core& core, const ProvisionalMap& theirs) const noexcept;
 
 private:
     using Fields = std::vector<ReferenceField>;

@@ -28,6 +28,22 @@ struct Stats {
 };
 } // namespace first
 
+// clang-format off
+#define TEN(prefix) prefix##0, prefix##1, prefix##2, prefix##3, prefix##4, prefix##5, prefix##6, prefix##7, prefix##8, prefix##9
+#define HUNDRED(p) TEN(p##0), TEN(p##1), TEN(p##2), TEN(p##3), TEN(p##4), TEN(p##5), TEN(p##6), TEN(p##7), TEN(p##8), TEN(p##9)
+enum class OldItem { HUNDRED(a), HUNDRED(b), HUNDRED(c), potion };
+enum class NewItem : std::uint16_t { HUNDRED(a), HUNDRED(b), HUNDRED(c), ether, potion };
+#undef HUNDRED
+#undef TEN
+// clang-format on
+
+template <int>
+struct School {
+    struct State {
+        int level;
+    };
+};
+
 namespace second {
 enum class Mood : std::uint8_t { happy, angry, calm };
 struct Walk {
@@ -211,6 +227,34 @@ TEST_CASE_METHOD(Folder, "conversions that lead nowhere are refused") {
     check_error(
         load(weft::Conversions().rename("it.strength", "it.value").rename("it.hunger", "it.value")),
         {"'it.hunger'", "both become"});
+}
+
+TEST_CASE_METHOD(Folder, "enumerators are matched by name for as long as they have no gap") {
+    World old = weft::Builder().with<OldItem>("item").build();
+    const Entity e = old.spawn(OldItem::potion);
+    weft::save(old, file);
+    World world = weft::Builder().with<NewItem>("item").build();
+    weft::load(world, file);
+    CHECK(world.get<NewItem>(e) == NewItem::potion);
+}
+
+TEST_CASE_METHOD(Folder, "alternatives of one name are told apart by their scopes") {
+    using Old = std::variant<School<1>::State, School<2>::State>;
+    using New = std::variant<School<3>::State, School<1>::State, School<2>::State>;
+    World old = weft::Builder().with<Old>("skill").build();
+    const Entity e = old.spawn(Old(School<1>::State{7}));
+    weft::save(old, file);
+    World world = weft::Builder().with<New>("skill").build();
+    weft::load(world, file);
+    CHECK(std::get<School<1>::State>(world.get<New>(e)).level == 7);
+}
+
+TEST_CASE_METHOD(Folder, "a drop for old files leaves a member that has taken the name anew") {
+    World world = weft::Builder().with<first::Stats>("stats").build();
+    const Entity e = world.spawn(first::Stats{6, 0});
+    weft::save(world, file);
+    weft::load(world, file, weft::Conversions().drop("stats.strength"));
+    CHECK(world.get<first::Stats>(e).strength == 6);
 }
 
 } // namespace test

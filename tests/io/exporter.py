@@ -37,6 +37,7 @@ assert [name for name in unit_records.dtype.names if not name.endswith(".has_val
 assert units[0]["unit.name"] == "'" + unit_records["unit.name"][0] == "'=Zoë, \"Jr\""
 by_number = {int(row["unit.at.x"]): row for row in units}
 assert by_number[3]["unit.boss"] == "" and by_number[4]["unit.boss"] == by_number[3]["entity"]
+assert by_number[4]["unit.squad"] == "[{0}, {0}]".format(by_number[3]["entity"])
 assert by_number[3]["unit.mood"] == "cross" and by_number[3]["body.marks[2]"] == "6"
 assert by_number[3]["unit.order"] == 'text "hold"' and by_number[4]["unit.order"] == "Point {x: 1, y: 1}"
 assert by_number[4]["unit.skills.leads_to"] == '[{name: "run", leads_to: [{name: "leap", leads_to: []}]}]'

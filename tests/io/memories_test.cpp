@@ -116,6 +116,70 @@ TEST_CASE_METHOD(Folder, "an init runs again in a new process if its work is not
     CHECK(play(true) == std::pair<int, std::int64_t>{1, 15});
 }
 
+TEST_CASE_METHOD(Folder, "a member of a system that is gone is named, and can be renamed") {
+    struct Waves {
+        void pre_update(weft::Res<Score> score) { score->points = ++wave; }
+        static void update(const Point& /*point*/) {}
+        int wave = 0;
+    };
+    struct Rounds {
+        void pre_update(weft::Res<Score> score) { score->points = ++round; }
+        static void update(const Point& /*point*/) {}
+        std::int64_t round = 0;
+    };
+    World old = sample::builder(1).build();
+    weft::Schedule old_frame(old);
+    old_frame.system("spawn", Waves{5});
+    old_frame.job("count",
+                  [count = 0](weft::Res<Window> window) mutable { window->number = ++count; });
+    weft::save(old, file);
+
+    World world = sample::builder(1).build();
+    weft::load(world, file);
+    weft::Schedule frame(world);
+    frame.system("spawn", Rounds{});
+    frame.job("count", [count = 0LL](weft::Res<Window> window) mutable {
+        window->number = static_cast<int>(++count);
+    });
+    check_error([&] { frame.run(1); }, {"'weft.steps.spawn.wave'", "gone"});
+
+    weft::Conversions conversions;
+    conversions.rename("weft.steps.spawn.wave", "weft.steps.spawn.round");
+    check_error([&] { weft::load(world, file, conversions); }, {"'weft.steps.count.captures'"});
+    weft::load(world, file, conversions.drop("weft.steps.count"));
+    frame.run(1);
+    CHECK(world.resource<Score>().points == 6);
+}
+
+TEST_CASE_METHOD(Folder, "save refuses a system whose members a load could not bring back") {
+    struct Owner {
+        void update(const Point& /*point*/) { ++visits; }
+        int visits = 0;
+        std::unique_ptr<int> owned;
+    };
+    World world = sample::builder(1).build();
+    weft::Schedule frame(world);
+    frame.system("own", Owner{}).serial();
+    check_error([&] { weft::save(world, file); }, {"save cannot copy", "'own'", "std::ref"});
+}
+
+TEST_CASE_METHOD(Folder, "a step that was only planned sees what enters after a load") {
+    World old = bank().build();
+    const Entity e = old.spawn(Gold{}, Score{});
+    weft::Schedule old_frame = make_frame(old);
+    old_frame.run(1);
+    old_frame.run(1);
+    weft::save(old, file);
+
+    World world = bank().build();
+    weft::Schedule frame = make_frame(world);
+    CHECK(!frame.graph().empty());
+    weft::load(world, file);
+    world.attach(e, Flag{});
+    frame.run(1);
+    CHECK(world.get<Score>(e).points == 1);
+}
+
 TEST_CASE_METHOD(Folder, "a file holds the stack of states, and names one that does not exist") {
     {
         World old = weft::Builder().build();

@@ -75,6 +75,7 @@ third, fourth = (units[units["at"]["x"] == number][0] for number in [3, 4])
 assert third["name"] == "unit 3" and third["boss"] is None and third["order"] == ("text", "hold")
 assert fourth["squad"].tolist() == [fourth["boss"]] * 2 and fourth["grudges"] == {fourth["boss"]: 0.5}
 assert sorted(fourth["keys"]) == [-7, 4, 40] and fourth["load"]["second"]["mass"].tolist() == [2.5]
+assert fourth["pay"].tolist() == (2, 0.5)
 assert fourth["skills"]["leads_to"][0]["leads_to"]["name"].tolist() == ["leap"]
 assert "takes no dtype" in error_from(campaign.column, "unit", "f4")
 

@@ -77,6 +77,7 @@ struct Unit {
     std::unordered_set<std::int32_t> keys;
     std::pair<std::uint8_t, std::vector<Body>> load;
     Skill skills;
+    std::pair<std::int16_t, float> pay{2, 0.5F};
 };
 
 enum class Toggles : bool { none, all_but_point };

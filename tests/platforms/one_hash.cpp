@@ -161,7 +161,7 @@ struct History {
 constexpr std::array histories{
     History{"swarm.weft", play_swarm, 0x69fd'd18e'e054'9cc1},
     History{"sample.weft", play_sample, 0x740e'1410'9fcc'7bff},
-    History{"campaign.weft", play_campaign, 0xd95d'19aa'399a'364b},
+    History{"campaign.weft", play_campaign, 0x67ae'770f'f9f7'0e83},
     History{"program-1.weft", play_program<1>, 0x011d'ad76'ade5'c084},
     History{"program-2.weft", play_program<2>, 0xfa5d'eb1a'b52a'ce64},
     History{"program-3.weft", play_program<3>, 0x25fc'e645'a212'5978},

@@ -150,4 +150,51 @@ TEST_CASE_METHOD(TemporaryFolder, "a handle that is written long after its commi
     CHECK(world.get<Squad>(e).members[0] == real);
 }
 
+TEST_CASE("a handle that is stored late is real in a world that takes over the snapshot") {
+    const weft::Builder builder = weft::Builder().with<Aim>().with<Frozen>();
+    World world = builder.build();
+    const Entity holder = world.spawn(Aim{});
+    const Entity staged = world.insert(Frozen{});
+    for (int turn = 0; turn < 3; ++turn) {
+        world.insert_all();
+    }
+    world.get<Aim>(holder).target = staged;
+    world.insert(Aim{1, staged});
+
+    World other = builder.build();
+    weft::restore(other, weft::snapshot(world));
+    other.insert_all();
+    CHECK(other.query().collect([](const Aim& aim) { return aim.target; }) ==
+          std::vector(2, world.resolve(staged)));
+}
+
+TEST_CASE("a handle that a hook stores in its last turn is replaced") {
+    Entity staged;
+    World world = weft::Builder()
+                      .with<Aim>()
+                      .with<Frozen>()
+                      .on_add<Aim>([&](Aim& aim) { aim.target = staged; })
+                      .build();
+    staged = world.insert(Frozen{});
+    const Entity real = *world.insert_all().begin();
+    world.insert(Aim{});
+    CHECK(world.get<Aim>(*world.insert_all().begin()).target == real);
+}
+
+TEST_CASE("a handle of a batch that is dropped after a commit becomes null") {
+    World world = weft::Builder().with<Aim>().with<Frozen>().build();
+    const Entity holder = world.spawn(Aim{});
+    const auto fail_in_batch = [&] {
+        weft::Batch batch = world.batch(1);
+        const Entity staged = batch.insert(Frozen{});
+        world.insert_all();
+        world.get<Aim>(holder).target = staged;
+        throw weft::Error("dropped");
+    };
+    check_error(fail_in_batch, {"dropped"});
+    world.insert_all();
+    world.insert_all();
+    CHECK(!world.get<Aim>(holder).target);
+}
+
 } // namespace test

@@ -43,6 +43,8 @@ enum class Kind : std::uint8_t {
     variant ///< Its parts are its alternatives.
 };
 
+inline constexpr std::size_t most_enumerators = 4096;
+
 /// A container with its type erased. The calls that change it are null if its elements cannot be
 /// default-built.
 struct Container {

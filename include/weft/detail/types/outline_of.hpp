@@ -287,7 +287,27 @@ constexpr const Container* container_of(TypeList<Parts...> /*parts*/) {
     }
 }
 
-/// Only the enumerators from 0 to 127 are found. `bit_cast` takes a value that the type lacks.
+/// `bit_cast` takes a value that the type lacks.
+template <class Enum, std::size_t Number>
+inline constexpr Enum enum_value =
+    std::bit_cast<Enum>(static_cast<std::underlying_type_t<Enum>>(Number));
+
+/// How many values, from 0 on, are asked for their names: more, while the last one has one.
+template <class Enum, std::size_t Count = 128>
+constexpr std::size_t values_to_spell() {
+    using Integer = std::underlying_type_t<Enum>;
+    if constexpr (std::is_same_v<Integer, bool>) {
+        return 2;
+    } else if constexpr (Count == most_enumerators ||
+                         static_cast<std::size_t>(static_cast<Integer>(Count)) != Count) {
+        return Count;
+    } else if constexpr (is_enumerator<enum_value<Enum, Count - 1>>) {
+        return values_to_spell<Enum, 2 * Count>();
+    } else {
+        return Count;
+    }
+}
+
 template <class Enum, std::size_t... I>
 constexpr const char* spell_enumerators(std::index_sequence<I...> /*values*/) {
     using Integer = std::underlying_type_t<Enum>;
@@ -310,10 +330,8 @@ void outline(Outline& out) {
     static constexpr Outline::Facts facts = facts_of<T>();
     out.begin(facts);
     if constexpr (kind == Kind::enumeration) {
-        using Integer = std::underlying_type_t<T>;
-        constexpr std::size_t values = std::is_same_v<Integer, bool> ? 2 : 128;
-        out.spelling = spell_enumerators<T>(std::make_index_sequence<values>{});
-        out.add_part(&outline<Integer>);
+        out.spelling = spell_enumerators<T>(std::make_index_sequence<values_to_spell<T>()>{});
+        out.add_part(&outline<std::underlying_type_t<T>>);
     } else if constexpr (kind < Kind::enumeration) {
         return;
     } else if constexpr (Described<T>) {

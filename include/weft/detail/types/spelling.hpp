@@ -27,6 +27,16 @@ inline constexpr bool is_in_std = [] {
            name.starts_with("struct std::");
 }();
 
+/// A value that is no enumerator is spelt as a number, in or after a cast.
+template <auto Value>
+inline constexpr bool is_enumerator = [] {
+    const std::string_view seven = spelling<WeftNamed<7>>();
+    std::string_view name = spelling<WeftNamed<Value>>();
+    name.remove_suffix(seven.size() - seven.rfind('7') - 1);
+    name.remove_prefix(name.find_last_of("<): '") + 1);
+    return !name.empty() && (name[0] < '0' || name[0] > '9');
+}();
+
 /// Whether `T` is a class or union with no name, and so may be an anonymous member.
 template <class T>
 inline constexpr bool is_unnamed = false;
