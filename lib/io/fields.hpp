@@ -13,9 +13,13 @@
 
 namespace weft::detail {
 
+[[noreturn]] WEFT_NOINLINE inline void throw_corrupt(const char* problem) {
+    throw Error(std::string("it is corrupt: ") + problem);
+}
+
 inline void require_sound(bool sound, const char* problem) {
     if (!sound) {
-        throw Error(std::string("it is corrupt: ") + problem);
+        throw_corrupt(problem);
     }
 }
 

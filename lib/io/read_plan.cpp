@@ -315,8 +315,11 @@ private:
                 step.inner.push_back(nullptr);
             }
         }
-        step.is_verbatim = old.kind != Kind::variant && now.container->reset != nullptr &&
-                           is_one_copy(*step.inner[0], old.element(), now.element());
+        if (old.kind <= Kind::set && now.container->reset != nullptr &&
+            is_one_copy(*step.inner[0], old.element(), now.element())) {
+            step.action = Action::verbatim;
+            step.size = old.element().size;
+        }
         steps.push_back(std::move(step));
     }
 

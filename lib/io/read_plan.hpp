@@ -28,6 +28,7 @@ struct ReadStep {
         take,     ///< The next `size` bytes are the *block*, which the steps below read.
         take_to,  ///< The next `size` bytes are copied as they are.
         skip,     ///< A value that is dropped.
+        verbatim, ///< A string or vector, whose elements of `size` bytes are copied all at once.
         elements, ///< Any container but a variant.
         variant,
         // These read the block, at `from`.
@@ -55,8 +56,7 @@ struct ReadStep {
     const Layout* target = nullptr;
     std::vector<const ReadPlan*> inner = {}; ///< For each stored part.
     std::vector<Choice> choices = {};
-    bool is_verbatim = false; ///< For elements: whether their bytes are copied all at once.
-    std::string path = {};    ///< For messages.
+    std::string path = {}; ///< For messages.
 };
 
 /// The first is that of the whole type.

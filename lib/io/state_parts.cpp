@@ -45,6 +45,10 @@ Difference unnamed_difference(const char* message) {
     return {{}, "", message};
 }
 
+[[noreturn]] WEFT_NOINLINE void refuse_handle(Entity handle) {
+    throw Error("it is corrupt: it names " + name_of(handle) + " twice, or where it cannot be");
+}
+
 /// The index is not stored: each slot is named once, by a row, a free handle or a retired one.
 EntityIndex::Slots rebuild_slots(Decoding& decoded) {
     EntityIndex::Slots slots;
@@ -65,8 +69,7 @@ EntityIndex::Slots rebuild_slots(Decoding& decoded) {
         const std::size_t slot = index(slot_of(handle));
         if (slot >= entries.size() || entries[slot].generation != Generation{} ||
             !is_valid(generation)) {
-            throw Error("it is corrupt: it names " + name_of(handle) +
-                        " twice, or where it cannot be");
+            refuse_handle(handle);
         }
         entries[slot] = {generation, location};
     };

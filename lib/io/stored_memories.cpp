@@ -170,7 +170,10 @@ private:
 } // namespace
 
 StoredMemories StoredMemories::of(Core& core) {
-    Memories memories = core.unclaimed_memories != nullptr ? *core.unclaimed_memories : Memories{};
+    Memories memories;
+    if (core.unclaimed_memories != nullptr) {
+        memories = *core.unclaimed_memories;
+    }
     memories.objects = make_object_codec({});
     const auto living = core.cursors.living();
     for (const auto& [number, cursor] : living) {
@@ -272,7 +275,9 @@ Memories StoredMemories::revive(Core& core) const {
         }
         return mask;
     };
-    Memories memories{objects, {}, {stacks.begin(), stacks.end()}};
+    Memories memories;
+    memories.objects = objects;
+    memories.stacks.assign(stacks.begin(), stacks.end());
     for (const auto& [key, is_in_frame, steps] : schedules) {
         memories.schedules[key].is_in_frame = is_in_frame;
         for (const auto& [path, memory, places] : steps) {

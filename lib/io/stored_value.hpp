@@ -35,7 +35,7 @@ public:
         std::size_t count = 0;
         std::uint64_t buckets = 0;
     };
-    Front take_front(const Layout& container) {
+    WEFT_ALWAYS_INLINE Front take_front(const Layout& container) {
         if (container.kind == Kind::variant) {
             const auto alternative = take_number<std::uint32_t>();
             require_sound(alternative < container.parts.size(),
@@ -45,13 +45,22 @@ public:
         if (container.kind == Kind::optional) {
             return {take_number<std::uint8_t>() != 0 ? 1U : 0U};
         }
+        const std::size_t count = take_count(least_size(container));
+        return {count, container.is_hashed() ? take_number<std::uint64_t>() : 0};
+    }
+
+    /// The number of elements that follow, of which each has at least so many bytes.
+    WEFT_ALWAYS_INLINE std::size_t take_count(std::size_t least_size) {
         // Each element has a byte of its own, so all counts together are at most the length. That
         // keeps nested containers from asking for memory for the same bytes again and again.
         const auto count = take_number<std::uint64_t>();
-        require_sound(count <= elements_left_ && count <= rest_.size() / least_size(container),
+        const bool cannot_overflow = (count | least_size) >> 32 == 0; // Division is slow.
+        require_sound(count <= elements_left_ &&
+                          (cannot_overflow ? count * least_size <= rest_.size()
+                                           : count <= rest_.size() / least_size),
                       "a container is longer than its bytes");
         elements_left_ -= count;
-        return {count, container.is_hashed() ? take_number<std::uint64_t>() : 0};
+        return count;
     }
 
     /// Passes over one value, and returns its bytes.

@@ -108,6 +108,7 @@ public:
             case Action::take: block = in_->take(step.size); break;
             case Action::take_to: copy_small(to, in_->take(step.size), step.size); break;
             case Action::skip: in_->take_value(*step.stored, depth_ - 1); break;
+            case Action::verbatim: read_verbatim(step, to); break;
             case Action::elements: read_elements(step, to); break;
             case Action::variant: read_variant(step, to); break;
             case Action::copy: copy_small(to, block + step.from, step.size); break;
@@ -121,7 +122,8 @@ public:
     }
 
 private:
-    static void convert_number(const ReadStep& step, const std::byte* from, std::byte* to) {
+    WEFT_NOINLINE static void convert_number(const ReadStep& step, const std::byte* from,
+                                             std::byte* to) {
         if (!store_number(*step.target, read_number(*step.stored, from), to)) {
             throw_lost(step, stored_text(step, from),
                        std::string("which its new type, ") + name_of(step.target->kind) +
@@ -138,7 +140,14 @@ private:
         }
     }
 
-    void read_elements(const ReadStep& step, std::byte* container) {
+    void read_verbatim(const ReadStep& step, std::byte* container) {
+        const std::size_t count = in_->take_count(step.size);
+        if (std::byte* const first = step.target->container->reset(container, count); count > 0) {
+            copy_small(first, in_->take(count * step.size), count * step.size);
+        }
+    }
+
+    WEFT_NOINLINE void read_elements(const ReadStep& step, std::byte* container) {
         const auto [count, buckets] = in_->take_front(*step.stored);
         const Container& calls = *step.target->container;
         if (calls.reset == nullptr) {
@@ -154,15 +163,12 @@ private:
         }
         const std::size_t size = step.target->element().size;
         std::byte* const first = calls.reset(container, count);
-        if (step.is_verbatim && count > 0) {
-            return copy_small(first, in_->take(count * size), count * size);
-        }
         for (std::size_t i = 0; i < count; ++i) {
             run(*step.inner[0], nullptr, first + i * size);
         }
     }
 
-    void read_variant(const ReadStep& step, std::byte* variant) {
+    WEFT_NOINLINE void read_variant(const ReadStep& step, std::byte* variant) {
         const std::size_t stored = in_->take_front(*step.stored).count;
         const auto [fate, number] = step.choices[stored];
         if (fate == Fate::gone) {

@@ -13,7 +13,7 @@ void throw_nested_too_deep() {
     throw Error("weft: a value's structs and containers nest more than 1,000 deep");
 }
 
-inline std::byte* ValueWriter::extend(std::size_t size) {
+WEFT_ALWAYS_INLINE inline std::byte* ValueWriter::extend(std::size_t size) {
     if (out_->size() - used_ < size) {
         out_->resize(used_ + size + std::min<std::size_t>(used_ - start_, 16 << 10));
     }
@@ -41,6 +41,19 @@ inline void ValueWriter::write_flat(const Layout& layout, const std::byte* value
     }
 }
 
+WEFT_ALWAYS_INLINE inline void ValueWriter::write_verbatim(const Layout& layout,
+                                                           const std::byte* container) {
+    const Container::Contents contents =
+        layout.container->contents(const_cast<std::byte*>(container));
+    const std::uint64_t count = contents.count;
+    const std::size_t size = count * layout.element().size;
+    std::byte* const to = extend(sizeof count + size);
+    std::memcpy(to, &count, sizeof count);
+    if (size > 0) {
+        copy_small(to + sizeof count, contents.first, size);
+    }
+}
+
 // NOLINTBEGIN(misc-no-recursion): these follow the nesting of a value.
 
 void ValueWriter::write(const Layout& layout, const std::byte* values, std::size_t count) {
@@ -65,7 +78,11 @@ void ValueWriter::write_one(const Layout& layout, const std::byte* value) {
         put(std::uint8_t{0}); // Each value takes a byte, so that a reader can check a count.
     } else {
         for (const auto& [name, offset, member] : layout.parts) {
-            if (member->is_flat) {
+            if (member->is_verbatim && member->is_flat) {
+                copy_small(extend(member->size), value + offset, member->size);
+            } else if (member->is_verbatim) {
+                write_verbatim(*member, value + offset);
+            } else if (member->is_flat) {
                 write_flat(*member, value + offset, 1);
             } else {
                 write_one(*member, value + offset);
@@ -75,7 +92,7 @@ void ValueWriter::write_one(const Layout& layout, const std::byte* value) {
     --depth_;
 }
 
-inline void ValueWriter::write_container(const Layout& layout, std::byte* container) {
+WEFT_NOINLINE void ValueWriter::write_container(const Layout& layout, std::byte* container) {
     const auto [first, count, buckets] = layout.container->contents(container);
     if (layout.kind == Kind::variant) {
         if (first == nullptr) {

@@ -31,6 +31,7 @@ private:
     template <class Number>
     void put(Number number);
     void write_flat(const Layout& layout, const std::byte* values, std::size_t count);
+    void write_verbatim(const Layout& layout, const std::byte* container);
     void write_one(const Layout& layout, const std::byte* value);
     void write_container(const Layout& layout, std::byte* container);
     void write_hashed(const Layout& layout, std::byte* container);

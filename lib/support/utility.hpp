@@ -49,18 +49,22 @@ constexpr std::size_t round_up(std::size_t n, std::size_t multiple) {
     return divide_up(n, multiple) * multiple;
 }
 
+/// For a size from `Half` to twice that.
+template <std::size_t Half>
+WEFT_ALWAYS_INLINE inline void copy_both_ends(std::byte* to, const std::byte* from,
+                                              std::size_t size) {
+    std::memcpy(to, from, Half);
+    std::memcpy(to + size - Half, from + size - Half, Half);
+}
+
 /// `memcpy`, with no call for the sizes that most components have.
-inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) {
-    const auto copy_both_ends = [&](std::size_t half) {
-        std::memcpy(to, from, half);
-        std::memcpy(to + size - half, from + size - half, half);
-    };
+WEFT_ALWAYS_INLINE inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) {
     if (size >= 8 && size <= 16) {
-        copy_both_ends(8);
+        copy_both_ends<8>(to, from, size);
     } else if (size >= 4 && size < 8) {
-        copy_both_ends(4);
+        copy_both_ends<4>(to, from, size);
     } else if (size > 16 && size <= 32) {
-        copy_both_ends(16);
+        copy_both_ends<16>(to, from, size);
     } else {
         std::memcpy(to, from, size);
     }

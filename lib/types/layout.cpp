@@ -199,6 +199,14 @@ void LayoutBuilder::finish() const {
             name_alternatives(layout);
         }
     }
+    const auto is_bare = [](const Layout& any) {
+        return any.is_flat && any.mask.empty() && !any.has_handles;
+    };
+    for (Layout& layout : *graph_) {
+        const bool is_array = (layout.kind == Kind::text || layout.kind == Kind::list) &&
+                              layout.container->each == nullptr;
+        layout.is_verbatim = is_bare(is_array ? layout.element() : layout);
+    }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): it follows the nesting of the type.

@@ -46,6 +46,8 @@ struct Layout {
 
     // The rest is known only for a type of this program.
     const Outline::Facts* facts = nullptr;
+    /// Whether it is flat with no padding or handle, or is a string or vector of such values.
+    bool is_verbatim = false;
     const Container* container = nullptr;
     void (*check)(std::byte* value) = nullptr;
     /// Whether it is an aggregate of trivial members that is not trivial itself. Such a struct
