@@ -176,7 +176,7 @@ TEST_CASE(
     const World opaque = weft::Builder().with<std::bitset<8>>().build();
     CHECK_FALSE(weft::snapshot(opaque).empty());
     check_error([&] { static_cast<void>(weft::hash(opaque)); },
-                {"hash", "with<std::bitset", "weft::plain"});
+                {"hash", "bitset<8", ">(\"a name\", how)", "weft::plain"});
     check_error([] { static_cast<void>(weft::snapshot(make_world())); }, {"snapshot", "Counted"});
     check_error(
         [] {
