@@ -1,4 +1,15 @@
 add_library(weft
+    change/bulk.cpp
+    change/link_plan.cpp
+    change/local_values.cpp
+    change/toggle_plan.cpp
+    change/transaction.cpp
+    change/transaction_one_row.cpp
+    change/transaction_tables.cpp
+    commit/command_fold.cpp
+    commit/commit.cpp
+    commit/provisional_map.cpp
+    commit/references.cpp
     exec/bound_kernel.cpp
     exec/chunks.cpp
     exec/job_shares.cpp
@@ -8,6 +19,19 @@ add_library(weft
     exec/task_graph.cpp
     exec/workers.cpp
     exec/world_lock.cpp
+    frames/channels.cpp
+    frames/clocks.cpp
+    links/hierarchy.cpp
+    links/levels.cpp
+    links/link_commands.cpp
+    links/link_forecast.cpp
+    links/link_runner.cpp
+    links/relation.cpp
+    observe/observers.cpp
+    pass/closure_ranges.cpp
+    pass/pass.cpp
+    pass/query.cpp
+    pass/shuffler.cpp
     platform/platform.cpp
     platform/type_names.cpp
     schedule/bound_step.cpp
@@ -20,6 +44,8 @@ add_library(weft
     schedule/schedule_state.cpp
     schedule/state_stack.cpp
     schedule/steps.cpp
+    sets/id_set.cpp
+    sets/sets.cpp
     sim/buckets.cpp
     sim/cell_list.cpp
     sim/cells.cpp
@@ -31,52 +57,27 @@ add_library(weft
     sim/series.cpp
     sim/series_file.cpp
     sim/work.cpp
+    staging/command_queue.cpp
+    staging/command_writer.cpp
+    staging/prefab.cpp
+    staging/stage.cpp
     storage/adjacency.cpp
     storage/column.cpp
     storage/entity_index.cpp
     storage/forest.cpp
     storage/link_table.cpp
     storage/memory_pool.cpp
-    storage/registry.cpp
+    storage/resources.cpp
     storage/row_set.cpp
     storage/storage.cpp
     storage/table.cpp
     storage/toggled_columns.cpp
     types/handles.cpp
     types/layout.cpp
-    world/bulk.cpp
-    world/channels.cpp
-    world/clocks.cpp
-    world/closure_ranges.cpp
-    world/command_fold.cpp
-    world/command_queue.cpp
-    world/command_writer.cpp
-    world/commit.cpp
+    types/registry.cpp
     world/core.cpp
     world/guards.cpp
-    world/hierarchy.cpp
-    world/id_set.cpp
-    world/levels.cpp
-    world/link_commands.cpp
-    world/link_forecast.cpp
-    world/link_plan.cpp
-    world/link_runner.cpp
-    world/local_values.cpp
-    world/observers.cpp
-    world/pass.cpp
-    world/prefab.cpp
     world/printing.cpp
-    world/provisional_map.cpp
-    world/query.cpp
-    world/references.cpp
-    world/relation.cpp
-    world/sets.cpp
-    world/shuffler.cpp
-    world/stage.cpp
-    world/toggle_plan.cpp
-    world/transaction.cpp
-    world/transaction_one_row.cpp
-    world/transaction_tables.cpp
     world/world.cpp
 )
 add_library(weft::weft ALIAS weft)
@@ -94,7 +95,7 @@ weft_module(weft)
 set_target_properties(weft PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources weft SOURCES)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP running)
-list(FILTER sources INCLUDE REGEX "^(storage|world)/")
+list(FILTER sources EXCLUDE REGEX "^(exec|platform|schedule|sim)/|^types/(handles|layout)")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP structure)
 
 # The sources are compiled as a few large units, in which g++ would soon stop inlining.
@@ -102,7 +103,7 @@ target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit
 
 # Describes a set and a world, for the GDB printers, in a release build too.
 if(NOT MSVC)
-    set_source_files_properties(world/sets.cpp PROPERTIES
+    set_source_files_properties(sets/sets.cpp PROPERTIES
         COMPILE_OPTIONS "-g;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-fstandalone-debug>")
 endif()
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/access.hpp"
+#include "storage/resources.hpp"
 #include "storage/storage.hpp"
 
 #include <weft/detail/pass.hpp>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "change/transaction.hpp"
 #include "world/core.hpp"
-#include "world/transaction.hpp"
 
 namespace weft::detail {
 

@@ -3,11 +3,11 @@
 // The file format, which docs/file-format.md describes: a header, a manifest, and the sections that
 // the manifest lists, one after another.
 
+#include "frames/channels.hpp"
+#include "frames/clocks.hpp"
+#include "frames/draws.hpp"
 #include "io/stored_layout.hpp"
 #include "io/values.hpp"
-#include "world/channels.hpp"
-#include "world/clocks.hpp"
-#include "world/draws.hpp"
 
 #include <weft/error.hpp>
 

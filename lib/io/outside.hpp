@@ -2,9 +2,9 @@
 
 // The handles, parents and links that tie a group of entities to the rest of its world.
 
+#include "change/transaction.hpp"
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
-#include "world/transaction.hpp"
 
 namespace weft::detail {
 

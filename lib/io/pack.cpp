@@ -1,8 +1,8 @@
+#include "change/transaction.hpp"
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
 #include "io/outside.hpp"
 #include "world/guards.hpp"
-#include "world/transaction.hpp"
 
 #include <weft/io/pack.hpp>
 

@@ -4,11 +4,11 @@
 // `diff` each go through the list `StateParts`, and know no part by name. So new state is one new
 // class here, which does not compile until it says what each of those does with it.
 
+#include "change/transaction.hpp"
 #include "io/decoding.hpp"
 #include "io/hook_replay.hpp"
 #include "io/world_copy.hpp"
 #include "world/guards.hpp"
-#include "world/transaction.hpp"
 
 #include <concepts>
 

@@ -6,7 +6,7 @@
 // stored as a struct of only those members that can be. Conversions know it as "weft.steps." and
 // the name of its step.
 
-#include "world/memories.hpp"
+#include "frames/memories.hpp"
 
 #include <weft/io/conversions.hpp>
 

@@ -1,10 +1,10 @@
 // Refreshing ghosts, and forwarding their mail to their owners.
 
+#include "change/transaction.hpp"
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
 #include "mpi/collective_lock.hpp"
 #include "mpi/ghost_values.hpp"
-#include "world/transaction.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/mpi/ghosts.hpp>

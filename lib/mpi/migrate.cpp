@@ -2,10 +2,10 @@
 // Until then, a failure is undone by removing those. The removal is prepared before that point, and
 // so cannot fail after it.
 
+#include "change/transaction.hpp"
+#include "commit/commit.hpp"
 #include "io/outside.hpp"
 #include "mpi/collective_lock.hpp"
-#include "world/commit.hpp"
-#include "world/transaction.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/io/pack.hpp>

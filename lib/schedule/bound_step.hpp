@@ -2,8 +2,8 @@
 
 // A step that is ready to run, with the sets that it captures and takes.
 
+#include "pass/pass.hpp"
 #include "schedule/step_record.hpp"
-#include "world/pass.hpp"
 
 #include <deque>
 #include <variant>

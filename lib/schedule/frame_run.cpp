@@ -13,7 +13,7 @@
 
 #include "schedule/plan.hpp"
 
-#include "world/commit.hpp"
+#include "commit/commit.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "schedule/schedule_state.hpp"
 
+#include "commit/commit.hpp"
 #include "schedule/plan.hpp"
-#include "world/commit.hpp"
 
 #include <weft/schedule.hpp>
 

@@ -1,5 +1,5 @@
-#include "world/pass.hpp"
-#include "world/transaction.hpp"
+#include "change/transaction.hpp"
+#include "pass/pass.hpp"
 
 #include <weft/detail/sim/buckets.hpp>
 #include <weft/sim/reorder.hpp>

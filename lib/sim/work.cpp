@@ -1,4 +1,4 @@
-#include "world/closure_ranges.hpp"
+#include "pass/closure_ranges.hpp"
 #include "world/core.hpp"
 
 #include <weft/detail/index_stamp.hpp>

@@ -3,8 +3,8 @@
 // Arrays of values whose type is erased, for tables and for staging.
 
 #include "storage/entity_index.hpp"
-#include "storage/registry.hpp"
 #include "support/allocation.hpp"
+#include "types/registry.hpp"
 
 #include <weft/detail/shape.hpp>
 

@@ -1,7 +1,7 @@
 #include "world/core.hpp"
 
+#include "change/transaction.hpp"
 #include "world/guards.hpp"
-#include "world/transaction.hpp"
 #include "world/validate.hpp"
 
 #include <weft/builder.hpp>

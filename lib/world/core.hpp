@@ -1,19 +1,19 @@
 #pragma once
 
+#include "change/lineage.hpp"
+#include "commit/references.hpp"
 #include "exec/bound_kernel.hpp"
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
+#include "frames/channels.hpp"
+#include "frames/clocks.hpp"
+#include "frames/draws.hpp"
+#include "frames/memories.hpp"
+#include "links/levels.hpp"
+#include "observe/observers.hpp"
+#include "staging/thread_state.hpp"
 #include "storage/table_edges.hpp"
-#include "world/channels.hpp"
-#include "world/clocks.hpp"
-#include "world/draws.hpp"
-#include "world/levels.hpp"
-#include "world/lineage.hpp"
-#include "world/memories.hpp"
-#include "world/observers.hpp"
 #include "world/postponed.hpp"
-#include "world/references.hpp"
-#include "world/thread_state.hpp"
 
 #include <weft/key.hpp>
 #include <weft/world.hpp>

@@ -1,6 +1,6 @@
+#include "change/transaction.hpp"
 #include "exec/parallel_rows.hpp"
 #include "world/guards.hpp"
-#include "world/transaction.hpp"
 
 #include <weft/get_or_create.hpp>
 #include <weft/world.hpp>

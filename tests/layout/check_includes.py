@@ -7,6 +7,7 @@ import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 LAYERS = ["support", "platform", "types", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
+ROOMS = ["staging", "sets", "frames", "pass", "observe", "change", "links", "commit"]  # Of the layer "world".
 MODULES = LAYERS[LAYERS.index("schedule"):]
 OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
 OF_THE_CORE = ["include/weft/sim/rng.hpp"]  # Any closure may take an Rng.
@@ -29,7 +30,8 @@ PLATFORM_FILES = r"lib/platform/|include/weft/detail/(compiler|padding)\.hpp"
 def level(path):
     """The core's public headers are level 0: they declare what all layers share."""
     if path.startswith("lib/"):
-        return LAYERS.index(path.split("/")[1])
+        folder = path.split("/")[1]
+        return LAYERS.index("world" if folder in ROOMS else folder)
     first = path.removeprefix("include/weft/").removeprefix("detail/").split("/")[0].removesuffix(".hpp")
     first = OUTSIDE_THEIR_FOLDERS.get(first, first)
     return LAYERS.index(first) if first in MODULES and path not in OF_THE_CORE else 0

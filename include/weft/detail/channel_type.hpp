@@ -1,6 +1,6 @@
 #pragma once
 
-// What the core knows of an Events, a Mailbox or a Contest. lib/world/channels.hpp has the design.
+// What the core knows of an Events, a Mailbox or a Contest. lib/frames/channels.hpp has the design.
 
 #include <weft/detail/directory.hpp>
 #include <weft/detail/reference_field.hpp>

@@ -1,0 +1,55 @@
+#include "change/link_plan.hpp"
+
+#include "commit/references.hpp"
+
+namespace weft::detail {
+
+LinkPlan::~LinkPlan() {
+    if (has_reservations_) {
+        std::ranges::for_each(tables_, &LinkTable::cancel);
+    }
+}
+
+void LinkPlan::merge(const LinkTable& links, const HandleRange& new_handles, std::size_t count) {
+    while (new_slots_.size() < count) {
+        new_slots_.push_back(slot_of(new_handles[new_slots_.size()]));
+    }
+    merges_.push_back({&links, Buffer<LinkValueId>(links.graph().pool_places)});
+}
+
+void LinkPlan::prepare() {
+    has_reservations_ = true;
+    for (std::size_t i = 0; i < edits_.size(); ++i) {
+        const Edit& later = ahead(i, Adjacency::header_distance);
+        table_of(later).prefetch_headers(later.link);
+        if (edits_[i].adds) {
+            table_of(edits_[i]).reserve(edits_[i].link);
+        }
+    }
+    for (const Merge& merge : merges_) {
+        tables_[index(merge.links->type().id)].reserve_like(*merge.links, new_slots());
+    }
+    std::ranges::for_each(tables_, &LinkTable::make_room);
+}
+
+void LinkPlan::apply() noexcept {
+    has_reservations_ = false;
+    for (std::size_t i = 0; i < edits_.size(); ++i) {
+        const Edit& later = ahead(i, Adjacency::header_distance);
+        table_of(later).prefetch_headers(later.link);
+        const Edit& soon = ahead(i, Adjacency::ends_distance);
+        table_of(soon).prefetch_ends(soon.link);
+
+        LinkTable& table = table_of(edits_[i]);
+        if (edits_[i].adds) {
+            references_->note_link_value(table, table.link(edits_[i].link, edits_[i].value));
+        } else {
+            table.unlink(edits_[i].link);
+        }
+    }
+    for (Merge& merge : merges_) {
+        tables_[index(merge.links->type().id)].link_like(*merge.links, new_slots(), merge.scratch);
+    }
+}
+
+} // namespace weft::detail

@@ -1,0 +1,131 @@
+#pragma once
+
+// The handles in components, resources, the values of links, and messages.
+//
+// A provisional handle can be written anywhere before the commit that creates its entity. So a
+// component that holds handles has change ticks as a tracked one does, and each commit looks
+// through the blocks that have been written since the last. A resource and a relation have a flag
+// for the same purpose, and a channel a count of the items that have been looked at.
+//
+// A commit looks only while a provisional handle is *out*: from its `insert` to the end of the turn
+// after that of its commit. Until then the ticks and flags pile up. A handle that is written later
+// still stands for its entity, and the commit that would make it expire has one out, and so looks.
+
+#include "commit/provisional_map.hpp"
+#include "sets/sets.hpp"
+#include "storage/resources.hpp"
+
+#include <mutex>
+#include <optional>
+#include <vector>
+
+namespace weft::detail {
+
+/// When a commit last looked for provisional handles.
+struct LastSettling {
+    Tick tick{};
+    /// That of the next entity to be staged. Nothing, if a handle was left for a later commit.
+    std::optional<Serial> next_serial = Serial{};
+};
+
+class References {
+public:
+    /// Throws Error if a type is not registered.
+    References(const Registry& components, const Registry& resources,
+               const WorldDescription& description);
+
+    [[nodiscard]] bool empty() const {
+        return components_.empty() && resources_.empty() && relations_.empty();
+    }
+
+    /// Whether a commit with nothing staged might replace a handle.
+    [[nodiscard]] bool may_change(const Core& core) const;
+
+    /// Whether values of the component may hold a provisional handle that has been committed.
+    [[nodiscard]] static bool may_be_unsettled(const Core& core, const Component& component);
+
+    /// Whether any of these components holds handles.
+    [[nodiscard]] bool any_in(const ComponentMask& mask) const {
+        return std::ranges::any_of(components_, [&](ComponentId id) { return mask.has(id); });
+    }
+
+    [[nodiscard]] bool any_in(const LinkTable& links) const { return find(links) != nullptr; }
+
+    /// Replaces each handle in these values with what `map` gives for it: once, however many
+    /// declarations cover it.
+    void rename(const Component& component, std::byte* values, std::size_t count,
+                HandleMap map) const noexcept;
+
+    /// Renames the handles in all values of a relation.
+    void rename(const LinkTable& links, HandleMap map) const noexcept;
+
+    /// After a link has been given this value.
+    void note_link_value(const LinkTable& links, std::byte* value) const noexcept {
+        if (!relations_.empty()) {
+            look_at_link_value(links, value);
+        }
+    }
+    /// For a thread that may write any value of the relation.
+    void note_link_values(const LinkTable& links) const noexcept {
+        if (const Relation* const relation = find(links)) {
+            relation->is_unsettled = true;
+        }
+    }
+
+    /// At the end of a commit: replaces the provisional handles in all that has been written since
+    /// the last one, its own new values included. A handle whose entity may yet be created stays,
+    /// and is looked at again. Returns false if one had expired, and has become null.
+    [[nodiscard]] bool settle_written(Core& core) const noexcept;
+
+    /// Calls `visit` with each handle in these values.
+    void visit(const Component& component, std::byte* values, std::size_t count,
+               FunctionRef<void(Entity)> visit) const;
+
+    /// Calls `visit` with each handle in the value of one link.
+    void visit(const LinkTable& links, std::byte* value, FunctionRef<void(Entity)> visit) const;
+
+    /// Calls `visit` with each handle in the resources, apart from their messages.
+    void visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const;
+
+    /// Renames the handles in the value of one link.
+    void rename(const LinkTable& links, std::byte* value, HandleMap map) const noexcept;
+
+    /// For values from another world or a file: replaces the provisional handles that `theirs`
+    /// knows, and returns a serial above those of the rest.
+    [[nodiscard]] Serial adopt(const Core& core, const ProvisionalMap& theirs) const noexcept;
+
+private:
+    using Fields = std::vector<ReferenceField>;
+    class Settling;
+
+    struct Resource {
+        void rename(const Resources& resources, HandleMap map) const noexcept;
+
+        ComponentId id;
+        Fields fields;
+        const ChannelType* channel = nullptr; ///< Null unless its items hold handles.
+        Fields payload_fields = {};
+    };
+
+    struct Relation {
+        ComponentId id;
+        Fields fields;
+        /// Whether a value may hold a provisional handle. Claims order the writers and the commit.
+        mutable bool is_unsettled = false;
+    };
+
+    /// Null unless its values hold handles.
+    [[nodiscard]] const Relation* find(const LinkTable& links) const noexcept;
+    void look_at_link_value(const LinkTable& links, std::byte* value) const noexcept;
+    void settle_blocks(Core& core) const noexcept;
+    void settle_resource(Core& core, const Resource& resource) const noexcept;
+
+    std::vector<ComponentId> components_; ///< Those that hold handles.
+    std::vector<Resource> resources_;
+    std::vector<Relation> relations_;
+    bool has_channels_ = false;
+    mutable std::atomic<bool> any_expired_ = false; ///< These two are of the running commit.
+    mutable std::atomic<bool> any_left_ = false;
+};
+
+} // namespace weft::detail

@@ -1,0 +1,209 @@
+// The calls of a Relation.
+
+#include "links/link_forecast.hpp"
+
+#include "change/transaction.hpp"
+#include "links/link_runner.hpp"
+#include "pass/pass.hpp"
+#include "platform/atomic_ref.hpp"
+
+#include <weft/detail/link_loop.hpp>
+
+namespace weft::detail {
+
+namespace {
+
+constexpr const char* relation_holder = "Relation";
+
+/// Null if the two can be linked.
+const char* why_not_linkable(const Core& core, const LinkTable& table, Entity source,
+                             Entity target) {
+    const Storage& storage = core.storage();
+    const Location* const source_at = storage.entities.find(source);
+    const Location* const target_at = storage.entities.find(target);
+    if (source_at == nullptr || target_at == nullptr) {
+        return source_at == nullptr ? "the source is dead" : "the target is dead";
+    }
+    if (storage.tables[source_at->table].is_read_only()) {
+        return "the source is a ghost";
+    }
+    if (storage.tables[target_at->table].is_read_only()) {
+        return "the target is a ghost";
+    }
+    if (table.options().acyclic) {
+        const EntitySet nobody(core.pool.get());
+        if (LinkForecast(storage, &table, nobody).would_close_cycle(source, target)) {
+            return "that would close a cycle";
+        }
+    }
+    return nullptr;
+}
+
+/// Nothing if either is dead.
+std::optional<LinkPair> living_pair(const Storage& storage, Entity source, Entity target) {
+    source = storage.directory.real(source);
+    target = storage.directory.real(target);
+    if (storage.entities.find(source) == nullptr || storage.entities.find(target) == nullptr) {
+        return std::nullopt;
+    }
+    return LinkPair{slot_of(source), slot_of(target)};
+}
+
+/// Calls `visit(Location)` for the far end of each link at the members of a block.
+template <class Visit>
+void for_each_far_end(const Storage& storage, const LinkLists& lists, const RowBlock& block,
+                      Visit visit) {
+    const IndexEntry* const entries = storage.directory.entries.data();
+    storage.for_each_entity({&block, 1}, [&](Entity entity) {
+        lists.for_each(lists.ends_of(slot_of(entity)),
+                       [&](Slot other, std::size_t) { visit(entries[index(other)].location); });
+    });
+}
+
+/// For a few members: the time follows their links alone.
+RowSet follow_sparsely(const Core& core, const LinkLists& lists, const RowSet& members) {
+    RowSetBuilder reached(*core.pool);
+    for (const RowBlock& block : members.blocks()) {
+        for_each_far_end(core.storage(), lists, block, [&](Location at) { reached.add(at); });
+    }
+    return std::move(reached).finish();
+}
+
+/// Runs jobs on the workers if that needs no wait. A pass may fill a private arena, so there it
+/// takes a claim on everything if that is free, and otherwise runs them on this thread.
+void run_in_glance(const Core& core, std::size_t count, std::size_t bytes, Workers::Job job) {
+    const ThreadState& thread = core.threads.current();
+    const bool is_outside = thread.callback == nullptr;
+    if (is_outside && (!core.workers.has_own_arena() || thread.held_world == &core)) {
+        return core.workers.parallel_for_nothrow(count, bytes, job);
+    }
+    if (WorldLock::Claim everything{.only_borrows_workers = true};
+        is_outside && core.lock.try_acquire(everything)) {
+        core.workers.parallel_for_nothrow(count, bytes, job);
+        return core.lock.release(everything);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        job(i);
+    }
+}
+
+/// For many: workers share a bitmap of the whole world.
+RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& members) {
+    const Storage& storage = core.storage();
+    RowBlocks reached(*core.pool);
+    PoolVector<std::size_t> first_blocks(*core.pool); // By table.
+    for (const Table* table : storage.tables.all()) {
+        first_blocks.push_back(reached.size());
+        for (Row row{}; row < table->end(); row = row + block_rows) {
+            reached.push_back({{table->id(), row}});
+        }
+    }
+    const auto mark = [&](Location at) {
+        const std::size_t row = index(at.row);
+        RowBlock& block = reached[first_blocks[index(at.table)] + row / block_rows];
+        const auto word = as_atomic(block.words[row % block_rows / 64]);
+        // These pair with nothing: the end of the loop orders them before the bits are counted.
+        if (const auto bit = std::uint64_t{1} << row % 64;
+            (word.load(std::memory_order_relaxed) & bit) == 0) {
+            word.fetch_or(bit, std::memory_order_relaxed);
+        }
+    };
+    const std::span<const RowBlock> blocks = members.blocks();
+    run_in_glance(core, blocks.size(), members.size() * 4 * cache_line,
+                  [&](std::size_t i) { for_each_far_end(storage, lists, blocks[i], mark); });
+    return RowSet(std::move(reached));
+}
+
+} // namespace
+
+AnyRelation::AnyRelation(World& world, const ComponentType& type)
+    : world_(world), id_(Core::of(world).registry->relations().id_of(type)) {}
+
+void AnyRelation::link(Entity source, Entity target, std::byte* value) const {
+    Core& core = world_.core(relation_holder);
+    const StructuralCall call(core, "link");
+    source = core.real(source);
+    target = core.real(target);
+    const LinkTable& table = core.storage().relations[index(id_)];
+    if (const char* const problem = why_not_linkable(core, table, source, target)) {
+        throw Error("weft: cannot link " + name_of(source) + " to " + name_of(target) + " by " +
+                    table.type().name + ": " + problem);
+    }
+    Transaction::link_one(core, table.type(), {slot_of(source), slot_of(target)}, value);
+}
+
+void AnyRelation::unlink(Entity source, Entity target) const {
+    Core& core = world_.core(relation_holder);
+    const StructuralCall call(core, "unlink");
+    if (const std::optional<LinkPair> link = living_pair(core.storage(), source, target)) {
+        Transaction::unlink_one(core, core.registry->relations()[id_], *link);
+    }
+}
+
+bool AnyRelation::linked(Entity source, Entity target) const {
+    const Core& core = world_.core(relation_holder);
+    const StructureReadLock read_lock(core, "linked");
+    const std::optional<LinkPair> link = living_pair(core.storage(), source, target);
+    return link && core.storage().relations[index(id_)].has(*link);
+}
+
+std::size_t AnyRelation::size() const {
+    const Core& core = world_.core(relation_holder);
+    const StructureReadLock read_lock(core, "Relation::size");
+    return core.storage().relations[index(id_)].size();
+}
+
+IdSet AnyRelation::follow(const IdSet& set, Direction direction) const {
+    const Core& core = world_.core(relation_holder);
+    const bool is_forward = direction == Direction::to_targets;
+    const char* const call = is_forward ? "targets" : "sources";
+    const SetArgument members(core, set, call);
+    const StructureReadLock read_lock(core, call);
+    const Storage& storage = core.storage();
+    const LinkDirectory& links = storage.relations[index(id_)].directory();
+    const LinkLists& lists = is_forward ? links.from : links.to;
+    const bool is_few =
+        members.rows().size() < storage.tables.size() + storage.entities.size() / block_rows;
+    return SetState::make(core, is_few ? follow_sparsely(core, lists, members.rows())
+                                       : follow_densely(core, lists, members.rows()));
+}
+
+void AnyRelation::each(Closure closure) const {
+    Core& core = world_.core(relation_holder);
+    ClaimedPass pass(core, closure, Threading::parallel);
+    const LinkTable& table = core.storage().relations[index(id_)];
+    const LinkRunner runner(table, *core.pool);
+    std::optional<LinkMirror> mirror;
+    if (closure.kernel->parameters[0].writes && table.size() > 0) {
+        core.references.note_link_values(table);
+        if (table.has_copies()) {
+            mirror.emplace(runner, core.workers, core.queue->pool());
+        }
+    }
+    pass.split({}, {0, runner.size()}, [&](Range range) { runner.run(pass.kernel(), range); });
+    pass.finish();
+}
+
+std::size_t AnyRelation::unlink_if(Closure closure) const {
+    Core& core = world_.core(relation_holder);
+    Pass pass(core, closure, Threading::serial); // Before the lock, as in a ClaimedPass.
+    const StructuralCall call(core, "unlink_if");
+    pass.start_draws();
+    const LinkTable& table = core.storage().relations[index(id_)];
+    const LinkRunner runner(table, *core.pool);
+    if (runner.size() == 0) {
+        return 0;
+    }
+    Transaction transaction(core);
+    pass.split({.structural_call = "unlink_if"}, {0, runner.size()}, [&](Range range) {
+        runner.run(pass.kernel(), range,
+                   [&](LinkPair link) { transaction.links().unlink(table.type(), link); });
+    });
+    transaction.prepare();
+    pass.commands().post_after(call.thread().thread_commands());
+    const std::size_t before = table.size();
+    transaction.apply();
+    return before - table.size();
+}
+
+} // namespace weft::detail
