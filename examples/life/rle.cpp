@@ -29,17 +29,11 @@ std::string squeezed(std::string_view line) {
     return text;
 }
 
-/// UTF-16, as Windows saves "Unicode", is narrowed: only comments can hold more than ASCII.
-std::string without_byte_order_mark(std::string_view text) {
-    const bool little = text.starts_with("\xff\xfe");
-    if (!little && !text.starts_with("\xfe\xff")) {
-        return std::string(text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0));
+std::string_view without_byte_order_mark(std::string_view text) {
+    if (text.find('\0') != std::string_view::npos) {
+        throw std::runtime_error("the file is not UTF-8 text; save it as that");
     }
-    std::string narrow;
-    for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
-        narrow += text[little ? i + 1 : i] == 0 ? text[little ? i : i + 1] : '?';
-    }
-    return narrow;
+    return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
 class Parser {

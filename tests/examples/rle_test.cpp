@@ -24,10 +24,14 @@ TEST_CASE("a glider is read however it was written") {
                  "#N Glider\n#C x = 9, with a ! in it\nx = 3, y = 3, rule = B3/S23\nbob$2bo$3o!\n"s,
                  "\xef\xbb\xbf\r\nX=3,Y=3\r\n\r\nBO$2BO$\r\n3O!\r\nBy somebody, in 1970."s,
                  "#R -1 -1\r#r 23/3\r x = 3 y = 3 rule = Life\rb o $ 2\rb\to$3o$!"s,
-                 "x = 3,\xc2\xa0y = 3, rule = 23/3 # Conway's\n.A$2.A$\n#C in between\n3A!"s,
-                 "\xff\xfe"s + "b\0o\0$\0002\0b\0o\0$\0\r\0\n\0003\0o\0!\0"s);
+                 "x = 3,\xc2\xa0y = 3, rule = 23/3 # Conway's\n.A$2.A$\n#C in between\n3A!"s);
     CAPTURE(text);
     CHECK(parse_rle(text) == std::vector<Cell>{{1, 0}, {2, 1}, {0, 2}, {1, 2}, {2, 2}});
+}
+
+TEST_CASE("a file in UTF-16 is refused, with the cause") {
+    CHECK_THROWS_WITH(parse_rle("\xff\xfe"s + "o\0!\0"s),
+                      "the file is not UTF-8 text; save it as that");
 }
 
 TEST_CASE("a count may be wrapped over lines, and skip rows") {
