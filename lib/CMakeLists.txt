@@ -2,10 +2,14 @@ add_library(weft
     change/bulk.cpp
     change/link_plan.cpp
     change/local_values.cpp
+    change/one_row.cpp
+    change/permutation.cpp
+    change/replacement.cpp
+    change/reservations.cpp
     change/toggle_plan.cpp
     change/transaction.cpp
-    change/transaction_one_row.cpp
-    change/transaction_tables.cpp
+    change/transaction_sets.cpp
+    change/upkeep.cpp
     commit/command_fold.cpp
     commit/commit.cpp
     commit/provisional_map.cpp
@@ -21,6 +25,7 @@ add_library(weft
     exec/world_lock.cpp
     frames/channels.cpp
     frames/clocks.cpp
+    links/cascade.cpp
     links/hierarchy.cpp
     links/levels.cpp
     links/link_commands.cpp

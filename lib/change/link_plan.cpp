@@ -1,7 +1,5 @@
 #include "change/link_plan.hpp"
 
-#include "commit/references.hpp"
-
 namespace weft::detail {
 
 LinkPlan::~LinkPlan() {
@@ -42,7 +40,7 @@ void LinkPlan::apply() noexcept {
 
         LinkTable& table = table_of(edits_[i]);
         if (edits_[i].adds) {
-            references_->note_link_value(table, table.link(edits_[i].link, edits_[i].value));
+            table.link(edits_[i].link, edits_[i].value);
         } else {
             table.unlink(edits_[i].link);
         }

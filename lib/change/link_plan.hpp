@@ -7,14 +7,11 @@
 
 namespace weft::detail {
 
-class References;
-
 /// A transaction's part for relations: edits whose ends are alive, to be made in their order.
 /// The links of the entities that die go afterwards.
 class LinkPlan : NonCopyable {
 public:
-    LinkPlan(Storage& storage, const References& references, MemoryPool& pool)
-        : tables_(storage.relations), references_(&references), edits_(pool) {}
+    LinkPlan(Storage& storage, MemoryPool& pool) : tables_(storage.relations), edits_(pool) {}
     /// Unless it was applied, cancels its reservations.
     ~LinkPlan();
 
@@ -57,7 +54,6 @@ private:
     }
 
     std::span<LinkTable> tables_;
-    const References* references_;
     PoolVector<Edit> edits_;
     std::vector<Merge> merges_;
     std::vector<Slot> new_slots_;

@@ -2,8 +2,7 @@
 
 #include "change/transaction.hpp"
 
-#include "links/link_commands.hpp"
-#include "world/core.hpp"
+#include "change/write_key.hpp"
 
 #include <algorithm>
 
@@ -50,33 +49,10 @@ void Transaction::throw_refusal() const {
 }
 
 Transaction::Transaction(Core& core)
-    : core_(&core), storage_(&core.storage_), spares_to_release_(core.pool.get()),
-      arena_(first_bytes_.data(), first_bytes_.size(), core.pool.get()),
-      hooks_(core.observers, *core.pool), new_tables_(storage_->tables) {
-    if (core.registry->has_toggled()) {
-        toggles_.emplace(*storage_, core.workers, *core.pool);
-    }
-}
-
-Transaction::~Transaction() {
-    const bool has_pages = toggles_.has_value();
-    toggles_.reset();
-    for (const auto& [table, capacity] : old_capacities_) {
-        table->give_back(capacity);
-    }
-    if (has_pages && spares_to_release_ != nullptr) {
-        storage_->tables.memory().pages.release_spares();
-    }
-}
+    : core_(&core), storage_(&writable_storage(core)), room_(core),
+      hooks_(core.observers, *core.pool) {}
 
 // Describing.
-
-const Table& Transaction::table_for(const ComponentMask& mask) {
-    if (latest_table_ == nullptr || latest_table_->mask() != mask) {
-        latest_table_ = &new_tables_.table_for(mask);
-    }
-    return *latest_table_;
-}
 
 Row Transaction::grow(const Table& table, std::size_t count) {
     std::size_t& size = sizes_.try_emplace(table.id(), table.size()).first->second;
@@ -98,10 +74,10 @@ Row Transaction::create(const Table& table, std::size_t count, Source values) {
 
 void Transaction::add_toggled(const Table& table, Row first, std::size_t count,
                               const ComponentMask& components, Source values) {
-    if (toggles_ && count > 0 && components != table.mask()) {
+    if (room_.toggles && count > 0 && components != table.mask()) {
         reserve_new_rows(table);
-        toggles_->fill(writable(table), first, count, components - table.mask(), values.columns,
-                       values.first);
+        room_.toggles->fill(writable(table), first, count, components - table.mask(),
+                            values.columns, values.first);
         new_entities_gain_ |= hooks_.has_on_add(components);
     }
 }
@@ -112,7 +88,7 @@ void Transaction::add_toggled(const Table& table, Row first, Table& from) {
     }
     if (!from.toggled().empty()) {
         reserve_new_rows(table);
-        toggles_->fill(writable(table), first, from);
+        room_.toggles->fill(writable(table), first, from);
     }
 }
 
@@ -129,49 +105,6 @@ IdSet Transaction::new_entities() const {
     return SetState::make(*core_, std::move(rows).finish());
 }
 
-/// The set must be the transaction's only subject.
-void Transaction::destroy(SetState& set) {
-    const RowSet& rows = set.rows();
-    if (rows.empty()) {
-        return;
-    }
-    subject_ = &set;
-    leaving_ = dying_ = &rows;
-    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        hooks_.lose_all(storage_->tables[id], blocks);
-    });
-}
-
-std::size_t Transaction::destroy_set(Core& core, SetState& set, bool takes_children) {
-    if (set.rows().empty()) {
-        return 0;
-    }
-    IdSet with_victims;
-    if (core.storage().can_cascade()) {
-        if (const RowSet victims =
-                cascade_victims(core.storage(), set.rows(), takes_children, *core.pool);
-            !victims.empty()) {
-            with_victims = SetState::make(core, set.rows() | victims);
-        }
-    }
-    SetState& doomed = SetState::of(with_victims) != nullptr ? *SetState::of(with_victims) : set;
-    const std::size_t count = doomed.rows().size();
-    Transaction transaction(core);
-    transaction.destroy(doomed);
-    transaction.run();
-    return count;
-}
-
-void Transaction::destroy_emigrants(Core& core, SetState& set, FunctionRef<void()> last_chance) {
-    Transaction transaction(core);
-    transaction.hooks_.confine_local_hooks();
-    transaction.destroy(set);
-    transaction.prepare();
-    last_chance();
-    transaction.apply();
-    transaction.finish();
-}
-
 Row Transaction::transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks) {
     const Row first = grow(to, 0);
     for (const RowBlock& block : blocks) {
@@ -180,77 +113,20 @@ Row Transaction::transfer(const Table& to, const Table& from, std::span<const Ro
     return first;
 }
 
-// No table both gives and takes rows, so it is known in advance where each member will be.
-void Transaction::reshape(SetState& set, const Component& component, bool gains) {
-    if (component.is_toggled) {
-        return toggle(set.rows(), component, gains);
+void Transaction::clear_tables(std::span<const Table* const> tables, std::vector<Entity> gone,
+                               std::size_t added) {
+    for (const Table* table : tables) {
+        cleared_.push_back(&writable(*table));
+        sizes_[table->id()] = 0;
     }
-    const ComponentMask changed = ComponentMask::of(component.id);
-    RowSetBuilder leaving(*core_->pool);
-    RowSetBuilder after(*core_->pool);
-    set.rows().for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        const Table& from = storage_->tables[id];
-        if (from.is_read_only()) {
-            refuse_read_only(component);
-        }
-        if (from.mask().has(component.id) == gains) {
-            if (gains) {
-                announce_replacements(from, blocks, component);
-            }
-            return after.add(blocks);
-        }
-        const Table& to = table_for(gains ? from.mask() | changed : from.mask() - changed);
-        const Row first = transfer(to, from, blocks);
-        after.add_range({to.id(), first}, size_after_growth(to) - index(first));
-        leaving.add(blocks);
-        if (gains) {
-            hooks_.gain(blocks, changed);
-        } else {
-            hooks_.lose(blocks, changed);
-        }
-    });
-    own_leaving_ = std::move(leaving).finish();
-    subject_after_ = std::move(after).finish();
-    subject_ = own_leaving_.empty() ? nullptr : &set;
+    gone_ = std::move(gone);
+    created_ += added;
 }
 
-void Transaction::toggle(const RowSet& rows, const Component& component, bool gains) {
-    const ComponentMask changed = ComponentMask::of(component.id);
-    const bool is_watched = gains ? hooks_.wants_gains(changed) : hooks_.wants_losses(changed);
-    rows.for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-        Table& table = storage_->tables[id];
-        if (table.is_read_only()) {
-            refuse_read_only(component);
-        }
-        for (const RowBlock& block : blocks.first(is_watched ? blocks.size() : 0)) {
-            block.for_each([&](Row row) {
-                if (const bool has = table.has(component, row); gains && !has) {
-                    hooks_.gain(table.entity(row), changed);
-                } else if (!gains && has) {
-                    hooks_.lose(table.entity(row), changed);
-                }
-            });
-        }
-        if (gains) {
-            announce_replacements(table, blocks, component);
-            toggles_->attach(table, component, blocks);
-        } else {
-            toggles_->detach(table, component, blocks);
-        }
-    });
-}
-
-void Transaction::announce_replacements(const Table& table, std::span<const RowBlock> blocks,
-                                        const Component& component) {
-    const ComponentMask replaced = ComponentMask::of(component.id);
-    for (const RowBlock& block :
-         blocks.first(hooks_.wants_replacements(replaced) ? blocks.size() : 0)) {
-        block.for_each([&](Row row) {
-            if (table.has(component, row)) {
-                hooks_.replace(table.entity(row), replaced);
-            }
-        });
-    }
+Row Transaction::refill(const Table& table, std::span<const Entity> handles, Source values) {
+    const Row first = grow(table, handles.size());
+    appends_.push_back({&writable(table), first, handles.size(), values, 0, handles.data()});
+    return first;
 }
 
 void Transaction::move(const RowBlock& rows, const Table* to) {
@@ -284,7 +160,7 @@ void Transaction::leave_hierarchy(Entity dying) {
 }
 
 LinkPlan& Transaction::start_link_plan() {
-    return links_.emplace(*storage_, core_->references, *core_->pool);
+    return links_.emplace(*storage_, *core_->pool);
 }
 
 // Preparing.
@@ -298,9 +174,9 @@ void Transaction::prepare() {
     }
     storage_->entities.reserve_frees(dying_->size() + gone_.size());
     for (const auto& [id, size] : sizes_) {
-        reserve_rows(storage_->tables[id], size);
+        room_.reserve_rows(storage_->tables[id], size);
     }
-    if (toggles_) {
+    if (room_.toggles) {
         plan_toggled_moves();
     }
     if (links_) {
@@ -326,19 +202,15 @@ void Transaction::prepare() {
         }
     }
     displace_sets();
+    if (attached_) {
+        copy_attached();
+    }
 }
 
 /// Ahead of `prepare`, for rows that get pages.
 void Transaction::reserve_new_rows(const Table& table) {
     storage_->entities.fresh_slots_for(created_); // It throws before room is made for too many.
-    reserve_rows(writable(table), size_after_growth(table));
-}
-
-void Transaction::reserve_rows(Table& table, std::size_t rows) {
-    if (rows > table.capacity()) {
-        old_capacities_.emplace_back(&table, table.capacity());
-        table.reserve_more(rows - table.size(), core_->parallel_copy());
-    }
+    room_.reserve_rows(writable(table), size_after_growth(table));
 }
 
 void Transaction::plan_moves() {
@@ -377,22 +249,19 @@ void Transaction::plan_swap_removes() {
             }
         }
         Table& table = storage_->tables[id];
-        swap_removes_.emplace_back(table, size_after_growth(table), blocks, arena_);
+        swap_removes_.emplace_back(table, size_after_growth(table), blocks, arena());
     });
 }
 
 void Transaction::plan_toggled_moves() {
     for (const Transfer& transfer : transfers_) {
         if (!transfer.from->toggled().empty()) {
-            toggles_->transfer(*transfer.to, transfer.first, writable(*transfer.from),
-                               *transfer.block);
+            room_.toggles->transfer(*transfer.to, transfer.first, writable(*transfer.from),
+                                    *transfer.block);
         }
     }
     for (const SwapRemovePlan& plan : swap_removes_) {
-        toggles_->swap_remove(plan, size_after_growth(plan.table()));
-    }
-    for (const Permutation& permutation : permutations_) {
-        toggles_->permute(*permutation.table, permutation.order);
+        room_.toggles->swap_remove(plan, size_after_growth(plan.table()));
     }
 }
 
@@ -407,7 +276,7 @@ void Transaction::plan_on_add_hooks() {
 
 void Transaction::displace_sets() {
     const bool any_other_set = core_->sets->size() > (subject_ != nullptr ? 1 : 0);
-    const bool any_row_moves = !leaving_->empty() || !permutations_.empty() || !cleared_.empty();
+    const bool any_row_moves = !leaving_->empty() || !cleared_.empty();
     if (!any_row_moves || (!any_other_set && !hooks_.has_losses())) {
         return;
     }
@@ -416,38 +285,34 @@ void Transaction::displace_sets() {
         others.add_range({plan.table().id(), static_cast<Row>(plan.new_size())},
                          size_after_growth(plan.table()) - plan.new_size());
     }
-    for (const Permutation& permutation : permutations_) {
-        others.add_range({permutation.table->id(), Row{}}, permutation.table->size());
-    }
-    for (const Table* table : copy_ == nullptr ? std::span(cleared_) : std::span<Table*>()) {
+    for (const Table* table : cleared_) {
         others.add_range({table->id(), Row{}}, table->size());
     }
     moving_ = std::move(others).finish() | *leaving_;
     if (!moving_.empty()) {
-        core_->sets->prepare_for_moves(moving_.blocks(), subject_);
+        core_->sets->prepare_for_moves(WriteKey{}, moving_.blocks(), subject_);
     }
 }
 
 // Applying.
 
 void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
-    old_capacities_.clear();
-    if (!new_tables_.any()) {
-        static_cast<void>(spares_to_release_.release());
-    }
+    room_.keep();
     if (hooks_.has_losses()) {
-        core_->sets->run_before_moves(moving_.blocks(), subject_, [&] { hooks_.run_on_remove(); });
+        core_->sets->run_before_moves(WriteKey{}, moving_.blocks(), subject_,
+                                      [&] { hooks_.run_on_remove(); });
     }
     after_hooks();
     hooks_.save_replaced_values();
 
-    apply_replacement();
-    new_tables_.keep();
+    if (attached_) {
+        drop_replaced();
+    }
+    std::ranges::for_each(cleared_, &Table::clear);
     apply_appends();
     apply_links();
-    if (toggles_) {
-        toggles_->apply();
-        apply_toggled_copies();
+    if (room_.toggles) {
+        room_.toggles->apply();
     }
     if (!transfers_.empty()) {
         apply_transfers();
@@ -458,11 +323,11 @@ void Transaction::apply(FunctionRef<void()> after_hooks) noexcept {
     if (!removals_.empty() || !gone_.empty()) {
         apply_swap_removes();
     }
-    for (const Permutation& permutation : permutations_) {
-        apply_permutation(permutation);
-    }
     if (subject_ != nullptr) {
         subject_->replace(std::move(subject_after_));
+    }
+    if (attached_) {
+        fill_attached();
     }
 }
 

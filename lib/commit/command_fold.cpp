@@ -25,8 +25,6 @@ namespace weft::detail {
 
 namespace {
 
-using Kind = Command::Kind;
-
 /// Consecutive commands with one ticket.
 struct CommandSpan {
     std::span<Command> commands;
@@ -59,7 +57,7 @@ struct Resolved {
     Command* command;
     std::uint32_t number; ///< In the order of staging.
     ComponentId component;
-    Kind kind; ///< Removing a subtree is a `remove` here.
+    Command::Kind kind; ///< Removing a subtree is a `remove` here.
     bool is_toggle;
 };
 
@@ -78,15 +76,15 @@ struct Outcome {
     Outcome(const Table& table, const ComponentMask& before, std::span<const Resolved> own)
         : after(before), kept(before) {
         for (const Resolved& command : own) {
-            if (command.kind == Kind::remove) {
+            if (command.kind == Command::Kind::remove) {
                 dies = true;
                 after = kept = attached = {};
                 return;
             }
-            if (command.kind == Kind::attach && !table.is_read_only()) {
+            if (command.kind == Command::Kind::attach && !table.is_read_only()) {
                 after.add(command.component);
                 attached.add(command.component);
-            } else if (command.kind == Kind::detach && !table.is_read_only()) {
+            } else if (command.kind == Command::Kind::detach && !table.is_read_only()) {
                 after.remove(command.component);
                 kept.remove(command.component);
             }
@@ -101,7 +99,7 @@ struct Outcome {
 
 /// The rows of one block that go to one table, or die.
 struct Departure {
-    using Cause = std::pair<Kind, ComponentId>;
+    using Cause = std::pair<Command::Kind, ComponentId>;
 
     RowBlock rows;
     ComponentMask to;
@@ -203,8 +201,9 @@ public:
         if (is_suspect_) {
             refuse_bad_targets();
         }
-        if (has_any(Kind::set_parent, Kind::remove_subtree, Kind::link, Kind::unlink) ||
-            (has_any(Kind::remove) && storage_->can_cascade())) {
+        if (has_any(Command::Kind::set_parent, Command::Kind::remove_subtree, Command::Kind::link,
+                    Command::Kind::unlink) ||
+            (has_any(Command::Kind::remove) && storage_->can_cascade())) {
             plan_links();
         }
         if (toggles_ > 0) {
@@ -308,7 +307,7 @@ private:
 
     /// The commands that need no folding have a bucket after all others.
     [[nodiscard]] std::size_t bucket_of(const Resolved& command) const {
-        if (command.is_dead() || command.kind > Kind::remove ||
+        if (command.is_dead() || command.kind > Command::Kind::remove ||
             (command.is_toggle && !transaction_->is_watched())) {
             return buckets_;
         }
@@ -362,7 +361,9 @@ private:
                           storage_->tables[at.table].is_read_only();
             const bool is_toggle = toggled != nullptr && Command::names_component(command.kind) &&
                                    toggled->has(command.component);
-            const Kind kind = command.kind == Kind::remove_subtree ? Kind::remove : command.kind;
+            const Command::Kind kind = command.kind == Command::Kind::remove_subtree
+                                           ? Command::Kind::remove
+                                           : command.kind;
             const auto number = static_cast<std::uint32_t>(first + i);
             const Resolved resolved{at, &command, number, command.component, kind, is_toggle};
             toggles += is_toggle ? 1U : 0U;
@@ -386,15 +387,15 @@ private:
         for (const Resolved& command : staged_) {
             if (command.is_toggle && !command.is_dead()) {
                 transaction_->toggle(command.at, (*core_->registry)[command.component],
-                                     command.kind == Kind::attach ? &command.command->value
-                                                                  : nullptr);
+                                     command.kind == Command::Kind::attach ? &command.command->value
+                                                                           : nullptr);
             }
         }
     }
 
     void plan_links() {
-        LinkCommands links(*storage_, *transaction_, has_any(Kind::remove_subtree));
-        if (has_any(Kind::link, Kind::unlink)) {
+        LinkCommands links(*storage_, *transaction_, has_any(Command::Kind::remove_subtree));
+        if (has_any(Command::Kind::link, Command::Kind::unlink)) {
             transaction_->links().reserve_edits(count_);
         }
         for (std::size_t i = 0; i < count_; ++i) {
@@ -409,21 +410,21 @@ private:
     }
 
     void plan_link(const Command& command, Target target, LinkCommands& links) const {
-        if (command.kind == Kind::remove) {
+        if (command.kind == Command::Kind::remove) {
             return links.remove(target.entity);
         }
-        if (command.kind == Kind::remove_subtree) {
+        if (command.kind == Command::Kind::remove_subtree) {
             return links.remove_subtree(target.entity);
         }
         const std::optional<Target> other = find(command.other);
         if (!other) {
             refuse_unless_dead(command.other);
         }
-        if (command.kind == Kind::set_parent && (other || !command.other)) {
+        if (command.kind == Command::Kind::set_parent && (other || !command.other)) {
             links.set_parent(target, other.value_or(Target{}));
-        } else if (command.kind == Kind::link && other) {
+        } else if (command.kind == Command::Kind::link && other) {
             links.link(command.type_in(*core_->registry), target, *other, command.value);
-        } else if (command.kind == Kind::unlink && other) {
+        } else if (command.kind == Command::Kind::unlink && other) {
             links.unlink(command.type_in(*core_->registry), target.entity, other->entity);
         }
     }
@@ -438,9 +439,9 @@ private:
         removals_.reserve(victims.size());
         staged_.reserve(count_ + victims.size());
         for (const auto [entity, at] : victims) {
-            removals_.push_back({.kind = Kind::remove, .target = entity});
+            removals_.push_back({.kind = Command::Kind::remove, .target = entity});
             staged_.push_back({at, &removals_.back(), static_cast<std::uint32_t>(count_++),
-                               ComponentId{}, Kind::remove, false});
+                               ComponentId{}, Command::Kind::remove, false});
         }
         choose_buckets();
         run_jobs(parts_, [&](std::size_t part) {
@@ -558,7 +559,7 @@ private:
             const Departure::Cause cause(command.kind, command.component);
             if (Departure* const known = own.size() == 1 ? departures.find(cause) : nullptr) {
                 known->rows.add(command.at.row);
-                if (command.kind == Kind::attach) {
+                if (command.kind == Command::Kind::attach) {
                     assign(table, command, result);
                 }
                 return;
@@ -583,7 +584,7 @@ private:
         const std::size_t first = result.assignments.size();
         for (std::size_t i = own.size(); i-- > 0;) {
             if (const Resolved& command = own[i];
-                command.kind == Kind::attach && wanted.has(command.component)) {
+                command.kind == Command::Kind::attach && wanted.has(command.component)) {
                 wanted.remove(command.component);
                 assign(table, command, result);
             }

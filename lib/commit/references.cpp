@@ -38,9 +38,9 @@ void rename_all(std::span<const ReferenceField> fields, std::byte* values, std::
     }
 }
 
-void rename_all(std::span<const ReferenceField> fields, const LinkTable& links,
-                HandleMap map) noexcept {
-    links.for_each_object([&](std::byte* value) { rename_all(fields, value, 1, map); });
+void rename_all(const LinkTable& links, HandleMap map) noexcept {
+    links.for_each_object(
+        [&](std::byte* value) { rename_all(links.type().references, value, 1, map); });
 }
 
 /// Calls `rename_each(HandleMap)` so that each handle is renamed once, whatever covers it.
@@ -138,7 +138,7 @@ References::References(const Registry& components, const Registry& resources,
     }
     for (const Component& type : components.relations().all()) {
         if (!type.references.empty()) {
-            relations_.push_back({type.id, type.references});
+            relations_.push_back(type.id);
         }
     }
     for (const ResourceSource& source : description.resources) {
@@ -179,51 +179,20 @@ void References::Resource::rename(const Resources& resources, HandleMap map) con
     }
 }
 
-void References::rename(const Component& component, std::byte* values, std::size_t count,
-                        HandleMap map) const noexcept {
-    rename_once(component.references.size(), map,
-                [&](HandleMap step) { rename_all(component.references, values, count, step); });
+void rename_handles(const Component& type, std::byte* values, std::size_t count,
+                    HandleMap map) noexcept {
+    rename_once(type.references.size(), map,
+                [&](HandleMap step) { rename_all(type.references, values, count, step); });
 }
 
-const References::Relation* References::find(const LinkTable& links) const noexcept {
-    const auto found = std::ranges::find(relations_, links.type().id, &Relation::id);
-    return found != relations_.end() ? &*found : nullptr;
-}
-
-void References::rename(const LinkTable& links, HandleMap map) const noexcept {
-    if (const Relation* const relation = find(links)) {
-        rename_once(relation->fields.size(), map,
-                    [&](HandleMap step) { rename_all(relation->fields, links, step); });
+void rename_handles(const LinkTable& links, HandleMap map) noexcept {
+    if (const std::size_t declarations = links.type().references.size(); declarations > 0) {
+        rename_once(declarations, map, [&](HandleMap step) { rename_all(links, step); });
     }
 }
 
-void References::look_at_link_value(const LinkTable& links, std::byte* value) const noexcept {
-    if (const Relation* const relation = find(links)) {
-        const auto note = [&](Entity provisional) {
-            relation->is_unsettled = true;
-            return provisional;
-        };
-        rename_all(relation->fields, value, 1, HandleMap(note, provisional_bit));
-    }
-}
-
-void References::rename(const LinkTable& links, std::byte* value, HandleMap map) const noexcept {
-    if (const Relation* const relation = find(links)) {
-        rename_once(relation->fields.size(), map,
-                    [&](HandleMap step) { rename_all(relation->fields, value, 1, step); });
-    }
-}
-
-void References::visit(const Component& component, std::byte* values, std::size_t count,
-                       FunctionRef<void(Entity)> visit) const {
-    visit_each(visit, [&](HandleMap map) { rename_all(component.references, values, count, map); });
-}
-
-void References::visit(const LinkTable& links, std::byte* value,
-                       FunctionRef<void(Entity)> visit) const {
-    if (const Relation* const relation = find(links)) {
-        visit_each(visit, [&](HandleMap map) { rename_all(relation->fields, value, 1, map); });
-    }
+void visit_handles(const Component& type, std::byte* value, FunctionRef<void(Entity)> visit) {
+    visit_each(visit, [&](HandleMap map) { rename_all(type.references, value, 1, map); });
 }
 
 void References::visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const {
@@ -243,12 +212,12 @@ bool References::settle_written(Core& core) const noexcept {
     if (looks && !components_.empty()) {
         settle_blocks(core);
     }
-    for (const Relation& relation : relations_) {
-        if (looks && relation.is_unsettled) {
+    for (const ComponentId id : relations_) {
+        if (const LinkTable& links = core.storage().relations[index(id)];
+            looks && links.is_unsettled) {
             const Settling settling(core);
-            rename_all(relation.fields, core.storage().relations[index(relation.id)],
-                       settling.map());
-            relation.is_unsettled = settling.any_left;
+            rename_all(links, settling.map());
+            links.is_unsettled = settling.any_left;
         }
     }
     for (const Resource& resource : resources_) {
@@ -362,8 +331,8 @@ Serial References::adopt(const Core& core, const ProvisionalMap& theirs) const n
             });
         });
     }
-    for (const Relation& relation : relations_) {
-        rename_all(relation.fields, core.storage().relations[index(relation.id)], map);
+    for (const ComponentId id : relations_) {
+        rename_all(core.storage().relations[index(id)], map);
     }
     for (const Resource& resource : resources_) {
         resource.rename(core.resources, map);

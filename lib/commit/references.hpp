@@ -28,6 +28,17 @@ struct LastSettling {
     std::optional<Serial> next_serial = Serial{};
 };
 
+/// Replaces each handle in these values with what `map` gives for it: once, however many
+/// declarations cover it. The type is a component, or the value of a relation.
+void rename_handles(const Component& type, std::byte* values, std::size_t count,
+                    HandleMap map) noexcept;
+
+/// Renames the handles in all values of a relation.
+void rename_handles(const LinkTable& links, HandleMap map) noexcept;
+
+/// Calls `visit` with each handle in one value.
+void visit_handles(const Component& type, std::byte* value, FunctionRef<void(Entity)> visit);
+
 class References {
 public:
     /// Throws Error if a type is not registered.
@@ -49,46 +60,13 @@ public:
         return std::ranges::any_of(components_, [&](ComponentId id) { return mask.has(id); });
     }
 
-    [[nodiscard]] bool any_in(const LinkTable& links) const { return find(links) != nullptr; }
-
-    /// Replaces each handle in these values with what `map` gives for it: once, however many
-    /// declarations cover it.
-    void rename(const Component& component, std::byte* values, std::size_t count,
-                HandleMap map) const noexcept;
-
-    /// Renames the handles in all values of a relation.
-    void rename(const LinkTable& links, HandleMap map) const noexcept;
-
-    /// After a link has been given this value.
-    void note_link_value(const LinkTable& links, std::byte* value) const noexcept {
-        if (!relations_.empty()) {
-            look_at_link_value(links, value);
-        }
-    }
-    /// For a thread that may write any value of the relation.
-    void note_link_values(const LinkTable& links) const noexcept {
-        if (const Relation* const relation = find(links)) {
-            relation->is_unsettled = true;
-        }
-    }
-
     /// At the end of a commit: replaces the provisional handles in all that has been written since
     /// the last one, its own new values included. A handle whose entity may yet be created stays,
     /// and is looked at again. Returns false if one had expired, and has become null.
     [[nodiscard]] bool settle_written(Core& core) const noexcept;
 
-    /// Calls `visit` with each handle in these values.
-    void visit(const Component& component, std::byte* values, std::size_t count,
-               FunctionRef<void(Entity)> visit) const;
-
-    /// Calls `visit` with each handle in the value of one link.
-    void visit(const LinkTable& links, std::byte* value, FunctionRef<void(Entity)> visit) const;
-
     /// Calls `visit` with each handle in the resources, apart from their messages.
     void visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const;
-
-    /// Renames the handles in the value of one link.
-    void rename(const LinkTable& links, std::byte* value, HandleMap map) const noexcept;
 
     /// For values from another world or a file: replaces the provisional handles that `theirs`
     /// knows, and returns a serial above those of the rest.
@@ -107,22 +85,12 @@ private:
         Fields payload_fields = {};
     };
 
-    struct Relation {
-        ComponentId id;
-        Fields fields;
-        /// Whether a value may hold a provisional handle. Claims order the writers and the commit.
-        mutable bool is_unsettled = false;
-    };
-
-    /// Null unless its values hold handles.
-    [[nodiscard]] const Relation* find(const LinkTable& links) const noexcept;
-    void look_at_link_value(const LinkTable& links, std::byte* value) const noexcept;
     void settle_blocks(Core& core) const noexcept;
     void settle_resource(Core& core, const Resource& resource) const noexcept;
 
     std::vector<ComponentId> components_; ///< Those that hold handles.
     std::vector<Resource> resources_;
-    std::vector<Relation> relations_;
+    std::vector<ComponentId> relations_;
     bool has_channels_ = false;
     mutable std::atomic<bool> any_expired_ = false; ///< These two are of the running commit.
     mutable std::atomic<bool> any_left_ = false;

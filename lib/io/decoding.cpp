@@ -134,7 +134,7 @@ public:
             placement->copy_handles(handles);
         }
         for (Table* table : decoding_->storage.tables.all()) {
-            decoding_->storage.set_built_rows(table->id(), sizes_[index(table->id())]);
+            decoding_->storage.tables[table->id()].set_size(sizes_[index(table->id())]);
         }
     }
 

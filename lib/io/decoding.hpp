@@ -28,7 +28,7 @@ public:
     /// A transaction has moved the values out of its tables.
     void release_values() noexcept {
         for (const Table* table : storage.tables.all()) {
-            storage.set_built_rows(table->id(), 0);
+            storage.tables[table->id()].set_size(0);
         }
     }
 
@@ -122,14 +122,14 @@ private:
 };
 
 /// Renames the handles in a decoded pack's values.
-inline void rename_handles(const Core& core, const Tables& decoded, HandleMap rename) noexcept {
+inline void rename_handles(const Tables& decoded, HandleMap rename) noexcept {
     for (const Table* table : decoded.all()) {
         for (const auto& [component, data] : table->columns()) {
-            core.references.rename(*component, data, table->size(), rename);
+            rename_handles(*component, data, table->size(), rename);
         }
         for (const ToggledColumn* column : table->toggled().all()) {
             column->for_each_run([&](std::byte* values, std::size_t count) {
-                core.references.rename(column->component(), values, count, rename);
+                rename_handles(column->component(), values, count, rename);
             });
         }
     }

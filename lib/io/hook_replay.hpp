@@ -1,6 +1,6 @@
 #pragma once
 
-#include "change/transaction.hpp"
+#include "storage/storage_copy.hpp"
 #include "world/core.hpp"
 
 namespace weft::detail {

@@ -14,8 +14,8 @@ void for_each_member(const Core& core, const RowBlock& block,
         (table.mask_at(row) - core.registry->local()).for_each([&](ComponentId id) {
             if (const Component& type = (*core.registry)[id];
                 type.records_writes && !type.is_tag() && type.is_stored()) {
-                core.references.visit(type, table.place(type, row), 1,
-                                      [&](Entity handle) { visit(table.entity(row), handle); });
+                visit_handles(type, table.place(type, row),
+                              [&](Entity handle) { visit(table.entity(row), handle); });
             }
         });
     });
@@ -102,7 +102,7 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
                 for_each_link_at(storage, table, table.graph().from, source,
                                  [&](Entity target, std::byte* value) {
                                      if (value != nullptr && table.type().is_stored()) {
-                                         core.references.visit(table, value, [&](Entity handle) {
+                                         visit_handles(table.type(), value, [&](Entity handle) {
                                              note(source, handle);
                                          });
                                      }
@@ -171,10 +171,10 @@ std::string find_tie_into(const Core& core, const RowSet& rows) {
                                 }
                             });
     for (const LinkTable& table : storage.relations) {
-        if (core.references.any_in(table)) {
+        if (!table.type().references.empty()) {
             table.for_each_link([&](LinkPair link, std::byte* value) {
                 const Entity source = handle_in(storage.directory.entries.data(), link.source);
-                core.references.visit(table, value, [&](Entity handle) {
+                visit_handles(table.type(), value, [&](Entity handle) {
                     note(source, " has a link that holds the handle of ", handle);
                 });
             });
@@ -206,7 +206,7 @@ void link_outside(const Core& core, Decoding& decoded, FunctionRef<Entity(Entity
             const auto [source, target] = relation.links[i];
             if (const Entity end = far_end(source, target)) {
                 std::byte* const value = relation.values ? relation.values->at(i) : nullptr;
-                core.references.rename(table, value, rename);
+                rename_handles(table.type(), value, 1, rename);
                 transaction.links().link(*relation.type, {slot_of(inside(source)), slot_of(end)},
                                          value);
             }

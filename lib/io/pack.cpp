@@ -97,12 +97,12 @@ IdSet detail::merge_decoded(Core& core, Decoding& decoded, const std::string& ti
         transaction.set_parent(rename(child), rename(parent));
     }
     for (const LinkTable& links : relations) {
-        core.references.rename(links, HandleMap(rename));
+        rename_handles(links, HandleMap(rename));
         transaction.links().merge(links, handles, remap.handles().size());
     }
     while_reading(title,
                   [&] { link_outside(core, decoded, inside, HandleMap(rename), transaction); });
-    rename_handles(core, decoded.storage.tables, HandleMap(rename));
+    rename_handles(decoded.storage.tables, HandleMap(rename));
     transaction.prepare();
     IdSet born = transaction.new_entities();
     if (renamings != nullptr) {

@@ -119,7 +119,7 @@ RelationsPart::Change::Change(Restoring& restoring, const RelationsPart& saved) 
         }
         tables.emplace_back(type, copy.graph, copy.pool_bytes, values ? &*values : nullptr);
     }
-    restoring.transaction.replace_relations(std::move(tables));
+    restoring.storage.take_relations(std::move(tables));
 }
 
 RelationsPart::Change::Change(Restoring& restoring, Decoding& decoded) {
@@ -131,7 +131,7 @@ RelationsPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     for (DecodedRelation& relation : decoded.relations) {
         tables[index(relation.type->id)] = relation.build(slot_for);
     }
-    restoring.transaction.replace_relations(std::move(tables));
+    restoring.storage.take_relations(std::move(tables));
 }
 
 } // namespace weft::detail

@@ -98,8 +98,8 @@ EntityIndex::Slots rebuild_slots(Decoding& decoded) {
 
 } // namespace
 
-Restoring::Restoring(Core& world, Transaction& change, Origin from, const char* call)
-    : core(world), transaction(change), origin(from),
+Restoring::Restoring(Core& world, StorageReplacement& replacement, Origin from, const char* call)
+    : core(world), storage(replacement), origin(from),
       is_own_snapshot(from == Origin::own_snapshot) {
     if (core.queue->open_batches > 0) {
         throw Error(std::string("weft: ") + call +
@@ -226,7 +226,7 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
                                restoring.core.lineage.births};
     }
     restoring.hooks.emplace(restoring.core, restoring.survivors, &saved.storage);
-    restoring.transaction.replace_all(saved.storage, restoring.survivors);
+    restoring.storage.take_rows(saved.storage, restoring.survivors);
     std::map<ComponentId, Decoder> decoders;
     const auto decode = [&](const Component& type, const Bytes& section, std::size_t count) {
         return decoders.try_emplace(type.id, type)
@@ -234,7 +234,7 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
     };
     for (std::size_t t = 0; t < saved.encoded.size(); ++t) {
         const StorageCopy::TableCopy& copy = saved.storage.tables[t];
-        const Table& table = restoring.transaction.table_for(copy.mask);
+        const Table& table = *restoring.storage.tables()[t];
         for (std::size_t i = 0; i < table.columns().size(); ++i) {
             if (const auto [type, values] = table.columns()[i]; !is_copied(*type)) {
                 columns.emplace_back(values,
@@ -258,7 +258,7 @@ EntitiesPart::Change::Change(Restoring& restoring, const EntitiesPart& saved) {
 EntitiesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     decoded.storage.entities.adopt(rebuild_slots(decoded));
     restoring.hooks.emplace(restoring.core, restoring.survivors, nullptr);
-    restoring.transaction.replace_all(decoded.storage);
+    restoring.storage.take_rows(decoded.storage);
 }
 
 void EntitiesPart::Change::apply(Core& core) noexcept {
@@ -302,11 +302,11 @@ std::optional<Difference> HierarchyPart::compare(const WorldCopy& a, const World
 }
 
 HierarchyPart::Change::Change(Restoring& restoring, const HierarchyPart& saved) {
-    restoring.transaction.replace_hierarchy(saved.forest);
+    restoring.storage.take_hierarchy(saved.forest);
 }
 
 HierarchyPart::Change::Change(Restoring& restoring, Decoding& decoded) {
-    restoring.transaction.replace_hierarchy(link_all(decoded.links, [&](Entity handle) {
+    restoring.storage.take_hierarchy(link_all(decoded.links, [&](Entity handle) {
         return decoded.storage.entities.find(handle) != nullptr ? handle : Entity{};
     }));
 }

@@ -4,7 +4,7 @@
 // `diff` each go through the list `StateParts`, and know no part by name. So new state is one new
 // class here, which does not compile until it says what each of those does with it.
 
-#include "change/transaction.hpp"
+#include "change/replacement.hpp"
 #include "io/decoding.hpp"
 #include "io/hook_replay.hpp"
 #include "io/world_copy.hpp"
@@ -24,10 +24,10 @@ enum class Origin : std::uint8_t {
 /// One `restore` or `load`.
 struct Restoring {
     /// Throws Error if the world cannot be replaced just now.
-    Restoring(Core& world, Transaction& change, Origin from, const char* call);
+    Restoring(Core& world, StorageReplacement& replacement, Origin from, const char* call);
 
     Core& core;
-    Transaction& transaction;
+    StorageReplacement& storage;
     Origin origin;
     bool is_own_snapshot;
 
@@ -52,7 +52,7 @@ concept StatePart = requires(Part part, Core& core, CopyList& copies, WriteConte
     Part::encode(core, encoding);
     { Part::compare(world, world, aspect) } -> std::same_as<std::optional<Difference>>;
     // A Change does all that can fail when it is made, from a snapshot or from a file, and is
-    // applied after the transaction.
+    // applied after the storage has been replaced.
     requires std::constructible_from<typename Part::Change, Restoring&, const Part&>;
     requires std::constructible_from<typename Part::Change, Restoring&, Decoding&>;
     { change.apply(core) } noexcept;
@@ -278,21 +278,21 @@ struct PartList : Parts... {
         /// `from` is a PartList or a Decoding, and must outlive this.
         template <class State>
         Replacement(Core& core, State& from, Origin origin, const char* call)
-            : transaction_(core), restoring_(core, transaction_, origin, call),
+            : storage_(core), restoring_(core, storage_, origin, call),
               changes_{{restoring_, from_part<Parts>(from)}...} {
-            transaction_.prepare();
+            storage_.prepare();
         }
 
         /// Rethrows the first exception from a hook, once all is done.
         void apply() {
             Core& core = restoring_.core;
-            transaction_.apply([&] { restoring_.hooks->run_on_remove(); });
+            storage_.apply([&] { restoring_.hooks->run_on_remove(); });
             (static_cast<typename Parts::Change&>(changes_).apply(core), ...);
             if (core.frame != nullptr) {
                 core.frame->on_restore();
             }
             FirstError error;
-            error.attempt([&] { transaction_.finish(); });
+            error.attempt([&] { storage_.finish(); });
             error.attempt([&] { restoring_.hooks->run_on_add(); });
             error.rethrow();
         }
@@ -300,7 +300,7 @@ struct PartList : Parts... {
     private:
         struct Changes : Parts::Change... {};
 
-        Transaction transaction_;
+        StorageReplacement storage_;
         Restoring restoring_;
         Changes changes_;
     };

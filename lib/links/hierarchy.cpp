@@ -1,4 +1,5 @@
-#include "change/transaction.hpp"
+#include "change/one_row.hpp"
+#include "links/cascade.hpp"
 #include "pass/pass.hpp"
 
 #include <weft/hierarchy.hpp>
@@ -123,7 +124,7 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
         throw Error("weft: cannot make " + name_of(child) + " a child of " + name_of(parent) +
                     ": " + problem);
     }
-    Transaction::set_parent_one(core, child, parent);
+    set_parent_one(core, child, parent);
 }
 
 Entity Hierarchy::parent(Entity child) const {
@@ -159,7 +160,7 @@ std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
     Core& core = world_.core(holder);
     const SetArgument set(core, roots, "remove_subtrees");
     const StructuralCall call(core, "remove_subtrees");
-    return Transaction::destroy_set(core, *SetState::of(with_descendants(core, set.rows())), true);
+    return remove_and_cascade(core, *SetState::of(with_descendants(core, set.rows())), true);
 }
 
 void Hierarchy::run(Closure closure) const {

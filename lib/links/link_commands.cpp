@@ -119,38 +119,4 @@ void LinkCommands::cascade(Entity removed, bool takes_children) {
     }
 }
 
-RowSet cascade_victims(const Storage& storage, const RowSet& removed, bool takes_children,
-                       MemoryPool& pool) {
-    std::pmr::monotonic_buffer_resource arena(&pool);
-    std::pmr::unordered_set<Slot> seen(&arena);
-    PoolVector<Slot> waiting(pool);
-    RowSetBuilder victims(pool);
-    const auto take_source = [&](Slot source, std::size_t /*place*/) {
-        const Location at = storage.directory.entries[index(source)].location;
-        if (!removed.contains(at) && seen.insert(source).second) {
-            victims.add(at);
-            waiting.push_back(source);
-        }
-    };
-    storage.for_each_entity(removed.blocks(), [&](Entity entity) {
-        for (waiting.push_back(slot_of(entity)); !waiting.empty();) {
-            const Slot target = waiting.back();
-            waiting.pop_back();
-            for (Entity child = takes_children ? storage.forest.first_child(handle_in(
-                                                     storage.directory.entries.data(), target))
-                                               : Entity{};
-                 child; child = storage.forest.next_sibling(child)) {
-                take_source(slot_of(child), 0);
-            }
-            for (const LinkTable& table : storage.relations) {
-                if (table.options().remove_with_target) {
-                    const LinkLists& sources = table.directory().to;
-                    sources.for_each(sources.ends_of(target), take_source);
-                }
-            }
-        }
-    });
-    return std::move(victims).finish();
-}
-
 } // namespace weft::detail

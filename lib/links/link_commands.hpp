@@ -51,9 +51,4 @@ private:
     std::pmr::vector<CommandTarget> victims_;
 };
 
-/// The entities that removing these rows takes along, by `remove_with_target`; and if
-/// `takes_children`, the descendants of those, and whom they take along.
-RowSet cascade_victims(const Storage& storage, const RowSet& removed, bool takes_children,
-                       MemoryPool& pool);
-
 } // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include "links/link_forecast.hpp"
 
+#include "change/one_row.hpp"
 #include "change/transaction.hpp"
 #include "links/link_runner.hpp"
 #include "pass/pass.hpp"
@@ -69,24 +70,6 @@ RowSet follow_sparsely(const Core& core, const LinkLists& lists, const RowSet& m
     return std::move(reached).finish();
 }
 
-/// Runs jobs on the workers if that needs no wait. A pass may fill a private arena, so there it
-/// takes a claim on everything if that is free, and otherwise runs them on this thread.
-void run_in_glance(const Core& core, std::size_t count, std::size_t bytes, Workers::Job job) {
-    const ThreadState& thread = core.threads.current();
-    const bool is_outside = thread.callback == nullptr;
-    if (is_outside && (!core.workers.has_own_arena() || thread.held_world == &core)) {
-        return core.workers.parallel_for_nothrow(count, bytes, job);
-    }
-    if (WorldLock::Claim everything{.only_borrows_workers = true};
-        is_outside && core.lock.try_acquire(everything)) {
-        core.workers.parallel_for_nothrow(count, bytes, job);
-        return core.lock.release(everything);
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-        job(i);
-    }
-}
-
 /// For many: workers share a bitmap of the whole world.
 RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& members) {
     const Storage& storage = core.storage();
@@ -109,8 +92,14 @@ RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& me
         }
     };
     const std::span<const RowBlock> blocks = members.blocks();
-    run_in_glance(core, blocks.size(), members.size() * 4 * cache_line,
-                  [&](std::size_t i) { for_each_far_end(storage, lists, blocks[i], mark); });
+    const auto follow = [&](std::size_t i) { for_each_far_end(storage, lists, blocks[i], mark); };
+    if (const IdleWorkers idle(core); idle.get() != nullptr) {
+        idle.get()->parallel_for_nothrow(blocks.size(), members.size() * 4 * cache_line, follow);
+    } else {
+        for (std::size_t i = 0; i < blocks.size(); ++i) {
+            follow(i);
+        }
+    }
     return RowSet(std::move(reached));
 }
 
@@ -129,14 +118,14 @@ void AnyRelation::link(Entity source, Entity target, std::byte* value) const {
         throw Error("weft: cannot link " + name_of(source) + " to " + name_of(target) + " by " +
                     table.type().name + ": " + problem);
     }
-    Transaction::link_one(core, table.type(), {slot_of(source), slot_of(target)}, value);
+    link_one(core, table.type(), {slot_of(source), slot_of(target)}, value);
 }
 
 void AnyRelation::unlink(Entity source, Entity target) const {
     Core& core = world_.core(relation_holder);
     const StructuralCall call(core, "unlink");
     if (const std::optional<LinkPair> link = living_pair(core.storage(), source, target)) {
-        Transaction::unlink_one(core, core.registry->relations()[id_], *link);
+        unlink_one(core, core.registry->relations()[id_], *link);
     }
 }
 
@@ -175,7 +164,7 @@ void AnyRelation::each(Closure closure) const {
     const LinkRunner runner(table, *core.pool);
     std::optional<LinkMirror> mirror;
     if (closure.kernel->parameters[0].writes && table.size() > 0) {
-        core.references.note_link_values(table);
+        table.is_unsettled = true;
         if (table.has_copies()) {
             mirror.emplace(runner, core.workers, core.queue->pool());
         }

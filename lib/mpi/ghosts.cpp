@@ -114,7 +114,7 @@ GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
             const auto rename = [&, &index = delivery.index()](Entity old) {
                 return index.renamed(old, delivery.handles);
             };
-            rename_handles(core, decoded, HandleMap(rename));
+            rename_handles(decoded, HandleMap(rename));
         }
         for (std::span<const Entity> handles = delivery.handles; Table * from : decoded.all()) {
             const Table& to = transaction_.table_for(from->mask() | ComponentMask::of(ghost_));

@@ -2,6 +2,7 @@
 // Until then, a failure is undone by removing those. The removal is prepared before that point, and
 // so cannot fail after it.
 
+#include "change/one_row.hpp"
 #include "change/transaction.hpp"
 #include "commit/commit.hpp"
 #include "io/outside.hpp"
@@ -31,10 +32,14 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
         }
         const SetArgument leaving(core, emigrants, "migrate");
         const StructuralCall call(core, "migrate");
-        Transaction::destroy_emigrants(core, leaving.state(), [&] {
-            comm.sync("holding its newcomers");
-            arrivals.clear(); // They stay, even if a hook of the removal throws.
-        });
+        Transaction transaction(core); // Emigrants take no other entity along.
+        transaction.confine_local_hooks();
+        transaction.destroy(leaving.state());
+        transaction.prepare();
+        comm.sync("holding its newcomers");
+        arrivals.clear(); // They stay, even if a hook of the removal throws.
+        transaction.apply();
+        transaction.finish();
         return arrived;
     } catch (...) {
         // From the last, so that no row moves, which could need memory.
@@ -45,7 +50,7 @@ IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigr
             for (const Renaming& renaming : renamings) {
                 later.attempt([&] {
                     const StructuralCall call(core, "migrate");
-                    Transaction::destroy_one(core, renaming.after);
+                    destroy_one(core, renaming.after);
                 });
             }
         }

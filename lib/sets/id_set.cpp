@@ -1,6 +1,5 @@
-// The operations of an IdSet, and the calls that change all of its members.
+// The operations of an IdSet.
 
-#include "change/transaction.hpp"
 #include "exec/parallel_rows.hpp"
 #include "world/guards.hpp"
 
@@ -46,22 +45,6 @@ IdSet combine(const IdSet& a, const IdSet& b, const char* call, SetOperation ope
     });
 }
 
-/// Calls `visit` with the address of each member's value, if it has the component.
-template <class Visit>
-void for_each_value(const Tables& tables, const RowBlock& block, const Component& component,
-                    Visit visit) {
-    const Table& table = tables[block.first.table];
-    if (const Column column = table.column(component); column.data != nullptr) {
-        block.for_each([&](Row row) { visit(column.at(row)); });
-    } else if (const Page* const page = table.toggled().page(component.id, block.first.row)) {
-        block.for_each([&](Row row) {
-            if (page->has(row)) {
-                visit(page->at(row));
-            }
-        });
-    }
-}
-
 } // namespace
 
 std::size_t IdSet::size() const {
@@ -94,59 +77,6 @@ IdSet operator-(const IdSet& a, const IdSet& b) {
 
 bool operator==(const IdSet& a, const IdSet& b) {
     return !read(a, b, "a comparison", [](const Core&, auto& x, auto& y) { return x != y; });
-}
-
-std::size_t World::remove(const IdSet& ids) {
-    const SetArgument set(core(), ids, "remove");
-    const StructuralCall call(*core_, "remove");
-    return Transaction::destroy_set(*core_, set.state());
-}
-
-void World::detach_type(const IdSet& ids, const ComponentType& type) {
-    const SetArgument set(core(), ids, "detach");
-    const StructuralCall call(*core_, "detach");
-    Transaction transaction(*core_);
-    transaction.reshape(set.state(), core_->component(type), false);
-    transaction.run();
-}
-
-void World::attach_value(const IdSet& ids, const ComponentType& type, Value value) {
-    const SetArgument set(core(), ids, "attach");
-    const StructuralCall call(*core_, "attach");
-    const Component& component = core_->component(type);
-    const Tables& tables = core_->storage().tables;
-    Transaction transaction(*core_);
-    transaction.reshape(set.state(), component, true);
-    transaction.prepare();
-
-    const RowSet& rows = set.rows();
-    if (component.is_trivial()) {
-        transaction.apply();
-        const std::size_t blocks = component.is_tag() ? 0 : rows.blocks().size();
-        core_->workers.parallel_for_nothrow(
-            blocks, rows.size() * component.size, [&](std::size_t i) {
-                for_each_value(tables, rows.blocks()[i], component,
-                               [&](std::byte* to) { component.relocate_one(to, value.source); });
-            });
-    } else {
-        Values copies(component, rows.size()); // Made first, since copying can throw.
-        copies.build(
-            [&](std::byte* copy, std::size_t /*i*/) { value.construct(copy, value.source); });
-        transaction.save_replaced_values();
-        for (const RowBlock& block : rows.blocks()) {
-            for_each_value(tables, block, component, [&](std::byte* old) { component.drop(old); });
-        }
-        transaction.apply();
-        for (const RowBlock& block : rows.blocks()) {
-            for_each_value(tables, block, component,
-                           [&](std::byte* to) { copies.move_next_to(to, 1); });
-        }
-    }
-    for (const RowBlock& block :
-         rows.blocks().first(component.records_writes ? rows.blocks().size() : 0)) {
-        core_->storage().mark_written(tables[block.first.table], component, block);
-    }
-    transaction.finish();
 }
 
 } // namespace weft

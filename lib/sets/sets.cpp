@@ -269,7 +269,8 @@ void SetRegistry::clear_displaced(SetState& set, std::span<const RowBlock> movin
     });
 }
 
-void SetRegistry::prepare_for_moves(std::span<const RowBlock> moving, const SetState* spared) {
+void SetRegistry::prepare_for_moves(const WriteKey& /*key*/, std::span<const RowBlock> moving,
+                                    const SetState* spared) {
     const std::lock_guard lock(mutex_);
     for (SetState* next = unindexed_; next != nullptr;) {
         SetState& set = *next;
@@ -297,8 +298,8 @@ void SetRegistry::prepare_for_moves(std::span<const RowBlock> moving, const SetS
     }
 }
 
-void SetRegistry::run_before_moves(std::span<const RowBlock> moving, const SetState* spared,
-                                   FunctionRef<void()> hooks) noexcept {
+void SetRegistry::run_before_moves(const WriteKey& /*key*/, std::span<const RowBlock> moving,
+                                   const SetState* spared, FunctionRef<void()> hooks) noexcept {
     about_to_move_ = moving;
     hooks();
     about_to_move_ = {};
@@ -311,7 +312,7 @@ void SetRegistry::run_before_moves(std::span<const RowBlock> moving, const SetSt
     }
 }
 
-void SetRegistry::end_all(SetState::Fate fate) noexcept {
+void SetRegistry::end_all(const WriteKey& /*key*/, SetState::Fate fate) noexcept {
     const std::lock_guard lock(mutex_);
     const auto is_alive = [&](Entity e) { return world_->storage().entities.find(e) != nullptr; };
     while (SetState* const set = indexed_ != nullptr ? indexed_ : unindexed_) {

@@ -23,6 +23,8 @@
 
 namespace weft::detail {
 
+struct WriteKey; // See change/write_key.hpp.
+
 class SetRegistry;
 class Workers;
 
@@ -119,23 +121,25 @@ public:
     /// Throws Error if a set, or the index, contradicts the world.
     void validate();
 
-private:
-    friend SetState;
-    friend class Transaction;
-
-    using Entry = std::pair<Location, SetState*>;
+    // For the code that moves rows.
 
     /// Displaces the members in these rows from every set but `spared`, which may be null. If this
     /// throws, every set still has its members.
-    void prepare_for_moves(std::span<const RowBlock> moving, const SetState* spared);
+    void prepare_for_moves(const WriteKey& key, std::span<const RowBlock> moving,
+                           const SetState* spared);
 
     /// Runs hooks between that and the moves.
-    void run_before_moves(std::span<const RowBlock> moving, const SetState* spared,
-                          FunctionRef<void()> hooks) noexcept;
+    void run_before_moves(const WriteKey& key, std::span<const RowBlock> moving,
+                          const SetState* spared, FunctionRef<void()> hooks) noexcept;
 
     /// Ends the use of every set that still has members, since handles are about to lose their
     /// meaning. A set whose members have all died is empty for good.
-    void end_all(SetState::Fate fate) noexcept;
+    void end_all(const WriteKey& key, SetState::Fate fate) noexcept;
+
+private:
+    friend SetState;
+
+    using Entry = std::pair<Location, SetState*>;
 
     // Under the mutex.
     void add(SetState& set, bool is_indexed) noexcept;

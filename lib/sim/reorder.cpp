@@ -1,4 +1,4 @@
-#include "change/transaction.hpp"
+#include "change/permutation.hpp"
 #include "pass/pass.hpp"
 
 #include <weft/detail/sim/buckets.hpp>
@@ -80,18 +80,17 @@ void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint6
     pass.match(nullptr);
     pass.run({.structural_call = "reorder"});
 
-    Transaction transaction(core);
+    std::vector<TableOrder> orders;
     for (std::span<const MatchList::Chunk> rest = pass.matches().chunks(); !rest.empty();) {
         const Table& table = *rest[0].table;
         const std::span<const MatchList::Chunk> own = pass.matches().chunks_of(table);
         if (Buffer<std::uint32_t> order = new_order(core, own, ranks); !order.empty()) {
-            transaction.permute(table, std::move(order));
+            orders.push_back({&table, std::move(order)});
         }
         rest = rest.subspan(own.size());
     }
-    transaction.prepare();
-    pass.commands().post_after(call.thread().thread_commands());
-    transaction.apply();
+    permute_tables(core, orders,
+                   [&] { pass.commands().post_after(call.thread().thread_commands()); });
 }
 
 } // namespace weft::detail

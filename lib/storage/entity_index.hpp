@@ -180,10 +180,6 @@ public:
     /// Throws Error if the index contradicts itself.
     void validate() const;
 
-private:
-    friend class Transaction;
-    friend struct Storage;
-
     // The steps of a batch at once, for one entity for which there is room.
 
     Entity allocate_one(Location location) noexcept {
@@ -212,6 +208,7 @@ private:
         slots_.entries[index(slot_of(entity))] = {generation_of(entity), location};
     }
 
+private:
     void trim_entries() noexcept;
 
     Directory* directory_;

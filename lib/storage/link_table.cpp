@@ -58,6 +58,7 @@ LinkTable& LinkTable::operator=(LinkTable&& other) noexcept {
     drop_values();
     graph_ = std::exchange(other.graph_, LinkGraph(*type_));
     pool_ = std::move(other.pool_);
+    is_unsettled = true;
     update_directory();
     other.update_directory();
     return *this;
@@ -200,7 +201,14 @@ void LinkTable::trim() noexcept {
 
 // Editing.
 
-std::byte* LinkTable::link(LinkPair link, std::byte* from) noexcept {
+void LinkTable::link(LinkPair link, std::byte* from) noexcept {
+    const auto note = [&](Entity provisional) {
+        is_unsettled = true;
+        return provisional;
+    };
+    for (const ReferenceField& field : type_->references) {
+        field.rename(from, 1, HandleMap(note, provisional_bit));
+    }
     const bool has_two_ends = graph_.has_two_ends(link);
     if (const std::size_t known = directory_.from.find(link.source, link.target);
         known != LinkLists::no_end) {
@@ -213,7 +221,7 @@ std::byte* LinkTable::link(LinkPair link, std::byte* from) noexcept {
         if (has_two_ends) {
             graph_.at_targets().release(link.target);
         }
-        return graph_.shares_values ? value : from;
+        return;
     }
     if (options().exclusive) {
         if (const LinkEnds old = directory_.from.ends_of(link.source); old.count > 0) {
@@ -227,7 +235,6 @@ std::byte* LinkTable::link(LinkPair link, std::byte* from) noexcept {
     if (has_two_ends) {
         graph_.at_targets().append(link.target, link.source, payload);
     }
-    return graph_.shares_values ? shared_value(id) : from;
 }
 
 void LinkTable::link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename,

@@ -126,9 +126,8 @@ public:
     void make_room();
     void cancel() noexcept;
 
-    /// Adds the link, or replaces its value. It moves from a value, which lives on, and returns
-    /// one that equals the link's. For a tag, both mean nothing.
-    std::byte* link(LinkPair link, std::byte* from) noexcept;
+    /// Adds the link, or replaces its value. It moves from a value, which lives on. A tag has none.
+    void link(LinkPair link, std::byte* from) noexcept;
     /// Adds what `reserve_like` made room for, at slots that have no links. It moves from the other
     /// table's values. `new_ids` is scratch, with an element for each place of that table's pool.
     void link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename,
@@ -153,6 +152,10 @@ public:
 
     /// Throws Error if the links contradict each other, the options or the index.
     void validate(const EntityIndex& entities) const;
+
+    /// Whether the next commit must look through the values for provisional handles. Whoever may
+    /// write any value sets it. Claims order the writers and the commit.
+    mutable bool is_unsettled = false;
 
 private:
     [[nodiscard]] LinkValueId id_of(const std::byte* shared) const {

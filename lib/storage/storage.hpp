@@ -1,6 +1,6 @@
 #pragma once
 
-// The committed entities, and the moves of rows that a Transaction makes with them.
+// The committed entities, and the moves of rows that lib/change makes with them.
 
 #include "storage/entity_ticks.hpp"
 #include "storage/forest.hpp"
@@ -169,7 +169,7 @@ struct Storage {
     [[nodiscard]] RowSet changed_rows(ComponentId id, Tick since,
                                       const ComponentMask& without) const;
 
-    // Changes. Only a Transaction has a world's Storage without const.
+    // Changes. Only lib/change has a world's Storage without const.
 
     /// Gives `count` new rows the range's handles from `number` on.
     void name_rows(Location first, std::size_t count, const HandleRange& new_handles,
@@ -179,8 +179,8 @@ struct Storage {
     /// have.
     void move_trivial(Table& to, const Table& from, std::span<const RowMove> moves) noexcept;
 
-    /// `move_trivial` for one row, and then `move_rest`.
-    void move_row(Table& to, const Table& from, RowMove move) noexcept {
+    /// Moves all of one row, its toggled values too, to a row that has room for them.
+    void move_row(Table& to, Table& from, RowMove move) noexcept {
         const Entity mover = from.entity(move.from);
         to.entities()[index(move.to)] = mover;
         entities.place(mover, {to.id(), move.to});
@@ -194,6 +194,9 @@ struct Storage {
         if (has_rest(from)) {
             move_rest(to, from, {&move, 1});
         }
+        if (!from.toggled().empty()) {
+            from.toggled().move_row(to.toggled(), move);
+        }
     }
 
     /// For all the slots that the index has room for.
@@ -202,9 +205,6 @@ struct Storage {
     [[nodiscard]] bool has_links() const { return forest.in_use() || !relations.empty(); }
     /// Takes an entity that is being removed out of the hierarchy and all relations.
     void unlink_all(Entity entity) noexcept;
-
-    /// For a Storage that a file is read into: says how many rows of a table hold values.
-    void set_built_rows(TableId table, std::size_t rows) noexcept { tables[table].set_size(rows); }
 
     /// For a world that has been replaced.
     void set_clock(Tick tick) noexcept;

@@ -53,6 +53,14 @@ ToggledColumn& Table::add_toggled_column(const Component& component) {
     return column;
 }
 
+void Table::reserve_pages(const Registry& registry, ComponentTypes types, Row row) {
+    for (const ComponentType* type : types) {
+        if (const Component& component = registry[registry.id_of(*type)]; component.is_toggled) {
+            toggled_column(component).reserve(row);
+        }
+    }
+}
+
 void Table::reserve_pages_for(const Table& from, RowMove move) {
     for (const ToggledColumn* column : from.toggled().all()) {
         if (column->has(move.from)) {

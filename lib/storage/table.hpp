@@ -118,10 +118,9 @@ public:
         ToggledColumn* const found = toggled_.find(component.id);
         return found != nullptr ? *found : add_toggled_column(component);
     }
-    /// Makes the pages that a row of `from`, which may be this table, needs to move here.
-    void reserve_pages_for(const Table& from, RowMove move);
+    // Operations on a row. They cover both kinds of column: the table's own, and the toggled ones.
 
-    // These count toggled components too.
+    class RowRoom;
 
     [[nodiscard]] ComponentMask mask_at(Row row) const {
         return toggled_.empty() ? mask_ : mask_ | toggled_.mask_at(row);
@@ -137,6 +136,42 @@ public:
     [[nodiscard]] std::byte* place(const Component& component, Row row) const {
         return component.is_toggled ? toggled_.page(component.id, row)->at(row)
                                     : column(component).at(row);
+    }
+
+    /// Calls `visit(std::byte*)` with the value of each of these rows that has the component.
+    template <class Visit>
+    void for_each_value(const Component& component, const RowBlock& rows, Visit visit) const {
+        if (const Column own = column(component); own.data != nullptr) {
+            rows.for_each([&](Row row) { visit(own.at(row)); });
+        } else if (const Page* const page = toggled_.page(component.id, rows.first.row)) {
+            rows.for_each([&](Row row) {
+                if (page->has(row)) {
+                    visit(page->at(row));
+                }
+            });
+        }
+    }
+
+    /// For a value that has been built in its `place`. Returns whether the row lacked the component
+    /// until now, which is so only for a toggled one.
+    bool admit(const Component& component, Row row) noexcept {
+        return component.is_toggled && toggled_.page(component.id, row)->insert(row);
+    }
+    /// Destroys the row's values of those types that are toggled. It loses the others by moving to
+    /// a table that lacks them.
+    void dismiss(const Registry& registry, ComponentTypes types, Row row) noexcept {
+        if (!toggled_.empty()) {
+            toggled_.erase(registry, types, row);
+        }
+    }
+    /// Destroys all the row's values, and leaves it as raw memory.
+    void drop_row(Row row) noexcept {
+        if (!is_trivial_) {
+            drop_values(row);
+        }
+        if (!toggled_.empty()) {
+            toggled_.erase_row(row);
+        }
     }
 
     [[nodiscard]] ChangeTicks& change_ticks() { return change_ticks_; }
@@ -165,14 +200,14 @@ public:
         }
     }
 
-private:
-    friend class Tables;
-    friend class Transaction;
-    friend struct Storage;
-
     /// The caller builds the values of the rows that this adds, or has ended those that it cuts.
     void set_size(std::size_t size) noexcept { size_ = size; }
 
+private:
+    friend class Tables;
+
+    void reserve_pages(const Registry& registry, ComponentTypes types, Row row);
+    void reserve_pages_for(const Table& from, RowMove move);
     ToggledColumn& add_toggled_column(const Component& component);
     void publish_toggled() noexcept {
         data_by_id_[0] = static_cast<std::byte*>(static_cast<void*>(toggled_.entries()));
@@ -192,6 +227,34 @@ private:
     TableId id_ = TableId::none;
     bool is_trivial_ = true;
     bool is_read_only_;
+};
+
+/// Room for the values of one row, which the table has the capacity for. A toggled value needs a
+/// page. The destructor frees the pages at that row which were made in vain, or have been emptied.
+class Table::RowRoom : NonCopyable {
+public:
+    RowRoom(Table& table, Row row) : table_(&table), row_(row) {}
+    ~RowRoom() {
+        if (!table_->toggled_.empty()) {
+            table_->toggled_.release_empty_pages(row_);
+        }
+    }
+
+    void reserve(const Registry& registry, ComponentTypes types) const {
+        if (registry.has_toggled()) {
+            table_->reserve_pages(registry, types, row_);
+        }
+    }
+    /// For all that a row of `from` has. That may be the same table.
+    void reserve_like(const Table& from, Row row) const {
+        if (!from.toggled_.empty()) {
+            table_->reserve_pages_for(from, {.to = row_, .from = row});
+        }
+    }
+
+private:
+    Table* table_;
+    Row row_;
 };
 
 /// A world's tables, in storage order, which is the order they were made in.
@@ -303,7 +366,7 @@ public:
     [[nodiscard]] std::uint64_t version() const { return tables_->version(); }
     [[nodiscard]] const Registry& registry() const { return tables_->registry(); }
     [[nodiscard]] bool any() const { return tables_->size() > kept_; }
-    void keep() noexcept { kept_ = tables_->size(); }
+    void keep() noexcept { kept_ = ~std::size_t{0}; }
 
 private:
     Tables* tables_;

@@ -142,6 +142,14 @@ void ToggledColumns::move_row(ToggledColumns& to, RowMove move) noexcept {
     }
 }
 
+void ToggledColumns::erase(const Registry& registry, ComponentTypes types, Row row) noexcept {
+    for (const ComponentType* type : types) {
+        if (Page* const found = page(registry.id_of(*type), row)) {
+            found->erase(row);
+        }
+    }
+}
+
 void ToggledColumns::erase_row(Row row) noexcept {
     for (ToggledColumn* column : all_) {
         if (Page* const page = column->page(row)) {

@@ -219,6 +219,7 @@ public:
     // For one row at a time. `to` may be this object.
 
     void move_row(ToggledColumns& to, RowMove move) noexcept;
+    void erase(const Registry& registry, ComponentTypes types, Row row) noexcept;
     void erase_row(Row row) noexcept;
     void release_empty_pages(Row row) noexcept;
 

@@ -1,6 +1,6 @@
 #include "world/core.hpp"
 
-#include "change/transaction.hpp"
+#include "change/upkeep.hpp"
 #include "world/guards.hpp"
 #include "world/validate.hpp"
 
@@ -79,7 +79,7 @@ void Core::destroy_values() noexcept {
         while (queue->drop_rows()) {
         }
     };
-    Transaction::destroy_all(*this);
+    destroy_storage(*this);
     drop_staged(); // Before the resources, which their destructors may use.
     resources.clear();
     drop_staged();

@@ -37,8 +37,10 @@ struct Core : NonCopyable {
     /// Throws Error if the world has been moved from.
     static Core& of(const World& world) { return world.core(); }
 
-    /// Only a Transaction can change it.
     [[nodiscard]] const Storage& storage() const { return storage_; }
+    // Only the sources of lib/change can make the key.
+    [[nodiscard]] Storage& storage(const WriteKey& /*key*/) { return storage_; }
+    [[nodiscard]] TableEdges& edges(const WriteKey& /*key*/) { return edges_; }
 
     [[nodiscard]] const Component& component(const ComponentType& type) const {
         return (*registry)[registry->id_of(type)];
@@ -128,8 +130,6 @@ struct Core : NonCopyable {
     alignas(cache_line) mutable AdaptivePartitioner partitioner;
 
 private:
-    friend class Transaction;
-
     TableMemory table_memory_;
     Storage storage_;
     TableEdges edges_;

@@ -1,5 +1,8 @@
+#include "change/one_row.hpp"
 #include "change/transaction.hpp"
+#include "change/upkeep.hpp"
 #include "exec/parallel_rows.hpp"
+#include "links/cascade.hpp"
 #include "world/guards.hpp"
 
 #include <weft/get_or_create.hpp>
@@ -107,12 +110,11 @@ NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
         return {};
     }
     if (thread.held_world != nullptr) {
-        return thread.edited_world == core_.get()
-                   ? Transaction::try_create_raw(*core_, shape, columns)
-                   : NewRow{};
+        return thread.edited_world == core_.get() ? try_create_raw(*core_, shape, columns)
+                                                  : NewRow{};
     }
     core_->lock.acquire(thread.unguarded_claim);
-    const NewRow row = Transaction::try_create_raw(*core_, shape, columns);
+    const NewRow row = try_create_raw(*core_, shape, columns);
     if (!row.entity) {
         core_->lock.release(thread.unguarded_claim);
     }
@@ -134,17 +136,17 @@ void World::release_claim() noexcept {
 
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
     const StructuralCall call(core(), "spawn");
-    return Transaction::create_one(*core_, shape, values);
+    return create_one(*core_, shape, values);
 }
 
 void World::attach_values(Entity entity, const Shape& shape, const Value* values) {
     const StructuralCall call(core(), "attach");
-    Transaction::attach_one(*core_, core_->real(entity), shape, {values, shape.types.size()});
+    attach_one(*core_, core_->real(entity), shape, {values, shape.types.size()});
 }
 
 void World::detach_types(Entity entity, const Shape& shape, Receiver receiver) {
     const StructuralCall call(core(), receiver.take != nullptr ? "extract" : "detach");
-    Transaction::detach_one(*core_, core_->real(entity), shape, receiver);
+    detach_one(*core_, core_->real(entity), shape, receiver);
 }
 
 std::size_t World::remove(Entity entity) {
@@ -154,10 +156,32 @@ std::size_t World::remove(Entity entity) {
     for (const LinkTable& table : storage.relations) {
         if (table.cascades_from(slot_of(entity))) {
             const IdSet one = SetState::make(*core_, storage.rows_of({&entity, 1}));
-            return Transaction::destroy_set(*core_, *SetState::of(one));
+            return remove_and_cascade(*core_, *SetState::of(one));
         }
     }
-    return Transaction::destroy_one(*core_, entity) ? 1 : 0;
+    return destroy_one(*core_, entity) ? 1 : 0;
+}
+
+std::size_t World::remove(const IdSet& ids) {
+    const SetArgument set(core(), ids, "remove");
+    const StructuralCall call(*core_, "remove");
+    return remove_and_cascade(*core_, set.state());
+}
+
+void World::detach_type(const IdSet& ids, const ComponentType& type) {
+    const SetArgument set(core(), ids, "detach");
+    const StructuralCall call(*core_, "detach");
+    Transaction transaction(*core_);
+    transaction.detach(set.state(), core_->component(type));
+    transaction.run();
+}
+
+void World::attach_value(const IdSet& ids, const ComponentType& type, Value value) {
+    const SetArgument set(core(), ids, "attach");
+    const StructuralCall call(*core_, "attach");
+    Transaction transaction(*core_);
+    transaction.attach(set.state(), core_->component(type), value);
+    transaction.run();
 }
 
 std::byte* detail::find_again(const Core& core, Entity entity, ComponentId id) noexcept {
@@ -170,20 +194,24 @@ std::byte* detail::get_or_attach(World& world, Entity entity, const Shape& shape
     entity = core.real(entity);
     const ComponentType& type = *shape.types[0];
     if (core.storage().find(entity, core.component(type)) == nullptr) {
-        Transaction::attach_one(core, entity, shape, {&value, 1});
+        attach_one(core, entity, shape, {&value, 1});
     }
     return find_claimed(core, entity, {&type, type.size, true, true});
 }
 
 void World::reserve_rows(const Shape& shape, std::size_t count) {
     const StructuralCall call(core(), "reserve");
-    Transaction::reserve(*core_, core_->registry->mask_of(shape.types), count);
+    reserve_storage(*core_, core_->registry->mask_of(shape.types), count);
 }
 
 void World::trim() {
     const StructuralCall call(core(), "trim");
     call.thread().own_commands.close(*core_->queue);
-    Transaction::trim(*core_);
+    trim_storage(*core_);
+    core_->level_cache.clear();
+    core_->provisional_map.shrink();
+    core_->queue->shrink();
+    core_->pool->release_spares();
 }
 
 IdSet World::select_handles(std::span<const Entity> handles) const {

@@ -6,8 +6,10 @@ import re
 import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
-LAYERS = ["support", "platform", "types", "storage", "exec", "world", "schedule", "sim", "io", "mpi"]
-ROOMS = ["staging", "sets", "frames", "pass", "observe", "change", "links", "commit"]  # Of the layer "world".
+LAYERS = ["support", "platform", "types", "storage", "exec", "staging", "sets", "frames", "pass", "observe", "change",
+          "links", "commit", "world", "schedule", "sim", "io", "mpi"]
+ROOMS = LAYERS[LAYERS.index("staging"):LAYERS.index("world")]
+OPEN_TO_ROOMS = ["lib/world/core.hpp", "lib/world/guards.hpp"]  # Core holds the state of each room.
 MODULES = LAYERS[LAYERS.index("schedule"):]
 OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
 OF_THE_CORE = ["include/weft/sim/rng.hpp"]  # Any closure may take an Rng.
@@ -30,8 +32,7 @@ PLATFORM_FILES = r"lib/platform/|include/weft/detail/(compiler|padding)\.hpp"
 def level(path):
     """The core's public headers are level 0: they declare what all layers share."""
     if path.startswith("lib/"):
-        folder = path.split("/")[1]
-        return LAYERS.index("world" if folder in ROOMS else folder)
+        return LAYERS.index(path.split("/")[1])
     first = path.removeprefix("include/weft/").removeprefix("detail/").split("/")[0].removesuffix(".hpp")
     first = OUTSIDE_THEIR_FOLDERS.get(first, first)
     return LAYERS.index(first) if first in MODULES and path not in OF_THE_CORE else 0
@@ -46,10 +47,12 @@ def problems(path, text):
                     yield f"{name} belongs in {home}"
         elif quote == '"' and path.startswith("include/"):
             yield f"a public header includes {name}"
-        elif level(target) > level(path):
+        elif name == "change/write_key.hpp" and not re.fullmatch(r"lib/change/\w+\.cpp", path):
+            yield "only the sources of lib/change may change the storage"
+        elif level(target) > level(path) and not (target in OPEN_TO_ROOMS and path.split("/")[1] in ROOMS):
             yield f"{name} is of a higher layer"
     if re.search(r"const_cast<[^>]*(Storage|Table|EntityIndex|Forest)", text):
-        yield "only a Transaction may change the storage"
+        yield "only the sources of lib/change may change the storage"
     code = re.sub("//.*", "", text)
     if not re.match(PLATFORM_FILES, path):
         for word in re.findall(EXTENSION, code):
@@ -61,7 +64,10 @@ def problems(path, text):
 
 planted = [
     ("lib/storage/a.cpp", '#include "world/core.hpp"'),
-    ("lib/world/a.cpp", "#include <weft/sim/grid.hpp>"),
+    ("lib/change/a.cpp", '#include "commit/commit.hpp"'),
+    ("lib/commit/a.cpp", '#include "change/write_key.hpp"'),
+    ("lib/change/a.hpp", '#include "change/write_key.hpp"'),
+("lib/world/a.cpp", "#include <weft/sim/grid.hpp>"),
     ("include/weft/world.hpp", "#include <weft/detail/mpi/wire.hpp>"),
     ("include/weft/world.hpp", '#include "support/containers.hpp"'),
     ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),

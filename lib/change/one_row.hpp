@@ -1,0 +1,34 @@
+#pragma once
+
+// Changes to one entity or one link, within a structural call. Each has the result that a
+// Transaction would give for a set of one, and goes through the same stages, but allocates no plan.
+
+#include "storage/storage.hpp"
+
+#include <weft/world.hpp>
+
+namespace weft::detail {
+
+Entity create_one(Core& core, const Shape& shape, std::span<const Value> values);
+
+/// Creates an entity if that needs no allocation, in a world with no `on_add` hook. Its values are
+/// raw memory, in the columns that this lists in the order of the shape.
+NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexcept;
+
+/// Returns false if the entity was dead. It takes no other entity along.
+bool destroy_one(Core& core, Entity entity);
+
+/// Moves the values in. Throws Error if the entity is dead or read-only.
+void attach_one(Core& core, Entity entity, const Shape& shape, std::span<const Value> values);
+
+/// A receiver is for a shape of one component.
+void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver);
+
+/// Both entities must be alive, and the link must not close a cycle.
+void set_parent_one(Core& core, Entity child, Entity parent);
+
+/// The link must keep the relation's rules. It moves from the value.
+void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value);
+void unlink_one(Core& core, const Component& relation, LinkPair link) noexcept;
+
+} // namespace weft::detail

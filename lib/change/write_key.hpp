@@ -1,0 +1,19 @@
+#pragma once
+
+// The way to change a world's structure: which entities exist, in which rows, and with which links.
+//
+// Core gives everyone a const Storage. The other overload takes a WriteKey, which only this header
+// defines, and the lint lets only the sources of lib/change include it. So this room alone has to
+// keep the entity index, the links, the held sets and the hooks in step with the rows.
+
+#include "world/core.hpp"
+
+namespace weft::detail {
+
+struct WriteKey {};
+
+inline Storage& writable_storage(Core& core) {
+    return core.storage(WriteKey{});
+}
+
+} // namespace weft::detail
