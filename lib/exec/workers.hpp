@@ -33,7 +33,6 @@ public:
     /// The most threads that a call from this thread can use.
     [[nodiscard]] std::size_t concurrency() const;
 
-    [[nodiscard]] bool has_own_arena() const { return arena_ != nullptr; }
     [[nodiscard]] bool shakes() const { return shaker_.has_value(); }
 
     /// Runs jobs 0 to `count` - 1 in parallel. If one throws, the rest may be skipped, and this

@@ -8,12 +8,15 @@ namespace test {
 template <class Core>
 concept reaches_storage = requires(Core& core) { core.storage_; } ||
                           requires(Core& core) { core.storage().tables.clear(); };
-template <class Table>
-concept sets_size = requires(Table& table) { table.set_size(0); };
-template <class Index>
-concept places = requires(Index& index) { index.place({}, {}); };
-static_assert(!reaches_storage<weft::detail::Core> && !sets_size<weft::detail::Table> &&
-              !places<weft::detail::EntityIndex>);
+template <class Core>
+concept sets_size = requires(Core& core) { core.storage().tables[{}].set_size(0); } ||
+                    requires(Core& core) { core.storage().tables.all()[0]->set_size(0); };
+template <class Core>
+concept places = requires(Core& core) { core.storage().entities.place({}, {}); };
+template <class Key>
+concept can_be_made = requires { Key{}; };
+static_assert(!reaches_storage<weft::detail::Core> && !sets_size<weft::detail::Core> &&
+              !places<weft::detail::Core> && !can_be_made<weft::detail::WriteKey>);
 
 /// For tests that lower a world's limits or corrupt it. Others can only read it.
 inline weft::detail::EntityIndex& index_of(weft::World& world) {
