@@ -212,6 +212,13 @@ public:
     }
 
 private:
+    template <class T>
+    auto copy_from_leavers() {
+        return [this, old = leavers_.begin(), id = ecs_id_t{world_.component<T>()}](std::size_t i) {
+            return get<T>(old[i], id);
+        };
+    }
+
     /// A successor gets a copy of its predecessor's Pos, Vel and `Inherited`.
     template <class... Inherited>
     void replace_expired() {
@@ -226,13 +233,6 @@ private:
             leavers_.size(), copy_from_leavers<Pos>(), copy_from_leavers<Vel>(),
             [](std::size_t) { return Life{lifetime}; }, copy_from_leavers<Inherited>()...);
         delete_leavers();
-    }
-
-    template <class T>
-    auto copy_from_leavers() {
-        return [this, old = leavers_.begin(), id = ecs_id_t{world_.component<T>()}](std::size_t i) {
-            return get<T>(old[i], id);
-        };
     }
 
     void kindle() {

@@ -153,7 +153,8 @@ private:
     }
 
     // NOLINTNEXTLINE(misc-no-recursion): a chain is no longer than the list of conversions.
-    Converter converter_for(const Conversion& conversion, std::size_t depth) {
+    std::shared_ptr<const Converter> converter_for(const Conversion& conversion,
+                                                   std::size_t depth) {
         if (depth > conversions_.size()) {
             throw Error("the conversions of " + title_ + " go round in a circle");
         }
@@ -167,7 +168,7 @@ private:
             for (const Conversion& next : conversions_) {
                 if (next.old_type != nullptr && same_type(*next.old_type, *type)) {
                     if (!outlet.converters.empty() &&
-                        outlet.converters.back().conversion->consumes) {
+                        outlet.converters.back()->conversion->consumes) {
                         throw Error("several conversions take " + type_name(*type) +
                                     "; let each take it as a const reference");
                     }
@@ -180,7 +181,7 @@ private:
                             " of this world, and which no other conversion takes");
             }
         }
-        return converter;
+        return std::make_shared<const Converter>(std::move(converter));
     }
 
     /// Returns null for a local type, which no file fills.
@@ -260,7 +261,8 @@ bool TypeMapping::is_verbatim() const {
 // NOLINTNEXTLINE(misc-no-recursion): it follows a chain of conversions.
 void TypeMapping::send(Values values, std::size_t count, const Outlet& outlet,
                        std::vector<Values>& results) {
-    for (const auto& [conversion, outlets] : outlet.converters) {
+    for (const std::shared_ptr<const Converter>& converter : outlet.converters) {
+        const auto& [conversion, outlets] = *converter;
         std::vector<Values> made;
         for (std::size_t n = 0; n < outlets.size(); ++n) {
             // A component knows whether it is cleaned up by hand, but a resource not how to move.

@@ -39,7 +39,7 @@ private:
     };
     struct Outlet {
         const Component* target = nullptr;
-        std::vector<Converter> converters = {};
+        std::vector<std::shared_ptr<const Converter>> converters = {};
     };
     /// One reading of the section.
     struct Route {

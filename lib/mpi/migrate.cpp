@@ -18,6 +18,7 @@ namespace weft::detail {
 namespace {
 
 /// Merges the packs and removes the emigrants, unless something fails on any rank.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it frees each pack as it goes.
 IdSet trade(Communicator& comm, World& world, Messages packs, const IdSet& emigrants) {
     Core& core = Core::of(world);
     // A merge fills its list before it runs any hook, and nothing else can fail after that.

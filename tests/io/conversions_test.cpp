@@ -83,7 +83,7 @@ New upgraded(const Folder& folder, const Old& value, const weft::Conversions& co
     weft::save(old, folder.file);
     World world = weft::Builder().with<New>("it").build();
     weft::load(world, folder.file, conversions);
-    const New loaded = world.get<New>(e);
+    New loaded = world.get<New>(e);
 
     const std::uint64_t hash = weft::hash(world); // The same call reads a new file too.
     weft::save(world, folder.file);

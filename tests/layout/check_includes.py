@@ -67,7 +67,7 @@ planted = [
     ("lib/change/a.cpp", '#include "commit/commit.hpp"'),
     ("lib/commit/a.cpp", '#include "change/write_key.hpp"'),
     ("lib/change/a.hpp", '#include "change/write_key.hpp"'),
-("lib/world/a.cpp", "#include <weft/sim/grid.hpp>"),
+    ("lib/world/a.cpp", "#include <weft/sim/grid.hpp>"),
     ("include/weft/world.hpp", "#include <weft/detail/mpi/wire.hpp>"),
     ("include/weft/world.hpp", '#include "support/containers.hpp"'),
     ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),

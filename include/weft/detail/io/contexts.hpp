@@ -24,10 +24,9 @@ enum class HashedOrder : bool {
 
 struct WriteContext {
     /// The number of an object that `shared_ptr`s point to, from 1.
-    std::uint32_t number_of(std::shared_ptr<const void> object, const std::type_info& type) {
+    std::uint32_t number_of(const std::shared_ptr<const void>& object, const std::type_info& type) {
         const auto next = static_cast<std::uint32_t>(shared.size() + 1);
-        const void* const address = object.get();
-        return shared.try_emplace({address, type}, next, std::move(object)).first->second.first;
+        return shared.try_emplace({object.get(), type}, next, object).first->second.first;
     }
 
     HashedOrder order = HashedOrder::exact;

@@ -66,6 +66,8 @@ using NamedMember = Initialiser<std::conditional_t<I == 0, RefuseBasesOf<T>, Ref
 
 inline constexpr std::size_t not_counted = most_members + 1;
 
+// NOLINTBEGIN(bugprone-branch-clone): a later condition may not compile unless those before fail.
+
 /// Counts with a pair of braces for each member, which takes an array as one.
 template <class T, std::size_t N = 0>
 constexpr std::size_t count_by_braces() {
@@ -84,6 +86,8 @@ constexpr std::size_t count_by_braces() {
         return not_counted;
     }
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 /// Counts with a value for each member, for a type in which some have no default constructor.
 template <class T>
@@ -178,8 +182,8 @@ template <class... Members>
 struct MemberAddresses {
     using Types = TypeList<std::remove_cv_t<Members>...>;
 
-    MemberAddress
-        all[sizeof...(Members) + 1]; // NOLINT(modernize-avoid-c-arrays): it compiles faster.
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): it compiles faster.
+    MemberAddress all[sizeof...(Members) + 1];
 };
 
 struct TakeAddresses {

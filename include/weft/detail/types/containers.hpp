@@ -26,6 +26,8 @@ template <class C>
 concept ComparesKeys =
     !is_in_std<typename C::key_compare> || requires(const typename C::key_type& key) { key < key; };
 
+// NOLINTBEGIN(bugprone-branch-clone): a later condition may not compile unless those before fail.
+
 /// For a class of the standard library.
 template <class T>
 constexpr Kind standard_kind() {
@@ -56,6 +58,8 @@ constexpr Kind standard_kind() {
         return requires(T t) { t.resize(t.size()); } ? Kind::list : Kind::opaque;
     }
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 /// A string, vector, deque or list. `Fills` says whether its elements can be default-built.
 template <class C, bool Fills>

@@ -12,6 +12,8 @@
 
 namespace weft::detail {
 
+// NOLINTBEGIN(bugprone-branch-clone): a later condition may not compile unless those before fail.
+
 template <class T>
 concept HasOwnOutline = requires { OwnOutline<T>::kind; };
 
@@ -350,5 +352,7 @@ void outline(Outline& out) {
         }
     }
 }
+
+// NOLINTEND(bugprone-branch-clone)
 
 } // namespace weft::detail
