@@ -30,8 +30,7 @@ TEST_CASE("a glider is read however it was written") {
 }
 
 TEST_CASE("a file in UTF-16 is refused, with the cause") {
-    CHECK_THROWS_WITH(parse_rle(std::string("\xff\xfeo\0!\0", 6)),
-                      "the file is not UTF-8 text; save it as that");
+    CHECK(error_in({"\xff\xfeo\0!\0", 6}) == "the file is not UTF-8 text; save it as that");
 }
 
 TEST_CASE("a count may be wrapped over lines, and skip rows") {

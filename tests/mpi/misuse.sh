@@ -3,7 +3,8 @@
 set -euxo pipefail
 scenes=$1 mpirun=$2
 
-[ "$("$mpirun" 2 "$scenes" finalize | sort | xargs)" = "deleted deleted earlier earlier" ]
+# The ranks' lines may run into each other, since MPICH does not buffer them.
+[ "$("$mpirun" 2 "$scenes" finalize | grep -oE 'deleted|earlier' | sort | xargs)" = "deleted deleted earlier earlier" ]
 if output=$("$mpirun" 2 "$scenes" single 2>&1); then exit 1; fi
 grep MPI_THREAD_FUNNELED <<<"$output"
 "$mpirun" 2 "$scenes" thread-serialized
