@@ -4,7 +4,7 @@ project(weft VERSION 0.3.0 LANGUAGES CXX
 
 option(WEFT_BUILD_TESTS "Build the tests (needs Catch2 and CLI11)" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_EXAMPLES "Build the examples (needs SDL2 and CLI11)" ${PROJECT_IS_TOP_LEVEL})
-option(WEFT_BUILD_BENCH "Build weft-bench (needs CLI11)" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_BUILD_BENCH "Build weft-bench (needs CLI11 and nlohmann-json)" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BENCH_SMOKE "Build the benchmarks unoptimised: enough to test them, not to time" OFF)
 option(WEFT_BUILD_STRESS "Build weft-stress even without the tests (needs CLI11)" OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)

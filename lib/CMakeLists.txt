@@ -14,8 +14,6 @@ add_library(weft
     commit/commit.cpp
     commit/provisional_map.cpp
     commit/references.cpp
-    exec/bound_kernel.cpp
-    exec/chunks.cpp
     exec/job_shares.cpp
     exec/parallel_rows.cpp
     exec/partitioner.cpp
@@ -32,9 +30,16 @@ add_library(weft
     links/link_forecast.cpp
     links/link_runner.cpp
     links/relation.cpp
+    observe/cursors.cpp
+    observe/hook_queue.cpp
     observe/observers.cpp
+    pass/binding.cpp
+    pass/chunk_runner.cpp
     pass/closure_ranges.cpp
+    pass/kernel_call.cpp
+    pass/match_list.cpp
     pass/pass.cpp
+    pass/pass_plan.cpp
     pass/query.cpp
     pass/shuffler.cpp
     platform/platform.cpp
@@ -69,7 +74,6 @@ add_library(weft
     storage/adjacency.cpp
     storage/column.cpp
     storage/entity_index.cpp
-    storage/forest.cpp
     storage/link_table.cpp
     storage/memory_pool.cpp
     storage/resources.cpp
@@ -77,6 +81,7 @@ add_library(weft
     storage/storage.cpp
     storage/table.cpp
     storage/toggled_columns.cpp
+    storage/write_log.cpp
     types/handles.cpp
     types/layout.cpp
     types/registry.cpp

@@ -18,14 +18,15 @@ namespace weft {
 
 namespace detail {
 
-struct Cursor;
+struct ChangeCursor;
+struct RemovalLog;
 
 void require_tracked(const Core& core, const ComponentType& type);
-std::shared_ptr<Cursor> follow_changes(Core& core, const ComponentType& type, bool is_local);
-std::shared_ptr<Cursor> copy_cursor(const WorldLink& world, const Cursor* cursor);
-IdSet take_changes(Core& core, const ComponentType& type, Cursor& cursor);
-std::shared_ptr<Cursor> follow_removals(Core& core, const ComponentType& type, bool is_local);
-std::vector<Entity> take_removals(const Core& core, Cursor& cursor);
+std::shared_ptr<ChangeCursor> follow_changes(Core& core, const ComponentType& type, bool is_local);
+std::shared_ptr<ChangeCursor> copy_cursor(const WorldLink& world, const ChangeCursor* cursor);
+IdSet take_changes(Core& core, ChangeCursor& cursor);
+std::shared_ptr<RemovalLog> follow_removals(Core& core, const ComponentType& type, bool is_local);
+std::vector<Entity> take_removals(const Core& core, RemovalLog& log);
 
 } // namespace detail
 
@@ -60,12 +61,12 @@ public:
     /// `Query::in`. The first call gives all that have a `T`.
     [[nodiscard]] IdSet take() {
         detail::Core& core = world_.core("Changes");
-        return detail::take_changes(core, detail::component_type<T>, *cursor_);
+        return detail::take_changes(core, *cursor_);
     }
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::Cursor> cursor_;
+    std::shared_ptr<detail::ChangeCursor> cursor_;
 };
 
 /// Lists the entities that lose their `T`, by being removed or by having it detached. The list
@@ -95,7 +96,7 @@ public:
 
 private:
     detail::WorldLink world_;
-    std::shared_ptr<detail::Cursor> cursor_;
+    std::shared_ptr<detail::RemovalLog> cursor_;
 };
 
 } // namespace weft

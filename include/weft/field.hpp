@@ -252,9 +252,9 @@ private:
 
     detail::Lattice<D> lattice_;
     std::vector<T> values_;
-    std::vector<T> next_;              ///< What `update` writes.
-    std::vector<T> blank_;             ///< A row outside a bounded field.
-    detail::ChannelItems<Item> items_; ///< Empty, except while a pass delivers.
+    std::vector<T> next_;        ///< What `update` writes.
+    std::vector<T> blank_;       ///< A row outside a bounded field.
+    detail::Buffer<Item> items_; ///< Empty, except while a pass delivers.
 };
 
 /// The old values around one cell, during `update`. Offsets are read as by `Field::get`. Constant

@@ -63,7 +63,7 @@ public:
     class Iterator;
     using value_type = Entity;       ///< As for a standard container.
     using iterator = Iterator;       ///< Members cannot be changed through it.
-    using const_iterator = Iterator; ///< The same.
+    using const_iterator = Iterator; ///< An iterator is always constant.
 
     /// An empty set, which fits any world.
     IdSet() = default;
@@ -98,9 +98,9 @@ public:
     friend IdSet operator-(const IdSet& a, const IdSet& b); ///< Difference.
     /// Adds the members of the other.
     IdSet& operator|=(const IdSet& other) { return *this = *this | other; }
-    /// Keeps only those.
+    /// Keeps only the members that the other set has too.
     IdSet& operator&=(const IdSet& other) { return *this = *this & other; }
-    /// Takes those out.
+    /// Takes out the members of the other set.
     IdSet& operator-=(const IdSet& other) { return *this = *this - other; }
 
     /// Whether both have the same members now.

@@ -32,7 +32,7 @@ public:
     friend Key operator-(const Key& a, const Key& b);
     /// Adds the types of the other.
     Key& operator+=(const Key& other) { return *this = *this + other; }
-    /// Takes them out.
+    /// Takes out the types of the other key.
     Key& operator-=(const Key& other) { return *this = *this - other; }
 
     friend constexpr bool operator==(const Key&, const Key&) = default;

@@ -7,7 +7,7 @@ namespace weft {
 namespace detail {
 
 /// For a thread that may write that entity's component.
-void mark_written(const ViewBinding& binding, Entity entity) noexcept;
+void record_write(const ViewBinding& binding, Entity entity) noexcept;
 
 } // namespace detail
 
@@ -26,7 +26,7 @@ public:
 
     /// Records a change, and gives the value for writing.
     T& write() const {
-        detail::mark_written(*binding_, *entity_);
+        detail::record_write(*binding_, *entity_);
         return *value_;
     }
 

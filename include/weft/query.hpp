@@ -110,7 +110,7 @@ public:
             if constexpr (detail::check_returns_bool<Fn>()) {
                 result.terms_.description.filters.push_back(
                     {&detail::kernel_of<Fn, Threading::serial>,
-                     &detail::kernel_of<Fn, Threading::parallel>, nullptr,
+                     &detail::kernel_of<Fn, Threading::parallel>, detail::Race::none,
                      std::make_shared<Fn>(std::move(predicate))});
             }
         }
@@ -165,7 +165,7 @@ public:
         }
     }
 
-    /// Pass: the same, in the memory of a vector whose contents it replaces.
+    /// Pass: as `collect`, in the memory of a vector whose contents it replaces.
     template <class Result, class Fn>
     void collect_into(std::vector<Result>& results, Fn fn) const {
         if constexpr (check_value_closure<Fn, How>()) {
@@ -242,7 +242,7 @@ public:
     /// handles in the query's order. So its body may change the world, and meet entities that have
     /// died or stopped matching since.
     [[nodiscard]] IdSet::Iterator begin() const { return terms_.handles(How); }
-    /// The end of that. Never waits.
+    /// The end of the walk that `begin` starts. Never waits.
     [[nodiscard]] IdSet::Iterator end() const { return {}; }
 
     /// Glance, or if it is filtered or sorted a pass: the first entity in the query's order, or

@@ -33,7 +33,8 @@ template <class R>
 struct ParameterTraits<Res<R>> : ParameterOf<Form::anywhere, R> {
     using Resources = TypeList<R>;
     static constexpr Parameter description{Role::resource, !std::is_const_v<R>,
-                                           &resource_type<std::remove_const_t<R>>};
+                                           &resource_type<std::remove_const_t<R>>,
+                                           type_fingerprint<std::remove_const_t<R>>};
 
     static Res<R> at(R* value, std::size_t /*row*/) { return Res<R>(value); }
 };

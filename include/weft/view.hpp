@@ -45,7 +45,7 @@ constexpr std::size_t place_of() {
 // For a thread that holds the right claim.
 std::byte* find_claimed(Core& core, Entity entity, const Request& request);
 [[noreturn]] void throw_not_found(const Core& core, Entity entity, const ComponentType& type);
-void run_claimed(Core& core, const PassArguments& arguments, Closure closure);
+void run_claimed(Core& core, const QueryDescription* query, Closure closure);
 
 } // namespace detail
 
@@ -94,14 +94,15 @@ public:
     /// Next.
     template <class Fn>
     void each(Fn&& fn) const {
-        visit({}, fn);
+        visit(nullptr, fn);
     }
 
     /// Calls `fn` for each entity that has all of `with` and none of `without`. The keys may hold
     /// any component. Throws Error if `with` lacks one that `fn` requires.
     template <class Fn>
     void each(const Key& with, const Key& without, Fn&& fn) const {
-        visit({.with = &with, .without = &without}, fn);
+        const detail::QueryDescription keys = detail::describe_keys(*binding_->core, with, without);
+        visit(&keys, fn);
     }
 
 private:
@@ -148,7 +149,7 @@ private:
     }
 
     template <class Given>
-    void visit(const detail::PassArguments& keys, Given& given) const {
+    void visit(const detail::QueryDescription* keys, Given& given) const {
         using Fn = std::decay_t<Given>;
         using detail::Threading;
         if constexpr (detail::check_closure<Fn, Threading::serial>()) {

@@ -142,7 +142,8 @@ public:
         attach_values(entity, detail::shape_of<T>, &value);
     }
 
-    /// Structural: the same for several components. The entity moves once, and then the hooks run.
+    /// Structural: adds or replaces several components. The entity moves once, and then the hooks
+    /// run.
     template <class A, class B, class... More>
     void attach(Entity entity, A a, B b, More... more) {
         const std::array values{detail::value_of(std::move(a)), detail::value_of(std::move(b)),
@@ -168,7 +169,7 @@ public:
         detach_types(entity, detail::shape_of<T>, {});
     }
 
-    /// Structural: the same for several components. The entity moves once.
+    /// Structural: takes several components off. The entity moves once.
     template <class A, class B, class... More>
     void detach(Entity entity) {
         detach_types(entity, detail::shape_of<A, B, More...>, {});
@@ -204,22 +205,23 @@ public:
         return detail::iterate<detail::Threading::parallel>(core(), {}, fn);
     }
 
-    /// Pass: the same, over the entities that have all of `with` and none of `without`.
+    /// Pass: as `iterate(fn)`, over the entities that have all of `with` and none of `without`.
     /// Throws Error if `with` lacks a component that `fn` requires.
     template <class Fn>
     auto iterate(const Key& with, const Key& without, Fn&& fn) {
-        return detail::iterate<detail::Threading::parallel>(
-            core(), {.with = &with, .without = &without}, fn);
+        const detail::QueryDescription keys = detail::describe_keys(core(), with, without);
+        return detail::iterate<detail::Threading::parallel>(core(), {.query = &keys}, fn);
     }
 
-    /// Pass: the same, over members of `ids` only.
+    /// Pass: as `iterate(with, without, fn)`, over members of `ids` only.
     template <class Fn>
     auto iterate_ids(const Key& with, const Key& without, const IdSet& ids, Fn&& fn) {
-        return detail::iterate<detail::Threading::parallel>(
-            core(), {.with = &with, .without = &without, .within = &ids}, fn);
+        const detail::QueryDescription keys = detail::describe_keys(core(), with, without);
+        return detail::iterate<detail::Threading::parallel>(core(), {&keys, &ids}, fn);
     }
 
-    /// Pass: the same, over the members of `ids` that have the components that `fn` requires.
+    /// Pass: as `iterate(fn)`, over the members of `ids` that have the components that `fn`
+    /// requires.
     template <class Fn>
     auto iterate_ids(const IdSet& ids, Fn&& fn) {
         return detail::iterate<detail::Threading::parallel>(core(), {.within = &ids}, fn);
@@ -324,13 +326,13 @@ public:
         return *find<const T, true>(entity);
     }
 
-    /// Unclaimed: the same for several components, as a tuple of references.
+    /// Unclaimed: several components of an entity, as a tuple of references.
     template <class A, class B, class... More>
     [[nodiscard]] std::tuple<A&, B&, More&...> get(Entity entity) {
         return {get<A>(entity), get<B>(entity), get<More>(entity)...};
     }
 
-    /// Unclaimed: the same, as const references.
+    /// Unclaimed: several components of an entity, as a tuple of const references.
     template <class A, class B, class... More>
     [[nodiscard]] std::tuple<const A&, const B&, const More&...> get(Entity entity) const {
         return {get<A>(entity), get<B>(entity), get<More>(entity)...};

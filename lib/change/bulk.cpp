@@ -152,9 +152,9 @@ IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closu
         columns.push_back(rows.start_of(core.component(*type)));
     }
     pass.start_draws();
-    columns.push_back(bytes_of(pass.kernel().draws()));
+    columns.push_back(bytes_of(pass.bound().draws));
     const auto generate = [&](std::size_t first, std::size_t length) {
-        generator.kernel->dense(generator.object, {columns.data(), first, length});
+        generator({columns.data(), first, length});
     };
     const PassContext context{.structural_call = "spawn_n"};
     if (rows.is_trivial()) {

@@ -9,6 +9,9 @@ LinkPlan::~LinkPlan() {
 }
 
 void LinkPlan::merge(const LinkTable& links, const HandleRange& new_handles, std::size_t count) {
+    if (links.size() == 0) {
+        return;
+    }
     while (new_slots_.size() < count) {
         new_slots_.push_back(slot_of(new_handles[new_slots_.size()]));
     }

@@ -7,11 +7,11 @@
 
 namespace weft::detail {
 
-/// A transaction's part for relations: edits whose ends are alive, to be made in their order.
-/// The links of the entities that die go afterwards.
+/// A transaction's part for relations and the hierarchy: edits whose ends are alive, to be made in
+/// their order. The links of the entities that die go afterwards.
 class LinkPlan : NonCopyable {
 public:
-    LinkPlan(Storage& storage, MemoryPool& pool) : tables_(storage.relations), edits_(pool) {}
+    LinkPlan(Storage& storage, MemoryPool& pool) : tables_(storage.links.all()), edits_(pool) {}
     /// Unless it was applied, cancels its reservations.
     ~LinkPlan();
 

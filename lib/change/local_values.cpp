@@ -8,19 +8,20 @@ LocalValues::LocalValues(const Storage& storage, std::span<Table* const> tables,
     const Registry& registry = storage.tables.registry();
     registry.local().for_each([&](ComponentId id) {
         OfComponent& own = components_.emplace_back(OfComponent{&registry[id], {}, {}});
-        storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
-            page.members().for_each([&](Row row) {
-                const Entity entity = table.entity(row);
-                if (const Location* const to = survivors.find(entity)) {
-                    own.kept.push_back({entity, *to, nullptr});
-                } else {
-                    hooks.lose(entity, ComponentMask::of(id));
+        storage.tables.for_each_table_with(id, [&](const Table& table) {
+            table.for_each_run(id, [&](Row first, std::size_t count) {
+                for (const Entity entity : std::span(&table.entity(first), count)) {
+                    if (const Location* const to = survivors.find(entity)) {
+                        own.kept.push_back({entity, *to, nullptr});
+                    } else {
+                        hooks.lose(entity, ComponentMask::of(id));
+                    }
                 }
             });
         });
     });
 
-    // Only now, since this adds pages.
+    // This adds pages, so it must come after the walk over them.
     for (auto& [component, kept, memory] : components_) {
         if (!kept.empty() && !component->is_tag()) {
             memory = Allocation(*std::pmr::new_delete_resource(), kept.size() * component->size,
@@ -36,7 +37,10 @@ LocalValues::LocalValues(const Storage& storage, std::span<Table* const> tables,
 
 void LocalValues::set_aside() noexcept {
     for (const auto& [component, kept, memory] : components_) {
-        for (const Kept& own : std::span(kept).first(component->is_tag() ? 0 : kept.size())) {
+        if (component->is_tag()) {
+            continue;
+        }
+        for (const Kept& own : kept) {
             component->move_one(own.value, storage_->find(own.entity, *component));
         }
     }

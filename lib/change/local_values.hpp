@@ -2,7 +2,7 @@
 
 #include "change/lineage.hpp"
 #include "change/toggle_plan.hpp"
-#include "observe/observers.hpp"
+#include "observe/hook_queue.hpp"
 
 namespace weft::detail {
 

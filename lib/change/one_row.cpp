@@ -78,8 +78,7 @@ Entity append_one(Storage& storage, Table& table) noexcept {
     const Row row = table.end();
     const Entity entity = storage.entities.allocate_one({table.id(), row});
     table.entities()[index(row)] = entity;
-    table.set_size(table.size() + 1);
-    storage.mark_written(table, row, 1);
+    storage.append_rows(table, 1);
     return entity;
 }
 
@@ -113,9 +112,7 @@ Entity create_one(Core& core, const Shape& shape, std::span<const Value> values)
     append_one(storage, table);
     if (registry.has_toggled()) {
         for (const ComponentType* type : shape.types) {
-            if (const Component& component = core.component(*type); table.admit(component, row)) {
-                storage.mark_written(table, component, row, 1);
-            }
+            storage.admit(table, core.component(*type), row);
         }
     }
     hooks.run_on_add();
@@ -126,7 +123,7 @@ NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexc
     Storage& storage = writable_storage(core);
     const TableEdges::Edge* const edge = core.edges(WriteKey{}).find_for_new(storage.tables, shape);
     if (edge == nullptr || edge->to->size() == edge->to->capacity() ||
-        !storage.entities.has_room_for_one() || !storage.entity_ticks.empty()) {
+        !storage.entities.has_room_for_one() || !storage.writes.entity_ticks.empty()) {
         return {};
     }
     Table& table = *edge->to;
@@ -152,9 +149,7 @@ bool destroy_one(Core& core, Entity entity) {
     const OneRowMove move(core, *at, hooks);
 
     move.run_on_remove();
-    if (storage.has_links()) {
-        storage.unlink_all(entity);
-    }
+    storage.links.unlink_all(entity);
     table.drop_row(at->row);
     storage.entities.free_one(entity);
     move.swap_remove();
@@ -208,12 +203,12 @@ void attach_one(Core& core, Entity entity, const Shape& shape, std::span<const V
 
     for (std::size_t i = 0; i < values.size(); ++i) {
         const Component& attached = component(i);
-        const bool is_new =
-            attached.is_toggled ? to.admit(attached, row) : !from.mask().has(attached.id);
-        if (!is_new) {
-            attached.replace(to.place(attached, row), values[i].source);
+        const bool had_value =
+            attached.is_toggled ? to.has(attached, row) : from.has(attached, row);
+        storage.admit(to, attached, row);
+        if (std::byte* const place = storage.write({to.id(), row}, attached); had_value) {
+            attached.replace(place, values[i].source);
         }
-        storage.mark_written(to, attached, row, 1);
     }
     hooks.run_on_add();
 }
@@ -269,15 +264,9 @@ void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver
     hooks.run_on_add();
 }
 
-void set_parent_one(Core& core, Entity child, Entity parent) {
-    Forest& forest = writable_storage(core).forest;
-    forest.reserve(child);
-    forest.reserve(parent);
-    forest.link(child, parent);
-}
-
-void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value) {
-    LinkTable& table = writable_storage(core).relations[index(relation.id)];
+void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value,
+              LinkOrder order) {
+    LinkTable& table = writable_storage(core).links[relation.id];
     try {
         table.reserve(link);
         table.make_room();
@@ -285,11 +274,14 @@ void link_one(Core& core, const Component& relation, LinkPair link, std::byte* v
         table.cancel();
         throw;
     }
+    if (order == LinkOrder::newest) {
+        table.unlink(link);
+    }
     table.link(link, value);
 }
 
 void unlink_one(Core& core, const Component& relation, LinkPair link) noexcept {
-    writable_storage(core).relations[index(relation.id)].unlink(link);
+    writable_storage(core).links[relation.id].unlink(link);
 }
 
 } // namespace weft::detail

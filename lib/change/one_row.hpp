@@ -24,11 +24,12 @@ void attach_one(Core& core, Entity entity, const Shape& shape, std::span<const V
 /// A receiver is for a shape of one component.
 void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver);
 
-/// Both entities must be alive, and the link must not close a cycle.
-void set_parent_one(Core& core, Entity child, Entity parent);
+/// Whether a link that exists already keeps its place in the lists of its ends.
+enum class LinkOrder : bool { kept, newest };
 
 /// The link must keep the relation's rules. It moves from the value.
-void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value);
+void link_one(Core& core, const Component& relation, LinkPair link, std::byte* value,
+              LinkOrder order);
 void unlink_one(Core& core, const Component& relation, LinkPair link) noexcept;
 
 } // namespace weft::detail

@@ -30,7 +30,7 @@ void StorageReplacement::take_rows(const StorageCopy& copy, const Survivors& sur
 
 void StorageReplacement::take_rows(Storage& contents) {
     contents_ = &contents;
-    storage_->entity_ticks.reserve(contents.entities.slots().entries.capacity());
+    storage_->writes.entity_ticks.reserve(contents.entities.slots().entries.capacity());
     keep_local_values(Survivors());
 }
 
@@ -53,9 +53,7 @@ void StorageReplacement::apply(FunctionRef<void()> after_hooks) noexcept {
     }
     after_hooks();
 
-    storage_->forest = std::move(forest_);
-    core_->level_cache.clear();
-    std::ranges::move(relations_, storage_->relations.begin());
+    std::ranges::move(links_, storage_->links.all().begin());
     core_->sets->end_all(WriteKey{}, SetState::Fate::expired);
     if (local_values_) {
         local_values_->set_aside();
@@ -71,8 +69,8 @@ void StorageReplacement::apply_copy() noexcept {
     storage_->tables.empty_and_keep(tables_);
     storage_->entities.resize_like(copy_->slots);
     copies_.run(core_->workers);
-    storage_->set_clock(copy_->clock);
-    storage_->entity_ticks.assign(&copy_->entity_ticks, storage_->now());
+    storage_->writes.set_clock(copy_->clock);
+    storage_->writes.entity_ticks.assign(&copy_->entity_ticks, storage_->writes.now());
 
     // A snapshot of another world may have the ticks of other components.
     const bool has_ticks = copy_->records_writes == core_->registry->records_writes();
@@ -82,7 +80,7 @@ void StorageReplacement::apply_copy() noexcept {
         if (has_ticks) {
             table->change_ticks().assign(saved.change_ticks);
         } else {
-            storage_->mark_written(*table, Row{}, table->size());
+            storage_->write_all(*table);
         }
     }
     if (room_.toggles) {
@@ -97,8 +95,9 @@ void StorageReplacement::apply_toggled_copies(bool has_ticks) const noexcept {
         for (const StorageCopy::ToggledCopy& saved : copy_->tables[index(table->id())].toggled) {
             const ToggledColumn& column = *table->toggled().find(saved.id);
             auto tick = saved.change_ticks.begin();
-            column.for_each_page(
-                [&](const Page& page) { page.touch(has_ticks ? *tick++ : storage_->now()); });
+            column.for_each_page([&](const Page& page) {
+                page.touch(has_ticks ? *tick++ : storage_->writes.now());
+            });
             if (const std::byte* from = saved.values.data(); !saved.values.empty()) {
                 column.for_each_run([&](std::byte* to, std::size_t count) {
                     copy_small(to, from, count * column.component().size);
@@ -113,13 +112,12 @@ void StorageReplacement::apply_contents() const noexcept {
     storage_->tables.clear();
     storage_->tables.swap(contents_->tables);
     storage_->entities.adopt(contents_->entities.adopt({}));
-    storage_->set_clock(storage_->now());
-    storage_->entity_ticks.assign(nullptr, storage_->now());
+    storage_->writes.set_clock(storage_->writes.now());
+    storage_->writes.entity_ticks.assign(nullptr, storage_->writes.now());
     for (const Table* table : storage_->tables.all()) {
-        storage_->mark_written(*table, Row{}, table->size());
+        storage_->write_all(*table);
         for (const ToggledColumn* column : table->toggled().all()) {
-            column->for_each_page(
-                [&](const Page& page) { storage_->mark_written(page, Row{}, 0); });
+            column->for_each_page([&](const Page& page) { page.touch(storage_->writes.now()); });
         }
     }
 }

@@ -26,9 +26,8 @@ public:
     /// After `take_rows` of a copy: the table that takes the place of each of the copy's.
     [[nodiscard]] std::span<const Table* const> tables() const { return tables_; }
 
-    void take_hierarchy(Forest forest) { forest_ = std::move(forest); }
-    /// With one for each relation.
-    void take_relations(std::vector<LinkTable> tables) { relations_ = std::move(tables); }
+    /// With a table for each of `LinkTables::all`.
+    void take_links(std::vector<LinkTable> tables) { links_ = std::move(tables); }
 
     void prepare();
     /// `after_hooks` is called when the hooks have run, and nothing has changed yet.
@@ -49,8 +48,7 @@ private:
     Storage* contents_ = nullptr;
     std::vector<Table*> tables_;
     CopyList copies_;
-    Forest forest_;
-    std::vector<LinkTable> relations_;
+    std::vector<LinkTable> links_;
     std::optional<LocalValues> local_values_;
 };
 

@@ -19,14 +19,6 @@ void for_each_block_part(Row first, std::size_t count, Visit visit) {
     }
 }
 
-/// Consecutive rows of one block.
-RowBlock block_of(Row first, std::size_t count) {
-    const Location start = RowBlock::start_for({TableId::none, first});
-    RowBlock rows = RowBlock::up_to(start, first + count);
-    rows.combine(RowBlock::up_to(start, first), BitAndNot{});
-    return rows;
-}
-
 } // namespace
 
 TogglePlan::~TogglePlan() {
@@ -60,7 +52,8 @@ void TogglePlan::fill(Table& table, Row first, std::size_t count, const Componen
     components.for_each([&](ComponentId id) {
         ToggledColumn& column = table.toggled_column(registry[id]);
         for_each_block_part(first, count, [&](Row start, std::size_t rows) {
-            expected_in(reserve(column, start)).combine(block_of(start, rows), std::bit_or{});
+            expected_in(reserve(column, start))
+                .combine(RowBlock::run_of({table.id(), start}, rows), std::bit_or{});
         });
     });
     fills_.push_back({&table, first, count, components, columns, from});
@@ -188,7 +181,7 @@ void TogglePlan::apply() noexcept {
     }
     for (const auto [to, from, rows] : arrivals_) {
         to->take(rows.to, *from, rows.from);
-        storage_->mark_written(*to, rows.to, 1);
+        storage_->admit(*to, rows.to, 1);
     }
     for (const auto [page, rows, attaches] : block_changes_) {
         if (attaches) {
@@ -218,10 +211,8 @@ void TogglePlan::apply(const Fill& fill) const noexcept {
     };
     bool is_trivial = true;
     for_each_block_part(fill.first, fill.count, [&](Row first, std::size_t count) {
-        fill.components.for_each([&](ComponentId id) {
-            toggled.page(id, first)->insert(block_of(first, count));
-            storage_->mark_written(*toggled.page(id, first), first, count);
-        });
+        fill.components.for_each(
+            [&](ComponentId id) { storage_->admit(*toggled.page(id, first), first, count); });
         for (const Column& column : fill.columns) {
             if (column.component->is_toggled && column.component->is_trivial()) {
                 move_values(column, first, count);
@@ -245,14 +236,14 @@ void TogglePlan::apply(const Command& command) const noexcept {
     if (command.value == nullptr) {
         return page.erase(command.row);
     }
-    if (!page.insert(command.row)) {
+    if (component.destroy != nullptr && page.has(command.row)) {
         component.drop(page.at(command.row));
     }
     component.relocate_one(page.at(command.row), *command.value);
     if (!component.is_trivial()) {
         *command.value = nullptr;
     }
-    storage_->mark_written(page, command.row, 1);
+    storage_->admit(page, command.row, 1);
 }
 
 // Each job goes through all the commands, and takes those for its own blocks. That keeps the order

@@ -37,15 +37,8 @@ void refuse_read_only(const Component& component) {
                 " on a ghost, which is read-only; send its owner a message");
 }
 
-std::string why_not_parent(Entity child, Entity parent) {
-    return "it makes " + name_of(child) + " a child of " + name_of(parent) +
-           ", which would close a cycle";
-}
-
 void Transaction::throw_refusal() const {
-    throw Error("weft: the commit has finished, but without a staged command: " +
-                (has_refused() ? refusal_
-                               : why_not_parent(refused_parent_->child, *refused_parent_->parent)));
+    throw Error("weft: the commit has finished, but without a staged command: " + refusal_);
 }
 
 Transaction::Transaction(Core& core)
@@ -144,18 +137,6 @@ void Transaction::announce(Entity entity, Location from, const ComponentMask& af
         hooks_.lose(entity, table.mask_at(from.row) - kept);
         hooks_.gain(entity, gained);
         hooks_.replace(entity, kept & attached);
-    }
-}
-
-void Transaction::set_parent(Entity child, Entity parent) {
-    parent_changes_.push_back({child, parent});
-    storage_->forest.reserve(child);
-    storage_->forest.reserve(parent);
-}
-
-void Transaction::leave_hierarchy(Entity dying) {
-    if (storage_->forest.in_use()) { // Or else it has no link, and can get none now.
-        parent_changes_.push_back({dying, std::nullopt});
     }
 }
 
@@ -369,27 +350,16 @@ void Transaction::apply_appends() noexcept {
                 }
             }
         }
-        storage_->mark_written(*append.table, append.first, append.count);
-        append.table->set_size(append.table->size() + append.count);
+        storage_->append_rows(*append.table, append.count);
     }
 }
 
 void Transaction::apply_links() noexcept {
-    Forest& forest = storage_->forest;
-    for (const auto& [child, parent] : parent_changes_) {
-        if (!parent) {
-            forest.forget(child);
-        } else if (!forest.would_close_cycle(child, *parent)) {
-            forest.link(child, *parent);
-        } else if (!refused_parent_) {
-            refused_parent_ = {child, parent};
-        }
-    }
     if (links_) {
         links_->apply();
     }
-    if (storage_->has_links()) {
-        const auto unlink_all = [&](Entity entity) { storage_->unlink_all(entity); };
+    if (!storage_->links.empty()) {
+        const auto unlink_all = [&](Entity entity) { storage_->links.unlink_all(entity); };
         storage_->for_each_entity(dying_->blocks(), unlink_all);
         std::ranges::for_each(gone_, unlink_all);
     }
@@ -426,13 +396,8 @@ void Transaction::apply_transfers() noexcept {
 }
 
 void Transaction::apply_assignments() noexcept {
-    // Returns where the value goes, or null for a tag.
-    const auto mark = [&](const Assignment& assignment) {
-        const Component& component = *assignment.component;
-        const Location at = *storage_->entities.find(assignment.entity);
-        const Table& table = storage_->tables[at.table];
-        storage_->mark_written(table, component, at.row, 1);
-        return component.is_tag() ? nullptr : table.column(component).at(at.row);
+    const auto place_of = [&](const Assignment& assignment) {
+        return storage_->write(*storage_->entities.find(assignment.entity), *assignment.component);
     };
     std::size_t bytes = 0;
     for (const AssignmentList& list : assignments_) {
@@ -445,17 +410,22 @@ void Transaction::apply_assignments() noexcept {
                 items[std::min(i + EntityIndex::prefetch_distance, items.size() - 1)];
             storage_->entities.prefetch(ahead.entity);
             prefetch(ahead.value);
-            if (std::byte* const to = items[i].component->is_trivial() ? mark(items[i]) : nullptr) {
-                copy_small(to, *items[i].value, items[i].component->size);
+            if (const Component& component = *items[i].component; component.is_trivial()) {
+                component.relocate_one(place_of(items[i]), *items[i].value);
             }
         }
     });
     for (const auto& [items, is_trivial] : assignments_) {
-        for (const Assignment& item : std::span(items).first(is_trivial ? 0 : items.size())) {
-            if (std::byte* const to = item.component->is_trivial() ? nullptr : mark(item)) {
-                item.component->drop(to, item.replaces ? 1 : 0);
-                item.component->relocate(to, *item.value);
-                *item.value = nullptr;
+        if (is_trivial) {
+            continue;
+        }
+        for (const Assignment& item : items) {
+            if (!item.component->is_trivial()) {
+                std::byte* const to = place_of(item);
+                if (item.replaces) {
+                    item.component->drop(to);
+                }
+                item.component->relocate(to, std::exchange(*item.value, nullptr));
             }
         }
     }
@@ -513,7 +483,7 @@ bool Transaction::remove_trivial(const Removal& removal,
     // Few rows are far apart. Their cache lines arrive while the moves are worked out.
     RowIndices leaving;
     const std::span<const std::uint16_t> holes = block.list(leaving);
-    const auto scattered = holes.first(holes.size() < few_rows ? holes.size() : 0);
+    const auto scattered = holes.size() < few_rows ? holes : std::span<const std::uint16_t>();
     for (const std::size_t hole : scattered) {
         prefetch(handles + hole);
     }

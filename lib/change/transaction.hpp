@@ -15,7 +15,7 @@
 #include "change/link_plan.hpp"
 #include "change/reservations.hpp"
 #include "exec/workers.hpp"
-#include "observe/observers.hpp"
+#include "observe/hook_queue.hpp"
 #include "sets/sets.hpp"
 
 #include <map>
@@ -126,11 +126,8 @@ public:
     }
     [[nodiscard]] bool has_refused() const { return !refusal_.empty(); }
 
-    /// These two are applied in the order of the calls. A link that would close a cycle is refused.
-    void set_parent(Entity child, Entity parent);
-    void leave_hierarchy(Entity dying);
-
-    /// For edits of relations. An entity that dies loses its links without being named here.
+    /// For edits of relations and the hierarchy. An entity that dies loses its links without being
+    /// named here.
     [[nodiscard]] LinkPlan& links() { return links_ ? *links_ : start_link_plan(); }
 
     // For ghosts.
@@ -149,7 +146,7 @@ public:
     void apply(FunctionRef<void()> after_hooks = [] {}) noexcept;
     void finish() {
         hooks_.run_on_add();
-        if (refused_parent_ || has_refused()) {
+        if (has_refused()) {
             throw_refusal();
         }
     }
@@ -188,10 +185,6 @@ private:
     struct AssignmentList {
         PoolVector<Assignment> items;
         bool is_trivial;
-    };
-    struct ParentChange {
-        Entity child;
-        std::optional<Entity> parent; ///< Nothing if the child is dying.
     };
     /// The value that the members of a set get.
     struct Attached {
@@ -247,8 +240,6 @@ private:
     std::pmr::vector<RowSet> moved_rows_{&arena()};
     std::pmr::vector<Transfer> transfers_{&arena()};
     std::pmr::vector<AssignmentList> assignments_{&arena()};
-    std::pmr::vector<ParentChange> parent_changes_{&arena()};
-    std::optional<ParentChange> refused_parent_; ///< The first that `apply` found to close a cycle.
     std::string refusal_;
     std::optional<LinkPlan> links_;
     RowSet own_leaving_, own_dying_;
@@ -265,9 +256,6 @@ private:
     std::vector<Table*> cleared_;
     std::vector<Entity> gone_;
 };
-
-/// For `Transaction::refuse`.
-std::string why_not_parent(Entity child, Entity parent);
 
 /// Throws the Error for changing a component in a read-only table.
 [[noreturn]] void refuse_read_only(const Component& component);

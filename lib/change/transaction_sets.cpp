@@ -69,12 +69,12 @@ void Transaction::toggle(const RowSet& rows, const Component& component, bool ga
         if (table.is_read_only()) {
             refuse_read_only(component);
         }
-        for (const RowBlock& block : blocks.first(is_watched ? blocks.size() : 0)) {
-            block.for_each([&](Row row) {
-                if (const bool has = table.has(component, row); gains && !has) {
-                    hooks_.gain(table.entity(row), changed);
+        if (is_watched) {
+            storage_->for_each_entity(blocks, [&](Entity entity) {
+                if (const bool has = storage_->directory.has(entity, component.id); gains && !has) {
+                    hooks_.gain(entity, changed);
                 } else if (!gains && has) {
-                    hooks_.lose(table.entity(row), changed);
+                    hooks_.lose(entity, changed);
                 }
             });
         }
@@ -90,8 +90,10 @@ void Transaction::toggle(const RowSet& rows, const Component& component, bool ga
 void Transaction::announce_replacements(const Table& table, std::span<const RowBlock> blocks,
                                         const Component& component) {
     const ComponentMask replaced = ComponentMask::of(component.id);
-    for (const RowBlock& block :
-         blocks.first(hooks_.wants_replacements(replaced) ? blocks.size() : 0)) {
+    if (!hooks_.wants_replacements(replaced)) {
+        return;
+    }
+    for (const RowBlock& block : blocks) {
         block.for_each([&](Row row) {
             if (table.has(component, row)) {
                 hooks_.replace(table.entity(row), replaced);
@@ -127,24 +129,18 @@ void Transaction::fill_attached() noexcept {
     const Component& component = *attached_->component;
     const RowSet& rows = attached_->set->rows();
     const std::span<const RowBlock> blocks = rows.blocks();
-    const auto for_each_place = [&](const RowBlock& block, auto fill) {
-        storage_->tables[block.first.table].for_each_value(component, block, fill);
-    };
-    if (attached_->copies) {
+    if (std::optional<Values>& copies = attached_->copies) {
         for (const RowBlock& block : blocks) {
-            for_each_place(block, [&](std::byte* to) { attached_->copies->move_next_to(to, 1); });
+            storage_->write_each(block, component,
+                                 [&](std::byte* to) { copies->move_next_to(to, 1); });
         }
-    } else if (std::byte* const source = attached_->value.source; !component.is_tag()) {
+    } else if (!component.is_tag() || component.records_writes) {
+        std::byte* const source = attached_->value.source;
         core_->workers.parallel_for_nothrow(
             blocks.size(), rows.size() * component.size, [&](std::size_t i) {
-                for_each_place(blocks[i],
-                               [&](std::byte* to) { component.relocate_one(to, source); });
+                storage_->write_each(blocks[i], component,
+                                     [&](std::byte* to) { component.relocate_one(to, source); });
             });
-    }
-    if (component.records_writes) {
-        for (const RowBlock& block : blocks) {
-            storage_->mark_written(storage_->tables[block.first.table], component, block);
-        }
     }
 }
 

@@ -15,9 +15,10 @@ void trim_storage(Core& core) {
     storage.tables.trim(core.parallel_copy());
     storage.tables.memory().pages.release_spares();
     storage.entities.trim();
-    storage.entity_ticks.trim(storage.entity_ticks.empty() ? 0 : storage.slots_in_use());
-    storage.forest.shrink();
-    std::ranges::for_each(storage.relations, &LinkTable::trim);
+    if (EntityTicks& ticks = storage.writes.entity_ticks; !ticks.empty()) {
+        ticks.trim(storage.slots_in_use());
+    }
+    std::ranges::for_each(storage.links.all(), &LinkTable::trim);
 }
 
 void destroy_storage(Core& core) noexcept {
@@ -35,7 +36,7 @@ void destroy_storage(Core& core) noexcept {
     } catch (const std::bad_alloc&) { // A destructor has nobody to tell.
     }
     core.sets->end_all(WriteKey{}, SetState::Fate::orphaned);
-    for (LinkTable& table : storage.relations) {
+    for (LinkTable& table : storage.links.all()) {
         table = LinkTable(table.type());
     }
     storage.tables.clear();

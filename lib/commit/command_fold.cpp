@@ -14,11 +14,11 @@
 
 #include "commit/command_fold.hpp"
 
+#include "exec/counting_sort.hpp"
 #include "links/link_commands.hpp"
 #include "world/core.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
 
 namespace weft::detail {
@@ -188,7 +188,7 @@ public:
         : core_(&core), storage_(&core.storage()), transaction_(&transaction), created_(created),
           spans_(in_order_of_staging(buffers, core.queue->latest_ticket(), core.queue->pool())),
           count_(spans_.back().first + spans_.back().commands.size()),
-          first_buckets_(core.queue->pool()), places_(core.queue->pool()),
+          first_buckets_(core.queue->pool()), counters_(core.queue->pool()),
           staged_(core.queue->pool()), sorted_(core.queue->pool()), removals_(core.queue->pool()) {
         order_shows_ = transaction.is_watched() ||
                        std::ranges::any_of(buffers, [](auto* b) { return b->has_objects.load(); });
@@ -203,7 +203,7 @@ public:
         }
         if (has_any(Command::Kind::set_parent, Command::Kind::remove_subtree, Command::Kind::link,
                     Command::Kind::unlink) ||
-            (has_any(Command::Kind::remove) && storage_->can_cascade())) {
+            (has_any(Command::Kind::remove) && storage_->links.can_cascade())) {
             plan_links();
         }
         if (toggles_ > 0) {
@@ -220,17 +220,17 @@ public:
     }
 
 private:
-    using Target = CommandTarget;
+    using Target = PlacedEntity;
 
     template <class... Kinds>
     [[nodiscard]] bool has_any(Kinds... kinds) const {
         return (kinds_ & (... | (1U << index(kinds)))) != 0;
     }
 
-    [[nodiscard]] bool has_any_to_fold() {
+    [[nodiscard]] bool has_any_to_fold() const {
         std::size_t others = 0;
         for (std::size_t part = 0; part < parts_; ++part) {
-            others += places_of(part)[buckets_];
+            others += by_bucket_->counts_of(part)[buckets_];
         }
         return others < count_;
     }
@@ -281,9 +281,12 @@ private:
         }
     }
 
+    /// Roughly the memory that a step over all the commands touches.
+    [[nodiscard]] std::size_t bytes() const { return count_ * 2 * cache_line; }
+
     /// Runs `job(number)` for numbers below `jobs`, which share all the commands.
     void run_jobs(std::size_t jobs, Workers::Job job) const {
-        core_->workers.parallel_for_nothrow(jobs, count_ * 2 * cache_line, job);
+        core_->workers.parallel_for_nothrow(jobs, bytes(), job);
     }
 
     /// A bucket for each block, unless the commands are so few that counting those would cost more
@@ -302,7 +305,8 @@ private:
         }
         // Each part has a count for each bucket.
         parts_ = std::min(core_->workers.jobs_for(count_), 8 * count_ / (buckets_ + 1) + 1);
-        places_.assign(parts_ * (buckets_ + 1), 0);
+        counters_.resize(parts_ * (buckets_ + 1));
+        by_bucket_.emplace(counters_, parts_);
     }
 
     /// The commands that need no folding have a bucket after all others.
@@ -316,22 +320,25 @@ private:
                    : first_buckets_[index(command.at.table)] + index(command.at.row) / block_rows;
     }
 
-    [[nodiscard]] Range range_of(std::size_t part) const {
-        return {part * count_ / parts_, (part + 1) * count_ / parts_};
-    }
-    [[nodiscard]] std::uint32_t* places_of(std::size_t part) {
-        return &places_[part * (buckets_ + 1)];
+    /// The commands, as a CountingSort takes them.
+    [[nodiscard]] auto deal() {
+        return [this](std::size_t part, auto take) {
+            const Range range = part_of(count_, part, parts_);
+            for (const Resolved& command : std::span(staged_).subspan(range.begin, range.size())) {
+                take(bucket_of(command), [&](std::size_t place) { sorted_[place] = command; });
+            }
+        };
     }
 
     void resolve() {
         staged_.resize(count_);
         run_jobs(parts_, [&](std::size_t part) {
-            Range rest = range_of(part);
+            Range rest = part_of(count_, part, parts_);
             auto span = std::ranges::upper_bound(spans_, rest.begin, {}, &CommandSpan::first) - 1;
             for (; rest.begin < rest.end; ++span) {
                 const std::span<Command> tail = span->commands.subspan(rest.begin - span->first);
                 const std::size_t count = std::min(tail.size(), rest.size());
-                resolve(tail.first(count), rest.begin, places_of(part));
+                resolve(tail.first(count), rest.begin, by_bucket_->counts_of(part));
                 rest.begin += count;
             }
         });
@@ -394,8 +401,8 @@ private:
     }
 
     void plan_links() {
-        LinkCommands links(*storage_, *transaction_, has_any(Command::Kind::remove_subtree));
-        if (has_any(Command::Kind::link, Command::Kind::unlink)) {
+        LinkCommands links(*storage_, *transaction_);
+        if (has_any(Command::Kind::set_parent, Command::Kind::link, Command::Kind::unlink)) {
             transaction_->links().reserve_edits(count_);
         }
         for (std::size_t i = 0; i < count_; ++i) {
@@ -406,15 +413,15 @@ private:
                 plan_link(*resolved.command, {entity_of(resolved), resolved.at}, links);
             }
         }
-        add_removals(links.victims());
+        add_removals(links.take_victims());
     }
 
     void plan_link(const Command& command, Target target, LinkCommands& links) const {
         if (command.kind == Command::Kind::remove) {
-            return links.remove(target.entity);
+            return links.remove(target.entity, Cascade::Along::relations);
         }
         if (command.kind == Command::Kind::remove_subtree) {
-            return links.remove_subtree(target.entity);
+            return links.remove(target.entity, Cascade::Along::both);
         }
         const std::optional<Target> other = find(command.other);
         if (!other) {
@@ -444,37 +451,18 @@ private:
                                ComponentId{}, Command::Kind::remove, false});
         }
         choose_buckets();
-        run_jobs(parts_, [&](std::size_t part) {
-            const Range range = range_of(part);
-            for (const Resolved& command : std::span(staged_).subspan(range.begin, range.size())) {
-                ++places_of(part)[bucket_of(command)];
-            }
-        });
+        by_bucket_->count(&core_->workers, bytes(), deal());
     }
 
     void sort_into_buckets() {
-        std::uint32_t place = 0;
-        for (std::size_t bucket = 0; bucket <= buckets_; ++bucket) {
-            for (std::size_t part = 0; part < parts_; ++part) {
-                const std::uint32_t count = places_of(part)[bucket];
-                places_of(part)[bucket] = place;
-                place += count;
-            }
-        }
         sorted_.resize(count_);
-        run_jobs(parts_, [&](std::size_t part) {
-            std::uint32_t* const places = places_of(part);
-            const Range range = range_of(part);
-            for (const Resolved& command : std::span(staged_).subspan(range.begin, range.size())) {
-                sorted_[places[bucket_of(command)]++] = command;
-            }
-        });
-        bucket_ends_ = {places_of(parts_ - 1), buckets_};
+        by_bucket_->place(&core_->workers, bytes(), deal());
+        bucket_ends_ = by_bucket_->ends().first(buckets_);
         sorted_.resize(buckets_ > 0 ? bucket_ends_.back() : 0);
     }
 
-    /// Brings each entity's commands together, in their order, and if that shows, sorts the
-    /// entities by row. The same range of `staged_` is free to use.
+    /// Brings each entity's commands together, in their order. If the order of the entities shows,
+    /// it also sorts those by row. It uses the same range of `staged_` as scratch.
     void sort_bucket(Range range) {
         const std::span<Resolved> bucket = std::span(sorted_).subspan(range.begin, range.size());
         if (std::ranges::is_sorted(bucket, {}, &Resolved::at)) {
@@ -497,15 +485,14 @@ private:
             });
             return;
         }
-        std::array<std::uint32_t, block_rows> places{};
-        for (const Resolved& command : bucket) {
-            ++places[index(command.at.row) % block_rows];
-        }
-        std::exclusive_scan(places.begin(), places.end(), places.begin(), std::uint32_t{0});
+        std::array<std::uint32_t, block_rows> counters;
         Resolved* const spare = &staged_[range.begin];
-        for (const Resolved& command : bucket) {
-            spare[places[index(command.at.row) % block_rows]++] = command;
-        }
+        CountingSort(counters).sort(nullptr, 0, [&](std::size_t /*part*/, auto take) {
+            for (const Resolved& command : bucket) {
+                take(index(command.at.row) % block_rows,
+                     [&](std::size_t place) { spare[place] = command; });
+            }
+        });
         std::copy_n(spare, bucket.size(), bucket.begin());
     }
 
@@ -620,7 +607,8 @@ private:
     std::size_t buckets_ = 1;
     PoolVector<std::size_t> first_buckets_; ///< By table. Empty if all share one bucket.
     std::size_t parts_ = 1;                 ///< Of the commands, in the order of staging.
-    PoolVector<std::uint32_t> places_;      ///< By part and bucket: a count, and then a cursor.
+    PoolVector<std::uint32_t> counters_;
+    std::optional<CountingSort> by_bucket_;
     std::span<const std::uint32_t> bucket_ends_;
 
     PoolVector<Resolved> staged_;

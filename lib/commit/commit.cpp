@@ -54,11 +54,11 @@ public:
             buffer->drop_rows(buffer->cut);
         }
         core_->queue->free_spent();
-        bool is_settled = core_->references.settle_written(*core_);
+        bool is_settled = core_->references.settle_written();
         const bool may_run_hooks = transaction_.is_watched();
         transaction_.finish();
         if (may_run_hooks) { // A hook may store a handle that is about to expire.
-            is_settled &= core_->references.settle_written(*core_);
+            is_settled &= core_->references.settle_written();
         }
         provisional_map.end_overlong_turn();
         if (!is_settled) {
@@ -152,7 +152,7 @@ IdSet commit(Core& core, Buffers which = Buffers::all) {
         return Commit(core, due, which).run();
     }
     core.queue->free_spent();
-    if (!core.references.settle_written(core)) {
+    if (!core.references.settle_written()) {
         refuse_expired_members();
     }
     return core.no_entities;

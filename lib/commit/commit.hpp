@@ -1,5 +1,8 @@
 #pragma once
 
+// This room turns what is staged into a Transaction, and owns the meaning of provisional handles:
+// the ProvisionalMap, and the References that find such handles in values.
+
 #include "world/core.hpp"
 
 namespace weft::detail {

@@ -1,7 +1,6 @@
 #include "commit/references.hpp"
 
 #include "types/handles.hpp"
-#include "world/core.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -9,11 +8,6 @@
 namespace weft::detail {
 
 namespace {
-
-bool is_any_out(const Core& core) {
-    return core.provisional_map.is_recent() ||
-           core.last_settling.next_serial != core.queue->next_serial();
-}
 
 void require_owner(const ReferenceField& field, const Registry& components,
                    const WorldDescription& description) {
@@ -82,9 +76,10 @@ void visit_each(FunctionRef<void(Entity)> visit, RenameEach rename_each) {
 /// Settles the provisional handles of one block or resource, and remembers what became of them.
 class References::Settling {
 public:
-    explicit Settling(Core& core)
-        : storage_(&core.storage()), provisional_map_(&core.provisional_map),
-          queue_(core.queue.get()), references_(&core.references) {}
+    explicit Settling(const References& references)
+        : writes_(&references.world_.storage.writes),
+          provisional_map_(&references.world_.provisional_map), queue_(&references.world_.queue),
+          references_(&references) {}
 
     Entity operator()(Entity provisional) const {
         const Entity real = provisional_map_->find(provisional);
@@ -102,17 +97,18 @@ public:
 
     [[nodiscard]] HandleMap map() const { return HandleMap(*this, provisional_bit); }
 
-    /// For some rows of a block, from `first` on. Readers of changes must see a replacement, and
-    /// the next commit what is left, here or earlier in the block.
-    void mark(const Table& table, const Component& component, Row first, Tick ended,
-              bool& is_any_left_in_block) const {
+    /// After some rows of a block, from `first` on: records a write if readers of changes must see
+    /// a replacement, or if the next commit must come back for a handle that is left. `ended` is
+    /// the tick that the commit has just ended.
+    void record(const Table& table, const Component& component, Row first, Tick ended,
+                bool& is_any_left_in_block) const {
         is_any_left_in_block |= any_left;
         if (any_left) {
-            storage_->note_mark(component.id);
+            writes_->note_record(component.id);
         }
         if (any_left || (any_changed && component.is_tracked)) {
-            storage_->mark_written(table, component, first, 1,
-                                   is_any_left_in_block ? storage_->now() : ended);
+            writes_->record_at(is_any_left_in_block ? writes_->now() : ended, table, component,
+                               first, 1);
         }
     }
 
@@ -120,14 +116,15 @@ public:
     mutable bool any_left = false;
 
 private:
-    const Storage* storage_;
+    const WriteLog* writes_;
     const ProvisionalMap* provisional_map_;
     const CommandQueue* queue_;
     const References* references_;
 };
 
-References::References(const Registry& components, const Registry& resources,
-                       const WorldDescription& description) {
+References::References(Parts world, const WorldDescription& description) : world_(world) {
+    const Registry& components = world.registry;
+    const Registry& resources = *world.resources.types();
     for (const ReferenceField& field : description.references) {
         require_owner(field, components, description);
     }
@@ -161,15 +158,20 @@ References::References(const Registry& components, const Registry& resources,
     }
 }
 
-bool References::may_change(const Core& core) const {
-    return has_channels_ || (!empty() && is_any_out(core));
+bool References::is_any_out() const {
+    return world_.provisional_map.is_recent() ||
+           last_settling.next_serial != world_.queue.next_serial();
 }
 
-bool References::may_be_unsettled(const Core& core, const Component& component) {
-    const Storage& storage = core.storage();
-    return !component.references.empty() && !core.provisional_map.empty() &&
-           (storage.is_all_written(component.id) ||
-            storage.latest_write(component.id) > core.last_settling.tick);
+bool References::may_change() const {
+    return has_channels_ || (!empty() && is_any_out());
+}
+
+bool References::may_be_unsettled(const Component& component) const {
+    const WriteLog& writes = world_.storage.writes;
+    return !component.references.empty() && !world_.provisional_map.empty() &&
+           (writes.is_all_written(component.id) ||
+            writes.latest_write(component.id) > last_settling.tick);
 }
 
 void References::Resource::rename(const Resources& resources, HandleMap map) const noexcept {
@@ -195,118 +197,108 @@ void visit_handles(const Component& type, std::byte* value, FunctionRef<void(Ent
     visit_each(visit, [&](HandleMap map) { rename_all(type.references, value, 1, map); });
 }
 
-void References::visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const {
+void References::visit_resources(FunctionRef<void(Entity)> visit) const {
     for (const Resource& resource : resources_) {
         visit_each(visit, [&](HandleMap map) {
-            rename_all(resource.fields, core.resources.value(resource.id), 1, map);
+            rename_all(resource.fields, world_.resources.value(resource.id), 1, map);
         });
     }
 }
 
-bool References::settle_written(Core& core) const noexcept {
+bool References::settle_written() noexcept {
     if (empty()) {
         return true;
     }
-    const bool looks = is_any_out(core);
-    const Serial next_serial = core.queue->next_serial();
+    const bool looks = is_any_out();
+    const Serial next_serial = world_.queue.next_serial();
     if (looks && !components_.empty()) {
-        settle_blocks(core);
+        settle_blocks();
     }
     for (const ComponentId id : relations_) {
-        if (const LinkTable& links = core.storage().relations[index(id)];
-            looks && links.is_unsettled) {
-            const Settling settling(core);
+        if (const LinkTable& links = world_.storage.links[id]; looks && links.is_unsettled) {
+            const Settling settling(*this);
             rename_all(links, settling.map());
             links.is_unsettled = settling.any_left;
         }
     }
     for (const Resource& resource : resources_) {
-        const ResourceWrites& writes = core.resources.writes(resource.id);
+        const ResourceWrites& writes = world_.resources.writes(resource.id);
         if (resource.channel != nullptr || (looks && (writes.recent || writes.unseen))) {
-            settle_resource(core, resource);
+            settle_resource(resource);
         }
     }
-    if ((any_left_ && any_left_.exchange(false)) || core.queue->has_held_serials()) {
-        core.last_settling.next_serial.reset();
+    if ((any_left_ && any_left_.exchange(false)) || world_.queue.has_held_serials()) {
+        last_settling.next_serial.reset();
     } else if (looks) {
-        core.last_settling.next_serial = next_serial;
+        last_settling.next_serial = next_serial;
     }
     return !any_expired_ || !any_expired_.exchange(false);
 }
 
-void References::settle_resource(Core& core, const Resource& resource) const noexcept {
-    const Settling settling(core);
-    resource.rename(core.resources, settling.map());
-    if (ResourceWrites& writes = core.resources.writes(resource.id);
+void References::settle_resource(const Resource& resource) const noexcept {
+    const Settling settling(*this);
+    resource.rename(world_.resources, settling.map());
+    if (ResourceWrites& writes = world_.resources.writes(resource.id);
         writes.recent != settling.any_left) {
         writes.recent = settling.any_left;
     }
     if (resource.channel != nullptr) {
-        resource.channel->finish(core.resources.value(resource.id), settling.any_changed,
+        resource.channel->finish(world_.resources.value(resource.id), settling.any_changed,
                                  !settling.any_left);
     }
 }
 
-void References::settle_blocks(Core& core) const noexcept {
-    const Storage& storage = core.storage();
-    const Tick ended = storage.advance_clock();
-    const Tick since = std::exchange(core.last_settling.tick, ended);
+void References::settle_blocks() noexcept {
+    const WriteLog& writes = world_.storage.writes;
+    const Tick ended = writes.advance_clock();
+    const Tick since = std::exchange(last_settling.tick, ended);
     for (const ComponentId id : components_) {
-        const bool is_all_written = storage.is_all_written(id);
-        if (!is_all_written && storage.latest_write(id) <= since) {
-            continue;
-        }
-        storage.watch(id);
-        const Component& component = (*core.registry)[id];
-        const auto settle_rows = [&](const Table& table, Row first, std::size_t count,
-                                     bool& is_any_left) {
-            const std::size_t step = component.is_tracked ? 1 : count;
-            for (Row row = first; row < first + count; row = row + step) {
-                const Settling settling(core);
-                rename_all(component.references, table.place(component, row), step, settling.map());
-                settling.mark(table, component, row, ended, is_any_left);
-            }
-        };
-        storage.tables.for_each_page(id, [&](const Table& table, const Page& page) {
-            if (is_all_written || page.change_tick() > since) {
-                bool is_any_left = false;
-                page.members().for_each_run([&](Row first, std::size_t count) {
-                    settle_rows(table, first, count, is_any_left);
-                });
-            }
-        });
-        for (const Table* table : storage.tables.having(id)) {
-            const auto is_written = [&](std::size_t block) {
-                return is_all_written ||
-                       table->change_ticks().latest(id, Row{} + block * block_rows) > since;
-            };
-            const auto settle = [&](std::size_t block) {
-                if (!is_written(block)) {
-                    return;
-                }
-                const Row first = Row{} + block * block_rows;
-                bool is_any_left = false;
-                settle_rows(*table, first, table->rows_in_block(first), is_any_left);
-            };
-
-            const std::size_t blocks = divide_up(table->size(), block_rows);
-            std::size_t written = 0;
-            for (std::size_t block = 0; block < blocks; ++block) {
-                written += is_written(block) ? 1U : 0U;
-            }
-            if (written > 1 && component.is_trivial()) {
-                core.workers.parallel_for_nothrow(blocks, written * block_rows * component.size,
-                                                  settle);
-            } else {
-                for (std::size_t block = 0; written > 0 && block < blocks; ++block) {
-                    settle(block);
-                }
-            }
+        const bool is_all_written = writes.is_all_written(id);
+        if (is_all_written || writes.latest_write(id) > since) {
+            writes.watch(id);
+            world_.storage.tables.for_each_table_with(id, [&](const Table& table) {
+                settle_table(table, world_.registry[id],
+                             is_all_written ? std::nullopt : std::optional(since), ended);
+            });
         }
     }
 }
 
-Serial References::adopt(const Core& core, const ProvisionalMap& theirs) const noexcept {
+/// Looks through the blocks that have been written since that tick, or with no tick through all.
+void References::settle_table(const Table& table, const Component& component,
+                              std::optional<Tick> since, Tick ended) const noexcept {
+    const auto is_written = [&](std::size_t block) {
+        return !since || table.is_written(component.id, Row{} + block * block_rows, *since);
+    };
+    const auto settle = [&](std::size_t block) {
+        if (!is_written(block)) {
+            return;
+        }
+        bool is_any_left = false;
+        table.holders_in_block(component.id, Row{} + block * block_rows)
+            .for_each_run([&](Row first, std::size_t count) {
+                const std::size_t step = component.is_tracked ? 1 : count;
+                for (Row row = first; row < first + count; row = row + step) {
+                    const Settling settling(*this);
+                    rename_all(component.references, table.place(component, row), step,
+                               settling.map());
+                    settling.record(table, component, row, ended, is_any_left);
+                }
+            });
+    };
+
+    const std::size_t blocks = divide_up(table.size(), block_rows);
+    std::size_t written = 0;
+    for (std::size_t block = 0; block < blocks; ++block) {
+        written += is_written(block) ? 1U : 0U;
+    }
+    if (written > 0) {
+        run_jobs(written > 1 && component.is_trivial() ? &world_.workers : nullptr, blocks,
+                 written * block_rows * component.size, settle);
+    }
+}
+
+Serial References::adopt(const ProvisionalMap& theirs) const noexcept {
     Serial first{};
     bool any_changed = false;
     const auto note = [&](Entity provisional) {
@@ -321,23 +313,20 @@ Serial References::adopt(const Core& core, const ProvisionalMap& theirs) const n
     };
     const HandleMap map(note, provisional_bit);
     for (const ComponentId id : components_) {
-        const std::span<const ReferenceField> fields = (*core.registry)[id].references;
-        for (const Table* table : core.storage().tables.having(id)) {
-            rename_all(fields, table->data(id), table->size(), map);
-        }
-        core.storage().tables.for_each_page(id, [&](const Table& /*table*/, const Page& page) {
-            page.for_each_run([&](std::byte* values, std::size_t count) {
-                rename_all(fields, values, count, map);
+        const Component& component = world_.registry[id];
+        world_.storage.tables.for_each_table_with(id, [&](const Table& table) {
+            table.for_each_run(id, [&](Row row, std::size_t count) {
+                rename_all(component.references, table.place(component, row), count, map);
             });
         });
     }
     for (const ComponentId id : relations_) {
-        rename_all(core.storage().relations[index(id)], map);
+        rename_all(world_.storage.links[id], map);
     }
     for (const Resource& resource : resources_) {
-        resource.rename(core.resources, map);
+        resource.rename(world_.resources, map);
         if (any_changed && resource.channel != nullptr) {
-            resource.channel->finish(core.resources.value(resource.id), true, false);
+            resource.channel->finish(world_.resources.value(resource.id), true, false);
         }
     }
     return first;

@@ -12,10 +12,10 @@
 // still stands for its entity, and the commit that would make it expire has one out, and so looks.
 
 #include "commit/provisional_map.hpp"
-#include "sets/sets.hpp"
+#include "exec/workers.hpp"
+#include "staging/command_queue.hpp"
 #include "storage/resources.hpp"
-
-#include <mutex>
+#include "storage/storage.hpp"
 #include <optional>
 #include <vector>
 
@@ -41,19 +41,28 @@ void visit_handles(const Component& type, std::byte* value, FunctionRef<void(Ent
 
 class References {
 public:
-    /// Throws Error if a type is not registered.
-    References(const Registry& components, const Registry& resources,
-               const WorldDescription& description);
+    /// The parts of a world that hold handles, or know what has become of them.
+    struct Parts {
+        const Registry& registry;
+        const Resources& resources;
+        const Storage& storage;
+        const CommandQueue& queue;
+        const ProvisionalMap& provisional_map;
+        const Workers& workers;
+    };
+
+    /// It only reads the types here. Throws Error if one is not registered.
+    References(Parts world, const WorldDescription& description);
 
     [[nodiscard]] bool empty() const {
         return components_.empty() && resources_.empty() && relations_.empty();
     }
 
     /// Whether a commit with nothing staged might replace a handle.
-    [[nodiscard]] bool may_change(const Core& core) const;
+    [[nodiscard]] bool may_change() const;
 
     /// Whether values of the component may hold a provisional handle that has been committed.
-    [[nodiscard]] static bool may_be_unsettled(const Core& core, const Component& component);
+    [[nodiscard]] bool may_be_unsettled(const Component& component) const;
 
     /// Whether any of these components holds handles.
     [[nodiscard]] bool any_in(const ComponentMask& mask) const {
@@ -63,14 +72,16 @@ public:
     /// At the end of a commit: replaces the provisional handles in all that has been written since
     /// the last one, its own new values included. A handle whose entity may yet be created stays,
     /// and is looked at again. Returns false if one had expired, and has become null.
-    [[nodiscard]] bool settle_written(Core& core) const noexcept;
+    [[nodiscard]] bool settle_written() noexcept;
 
     /// Calls `visit` with each handle in the resources, apart from their messages.
-    void visit_resources(const Core& core, FunctionRef<void(Entity)> visit) const;
+    void visit_resources(FunctionRef<void(Entity)> visit) const;
 
     /// For values from another world or a file: replaces the provisional handles that `theirs`
     /// knows, and returns a serial above those of the rest.
-    [[nodiscard]] Serial adopt(const Core& core, const ProvisionalMap& theirs) const noexcept;
+    [[nodiscard]] Serial adopt(const ProvisionalMap& theirs) const noexcept;
+
+    LastSettling last_settling; ///< A snapshot keeps it.
 
 private:
     using Fields = std::vector<ReferenceField>;
@@ -85,8 +96,13 @@ private:
         Fields payload_fields = {};
     };
 
-    void settle_blocks(Core& core) const noexcept;
-    void settle_resource(Core& core, const Resource& resource) const noexcept;
+    [[nodiscard]] bool is_any_out() const;
+    void settle_blocks() noexcept;
+    void settle_table(const Table& table, const Component& component, std::optional<Tick> since,
+                      Tick ended) const noexcept;
+    void settle_resource(const Resource& resource) const noexcept;
+
+    Parts world_;
 
     std::vector<ComponentId> components_; ///< Those that hold handles.
     std::vector<Resource> resources_;

@@ -13,49 +13,20 @@ namespace {
 /// The part of `all` that one of `jobs` takes.
 template <class T>
 std::span<T> slice_for(std::size_t job, std::size_t jobs, std::span<T> all) {
-    const std::size_t begin = all.size() * job / jobs;
-    return all.subspan(begin, all.size() * (job + 1) / jobs - begin);
+    const Range range = part_of(all.size(), job, jobs);
+    return all.subspan(range.begin, range.size());
 }
 
-/// Each job marks its handles in a bitmap of the whole world, and the bitmaps are then united.
 RowSet find_in_bitmaps(const Workers& workers, const Storage& storage,
                        std::span<const Entity> handles, std::size_t jobs, MemoryPool& pool) {
-    PoolVector<std::size_t> first_word(pool); // By table.
-    first_word.reserve(storage.tables.size());
-    RowBlocks blocks(pool);
-    blocks.reserve(storage.entities.size() / block_rows + storage.tables.size());
-    for (const Table* table : storage.tables.all()) {
-        first_word.push_back(blocks.size() * RowBlock::word_count);
-        for (Row row{}; row < table->end(); row = row + block_rows) {
-            blocks.push_back({.first = {table->id(), row}});
-        }
-    }
-
-    const std::size_t words = blocks.size() * RowBlock::word_count;
-    PoolVector<PoolVector<std::uint64_t>> bitmaps(pool);
-    bitmaps.reserve(jobs);
-    for (std::size_t job = 0; job < jobs; ++job) {
-        bitmaps.emplace_back(words, pool);
-    }
-    workers.parallel_for_nothrow(jobs, handles.size() * cache_line, [&](std::size_t job) {
-        std::uint64_t* const bitmap = bitmaps[job].data();
-        std::fill_n(bitmap, words, 0);
-        for (const Entity entity : slice_for(job, jobs, handles)) {
-            if (const Location* const at = storage.entities.find(entity)) {
-                const std::size_t row = index(at->row);
-                bitmap[first_word[index(at->table)] + row / 64] |= std::uint64_t{1} << row % 64;
-            }
-        }
-    });
-    workers.for_each_row_nothrow(blocks.size(), (jobs + 1) * sizeof(RowBlock), [&](std::size_t i) {
-        auto& united = blocks[i].words;
-        for (const PoolVector<std::uint64_t>& bitmap : bitmaps) {
-            std::transform(united.begin(), united.end(), &bitmap[i * RowBlock::word_count],
-                           united.begin(), std::bit_or{});
-        }
-        blocks[i].recount();
-    });
-    return RowSet(std::move(blocks));
+    return mark_rows(&workers, storage, jobs, handles.size() * cache_line, pool,
+                     [&](std::size_t job, WorldBitmap bitmap) {
+                         for (const Entity entity : slice_for(job, jobs, handles)) {
+                             if (const Location* const at = storage.entities.find(entity)) {
+                                 bitmap.add(*at);
+                             }
+                         }
+                     });
 }
 
 /// Both lists are cut at the same places. Each job counts the blocks that it will make, so that it
@@ -102,6 +73,42 @@ RowSet merge_in_parallel(const Workers& workers, std::span<const RowBlock> a,
 }
 
 } // namespace
+
+RowSet mark_rows(const Workers* workers, const Storage& storage, std::size_t jobs,
+                 std::size_t bytes, MemoryPool& pool,
+                 FunctionRef<void(std::size_t, WorldBitmap)> mark) {
+    PoolVector<std::size_t> first_words(pool);
+    first_words.reserve(storage.tables.size());
+    RowBlocks blocks(pool);
+    blocks.reserve(storage.entities.size() / block_rows + storage.tables.size());
+    for (const Table* table : storage.tables.all()) {
+        first_words.push_back(blocks.size() * RowBlock::word_count);
+        for (Row row{}; row < table->end(); row = row + block_rows) {
+            blocks.push_back({.first = {table->id(), row}});
+        }
+    }
+
+    const std::size_t words = blocks.size() * RowBlock::word_count;
+    PoolVector<PoolVector<std::uint64_t>> bitmaps(pool);
+    bitmaps.reserve(jobs);
+    for (std::size_t job = 0; job < jobs; ++job) {
+        bitmaps.emplace_back(words, pool);
+    }
+    run_jobs(workers, jobs, bytes, [&](std::size_t job) {
+        std::ranges::fill(bitmaps[job], 0);
+        mark(job, {bitmaps[job].data(), first_words.data()});
+    });
+    run_jobs(workers, blocks.size(), blocks.size() * (jobs + 1) * sizeof(RowBlock),
+             [&](std::size_t i) {
+                 auto& united = blocks[i].words;
+                 for (const PoolVector<std::uint64_t>& bitmap : bitmaps) {
+                     std::transform(united.begin(), united.end(), &bitmap[i * RowBlock::word_count],
+                                    united.begin(), std::bit_or{});
+                 }
+                 blocks[i].recount();
+             });
+    return RowSet(std::move(blocks));
+}
 
 RowSet find_rows(const Workers* workers, const Storage& storage, std::span<const Entity> handles,
                  MemoryPool& pool) {

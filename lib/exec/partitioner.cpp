@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <cstring>
 
 namespace weft::detail {
 
@@ -103,24 +102,6 @@ void AdaptivePartitioner::run_sequences(const Workers& workers, Estimate* estima
         estimate->untimed_runs_left.store(distrusted > 0 ? 0 : tuning::untimed_runs - unevenness,
                                           relaxed);
     }
-}
-
-AdaptivePartitioner::Estimate* AdaptivePartitioner::estimate_for(Closure closure) {
-    // Functions of one signature share a kernel, and differ in the pointer that is its object.
-    const void* identity = closure.kernel;
-    if (closure.kernel->calls_pointer) {
-        std::memcpy(&identity, closure.object, sizeof identity);
-    }
-    const auto key = reinterpret_cast<std::uintptr_t>(identity);
-    constexpr std::size_t probes = 16;
-    for (std::size_t i = 0; i < probes; ++i) {
-        Estimate& estimate = estimates_[(hash_address(identity) + i) % estimates_.size()];
-        std::uintptr_t owner = estimate.owner.load(relaxed);
-        if (owner == key || (owner == 0 && estimate.owner.compare_exchange_strong(owner, key))) {
-            return &estimate;
-        }
-    }
-    return nullptr;
 }
 
 } // namespace weft::detail

@@ -10,22 +10,12 @@
 
 #include "exec/workers.hpp"
 
-#include <weft/detail/pass.hpp>
-
-#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <weft/detail/directory.hpp>
 
 namespace weft::detail {
-
-/// Some of the entities of a pass, by their place among all that it visits, in storage order.
-struct Range {
-    std::size_t begin;
-    std::size_t end;
-
-    [[nodiscard]] std::size_t size() const { return end - begin; }
-};
 
 /// Adjoining ranges that one thread runs in a row. What they stage and send can share buffers,
 /// since nothing comes between them in serial order. How many there are depends on the other
@@ -64,8 +54,7 @@ public:
 
     /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
     struct Estimate {
-        std::atomic<std::uintptr_t> owner = 0; ///< In the partitioner's own table.
-        std::atomic<float> ns_per_row = 0;     ///< 0 until measured.
+        std::atomic<float> ns_per_row = 0; ///< 0 until measured.
         std::atomic<int> untimed_runs_left = 0;
         std::atomic<int> distrusted_runs_left = 0;
         std::atomic<unsigned> timed_runs = 0;
@@ -74,10 +63,8 @@ public:
     /// With a seed, every pass is shaken instead.
     explicit AdaptivePartitioner(std::optional<std::uint64_t> shake_seed) : shaker_(shake_seed) {}
 
-    /// For a closure whose caller keeps no estimate. Null if there is no room for another.
-    Estimate* estimate_for(Closure closure);
-
-    /// Calls `body` with ranges that cover 0 to `rows` once. Rethrows what it throws.
+    /// Calls `body` with ranges that cover 0 to `rows` once, and rethrows what it throws. The
+    /// estimate may be null.
     void run_sequences(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
 
     /// `run_sequences` for a body that keeps nothing from one range to the next.
@@ -97,7 +84,6 @@ private:
                                    Body body) const;
 
     std::optional<Shaker> shaker_;
-    std::array<Estimate, 256> estimates_;
 };
 
 } // namespace weft::detail

@@ -18,6 +18,11 @@ inline constexpr int untimed_runs = 31;
 /// Enough pieces that a thread which comes late, or meets costly rows, holds nobody up.
 inline constexpr std::size_t ranges_per_thread = 32;
 
+/// A world keeps this many plans, of about 2 kB each. Any other pass is planned each time it runs.
+inline constexpr std::size_t most_plans = 4096;
+/// So that keys which are made at run time do not crowd out the plans of other closures.
+inline constexpr std::size_t most_plans_per_closure = 16;
+
 // Frames.
 
 /// What steps must gain by overlapping to pay for their tasks.

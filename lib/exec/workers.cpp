@@ -136,8 +136,8 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
         } catch (...) { // TBB had no memory for some of its tasks, or for any.
         }
     }
-    for (std::size_t i = 0, end = has_started ? 0 : count; i < end; ++i) {
-        job(i);
+    if (!has_started) {
+        run_jobs(nullptr, count, bytes, job);
     }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// This room owns the threads: the way to TBB, the cutting of loops into jobs, and a world's lock.
+
 #include "exec/job_shares.hpp"
 #include "exec/shaker.hpp"
 #include "exec/tuning.hpp"
@@ -101,6 +103,17 @@ private:
     mutable std::optional<Shaker> shaker_;
     alignas(cache_line) mutable std::atomic<Nanoseconds::rep> ns_in_parallel_ = 0;
 };
+
+/// `Workers::parallel_for_nothrow`, or with null workers a plain loop on this thread.
+template <class Job>
+void run_jobs(const Workers* workers, std::size_t count, std::size_t bytes, Job job) noexcept {
+    if (workers != nullptr) {
+        return workers->parallel_for_nothrow(count, bytes, job);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        job(i);
+    }
+}
 
 /// Many copies as one parallel job, so that neither small tables nor large ones stay serial.
 class CopyList {

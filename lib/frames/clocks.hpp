@@ -1,5 +1,8 @@
 #pragma once
 
+// This room owns what a world keeps from one frame to the next: the clocks of its schedules, the
+// places of steps in channels, and the counts of random draws.
+
 // A job that takes the World can take a snapshot in the middle of a frame. The snapshot then says
 // how far that frame had come, so that a schedule can finish it after a restore.
 

@@ -17,15 +17,15 @@
 
 namespace weft::detail {
 
-struct Cursor;
 struct EntryLog;
+struct SystemCursor;
 
 struct StepMemory {
     bool enabled = true;
     bool is_on = true;
     bool is_initialised = false;
     /// Both may be null. After a load they follow the world, even while no step has claimed them.
-    std::shared_ptr<Cursor> cursor;
+    std::shared_ptr<SystemCursor> cursor;
     std::shared_ptr<const EntryLog> entry_log;
     std::vector<Bytes> objects; ///< The members of each closure or object that changes as it runs.
 };

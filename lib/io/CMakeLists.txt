@@ -8,12 +8,12 @@ add_library(weft_io
     file.cpp
     files.cpp
     hook_replay.cpp
+    links_part.cpp
     manifest.cpp
     outside.cpp
     pack.cpp
     placement.cpp
     read_plan.cpp
-    relations_part.cpp
     resources_part.cpp
     snapshot.cpp
     state_parts.cpp

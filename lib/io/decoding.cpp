@@ -320,20 +320,31 @@ Decoding::Decoding(Core& core, const Source& source, Contents expected,
     reader.build();
 }
 
-Forest link_all(std::span<const StoredLink> links, FunctionRef<Entity(Entity)> rename) {
-    Forest forest;
+LinkTable build_hierarchy(const Registry& registry, std::span<const StoredLink> links,
+                          FunctionRef<std::optional<Slot>(Entity)> slot_for) {
+    const auto refuse = [](StoredLink link) {
+        throw Error("it is corrupt: " + name_of(link.child) + " cannot be a child of " +
+                    name_of(link.parent));
+    };
+    LinkTable hierarchy(registry.hierarchy());
+    std::vector<LinkPair> pairs;
     for (const StoredLink link : links) {
-        const Entity child = rename(link.child);
-        const Entity parent = rename(link.parent);
-        if (!child || !parent || forest.parent(child) || forest.would_close_cycle(child, parent)) {
-            throw Error("it is corrupt: " + name_of(link.child) + " cannot be a child of " +
-                        name_of(link.parent));
+        const std::optional<Slot> child = slot_for(link.child);
+        const std::optional<Slot> parent = slot_for(link.parent);
+        if (!child || !parent) {
+            refuse(link);
         }
-        forest.reserve(child);
-        forest.reserve(parent);
-        forest.link(child, parent);
+        hierarchy.reserve(pairs.emplace_back(LinkPair{*child, *parent}));
     }
-    return forest;
+    hierarchy.make_room();
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
+        if (hierarchy.directory().from.ends_of(pairs[i].source).count > 0) {
+            refuse(links[i]);
+        }
+        hierarchy.link(pairs[i], nullptr);
+    }
+    require_sound(!hierarchy.graph().has_cycle(), "an entity cannot be a child of its descendant");
+    return hierarchy;
 }
 
 } // namespace weft::detail

@@ -50,9 +50,10 @@ private:
     class SectionReader;
 };
 
-/// Makes the links, between the handles that `rename` gives. Throws Error if one of those is null,
-/// or if the links are no forest.
-Forest link_all(std::span<const StoredLink> links, FunctionRef<Entity(Entity)> rename);
+/// The hierarchy that these links make, between the slots that `slot_for` gives. Throws Error if
+/// that gives none, or if the links are no forest.
+LinkTable build_hierarchy(const Registry& registry, std::span<const StoredLink> links,
+                          FunctionRef<std::optional<Slot>(Entity)> slot_for);
 
 /// Calls `body`, and says in any Error from it what could not be read.
 template <class Body>

@@ -130,18 +130,19 @@ Encoding Encoding::of_component(const Core& core, const Component& component, co
     Encoding encoding(core, call, For::hash);
     const ComponentMask only = ComponentMask::of(component.id);
     encoding.list_components(core, only);
-    const Tables& tables = core.storage().tables;
-    for (const Table* table : tables.having(component.id)) {
-        if (table->size() > 0) {
-            encoding.add_table(core, *table, nullptr);
+    core.storage().tables.for_each_table_with(component.id, [&](const Table& table) {
+        if (component.is_toggled) {
+            RowSetBuilder holders(*core.pool);
+            table.for_each_run(component.id, [&](Row first, std::size_t count) {
+                holders.add_range({table.id(), first}, count);
+            });
+            const RowSet rows = std::move(holders).finish();
+            const std::span<const RowBlock> blocks = rows.blocks();
+            encoding.add_table(core, table, &blocks);
+        } else if (table.size() > 0) {
+            encoding.add_table(core, table, nullptr);
         }
-    }
-    RowSetBuilder members(*core.pool);
-    tables.for_each_page(component.id, [&](const Table& /*table*/, const Page& page) {
-        members.add({&page.members(), 1});
     });
-    std::move(members).finish().for_each_table(
-        [&](TableId id, auto blocks) { encoding.add_table(core, tables[id], &blocks); });
     encoding.add_checksums(core.workers);
     return encoding;
 }
@@ -157,7 +158,7 @@ void Encoding::list_components(const Core& core, const ComponentMask& used) {
 
 bool Encoding::has_stale_handles(const Core& core, const Table& table,
                                  const Component& type) const {
-    if (!References::may_be_unsettled(core, type)) {
+    if (!core.references.may_be_unsettled(type)) {
         return false;
     }
     // A function that was given to `refs` may write, so it can be run only on a copy.
@@ -241,18 +242,18 @@ void Encoding::add_toggled(std::uint32_t type, const Table& table, const std::ve
 /// Parent by parent in storage order, and each one's children in their order.
 void Encoding::add_links(const Core& core, const RowSet* rows) {
     const Storage& storage = core.storage();
-    if (!storage.forest.in_use()) {
+    const LinkTable& hierarchy = storage.links.hierarchy();
+    if (hierarchy.size() == 0) {
         return;
     }
     std::vector<StoredLink> links;
     for (const StoredTable& table : manifest_.tables) {
         for (const Entity parent : table.handles.items<Entity>()) {
-            for (Entity child = storage.forest.first_child(parent); child;
-                 child = storage.forest.next_sibling(child)) {
+            hierarchy.for_each_source(parent, [&](Entity child) {
                 if (rows == nullptr || rows->contains(*storage.entities.find(child))) {
                     links.push_back({child, parent});
                 }
-            }
+            });
         }
     }
     manifest_.links = keep(links);

@@ -39,6 +39,20 @@ bool is_owned(const Storage& storage, const RowSet& rows, Entity entity, bool is
            !storage.tables[at->table].is_read_only();
 }
 
+/// For the links of an exclusive relation: those within a pack, and those that lead out of it.
+template <class Link>
+void require_one_target(const std::string& title, std::span<const Link> within,
+                        std::span<const Link> outward, Entity Link::*source) {
+    std::vector<Entity> sources;
+    for (const std::span<const Link> links : {within, outward}) {
+        std::ranges::transform(links, std::back_inserter(sources), source);
+    }
+    std::ranges::sort(sources);
+    if (const auto twice = std::ranges::adjacent_find(sources); twice != sources.end()) {
+        throw Error(title + " is exclusive here, but " + name_of(*twice) + " has several targets");
+    }
+}
+
 /// `merge` could not rename such a handle, which would then name a stranger.
 void require_no_hidden_handle(const Registry& registry, const StoredType& stored,
                               const char* call) {
@@ -85,33 +99,34 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
     }
 
     std::vector<StoredLink> parents;
-    if (storage.forest.in_use()) {
+    if (const LinkTable& hierarchy = storage.links.hierarchy(); hierarchy.size() > 0) {
         storage.for_each_entity(rows.blocks(), [&](Entity child) {
-            if (const Entity parent = storage.forest.parent(child); note(child, parent)) {
+            if (const Entity parent = hierarchy.target_of(child); note(child, parent)) {
                 parents.push_back({child, parent});
             }
         });
     }
     encoding.manifest().outside_parents = encoding.keep(parents);
 
-    for (const LinkTable& table : storage.relations) {
+    for (const LinkTable& table : storage.links.relations()) {
+        if (table.size() == 0) {
+            continue;
+        }
         std::vector<StoredPair> links;
         std::vector<std::byte*> values;
-        storage.for_each_entity(
-            table.size() > 0 ? rows.blocks() : std::span<const RowBlock>(), [&](Entity source) {
-                for_each_link_at(storage, table, table.graph().from, source,
-                                 [&](Entity target, std::byte* value) {
-                                     if (value != nullptr && table.type().is_stored()) {
-                                         visit_handles(table.type(), value, [&](Entity handle) {
-                                             note(source, handle);
-                                         });
-                                     }
-                                     if (note(source, target)) {
-                                         links.push_back({source, target});
-                                         values.push_back(value);
-                                     }
-                                 });
-            });
+        storage.for_each_entity(rows.blocks(), [&](Entity source) {
+            for_each_link_at(storage, table, table.graph().from, source,
+                             [&](Entity target, std::byte* value) {
+                                 if (value != nullptr && table.type().is_stored()) {
+                                     visit_handles(table.type(), value,
+                                                   [&](Entity handle) { note(source, handle); });
+                                 }
+                                 if (note(source, target)) {
+                                     links.push_back({source, target});
+                                     values.push_back(value);
+                                 }
+                             });
+        });
         if (!links.empty()) {
             require_storable(core.registry->relations(), table.type(), encoding.call());
             encoding.manifest().outside_links.push_back({stored_type(table.type()),
@@ -147,7 +162,7 @@ std::string find_tie_into(const Core& core, const RowSet& rows) {
         }
     };
     constexpr const char* holds = " holds the handle of ";
-    core.references.visit_resources(core, [&](Entity handle) { note({}, holds, handle); });
+    core.references.visit_resources([&](Entity handle) { note({}, holds, handle); });
     for (const Table* table :
          core.references.empty() ? std::span<Table* const>() : storage.tables.all()) {
         RowSetBuilder all(*core.pool);
@@ -157,20 +172,17 @@ std::string find_tie_into(const Core& core, const RowSet& rows) {
                             [&](Entity holder, Entity handle) { note(holder, holds, handle); });
         }
     }
-    storage.for_each_entity(storage.has_links() ? rows.blocks() : std::span<const RowBlock>(),
-                            [&](Entity member) {
-                                for (Entity child = storage.forest.first_child(member); child;
-                                     child = storage.forest.next_sibling(child)) {
-                                    note(child, " is a child of ", member);
-                                }
-                                for (const LinkTable& table : storage.relations) {
-                                    for_each_link_at(storage, table, table.graph().at_targets(),
-                                                     member, [&](Entity source, std::byte*) {
-                                                         note(source, " is linked to ", member);
-                                                     });
-                                }
-                            });
-    for (const LinkTable& table : storage.relations) {
+    if (!storage.links.empty()) {
+        storage.for_each_entity(rows.blocks(), [&](Entity member) {
+            storage.links.hierarchy().for_each_source(
+                member, [&](Entity child) { note(child, " is a child of ", member); });
+            for (const LinkTable& table : storage.links.relations()) {
+                table.for_each_source(
+                    member, [&](Entity source) { note(source, " is linked to ", member); });
+            }
+        });
+    }
+    for (const LinkTable& table : storage.links.relations()) {
         if (!table.type().references.empty()) {
             table.for_each_link([&](LinkPair link, std::byte* value) {
                 const Entity source = handle_in(storage.directory.entries.data(), link.source);
@@ -195,13 +207,24 @@ void link_outside(const Core& core, Decoding& decoded, FunctionRef<Entity(Entity
         }
         return at != nullptr ? rename(far) : Entity{};
     };
+    require_one_target<StoredLink>("the hierarchy", decoded.links, decoded.outside_parents,
+                                   &StoredLink::child);
     for (const auto [child, parent] : decoded.outside_parents) {
         if (const Entity end = far_end(child, parent)) {
-            transaction.set_parent(inside(child), end);
+            transaction.links().link(core.registry->hierarchy(),
+                                     {slot_of(inside(child)), slot_of(end)}, nullptr);
         }
     }
     for (DecodedRelation& relation : decoded.outside_links) {
-        const LinkTable& table = storage.relations[index(relation.type->id)];
+        const LinkTable& table = storage.links[relation.type->id];
+        if (table.options().exclusive) {
+            const auto within =
+                std::ranges::find(decoded.relations, relation.type, &DecodedRelation::type);
+            require_one_target<StoredPair>(
+                "the relation '" + stored_name(*relation.type) + "'",
+                within != decoded.relations.end() ? within->links : std::span<const StoredPair>(),
+                relation.links, &StoredPair::source);
+        }
         for (std::size_t i = 0; i < relation.links.size(); ++i) {
             const auto [source, target] = relation.links[i];
             if (const Entity end = far_end(source, target)) {

@@ -77,6 +77,9 @@ IdSet detail::merge_decoded(Core& core, Decoding& decoded, const std::string& ti
         relations.push_back(while_reading(title, [&] { return relation.build(number_as_slot); }));
     }
 
+    relations.push_back(while_reading(
+        title, [&] { return build_hierarchy(*core.registry, decoded.links, number_as_slot); }));
+
     Transaction transaction(core);
     for (Table* from : decoded.storage.tables.all()) {
         const Table& to = transaction.table_for(from->mask());
@@ -89,13 +92,6 @@ IdSet detail::merge_decoded(Core& core, Decoding& decoded, const std::string& ti
         const Entity packed = inside(old);
         return !packed && far != outside.end() && far->before == old ? far->after : packed;
     };
-    while_reading(title, [&] { // Under small handles, so that it is no larger than the pack.
-        const HandleRange small{{}, make_handle(Slot{}, Generation::first)};
-        return link_all(decoded.links, [&](Entity old) { return remap.renamed(old, small); });
-    });
-    for (const auto [child, parent] : decoded.links) {
-        transaction.set_parent(rename(child), rename(parent));
-    }
     for (const LinkTable& links : relations) {
         rename_handles(links, HandleMap(rename));
         transaction.links().merge(links, handles, remap.handles().size());

@@ -150,8 +150,8 @@ std::size_t EntitiesPart::take(Core& core, CopyList& copies, WriteContext& conte
     copies.add_all(resize_afresh(storage.slots.free, slots.free.size()), slots.free);
     storage.slots.counts = slots.counts;
     storage.records_writes = core.registry->records_writes();
-    storage.clock = live.now();
-    storage.entity_ticks = live.entity_ticks;
+    storage.clock = live.writes.now();
+    storage.entity_ticks = live.writes.entity_ticks;
     births.clear();
     if (!core.registry->local().empty() || !core.observers.followed_outside().empty() ||
         core.cursors.has_local()) {
@@ -272,52 +272,13 @@ void EntitiesPart::Change::apply(Core& core) noexcept {
     }
 }
 
-// The hierarchy.
-
-std::size_t HierarchyPart::take(Core& core, CopyList& /*copies*/, WriteContext& /*context*/) {
-    forest = core.storage().forest;
-    return forest.bytes();
-}
-
-std::optional<Difference> HierarchyPart::compare(const WorldCopy& a, const WorldCopy& b,
-                                                 Aspect aspect) {
-    if (a.manifest().links.checksum == b.manifest().links.checksum) {
-        return std::nullopt;
-    }
-    if (aspect == Aspect::arrangement) {
-        return unnamed_difference("children are in another order");
-    }
-    std::array<std::unordered_map<Entity, Entity>, 2> parents;
-    for (const WorldCopy* world : {&a, &b}) {
-        for (const auto [child, parent] : world->manifest().links.items<StoredLink>()) {
-            parents[world == &a ? 0 : 1][child] = parent;
-        }
-    }
-    for (const Entity entity : a.entities()) {
-        if (parents[0][entity] != parents[1][entity]) {
-            return Difference{entity, "", name_of(entity) + " has another parent"};
-        }
-    }
-    return std::nullopt;
-}
-
-HierarchyPart::Change::Change(Restoring& restoring, const HierarchyPart& saved) {
-    restoring.storage.take_hierarchy(saved.forest);
-}
-
-HierarchyPart::Change::Change(Restoring& restoring, Decoding& decoded) {
-    restoring.storage.take_hierarchy(link_all(decoded.links, [&](Entity handle) {
-        return decoded.storage.entities.find(handle) != nullptr ? handle : Entity{};
-    }));
-}
-
 // Staging.
 
 std::size_t StagingPart::take(Core& core, CopyList& /*copies*/, WriteContext& context) {
     frame = UnfinishedFrame::of(core, UnfinishedFrame::For::snapshot, context);
     provisional_map = core.provisional_map;
-    last_settled = core.last_settling.tick;
-    is_any_out = core.last_settling.next_serial != core.queue->next_serial();
+    last_settled = core.references.last_settling.tick;
+    is_any_out = core.references.last_settling.next_serial != core.queue->next_serial();
     return 0;
 }
 
@@ -357,7 +318,7 @@ StagingPart::Change::Change(Restoring& restoring, Decoding& decoded)
 void StagingPart::Change::apply(Core& core) noexcept {
     CommandQueue& queue = *core.queue;
     if (is_foreign) { // Its provisional handles must not come to mean this world's new entities.
-        queue.skip_serials(core.references.adopt(core, std::exchange(provisional_map, {})));
+        queue.skip_serials(core.references.adopt(std::exchange(provisional_map, {})));
         provisional_map.expire_before(queue.next_serial());
     }
     ThreadState& thread = core.threads.current();
@@ -369,8 +330,8 @@ void StagingPart::Change::apply(Core& core) noexcept {
     staged.post_after(thread.own_commands);
     core.unfinished_frame = std::move(position);
     core.provisional_map = std::move(provisional_map);
-    core.last_settling = {last_settled,
-                          is_any_out ? std::nullopt : std::optional(queue.next_serial())};
+    core.references.last_settling = {last_settled, is_any_out ? std::nullopt
+                                                              : std::optional(queue.next_serial())};
 }
 
 // Clocks.

@@ -91,23 +91,10 @@ struct EntitiesPart {
     std::vector<std::vector<Bytes>> encoded; ///< By table and column, the toggled ones last.
 };
 
-struct HierarchyPart {
+/// The relations and the hierarchy.
+struct LinksPart {
     struct Change {
-        Change(Restoring& restoring, const HierarchyPart& saved);
-        Change(Restoring& restoring, Decoding& decoded);
-        void apply(Core& /*core*/) noexcept {} // The transaction does it.
-    };
-
-    std::size_t take(Core& core, CopyList& copies, WriteContext& context);
-    static void encode(Core& core, Encoding& encoding) { encoding.add_links(core, nullptr); }
-    static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
-
-    Forest forest;
-};
-
-struct RelationsPart {
-    struct Change {
-        Change(Restoring& restoring, const RelationsPart& saved);
+        Change(Restoring& restoring, const LinksPart& saved);
         Change(Restoring& restoring, Decoding& decoded);
         void apply(Core& /*core*/) noexcept {} // The transaction does it.
     };
@@ -121,7 +108,7 @@ struct RelationsPart {
     static void encode(Core& core, Encoding& encoding);
     static std::optional<Difference> compare(const WorldCopy& a, const WorldCopy& b, Aspect aspect);
 
-    std::vector<Copy> relations;
+    std::vector<Copy> table_copies;
 };
 
 struct ResourcesPart {
@@ -190,30 +177,30 @@ struct CursorsPart : NotCompared {
         Change(Restoring& restoring, Decoding& decoded);
         void apply(Core& core) noexcept;
 
+        template <class Cursor>
         struct Update {
             std::shared_ptr<Cursor> cursor;
             Cursor next;
-            /// For a log of removals that is not rewound: its entries from here on are the entities
-            /// that have the component now. Those that keep it are taken out again.
-            std::optional<std::size_t> first_candidate;
-            std::shared_ptr<Recorded> recorded;
-            std::shared_ptr<const void> recorded_state;
+            /// For a log of removals that is not rewound: so many of its last entries are the
+            /// entities that have the component now. Those that keep it are taken out again.
+            std::size_t candidates = 0;
         };
+        template <class Cursor>
+        using Updates = std::vector<Update<Cursor>>;
 
-        std::vector<Update> updates;
+        ByCursorKind<Updates> updates;
+        std::vector<std::pair<std::shared_ptr<Recorded>, std::shared_ptr<const void>>> rewinds;
         std::shared_ptr<const Memories> unclaimed;
         StoredMemories::Dates dates; ///< From a file.
     };
-    struct Copy {
-        CursorRegistry::Number number;
-        Cursor cursor;
-        std::shared_ptr<const void> recorded_state;
-    };
+    template <class State>
+    using Copies = std::vector<std::pair<CursorRegistry::Number, State>>;
 
     std::size_t take(Core& core, CopyList& copies, WriteContext& context);
     static void encode(Core& core, Encoding& encoding);
 
-    std::vector<Copy> cursors;
+    ByCursorKind<Copies> cursors;
+    Copies<std::shared_ptr<const void>> records; ///< Of each Recorded.
     std::shared_ptr<const Memories> unclaimed;
 };
 
@@ -333,7 +320,7 @@ private:
     }
 };
 
-using StateParts = PartList<EntitiesPart, HierarchyPart, RelationsPart, ResourcesPart, StagingPart,
-                            CursorsPart, ClocksPart>;
+using StateParts =
+    PartList<EntitiesPart, LinksPart, ResourcesPart, StagingPart, CursorsPart, ClocksPart>;
 
 } // namespace weft::detail

@@ -79,21 +79,21 @@ void for_each_place(StoredMemories& memories, Visit visit) {
     }
 }
 
-/// Without its place. Nothing unless the cursor is that of a reader which is not local.
+// How a file knows a reader, without its place. Nothing for one that no file keeps.
+
+std::optional<Reader> reader_of(const Registry& /*registry*/, const ShuffleCursor& cursor) {
+    return Reader{Reader::Role::shuffle, std::to_string(cursor.seed), {}};
+}
+
+template <class Cursor>
 std::optional<Reader> reader_of(const Registry& registry, const Cursor& cursor) {
-    if (cursor.is_local) {
+    const Component& component = registry[cursor.component];
+    if (cursor.is_local || component.is_local()) {
         return std::nullopt;
     }
-    if (cursor.shuffle_seed) {
-        return Reader{Reader::Role::shuffle, std::to_string(*cursor.shuffle_seed), {}};
-    }
-    const std::optional<ComponentId> id =
-        cursor.changes_of ? cursor.changes_of : cursor.removals_of;
-    if (!id || registry[*id].is_local()) {
-        return std::nullopt;
-    }
-    return Reader{cursor.changes_of ? Reader::Role::changes : Reader::Role::removals,
-                  stored_name(registry[*id]),
+    return Reader{std::is_same_v<Cursor, ChangeCursor> ? Reader::Role::changes
+                                                       : Reader::Role::removals,
+                  stored_name(component),
                   {}};
 }
 
@@ -103,14 +103,20 @@ const Component* find_named(const Registry& registry, const std::string& name) {
     return found != registry.all().end() ? &*found : nullptr;
 }
 
-/// After a load, look number n is at tick n, and a write after n looks at tick n + 1.
-void move_to(Cursor& cursor, const Place& place) {
+// After a load, look number n is at tick n, and a write after n looks at tick n + 1.
+
+void move_to(ChangeCursor& cursor, const Place& place) {
     cursor.last_look = Tick{place.look};
-    cursor.last_count = place.last_count;
+    cursor.is_used_by_frames = true;
+}
+
+void move_to(RemovalLog& log, const Place& place) {
+    log.entities = place.entities;
+    log.is_used_by_frames = true;
+}
+
+void move_to(ShuffleCursor& cursor, const Place& place) {
     cursor.uses = place.uses;
-    cursor.entered = place.entered;
-    cursor.entities = place.entities;
-    cursor.count_bytes();
 }
 
 /// Copies the places of cursors, and numbers their looks.
@@ -118,16 +124,29 @@ class PlaceCopier {
 public:
     explicit PlaceCopier(const Registry& registry) : registry_(&registry) {}
 
-    /// Its `look` is only its place in `ticks_`, until `finish`.
-    Place copy(const Cursor& cursor, const EntryLog* log) {
-        ticks_.push_back(cursor.last_look);
-        return {static_cast<std::uint32_t>(ticks_.size() - 1),
-                cursor.last_count,
-                cursor.uses,
-                cursor.entered,
-                cursor.entities,
-                log != nullptr ? names_of(log->gains) : std::vector<std::string>(),
-                log != nullptr ? names_of(log->losses) : std::vector<std::string>()};
+    void copy(const ChangeCursor& cursor, std::vector<Place>& places) {
+        if (cursor.is_used_by_frames) {
+            add(places, cursor.last_look);
+        }
+    }
+    void copy(const RemovalLog& log, std::vector<Place>& places) {
+        if (log.is_used_by_frames) {
+            add(places).entities = log.entities;
+        }
+    }
+    void copy(const ShuffleCursor& cursor, std::vector<Place>& places) {
+        add(places).uses = cursor.uses;
+    }
+    /// The log may be null.
+    void copy(const SystemCursor& cursor, const EntryLog* log, std::vector<Place>& places) {
+        Place& place = add(places, cursor.last_look);
+        place.last_count = cursor.last_count;
+        place.entered = cursor.entered;
+        place.entities = cursor.members;
+        if (log != nullptr) {
+            place.gains = names_of(log->gains);
+            place.losses = names_of(log->losses);
+        }
     }
 
     void finish(const Storage& storage, StoredMemories& memories) const {
@@ -142,7 +161,7 @@ public:
         });
         for (const Component& type : registry_->all()) {
             if (type.is_tracked && !type.is_local() && !looks.empty()) {
-                const std::span<const Tick> ticks = storage.entity_ticks.of(type.id);
+                const std::span<const Tick> ticks = storage.writes.entity_ticks.of(type.id);
                 std::vector<std::uint32_t> looks_before(storage.slots_in_use());
                 storage.for_each_holder(type.id, [&](Entity entity) {
                     const std::size_t slot = index(slot_of(entity));
@@ -156,6 +175,13 @@ public:
     }
 
 private:
+    /// Until `finish`, the place's `look` is only an index into `ticks_`.
+    Place& add(std::vector<Place>& places, Tick last_look = {}) {
+        places.emplace_back().look = static_cast<std::uint32_t>(ticks_.size());
+        ticks_.push_back(last_look);
+        return places.back();
+    }
+
     [[nodiscard]] std::vector<std::string> names_of(const ComponentMask& mask) const {
         std::vector<std::string> names;
         mask.for_each([&](ComponentId id) { names.push_back(stored_name((*registry_)[id])); });
@@ -175,12 +201,14 @@ StoredMemories StoredMemories::of(Core& core) {
         memories = *core.unclaimed_memories;
     }
     memories.objects = make_object_codec({});
-    const auto living = core.cursors.living();
-    for (const auto& [number, cursor] : living) {
-        if (const std::shared_ptr<Recorded> recorded = cursor->recorded.lock()) {
-            recorded->remember(core, memories);
+    for (const auto& [number, link] : core.cursors.living<RecordedLink>()) {
+        if (const std::shared_ptr<Recorded> object = link->object.lock()) {
+            object->remember(core, memories);
         }
     }
+    const auto changes = core.cursors.living<ChangeCursor>();
+    const auto removals = core.cursors.living<RemovalLog>();
+    const auto shuffles = core.cursors.living<ShuffleCursor>();
 
     StoredMemories stored;
     stored.stacks.assign(memories.stacks.begin(), memories.stacks.end());
@@ -192,18 +220,21 @@ StoredMemories StoredMemories::of(Core& core) {
             own.steps.push_back(
                 {path, {step.enabled, step.is_on, step.is_initialised, {}, {}, step.objects}, {}});
             if (step.cursor != nullptr && !step.cursor->is_local) {
-                own.steps.back().places.push_back(copier.copy(*step.cursor, step.entry_log.get()));
+                copier.copy(*step.cursor, step.entry_log.get(), own.steps.back().places);
             }
         }
     }
-    for (const auto& [number, cursor] : living) {
-        if (std::optional<Reader> reader = reader_of(*core.registry, *cursor)) {
-            if (cursor->is_used_by_frames || cursor->shuffle_seed) {
-                reader->places.push_back(copier.copy(*cursor, nullptr));
+    const auto add_readers = [&](const auto& living) {
+        for (const auto& [number, cursor] : living) {
+            if (std::optional<Reader> reader = reader_of(*core.registry, *cursor)) {
+                copier.copy(*cursor, reader->places);
+                stored.readers.push_back(std::move(*reader));
             }
-            stored.readers.push_back(std::move(*reader));
         }
-    }
+    };
+    add_readers(changes);
+    add_readers(removals);
+    add_readers(shuffles);
     if (std::ranges::all_of(stored.readers, [](const Reader& own) { return own.places.empty(); })) {
         stored.readers.clear(); // They only keep the order of the others.
     }
@@ -263,8 +294,8 @@ void StoredMemories::forget_places() {
 }
 
 Memories StoredMemories::revive(Core& core) const {
-    while (index(core.storage().now()) <= looks) {
-        core.storage().advance_clock();
+    while (index(core.storage().writes.now()) <= looks) {
+        core.storage().writes.advance_clock();
     }
     const auto mask_of = [&](const std::vector<std::string>& names) {
         ComponentMask mask;
@@ -285,9 +316,11 @@ Memories StoredMemories::revive(Core& core) const {
             if (places.empty()) {
                 continue;
             }
-            Cursor start;
-            move_to(start, places[0]);
-            own.cursor = core.cursors.add(start);
+            own.cursor = core.cursors.add(SystemCursor{.last_look = Tick{places[0].look},
+                                                       .entered = places[0].entered,
+                                                       .last_count = places[0].last_count,
+                                                       .members = places[0].entities});
+            own.cursor->count_bytes();
             if (!places[0].gains.empty() || !places[0].losses.empty()) {
                 own.entry_log = std::make_shared<const EntryLog>(
                     EntryLog{mask_of(places[0].gains), mask_of(places[0].losses), own.cursor});
@@ -298,8 +331,9 @@ Memories StoredMemories::revive(Core& core) const {
     return memories;
 }
 
-bool StoredMemories::take_reader(const Core& core, Cursor& cursor) {
-    const std::optional<Reader> own = reader_of(*core.registry, cursor);
+template <class Cursor>
+bool StoredMemories::take_reader(const Registry& registry, Cursor& cursor) {
+    const std::optional<Reader> own = reader_of(registry, cursor);
     const auto found = std::ranges::find_if(readers, [&](const Reader& stored) {
         return own && stored.role == own->role && stored.subject == own->subject;
     });
@@ -309,11 +343,14 @@ bool StoredMemories::take_reader(const Core& core, Cursor& cursor) {
     const bool has_place = !found->places.empty();
     if (has_place) {
         move_to(cursor, found->places[0]);
-        cursor.is_used_by_frames = true;
     }
     readers.erase(found);
     return has_place;
 }
+
+template bool StoredMemories::take_reader(const Registry&, ChangeCursor&);
+template bool StoredMemories::take_reader(const Registry&, RemovalLog&);
+template bool StoredMemories::take_reader(const Registry&, ShuffleCursor&);
 
 StoredMemories::Dates StoredMemories::dates(const Core& core) const {
     Dates all;
@@ -328,7 +365,7 @@ StoredMemories::Dates StoredMemories::dates(const Core& core) const {
 
 void StoredMemories::date_writes(const Core& core, const Dates& dates) noexcept {
     for (const auto& [id, looks_before] : dates) {
-        const std::span<Tick> ticks = core.storage().entity_ticks.of(id);
+        const std::span<Tick> ticks = core.storage().writes.entity_ticks.of(id);
         for (std::size_t slot = 0; slot < std::min(ticks.size(), looks_before.size()); ++slot) {
             ticks[slot] = Tick{std::uint64_t{looks_before[slot]} + 1};
         }

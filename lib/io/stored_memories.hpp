@@ -66,7 +66,12 @@ struct StoredMemories {
 
     /// Takes out the place of the first stored reader that is like this one, and gives it to the
     /// cursor. Returns false if there is none.
-    bool take_reader(const Core& core, Cursor& cursor);
+    template <class Cursor>
+    bool take_reader(const Registry& registry, Cursor& cursor);
+    /// A system is no reader: it finds its place by its name, in what `revive` returns.
+    static bool take_reader(const Registry& /*registry*/, SystemCursor& /*cursor*/) {
+        return false;
+    }
 
     /// The `writes` of those components that this world tracks.
     using Dates = std::vector<std::pair<ComponentId, std::span<const std::uint32_t>>>;

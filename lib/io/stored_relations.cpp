@@ -152,14 +152,14 @@ private:
 
 void encode_relations(const Core& core, const RowSet* rows, Encoding& encoding) {
     std::vector<const Component*> used;
-    for (const LinkTable& table : core.storage().relations) {
+    for (const LinkTable& table : core.storage().links.relations()) {
         if (table.size() > 0) {
             used.push_back(&table.type());
         }
     }
     sort_by_name(used, encoding.call());
     for (const Component* type : used) {
-        encode_relation(core.storage(), core.storage().relations[index(type->id)], rows, encoding);
+        encode_relation(core.storage(), core.storage().links[type->id], rows, encoding);
     }
 }
 

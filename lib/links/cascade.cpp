@@ -7,52 +7,37 @@
 
 namespace weft::detail {
 
-namespace {
-
-RowSet cascade_victims(const Storage& storage, const RowSet& removed, bool takes_children,
-                       MemoryPool& pool) {
+RowSet find_victims(const Storage& storage, const RowSet& removed, Cascade::Along along,
+                    MemoryPool& pool) {
+    const Cascade cascade(storage.links, along);
     std::pmr::monotonic_buffer_resource arena(&pool);
-    std::pmr::unordered_set<Slot> seen(&arena);
-    PoolVector<Slot> waiting(pool);
-    RowSetBuilder victims(pool);
-    const auto take_source = [&](Slot source, std::size_t /*place*/) {
-        const Location at = storage.directory.entries[index(source)].location;
-        if (!removed.contains(at) && seen.insert(source).second) {
-            victims.add(at);
-            waiting.push_back(source);
-        }
+    std::pmr::unordered_set<Entity> seen(&arena);
+    std::pmr::vector<PlacedEntity> victims(&pool);
+    RowSetBuilder rows(pool);
+    const auto take_sources = [&](const LinkTable& table, Entity target) {
+        table.for_each_source(target, [&](Entity source) {
+            // A member has a walk of its own; repeating that would take quadratic time.
+            const Location at = *storage.entities.find(source);
+            if (!removed.contains(at) && (cascade.is_forest() || seen.insert(source).second)) {
+                victims.push_back({source, at});
+                rows.add(at);
+            }
+        });
     };
-    storage.for_each_entity(removed.blocks(), [&](Entity entity) {
-        for (waiting.push_back(slot_of(entity)); !waiting.empty();) {
-            const Slot target = waiting.back();
-            waiting.pop_back();
-            for (Entity child = takes_children ? storage.forest.first_child(handle_in(
-                                                     storage.directory.entries.data(), target))
-                                               : Entity{};
-                 child; child = storage.forest.next_sibling(child)) {
-                take_source(slot_of(child), 0);
-            }
-            for (const LinkTable& table : storage.relations) {
-                if (table.options().remove_with_target) {
-                    const LinkLists& sources = table.directory().to;
-                    sources.for_each(sources.ends_of(target), take_source);
-                }
-            }
-        }
+    storage.for_each_entity(removed.blocks(), [&](Entity member) {
+        victims.clear();
+        cascade.walk(member, victims, take_sources);
     });
-    return std::move(victims).finish();
+    return std::move(rows).finish();
 }
 
-} // namespace
-
-std::size_t remove_and_cascade(Core& core, SetState& set, bool takes_children) {
+std::size_t remove_and_cascade(Core& core, SetState& set, Cascade::Along along) {
     if (set.rows().empty()) {
         return 0;
     }
     IdSet with_victims;
-    if (core.storage().can_cascade()) {
-        if (const RowSet victims =
-                cascade_victims(core.storage(), set.rows(), takes_children, *core.pool);
+    if (along != Cascade::Along::relations || core.storage().links.can_cascade()) {
+        if (const RowSet victims = find_victims(core.storage(), set.rows(), along, *core.pool);
             !victims.empty()) {
             with_victims = SetState::make(core, set.rows() | victims);
         }

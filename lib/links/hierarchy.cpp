@@ -1,5 +1,6 @@
 #include "change/one_row.hpp"
 #include "links/cascade.hpp"
+#include "links/link_forecast.hpp"
 #include "pass/pass.hpp"
 
 #include <weft/hierarchy.hpp>
@@ -12,28 +13,12 @@ namespace {
 
 constexpr const char* holder = "Hierarchy";
 
-IdSet with_descendants(const Core& core, const RowSet& roots) {
-    const Storage& storage = core.storage();
-    RowSetBuilder rows(*core.pool);
-    rows.add(roots.blocks());
-    storage.for_each_entity(roots.blocks(), [&](Entity root) {
-        for (Entity at = storage.forest.first_child(root); at;) {
-            // Another root has a walk of its own; repeating it would take quadratic time.
-            const Location location = *storage.entities.find(at);
-            rows.add(location);
-            at = storage.forest.next_in_subtree(at, root, !roots.contains(location));
-        }
-    });
-    return SetState::make(core, std::move(rows).finish());
-}
-
 /// Calls a closure for some of one level, block by block.
 class LevelRunner {
 public:
-    LevelRunner(const Core& core, const BoundKernel& kernel, const Levels& levels)
-        : storage_(&core.storage()), kernel_(&kernel), levels_(&levels) {
-        kernel.start_columns(columns_);
-        const std::span<const Parameter> parameters = kernel.kernel().parameters;
+    LevelRunner(const Core& core, const BoundClosure& bound, const Levels& levels)
+        : storage_(&core.storage()), levels_(&levels), call_(bound) {
+        const std::span<const Parameter> parameters = bound.kernel().parameters;
         for (std::size_t i = 0; i < parameters.size(); ++i) {
             if (parameters[i].role == Role::parent) {
                 parent_sources_.push_back({i, &core.component(*parameters[i].type)});
@@ -50,7 +35,8 @@ public:
                 ++family;
             }
             find_parents(rows, family);
-            run_block(block->value, rows);
+            call_.enter(storage_->tables[block->value.table], block->value.row);
+            call_.run({.count = rows.size(), .indices = &levels_->indices[rows.begin]});
             range.begin = rows.end;
         }
     }
@@ -83,28 +69,16 @@ private:
                     values[indices[i]] = value;
                 }
             }
-            columns_[parameter] = bytes_of(*values);
+            call_.set_column(parameter, bytes_of(*values));
             values += block_rows;
         }
     }
 
-    void run_block(Location start, Range rows) {
-        const Table& table = storage_->tables[start.table];
-        const auto* const presence = kernel_->find_block(table, start.row, columns_, presence_);
-        kernel_->kernel().sparse(kernel_->object(), {.columns = columns_.data(),
-                                                     .first = 0,
-                                                     .count = rows.size(),
-                                                     .indices = &levels_->indices[rows.begin],
-                                                     .presence = presence});
-    }
-
     const Storage* storage_;
-    const BoundKernel* kernel_;
     const Levels* levels_;
+    KernelCall call_;
     InlineVector<ParentSource, 4> parent_sources_;
     InlineVector<const void*, block_rows> parents_; ///< By source, and then by row of the block.
-    BoundKernel::Columns columns_;
-    BoundKernel::Presence presence_;
 };
 
 } // namespace
@@ -115,36 +89,47 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
     const Storage& storage = core.storage();
     child = core.real(child);
     parent = core.real(parent);
-    const char* const problem =
-        storage.entities.find(child) == nullptr              ? "the child is dead"
-        : parent && storage.entities.find(parent) == nullptr ? "the parent is dead"
-        : storage.forest.would_close_cycle(child, parent)    ? "that would close a cycle"
-                                                             : nullptr;
-    if (problem != nullptr) {
+    const LinkTable& links = storage.links.hierarchy();
+    const auto refuse = [&](const char* why) {
         throw Error("weft: cannot make " + name_of(child) + " a child of " + name_of(parent) +
-                    ": " + problem);
+                    ": " + why);
+    };
+    if (storage.entities.find(child) == nullptr) {
+        refuse("the child is dead");
     }
-    set_parent_one(core, child, parent);
+    if (!parent) {
+        if (const Entity old = links.target_of(child)) {
+            unlink_one(core, links.type(), {slot_of(child), slot_of(old)});
+        }
+        return;
+    }
+    if (storage.entities.find(parent) == nullptr) {
+        refuse("the parent is dead");
+    }
+    if (const EntitySet nobody(core.pool.get());
+        LinkForecast(links, nobody).would_close_cycle(child, parent)) {
+        refuse("that would close a cycle");
+    }
+    link_one(core, links.type(), {slot_of(child), slot_of(parent)}, nullptr, LinkOrder::newest);
 }
 
 Entity Hierarchy::parent(Entity child) const {
     const Core& core = world_.core(holder);
     const StructureReadLock read_lock(core, "parent");
     child = core.real(child);
-    return core.storage().entities.find(child) != nullptr ? core.storage().forest.parent(child)
-                                                          : Entity{};
+    return core.storage().entities.find(child) != nullptr
+               ? core.storage().links.hierarchy().target_of(child)
+               : Entity{};
 }
 
 std::vector<Entity> Hierarchy::children(Entity parent) const {
     const Core& core = world_.core(holder);
     const StructureReadLock read_lock(core, "children");
     parent = core.real(parent);
-    const Forest& forest = core.storage().forest;
     std::vector<Entity> all;
     if (core.storage().entities.find(parent) != nullptr) {
-        for (Entity child = forest.first_child(parent); child; child = forest.next_sibling(child)) {
-            all.push_back(child);
-        }
+        core.storage().links.hierarchy().for_each_source(
+            parent, [&](Entity child) { all.push_back(child); });
     }
     return all;
 }
@@ -153,14 +138,15 @@ IdSet Hierarchy::subtrees(const IdSet& roots) const {
     const Core& core = world_.core(holder);
     const SetArgument set(core, roots, "subtrees");
     const StructureReadLock read_lock(core, "subtrees");
-    return with_descendants(core, set.rows());
+    return SetState::make(core, set.rows() | find_victims(core.storage(), set.rows(),
+                                                          Cascade::Along::children, *core.pool));
 }
 
 std::size_t Hierarchy::remove_subtrees(const IdSet& roots) const {
     Core& core = world_.core(holder);
     const SetArgument set(core, roots, "remove_subtrees");
     const StructuralCall call(core, "remove_subtrees");
-    return remove_and_cascade(core, *SetState::of(with_descendants(core, set.rows())), true);
+    return remove_and_cascade(core, set.state(), Cascade::Along::both);
 }
 
 void Hierarchy::run(Closure closure) const {
@@ -171,7 +157,7 @@ void Hierarchy::run(Closure closure) const {
         core.level_cache.levels_of(core.workers, core.storage(), pass.matches().rows(*core.pool));
     for (std::size_t begin = 0; const std::size_t end : levels->ends) {
         pass.split({}, {begin, end},
-                   [&](Range range) { LevelRunner(core, pass.kernel(), *levels).run(range); });
+                   [&](Range range) { LevelRunner(core, pass.bound(), *levels).run(range); });
         begin = end;
     }
     pass.finish();

@@ -1,8 +1,9 @@
 #include "links/levels.hpp"
 
+#include "exec/counting_sort.hpp"
+
 #include <algorithm>
 #include <atomic>
-#include <numeric>
 
 namespace weft::detail {
 
@@ -16,36 +17,63 @@ void extend(std::vector<Levels::Run<T>>& runs, T value) {
     ++runs.back().end;
 }
 
+/// The number of ancestors of each entity.
+std::vector<std::uint32_t> depths_of(const LinkTable& hierarchy, std::span<const Entity> entities) {
+    const LinkLists& parents = hierarchy.directory().from;
+    std::vector<std::uint32_t> known(hierarchy.graph().from.list_count()); // By list; 0 if unknown.
+    std::vector<std::uint32_t*> path;
+    std::vector<std::uint32_t> depths;
+    depths.reserve(entities.size());
+    for (const Entity entity : entities) {
+        std::uint32_t depth = 0;
+        for (const LinkList* list = parents.list_of(slot_of(entity));
+             list != nullptr && list->size > 0;
+             list = parents.list_of(parents.others[list->begin])) {
+            std::uint32_t& own = known[static_cast<std::size_t>(list - parents.lists)];
+            if (own > 0) {
+                depth = own;
+                break;
+            }
+            path.push_back(&own);
+        }
+        for (; !path.empty(); path.pop_back()) {
+            *path.back() = ++depth;
+        }
+        depths.push_back(depth);
+    }
+    return depths;
+}
+
 } // namespace
 
 Levels::Levels(const Storage& storage, RowSet rows)
-    : indices(rows.size()), forest_version(storage.forest.version()), matches(std::move(rows)),
-      handles(matches.size()) {
+    : indices(rows.size()), hierarchy_version(storage.links.hierarchy().version()),
+      matches(std::move(rows)), handles(matches.size()) {
     first_handles.reserve(matches.blocks().size());
     for (std::size_t first = 0; const RowBlock& block : matches.blocks()) {
         first_handles.push_back(first);
         storage.copy_handles(block, &handles[first]);
         first += block.count;
     }
-    const std::vector<std::uint32_t> depths = storage.forest.depths(handles);
-    for (const std::size_t depth : depths) {
-        ends.resize(std::max(ends.size(), depth + 1));
-        ++ends[depth];
-    }
-    std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
+    const LinkTable& hierarchy = storage.links.hierarchy();
+    const std::vector<std::uint32_t> depths = depths_of(hierarchy, handles);
+    ends.resize(depths.empty() ? 0 : std::size_t{std::ranges::max(depths)} + 1);
 
     struct Item {
         Location at;
         Entity parent;
     };
     Buffer<Item> sorted(handles.size());
-    for (std::size_t i = 0; const RowBlock& block : matches.blocks()) {
-        block.for_each([&](Row row) {
-            sorted[ends[depths[i]]++] = {{block.first.table, row},
-                                         storage.forest.parent(handles[i])};
-            ++i;
-        });
-    }
+    CountingSort(ends).sort(nullptr, 0, [&](std::size_t /*part*/, auto take) {
+        for (std::size_t i = 0; const RowBlock& block : matches.blocks()) {
+            block.for_each([&](Row row) {
+                take(depths[i], [&](std::size_t place) {
+                    sorted[place] = {{block.first.table, row}, hierarchy.target_of(handles[i])};
+                });
+                ++i;
+            });
+        }
+    });
     for (std::size_t i = 0; i < sorted.size(); ++i) {
         indices[i] = static_cast<std::uint16_t>(index(sorted[i].at.row) % block_rows);
         extend(blocks, RowBlock::start_for(sorted[i].at));
@@ -54,7 +82,7 @@ Levels::Levels(const Storage& storage, RowSet rows)
 }
 
 bool Levels::fits(const Workers& workers, const Storage& storage, const RowSet& rows) const {
-    if (forest_version != storage.forest.version() || matches != rows) {
+    if (hierarchy_version != storage.links.hierarchy().version() || matches != rows) {
         return false;
     }
     std::atomic<bool> differs = false;
@@ -89,8 +117,8 @@ std::shared_ptr<const Levels> LevelCache::levels_of(const Workers& workers, cons
     Kept next{levels};
     std::size_t count = 1;
     for (const std::shared_ptr<const Levels>& kept : kept_) {
-        if (kept != nullptr && kept != levels && kept->forest_version == levels->forest_version &&
-            count < next.size()) {
+        if (kept != nullptr && kept != levels &&
+            kept->hierarchy_version == levels->hierarchy_version && count < next.size()) {
             next[count++] = kept;
         }
     }

@@ -36,10 +36,10 @@ struct Levels {
     Buffer<std::uint16_t> indices; ///< Of each row, in its block.
     std::vector<Run<Location>> blocks;
     std::vector<Run<Entity>> parents;
-    std::vector<std::size_t> ends; ///< Of each level.
+    std::vector<std::uint32_t> ends; ///< Of each level.
 
     // What it was made from.
-    std::uint64_t forest_version;
+    std::uint64_t hierarchy_version;
     RowSet matches;
     Buffer<Entity> handles;
     std::vector<std::size_t> first_handles; ///< For each block of `matches`.
@@ -51,7 +51,7 @@ public:
     [[nodiscard]] std::shared_ptr<const Levels> levels_of(const Workers& workers,
                                                           const Storage& storage, RowSet rows);
 
-    /// For a structural call, which must make it when the forest is replaced.
+    /// For a structural call.
     void clear() noexcept { kept_ = {}; }
 
     [[nodiscard]] std::size_t bytes();

@@ -1,54 +1,47 @@
 #pragma once
 
 #include "change/transaction.hpp"
+#include "links/cascade.hpp"
 #include "links/link_forecast.hpp"
 
 #include <map>
 
 namespace weft::detail {
 
-/// An entity that a commit's command names: as it is, or as it will be once it has been created.
-struct CommandTarget {
-    Entity entity;
-    Location location;
-};
-
 /// Whether a link closes a cycle, and whom a removal takes along, depends on all the commands
-/// before it. So those that bear on links go through here one by one, in the order of staging. It
-/// tells the transaction which edits to make, and lists who dies without a command of its own.
+/// before it. So a commit plays the commands that bear on links through this, one by one, in the
+/// order of staging. It tells the transaction which edits to make, and lists the entities that die
+/// without a command of their own.
 class LinkCommands {
 public:
-    /// `has_subtrees` says whether `remove_subtree` will be called.
-    LinkCommands(const Storage& storage, Transaction& transaction, bool has_subtrees);
+    LinkCommands(const Storage& storage, Transaction& transaction);
 
     /// The parent is null for a root.
-    void set_parent(CommandTarget child, CommandTarget parent);
-    void link(const Component& relation, CommandTarget source, CommandTarget target,
+    void set_parent(PlacedEntity child, PlacedEntity parent);
+    void link(const Component& relation, PlacedEntity source, PlacedEntity target,
               std::byte* value);
     void unlink(const Component& relation, Entity source, Entity target);
-    void remove(Entity entity);
-    void remove_subtree(Entity root);
+    void remove(Entity entity, Cascade::Along along);
 
-    [[nodiscard]] std::span<const CommandTarget> victims() const { return victims_; }
+    /// After the last command.
+    [[nodiscard]] std::span<const PlacedEntity> take_victims();
 
 private:
+    static bool needs_forecast(const Component& relation) {
+        return relation.options.acyclic || relation.options.remove_with_target;
+    }
     [[nodiscard]] bool is_removed(Entity entity) const {
         return !removed_.empty() && removed_.contains(entity);
     }
-    [[nodiscard]] LinkForecast* forecast_of(const Component& relation);
-    void note_location(CommandTarget target);
-    bool mark_removed(Entity entity);
-    void add_victim(Entity entity);
-    void cascade(Entity removed, bool takes_children);
+    [[nodiscard]] LinkForecast& forecast_of(const Component& relation);
+    void add_link(const Component& relation, PlacedEntity source, Entity target, std::byte* value);
 
     const Storage* storage_;
     Transaction* transaction_;
     EntitySet removed_;
-    std::optional<LinkForecast> hierarchy_;
-    std::pmr::map<ComponentId, LinkForecast>
-        forecasts_; ///< Of the acyclic, and those that cascade.
-    std::pmr::unordered_map<Entity, Location> new_sources_;
-    std::pmr::vector<CommandTarget> victims_;
+    std::pmr::map<ComponentId, LinkForecast> forecasts_;
+    std::pmr::vector<PlacedEntity> new_sources_; ///< Those that this commit creates.
+    std::pmr::vector<PlacedEntity> victims_;
 };
 
 } // namespace weft::detail

@@ -1,8 +1,35 @@
 #include "links/link_forecast.hpp"
 
-#include "storage/cycle_check.hpp"
-
 namespace weft::detail {
+
+namespace {
+
+/// Whether making `child` a child of `new_parent` would close a cycle in a forest.
+/// `parent(entity)` is null for a root. `step_down()` takes one step of a walk over the child's
+/// descendants, and returns false once it has seen them all.
+///
+/// It takes as long as the shortest of the parent's ancestry, the child's subtree, and the way up
+/// from the old parent to the new or back. So a chain is cheap to build or rebuild in any order.
+template <class Parent, class StepDown>
+bool closes_cycle(Entity child, Entity new_parent, Parent parent, StepDown step_down) {
+    // A descendant is fewer steps below the child than the child's subtree has members. And what is
+    // above the old parent, or leads up to it and not through the child, is no descendant.
+    const Entity old_parent = parent(child);
+    Entity above = old_parent;
+    for (Entity ancestor = new_parent; ancestor && ancestor != old_parent && above != new_parent;
+         ancestor = parent(ancestor)) {
+        if (ancestor == child) {
+            return true;
+        }
+        if (!step_down()) {
+            break;
+        }
+        above = above ? parent(above) : above;
+    }
+    return false;
+}
+
+} // namespace
 
 void LinkForecast::link(Entity source, Entity target) {
     if (is_linked(source, target)) {
@@ -26,22 +53,9 @@ void LinkForecast::unlink(Entity source, Entity target) {
     }
 }
 
-/// Even if that has been removed.
 Entity LinkForecast::latest_target(Entity source) const {
-    if (const auto changed = targets_.find(source); changed != targets_.end()) {
-        return changed->second;
-    }
-    if (table_ == nullptr) {
-        return storage_->forest.parent(source);
-    }
-    const LinkLists& lists = table_->directory().from;
-    const LinkEnds ends = lists.ends_of(slot_of(source));
-    return ends.count > 0 ? handle_of(lists.others[ends.begin]) : Entity{};
-}
-
-Entity LinkForecast::target_of(Entity source) const {
-    const Entity target = latest_target(source);
-    return removed_->contains(target) ? Entity{} : target;
+    const auto changed = targets_.find(source);
+    return changed != targets_.end() ? changed->second : table_->target_of(source);
 }
 
 bool LinkForecast::is_linked(Entity source, Entity target) const {
@@ -59,20 +73,13 @@ bool LinkForecast::is_linked(Entity source, Entity target) const {
 LinkForecast::Candidates LinkForecast::candidates_of(Entity target) const {
     const auto latest = latest_added_.find(target);
     const std::size_t added = latest != latest_added_.end() ? latest->second : none;
-    if (table_ == nullptr) {
-        return {target, storage_->forest.first_child(target), {}, added};
-    }
-    return {target, {}, table_->directory().to.ends_of(slot_of(target)), added};
+    return {target, table_->directory().to.ends_of(slot_of(target)), added};
 }
 
 std::optional<Entity> LinkForecast::take(Candidates& candidates) const {
-    if (const Entity child = candidates.child) {
-        candidates.child = storage_->forest.next_sibling(child);
-        return child;
-    }
     if (candidates.ends.begin != candidates.ends.end) {
         const Slot other = table_->directory().to.others[candidates.ends.begin++];
-        return other != erased_end ? handle_of(other) : Entity{};
+        return other != erased_end ? table_->handle_of(other) : Entity{};
     }
     if (candidates.added == none) {
         return std::nullopt;
@@ -106,8 +113,11 @@ bool LinkForecast::would_close_cycle(Entity source, Entity target) {
         }
         return next.has_value();
     };
-    return closes_cycle(
-        source, target, [&](Entity entity) { return target_of(entity); }, step_down);
+    const auto step_up = [&](Entity entity) {
+        const Entity above = latest_target(entity);
+        return removed_->contains(above) ? Entity{} : above;
+    };
+    return closes_cycle(source, target, step_up, step_down);
 }
 
 } // namespace weft::detail

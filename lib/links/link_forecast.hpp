@@ -11,15 +11,14 @@ namespace weft::detail {
 
 using EntitySet = std::pmr::unordered_set<Entity>;
 
-/// A relation or the hierarchy, as it will be after some edits and removals that have not been made
-/// yet. It notes only the differences. In the hierarchy, a child is a source and its parent the
-/// target. The entities that it is given must be alive, or be created by the same commit.
+/// A link table as it will be after some edits and removals that have not been made yet. It notes
+/// only the differences. The entities that it is given must be alive, or be created by the same
+/// commit.
 class LinkForecast {
 public:
-    /// A null `table` stands for the hierarchy. It follows `removed` as that grows.
-    LinkForecast(const Storage& storage, const LinkTable* table, const EntitySet& removed)
-        : storage_(&storage), table_(table), removed_(&removed),
-          is_exclusive_(table == nullptr || table->options().exclusive),
+    /// It follows `removed` as that set grows.
+    LinkForecast(const LinkTable& table, const EntitySet& removed)
+        : table_(&table), removed_(&removed), is_exclusive_(table.options().exclusive),
           targets_(removed.get_allocator()), pairs_(removed.get_allocator()),
           latest_added_(removed.get_allocator()), added_(removed.get_allocator()),
           walk_(removed.get_allocator()) {}
@@ -27,8 +26,8 @@ public:
     void link(Entity source, Entity target);
     void unlink(Entity source, Entity target);
 
-    /// For an exclusive relation. Null if there is none.
-    [[nodiscard]] Entity target_of(Entity source) const;
+    /// For an exclusive relation: the source's target, even if that is removed; or null.
+    [[nodiscard]] Entity latest_target(Entity source) const;
     /// For an exclusive relation that has no cycle.
     [[nodiscard]] bool would_close_cycle(Entity source, Entity target);
 
@@ -38,12 +37,11 @@ public:
 private:
     static constexpr std::size_t none = ~std::size_t{0};
 
-    /// Those that have been sources of one target at any time, and have not been taken yet.
+    /// The entities that have been sources of one target at any time, and have not been taken yet.
     struct Candidates {
         Entity target;
-        Entity child;      ///< In the hierarchy,
-        LinkEnds ends;     ///< or in the table;
-        std::size_t added; ///< and in `added_`.
+        LinkEnds ends;     ///< Those that the table has.
+        std::size_t added; ///< The latest of the others, in `added_`.
     };
     struct Added {
         Entity source;
@@ -54,21 +52,16 @@ private:
         return index(slot_of(source)) << 32 | index(slot_of(target));
     }
 
-    [[nodiscard]] Entity handle_of(Slot slot) const {
-        return handle_in(storage_->directory.entries.data(), slot);
-    }
-    [[nodiscard]] Entity latest_target(Entity source) const;
     [[nodiscard]] bool is_linked(Entity source, Entity target) const;
     [[nodiscard]] Candidates candidates_of(Entity target) const;
     /// Nothing at the end, and null for a gap in a list, so that each call takes constant time.
     std::optional<Entity> take(Candidates& candidates) const;
 
-    const Storage* storage_;
     const LinkTable* table_;
     const EntitySet* removed_;
     bool is_exclusive_;
-    std::pmr::unordered_map<Entity, Entity> targets_;           ///< If it is exclusive,
-    std::pmr::unordered_map<std::uint64_t, bool> pairs_;        ///< or else.
+    std::pmr::unordered_map<Entity, Entity> targets_;    ///< The edits of an exclusive relation.
+    std::pmr::unordered_map<std::uint64_t, bool> pairs_; ///< The edits of any other.
     std::pmr::unordered_map<Entity, std::size_t> latest_added_; ///< By target.
     std::pmr::vector<Added> added_;
     std::pmr::vector<Candidates> walk_;

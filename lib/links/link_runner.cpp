@@ -1,5 +1,7 @@
 #include "links/link_runner.hpp"
 
+#include "exec/counting_sort.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -40,22 +42,19 @@ void LinkRunner::for_each_link(Range range, Visit visit) const {
     }
 }
 
-void LinkRunner::run(const BoundKernel& kernel, Range range,
+void LinkRunner::run(const BoundClosure& bound, Range range,
                      FunctionRef<void(LinkPair)> chosen) const {
     constexpr std::size_t batch_size = 256;
     std::array<LinkVisit, batch_size> links;
     std::array<std::uint8_t, batch_size> flags;
     const LinkBatch batch{table_->directory().entities->entries.data(), links.data()};
-    BoundKernel::Columns columns;
-    kernel.start_columns(columns);
-    columns[0] = bytes_of(batch);
+    KernelCall call(bound);
+    call.set_column(0, bytes_of(batch));
 
     std::size_t count = 0;
     const auto flush = [&] {
-        kernel.kernel().dense(
-            kernel.object(),
-            {.columns = columns.data(), .first = 0, .count = count, .flags = flags.data()});
-        for (std::size_t i = 0; kernel.kernel().captures > 0 && i < count; ++i) {
+        call.run({.count = count, .flags = flags.data()});
+        for (std::size_t i = 0; bound.kernel().captures > 0 && i < count; ++i) {
             if (flags[i] != 0) {
                 chosen({links[i].source, links[i].target});
             }
@@ -74,38 +73,8 @@ void LinkRunner::run(const BoundKernel& kernel, Range range,
 LinkMirror::LinkMirror(const LinkRunner& links, const Workers& workers, MemoryPool& pool)
     : links_(&links), workers_(&workers),
       record_size_(sizeof(LinkPair) + links.table().type().size),
-      records_(links.table().size() * record_size_, pool),
-      places_(workers.jobs_for(links.size()), Places{}, pool) {}
-
-void LinkMirror::sort_into_buckets() noexcept {
-    const std::size_t slots = links_->table().directory().entities->entries.size();
-    const int shift = std::max(static_cast<int>(std::bit_width(slots)) - bucket_bits, 0);
-    const std::size_t parts = places_.size();
-    const auto for_each_link = [&](auto visit) {
-        workers_->parallel_for_nothrow(parts, records_.size(), [&](std::size_t part) {
-            links_->for_each_link(
-                {part * links_->size() / parts, (part + 1) * links_->size() / parts},
-                [&](LinkVisit link) { visit(link, places_[part][index(link.target) >> shift]); });
-        });
-    };
-
-    for_each_link([](LinkVisit /*link*/, std::uint32_t& count) { ++count; });
-    std::uint32_t total = 0;
-    for (std::size_t bucket = 0; bucket < Places{}.size(); ++bucket) {
-        for (Places& places : places_) {
-            const std::uint32_t count = places[bucket];
-            places[bucket] = total;
-            total += count;
-        }
-    }
-    for_each_link(
-        [records = records_.data(), size = record_size_](LinkVisit link, std::uint32_t& place) {
-            std::byte* const record = records + place++ * size;
-            const LinkPair pair{link.source, link.target};
-            std::memcpy(record, &pair, sizeof pair);
-            copy_small(record + sizeof pair, link.value, size - sizeof pair);
-        });
-}
+      records_(links.table().size() * record_size_, pool), parts_(workers.jobs_for(links.size())),
+      counters_(parts_ << bucket_bits, pool) {}
 
 /// It finds many places before it writes to any, so that no search waits for a store's address.
 void LinkMirror::copy_out(Range records) const noexcept {
@@ -129,11 +98,23 @@ void LinkMirror::copy_out(Range records) const noexcept {
 }
 
 LinkMirror::~LinkMirror() {
-    sort_into_buckets();
-    const Places& ends = places_.back();
-    workers_->parallel_for_nothrow(ends.size(), 2 * records_.size(), [&](std::size_t bucket) {
-        copy_out({bucket > 0 ? ends[bucket - 1] : 0, ends[bucket]});
+    const std::size_t slots = links_->table().directory().entities->entries.size();
+    const int shift = std::max(static_cast<int>(std::bit_width(slots)) - bucket_bits, 0);
+    const CountingSort by_target(counters_, parts_);
+    by_target.sort(workers_, records_.size(), [&](std::size_t part, auto take) {
+        std::byte* const records = records_.data();
+        const std::size_t size = record_size_;
+        links_->for_each_link(part_of(links_->size(), part, parts_), [=](LinkVisit link) {
+            take(index(link.target) >> shift, [=](std::size_t place) {
+                const LinkPair pair{link.source, link.target};
+                std::memcpy(records + place * size, &pair, sizeof pair);
+                copy_small(records + place * size + sizeof pair, link.value, size - sizeof pair);
+            });
+        });
     });
+    workers_->parallel_for_nothrow(
+        by_target.ends().size(), 2 * records_.size(),
+        [&](std::size_t bucket) { copy_out(by_target.range_of(bucket)); });
 }
 
 } // namespace weft::detail

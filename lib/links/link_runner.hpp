@@ -1,7 +1,6 @@
 #pragma once
 
-#include "exec/bound_kernel.hpp"
-#include "exec/partitioner.hpp"
+#include "pass/kernel_call.hpp"
 
 #include <weft/detail/link_loop.hpp>
 
@@ -18,7 +17,7 @@ public:
 
     /// Calls the closure for these ends. `chosen` gets each link for which that returns true.
     void run(
-        const BoundKernel& kernel, Range range,
+        const BoundClosure& bound, Range range,
         FunctionRef<void(LinkPair)> chosen = [](LinkPair) {}) const;
 
     /// Calls `visit(LinkVisit)` for each link among these ends.
@@ -48,16 +47,14 @@ public:
 
 private:
     static constexpr int bucket_bits = 8;
-    using Places = std::array<std::uint32_t, std::size_t{1} << bucket_bits>;
-
-    void sort_into_buckets() noexcept;
     void copy_out(Range records) const noexcept;
 
     const LinkRunner* links_;
     const Workers* workers_;
     std::size_t record_size_; ///< A LinkPair, and the value.
     PoolVector<std::byte> records_;
-    PoolVector<Places> places_; ///< By part of the links: counts, and then cursors.
+    std::size_t parts_;
+    PoolVector<std::uint32_t> counters_; ///< For the sort.
 };
 
 } // namespace weft::detail

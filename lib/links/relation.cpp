@@ -4,9 +4,9 @@
 
 #include "change/one_row.hpp"
 #include "change/transaction.hpp"
+#include "exec/parallel_rows.hpp"
 #include "links/link_runner.hpp"
 #include "pass/pass.hpp"
-#include "platform/atomic_ref.hpp"
 
 #include <weft/detail/link_loop.hpp>
 
@@ -33,7 +33,7 @@ const char* why_not_linkable(const Core& core, const LinkTable& table, Entity so
     }
     if (table.options().acyclic) {
         const EntitySet nobody(core.pool.get());
-        if (LinkForecast(storage, &table, nobody).would_close_cycle(source, target)) {
+        if (LinkForecast(table, nobody).would_close_cycle(source, target)) {
             return "that would close a cycle";
         }
     }
@@ -70,37 +70,20 @@ RowSet follow_sparsely(const Core& core, const LinkLists& lists, const RowSet& m
     return std::move(reached).finish();
 }
 
-/// For many: workers share a bitmap of the whole world.
+/// For many members: each job marks its share in a bitmap of the whole world.
 RowSet follow_densely(const Core& core, const LinkLists& lists, const RowSet& members) {
-    const Storage& storage = core.storage();
-    RowBlocks reached(*core.pool);
-    PoolVector<std::size_t> first_blocks(*core.pool); // By table.
-    for (const Table* table : storage.tables.all()) {
-        first_blocks.push_back(reached.size());
-        for (Row row{}; row < table->end(); row = row + block_rows) {
-            reached.push_back({{table->id(), row}});
-        }
-    }
-    const auto mark = [&](Location at) {
-        const std::size_t row = index(at.row);
-        RowBlock& block = reached[first_blocks[index(at.table)] + row / block_rows];
-        const auto word = as_atomic(block.words[row % block_rows / 64]);
-        // These pair with nothing: the end of the loop orders them before the bits are counted.
-        if (const auto bit = std::uint64_t{1} << row % 64;
-            (word.load(std::memory_order_relaxed) & bit) == 0) {
-            word.fetch_or(bit, std::memory_order_relaxed);
+    const std::span<const RowBlock> blocks = members.blocks();
+    const IdleWorkers idle(core);
+    const std::size_t jobs = std::min(core.workers.jobs_for(4 * members.size()),
+                                      idle.get() != nullptr ? core.workers.concurrency() : 1);
+    const auto mark_share = [&](std::size_t job, WorldBitmap bitmap) {
+        const Range share = part_of(blocks.size(), job, jobs);
+        for (const RowBlock& block : blocks.subspan(share.begin, share.size())) {
+            for_each_far_end(core.storage(), lists, block, [&](Location at) { bitmap.add(at); });
         }
     };
-    const std::span<const RowBlock> blocks = members.blocks();
-    const auto follow = [&](std::size_t i) { for_each_far_end(storage, lists, blocks[i], mark); };
-    if (const IdleWorkers idle(core); idle.get() != nullptr) {
-        idle.get()->parallel_for_nothrow(blocks.size(), members.size() * 4 * cache_line, follow);
-    } else {
-        for (std::size_t i = 0; i < blocks.size(); ++i) {
-            follow(i);
-        }
-    }
-    return RowSet(std::move(reached));
+    return mark_rows(idle.get(), core.storage(), jobs, members.size() * 4 * cache_line, *core.pool,
+                     mark_share);
 }
 
 } // namespace
@@ -113,12 +96,12 @@ void AnyRelation::link(Entity source, Entity target, std::byte* value) const {
     const StructuralCall call(core, "link");
     source = core.real(source);
     target = core.real(target);
-    const LinkTable& table = core.storage().relations[index(id_)];
+    const LinkTable& table = core.storage().links[id_];
     if (const char* const problem = why_not_linkable(core, table, source, target)) {
         throw Error("weft: cannot link " + name_of(source) + " to " + name_of(target) + " by " +
                     table.type().name + ": " + problem);
     }
-    link_one(core, table.type(), {slot_of(source), slot_of(target)}, value);
+    link_one(core, table.type(), {slot_of(source), slot_of(target)}, value, LinkOrder::kept);
 }
 
 void AnyRelation::unlink(Entity source, Entity target) const {
@@ -133,13 +116,13 @@ bool AnyRelation::linked(Entity source, Entity target) const {
     const Core& core = world_.core(relation_holder);
     const StructureReadLock read_lock(core, "linked");
     const std::optional<LinkPair> link = living_pair(core.storage(), source, target);
-    return link && core.storage().relations[index(id_)].has(*link);
+    return link && core.storage().links[id_].has(*link);
 }
 
 std::size_t AnyRelation::size() const {
     const Core& core = world_.core(relation_holder);
     const StructureReadLock read_lock(core, "Relation::size");
-    return core.storage().relations[index(id_)].size();
+    return core.storage().links[id_].size();
 }
 
 IdSet AnyRelation::follow(const IdSet& set, Direction direction) const {
@@ -149,7 +132,7 @@ IdSet AnyRelation::follow(const IdSet& set, Direction direction) const {
     const SetArgument members(core, set, call);
     const StructureReadLock read_lock(core, call);
     const Storage& storage = core.storage();
-    const LinkDirectory& links = storage.relations[index(id_)].directory();
+    const LinkDirectory& links = storage.links[id_].directory();
     const LinkLists& lists = is_forward ? links.from : links.to;
     const bool is_few =
         members.rows().size() < storage.tables.size() + storage.entities.size() / block_rows;
@@ -160,7 +143,7 @@ IdSet AnyRelation::follow(const IdSet& set, Direction direction) const {
 void AnyRelation::each(Closure closure) const {
     Core& core = world_.core(relation_holder);
     ClaimedPass pass(core, closure, Threading::parallel);
-    const LinkTable& table = core.storage().relations[index(id_)];
+    const LinkTable& table = core.storage().links[id_];
     const LinkRunner runner(table, *core.pool);
     std::optional<LinkMirror> mirror;
     if (closure.kernel->parameters[0].writes && table.size() > 0) {
@@ -169,7 +152,7 @@ void AnyRelation::each(Closure closure) const {
             mirror.emplace(runner, core.workers, core.queue->pool());
         }
     }
-    pass.split({}, {0, runner.size()}, [&](Range range) { runner.run(pass.kernel(), range); });
+    pass.split({}, {0, runner.size()}, [&](Range range) { runner.run(pass.bound(), range); });
     pass.finish();
 }
 
@@ -178,14 +161,14 @@ std::size_t AnyRelation::unlink_if(Closure closure) const {
     Pass pass(core, closure, Threading::serial); // Before the lock, as in a ClaimedPass.
     const StructuralCall call(core, "unlink_if");
     pass.start_draws();
-    const LinkTable& table = core.storage().relations[index(id_)];
+    const LinkTable& table = core.storage().links[id_];
     const LinkRunner runner(table, *core.pool);
     if (runner.size() == 0) {
         return 0;
     }
     Transaction transaction(core);
     pass.split({.structural_call = "unlink_if"}, {0, runner.size()}, [&](Range range) {
-        runner.run(pass.kernel(), range,
+        runner.run(pass.bound(), range,
                    [&](LinkPair link) { transaction.links().unlink(table.type(), link); });
     });
     transaction.prepare();

@@ -106,7 +106,7 @@ std::optional<CopyList> plan_overwriting(const Core& core, std::span<const Bytes
 void overwrite_ghosts(const Core& core, const CopyList& copies) noexcept {
     copies.run(core.workers);
     for (const Table* table : core.storage().tables.having(*core.registry->hidden())) {
-        core.storage().mark_written(*table, Row{}, table->size());
+        core.storage().write_all(*table);
     }
 }
 

@@ -6,131 +6,98 @@
 
 namespace weft::detail {
 
-void declare(const QueryDescription& query, const BindingScope& scope, Access& access) {
-    for (const OwnedClosure& filter : query.filters) {
-        declare(filter.serial->parameters, scope, access);
-    }
-    if (query.sorter != nullptr) {
-        declare(query.sorter->parameters(), scope, access);
-    }
-    access.with = access.with | query.with;
-    access.without = query.without;
-    complete_access(scope.components, query.hidden, access);
-}
+namespace {
 
-// With g++ 11 this is no constant. But it is all zeros, so other initialisers may use it first.
-const QueryDescription Pass::everything{};
+/// The branches of a pass's random numbers that its helpers draw from.
+enum Branch : std::uint64_t { for_sort_key, for_shuffle, for_first_filter };
 
-Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescription& query)
-    : core_(&core), query_(&query), threading_(threading), kernel_(core.scope(), closure) {
-    declare(closure.kernel->parameters, core.scope(), access_);
-    if (&query != &everything) {
-        declare(query, core.scope(), access_);
-        bind_filters();
-    } else {
-        complete_access(*core.registry, Hidden::left_out, access_);
+} // namespace
+
+Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescription* query,
+           const Access* shared)
+    : core_(&core), query_(query),
+      bound_{shared == nullptr
+                 ? cache_.emplace(core.plans).find_or_add(core.scope(), closure, query)
+                 : nullptr,
+             closure, threading} {
+    if (bound_.plan == nullptr) {
+        const std::span<const Parameter> parameters = closure.kernel->parameters;
+        own_plan_ = shared != nullptr
+                        ? std::make_unique<PassPlan>(core.scope(), parameters, query, *shared)
+                        : std::make_unique<PassPlan>(core.scope(), parameters, query);
+        bound_.plan = own_plan_.get();
     }
 }
 
-Pass::Pass(Core& core, Closure closure, Threading threading, const Access& access)
-    : core_(&core), query_(&everything), threading_(threading), kernel_(core.scope(), closure),
-      access_(access), estimate_(std::in_place) {
-    matches_.keep_tables();
-}
-
-Pass::Pass(Core& core, Closure closure, Threading threading, const Access& access,
-           const QueryDescription& query)
-    : Pass(core, closure, threading, access) {
-    query_ = &query;
-    bind_filters();
-}
-
-void Pass::bind_filters() {
-    for (const OwnedClosure& filter : query_->filters) {
-        const Threading threading = filter.parallel != nullptr ? threading_ : Threading::serial;
-        filters_.emplace_back(*core_, filter.closure(threading), threading, access_);
+/// For a closure that is about to run over the matches.
+void Pass::begin_part() {
+    if (bound_.step != nullptr) {
+        ++bound_.step->part;
     }
-}
-
-void Pass::join_step(const StepScope& step) { // NOLINT(misc-no-recursion): a filter has none.
-    step_ = &step;
-    kernel_.join_step(step);
-    for (Pass& predicate : filters_) {
-        predicate.join_step(step);
-    }
-}
-
-void Pass::begin_part() const {
-    if (step_ != nullptr) {
-        ++step_->part;
-    }
-}
-
-bool Pass::query_draws() const {
-    const Sorter* const sorter = query_->sorter.get();
-    return std::ranges::any_of(filters_,
-                               [](const Pass& filter) { return filter.kernel_.takes_rng(); }) ||
-           (sorter != nullptr &&
-            (sorter->draws() ||
-             std::ranges::count(sorter->parameters(), Role::rng, &Parameter::role) > 0));
-}
-
-// Branch 0 is for the key of a sorted pass, and branch 1 for its random order.
-void Pass::set_draws(const RngSource& source) {
-    kernel_.set_draws(source);
-    for (std::uint64_t branch = 2; Pass & predicate : filters_) {
-        predicate.kernel_.set_draws(source.branch(branch++));
+    if (const Binding& binding = plan().binding(); binding.recorded_components.size() > 0) {
+        for (const MatchList::Chunk& chunk : matches_.chunks()) {
+            if (chunk.members != nullptr) {
+                binding.record_writes(*chunk.table, *chunk.members);
+            } else {
+                binding.record_writes(*chunk.table, Row{}, chunk.table->size());
+            }
+        }
     }
 }
 
 const RowSet* Pass::run_filters(const PassContext& context, const RowSet* within) {
-    for (Pass& predicate : filters_) {
-        predicate.match(within);
-        predicate.run(context);
-        predicate.deliver(context);
-        predicate.commands_.forward(commands_);
-        filtered_ = predicate.take_capture(0);
+    auto next_plan = plan().helpers().begin();
+    for (std::uint64_t branch = for_first_filter; const OwnedClosure& filter : query_->filters) {
+        const Threading how = filter.parallel != nullptr ? bound_.threading : Threading::serial;
+        const ScopedValue as_filter(bound_, {&*next_plan++, filter.closure(how), how, bound_.step,
+                                             bound_.draws.branch(branch++)});
+        match(within);
+        run_unsorted(context);
+        deliver(context);
+        commands_.forward(commands_); // What the next closure stages then comes after all of this.
+        filtered_ = take_capture(0);
         within = &filtered_;
     }
     return within;
 }
 
 void Pass::match(const RowSet* within) {
+    matches_.assign(plan(), within);
     begin_part();
-    within_ = within;
-    const Storage& storage = core_->storage();
-    matches_.assign(storage.tables, access_, within);
-    if (core_->registry->records_any_writes()) {
-        matches_.walk({0, matches_.size()}, [&](const MatchList::ChunkSlice& slice) {
-            if (const RowBlock* const members = slice.chunk->members) {
-                kernel_.mark_written(storage, *slice.chunk->table, *members);
-            } else {
-                kernel_.mark_written(storage, *slice.chunk->table, Row{}, slice.count);
-            }
-        });
-    }
 }
 
 void Pass::run(const PassContext& context) {
-    if (query_->sorter != nullptr) {
+    if (is_sorted()) {
         run_part(context, 0, [&] { run_sorted(); });
     } else {
-        start_chunks();
-        split(context, {0, matches_.size()}, [&](Range range) { runner_.run(range); });
+        run_unsorted(context);
     }
-    if (const auto finish = kernel_.kernel().finish) {
-        run_part(context, matches_.size(), [&] { finish(kernel_.object()); });
+    if (const auto finish = kernel().finish) {
+        run_part(context, matches_.size(), [&] { finish(bound_.closure.object); });
     }
 }
 
-void read_keys(const Pass& sorted, Closure key) {
-    Pass keys(*sorted.core_, key, Threading::serial, sorted.access_);
-    if (sorted.step_ != nullptr) {
-        keys.join_step(*sorted.step_);
+void Pass::run_unsorted(const PassContext& context) {
+    start_chunks();
+    split(context, {0, matches_.size()}, [&](Range range) { runner_.run(range); });
+}
+
+void Pass::run_sorted() {
+    const std::vector<Location> unsorted = matches_.locations();
+    std::vector<Location> rows;
+    rows.reserve(unsorted.size());
+    for (const std::uint32_t number : query_->sorter->order(*this)) {
+        rows.push_back(unsorted[number]);
     }
-    keys.set_draws(sorted.kernel_.draws().branch(0));
-    keys.match(sorted.within_);
-    keys.start_chunks().run({0, keys.matches_.size()});
+    runner_.run_in_order(rows);
+}
+
+void read_keys(Pass& sorted, Closure key) {
+    BoundClosure& bound = sorted.bound_;
+    const ScopedValue as_key(bound, {&sorted.plan().helpers().back(), key, Threading::serial,
+                                     bound.step, bound.draws.branch(for_sort_key)});
+    sorted.begin_part();
+    sorted.start_chunks().run({0, sorted.matches().size()});
     key.kernel->finish(key.object);
 }
 
@@ -142,47 +109,31 @@ std::vector<std::uint32_t> storage_order(const Pass& sorted) {
 
 std::vector<std::uint32_t> random_order(const Pass& sorted) {
     std::vector<std::uint32_t> places = storage_order(sorted);
-    sorted.kernel_.draws().branch(1).for_own(0).shuffle(places);
+    sorted.bound().draws.branch(for_shuffle).for_own(0).shuffle(places);
     return places;
-}
-
-void Pass::run_sorted() {
-    const std::vector<Location> unsorted = matches_.locations();
-    std::vector<Location> rows;
-    rows.reserve(unsorted.size());
-    for (const std::uint32_t number : query_->sorter->order(*this)) {
-        rows.push_back(unsorted[number]);
-    }
-    OrderedRunner runner(kernel_, core_->storage(), rows, *core_->pool);
-    runner.run({0, rows.size()});
-    for (std::size_t n = 0; n < kernel_.kernel().captures; ++n) {
-        runner_.set_capture(n, runner.take_capture(n));
-    }
 }
 
 bool Pass::call(const PassContext& context, Entity entity) {
     begin_part();
     bool result = false;
-    run_part(context, 0, [&] { result = kernel_.call_alone(entity); });
+    run_part(context, 0, [&] { result = KernelCall(bound_).run_alone(entity); });
     return result;
 }
 
 void Pass::run_as_hook(Location at, std::byte* replaced) {
     ThreadState& thread = core_->threads.current();
-    const CallbackScope scope(thread, {core_, &kernel_.kernel(), thread.callback->structural_call});
+    const CallbackScope scope(thread, {core_, &kernel(), thread.callback->structural_call});
     Workers::isolate([&] { run_row(at, replaced); });
 }
 
 void Pass::run_row(Location at, std::byte* replaced) {
-    const Table& table = core_->storage().tables[at.table];
-    kernel_.mark_written(core_->storage(), table, at.row, 1);
-    BoundKernel::Columns columns;
-    kernel_.start_columns(columns);
+    const Table& table = plan().all_tables()[at.table];
+    plan().binding().record_writes(table, at.row, 1);
+    KernelCall call(bound_);
     if (replaced != nullptr) {
-        columns[0] = replaced;
+        call.set_column(0, replaced);
     }
-    const std::size_t row = kernel_.find_row(table, at.row, columns);
-    kernel_.kernel().dense(kernel_.object(), {columns.data(), row, 1});
+    call.run_row(table, at.row);
 }
 
 void Pass::deliver(const PassContext& context) {
@@ -191,12 +142,9 @@ void Pass::deliver(const PassContext& context) {
     }
 }
 
-void Pass::abandon(ThreadCommands& caller) noexcept { // NOLINT(misc-no-recursion)
+void Pass::abandon(ThreadCommands& caller) noexcept {
     commands_.drop_events();
     commands_.post_after(caller);
-    for (Pass& predicate : filters_) {
-        predicate.abandon(caller);
-    }
 }
 
 ThreadState& ClaimedPass::check_caller(const Core& core, const Kernel& kernel) {

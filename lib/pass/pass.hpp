@@ -1,29 +1,27 @@
 #pragma once
 
-// The one way to run a closure of the user's: for `iterate`, queries, systems, jobs, fused groups,
-// views, hooks, the hierarchy and bulk creation. A pass goes through these stages:
+// This room runs the user's closures. It owns a world's PlanCache.
 //
-// 1. The constructor looks up the closure's parameters, and works out its Access.
-// 2. Somebody claims that: a ClaimedPass, or the frame or structural call that it is part of.
-// 3. `match` lists the rows, after `filter` if there are filters, and marks what will be written.
-// 4. `run` cuts them into ranges. Each runs with the thread marked as being in this closure, and
-//    with what it stages and sends diverted to the pass's own PassCommands.
+// A Pass is one run of a closure: for `iterate`, queries, systems, jobs, fused groups, views,
+// hooks, the hierarchy and bulk creation. It goes through these stages:
+//
+// 1. The constructor finds or makes the closure's PassPlan.
+// 2. Somebody claims the plan's Access: a ClaimedPass, or the frame or structural call that the
+//    pass is part of.
+// 3. `match` lists the rows, after `filter` if there are filters, and records what will be written.
+// 4. `run` cuts the rows into ranges. Each range runs with its thread marked as being in this
+//    closure, and with what it stages and sends diverted to the pass's own PassCommands.
 // 5. `deliver` hands on what was sent, and the owner posts what was staged. If the pass is
 //    destroyed before then, both are dropped.
 //
 // A schedule keeps its passes, and repeats stages 3 to 5 in each frame.
 
-#include "exec/chunks.hpp"
+#include "pass/chunk_runner.hpp"
 #include "world/guards.hpp"
 
-#include <list>
-#include <optional>
+#include <memory>
 
 namespace weft::detail {
-
-/// Adds what a query's keys, filters and sorter touch. Call it after declaring the closures.
-/// Throws Error if a type is not registered, or if hidden entities could be written.
-void declare(const QueryDescription& query, const BindingScope& scope, Access& access);
 
 /// Gets the time that a pass's closure takes, from each thread that runs it.
 class PassTimer {
@@ -52,36 +50,29 @@ struct PassContext {
 
 class Pass : NonCopyable {
 public:
-    static const QueryDescription everything;
+    /// The query may be null, and must outlive the pass. `shared` is for one of several closures
+    /// that visit the same entities under one claim: it is then the Access of them all, and the
+    /// pass has a plan of its own. Throws as the constructor of a PassPlan does.
+    Pass(Core& core, Closure closure, Threading threading, const QueryDescription* query = nullptr,
+         const Access* shared = nullptr);
 
-    /// The query must outlive the pass. Throws as `declare` does.
-    Pass(Core& core, Closure closure, Threading threading,
-         const QueryDescription& query = everything);
-
-    /// For one of several closures that visit the same entities, and share an Access. Such a pass
-    /// is taken to be kept, so it has a cost estimate of its own.
-    Pass(Core& core, Closure closure, Threading threading, const Access& access);
-    Pass(Core& core, Closure closure, Threading threading, const Access& access,
-         const QueryDescription& query);
-
-    [[nodiscard]] const Access& access() const { return access_; }
-    [[nodiscard]] const BoundKernel& kernel() const { return kernel_; }
-    [[nodiscard]] bool is_parallel() const { return threading_ == Threading::parallel; }
+    [[nodiscard]] const BoundClosure& bound() const { return bound_; }
+    [[nodiscard]] const Kernel& kernel() const { return bound_.kernel(); }
+    [[nodiscard]] const PassPlan& plan() const { return *bound_.plan; }
+    [[nodiscard]] const Access& access() const { return plan().access(); }
+    [[nodiscard]] bool is_parallel() const { return bound_.threading == Threading::parallel; }
     [[nodiscard]] const MatchList& matches() const { return matches_; }
     [[nodiscard]] PassCommands& commands() { return commands_; }
 
     /// For the closures of a step, which must outlive the pass.
-    void join_step(const StepScope& step);
-    [[nodiscard]] const StepScope* step() const { return step_; }
+    void join_step(const StepScope& step) { bound_.step = &step; }
 
     /// Whether its closure, a filter or its order needs random numbers.
     [[nodiscard]] bool draws() const {
-        return kernel_.takes_rng() || (query_ != &everything && query_draws());
+        return plan().takes_rng() || (is_sorted() && query_->sorter->draws());
     }
-
-    /// Before a run: where those come from.
-    void set_draws(const RngSource& source);
-
+    /// Before a run: where its random numbers come from.
+    void set_draws(const RngSource& source) { bound_.draws = source; }
     /// Under its claim, for a pass in no step: gives it new random numbers, if it needs any.
     void start_draws() {
         if (draws()) {
@@ -89,11 +80,11 @@ public:
         }
     }
 
-    // Choosing the rows. A null set stands for all of them.
+    // Choosing the rows. A null set stands for all rows.
 
     /// Runs the query's filters. The result is good until the next call.
     [[nodiscard]] const RowSet* filter(const PassContext& context, const RowSet* within) {
-        return filters_.empty() ? within : run_filters(context, within);
+        return query_ == nullptr || query_->filters.empty() ? within : run_filters(context, within);
     }
     /// The set must outlive the run.
     void match(const RowSet* within);
@@ -104,7 +95,7 @@ public:
     void run(const PassContext& context);
     /// Once, for a closure that takes no component. Returns its bool, if it has one.
     bool call(const PassContext& context, Entity entity = {});
-    /// For one row, within a structural call. What it stages and sends is not held back.
+    /// For one row, within a structural call. What the closure stages and sends is not held back.
     /// `replaced` is the old value, for an `on_replace` hook.
     void run_as_hook(Location at, std::byte* replaced);
 
@@ -122,25 +113,24 @@ public:
         if (!is_parallel()) {
             return run_ranges(RangeSequence({0, whole.size()}));
         }
-        core_->partitioner.run_sequences(
-            context.workers != nullptr ? *context.workers : core_->workers,
-            estimate_ ? &*estimate_ : core_->partitioner.estimate_for(kernel_.closure()),
-            whole.size(), run_ranges);
+        core_->partitioner.run_sequences(context.workers != nullptr ? *context.workers
+                                                                    : core_->workers,
+                                         &plan().estimate, whole.size(), run_ranges);
     }
     /// Runs `body` on this thread, as the part of the pass that starts at its `first` entity.
-    /// It is isolated: if the closure waited for tasks of its own, an unrelated one would otherwise
-    /// count as part of it.
+    /// The body is isolated: if the closure waited for tasks of its own, an unrelated task could
+    /// otherwise run on this thread, and count as part of the closure.
     template <class Body>
     void run_part(const PassContext& context, std::size_t first, const Body& body) {
         context.timed([&] {
             ThreadState& thread = core_->threads.current();
             const CallbackScope scope(thread,
-                                      {core_, &kernel_.kernel(), context.structural_call, step_});
+                                      {core_, &kernel(), context.structural_call, bound_.step});
             const StagingScope staging(thread, {&commands_, OrderTag{first}});
             try {
                 Workers::isolate(body);
             } catch (const Error& error) {
-                rethrow_in(error, step_);
+                rethrow_in(error, bound_.step);
             }
         });
     }
@@ -160,48 +150,43 @@ public:
     [[nodiscard]] RowSet take_capture(std::size_t n) { return runner_.take_capture(n); }
     /// Hands what the closure has sent to the channels.
     void deliver(const PassContext& context);
-    /// After a failure: drops what it has sent, and passes on what it has staged.
+    /// After a failure: drops what the closure has sent, and passes on what it has staged.
     void abandon(ThreadCommands& caller) noexcept;
 
 private:
-    friend void read_keys(const Pass& sorted, Closure key);
-    friend std::vector<std::uint32_t> random_order(const Pass& sorted);
+    friend void read_keys(Pass& sorted, Closure key);
 
-    [[nodiscard]] bool query_draws() const;
-
-    void bind_filters();
-    void begin_part() const;
+    [[nodiscard]] bool is_sorted() const { return query_ != nullptr && query_->sorter != nullptr; }
+    void begin_part();
     const RowSet* run_filters(const PassContext& context, const RowSet* within);
+    void run_unsorted(const PassContext& context);
     void run_sorted();
 
     Core* core_;
     const QueryDescription* query_;
-    const StepScope* step_ = nullptr;
-    Threading threading_;
-    BoundKernel kernel_;
-    Access access_;
-    std::list<Pass> filters_;
+    std::optional<PlanCache::User> cache_;
+    std::unique_ptr<const PassPlan> own_plan_; ///< Null if the world keeps the plan.
+    /// While a filter or the sorter's key runs, this is that closure.
+    BoundClosure bound_;
     RowSet filtered_;
-    const RowSet* within_ = nullptr;
     MatchList matches_;
-    ChunkRunner runner_{kernel_, matches_, *core_->pool};
-    std::optional<AdaptivePartitioner::Estimate> estimate_;
+    ChunkRunner runner_{bound_, matches_, *core_->pool};
     PassCommands commands_;
 };
 
-/// A pass that is a call of its own, and so takes a claim. That is released before the base is
-/// destroyed: if that drops staged values, their destructors may call the world.
+/// A pass that is a call of its own, and so takes a claim. The claim is released before the base is
+/// destroyed: that may drop staged values, whose destructors may call the world.
 class ClaimedPass : public Pass {
 public:
     /// Throws Error if the thread may not start a pass.
     ClaimedPass(Core& core, Closure closure, Threading threading,
-                const QueryDescription& query = everything)
+                const QueryDescription* query = nullptr)
         : Pass(core, closure, threading, query), caller_(&check_caller(core, *closure.kernel)),
           claim_(core, *caller_, {&access()}) {
         start_draws();
     }
 
-    /// Delivers what it has sent, and posts what it has staged.
+    /// Delivers what the closure has sent, and posts what it has staged.
     void finish() {
         deliver({});
         commands().post_after(caller_->thread_commands());

@@ -45,59 +45,35 @@ auto with_matches(const QueryTerms& terms, Threading threading, const char* call
         return use(pass.matches());
     };
     if (terms.description.filters.empty()) {
-        Pass pass(core, {&no_closure, nullptr}, Threading::serial, terms.description);
+        Pass pass(core, {&no_closure, nullptr}, Threading::serial, &terms.description);
         const StructureReadLock read_lock(core, call);
         return match(pass);
     }
-    ClaimedPass pass(core, {&no_closure, nullptr}, threading, terms.description);
+    ClaimedPass pass(core, {&no_closure, nullptr}, threading, &terms.description);
     auto result = match(pass);
     pass.finish();
     return result;
 }
 
-/// The query that a call's arguments describe.
-class GivenQuery : NonCopyable {
-public:
-    /// Throws Error for a key of another world.
-    GivenQuery(const Core& core, const PassArguments& arguments, const Kernel& kernel)
-        : query_(arguments.query != nullptr ? arguments.query : &Pass::everything) {
-        if (arguments.with != nullptr) {
-            const auto taker = [&] { return "the pass over " + signature_of(kernel); };
-            query_ = &keys_.emplace();
-            keys_->with = core.own_mask(*arguments.with, taker);
-            keys_->without = core.own_mask(*arguments.without, taker);
-        }
-    }
-
-    [[nodiscard]] const QueryDescription& description() const { return *query_; }
-
-    /// Throws Error if it has a positive key, and that lacks what the closure requires.
-    void require_complete(const Core& core, const Pass& pass) const {
-        if (keys_ && pass.access().with != keys_->with) {
-            throw Error("weft: the closure " + signature_of(pass.kernel().kernel()) + " requires " +
-                        core.registry->names(pass.access().with - keys_->with) +
-                        ", which the positive key lacks; add it to the key, or take a pointer to "
-                        "make it optional");
-        }
-    }
-
-private:
-    const QueryDescription* query_;
-    std::optional<QueryDescription> keys_;
-};
-
 } // namespace
+
+QueryDescription describe_keys(const Core& core, const Key& with, const Key& without) {
+    return {{.with = Core::mask_of(with),
+             .without = Core::mask_of(without),
+             .is_complete = true,
+             .is_foreign = !core.owns(with) || !core.owns(without)},
+            {},
+            {}};
+}
 
 void run_pass(Core& core, const PassArguments& arguments, Closure closure,
               std::span<IdSet> captured) {
-    const GivenQuery query(core, arguments, *closure.kernel);
     std::optional<SetArgument> within;
     if (arguments.within != nullptr) {
         within.emplace(core, *arguments.within, "a pass");
     }
 
-    ClaimedPass pass(core, closure, arguments.threading, query.description());
-    query.require_complete(core, pass);
+    ClaimedPass pass(core, closure, arguments.threading, arguments.query);
     pass.match(pass.filter({}, within ? &within->rows(&core.workers) : nullptr));
     pass.run({});
     for (std::size_t n = 0; n < captured.size(); ++n) {
@@ -112,20 +88,16 @@ void run_once(Core& core, Closure closure) {
     pass.finish();
 }
 
-void run_claimed(Core& core, const PassArguments& arguments, Closure closure) {
-    const GivenQuery query(core, arguments, *closure.kernel);
-    Pass pass(core, closure, Threading::serial, query.description());
-    query.require_complete(core, pass);
+void run_claimed(Core& core, const QueryDescription* query, Closure closure) {
+    Pass pass(core, closure, Threading::serial, query);
     pass.match(nullptr);
     pass.start_chunks().run({0, pass.matches().size()});
 }
 
-void mark_written(const ViewBinding& binding, Entity entity) noexcept {
+void record_write(const ViewBinding& binding, Entity entity) noexcept {
     if (!binding.directory->may_write(*binding.ids, binding.write_check)) {
         const Storage& storage = binding.core->storage();
-        const Location at = *storage.entities.find(entity);
-        storage.mark_written(storage.tables[at.table], (*binding.core->registry)[*binding.ids],
-                             at.row, 1);
+        storage.write(*storage.entities.find(entity), (*binding.core->registry)[*binding.ids]);
     }
 }
 
@@ -143,7 +115,7 @@ std::byte* find_claimed(Core& core, Entity entity, const Request& request) {
             throw Error("weft: cannot write " + component.name + " of " + name_of(entity) +
                         ": it is a ghost; to read it, ask for it as const");
         }
-        storage.mark_written(storage.tables[at.table], component, at.row, 1);
+        return storage.write(at, component);
     }
     return value;
 }
@@ -179,7 +151,7 @@ std::size_t run_lookup(World& world, std::span<const Entity> handles, std::size_
                 prefetch(values[i]);
                 hits += values[i] != nullptr ? 1U : 0U;
             }
-            closure.kernel->dense(closure.object, {values.data(), first, batch.size()});
+            closure({values.data(), first, batch.size()});
         }
         found += hits;
     });
@@ -192,7 +164,7 @@ Key QueryTerms::key_for(ComponentTypes types) const {
 }
 
 void QueryTerms::add_key(ComponentMask QueryDescription::*side, const Key& key) {
-    description.*side = description.*side | core().own_mask(key, [] { return "a Query"; });
+    description.*side = description.*side | core().own_mask(key, "a Query");
 }
 
 void QueryTerms::confine_to(const IdSet& ids) {
@@ -206,13 +178,14 @@ std::size_t QueryTerms::count(Threading threading) const {
 }
 
 IdSet::Iterator QueryTerms::handles(Threading threading) const {
-    if (description.sorter == nullptr) {
-        return ids(threading).begin();
-    }
     const auto all = std::make_shared<std::vector<Entity>>();
-    auto handle_of = [](Entity entity) { return entity; };
-    CollectLoop loop(handle_of, *all);
-    run_pass(core(), arguments(threading), loop.closure());
+    if (description.sorter == nullptr) {
+        *all = with_matches(*this, threading, "Query::begin", std::mem_fn(&MatchList::handles));
+    } else {
+        auto handle_of = [](Entity entity) { return entity; };
+        CollectLoop loop(handle_of, *all);
+        run_pass(core(), arguments(threading), loop.closure());
+    }
     return {all, *all};
 }
 

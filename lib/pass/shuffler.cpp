@@ -10,7 +10,7 @@ namespace {
 class Shuffler : public Sorter {
 public:
     [[nodiscard]] std::span<const Parameter> parameters() const override { return {}; }
-    [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
+    [[nodiscard]] std::vector<std::uint32_t> order(Pass& pass) const override {
         return random_order(pass);
     }
     [[nodiscard]] bool is_shuffle() const override { return true; }
@@ -21,9 +21,9 @@ public:
 class SeededShuffler final : public Shuffler {
 public:
     SeededShuffler(Core& core, std::uint64_t seed)
-        : cursors_(&core.cursors), cursor_(core.cursors.add(start_for(seed))), seed_(seed) {}
+        : cursors_(&core.cursors), cursor_(core.cursors.add(ShuffleCursor{seed})), seed_(seed) {}
 
-    [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
+    [[nodiscard]] std::vector<std::uint32_t> order(Pass& pass) const override {
         std::vector<std::uint32_t> places = storage_order(pass);
         Rng(seed_, next_use(), 0).shuffle(places);
         return places;
@@ -32,19 +32,13 @@ public:
     [[nodiscard]] bool draws() const override { return false; }
 
 private:
-    static Cursor start_for(std::uint64_t seed) {
-        Cursor start;
-        start.shuffle_seed = seed;
-        return start;
-    }
-
     [[nodiscard]] std::uint64_t next_use() const {
         const auto lock = cursors_->lock();
         return cursor_->uses++;
     }
 
     const CursorRegistry* cursors_; ///< Only a pass over that world uses it.
-    std::shared_ptr<Cursor> cursor_;
+    std::shared_ptr<ShuffleCursor> cursor_;
     std::uint64_t seed_;
 };
 

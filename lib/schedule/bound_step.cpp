@@ -52,9 +52,12 @@ namespace {
 
 void refuse_race(const StepRecord& step) {
     const OwnedClosure& update = step.parts.update;
-    if (update.race != nullptr) {
+    constexpr std::array reasons{"", "it is mutable, or a member function that is not const",
+                                 "it writes a resource", "it writes through a View",
+                                 "it reads through a View what it writes"};
+    if (update.race != Race::none) {
         throw Error("weft: workers would race on " + step.title() + " " +
-                    signature_of(*update.serial) + ": " + update.race +
+                    signature_of(*update.serial) + ": " + reasons[index(update.race)] +
                     "; add .serial() or .on_main_thread()");
     }
 }
@@ -103,7 +106,7 @@ Access access_of(Core& core, const StepRecord& step) {
     for_each_signature(step, [&](std::span<const Parameter> parameters) {
         declare(parameters, core.scope(), access);
     });
-    declare(step.query, core.scope(), access);
+    declare(&step.query, core.scope(), access);
     for (const Reading& reading : step.readings) {
         access.widen().resources.writes.add(reading.channel->resource().id);
     }
@@ -144,16 +147,15 @@ void BoundStep::start_cursor(Core& core, const ScheduleClock& clock) const {
     }
     // A restore does not put a summary back unless that is stored, so it must then be made anew.
     bool is_stored = !record.parts.is_summary;
-    for (const Parameter& result : is_stored || !record.parts.post_update
-                                       ? std::span<const Parameter>()
-                                       : record.parts.post_update.serial->parameters) {
-        is_stored |= result.role == Role::resource &&
-                     (*core.resources.types())[core.resources.id_of(*result.type)].is_stored();
+    if (record.parts.post_update) {
+        for (const Parameter& result : record.parts.post_update.serial->parameters) {
+            is_stored |= result.role == Role::resource &&
+                         (*core.resources.types())[core.resources.id_of(*result.type)].is_stored();
+        }
     }
-    Cursor start;
-    start.is_local = record.is_local || clock.local || !is_stored;
-    if (record.cursor == nullptr || (start.is_local && !record.cursor->is_local)) {
-        record.cursor = core.cursors.add(start);
+    const bool is_local = record.is_local || clock.local || !is_stored;
+    if (record.cursor == nullptr || (is_local && !record.cursor->is_local)) {
+        record.cursor = core.cursors.add(SystemCursor{is_local});
         record.entry_log = nullptr;
     }
 }
@@ -179,7 +181,7 @@ void BoundStep::follow_entries(Core& core) const {
 /// Null if there is no such closure.
 Pass* BoundStep::bind(Core& core, const OwnedClosure& owned) {
     return owned ? &passes_.emplace_back(core, owned.closure(Threading::serial), Threading::serial,
-                                         access_)
+                                         nullptr, &access_)
                  : nullptr;
 }
 
@@ -197,7 +199,7 @@ void BoundStep::bind_system(Core& core) {
     on_remove_ = bind(core, record.parts.on_remove);
     on_add_ = bind(core, record.parts.on_add);
     update_ = &passes_.emplace_back(core, record.parts.update.closure(threading), threading,
-                                    access_, record.query);
+                                    &record.query, &access_);
     post_update_ = bind(core, record.parts.post_update);
     for (std::size_t n = 0; n < record.parts.update.serial->captures; ++n) {
         captures_.emplace_back(core);
@@ -207,8 +209,7 @@ void BoundStep::bind_system(Core& core) {
 bool BoundStep::can_fuse() const {
     return update_ != nullptr && update_->is_parallel() && record_->input.empty() &&
            record_->watched.empty() && record_->query.filters.empty() &&
-           passes_.size() == 1 + conditions_.size() &&
-           update_->kernel().kernel().prepare == nullptr;
+           passes_.size() == 1 + conditions_.size() && update_->kernel().prepare == nullptr;
 }
 
 bool BoundStep::is_told_to_follow(const BoundStep& earlier) const {
@@ -409,8 +410,8 @@ void BoundStep::run_system(const FrameContext& frame) {
     if (is_watching) {
         changed = changed_rows(frame, within);
         if (record_->parts.is_summary) {
-            count = count_matches(frame, within);
-            has_work = count != record_->cursor->last_count || count_matches(frame, &changed) > 0;
+            count = count_matches(within);
+            has_work = count != record_->cursor->last_count || count_matches(&changed) > 0;
         } else {
             within = &changed;
         }
@@ -427,7 +428,7 @@ void BoundStep::run_system(const FrameContext& frame) {
     }
     if (is_watching) {
         // Only now, so that it does not see its own writes, and misses nothing if it throws.
-        record_->cursor->last_look = frame.core->storage().advance_clock();
+        record_->cursor->last_look = frame.core->storage().writes.advance_clock();
         record_->cursor->entered.clear();
         record_->cursor->last_count = count;
     }
@@ -435,10 +436,11 @@ void BoundStep::run_system(const FrameContext& frame) {
 
 RowSet BoundStep::changed_rows(const FrameContext& frame, const RowSet* within) const {
     const Storage& storage = frame.core->storage();
-    const Cursor& cursor = *record_->cursor;
+    const SystemCursor& cursor = *record_->cursor;
     std::optional<RowSet> changed;
     record_->watched.for_each([&](ComponentId id) {
-        RowSet rows = storage.changed_rows(id, cursor.last_look, access_.without);
+        RowSet rows =
+            storage.writes.changed_rows(id, cursor.last_look, access_.without, *frame.core->pool);
         changed = !changed                    ? std::move(rows)
                   : record_->parts.is_summary ? *changed | rows
                                               : *changed & rows;
@@ -449,18 +451,18 @@ RowSet BoundStep::changed_rows(const FrameContext& frame, const RowSet* within) 
     return within != nullptr ? *changed & *within : std::move(*changed);
 }
 
-std::size_t BoundStep::count_matches(const FrameContext& frame, const RowSet* within) const {
+std::size_t BoundStep::count_matches(const RowSet* within) const {
     MatchList list;
-    list.assign(frame.core->storage().tables, access_, within);
+    list.assign(update_->plan(), within);
     return list.size();
 }
 
 /// Compares the entities that match with those that did last time.
 void BoundStep::follow_members(const FrameContext& frame, const RowSet* within) {
     const Storage& storage = frame.core->storage();
-    std::vector<Entity>& members = record_->cursor->entities;
+    std::vector<Entity>& members = record_->cursor->members;
     MatchList list;
-    list.assign(storage.tables, access_, within);
+    list.assign(update_->plan(), within);
     const RowSet matches = list.rows(*frame.core->pool);
 
     if (std::vector<Entity>& departed = record_->cursor->departed; on_remove_ == nullptr) {
@@ -516,7 +518,7 @@ void BoundStep::remove_last(const FrameContext& frame, std::vector<Entity>& memb
         for (; count > 0; --count) {
             const Entity member = members.back();
             members.pop_back();
-            on_remove_->kernel().call_alone(member);
+            KernelCall(on_remove_->bound()).run_alone(member);
         }
     });
     collect(frame, *on_remove_);

@@ -151,7 +151,8 @@ public:
 
     /// Passes on what it has staged.
     void post_after(ThreadCommands& frames) noexcept { commands_.post_after(frames); }
-    /// After a failure: the same for its unfinished parts too, and drops what those have sent.
+    /// After a failure: passes on what its unfinished parts have staged too, and drops what they
+    /// sent.
     void abandon(ThreadCommands& frames) noexcept;
 
 private:
@@ -172,7 +173,7 @@ private:
 
     /// The rows among `within` that a `changed` system has yet to see.
     [[nodiscard]] RowSet changed_rows(const FrameContext& frame, const RowSet* within) const;
-    [[nodiscard]] std::size_t count_matches(const FrameContext& frame, const RowSet* within) const;
+    [[nodiscard]] std::size_t count_matches(const RowSet* within) const;
     Pass* bind(Core& core, const OwnedClosure& owned);
 
     void run_system(const FrameContext& frame);

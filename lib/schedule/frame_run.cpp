@@ -569,7 +569,7 @@ private:
     [[nodiscard]] bool should_commit() const {
         // With nothing staged, a commit would only look for provisional handles.
         return !held_->empty() ||
-               (!is_guest() && (!core_->queue->empty() || core_->references.may_change(*core_)));
+               (!is_guest() && (!core_->queue->empty() || core_->references.may_change()));
     }
 
     void post(const Phase& phase) const noexcept {

@@ -10,17 +10,15 @@ class FusedGroup::MemberContext : NonCopyable {
 public:
     MemberContext(const FrameContext& frame, Member member, OrderTag tag)
         : pass_(member.pass), runner_(member.runner),
-          callback_{frame.core, &pass_->kernel().kernel(), nullptr, pass_->step()},
-          thread_commands_({&pass_->commands(), tag}) {
-        pass_->kernel().start_columns(columns_);
-    }
+          callback_{frame.core, &pass_->kernel(), nullptr, pass_->bound().step},
+          thread_commands_({&pass_->commands(), tag}), call_(pass_->bound()) {}
     ~MemberContext() { thread_commands_.close_all(); }
 
     /// Returns whether the system visits that table.
     bool enter(const Table& table) {
         chunks_ = pass_->matches().chunks_of(table);
         if (!chunks_.empty() && chunks_[0].members == nullptr) {
-            pass_->kernel().find_columns(table, columns_);
+            call_.enter(table);
         }
         return !chunks_.empty();
     }
@@ -34,7 +32,7 @@ public:
         const ScopedValue staging(thread.diverted_commands, &thread_commands_);
         try {
             if (chunks_[0].members == nullptr) {
-                runner_->run({chunks_.data(), first, count}, columns_.data());
+                runner_->run({chunks_.data(), first, count}, call_);
             } else {
                 run_members(first, count);
             }
@@ -68,7 +66,7 @@ private:
         const std::size_t skip = members.rank(first % block_rows);
         const std::size_t end = members.rank(first % block_rows + count);
         if (skip < end) {
-            runner_->run_members({chunks_.data(), skip, end - skip}, columns_);
+            runner_->run_members({chunks_.data(), skip, end - skip}, call_);
         }
         chunks_ = chunks_.subspan(end == members.count ? 1 : 0);
     }
@@ -78,7 +76,7 @@ private:
     CallbackContext callback_;
     ThreadCommands thread_commands_;
     std::span<const MatchList::Chunk> chunks_; ///< Those of the table that are still to come.
-    BoundKernel::Columns columns_;
+    KernelCall call_;
 };
 
 bool FusedGroup::try_fuse(BoundStep& next) {
@@ -142,7 +140,7 @@ bool FusedGroup::run(const FrameContext& frame) {
 bool FusedGroup::can_stream() const {
     // A bitmap costs too much for a short turn, and no turn may cut a step.
     const auto has_bitmaps = [](Member member) {
-        return member.pass->kernel().kernel().captures > 0 || member.pass->matches().is_of_blocks();
+        return member.pass->kernel().captures > 0 || member.pass->matches().is_of_blocks();
     };
     return matches_.size() >= 16 * block_rows && members_.size() > 1 &&
            step_ <= tuning::streaming_turn && std::ranges::none_of(members_, has_bitmaps);

@@ -21,7 +21,7 @@ struct ScheduleRecord {
     /// A step's place among the world's changes, from a file.
     struct Place {
         StepId step;
-        std::shared_ptr<Cursor> cursor;
+        std::shared_ptr<SystemCursor> cursor;
         std::shared_ptr<const EntryLog> entry_log;
     };
 
@@ -376,14 +376,12 @@ private:
 
 void ScheduleState::start_recording(const std::shared_ptr<ScheduleState>& schedule) {
     schedule->recorder_ = std::make_shared<Recorder>(schedule);
-    Cursor start;
-    start.recorded = schedule->recorder_;
-    schedule->cursor_ = schedule->core().cursors.add(start);
+    schedule->link_ = schedule->core().cursors.add(RecordedLink{schedule->recorder_});
 }
 
 std::shared_ptr<ScheduleState> ScheduleState::find(Core& core, const std::string& key) {
-    for (const auto& [number, cursor] : core.cursors.living()) {
-        const auto recorder = std::dynamic_pointer_cast<Recorder>(cursor->recorded.lock());
+    for (const auto& [number, link] : core.cursors.living<RecordedLink>()) {
+        const auto recorder = std::dynamic_pointer_cast<Recorder>(link->object.lock());
         if (auto schedule = recorder != nullptr ? recorder->share_if(key) : nullptr) {
             return schedule;
         }

@@ -22,9 +22,9 @@ void run_detach(const WorldLink& world, const ScheduleState::Steps& removed) {
                 ClaimedPass pass(*world.find(), step.parts.on_remove.closure(Threading::serial),
                                  Threading::serial);
                 pass.run_part({}, 0, [&] {
-                    for (const auto* list : {&step.cursor->departed, &step.cursor->entities}) {
+                    for (const auto* list : {&step.cursor->departed, &step.cursor->members}) {
                         for (const Entity member : *list) {
-                            pass.kernel().call_alone(member);
+                            KernelCall(pass.bound()).run_alone(member);
                         }
                     }
                 });

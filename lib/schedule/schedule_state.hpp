@@ -91,7 +91,7 @@ private:
     WorldLink world_;
     ScheduleClock clock_;
     std::shared_ptr<Recorder> recorder_; ///< Null for a local schedule.
-    std::shared_ptr<Cursor> cursor_;     ///< By which the world finds the recorder.
+    std::shared_ptr<RecordedLink> link_; ///< By which the world finds the recorder.
     std::mutex mutex_;
     Steps steps_; ///< In serial order, so each group is followed by its steps.
     std::unordered_map<StepId, StepRecord*> by_id_;

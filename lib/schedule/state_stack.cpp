@@ -28,10 +28,8 @@ public:
 
     /// Under the mutex, or before any other thread knows the stack.
     void join_snapshots_of(Core& core) {
-        if (std::ranges::count(cursors_, core.id, &decltype(cursors_)::value_type::first) == 0) {
-            Cursor start;
-            start.recorded = weak_from_this();
-            cursors_.emplace_back(core.id, core.cursors.add(start));
+        if (std::ranges::count(links_, core.id, &decltype(links_)::value_type::first) == 0) {
+            links_.emplace_back(core.id, core.cursors.add(RecordedLink{weak_from_this()}));
         }
     }
 
@@ -413,7 +411,7 @@ private:
     const Threads threads_;
 
     // If a world records it.
-    std::vector<std::pair<WorldId, std::shared_ptr<Cursor>>> cursors_;
+    std::vector<std::pair<WorldId, std::shared_ptr<RecordedLink>>> links_;
     std::map<State, std::shared_ptr<char>> kept_; ///< With the tokens of the records.
     std::list<Change> undone_;                    ///< By a restore.
     const Change* in_flight_ = nullptr; ///< No longer in `changes_`, and not yet in `stack_`.

@@ -144,7 +144,7 @@ struct StepRecord {
     // What frames remember.
     bool is_on = true; ///< In the running frame.
     bool is_initialised = false;
-    std::shared_ptr<Cursor> cursor; ///< Null until it needs one.
+    std::shared_ptr<SystemCursor> cursor; ///< Null until it needs one.
     std::shared_ptr<const EntryLog> entry_log;
     std::atomic<std::uint64_t> timed_runs = 0;
     std::atomic<std::int64_t> timed_ns = 0;

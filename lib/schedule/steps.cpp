@@ -36,7 +36,7 @@ using Lock = ScheduleState::Lock;
 namespace {
 
 const ComponentMask& mask_of(const Lock& lock, const Key& key) {
-    return lock.core().own_mask(key, [&] { return lock.step()->title(); });
+    return lock.core().own_mask(key, lock.step()->title());
 }
 
 /// A step that is refused is destroyed by the caller, so that this happens outside the mutex.

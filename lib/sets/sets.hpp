@@ -1,5 +1,7 @@
 #pragma once
 
+// This room owns the state of every IdSet, and the SetRegistry that lists those of one world.
+//
 // An IdSet is a bitmap of rows, which passes capture and algebra combines. That holds only until
 // rows move. So just before a transaction moves some of a set's rows, the set *displaces* those
 // members: it clears their bits, and lists their handles. When it is next used, it *resolves* the

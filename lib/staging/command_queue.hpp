@@ -1,5 +1,8 @@
 #pragma once
 
+// This room owns all that waits for a commit. A thread's CommandWriter fills CommandBuffers, and a
+// world's CommandQueue collects them. No call here waits for another thread.
+//
 // Staged buffers are posted to a lock-free stack. The order of posting is the order of commit.
 // TBB has nothing for this: its concurrent containers, and a thread's first use of its thread-local
 // storage, spin on other threads; and its thread index is 0 on every plain thread.

@@ -65,7 +65,7 @@ public:
     /// after all that it has staged so far, and before all that it stages from now on.
     void post_after(ThreadCommands& caller) noexcept;
 
-    /// For a thread's own ThreadCommands: the same for what is bound for one queue. The rest stays.
+    /// For a thread's own ThreadCommands: posts only what is bound for one queue. The rest stays.
     void post_only(const CommandQueue& queue, ThreadCommands& caller) noexcept;
 
     /// Passes everything on, after all that `other` holds under that tag.
@@ -127,7 +127,7 @@ public:
         return latest_.takes(shape) && is_current(queue);
     }
 
-    /// That sink or an earlier one that can, or null.
+    /// A sink that can take a row of this shape without `prepare`, or null.
     [[nodiscard]] const RowSink* ready_sink(const CommandQueue& queue, const Shape& shape) const {
         if (!is_current(queue)) {
             return nullptr;
@@ -141,8 +141,8 @@ public:
     [[nodiscard]] const RowSink& sink() const { return latest_.sink; }
 
     /// For a shape whose rows all start with the same bytes: how many rows, from the sink's next
-    /// one on, the caller must now fill with those. Mostly none, since it is ahead, and the further
-    /// the longer the writer has kept to this shape.
+    /// one on, the caller must now fill with those. Usually 0, because rows are filled in advance.
+    /// The batch doubles, up to 64, while the same prefab repeats.
     [[nodiscard]] std::uint32_t rows_to_prefill() {
         const std::uint32_t row = latest_.sink.rows_written();
         if (row < prefilled_end_) {
@@ -244,8 +244,8 @@ private:
     std::uint32_t prefilled_end_ = 0; ///< These two start again at each `prepare`.
     std::uint32_t prefill_length_ = 0;
     Epoch epoch_;
-    Ticket sink_ticket_ =
-        Ticket::none; ///< That of the open sinks, unless they go to a PassCommands.
+    /// The ticket of the open sinks, unless they go to a PassCommands.
+    Ticket sink_ticket_ = Ticket::none;
     std::shared_ptr<CommandQueue> queue_;
     Destination destination_;
     std::pmr::unordered_map<const Shape*, ShapeBinding> bindings_;
@@ -279,12 +279,12 @@ public:
                (others_ != nullptr && others_->writers.contains(&queue));
     }
 
-    /// Null unless one can take a row of this shape at once.
+    /// A sink that can take a row of this shape at once, or null.
     [[nodiscard]] const RowSink* ready_sink(const CommandQueue& queue, const Shape& shape) const {
         return latest_ != nullptr ? latest_->ready_sink(queue, shape) : nullptr;
     }
 
-    /// One with room for a row. No code of the user's may run before that is published.
+    /// A sink with room for a row. No code of the user's may run before that row is published.
     const RowSink& open_sink(const std::shared_ptr<CommandQueue>& queue, const Shape& shape);
 
     /// Stages a row whose constructors may throw, or stage rows of their own.

@@ -1,7 +1,6 @@
 #include "staging/prefab.hpp"
 #include "world/guards.hpp"
 
-#include <weft/detail/channel_items.hpp>
 #include <weft/detail/compiler.hpp>
 #include <weft/detail/event_buffer.hpp>
 #include <weft/prefab.hpp>

@@ -41,6 +41,8 @@ public:
     [[nodiscard]] std::byte* payload(std::size_t place) const {
         return payloads_.data() + place * payload_size_;
     }
+    /// How many lists `lists()` has, some of which are empty.
+    [[nodiscard]] std::size_t list_count() const { return lists_.size(); }
     [[nodiscard]] std::size_t bytes() const {
         return capacity_bytes(page_of_) + capacity_bytes(lists_) + capacity_bytes(others_) +
                capacity_bytes(payloads_) + capacity_bytes(indexes_) + capacity_bytes(too_short_);

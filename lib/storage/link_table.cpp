@@ -58,6 +58,7 @@ LinkTable& LinkTable::operator=(LinkTable&& other) noexcept {
     drop_values();
     graph_ = std::exchange(other.graph_, LinkGraph(*type_));
     pool_ = std::move(other.pool_);
+    ++version_;
     is_unsettled = true;
     update_directory();
     other.update_directory();
@@ -136,6 +137,7 @@ LinkValueId LinkTable::share_value(std::byte* from) noexcept {
 /// For a link that goes, with the payload of either end.
 void LinkTable::release_link(std::byte* payload) noexcept {
     --graph_.size;
+    ++version_;
     if (graph_.shares_values) {
         const LinkValueId id = *typed<LinkValueId>(payload);
         type_->drop(shared_value(id));
@@ -229,6 +231,7 @@ void LinkTable::link(LinkPair link, std::byte* from) noexcept {
         }
     }
     ++graph_.size;
+    ++version_;
     const LinkValueId id = graph_.shares_values ? share_value(from) : LinkValueId::none;
     const std::byte* const payload = graph_.shares_values ? bytes_of(id) : from;
     graph_.from.append(link.source, link.target, payload);
@@ -240,6 +243,7 @@ void LinkTable::link(LinkPair link, std::byte* from) noexcept {
 void LinkTable::link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename,
                           std::span<LinkValueId> new_ids) noexcept {
     graph_.size += other.size();
+    version_ += other.size();
     if (graph_.shares_values) {
         other.for_each_object(
             [&](std::byte* value) { new_ids[index(other.id_of(value))] = share_value(value); });

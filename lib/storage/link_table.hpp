@@ -77,9 +77,24 @@ public:
     [[nodiscard]] bool has(LinkPair link) const {
         return directory_.from.find(link.source, link.target) != LinkLists::no_end;
     }
-    /// Whether removing this entity removes others.
-    [[nodiscard]] bool cascades_from(Slot target) const {
-        return options().remove_with_target && directory_.to.ends_of(target).count > 0;
+    /// It changes whenever a link is added or removed.
+    [[nodiscard]] std::uint64_t version() const { return version_; }
+
+    // For a table that is in a world, and entities that are alive.
+
+    /// The far end of the source's oldest link, or null.
+    [[nodiscard]] Entity target_of(Entity source) const {
+        const LinkEnds ends = directory_.from.ends_of(slot_of(source));
+        return ends.count > 0 ? handle_of(directory_.from.others[ends.begin]) : Entity{};
+    }
+    /// Calls `visit(Entity)` for the sources of the links to the target, oldest first.
+    template <class Visit>
+    void for_each_source(Entity target, Visit visit) const {
+        directory_.to.for_each(directory_.to.ends_of(slot_of(target)),
+                               [&](Slot source, std::size_t) { visit(handle_of(source)); });
+    }
+    [[nodiscard]] Entity handle_of(Slot slot) const {
+        return handle_in(directory_.entities->entries.data(), slot);
     }
 
     // Values. Passes write them, so these are const.
@@ -177,6 +192,7 @@ private:
     LinkGraph graph_;
     Allocation pool_;
     std::size_t reserved_links_ = 0; ///< Since the last `make_room`.
+    std::uint64_t version_ = 0;
     LinkDirectory directory_;
 };
 

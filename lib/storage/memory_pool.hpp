@@ -78,7 +78,7 @@ private:
 /// Unlike the standard's polymorphic allocator, it goes along when its container is assigned, so
 /// that a move never allocates. It leaves trivial elements unwritten, as a Buffer does.
 template <class T>
-class PoolAllocator {
+class PoolAllocator : public LeavesUnwritten {
 public:
     using value_type = T;
     using propagate_on_container_copy_assignment = std::true_type;
@@ -103,11 +103,9 @@ public:
     }
     // NOLINTEND(bugprone-sizeof-expression)
 
-    void construct(T* /*place*/) noexcept
-        requires std::is_trivially_copyable_v<T>
-    {}
-
-    friend bool operator==(const PoolAllocator&, const PoolAllocator&) = default;
+    friend bool operator==(const PoolAllocator& a, const PoolAllocator& b) {
+        return a.pool_ == b.pool_;
+    }
 
 private:
     MemoryPool* pool_ = nullptr;

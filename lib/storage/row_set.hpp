@@ -55,6 +55,13 @@ struct RowBlock {
     /// The rows of the block at `start` that are below `end`, which is not before it.
     static RowBlock up_to(Location start, Row end);
 
+    /// `count` consecutive rows, which lie in one block.
+    static RowBlock run_of(Location first, std::size_t count) {
+        RowBlock rows = up_to(start_for(first), first.row + count);
+        rows.combine(up_to(start_for(first), first.row), BitAndNot{});
+        return rows;
+    }
+
     /// How many members come before this many of its rows.
     [[nodiscard]] std::size_t rank(std::size_t rows) const;
 

@@ -158,25 +158,8 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
 }
 
 Storage::Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
-    : tables(registry, memory, directory), entities(directory), entity_ticks(registry),
-      pool_(&pool), latest_writes_(registry.size()), is_unwatched_(registry.size()),
-      marks_(registry.size()) {
-    directory.is_unwatched = is_unwatched_.data();
-    for (const Component& component : registry.all()) {
-        is_unwatched_[index(component.id)] = !component.records_writes;
-    }
-    relations.reserve(registry.relations().size());
-    for (const Component& type : registry.relations().all()) {
-        relations.emplace_back(type).set_entities(directory);
-    }
-}
-
-void Storage::unlink_all(Entity entity) noexcept {
-    forest.forget(entity);
-    for (LinkTable& table : relations) {
-        table.unlink_all(slot_of(entity));
-    }
-}
+    : tables(registry, memory, directory), entities(directory), links(registry, directory),
+      writes(tables, entities, directory), pool_(&pool) {}
 
 void Storage::throw_not_found(Entity entity, const Component& component) const {
     throw Error("weft: cannot get " + component.name + " of " + name_of(entity) +
@@ -238,78 +221,9 @@ void Storage::move_trivial(Table& to, const Table& from, std::span<const RowMove
     }
 }
 
-void Storage::mark_written(const Table& table, const Component& component, Row first,
-                           std::size_t count, Tick tick) const noexcept {
-    note_write(component.id, tick);
-    mark_entities(table, component, first, count, tick);
-    if (!component.is_toggled) {
-        return table.change_ticks().touch(component.id, first, count, tick);
-    }
-    for (std::size_t row = index(first); row < index(first) + count;
-         row = round_up(row + 1, block_rows)) {
-        if (const Page* const page = table.toggled().page(component.id, Row{} + row)) {
-            page->touch(tick);
-        }
-    }
-}
-
-void Storage::mark_written(const Table& table, const Component& component,
-                           const RowBlock& rows) const noexcept {
-    if (component.is_tracked) {
-        rows.for_each_run(
-            [&](Row first, std::size_t count) { mark_written(table, component, first, count); });
-    } else {
-        mark_written(table, component, rows.first.row, 1);
-    }
-}
-
-RowSet Storage::keep_written(const RowSet& rows, ComponentId id, Tick since) const {
-    const std::span<const Tick> ticks = entity_ticks.of(id);
-    RowSetBuilder written(*pool_);
-    for (const RowBlock& block : rows.blocks()) {
-        const Table& table = tables[block.first.table];
-        block.for_each([&](Row row) {
-            if (ticks[index(slot_of(table.entity(row)))] > since) {
-                written.add({table.id(), row});
-            }
-        });
-    }
-    return std::move(written).finish();
-}
-
-RowSet Storage::changed_rows(ComponentId id, Tick since, const ComponentMask& without) const {
-    if (latest_write(id) <= since) {
-        return {};
-    }
-    RowSetBuilder rows(*pool_);
-    tables.for_each_page(id, [&](const Table& table, const Page& page) {
-        if (!table.mask().intersects(without) && page.change_tick() > since) {
-            rows.add({&page.members(), 1});
-        }
-    });
-    for (const Table* table : tables.having(id)) {
-        for (Row row{}; row < table->end() && !table->mask().intersects(without);
-             row = row + block_rows) {
-            if (table->change_ticks().latest(id, row) > since) {
-                rows.add_range({table->id(), row}, table->rows_in_block(row));
-            }
-        }
-    }
-    return keep_written(std::move(rows).finish(), id, since);
-}
-
-void Storage::set_clock(Tick tick) noexcept {
-    clock_ = index(tick);
-    std::fill(latest_writes_.begin(), latest_writes_.end(), tick);
-    for (const Component& component : tables.registry().all()) {
-        is_unwatched_[index(component.id)] = !component.is_tracked;
-    }
-}
-
 void Storage::validate() const {
-    forest.validate(entities);
     entities.validate();
-    for (const LinkTable& table : relations) {
+    for (const LinkTable& table : links.all()) {
         table.validate(entities);
     }
     std::size_t rows = 0;

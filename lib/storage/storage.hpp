@@ -1,15 +1,14 @@
 #pragma once
 
-// The committed entities, and the moves of rows that lib/change makes with them.
+// This room owns a world's committed data: tables of rows, the entity index, links and resources.
+// It starts no thread, and knows nothing of sets or hooks; lib/change keeps those in step.
 
-#include "storage/entity_ticks.hpp"
-#include "storage/forest.hpp"
-#include "storage/link_table.hpp"
+#include "storage/link_tables.hpp"
 #include "storage/row_set.hpp"
 #include "storage/table.hpp"
+#include "storage/write_log.hpp"
 
 #include <array>
-#include <atomic>
 #include <span>
 #include <vector>
 
@@ -85,91 +84,68 @@ struct Storage {
     /// The slots up to the last that has a living entity.
     [[nodiscard]] std::size_t slots_in_use() const;
 
-    /// Calls `visit(Entity)` for those that have a component, apart from ghosts.
+    /// Calls `visit(Entity)` for the entities that have a component, apart from ghosts.
     template <class Visit>
     void for_each_holder(ComponentId id, Visit visit) const {
-        for (const Table* table : tables.having(id)) {
-            if (!table->is_read_only()) {
-                std::ranges::for_each(std::span(table->entities(), table->size()), visit);
-            }
-        }
-        tables.for_each_page(id, [&](const Table& table, const Page& page) {
+        tables.for_each_table_with(id, [&](const Table& table) {
             if (!table.is_read_only()) {
-                page.members().for_each([&](Row row) { visit(table.entity(row)); });
+                table.for_each_run(id, [&](Row first, std::size_t count) {
+                    std::ranges::for_each(std::span(&table.entity(first), count), visit);
+                });
             }
         });
     }
-
-    /// Whether any removal can take other entities along, as the links are now.
-    [[nodiscard]] bool can_cascade() const {
-        return std::ranges::any_of(relations, [](const LinkTable& table) {
-            return table.options().remove_with_target && table.size() > 0;
-        });
-    }
-
-    // Change ticks. Passes record their writes, so these are const.
-
-    /// The tick that a write is recorded with.
-    [[nodiscard]] Tick now() const { return Tick{clock_.load()}; }
-    /// Returns the tick that has just ended.
-    Tick advance_clock() const { return Tick{clock_++}; }
-
-    /// Records a write to some values. Several threads may call it at once.
-    void mark_written(const Table& table, const Component& component, Row first,
-                      std::size_t count) const noexcept {
-        if (needs_mark(component)) {
-            mark_written(table, component, first, count, now());
-        }
-    }
-    /// Records a write to some members of a page.
-    void mark_written(const Page& page, Row first, std::size_t count) const noexcept {
-        if (const Component& component = page.component(); needs_mark(component)) {
-            page.touch(now());
-            note_write(component.id, now());
-            mark_entities(tables[page.members().first.table], component, first, count, now());
-        }
-    }
-    /// Records a write to some rows of one block.
-    void mark_written(const Table& table, const Component& component,
-                      const RowBlock& rows) const noexcept;
-    /// Records a write to whole rows, without their toggled components.
-    void mark_written(const Table& table, Row first, std::size_t count) const noexcept {
-        for (const ComponentId id : table.change_ticks().ids()) {
-            mark_written(table, tables.registry()[id], first, count);
-        }
-    }
-    /// The same at a tick that is no earlier than any that those rows have.
-    void mark_written(const Table& table, const Component& component, Row first, std::size_t count,
-                      Tick tick) const noexcept;
-
-    /// For a component that holds handles, and is not tracked: whether all its values count as
-    /// written, whatever their ticks say.
-    [[nodiscard]] bool is_all_written(ComponentId id) const { return is_unwatched_[index(id)]; }
-    /// For the commit that is about to look through it: from now on, its writes are recorded again.
-    void watch(ComponentId id) const noexcept {
-        is_unwatched_[index(id)] = false;
-        marks_[index(id)] = 0;
-    }
-    /// For the same commit, if it has left a block marked.
-    void note_mark(ComponentId id) const noexcept { marks_[index(id)] = 1; }
 
     /// Whether `move_rest` has anything to do.
     [[nodiscard]] bool has_rest(const Table& from) const {
-        return !from.is_trivial() ||
-               std::ranges::any_of(from.change_ticks().ids(), [&](ComponentId id) {
-                   return tables.registry()[id].is_tracked ||
-                          (marks_[index(id)] > 0 && !is_all_written(id));
-               });
+        return !from.is_trivial() || writes.has_live_ticks(from);
     }
 
-    /// No earlier than any change tick of the component.
-    [[nodiscard]] Tick latest_write(ComponentId id) const { return latest_writes_[index(id)]; }
+    // The ways to a value that is about to be written. Each records the write.
 
-    /// For a thread that may read the component everywhere: the rows that have changed since.
-    [[nodiscard]] RowSet changed_rows(ComponentId id, Tick since,
-                                      const ComponentMask& without) const;
+    /// The row must have a place for the component.
+    std::byte* write(Location at, const Component& component) const noexcept {
+        const Table& table = tables[at.table];
+        writes.record(table, component, at.row, 1);
+        return table.place(component, at.row);
+    }
+    /// Calls `visit(std::byte*)` with the value of each of these rows, which all have one.
+    template <class Visit>
+    void write_each(const RowBlock& rows, const Component& component, Visit visit) const {
+        const Table& table = tables[rows.first.table];
+        writes.record(table, component, rows);
+        if (!component.is_tag()) {
+            table.for_each_value(component, rows, visit);
+        }
+    }
+    /// For a caller that overwrites all of a table's own columns.
+    void write_all(const Table& table) const noexcept { writes.record(table, Row{}, table.size()); }
 
     // Changes. Only lib/change has a world's Storage without const.
+
+    /// Lengthens a table by rows that have been given their handles. Their values count as written.
+    void append_rows(Table& table, std::size_t count) noexcept {
+        writes.record(table, table.end(), count);
+        table.set_size(table.size() + count);
+    }
+    /// Consecutive rows of one block get a toggled component, for which they have a page. Their
+    /// values count as written.
+    void admit(Page& page, Row first, std::size_t count) noexcept {
+        if (count == 1) {
+            page.insert(first);
+        } else {
+            page.insert(RowBlock::run_of({page.members().first.table, first}, count));
+        }
+        if (page.component().records_writes) {
+            writes.record(tables[page.members().first.table], page.component(), first, count);
+        }
+    }
+    /// One row gets a component. Unless that is toggled, the row has it already by its table.
+    void admit(Table& table, const Component& component, Row row) noexcept {
+        if (component.is_toggled) {
+            admit(*table.toggled().page(component.id, row), row, 1);
+        }
+    }
 
     /// Gives `count` new rows the range's handles from `number` on.
     void name_rows(Location first, std::size_t count, const HandleRange& new_handles,
@@ -200,14 +176,9 @@ struct Storage {
     }
 
     /// For all the slots that the index has room for.
-    void reserve_entity_ticks() { entity_ticks.reserve(entities.slots().entries.capacity()); }
-
-    [[nodiscard]] bool has_links() const { return forest.in_use() || !relations.empty(); }
-    /// Takes an entity that is being removed out of the hierarchy and all relations.
-    void unlink_all(Entity entity) noexcept;
-
-    /// For a world that has been replaced.
-    void set_clock(Tick tick) noexcept;
+    void reserve_entity_ticks() {
+        writes.entity_ticks.reserve(entities.slots().entries.capacity());
+    }
 
     /// Throws Error if the tables and the index disagree.
     void validate() const;
@@ -215,54 +186,11 @@ struct Storage {
     Directory directory{}; ///< The tables and the index each keep their part of it up to date.
     Tables tables;
     EntityIndex entities;
-    EntityTicks entity_ticks;
-    Forest forest;
-    std::vector<LinkTable> relations; ///< By id. They stay where they are.
+    LinkTables links;
+    WriteLog writes;
 
 private:
-    /// The writes to a component that holds handles are recorded only so that a commit need not
-    /// look through all its values. Once they have cost as much as that look would, they are no
-    /// longer watched: all values count as written, and further writes cost nothing.
-    [[nodiscard]] bool needs_mark(const Component& component) const noexcept {
-        constexpr std::size_t rows_per_mark = 64;
-        if (!component.records_writes || component.is_tracked) {
-            return component.records_writes;
-        }
-        if (is_all_written(component.id)) {
-            return false;
-        }
-        // These pair with nothing: a count that misses a few only moves the moment of the change.
-        std::atomic<std::size_t>& marks = marks_[index(component.id)];
-        const std::size_t count = marks.load(std::memory_order_relaxed) + 1;
-        marks.store(count, std::memory_order_relaxed);
-        if (count > entities.size() / rows_per_mark + tables.size()) {
-            is_unwatched_[index(component.id)] = true;
-        }
-        return true;
-    }
-
-    void mark_entities(const Table& table, const Component& component, Row first, std::size_t count,
-                       Tick tick) const noexcept {
-        if (component.is_tracked && count > 0) {
-            const std::span<Tick> ticks = entity_ticks.of(component.id);
-            for (const Entity entity : std::span(&table.entity(first), count)) {
-                ticks[index(slot_of(entity))] = tick;
-            }
-        }
-    }
-    [[nodiscard]] RowSet keep_written(const RowSet& rows, ComponentId id, Tick since) const;
-
-    void note_write(ComponentId id, Tick tick) const noexcept {
-        std::atomic<Tick>& latest = latest_writes_[index(id)];
-        for (Tick seen = latest; seen < tick && !latest.compare_exchange_weak(seen, tick);) {
-        }
-    }
-
     MemoryPool* pool_; ///< For the sets of rows that it returns.
-    mutable std::atomic<std::uint64_t> clock_ = 1;
-    mutable std::vector<std::atomic<Tick>> latest_writes_; ///< These three are by component.
-    mutable std::vector<std::atomic<bool>> is_unwatched_;
-    mutable std::vector<std::atomic<std::size_t>> marks_; ///< Since a commit last looked.
 };
 
 } // namespace weft::detail

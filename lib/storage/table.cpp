@@ -69,6 +69,19 @@ void Table::reserve_pages_for(const Table& from, RowMove move) {
     }
 }
 
+void Table::touch(const Component& component, Row first, std::size_t count,
+                  Tick tick) const noexcept {
+    if (!component.is_toggled) {
+        return change_ticks_.touch(component.id, first, count, tick);
+    }
+    for (std::size_t row = index(first); row < index(first) + count;
+         row = round_up(row + 1, block_rows)) {
+        if (const Page* const page = toggled_.page(component.id, Row{} + row)) {
+            page->touch(tick);
+        }
+    }
+}
+
 void Table::clear() noexcept {
     for (const Column& column : columns_) {
         column.component->drop(column.data, size_);

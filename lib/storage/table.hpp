@@ -69,6 +69,12 @@ struct TableMemory {
     MemoryPool pages;
 };
 
+/// One component's values in one block of rows.
+struct BlockValues {
+    std::byte* values = nullptr;       ///< From the block's first row on. Null if no row has one.
+    const RowBlock* members = nullptr; ///< The rows that have one. Null if that is all or none.
+};
+
 /// An archetype: the entities that have exactly one combination of components, apart from toggled
 /// ones. It has a column of handles, and one for each component that is not a tag. Rows below
 /// `size()` hold live values; the rest are raw.
@@ -138,6 +144,53 @@ public:
                                     : column(component).at(row);
     }
 
+    /// The row's value, or null if it has none.
+    [[nodiscard]] std::byte* find(const Component& component, Row row) const {
+        return has(component, row) ? place(component, row) : nullptr;
+    }
+    /// For the block that starts at `first`.
+    [[nodiscard]] BlockValues values_in_block(const Component& component, Row first) const {
+        if (const Column own = column(component); own.data != nullptr) {
+            return {own.at(first)};
+        }
+        const Page* const page = toggled_.page(component.id, first);
+        if (page == nullptr || page->empty()) {
+            return {};
+        }
+        const bool is_full = page->members().count >= rows_in_block(first);
+        return {page->at(first), is_full ? nullptr : &page->members()};
+    }
+    /// Calls `visit(Row first, std::size_t count)` for each run of rows that have the component.
+    /// The values of a run lie one after another.
+    template <class Visit>
+    void for_each_run(ComponentId id, Visit visit) const {
+        if (const ToggledColumn* const column = toggled_.find(id)) {
+            column->for_each_page([&](const Page& page) { page.members().for_each_run(visit); });
+        } else if (mask_.has(id) && size_ > 0) {
+            visit(Row{}, size_);
+        }
+    }
+
+    /// The rows that have the component, in the block that starts at `first`.
+    [[nodiscard]] RowBlock holders_in_block(ComponentId id, Row first) const {
+        if (mask_.has(id)) {
+            return RowBlock::up_to({id_, first}, end());
+        }
+        const Page* const page = toggled_.page(id, first);
+        return page != nullptr ? page->members() : RowBlock{{id_, first}};
+    }
+
+    /// For a component that records writes: gives the blocks of these rows a change tick.
+    void touch(const Component& component, Row first, std::size_t count, Tick tick) const noexcept;
+    /// For such a component: whether the block's change tick is later than `since`.
+    [[nodiscard]] bool is_written(ComponentId id, Row first, Tick since) const {
+        if (mask_.has(id)) {
+            return change_ticks_.latest(id, first) > since;
+        }
+        const Page* const page = toggled_.page(id, first);
+        return page != nullptr && page->change_tick() > since;
+    }
+
     /// Calls `visit(std::byte*)` with the value of each of these rows that has the component.
     template <class Visit>
     void for_each_value(const Component& component, const RowBlock& rows, Visit visit) const {
@@ -152,11 +205,6 @@ public:
         }
     }
 
-    /// For a value that has been built in its `place`. Returns whether the row lacked the component
-    /// until now, which is so only for a toggled one.
-    bool admit(const Component& component, Row row) noexcept {
-        return component.is_toggled && toggled_.page(component.id, row)->insert(row);
-    }
     /// Destroys the row's values of those types that are toggled. It loses the others by moving to
     /// a table that lacks them.
     void dismiss(const Registry& registry, ComponentTypes types, Row row) noexcept {
@@ -284,13 +332,14 @@ public:
         return by_component_[index(id)];
     }
 
-    /// Calls `visit(const Table&, const Page&)` for the component's pages, in storage order. Only a
-    /// toggled one has any.
+    /// Calls `visit(const Table&)`, in storage order, for the tables in which a row may have the
+    /// component, toggled or not.
     template <class Visit>
-    void for_each_page(ComponentId id, Visit visit) const {
-        for (const Table* table : all().first((*registry_)[id].is_toggled ? size() : 0)) {
-            if (const ToggledColumn* const column = table->toggled().find(id)) {
-                column->for_each_page([&](const Page& page) { visit(*table, page); });
+    void for_each_table_with(ComponentId id, Visit visit) const {
+        const bool is_toggled = (*registry_)[id].is_toggled;
+        for (const Table* table : is_toggled ? all() : having(id)) {
+            if (!is_toggled || table->toggled().has_pages(id)) {
+                visit(*table);
             }
         }
     }

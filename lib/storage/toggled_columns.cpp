@@ -6,7 +6,7 @@ namespace weft::detail {
 
 namespace {
 
-constexpr RowBlock no_members{};
+constinit RowBlock no_members{}; // Never written, since `no_page` has no count.
 constexpr PageEntry no_page{no_members.words.data(), nullptr, nullptr};
 
 } // namespace

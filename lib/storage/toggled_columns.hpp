@@ -145,7 +145,7 @@ public:
         }
     }
 
-    /// The same as `Page::for_each_run`, for all of them.
+    /// Calls `visit(std::byte* values, std::size_t count)` for each run of members, in order.
     template <class Visit>
     void for_each_run(Visit visit) const {
         for_each_page([&](const Page& page) { page.for_each_run(visit); });
@@ -182,8 +182,8 @@ private:
     void release(std::size_t block) noexcept;
 
     std::vector<std::unique_ptr<Page>> pages_; ///< By block.
-    std::size_t capacity_ =
-        0; ///< At least the table's. The last page ends there, and so may be short.
+    /// At least the table's capacity. The last page ends there, and so may be short.
+    std::size_t capacity_ = 0;
     std::vector<PageEntry> directory_; ///< What lookups need of each page.
     std::size_t page_count_ = 0;
     const Component* component_;
@@ -213,7 +213,10 @@ public:
     [[nodiscard]] const Page* page(ComponentId id, Row row) const { return find_page(id, row); }
     [[nodiscard]] Page* page(ComponentId id, Row row) { return find_page(id, row); }
 
-    /// Those that the row has.
+    [[nodiscard]] bool has_pages(ComponentId id) const {
+        return find(id) != nullptr && find(id)->has_pages();
+    }
+    /// The toggled components that the row has.
     [[nodiscard]] ComponentMask mask_at(Row row) const;
 
     // For one row at a time. `to` may be this object.

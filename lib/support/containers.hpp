@@ -1,5 +1,6 @@
 #pragma once
 
+#include <weft/detail/buffer.hpp>
 #include <weft/detail/compiler.hpp>
 
 #include "support/utility.hpp"
@@ -15,23 +16,6 @@
 #include <vector>
 
 namespace weft::detail {
-
-template <class T>
-struct UninitializedAllocator : std::allocator<T> {
-    static_assert(std::is_trivially_copyable_v<T>);
-
-    template <class U>
-    struct rebind { // NOLINT(readability-identifier-naming)
-        using other = UninitializedAllocator<U>;
-    };
-
-    void construct(T* /*place*/) noexcept {}
-    void construct(T* place, const T& value) noexcept { ::new (place) T(value); }
-};
-
-/// A vector whose `resize` leaves new elements unwritten, for workers to fill in parallel.
-template <class T>
-using Buffer = std::vector<T, UninitializedAllocator<T>>;
 
 /// Its old contents are not wanted, so they need not move.
 template <class T>
@@ -98,7 +82,11 @@ public:
     }
 
     [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::size_t allocated_bytes() const { return capacity_bytes(heap_); }
     [[nodiscard]] T* data() { return data_; }
+    [[nodiscard]] const T* data() const { return data_; }
+    [[nodiscard]] T* begin() { return data_; }
+    [[nodiscard]] T* end() { return data_ + size_; }
     [[nodiscard]] const T* begin() const { return data_; }
     [[nodiscard]] const T* end() const { return data_ + size_; }
     T& operator[](std::size_t i) { return data_[i]; }

@@ -49,6 +49,20 @@ constexpr std::size_t round_up(std::size_t n, std::size_t multiple) {
     return divide_up(n, multiple) * multiple;
 }
 
+/// The numbers from `begin` up to `end`. In a pass, these are the places of entities among all that
+/// it visits, in storage order.
+struct Range {
+    std::size_t begin;
+    std::size_t end;
+
+    [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+/// Part number `part`, when 0 to `count` is cut into `parts` that are as equal as can be.
+constexpr Range part_of(std::size_t count, std::size_t part, std::size_t parts) {
+    return {count * part / parts, count * (part + 1) / parts};
+}
+
 /// For a size from `Half` to twice that.
 template <std::size_t Half>
 WEFT_ALWAYS_INLINE inline void copy_both_ends(std::byte* to, const std::byte* from,

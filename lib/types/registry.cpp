@@ -50,6 +50,15 @@ std::vector<Registration> registrations_of(const WorldDescription& description,
     return resources;
 }
 
+Component make_hierarchy_type(ComponentId id) {
+    struct ChildOf {};
+    Component type{component_type<ChildOf>, id, false, "the hierarchy", "", {}};
+    type.codec.mode = StorageMode::tag;
+    type.codec.is_trivial = true;
+    type.options.exclusive = type.options.acyclic = true;
+    return type;
+}
+
 /// How messages speak of a kind of type.
 struct KindWords {
     const char* noun;
@@ -132,6 +141,7 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     if (kind == Kind::components) {
         apply_options(description);
         relations_.reset(new Registry(description, Kind::relations)); // NOLINT(modernize-make-*)
+        hierarchy_ = make_hierarchy_type(static_cast<ComponentId>(relations_->size()));
         // Conversions go by name alone.
         std::vector<Registration> both = own;
         both.insert(both.end(), description.relations.begin(), description.relations.end());

@@ -1,5 +1,8 @@
 #pragma once
 
+// This room owns what a type is: its number and options in one world, and the layout of its
+// members. Nothing here changes once a world is built.
+
 #include "support/utility.hpp"
 #include "types/layout.hpp"
 
@@ -116,8 +119,10 @@ public:
     /// For messages: "component", and the Builder's call that registers one.
     [[nodiscard]] const char* noun() const;
     [[nodiscard]] const char* builder_call() const;
-    /// Only a registry of components has them.
+    // Only a registry of components has these two.
     [[nodiscard]] const Registry& relations() const { return *relations_; }
+    /// The type of the links from children to parents. Its id follows those of the relations.
+    [[nodiscard]] const Component& hierarchy() const { return *hierarchy_; }
 
     [[nodiscard]] std::size_t size() const { return components_.size(); }
     [[nodiscard]] std::span<const Component> all() const { return components_; }
@@ -191,6 +196,7 @@ private:
     Kind kind_;
     std::vector<std::pair<const ComponentType*, Kind>> of_other_kinds_; ///< For messages.
     std::unique_ptr<const Registry> relations_;
+    std::optional<Component> hierarchy_;
 };
 
 } // namespace weft::detail

@@ -32,7 +32,7 @@ Core::Core(const WorldDescription& given, const Core* lender)
       queue(std::make_shared<CommandQueue>(registry)),
       sets(std::make_shared<SetRegistry>(*this, pool)), no_entities(SetState::make_empty(*this)),
       workers(description.threads, description.shake_seed), resources(description),
-      references(*registry, *resources.types(), description),
+      references({*registry, resources, storage_, *queue, provisional_map, workers}, description),
       draws(description.seed, description.rank), partitioner(description.shake_seed),
       table_memory_(*description.memory, tuning::spare_page_bytes),
       storage_(*registry, table_memory_, *pool) {
@@ -57,16 +57,13 @@ World Core::make_scratch_world() const {
 std::size_t Core::bytes() {
     std::size_t total = sizeof(Core) + registry->bytes() + resources.types()->bytes() +
                         storage_.tables.bytes() + storage_.entities.bytes() +
-                        table_memory_.pages.bytes() + storage_.forest.bytes() +
-                        storage_.entity_ticks.bytes() + provisional_map.bytes() + pool->bytes() +
-                        queue->pool().bytes() + sets->bytes() + observers.bytes();
+                        table_memory_.pages.bytes() + storage_.links.bytes() +
+                        storage_.writes.entity_ticks.bytes() + provisional_map.bytes() +
+                        pool->bytes() + queue->pool().bytes() + sets->bytes() + observers.bytes();
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }
-    for (const LinkTable& table : storage_.relations) {
-        total += table.bytes();
-    }
-    return total + cursors.bytes() + level_cache.bytes();
+    return total + cursors.bytes() + level_cache.bytes() + plans.bytes();
 }
 
 void Core::destroy_values() noexcept {

@@ -1,8 +1,10 @@
 #pragma once
 
+// This room owns Core, which holds the state of all the rooms below; the guards that each call
+// starts with; and those calls of World that belong to no other room.
+
 #include "change/lineage.hpp"
 #include "commit/references.hpp"
-#include "exec/bound_kernel.hpp"
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
 #include "frames/channels.hpp"
@@ -11,6 +13,8 @@
 #include "frames/memories.hpp"
 #include "links/levels.hpp"
 #include "observe/observers.hpp"
+#include "pass/kernel_call.hpp"
+#include "sets/sets.hpp"
 #include "staging/thread_state.hpp"
 #include "storage/table_edges.hpp"
 #include "world/postponed.hpp"
@@ -51,11 +55,11 @@ struct Core : NonCopyable {
     [[nodiscard]] Key key_for(const ComponentMask& mask) const { return {id, mask}; }
     [[nodiscard]] Key key_for(ComponentTypes types) const { return {id, registry->mask_of(types)}; }
 
-    /// Throws Error, which starts with what `taker()` returns, for a key of another world.
-    template <class Taker>
-    const ComponentMask& own_mask(const Key& key, Taker taker) const {
-        if (!key.empty() && key.world_ != id) {
-            throw Error(std::string("weft: ") + taker() + " was given a Key of another world");
+    [[nodiscard]] bool owns(const Key& key) const { return key.empty() || key.world_ == id; }
+    /// Throws Error, which names the `taker` of the key, for a key of another world.
+    const ComponentMask& own_mask(const Key& key, std::string_view taker) const {
+        if (!owns(key)) {
+            throw Error("weft: " + std::string(taker) + " was given a Key of another world");
         }
         return key.mask_;
     }
@@ -103,9 +107,8 @@ struct Core : NonCopyable {
 
     // Change in structural calls, apart from the values of components and resources.
     Resources resources;
-    const References references;
-    LastSettling last_settling;
     ProvisionalMap provisional_map;
+    References references;
     Observers observers;
     Time* time = nullptr; ///< The resource.
     Clocks clocks;
@@ -128,6 +131,7 @@ struct Core : NonCopyable {
     /// Whether a WorldHold's thread waits for another world.
     std::atomic<bool> holder_waits = false;
     alignas(cache_line) mutable AdaptivePartitioner partitioner;
+    PlanCache plans;
 
 private:
     TableMemory table_memory_;

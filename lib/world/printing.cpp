@@ -21,7 +21,7 @@ std::ostream& operator<<(std::ostream& out, const Key& key) {
 
 std::string type_names(const World& world, const Key& key) {
     const Core& core = Core::of(world);
-    return core.registry->names(core.own_mask(key, [] { return "type_names"; }));
+    return core.registry->names(core.own_mask(key, "type_names"));
 }
 
 std::ostream& operator<<(std::ostream& out, const IdSet& ids) {

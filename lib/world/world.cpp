@@ -153,11 +153,9 @@ std::size_t World::remove(Entity entity) {
     const StructuralCall call(core(), "remove");
     entity = core_->real(entity);
     const Storage& storage = core_->storage();
-    for (const LinkTable& table : storage.relations) {
-        if (table.cascades_from(slot_of(entity))) {
-            const IdSet one = SetState::make(*core_, storage.rows_of({&entity, 1}));
-            return remove_and_cascade(*core_, *SetState::of(one));
-        }
+    if (storage.links.cascades_from(entity)) {
+        const IdSet one = SetState::make(*core_, storage.rows_of({&entity, 1}));
+        return remove_and_cascade(*core_, *SetState::of(one));
     }
     return destroy_one(*core_, entity) ? 1 : 0;
 }
@@ -209,6 +207,7 @@ void World::trim() {
     call.thread().own_commands.close(*core_->queue);
     trim_storage(*core_);
     core_->level_cache.clear();
+    core_->plans.trim();
     core_->provisional_map.shrink();
     core_->queue->shrink();
     core_->pool->release_spares();

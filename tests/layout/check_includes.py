@@ -24,6 +24,29 @@ CONFINED = {
     r"(?!oneapi/|xxhash|mpi\.h).*\.h$": "lib/platform/",
 }
 
+# The insides of a feature, and the only files that may name them. All others go through the
+# operations of Table, Storage and LinkTables.
+INSIDES = {
+    "a page of a toggled component": (
+        r"\b(?:Page|PageEntry|ToggledColumns?|ToggledEntry)\b|\w(?:\.|->)toggled\(\)(?:\.|->)(?:all|find|page)\b",
+        r"lib/storage/|lib/change/(toggle_plan|replacement|transaction)\.|lib/pass/match_list\.cpp"
+        r"|lib/io/(decoding|encoding|placement|state_parts)\.|lib/mpi/ghost_values\.cpp"
+        r"|include/weft/detail/(directory|shortcut)\.hpp"),
+    "a link table": (
+        r"\b(?:LinkTable|LinkGraph|Adjacency)\b",
+        r"lib/(storage|links)/|lib/change/(link_plan|one_row|replacement|upkeep)\.|lib/commit/references\."
+        r"|lib/io/(decoding|encoding|links_part|outside|pack|state_parts|stored_relations)\."),
+    "a ghost": (
+        r"\bGhost\b|\bis_read_only\b|\b(?:has_)?hidden\(",
+        r"(lib|include/weft)/mpi/|include/weft/ghost\.hpp|lib/types/registry\.|lib/storage/(storage|table)\."
+        r"|lib/pass/(pass_plan|query)\.cpp|lib/observe/|lib/change/(one_row|transaction|transaction_sets)\."
+        r"|lib/links/(link_commands|relation)\.cpp|lib/commit/command_fold\.cpp|lib/world/core\.cpp"
+        r"|lib/schedule/bound_step\.cpp|lib/io/outside\.cpp"),
+    "the log of writes": (
+        r"\bwrites_?(?:\.|->)record",
+        r"lib/storage/|lib/pass/binding\.cpp|lib/commit/references\.cpp"),
+}
+
 # The marks of one compiler or system, and the only files that may hold them.
 EXTENSION = r"\b__(?!VA_)\w+|\b(?:gnu|clang|msvc)::|#\s*pragma (?:GCC|clang|warning)|\b_MSC_VER\b|\b_WIN32\b"
 PLATFORM_FILES = r"lib/platform/|include/weft/detail/(compiler|padding)\.hpp"
@@ -51,12 +74,15 @@ def problems(path, text):
             yield "only the sources of lib/change may change the storage"
         elif level(target) > level(path) and not (target in OPEN_TO_ROOMS and path.split("/")[1] in ROOMS):
             yield f"{name} is of a higher layer"
-    if re.search(r"const_cast<[^>]*(Storage|Table|EntityIndex|Forest)", text):
+    if re.search(r"const_cast<[^>]*(Storage|Table|EntityIndex)", text):
         yield "only the sources of lib/change may change the storage"
     code = re.sub("//.*", "", text)
     if not re.match(PLATFORM_FILES, path):
         for word in re.findall(EXTENSION, code):
             yield f"'{word}' is not standard C++, and belongs in lib/platform or detail/compiler.hpp"
+    for feature, (pattern, homes) in INSIDES.items():
+        if re.search(pattern, code) and not re.match(homes, path):
+            yield f"it names {feature}, but is not among the files that may"
     if path.startswith("include/"):
         for word in re.findall(r"\b(?:emit|slots|signals|foreach|forever)\b", code):
             yield f"Qt defines '{word}' as a macro"
@@ -73,6 +99,10 @@ planted = [
     ("lib/world/a.cpp", "#include <oneapi/tbb/task_group.h>"),
     ("include/weft/world.hpp", "int slots;"),
     ("lib/io/a.cpp", "const_cast<Table&>(table).clear();"),
+    ("lib/schedule/a.cpp", "const Page* page = nullptr;"),
+    ("lib/schedule/a.cpp", "const LinkTable* links = nullptr;"),
+    ("lib/sim/a.cpp", "return table.is_read_only();"),
+    ("lib/change/a.cpp", "storage.writes.record(table, row, 1);"),
     ("lib/io/a.cpp", "#include <unistd.h>"),
     ("lib/sim/a.cpp", "__builtin_prefetch(next);"),
     ("include/weft/world.hpp", "[[gnu::cold]] void fail();"),

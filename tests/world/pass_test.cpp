@@ -155,4 +155,50 @@ TEST_CASE("a pass that throws keeps its writes, drops what it staged and release
     CHECK(numbers(world, world.insert_all()) == std::vector{-1});
 }
 
+TEST_CASE("one closure gets the right entities with any number of keys, as tables come") {
+    World world = make_world();
+    const std::array keys{world.get_key_for<Health>(), world.get_key_for<Speed>(),
+                          world.get_key_for<Frozen>(), world.get_key_for<Mortal>(),
+                          world.get_key_for<Counted>()};
+    const auto key_of = [&](unsigned bits) {
+        weft::Key key;
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+            key += (bits >> i & 1) != 0 ? keys[i] : weft::Key{};
+        }
+        return key;
+    };
+    // More keys than a world keeps plans of for one closure.
+    for (unsigned added = 0; added < 4; ++added) {
+        const Entity entity = world.spawn(Number{int(added)});
+        if ((added & 1) != 0) {
+            world.attach(entity, Health{});
+        }
+        if ((added & 2) != 0) {
+            world.attach(entity, Speed{});
+        }
+        for (unsigned without = 0; without < 32; ++without) {
+            const IdSet visited = world.iterate(world.get_key_for<Number>(), key_of(without),
+                                                [](const Number&) { return true; });
+            CHECK(sorted(numbers(world, visited)) ==
+                  sequence(int(added) + 1, [&](int n) { return (unsigned(n) & without) == 0; }));
+        }
+    }
+}
+
+TEST_CASE("one closure with different filters requires what each filter does") {
+    World world = make_world();
+    world.spawn(Number{0}, Health{});
+    world.spawn(Number{1}, Speed{});
+    const auto value = [](const Number& n) { return n.value; };
+    for (int again = 0; again < 2; ++again) {
+        CHECK(world.query().filter([](const Health&) { return true; }).collect(value) ==
+              std::vector{0});
+        CHECK(world.query().filter([](const Speed&) { return true; }).collect(value) ==
+              std::vector{1});
+        CHECK(world.query().sorted_by([](const Speed&) { return 0; }).collect(value) ==
+              std::vector{1});
+        CHECK(world.query().collect(value) == std::vector{0, 1});
+    }
+}
+
 } // namespace test

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
 #include <weft/entity.hpp>
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <span>
@@ -91,6 +93,28 @@ inline constexpr ComponentType component_type = make_component_type<T>();
 template <class... Ts>
 inline constexpr std::array<const ComponentType*, sizeof...(Ts)> component_types{
     &component_type<Ts>...};
+
+/// FNV-1a of some words. A world's caches know a list of types by its address and by such a
+/// fingerprint: when a plug-in is replaced, the address alone can come to mean another list.
+struct Fingerprint {
+    constexpr void add(std::uint64_t word) { value = (value ^ word) * 0x100'0000'01b3; }
+
+    std::uint64_t value = 0xcbf2'9ce4'8422'2325;
+};
+
+template <class T>
+constexpr std::uint64_t make_type_fingerprint() {
+    Fingerprint type;
+    for (const char* letter = WEFT_FUNCTION_SIGNATURE; *letter != '\0'; ++letter) {
+        type.add(static_cast<unsigned char>(*letter));
+    }
+    type.add(sizeof(T) << 16 | alignof(T));
+    return type.value;
+}
+
+/// Of the type's name, size and alignment.
+template <class T>
+inline constexpr std::uint64_t type_fingerprint = make_type_fingerprint<T>();
 
 template <class T, class... Ts>
 inline constexpr int occurrences = (0 + ... + int{std::is_same_v<T, Ts>});

@@ -90,7 +90,7 @@ inline const Location* locate(std::span<const IndexEntry> entries, Entity entity
 
 /// One block of a toggled component.
 struct PageEntry {
-    const std::uint64_t* members; ///< All 0 if the block has no page.
+    std::uint64_t* members; ///< All 0 if the block has no page.
     std::byte* values;
     std::size_t* count; ///< Of the members. Null if the block has no page.
 };

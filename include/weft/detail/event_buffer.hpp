@@ -43,4 +43,10 @@ struct EventSink {
 /// Throws Error on a thread that is not running a closure of that world.
 EventSink find_event_sink(const ViewBinding& binding, EventBuffer* (*make_buffer)());
 
+/// For a thread that has a claim on the world.
+bool is_in_frame(const Core& core) noexcept;
+
+/// A memcpy on the world's workers.
+void copy_in_parallel(const Core& core, void* to, const void* from, std::size_t bytes) noexcept;
+
 } // namespace weft::detail

@@ -162,10 +162,10 @@ constexpr bool check_fold() {
     static_assert(merges, "weft: the 'merge' of fold takes 'T& into, const T& from', and works in "
                           "place");
     if constexpr (adds && merges) {
-        constexpr bool is_safe = How == Threading::serial || !Signature<Add>::is_mutable;
-        static_assert(is_safe, "weft: workers would race on a 'mutable' closure; remove "
-                               "'mutable', or use query().serial()");
-        return is_safe && check_closure<typename FoldLoop<T, Add, Merge>::Row, How>();
+        constexpr bool is_mutable = How == Threading::parallel && Signature<Add>::is_mutable;
+        return check_race < is_mutable
+                   ? Race::is_mutable
+                   : Race::none > () && check_closure<typename FoldLoop<T, Add, Merge>::Row, How>();
     }
     return false;
 }

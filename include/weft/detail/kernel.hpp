@@ -19,9 +19,9 @@ namespace weft::detail {
 /// Some rows of one table: `count` of them from `first` on, or those at `first + indices[i]`.
 struct Rows {
     /// One per parameter; null for an absent optional component. In a system, the handles follow.
-    std::byte* const* columns;
-    std::size_t first;
-    std::size_t count;
+    std::byte* const* columns = nullptr;
+    std::size_t first = 0;
+    std::size_t count = 0;
     std::size_t grouped = 0; ///< How many of them, from the first, go through the vector loop.
     const std::uint16_t* indices = nullptr;
     /// Capture `c` of row `first + i` is `flags[c * block_rows + i]`.
@@ -60,6 +60,7 @@ struct Kernel {
     void (*finish)(std::byte* closure) = nullptr;
 
     bool calls_pointer = false; ///< Whether the closure is a pointer to a function.
+    std::uint64_t fingerprint = fingerprint_of(parameters);
 };
 
 /// Where vector loops may fuse, a row's result depends on which loop it ran in, so that must not

@@ -36,13 +36,31 @@ struct Parameter {
     Role role;
     bool writes = false;
     const ComponentType* type = nullptr;
+    std::uint64_t type_fingerprint = 0;
     const Parameter* members = nullptr; ///< Of a view.
     std::size_t member_count = 0;
 };
 
+/// Parameters with one fingerprint are bound in the same way.
+constexpr std::uint64_t fingerprint_of(std::span<const Parameter> parameters) {
+    Fingerprint all;
+    const auto add = [&](const Parameter& one) {
+        all.add(static_cast<std::uint64_t>(one.role) << 1 | std::uint64_t{one.writes});
+        all.add(one.type_fingerprint + one.member_count);
+    };
+    for (const Parameter& parameter : parameters) {
+        add(parameter);
+        for (std::size_t i = 0; i < parameter.member_count; ++i) {
+            add(parameter.members[i]);
+        }
+    }
+    return all.value;
+}
+
 template <class T>
 constexpr Parameter parameter_for(Role role) {
-    return {role, !std::is_const_v<T>, &component_type<std::remove_const_t<T>>};
+    return {role, !std::is_const_v<T>, &component_type<std::remove_const_t<T>>,
+            type_fingerprint<std::remove_const_t<T>>};
 }
 
 template <class... Ts>

@@ -18,6 +18,11 @@ class Sorter;
 
 /// A kernel, and the object that it was made for.
 struct Closure {
+    /// Calls the closure for these rows, in whichever of the kernel's loops fits them.
+    void operator()(const Rows& rows) const {
+        const bool is_sparse = rows.indices != nullptr || rows.presence != nullptr;
+        (is_sparse && kernel->sparse != nullptr ? kernel->sparse : kernel->dense)(object, rows);
+    }
     const Kernel* kernel;
     std::byte* object;
 };
@@ -74,7 +79,7 @@ struct OwnedClosure {
 
     const Kernel* serial = nullptr;
     const Kernel* parallel = nullptr; ///< Null if it must run on one thread.
-    const char* race = nullptr;       ///< Why workers would race on it, if that is why.
+    Race race = Race::none;
     std::shared_ptr<void> object;
     bool holds_address = false;
     OwnedState state = {};
@@ -90,22 +95,29 @@ constexpr bool check_returns_bool() {
 /// Whether a query visits the entities that it leaves out by default, which are the ghosts.
 enum class Hidden : bool { left_out, included };
 
-/// Which entities a pass visits, besides having what its closure requires, and in which order. A
-/// Query and a System each build one.
-struct QueryDescription {
+/// The components that an entity must have or lack, besides those that a closure requires.
+struct Keys {
     ComponentMask with;
     ComponentMask without;
     Hidden hidden = Hidden::left_out;
+    bool is_complete = false; ///< If so, `with` must include all that the closure requires.
+    bool is_foreign = false;  ///< Whether a Key was of another world. A pass then throws Error.
+
+    friend bool operator==(const Keys&, const Keys&) = default;
+};
+
+/// Which entities a pass visits, and in which order. A Query and a System each build one.
+struct QueryDescription : Keys {
     std::vector<OwnedClosure> filters;
     std::shared_ptr<const Sorter> sorter;
 };
 
-/// The arguments of a call that runs a pass. Any may be null.
+/// The query of a call that takes two keys.
+QueryDescription describe_keys(const Core& core, const Key& with, const Key& without);
+
 struct PassArguments {
-    const QueryDescription* query = nullptr;
-    const Key* with = nullptr; ///< With the next, in place of a query. It has all that is required.
-    const Key* without = nullptr;
-    const IdSet* within = nullptr;
+    const QueryDescription* query = nullptr; ///< Null to ask only for what the closure requires.
+    const IdSet* within = nullptr;           ///< Null for all entities.
     Threading threading = Threading::parallel;
 };
 

@@ -188,7 +188,7 @@ private:
 class Pass;
 
 /// Runs a key closure over the entities of a pass that is being sorted.
-void read_keys(const Pass& sorted, Closure key);
+void read_keys(Pass& sorted, Closure key);
 
 /// The numbers from 0 up, one for each entity of a pass that is being sorted.
 std::vector<std::uint32_t> storage_order(const Pass& sorted);
@@ -204,7 +204,7 @@ public:
     [[nodiscard]] virtual std::span<const Parameter> parameters() const = 0;
 
     /// The entities' places in storage order, in order of their keys.
-    [[nodiscard]] virtual std::vector<std::uint32_t> order(const Pass& pass) const = 0;
+    [[nodiscard]] virtual std::vector<std::uint32_t> order(Pass& pass) const = 0;
 
     [[nodiscard]] virtual bool is_shuffle() const { return false; }
 
@@ -236,7 +236,7 @@ public:
         return Arguments<Fn>::parameters;
     }
 
-    [[nodiscard]] std::vector<std::uint32_t> order(const Pass& pass) const override {
+    [[nodiscard]] std::vector<std::uint32_t> order(Pass& pass) const override {
         std::vector<ResultOf<Fn>> keys;
         CollectLoop<Fn> loop(as_object(key_), keys);
         read_keys(pass, loop.closure());

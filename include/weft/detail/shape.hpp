@@ -12,28 +12,16 @@ namespace weft::detail {
 /// The component types of a new entity, in the order that the caller wrote them.
 struct Shape {
     ComponentTypes types;
-    /// Staging recognises a shape by its address and by this. The address alone can come to mean
-    /// another shape, when a plug-in is replaced.
-    std::uint64_t fingerprint;
+    std::uint64_t fingerprint; ///< Staging recognises a shape by its address and by this.
 };
-
-/// FNV-1a of the types' names, sizes and alignments.
-template <class... Ts>
-constexpr std::uint64_t fingerprint_of() {
-    std::uint64_t hash = 0xcbf2'9ce4'8422'2325;
-    const auto absorb = [&](std::uint64_t word) { hash = (hash ^ word) * 0x100'0000'01b3; };
-    for (const char* letter = WEFT_FUNCTION_SIGNATURE; *letter != '\0'; ++letter) {
-        absorb(static_cast<unsigned char>(*letter));
-    }
-    (absorb(sizeof(Ts) << 16 | alignof(Ts)), ...);
-    return hash;
-}
 
 template <class... Ts>
 constexpr Shape make_shape() {
     static_assert(all_distinct<Ts...>, "weft: an entity holds one component of each type; give the "
                                        "second one a type of its own");
-    return {component_types<Ts...>, fingerprint_of<Ts...>()};
+    Fingerprint all;
+    (all.add(type_fingerprint<Ts>), ...);
+    return {component_types<Ts...>, all.value};
 }
 
 template <class... Ts>

@@ -82,9 +82,7 @@ struct ToggledRow {
         return true;
     }
 
-    [[nodiscard]] std::uint64_t& word() const {
-        return const_cast<std::uint64_t&>(page->members[offset / 64]);
-    }
+    [[nodiscard]] std::uint64_t& word() const { return page->members[offset / 64]; }
 
     const PageEntry* page = nullptr;
     std::size_t offset = 0;

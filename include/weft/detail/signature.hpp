@@ -139,22 +139,47 @@ constexpr bool check_parameters() {
     return false;
 }
 
+/// Why workers could not share a closure.
+enum class Race : std::uint8_t { none, is_mutable, writes_resource, writes_view, views_own_writes };
+
+template <class Fn>
+constexpr Race race_in(bool is_mutable = Signature<Fn>::is_mutable) {
+    using S = Signature<Fn>;
+    if (is_mutable) {
+        return Race::is_mutable;
+    }
+    if (!S::Resources::all_const) {
+        return Race::writes_resource;
+    }
+    if (!S::Viewed::all_const) {
+        return Race::writes_view;
+    }
+    return S::Own::template writes_any_of<typename S::Viewed> ? Race::views_own_writes : Race::none;
+}
+
+template <Race Found>
+constexpr bool check_race() {
+    static_assert(Found != Race::is_mutable,
+                  "weft: workers would race on a 'mutable' closure; remove 'mutable', or use "
+                  "query().serial()");
+    static_assert(Found != Race::writes_resource,
+                  "weft: workers would race on this resource; take 'Res<const R>', or use "
+                  "query().serial()");
+    static_assert(Found != Race::writes_view,
+                  "weft: workers would race on this View; take 'View<const T>', or use "
+                  "query().serial()");
+    static_assert(Found != Race::views_own_writes,
+                  "weft: workers would race, reading through a View what the closure writes; write "
+                  "another component, or use query().serial()");
+    return Found == Race::none;
+}
+
 template <class Fn, Threading How, Form Widest = Form::row>
 constexpr bool check_closure() {
     if constexpr (!check_parameters<Fn, Widest>()) {
         return false;
     } else if constexpr (How == Threading::parallel) {
-        using S = Signature<Fn>;
-        static_assert(!S::is_mutable, "weft: workers would race on a 'mutable' closure; remove "
-                                      "'mutable', or use query().serial()");
-        static_assert(S::Resources::all_const, "weft: workers would race on this resource; take "
-                                               "'Res<const R>', or use query().serial()");
-        static_assert(S::Viewed::all_const, "weft: workers would race on this View; take "
-                                            "'View<const T>', or use query().serial()");
-        constexpr bool apart = !S::Own::template writes_any_of<typename S::Viewed>;
-        static_assert(apart, "weft: workers would race, reading through a View what the closure "
-                             "writes; write another component, or use query().serial()");
-        return !S::is_mutable && S::Resources::all_const && S::Viewed::all_const && apart;
+        return check_race<race_in<Fn>()>();
     }
     return true;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <weft/detail/channel_items.hpp>
+#include <weft/detail/buffer.hpp>
 #include <weft/detail/event_buffer.hpp>
 #include <weft/resource.hpp>
 #include <weft/view.hpp>
@@ -123,11 +123,11 @@ public:
 
 private:
     /// `to` has room.
-    void move_items(const Core& core, ChannelItems<Item>& to, std::vector<Item>& from) {
+    void move_items(const Core& core, Buffer<Item>& to, std::vector<Item>& from) {
         if constexpr (std::is_trivially_copyable_v<Item>) {
             Item* const place = to.data() + to.size();
             for (std::size_t i = from.size(); i > 0; --i) {
-                to.emplace_back(Unwritten{});
+                to.emplace_back();
             }
             copy_in_parallel(core, place, from.data(), from.size() * sizeof(Item));
             appended_ += from.size();
@@ -189,7 +189,8 @@ private:
 
 template <class Channel>
 struct detail::ParameterTraits<Sender<Channel>> : ParameterOf<Form::anywhere, const ViewBinding> {
-    static constexpr Parameter description{Role::sender, true, &resource_type<Channel>};
+    static constexpr Parameter description{Role::sender, true, &resource_type<Channel>,
+                                           type_fingerprint<Channel>};
     static Sender<Channel> at(const ViewBinding* binding, std::size_t /*row*/) {
         return Sender<Channel>(binding);
     }

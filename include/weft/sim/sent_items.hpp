@@ -132,8 +132,8 @@ private:
         if constexpr (std::is_move_assignable_v<Item>) {
             items_.erase(items_.begin(), kept);
         } else if (kept != items_.begin()) {
-            detail::ChannelItems<Item>(std::make_move_iterator(kept),
-                                       std::make_move_iterator(items_.end()))
+            detail::Buffer<Item>(std::make_move_iterator(kept),
+                                 std::make_move_iterator(items_.end()))
                 .swap(items_);
         }
         window_.first_kept = first;
@@ -158,7 +158,7 @@ private:
     template <class Archive>
     void serialize_shown(Archive& archive) {
         const auto first = items_.begin() + static_cast<std::ptrdiff_t>(look());
-        detail::ChannelItems<Item> shown(
+        detail::Buffer<Item> shown(
             std::make_move_iterator(first),
             std::make_move_iterator(first + static_cast<std::ptrdiff_t>(size())));
         try {
@@ -170,7 +170,7 @@ private:
         std::move(shown.begin(), shown.end(), first);
     }
 
-    detail::ChannelItems<Item> items_;
+    detail::Buffer<Item> items_;
     detail::ChannelWindow window_;
 };
 
@@ -279,8 +279,7 @@ struct ChannelTypeOf<Channel> {
         sent.drop_all();
         if constexpr (is_bytes) {
             for (; !bytes.empty(); bytes = bytes.subspan(sizeof(Item))) {
-                std::memcpy(bytes_of(sent.items_.emplace_back(Unwritten{})), bytes.data(),
-                            sizeof(Item));
+                std::memcpy(bytes_of(sent.items_.emplace_back()), bytes.data(), sizeof(Item));
             }
         }
     }
@@ -330,7 +329,12 @@ struct OwnOutline<Channel> {
         SentItems<Item>& sent = *typed<Channel>(channel);
         sent.drop_all();
         if constexpr (can_build<Item>) {
-            ChannelItems<Item>(count).swap(sent.items_);
+            Buffer<Item> blank;
+            blank.reserve(count);
+            while (blank.size() < count) {
+                blank.push_back(Item());
+            }
+            blank.swap(sent.items_);
         }
         return count > 0 ? bytes_of(sent.items_[0]) : nullptr;
     }

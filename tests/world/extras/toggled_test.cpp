@@ -290,9 +290,10 @@ TEST_CASE("a toggled component takes its values' memory from the world's resourc
         world.attach(e, Health{i});
         world.detach<Health>(e);
     }
+    const auto healthy = [](std::size_t) { return Health{}; };
+    weft::spawn_n(world, 1, healthy); // The world keeps the closure's plan.
     const std::size_t before = world.stats().bytes;
-    CHECK_THROWS_AS(weft::spawn_n(world, 1'000'000, [](std::size_t) { return Health{}; }),
-                    std::bad_alloc);
+    CHECK_THROWS_AS(weft::spawn_n(world, 1'000'000, healthy), std::bad_alloc);
     CHECK(world.stats().bytes <= before);
 }
 

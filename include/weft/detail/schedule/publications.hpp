@@ -90,13 +90,13 @@ public:
         : publications_(std::move(publications)), item_{std::move(fn)} {}
 
     static SystemParts parts(std::shared_ptr<Publications> publications, Fn fn) {
-        constexpr const char* race = race_in<Fn>(Signature<Fn>::is_mutable);
+        constexpr Race race = race_in<Fn>();
         const Kernel* const kernel =
             &PieceKernel<PublishLoop, Item, SplitPolicy::fixed_pieces>::kernel;
         SystemParts parts;
         const auto loop = std::make_shared<PublishLoop>(std::move(publications), std::move(fn));
         parts.update =
-            calling({kernel, race == nullptr ? kernel : nullptr, race, loop}, loop->item_.fn);
+            calling({kernel, race == Race::none ? kernel : nullptr, race, loop}, loop->item_.fn);
         parts.is_summary = true;
         return parts;
     }

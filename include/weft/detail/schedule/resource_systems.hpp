@@ -12,9 +12,10 @@ namespace weft::detail {
 template <class Fn, class Row, class Loop, class PostUpdate>
 SystemParts parts_of_loop(const Kernel* kernel, std::shared_ptr<Loop> loop, Fn& fn,
                           PostUpdate post_update) {
-    constexpr const char* race = race_in<Row>(Signature<Fn>::is_mutable);
+    constexpr Race race = race_in<Row>(Signature<Fn>::is_mutable);
     SystemParts parts;
-    parts.update = calling({kernel, race == nullptr ? kernel : nullptr, race, std::move(loop)}, fn);
+    parts.update =
+        calling({kernel, race == Race::none ? kernel : nullptr, race, std::move(loop)}, fn);
     parts.post_update = own_serial_closure<Form::anywhere, void>(std::move(post_update));
     parts.post_update.holds_address = false;
     parts.is_summary = true;

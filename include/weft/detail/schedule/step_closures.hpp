@@ -62,32 +62,15 @@ constexpr bool check_no_world() {
     return !named;
 }
 
-template <class Fn>
-constexpr const char* race_in(bool is_mutable) {
-    using S = Signature<Fn>;
-    if (is_mutable) {
-        return "it is mutable, or a member function that is not const";
-    }
-    if (!S::Resources::all_const) {
-        return "it writes a resource";
-    }
-    if (!S::Viewed::all_const) {
-        return "it writes through a View";
-    }
-    return S::Own::template writes_any_of<typename S::Viewed>
-               ? "it reads through a View what it writes"
-               : nullptr;
-}
-
 /// For a closure that is called for each entity.
 template <class Fn, bool Mutable = false>
 OwnedClosure own_row_closure(Fn fn) {
     if constexpr (check_closure<Fn, Threading::serial>()) {
         if constexpr (check_captures<Fn>()) {
-            constexpr const char* race = race_in<Fn>(Mutable || Signature<Fn>::is_mutable);
+            constexpr Race race = race_in<Fn>(Mutable || Signature<Fn>::is_mutable);
             const auto object = std::make_shared<Fn>(std::move(fn));
             OwnedClosure owned{&kernel_of<Fn, Threading::serial>, nullptr, race, object};
-            if constexpr (race == nullptr) {
+            if constexpr (race == Race::none) {
                 owned.parallel = &kernel_of<Fn, Threading::parallel>;
             }
             return calling(std::move(owned), *object);

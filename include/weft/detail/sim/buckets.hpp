@@ -47,7 +47,7 @@ private:
     };
 
     std::vector<std::uint32_t> bucket_of_;
-    std::vector<Item> by_part_;
+    std::vector<Item> by_bin_;
     std::vector<std::uint32_t> order_;
     std::vector<std::uint32_t> starts_;
 };

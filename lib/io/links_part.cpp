@@ -34,6 +34,27 @@ std::optional<Difference> find_odd_link(const WorldCopy::RelationCopy& own,
     return std::nullopt;
 }
 
+std::optional<Difference> find_odd_parent(const WorldCopy& a, const WorldCopy& b, Aspect aspect) {
+    if (a.manifest().links.checksum == b.manifest().links.checksum) {
+        return std::nullopt;
+    }
+    if (aspect == Aspect::arrangement) {
+        return Difference{{}, "", "children are in another order"};
+    }
+    std::array<std::unordered_map<Entity, Entity>, 2> parents;
+    for (const WorldCopy* world : {&a, &b}) {
+        for (const auto [child, parent] : world->manifest().links.items<StoredLink>()) {
+            parents[world == &a ? 0 : 1][child] = parent;
+        }
+    }
+    for (const Entity entity : a.entities()) {
+        if (parents[0][entity] != parents[1][entity]) {
+            return Difference{entity, "", name_of(entity) + " has another parent"};
+        }
+    }
+    return std::nullopt;
+}
+
 /// For two copies with the same links.
 std::optional<Difference> find_odd_order(const StoredRelation& a, const StoredRelation& b) {
     for (const Section StoredRelation::*list : {&StoredRelation::links, &StoredRelation::ends}) {
@@ -51,12 +72,11 @@ std::optional<Difference> find_odd_order(const StoredRelation& a, const StoredRe
 
 } // namespace
 
-std::size_t RelationsPart::take(Core& core, CopyList& copies, WriteContext& context) {
-    const std::vector<LinkTable>& tables = core.storage().relations;
-    relations.resize(tables.size());
+std::size_t LinksPart::take(Core& core, CopyList& copies, WriteContext& context) {
+    table_copies.resize(core.storage().links.all().size());
     std::size_t bytes = 0;
-    for (const LinkTable& table : tables) {
-        Copy& copy = relations[index(table.type().id)];
+    for (const LinkTable& table : core.storage().links.all()) {
+        Copy& copy = table_copies[index(table.type().id)];
         copy.graph.assign(table.graph(), [&](std::byte* to, const std::byte* from,
                                              std::size_t size) { copies.add(to, from, size); });
         copies.add_all(resize_afresh(copy.pool_bytes, table.pool_bytes().size()),
@@ -72,20 +92,21 @@ std::size_t RelationsPart::take(Core& core, CopyList& copies, WriteContext& cont
     return bytes;
 }
 
-void RelationsPart::encode(Core& core, Encoding& encoding) {
+void LinksPart::encode(Core& core, Encoding& encoding) {
+    encoding.add_links(core, nullptr);
     for (const Component& type : core.registry->relations().all()) {
         require_storable(core.registry->relations(), type, encoding.call());
         if (encoding.purpose() == Encoding::For::file &&
-            core.storage().relations[index(type.id)].size() == 0) {
+            core.storage().links[type.id].size() == 0) {
             encoding.manifest().unused.push_back(stored_type(type));
         }
     }
     encode_relations(core, nullptr, encoding);
 }
 
-std::optional<Difference> RelationsPart::compare(const WorldCopy& a, const WorldCopy& b,
-                                                 Aspect aspect) {
-    std::optional<Difference> found;
+std::optional<Difference> LinksPart::compare(const WorldCopy& a, const WorldCopy& b,
+                                             Aspect aspect) {
+    std::optional<Difference> found = find_odd_parent(a, b, aspect);
     for (const auto& [name, own] : a.relations()) {
         const auto other = b.relations().find(name);
         if (found) {
@@ -108,30 +129,34 @@ std::optional<Difference> RelationsPart::compare(const WorldCopy& a, const World
     return found;
 }
 
-RelationsPart::Change::Change(Restoring& restoring, const RelationsPart& saved) {
+LinksPart::Change::Change(Restoring& restoring, const LinksPart& saved) {
     std::vector<LinkTable> tables;
-    tables.reserve(saved.relations.size());
-    for (const Component& type : restoring.core.registry->relations().all()) {
-        const Copy& copy = saved.relations[index(type.id)];
+    tables.reserve(saved.table_copies.size());
+    for (const LinkTable& current : restoring.core.storage().links.all()) {
+        const Component& type = current.type();
+        const Copy& copy = saved.table_copies[index(type.id)];
         std::optional<Values> values;
         if (!is_copied(type) && !type.is_tag()) {
             values.emplace(Decoder(type).decode(copy.encoded, copy.graph.size, restoring.context));
         }
         tables.emplace_back(type, copy.graph, copy.pool_bytes, values ? &*values : nullptr);
     }
-    restoring.storage.take_relations(std::move(tables));
+    restoring.storage.take_links(std::move(tables));
 }
 
-RelationsPart::Change::Change(Restoring& restoring, Decoding& decoded) {
+LinksPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     const auto slot_for = [&](Entity handle) {
         const bool is_alive = decoded.storage.entities.find(handle) != nullptr;
         return is_alive ? std::optional(slot_of(handle)) : std::nullopt;
     };
-    std::vector<LinkTable>& tables = decoded.storage.relations;
+    const Registry& registry = *restoring.core.registry;
+    std::vector<LinkTable> tables(registry.relations().all().begin(),
+                                  registry.relations().all().end());
+    tables.push_back(build_hierarchy(registry, decoded.links, slot_for));
     for (DecodedRelation& relation : decoded.relations) {
         tables[index(relation.type->id)] = relation.build(slot_for);
     }
-    restoring.storage.take_relations(std::move(tables));
+    restoring.storage.take_links(std::move(tables));
 }
 
 } // namespace weft::detail

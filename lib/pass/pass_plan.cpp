@@ -1,0 +1,200 @@
+#include "pass/pass_plan.hpp"
+
+#include <weft/detail/piece_loops.hpp>
+#include <weft/error.hpp>
+
+#include <cstring>
+
+namespace weft::detail {
+
+namespace {
+
+Access least_access(const BindingScope& scope, std::span<const Parameter> parameters,
+                    const QueryDescription* query) {
+    if (query != nullptr && query->is_foreign) {
+        throw Error("weft: the pass over " + signature_of(parameters) +
+                    " was given a Key of another world");
+    }
+    Access access;
+    declare(parameters, scope, access);
+    declare(query, scope, access);
+    if (query != nullptr && query->is_complete && access.with != query->with) {
+        throw Error("weft: the closure " + signature_of(parameters) + " requires " +
+                    scope.components.names(access.with - query->with) +
+                    ", which the positive key lacks; add it to the key, or take a pointer to make "
+                    "it optional");
+    }
+    return access;
+}
+
+/// Functions of one signature share a kernel, but each has a cost of its own.
+const void* address_of(Closure closure) {
+    const void* address = closure.kernel;
+    if (closure.kernel->calls_pointer) {
+        std::memcpy(&address, closure.object, sizeof address);
+    }
+    return address;
+}
+
+/// Of the parameters of a closure and of its query's helpers. When a plug-in is replaced, an
+/// address alone can come to mean another closure.
+std::uint64_t fingerprint_of(Closure closure, const QueryDescription* query) {
+    Fingerprint all{closure.kernel->fingerprint};
+    const auto add = [&](std::span<const Parameter> parameters) {
+        all.add(reinterpret_cast<std::uintptr_t>(parameters.data()));
+        all.add(fingerprint_of(parameters));
+    };
+    if (query != nullptr) {
+        for (const OwnedClosure& filter : query->filters) {
+            add(filter.serial->parameters);
+        }
+        if (query->sorter != nullptr) {
+            all.add(query->filters.size()); // Or a key would count as one more filter.
+            add(query->sorter->parameters());
+        }
+    }
+    return all.value;
+}
+
+} // namespace
+
+void declare(const QueryDescription* query, const BindingScope& scope, Access& access) {
+    const Registry& registry = scope.components;
+    if (query != nullptr) {
+        for (const OwnedClosure& filter : query->filters) {
+            declare(filter.serial->parameters, scope, access);
+        }
+        if (query->sorter != nullptr) {
+            declare(query->sorter->parameters(), scope, access);
+        }
+        access.with = access.with | query->with;
+        access.without = query->without;
+    }
+    if (registry.toggled().intersects(access.with | access.without | access.rows.touched())) {
+        access.toggled = &registry.toggled();
+    }
+
+    const std::optional<ComponentId> ghost = registry.hidden();
+    if (!ghost) {
+        return;
+    }
+    if ((query == nullptr || query->hidden == Hidden::left_out) && !access.with.has(*ghost)) {
+        access.without.add(*ghost);
+    } else if (!access.without.has(*ghost) && !access.rows.writes.empty()) {
+        throw Error("weft: a closure that visits ghosts cannot write " +
+                    registry.names(access.rows.writes) +
+                    ", since they are read-only; take it as const, or leave them out");
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a helper has no helpers.
+PassPlan::PassPlan(const BindingScope& scope, std::span<const Parameter> parameters,
+                   const QueryDescription* query, const Access& access)
+    : access_(access), required_of_tables_(access.with - scope.components.toggled()),
+      binding_(scope, parameters), takes_rng_(binding_.takes_rng),
+      all_tables_(&scope.storage.tables) {
+    if (query == nullptr) {
+        return;
+    }
+    for (const OwnedClosure& filter : query->filters) {
+        helpers_.emplace_back(scope, filter.serial->parameters, nullptr, access);
+    }
+    if (query->sorter != nullptr) {
+        helpers_.emplace_back(scope, query->sorter->parameters(), nullptr, access);
+    }
+    takes_rng_ |= std::ranges::any_of(helpers_, &PassPlan::takes_rng);
+}
+
+PassPlan::PassPlan(const BindingScope& scope, std::span<const Parameter> parameters,
+                   const QueryDescription* query)
+    : PassPlan(scope, parameters, query, least_access(scope, parameters, query)) {}
+
+void PassPlan::list_tables() const {
+    const std::lock_guard lock(mutex_);
+    if (listed_version_ == all_tables_->version()) {
+        return;
+    }
+    tables_.resize(0);
+    for (const Table* table : all_tables_->candidates(required_of_tables_)) {
+        if (visits(*table)) {
+            tables_.push_back(table);
+        }
+    }
+    // Pairs with nothing: it is only counted.
+    table_bytes_.store(tables_.allocated_bytes(), std::memory_order_relaxed);
+    // Pairs with the load in `tables`.
+    listed_version_.store(all_tables_->version(), std::memory_order_release);
+}
+
+struct PlanCache::Entry {
+    Entry(const BindingScope& scope, Closure closure, const QueryDescription* query)
+        : address(address_of(closure)), fingerprint(fingerprint_of(closure, query)),
+          keys(query != nullptr ? std::optional<Keys>(*query) : std::nullopt),
+          plan(scope, closure.kernel->parameters, query) {}
+
+    const void* address; ///< Its code may have been unloaded, so it is only compared.
+    std::uint64_t fingerprint;
+    Entry* next = nullptr;
+    Entry* next_retired = nullptr;
+    std::optional<Keys> keys;
+    PassPlan plan;
+};
+
+PlanCache::~PlanCache() {
+    trim();
+}
+
+void PlanCache::trim() noexcept {
+    // A pass counts itself and then reads a bucket; this empties the buckets and then reads the
+    // count. So a pass that it does not see can find none of these plans.
+    for (std::atomic<Entry*>& bucket : buckets_) {
+        for (Entry* entry = bucket.exchange(nullptr); entry != nullptr; entry = entry->next) {
+            entry->next_retired = std::exchange(retired_, entry);
+            --size_;
+        }
+    }
+    while (users_ == 0 && retired_ != nullptr) {
+        delete std::exchange(retired_, retired_->next_retired);
+    }
+}
+
+const PassPlan* PlanCache::find_or_add(const BindingScope& scope, Closure closure,
+                                       const QueryDescription* query) {
+    const void* const address = address_of(closure);
+    const std::uint64_t fingerprint = fingerprint_of(closure, query);
+    std::atomic<Entry*>& bucket = buckets_[hash_address(address) % buckets_.size()];
+    std::size_t queries = 0;
+    for (const Entry* entry = bucket; entry != nullptr; entry = entry->next) {
+        if (entry->address != address) {
+            continue;
+        }
+        if (entry->fingerprint == fingerprint &&
+            (query != nullptr ? entry->keys == static_cast<const Keys&>(*query) : !entry->keys)) {
+            return &entry->plan;
+        }
+        ++queries;
+    }
+    if (queries >= tuning::most_plans_per_closure || size_ >= tuning::most_plans) {
+        return nullptr;
+    }
+    // Two threads may each add the same plan. Later passes all find the newer one.
+    auto* const added = new Entry(scope, closure, query);
+    ++size_;
+    push_chain(bucket, added, added->next);
+    return &added->plan;
+}
+
+std::size_t PlanCache::bytes() const {
+    std::size_t total = 0;
+    for (const Entry* entry : buckets_) {
+        for (; entry != nullptr; entry = entry->next) {
+            total += sizeof(Entry) - sizeof(PassPlan) + entry->plan.bytes();
+            for (const PassPlan& helper : entry->plan.helpers()) {
+                total += helper.bytes();
+            }
+        }
+    }
+    return total;
+}
+
+} // namespace weft::detail

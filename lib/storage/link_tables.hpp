@@ -1,0 +1,72 @@
+#pragma once
+
+#include "storage/link_table.hpp"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+namespace weft::detail {
+
+/// All the links among a world's entities: a table for each relation, and last the hierarchy, which
+/// is an exclusive and acyclic relation from each child to its parent. Tables never move.
+class LinkTables {
+public:
+    LinkTables(const Registry& components, const Directory& entities) {
+        all_.reserve(components.relations().size() + 1);
+        for (const Component& type : components.relations().all()) {
+            all_.emplace_back(type).set_entities(entities);
+        }
+        all_.emplace_back(components.hierarchy()).set_entities(entities);
+    }
+
+    [[nodiscard]] std::span<LinkTable> all() { return all_; }
+    [[nodiscard]] std::span<const LinkTable> all() const { return all_; }
+    /// The relations that the user has registered.
+    [[nodiscard]] std::span<const LinkTable> relations() const {
+        return all().first(all_.size() - 1);
+    }
+    [[nodiscard]] const LinkTable& hierarchy() const { return all_.back(); }
+    /// By the id of the table's type.
+    LinkTable& operator[](ComponentId id) { return all_[index(id)]; }
+    const LinkTable& operator[](ComponentId id) const { return all_[index(id)]; }
+
+    /// Whether no entity has any link.
+    [[nodiscard]] bool empty() const {
+        return std::ranges::all_of(all_, [](const LinkTable& table) { return table.size() == 0; });
+    }
+    /// Whether `remove_with_target` can take any entity along, as the links are now.
+    [[nodiscard]] bool can_cascade() const {
+        return std::ranges::any_of(relations(), [](const LinkTable& table) {
+            return table.options().remove_with_target && table.size() > 0;
+        });
+    }
+    /// Whether `remove_with_target` takes any entity along with this one.
+    [[nodiscard]] bool cascades_from(Entity target) const {
+        return std::ranges::any_of(relations(), [&](const LinkTable& table) {
+            return table.options().remove_with_target &&
+                   table.directory().to.ends_of(slot_of(target)).count > 0;
+        });
+    }
+    [[nodiscard]] std::size_t bytes() const {
+        std::size_t total = 0;
+        for (const LinkTable& table : all_) {
+            total += table.bytes();
+        }
+        return total;
+    }
+
+    /// For an entity that is being removed. Its children become roots.
+    void unlink_all(Entity entity) noexcept {
+        for (LinkTable& table : all_) {
+            if (table.size() > 0) {
+                table.unlink_all(slot_of(entity));
+            }
+        }
+    }
+
+private:
+    std::vector<LinkTable> all_;
+};
+
+} // namespace weft::detail
