@@ -153,7 +153,7 @@ weft_suite(io
 if(UNIX)
     target_sources(weft-test-io PRIVATE io/replacing_test.cpp)
 endif()
-target_link_libraries(weft-test-io PRIVATE io_sample random_program)
+target_link_libraries(weft-test-io PRIVATE io_sample operations random_program)
 target_compile_definitions(weft-test-io PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 find_path(GLM_INCLUDE_DIR glm/glm.hpp REQUIRED)
@@ -169,8 +169,9 @@ weft_suite(model
     model/model_links.cpp
     model/model_local.cpp
     model/model_passes.cpp
-    model/model_test.cpp)
-target_link_libraries(weft-test-model PRIVATE weft::io)
+    model/model_test.cpp
+    model/operations_test.cpp)
+target_link_libraries(weft-test-model PRIVATE operations)
 
 foreach(threads 1 2 8)
     weft_test(stress.threads_${threads} weft-stress --seconds 4 --threads ${threads} --seed 1)

@@ -24,8 +24,9 @@ weft_suite(faults
     faults/injection.cpp
     faults/io_test.cpp
     faults/lock_freedom_test.cpp
-    faults/memory_test.cpp)
-target_link_libraries(weft-test-faults PRIVATE io_sample)
+    faults/memory_test.cpp
+    faults/operations_test.cpp)
+target_link_libraries(weft-test-faults PRIVATE io_sample operations)
 weft_test(faults.long weft-test-faults [long])
 
 weft_program(weft-test-throwing-move faults/throwing_move.cpp)
@@ -40,7 +41,7 @@ endif()
 
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
     weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
-    target_include_directories(weft-test-growth PRIVATE .)
+    target_link_libraries(weft-test-growth PRIVATE operations)
     weft_build_with(for_checks weft-test-growth)
     weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
 endif()

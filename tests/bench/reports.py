@@ -9,7 +9,8 @@ import tempfile
 from xml.etree import ElementTree
 
 with tempfile.TemporaryDirectory() as folder:
-    command = [sys.argv[1], "cull", "memory", "few", "--shrink", "100", "--rounds", "3"]
+    command = [sys.argv[1], "cull", "memory", "few", "--shrink", "100", "--rounds", "3",
+               "--chart", "weft-bench.svg"]
     table = subprocess.check_output(command + ["--threads", "1,3"], cwd=folder, text=True)
     with open(folder + "/weft-bench.json") as file:
         runs = json.load(file)["runs"]

@@ -354,11 +354,15 @@ TEST_CASE("single calls allocate nothing where there is room") {
     CHECK(after == before);
 }
 
-TEST_CASE("a small pass allocates nothing") {
+TEST_CASE("a small pass allocates nothing once it has been planned") {
     MidLife scene(10, false);
+    const auto run_passes = [&] {
+        scene.world.iterate([](Number& n, const Health* h) { n.value += h != nullptr ? 1 : 0; });
+        scene.world.iterate_ids(scene.located, [](Number& n) { ++n.value; });
+    };
+    run_passes();
     const long before = total_allocations();
-    scene.world.iterate([](Number& n, const Health* h) { n.value += h != nullptr ? 1 : 0; });
-    scene.world.iterate_ids(scene.located, [](Number& n) { ++n.value; });
+    run_passes();
     const long after = total_allocations();
     CHECK(after == before);
 }

@@ -1,5 +1,8 @@
 #include "growth/scene.hpp"
 
+#include <weft/hierarchy.hpp>
+#include <weft/relation.hpp>
+
 #include <array>
 #include <string>
 #include <utility>
@@ -10,6 +13,8 @@ namespace {
 
 template <std::size_t>
 struct Extra {};
+
+struct Watched {};
 
 constexpr std::size_t table_bits = 10;
 
@@ -35,21 +40,7 @@ constexpr auto extra_types = []<std::size_t... N>(std::index_sequence<N...>) {
 }(std::make_index_sequence<100>{});
 
 weft::World make_world(Dimension dimension, std::size_t size, const weft::IdSet& read_by_hook) {
-    weft::Builder builder;
-    builder.threads(1)
-        .with<Pos>("pos")
-        .with<Home>("home")
-        .with<Burn>("burn", weft::plain)
-        .with<Prop>("prop", weft::plain)
-        .with<Stun>("stun", weft::plain)
-        .toggled<Stun>()
-        .relation<OwnedBy>("owned by",
-                           {.exclusive = true, .acyclic = true, .remove_with_target = true})
-        .relation<Knows>("knows", weft::plain)
-        .track<Burn>()
-        .track<Prop>()
-        .resource<Mail>("mail")
-        .resource<Bids>("bids", weft::serialized);
+    weft::Builder builder = operations::builder(1);
     if (dimension == Dimension::hook_calls) {
         builder.with<Watched>("watched").on_remove<Watched>(
             [&](Entity entity) { static_cast<void>(read_by_hook.contains(entity)); });
@@ -68,24 +59,16 @@ weft::World make_world(Dimension dimension, std::size_t size, const weft::IdSet&
 
 } // namespace
 
-Scene::Scene(Dimension dimension, std::size_t size)
-    : world(make_world(dimension, size, read_by_hook)) {
-    const auto insert_some = [&](std::size_t count, auto value) {
-        for (std::size_t i = 0; i < count; ++i) {
-            world.insert(value);
-        }
-        return world.insert_all();
-    };
-    const bool needs_props = dimension == Dimension::tables || dimension == Dimension::links;
-    const weft::IdSet others = insert_some(needs_props ? size : 100, Prop{});
-    props.assign(others.begin(), others.end());
-    all = insert_some(dimension == Dimension::entities ? 2 * size : 100, Pos{});
-    world.attach(world.iterate([](Entity e, const Pos&) { return e.bits() % 3 == 0; }), Stun{});
-    world.attach(all, Home{props[0], "Weaver's Lane"});
-    frame.system("burn", [](Burn& burn) { --burn.left; });
+SceneWorld::SceneWorld(Dimension dimension, std::size_t size)
+    : own_world(make_world(dimension, size, read_by_hook)) {}
+
+Scene::Scene(Dimension dimension, std::size_t size, const std::filesystem::path& scratch_file)
+    : SceneWorld(dimension, size),
+      Operand(own_world, scratch_file,
+              dimension == Dimension::tables || dimension == Dimension::links ? size : 100,
+              dimension == Dimension::entities ? 2 * size : 100) {
     grow(dimension, size);
-    subject = *all.begin();
-    few = world.select({subject, *std::next(all.begin())});
+    choose_subject();
 }
 
 /// The chain grows at its leaf and at its root in turn, and the hub keeps losing its oldest link.

@@ -126,4 +126,26 @@ TEST_CASE_METHOD(Folder, "links that break a relation's rules here are refused, 
     check_error([&] { static_cast<void>(weft::snapshot(unstated)); }, {"relation<std::"});
 }
 
+TEST_CASE("an exclusive relation refuses a pack whose source has links both within and out") {
+    struct Follows {};
+    const auto make = [](bool is_exclusive) {
+        return weft::Builder()
+            .with<Number>("number")
+            .relation<Follows>("follows", {.exclusive = is_exclusive})
+            .build();
+    };
+    World loose = make(false);
+    const std::vector<Entity> e = handles(populate(loose, 3));
+    weft::Relation<Follows>(loose).link(e[0], e[1]);
+    weft::Relation<Follows>(loose).link(e[0], e[2]);
+    const auto packed = weft::pack(loose, loose.select({e[0], e[1]}));
+
+    World strict = make(true);
+    populate(strict, 3);
+    check_error([&] { weft::merge(strict, packed, weft::Outside::keep); },
+                {"follows", "exclusive"});
+    CHECK(strict.size() == 3);
+    validate(strict);
+}
+
 } // namespace test

@@ -3,6 +3,10 @@ weft_library(random_schedule random_schedule.cpp)
 weft_library(random_program random_program.cpp resuming.cpp)
 target_link_libraries(random_program PUBLIC weft::io)
 
+weft_library(operations ../operations/operations.cpp)
+target_include_directories(operations PUBLIC .. ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(operations PUBLIC weft::io)
+
 weft_program(weft-stress
     actions.cpp
     copying.cpp
@@ -10,7 +14,8 @@ weft_program(weft-stress
     linking.cpp
     main.cpp
     monitor.cpp
+    operating.cpp
     replay.cpp
     reshaping.cpp)
-target_link_libraries(weft-stress PRIVATE example_common random_program random_schedule)
-weft_build_with(for_checks random_schedule random_program weft-stress)
+target_link_libraries(weft-stress PRIVATE example_common operations random_program random_schedule)
+weft_build_with(for_checks operations random_schedule random_program weft-stress)

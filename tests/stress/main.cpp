@@ -1,5 +1,6 @@
 #include "copying.hpp"
 #include "episode.hpp"
+#include "operating.hpp"
 #include "program.hpp"
 #include "replay.hpp"
 #include "resuming.hpp"
@@ -30,6 +31,7 @@ int run(const Options& options) {
             run_episode(monitor, options.threads, random.next());
             compare_replays(monitor, options.threads, random.next());
             run_copying_episode(monitor, options.threads, random.next());
+            run_operating_episode(monitor, options.threads, random.next());
             check_random_programs(monitor, options.threads, random);
         } catch (const std::exception& error) {
             monitor.fail(std::string("unexpected exception: ") + error.what());
