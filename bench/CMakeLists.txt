@@ -1,3 +1,4 @@
+find_package(nlohmann_json REQUIRED)
 find_package(EnTT CONFIG QUIET)
 find_package(flecs CONFIG QUIET)
 
@@ -20,7 +21,7 @@ weft_program(weft-bench
     weft_toggling.cpp
     weft_trials.cpp
     weighing.cpp)
-target_link_libraries(weft-bench PRIVATE example_common)
+target_link_libraries(weft-bench PRIVATE example_common nlohmann_json::nlohmann_json)
 target_include_directories(weft-bench PRIVATE ${PROJECT_SOURCE_DIR}/lib) # For the serial share.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}")

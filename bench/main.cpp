@@ -1,7 +1,6 @@
 #include "contenders.hpp"
 #include "program.hpp"
 #include "report.hpp"
-#include "text_file.hpp"
 
 #include <oneapi/tbb/task_arena.h>
 
@@ -21,7 +20,7 @@ struct Options {
     bool for_callgrind = false;
     std::size_t shrink = 1;
     std::string json = "weft-bench.json";
-    std::string chart = "weft-bench.svg";
+    std::string chart;
 };
 
 void run_checks(const std::vector<Case>& cases, const Options& options, Run& run) {
@@ -112,8 +111,13 @@ void run_for_callgrind(const std::vector<Case>& cases, const Options& options) {
 
 void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
              const Options& options) {
-    const example::TextFile json(options.json);
-    const example::TextFile chart(options.chart);
+    const auto report = [&](const std::vector<std::string>& lines, const std::vector<Run>& runs) {
+        example::write_file(options.json, as_json(lines, runs));
+        if (!options.chart.empty()) {
+            draw_chart(runs.back(), options.chart);
+        }
+    };
+    report({}, {Run{}}); // So that a bad path costs no measurements.
     std::vector<std::string> setting = describe_setting();
     setting.push_back(format("The median of %d rounds", options.rounds));
     if (options.shrink > 1) {
@@ -134,8 +138,7 @@ void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
     if (runs.size() > 1) {
         print_scaling(runs);
     }
-    json.write(as_json(setting, runs));
-    chart.write(as_chart(runs.back()));
+    report(setting, runs);
 }
 
 } // namespace
@@ -157,7 +160,8 @@ int main(int argc, char** argv) {
     program.number("--shrink", options.shrink, "Divide the number of entities by this", 1,
                    1'000'000);
     program.file("--json", options.json, "Write every round's figures");
-    program.file("--chart", options.chart, "Draw the ratios on the last thread count, as SVG");
+    program.file("--chart", options.chart,
+                 "Draw the ratios on the last thread count, as SVG, with gnuplot");
     program.flag("--for-callgrind", options.for_callgrind,
                  "Time nothing; run each case for scripts/count-instructions");
     return program.run(argc, argv, [&] {

@@ -34,7 +34,7 @@ void print_scaling(const std::vector<Run>& runs);
 
 std::string as_json(const std::vector<std::string>& setting, const std::vector<Run>& runs);
 
-/// An SVG of the ratios against the best peer.
-std::string as_chart(const Run& run);
+/// Has gnuplot draw the ratios against the best peer, as SVG.
+void draw_chart(const Run& run, const std::string& path);
 
 } // namespace bench

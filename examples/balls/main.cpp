@@ -1,5 +1,4 @@
 #include "balls/game.hpp"
-#include "text_file.hpp"
 
 #include <chrono>
 #include <cstdio>
@@ -15,8 +14,7 @@ using Seconds = std::chrono::duration<double>;
 constexpr Seconds frame_time{physics_step};
 
 void run(Options options, bool frames_were_given) {
-    const example::TextFile graph(options.graph);
-    const example::TextFile trace(options.trace);
+    example::write_file(options.trace, ""); // So that a bad path is found before the game.
     example::Window window("Weft balls", width, height, !options.headless);
     if (!options.headless && !window.is_open()) {
         options.screenshot = options.screenshot.empty() ? "weft-balls.bmp" : options.screenshot;
@@ -25,8 +23,8 @@ void run(Options options, bool frames_were_given) {
     const bool endless = window.is_open() && !frames_were_given;
 
     Game game(options, window);
-    graph.write(game.playing().graph());
-    if (trace) {
+    example::write_file(options.graph, game.playing().graph());
+    if (!options.trace.empty()) {
         game.playing().start_trace();
     }
 
@@ -43,8 +41,8 @@ void run(Options options, bool frames_were_given) {
         }
     }
 
-    if (trace) {
-        trace.write(game.playing().finish_trace());
+    if (!options.trace.empty()) {
+        example::write_file(options.trace, game.playing().finish_trace());
     }
     if (!options.screenshot.empty()) {
         game.save_screenshot(options.screenshot);

@@ -8,7 +8,9 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <fstream>
 #include <sstream>
 
 #if defined(_WIN32)
@@ -44,6 +46,12 @@ CLI::Validator decimal_from(Number low, Number high) {
 }
 
 } // namespace
+
+void write_file(const std::string& path, const std::string& text) {
+    if (!path.empty() && !(std::ofstream(path) << text << std::flush)) {
+        throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+    }
+}
 
 bool errors_go_to_terminal() {
     return isatty(fileno(stderr)) != 0;

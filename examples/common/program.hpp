@@ -17,6 +17,9 @@ namespace example {
 /// Whether `stderr` is a terminal, where a line can be written over.
 bool errors_go_to_terminal();
 
+/// Does nothing if the path is empty. Throws if the file cannot be written.
+void write_file(const std::string& path, const std::string& text);
+
 /// The command line of one of this project's programs, and its way of running and failing. Each has
 /// `--threads`. An option's variable holds its default, and must last until `run`.
 class Program {
