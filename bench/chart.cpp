@@ -21,7 +21,7 @@ void draw_chart(const Run& run, const std::string& path) {
                "set title \"The best peer's cost over Weft's, on up to %d threads\"\n"
                "set yrange [%d:-1]\n",
                20 * count + 120, run.threads, count) +
-        "$ratios << END\n" + (count > 0 ? rows : "0 'no peer' 1 1 1\n") + R"(END
+        "$ratios << END\n" + (count > 0 ? rows : "0 none 1 1 1\n") + R"(END
         set xlabel 'Lines span the middle half of the rounds'
         set logscale x 2; set xrange [0.125:32]; set grid x; set ytics scale 0; unset key
         plot $ratios using 3:1:(1):3:($1 - 0.35):($1 + 0.35):($3 < 1 ? 0xe8a04c : 0x5b9bd5):ytic(strcol(2)) \

@@ -137,7 +137,9 @@ std::size_t common_size(ComponentTypes types, std::initializer_list<std::size_t>
 
 IdSet spawn_generated(World& world, const Shape& shape, std::size_t count, Closure generator) {
     Core& core = Core::of(world);
-    Pass pass(core, generator, Threading::parallel); // Before the lock, as in a ClaimedPass.
+    // The pass is destroyed after the lock is released, since it may drop staged values, whose
+    // destructors may call the world.
+    Pass pass(core, generator, Threading::parallel);
     const StructuralCall call(core, "spawn_n");
     const ComponentMask mask = core.registry->mask_of(shape.types);
     if (count == 0) {

@@ -73,7 +73,9 @@ public:
     /// After `prepare`.
     [[nodiscard]] IdSet new_entities() const;
 
-    // For the members of a set, which must be the transaction's only subject. The set follows them.
+    // For the members of a set. Each of these reads the tables as they are before the transaction,
+    // so it must be the whole description, and throws Error otherwise. It tells the hooks, and the
+    // set is given its members' new rows.
 
     void destroy(SetState& set);
     /// Gives each member a copy of the value. Throws Error for a read-only table, as `detach` does.
@@ -85,7 +87,7 @@ public:
 
     // For many entities that each go their own way. They may be new ones.
 
-    /// To another table, or with a null table to their death.
+    /// To another table, or with a null table to their death. This tells no hook: see `announce`.
     void move(const RowBlock& rows, const Table* to);
 
     /// Before `move`: the staged commands on toggled components, in their order. A null value
@@ -106,10 +108,11 @@ public:
         }
     }
 
-    /// Whether `announce` has to be called for each such entity.
+    /// Whether `announce` has to be called for each entity that is given to `move` or `toggle`.
     [[nodiscard]] bool is_watched() const { return hooks_.is_watched(); }
-    /// The entity ends up with the components `after`, of which it never went without `kept`,
-    /// and was given values for `attached`. Hooks run in the order of these calls.
+    /// The entity ends up with the components `after`, and was given values for `attached`. It has
+    /// had `kept` throughout: any other that it had counts as lost, and the rest of `after` as
+    /// gained. Hooks run in the order of these calls.
     void announce(Entity entity, Location from, const ComponentMask& after,
                   const ComponentMask& kept, const ComponentMask& attached);
 
@@ -200,6 +203,7 @@ private:
     void reserve_new_rows(const Table& table);
     Row transfer(const Table& to, const Table& from, std::span<const RowBlock> blocks);
 
+    void describe_set();
     void reshape(SetState& set, const Component& component, bool gains);
     void toggle(const RowSet& rows, const Component& component, bool gains);
     void copy_attached();
@@ -242,13 +246,14 @@ private:
     std::pmr::vector<AssignmentList> assignments_{&arena()};
     std::string refusal_;
     std::optional<LinkPlan> links_;
-    RowSet own_leaving_, own_dying_;
-    const RowSet* leaving_ = &own_leaving_;
+    RowSet own_leaving_, own_dying_;        ///< Unused if a set has exactly those rows.
+    const RowSet* leaving_ = &own_leaving_; ///< The rows that die, or go to another table.
     const RowSet* dying_ = &own_dying_;
     std::pmr::vector<SwapRemovePlan> swap_removes_{&arena()};
     std::pmr::vector<Removal> removals_{&arena()};
-    SetState* subject_ = nullptr;
-    RowSet subject_after_;
+    bool is_about_set_ = false;
+    SetState* subject_ = nullptr; ///< That set, if any of its members leave their rows.
+    RowSet subject_after_;        ///< Where its members will be.
     std::optional<Attached> attached_;
     RowSet moving_; ///< All rows that will hold another entity, or none. Empty if no set cares.
 

@@ -6,7 +6,13 @@
 
 namespace weft::detail {
 
+void Transaction::describe_set() {
+    require_invariant(!std::exchange(is_about_set_, true) && appends_.empty() && moves_.empty(),
+                      "a call on a set is the whole of its transaction");
+}
+
 void Transaction::destroy(SetState& set) {
+    describe_set();
     const RowSet& rows = set.rows();
     if (rows.empty()) {
         return;
@@ -27,8 +33,10 @@ void Transaction::attach(SetState& set, const Component& component, Value value)
     attached_.emplace(Attached{&set, &component, value, std::nullopt});
 }
 
-// No table both gives and takes rows, so it is known in advance where each member will be.
+// No table both gives and takes rows, so it is known in advance where each member will be. Any new
+// call on a set must keep that true.
 void Transaction::reshape(SetState& set, const Component& component, bool gains) {
+    describe_set();
     if (component.is_toggled) {
         return toggle(set.rows(), component, gains);
     }

@@ -27,19 +27,26 @@ Access least_access(const BindingScope& scope, std::span<const Parameter> parame
     return access;
 }
 
-/// Functions of one signature share a kernel, but each has a cost of its own.
-const void* address_of(Closure closure) {
-    const void* address = closure.kernel;
+/// Whose plans are counted together. It is only compared, since its code may have been unloaded.
+std::uintptr_t owner_of(Closure closure, const QueryDescription* query) {
+    auto owner = reinterpret_cast<std::uintptr_t>(closure.kernel);
     if (closure.kernel->calls_pointer) {
-        std::memcpy(&address, closure.object, sizeof address);
+        // Functions of one signature share a kernel, but each has a cost of its own.
+        std::memcpy(&owner, closure.object, sizeof owner);
+    } else if (closure.kernel->dense == nullptr && query != nullptr) {
+        // All queries that only count or list their matches share one kernel, which has no loop.
+        const ComponentMask::Hash hash;
+        owner += (hash(query->with) + 3 * hash(query->without)) % sizeof(Kernel);
     }
-    return address;
+    return owner;
 }
 
 /// Of the parameters of a closure and of its query's helpers. When a plug-in is replaced, an
 /// address alone can come to mean another closure.
 std::uint64_t fingerprint_of(Closure closure, const QueryDescription* query) {
     Fingerprint all{closure.kernel->fingerprint};
+    // A linker may fold two functions into one, though their parameters are different types.
+    all.add(reinterpret_cast<std::uintptr_t>(closure.kernel->parameters.data()));
     const auto add = [&](std::span<const Parameter> parameters) {
         all.add(reinterpret_cast<std::uintptr_t>(parameters.data()));
         all.add(fingerprint_of(parameters));
@@ -128,11 +135,19 @@ void PassPlan::list_tables() const {
 
 struct PlanCache::Entry {
     Entry(const BindingScope& scope, Closure closure, const QueryDescription* query)
-        : address(address_of(closure)), fingerprint(fingerprint_of(closure, query)),
+        : owner(owner_of(closure, query)), fingerprint(fingerprint_of(closure, query)),
           keys(query != nullptr ? std::optional<Keys>(*query) : std::nullopt),
           plan(scope, closure.kernel->parameters, query) {}
 
-    const void* address; ///< Its code may have been unloaded, so it is only compared.
+    [[nodiscard]] std::size_t bytes() const {
+        std::size_t total = sizeof(Entry) - sizeof(PassPlan) + plan.bytes();
+        for (const PassPlan& helper : plan.helpers()) {
+            total += helper.bytes();
+        }
+        return total;
+    }
+
+    std::uintptr_t owner;
     std::uint64_t fingerprint;
     Entry* next = nullptr;
     Entry* next_retired = nullptr;
@@ -144,7 +159,17 @@ PlanCache::~PlanCache() {
     trim();
 }
 
+void PlanCache::free_retired() noexcept {
+    while (retired_ != nullptr) {
+        delete std::exchange(retired_, retired_->next_retired);
+    }
+}
+
 void PlanCache::trim() noexcept {
+    if (users_ > 0) {
+        return;
+    }
+    free_retired();
     // A pass counts itself and then reads a bucket; this empties the buckets and then reads the
     // count. So a pass that it does not see can find none of these plans.
     for (std::atomic<Entry*>& bucket : buckets_) {
@@ -153,46 +178,50 @@ void PlanCache::trim() noexcept {
             --size_;
         }
     }
-    while (users_ == 0 && retired_ != nullptr) {
-        delete std::exchange(retired_, retired_->next_retired);
+    if (users_ == 0) {
+        free_retired();
     }
 }
 
 const PassPlan* PlanCache::find_or_add(const BindingScope& scope, Closure closure,
                                        const QueryDescription* query) {
-    const void* const address = address_of(closure);
+    const std::uintptr_t owner = owner_of(closure, query);
     const std::uint64_t fingerprint = fingerprint_of(closure, query);
-    std::atomic<Entry*>& bucket = buckets_[hash_address(address) % buckets_.size()];
-    std::size_t queries = 0;
-    for (const Entry* entry = bucket; entry != nullptr; entry = entry->next) {
-        if (entry->address != address) {
-            continue;
+    std::atomic<Entry*>& bucket = buckets_[hash_address(owner) % buckets_.size()];
+    std::unique_ptr<Entry> added;
+    for (Entry* first = bucket;;) {
+        std::size_t queries = 0;
+        for (const Entry* entry = first; entry != nullptr; entry = entry->next) {
+            if (entry->owner == owner && entry->fingerprint == fingerprint &&
+                (query != nullptr ? entry->keys == static_cast<const Keys&>(*query)
+                                  : !entry->keys)) {
+                return &entry->plan;
+            }
+            queries += entry->owner == owner ? 1U : 0U;
         }
-        if (entry->fingerprint == fingerprint &&
-            (query != nullptr ? entry->keys == static_cast<const Keys&>(*query) : !entry->keys)) {
-            return &entry->plan;
+        if (queries >= tuning::most_plans_per_closure || size_ >= tuning::most_plans) {
+            return nullptr;
         }
-        ++queries;
+        if (added == nullptr) {
+            added = std::make_unique<Entry>(scope, closure, query);
+        }
+        added->next = first;
+        if (bucket.compare_exchange_strong(first, added.get())) {
+            ++size_;
+            return &added.release()->plan;
+        }
     }
-    if (queries >= tuning::most_plans_per_closure || size_ >= tuning::most_plans) {
-        return nullptr;
-    }
-    // Two threads may each add the same plan. Later passes all find the newer one.
-    auto* const added = new Entry(scope, closure, query);
-    ++size_;
-    push_chain(bucket, added, added->next);
-    return &added->plan;
 }
 
 std::size_t PlanCache::bytes() const {
     std::size_t total = 0;
     for (const Entry* entry : buckets_) {
         for (; entry != nullptr; entry = entry->next) {
-            total += sizeof(Entry) - sizeof(PassPlan) + entry->plan.bytes();
-            for (const PassPlan& helper : entry->plan.helpers()) {
-                total += helper.bytes();
-            }
+            total += entry->bytes();
         }
+    }
+    for (const Entry* entry = retired_; entry != nullptr; entry = entry->next_retired) {
+        total += entry->bytes();
     }
     return total;
 }

@@ -100,8 +100,7 @@ public:
 
     ~PlanCache();
 
-    /// For a structural call: forgets all plans. If a pass is waiting for its claim meanwhile,
-    /// their memory stays until the next call.
+    /// For a structural call: forgets all plans, unless a pass is waiting for its claim with one.
     void trim() noexcept;
 
     /// For a glance.
@@ -112,11 +111,12 @@ private:
 
     const PassPlan* find_or_add(const BindingScope& scope, Closure closure,
                                 const QueryDescription* query);
+    void free_retired() noexcept;
 
     std::array<std::atomic<Entry*>, 128> buckets_{};
     std::atomic<std::size_t> size_ = 0;
     std::atomic<std::size_t> users_ = 0;
-    Entry* retired_ = nullptr;
+    Entry* retired_ = nullptr; ///< What a pass may have found just as `trim` began.
 };
 
 } // namespace weft::detail

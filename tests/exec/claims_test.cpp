@@ -77,6 +77,27 @@ TEST_CASE("a call that conflicts waits") {
     }
 }
 
+TEST_CASE("trim piles up no plans while passes wait for their claims") {
+    World world = two_entities();
+    const auto pass = [&] { world.iterate([](Speed&) {}); };
+    const auto trim_beside_a_pass = [&] {
+        JoiningThread waiter;
+        world.edit([&](World&) {
+            waiter = JoiningThread(pass);
+            await_waiting_claims(world, 1);
+            world.trim();
+        });
+        waiter.join();
+        return world.stats().bytes;
+    };
+    const std::size_t bytes = trim_beside_a_pass();
+    for (int i = 0; i < 10; ++i) {
+        CHECK(trim_beside_a_pass() == bytes);
+    }
+    world.trim();
+    CHECK(world.stats().bytes < bytes);
+}
+
 TEST_CASE("conflicting claims are served in order of arrival") {
     World world = two_entities();
     std::vector<int> served;

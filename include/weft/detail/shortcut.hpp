@@ -18,8 +18,11 @@ struct CallbackContext;
 struct Core;
 
 /// A hash of an address, whose low bits are as good as its high ones.
+inline std::size_t hash_address(std::uintptr_t address) {
+    return (address * 0x9e37'79b9'7f4a'7c15) >> 40;
+}
 inline std::size_t hash_address(const void* address) {
-    return (reinterpret_cast<std::uintptr_t>(address) * 0x9e37'79b9'7f4a'7c15) >> 40;
+    return hash_address(reinterpret_cast<std::uintptr_t>(address));
 }
 
 /// A world's types by the addresses of their descriptions, with open addressing.
