@@ -10,10 +10,12 @@ weft_program(weft-bench
     json.cpp
     links.cpp
     main.cpp
+    many_cores.cpp
     member_costs.cpp
     modelling.cpp
     plain_trials.cpp
     self_checks.cpp
+    sharing.cpp
     table.cpp
     toggling_costs.cpp
     weft_everyday.cpp
@@ -22,7 +24,7 @@ weft_program(weft-bench
     weft_trials.cpp
     weighing.cpp)
 target_link_libraries(weft-bench PRIVATE example_common nlohmann_json::nlohmann_json)
-target_include_directories(weft-bench PRIVATE ${PROJECT_SOURCE_DIR}/lib) # For the serial share.
+target_include_directories(weft-bench PRIVATE ${PROJECT_SOURCE_DIR}/lib) # For the checks that look inside.
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_CXX_FLAGS}")
 if(WEFT_BENCH_SMOKE)

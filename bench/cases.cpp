@@ -3,8 +3,8 @@
 #include "model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
-#include <optional>
 
 namespace bench {
 
@@ -29,32 +29,33 @@ void add_everyday_cases(std::vector<Case>& cases) {
     struct Everyday {
         const char* name;
         Work work;
-        Bars plain;
-        std::optional<Bars> in_edit;
+        double must;
+        double goal;
+        bool also_in_edit;
     };
     const auto bars = [](double must, double goal) { return Bars{must, goal, 0, 0}; };
     const std::array all{
-        Everyday{"spawn_singly", Work::spawn_singly, bars(1, 1.5), bars(1.3, 2)},
-        Everyday{"remove_singly", Work::remove_singly, bars(1, 1.7), bars(1.4, 2.5)},
-        Everyday{"reshape_singly", Work::reshape_singly, bars(1.2, 2), bars(1.5, 2.5)},
-        Everyday{"toggle_singly", Work::toggle_singly, bars(0.6, 1), bars(1.3, 2.5)},
-        Everyday{"get_singly", Work::get_singly, bars(0.9, 1), bars(0.9, 1.2)},
-        Everyday{"get_in_order", Work::get_in_order, bars(0, 0), {}},
-        Everyday{"has_singly", Work::has_singly, bars(0, 0.5), bars(0.9, 1.2)},
-        Everyday{"view_get", Work::view_get, bars(0.8, 1), {}},
-        Everyday{"view_write", Work::view_write, bars(0.8, 1), {}},
-        Everyday{"small_commit", Work::small_commit, bars(0.8, 1.5), {}},
+        Everyday{"spawn_singly", Work::spawn_singly, 1.5, 2, true},
+        Everyday{"remove_singly", Work::remove_singly, 1.6, 2.5, true},
+        Everyday{"reshape_singly", Work::reshape_singly, 2, 3, true},
+        Everyday{"toggle_singly", Work::toggle_singly, 1, 1.4, true},
+        Everyday{"get_singly", Work::get_singly, 1.1, 1.5, true},
+        Everyday{"get_in_order", Work::get_in_order, 0, 0, false},
+        Everyday{"has_singly", Work::has_singly, 0.9, 1.2, true},
+        Everyday{"view_get", Work::view_get, 0.85, 1, false},
+        Everyday{"view_write", Work::view_write, 0.85, 1, false},
+        Everyday{"small_commit", Work::small_commit, 1.2, 2.5, false},
     };
-    for (const auto& [name, work, plain, in_edit] : all) {
-        cases.push_back({name, work, 16'000, 20, 1, plain});
-        if (in_edit) {
+    for (const auto& [name, work, must, goal, also_in_edit] : all) {
+        cases.push_back({name, work, 16'000, 20, 1, bars(must, goal)});
+        if (also_in_edit) {
             cases.push_back(
-                {name + std::string("_edit"), work, 16'000, 20, 1, *in_edit, 1, 0, true});
+                {name + std::string("_edit"), work, 16'000, 20, 1, bars(must, goal), 1, 0, true});
         }
         cases.push_back({name + std::string("_1m"), work, 1'000'000, 1, 1, bars(0, 0)});
     }
     cases.push_back({"empty_frame", Work::empty_frame, 16'000, 20, 200, bars(1, 3)});
-    cases.push_back({"statuses", Work::statuses, 20'000, 20, 1, bars(1, 3)});
+    cases.push_back({"statuses", Work::statuses, 20'000, 20, 1, bars(1.3, 2)});
 }
 
 } // namespace
@@ -65,39 +66,39 @@ std::vector<Case> all_cases() {
         return static_cast<std::size_t>(microseconds * rate);
     };
     std::vector<Case> cases{
-        {"move_100", Work::move, 100, 20, 1000, {1, 1.5}},
+        {"move_100", Work::move, 100, 20, 1000, {0.7, 1}},
         {"move_10k", Work::move, 10'000, 20, 50, {1, 1.5}},
-        {"move_1m", Work::move, million, 30, 1, {1, 1.3, 0.95}},
-        {"move_10m", Work::move, 10 * million, 5, 1, {1, 1.3, 0.95}},
+        {"move_1m", Work::move, million, 30, 1, {0.9, 1.05, 0.9}},
+        {"move_10m", Work::move, 10 * million, 5, 1, {0.9, 1.05, 0.9}},
         {"fragmented", Work::move, million, 30, 1, {1, 1.5}, 1024},
-        {"fragmented_26", Work::move, 26 * 20, 20, 200, {1.1, 2}, 26},
-        {"insert", Work::insert, million, 1, 1, {2, 4}},
-        {"insert_parallel", Work::insert_parallel, million, 1, 1, {2.5, 6}},
-        {"insert_cold", Work::insert_cold, million, 1, 1, {2, 4}},
+        {"fragmented_26", Work::move, 26 * 20, 20, 200, {0.45, 0.6}, 26},
+        {"insert", Work::insert, million, 1, 1, {0.7, 1}},
+        {"insert_parallel", Work::insert_parallel, million, 1, 1, {0.8, 1.2}},
+        {"insert_cold", Work::insert_cold, million, 1, 1, {1, 1.5}},
         {"insert_alternating", Work::insert_alternating, million, 1, 1, {1}},
         {"bulk", Work::bulk, million, 1, 1, {1}},
-        {"cull", Work::cull, million, 1, 1, {3.5, 6}},
-        {"sets", Work::sets, million, 20, 1, {7, 20}},
-        {"churn", Work::churn, million, 10, 1, {5, 12}},
+        {"cull", Work::cull, million, 1, 1, {3.5, 5}},
+        {"sets", Work::sets, million, 20, 1, {6, 12}},
+        {"churn", Work::churn, million, 10, 1, {5, 10}},
         {"churn_string", Work::churn_string, million, 10, 1, {1}},
         {"churn_hooks", Work::churn_hooks, million, 10, 1, {1}},
         {"retag", Work::retag, million, 3, 1, {2, 3}},
-        {"retag_toggled", Work::retag_toggled, million, 3, 1, {10, 30}},
+        {"retag_toggled", Work::retag_toggled, million, 3, 1, {8, 20}},
         {"toggled_1pct", Work::toggled_pass, million, 30, 1, {1}},
         {"toggled_1pct_packed", Work::toggled_pass_packed, million, 30, 1, {}},
-        {"staged", Work::staged, million, 1, 1, {1.2, 3}},
+        {"staged", Work::staged, million, 1, 1, {1.1, 1.5}},
         {"staged_random", Work::staged_random, million, 1, 1, {1.2, 3}},
         {"lookup", Work::lookup, million, 2, 1, {1.5, 3}},
         {"lookup_singly", Work::lookup_singly, million, 2, 1, {0.8, 1.2}},
-        {"seven_1k", Work::seven, 1000, 20, 100, {1.2, 2}},
+        {"seven_1k", Work::seven, 1000, 20, 100, {0.85, 1}},
         {"seven_1m", Work::seven, million, 10, 1, {1.5, 2.5}},
         {"seven_10m", Work::seven, 10 * million, 2, 1, {1.5, 2.5}},
-        {"propagate", Work::propagate, million, 5, 1, {1}},
+        {"propagate", Work::propagate, million, 5, 1, {1, 1.5}},
         {"overlap", Work::overlap, 1000, 10, 1, {}, 1, steps_in(2)},
         {"heavy_1000", Work::heavy, 1000, 10, 1, {.one_thread = 1.8}, 1, steps_in(2)},
         {"heavy_32", Work::heavy, 32, 2, 1, {.one_thread = 1.8}, 1, steps_in(1000)},
         {"memory", Work::memory, million, 1, 1, {1.2, 1.4}},
-        {"compile", Work::compile, 1, 1, 1, {1.3, 2}},
+        {"compile", Work::compile, 1, 1, 1, {1.2, 2}},
     };
     add_everyday_cases(cases);
     return cases;

@@ -157,7 +157,7 @@ public:
     void look_up(const std::vector<Entity>& handles) {
         std::size_t sum = 0;
         for (const Entity e : handles) {
-            sum += number_of(pos_.get(e));
+            add_number(sum, pos_.get(e));
         }
         tally_ = sum;
     }

@@ -58,13 +58,13 @@ private:
             return each(tenth, [&](Handle e) { calls_.detach(e); });
         case Work::get_singly:
         case Work::get_in_order:
-            each(all, [&](Handle e) { sum += number_of(calls_.get(e)); });
+            each(all, [&](Handle e) { add_number(sum, calls_.get(e)); });
             break;
         case Work::has_singly:
             each(all, [&](Handle e) { sum += calls_.alive(e) && calls_.has(e) ? 1U : 0U; });
             break;
         case Work::view_get:
-            calls_.read_each(all, [&](const Pos& p) { sum += number_of(p); });
+            calls_.read_each(all, [&](const Pos& p) { add_number(sum, p); });
             break;
         case Work::view_write: return calls_.write_each(all, [](Pos& p) { p.y += 1; });
         case Work::small_commit:

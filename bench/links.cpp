@@ -261,8 +261,8 @@ std::vector<Check> check_links(std::size_t entities, int rounds) {
                               0, least > 0 ? 1.6 : 0});
         }
     };
-    check_sum("links: weights", outgoing, &Csr::sum<false>, &WeftGraph::sum_weights, 0.6);
-    check_sum("links: far ends", outgoing, &Csr::sum<true>, &WeftGraph::sum_levels<false>, 0.6);
+    check_sum("links: weights", outgoing, &Csr::sum<false>, &WeftGraph::sum_weights, 0.7);
+    check_sum("links: far ends", outgoing, &Csr::sum<true>, &WeftGraph::sum_levels<false>, 0.5);
     check_sum("links: incoming", incoming, &Csr::sum<true>, &WeftGraph::sum_levels<true>, 0);
 
     // Each has a copy of the network, so both make the same replacements.

@@ -33,6 +33,13 @@ void run_checks(const std::vector<Case>& cases, const Options& options, Run& run
     if (options.wants("serial") && run.threads > 1) {
         std::ranges::for_each(check_serial_shares(1'000'000 / options.shrink, options.rounds), add);
     }
+    if (options.wants("cores")) {
+        std::ranges::for_each(check_many_cores(1'000'000 / options.shrink, options.rounds), add);
+    }
+    if (options.wants("sharing") && run.threads > 1) {
+        const std::size_t entities = std::max<std::size_t>(16'000 / options.shrink, 1);
+        std::ranges::for_each(check_sharing(entities, options.rounds), add);
+    }
     if (options.wants("toggling")) {
         std::ranges::for_each(check_toggling_costs(1'000'000 / options.shrink, options.rounds),
                               add);
@@ -146,8 +153,8 @@ void run_all(std::vector<Case> cases, const std::vector<int>& thread_counts,
 
 int main(int argc, char** argv) {
     const std::vector<bench::Case> cases = bench::all_cases();
-    std::vector<std::string> names{"serial",  "few",    "growth", "toggling",
-                                   "members", "prefab", "links",  "modelling"};
+    std::vector<std::string> names{"serial", "few",   "growth",    "toggling", "members",
+                                   "prefab", "links", "modelling", "cores",    "sharing"};
     std::ranges::transform(cases, std::back_inserter(names), &bench::Case::name);
 
     bench::Options options;

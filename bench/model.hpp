@@ -55,6 +55,13 @@ inline std::size_t number_of(const Pos& p) {
     return static_cast<std::size_t>(p.x);
 }
 
+/// Adds to a sum in a loop that stays scalar. On some processors g++ would turn a peer's loop of
+/// lookups into gather instructions, which are several times as slow.
+inline void add_number(std::size_t& sum, const Pos& p) {
+    sum += number_of(p);
+    asm("" : "+r"(sum));
+}
+
 inline bool has_tag(const Pos& p, std::size_t tables, std::size_t tag) {
     return (number_of(p) % tables >> tag & 1) != 0;
 }

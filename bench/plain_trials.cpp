@@ -118,7 +118,7 @@ public:
     void look_up(const std::vector<std::uint32_t>& rows) {
         std::size_t sum = 0;
         for (const std::uint32_t row : rows) {
-            sum += number_of(pos_[row]);
+            add_number(sum, pos_[row]);
         }
         tally_ = sum;
     }

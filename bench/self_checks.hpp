@@ -28,6 +28,12 @@ Check check_few(std::size_t entities, int rounds);
 /// thread. That part would remain on any number of cores.
 std::vector<Check> check_serial_shares(std::size_t entities, int rounds);
 
+/// The speed-up that 16 and 64 cores would give, if memory kept up with them.
+std::vector<Check> check_many_cores(std::size_t entities, int rounds);
+
+/// Glances from two threads at once, and single calls from two threads in turn.
+std::vector<Check> check_sharing(std::size_t entities, int rounds);
+
 /// Instantiating a prefab with one override, over inserting the same components, on one thread.
 std::vector<Check> check_prefabs(std::size_t entities, int rounds);
 

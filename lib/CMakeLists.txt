@@ -14,6 +14,8 @@ add_library(weft
     commit/commit.cpp
     commit/provisional_map.cpp
     commit/references.cpp
+    commit/short_commit.cpp
+    exec/bias.cpp
     exec/job_shares.cpp
     exec/parallel_rows.cpp
     exec/partitioner.cpp
@@ -40,10 +42,12 @@ add_library(weft
     pass/match_list.cpp
     pass/pass.cpp
     pass/pass_plan.cpp
+    pass/plain_pass.cpp
     pass/query.cpp
     pass/shuffler.cpp
     platform/platform.cpp
     platform/type_names.cpp
+    platform/waiting.cpp
     schedule/bound_step.cpp
     schedule/frame_run.cpp
     schedule/fused_group.cpp
@@ -73,6 +77,7 @@ add_library(weft
     staging/stage.cpp
     storage/adjacency.cpp
     storage/column.cpp
+    storage/column_directory.cpp
     storage/entity_index.cpp
     storage/link_table.cpp
     storage/memory_pool.cpp
@@ -107,6 +112,8 @@ get_target_property(sources weft SOURCES)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP running)
 list(FILTER sources EXCLUDE REGEX "^(exec|platform|schedule|sim)/|^types/(handles|layout)")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP structure)
+
+set_source_files_properties(platform/waiting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # <windows.h>
 
 # The sources are compiled as a few large units, in which g++ would soon stop inlining.
 target_compile_options(weft PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)

@@ -57,6 +57,7 @@ set_source_files_properties(storage/private_type.cpp faults/injection.cpp PROPER
     SKIP_UNITY_BUILD_INCLUSION ON)
 
 weft_suite(exec
+    exec/bias_test.cpp
     exec/claims_test.cpp
     exec/job_shares_test.cpp
     exec/partitioner_test.cpp
@@ -170,7 +171,8 @@ weft_suite(model
     model/model_local.cpp
     model/model_passes.cpp
     model/model_test.cpp
-    model/operations_test.cpp)
+    model/operations_test.cpp
+    model/short_paths_test.cpp)
 target_link_libraries(weft-test-model PRIVATE operations)
 
 foreach(threads 1 2 8)

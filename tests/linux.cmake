@@ -40,10 +40,22 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Sanitizers end the program when m
 endif()
 
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
-    weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp faults/injection.cpp)
+    weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp growth/workloads.cpp faults/injection.cpp)
     target_link_libraries(weft-test-growth PRIVATE operations)
     weft_build_with(for_checks weft-test-growth)
     weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
+endif()
+
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Relacy switches stacks, and replaces operator new.
+    find_path(RELACY_INCLUDE_DIR relacy/relacy.hpp REQUIRED)
+    add_executable(weft-test-lock-model lock_model/lock_model.cpp)
+    target_include_directories(weft-test-lock-model PRIVATE
+        lock_model ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/include)
+    target_include_directories(weft-test-lock-model SYSTEM PRIVATE ${RELACY_INCLUDE_DIR})
+    target_compile_features(weft-test-lock-model PRIVATE cxx_std_20)
+    target_compile_options(weft-test-lock-model PRIVATE -O1 -U_FORTIFY_SOURCE)
+    weft_warnings(weft-test-lock-model)
+    weft_test(lock_model weft-test-lock-model)
 endif()
 
 weft_program(weft-test-planted-race faults/planted_race.cpp)

@@ -78,8 +78,8 @@ class IdSetPrinter:
         tables = self.world["storage_"]["tables"]["all_"]["_M_impl"]["_M_start"]
         handle = gdb.lookup_type("weft::Entity").pointer()
         for block in elements(self.state["rows_"]["blocks_"]):
-            columns = tables[int(block["first"]["table"])]["data_by_id_"]
-            handles = (columns["_M_impl"]["_M_finish"] - 1).dereference().cast(handle)
+            memory = tables[int(block["first"]["table"])]["memory_"]["data_"]
+            handles = next(iter(gdb.default_visualizer(memory).children()))[1].cast(handle)
             yield from (handles[int(block["first"]["row"]) + bit] for bit in set_bits(block["words"]))
 
     def by_handles(self) -> Iterator[gdb.Value]:

@@ -81,7 +81,8 @@ public:
     /// Whether the entity is alive and has a `T`. It counts as no write.
     template <class T>
     [[nodiscard]] bool has(Entity entity) const {
-        return directory_.has(directory_.real(entity), id_of<T>());
+        const detail::Location* const at = directory_.latest_location(directory_.real(entity));
+        return at != nullptr && columns_[place_of<T>()].has(*at);
     }
 
     /// Whether the entity is committed and not removed.
@@ -112,20 +113,25 @@ private:
         : binding_(binding), directory_(*binding->directory), write_check_(binding->write_check) {
         for (std::size_t i = 0; i < ids_.size(); ++i) {
             ids_[i] = binding->ids[i];
+            columns_[i] = directory_.columns_of(ids_[i]);
         }
     }
 
     template <class T>
-    [[nodiscard]] detail::ComponentId id_of() const {
+    [[nodiscard]] static constexpr std::size_t place_of() {
         static_assert(Granted::template has<T>,
                       "weft: a View reaches only the components that it names; add this one to it");
-        return ids_[detail::place_of<T, Ts...>()];
+        return detail::place_of<T, Ts...>();
+    }
+    template <class T>
+    [[nodiscard]] detail::ComponentId id_of() const {
+        return ids_[place_of<T>()];
     }
 
     template <class T, bool Required>
     [[nodiscard]] T* find(Entity entity) const {
         constexpr const detail::Request& request = detail::request_for<T, Required>;
-        if (request.writes && !directory_.may_write(id_of<T>(), write_check_)) {
+        if (request.writes && !directory_.may_write(id_of<T>(), write_check_)) [[unlikely]] {
             return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
         }
         const auto missing = [&]() -> std::byte* {
@@ -144,8 +150,8 @@ private:
             }
         };
         // A write has enough branches without one for toggled components, so those are checked.
-        return detail::typed<T>(
-            directory_.template find<!request.writes>(entity, id_of<T>(), request.size, missing));
+        return detail::typed<T>(directory_.template find<!request.writes>(
+            entity, columns_[place_of<T>()], request.size, missing));
     }
 
     template <class Given>
@@ -175,6 +181,7 @@ private:
     // Copies of what that leads to, which a loop can keep in registers.
     detail::Directory directory_;
     std::array<detail::ComponentId, sizeof...(Ts)> ids_;
+    std::array<detail::ComponentColumns, sizeof...(Ts)> columns_;
     detail::WriteCheck write_check_;
 };
 

@@ -112,7 +112,7 @@ public:
             std::array<std::byte*, sizeof...(Components)> columns;
             if (const detail::NewRow row =
                     begin_spawn(detail::shape_of<Components...>, columns.data());
-                row.entity) {
+                row.entity) [[likely]] {
                 detail::fill_row(columns.data(), row.row, std::move(components)...);
                 if (row.holds_claim) {
                     release_claim();
@@ -287,19 +287,25 @@ public:
 
     /// Glance: whether the entity is committed and not removed.
     [[nodiscard]] bool alive(Entity entity) const {
-        return shortcut_.is_editing() && !detail::is_provisional(entity)
-                   ? detail::locate(shortcut_.directory->entries, entity) != nullptr
-                   : has_entity(entity);
+        const auto is_placed = [](const detail::Location& at) {
+            return at.table != detail::TableId::none;
+        };
+        bool answer = false;
+        if (shortcut_.glance(entity, answer, is_placed)) [[likely]] {
+            return answer;
+        }
+        return has_entity(entity);
     }
 
     /// Glance: whether the entity is alive and has a `T`.
     template <class T>
     [[nodiscard]] bool has(Entity entity) const {
         const detail::ComponentType& type = detail::component_type<std::remove_const_t<T>>;
-        if (shortcut_.is_editing() && !detail::is_provisional(entity)) {
-            if (const auto* const entry = shortcut_.types.find(type)) {
-                return shortcut_.directory->has(entity, entry->id);
-            }
+        const auto* const entry = shortcut_.types.find(type);
+        const auto has_it = [&](const detail::Location& at) { return entry->columns.has(at); };
+        bool answer = false;
+        if (entry != nullptr && shortcut_.glance(entity, answer, has_it)) [[likely]] {
+            return answer;
         }
         return has_component(entity, type);
     }
@@ -390,7 +396,7 @@ private:
                 (!request.writes || shortcut_.directory->may_write(entry->id, entry->write_check)))
                 [[likely]] {
                 return detail::typed<T>(
-                    shortcut_.directory->find(entity, entry->id, request.size, [&] {
+                    shortcut_.directory->find(entity, entry->columns, request.size, [&] {
                         return Required || detail::is_provisional(entity) ? find(entity, request)
                                                                           : nullptr;
                     }));
@@ -402,23 +408,26 @@ private:
     /// Returns false if it takes more than `change` to attach or detach the component.
     template <class Change>
     [[nodiscard]] bool try_toggle(Entity entity, const detail::ComponentType& type, Change change) {
-        const auto* const entry =
-            shortcut_.observed != nullptr ? shortcut_.types.find(type) : nullptr;
-        if (entry == nullptr || !entry->is_toggled ||
-            entry->write_check == detail::WriteCheck::always) {
+        const auto* const entry = shortcut_.types.find(type);
+        if (entry == nullptr || !entry->is_toggled) {
             return false;
         }
-        const bool needs_claim = !shortcut_.is_editing();
-        if (needs_claim && !try_claim()) {
+        const auto toggle = [&] {
+            const detail::ToggledRow row = shortcut_.find_toggled(entity, *entry);
+            return row.column != nullptr && change(row);
+        };
+        if (detail::Seat* const seat = detail::this_thread->idle_seat;
+            seat != nullptr && !*shortcut_.has_postponed_calls) [[likely]] {
+            const detail::Visit visit(*shortcut_.gate, *seat, detail::Visit::Purpose::change);
+            if (visit) [[likely]] {
+                return toggle();
+            }
+        }
+        if (entry->write_check == detail::WriteCheck::always || !try_claim()) {
             return false;
         }
-        const detail::ToggledRow row = shortcut_.find_toggled(entity, entry->id);
-        const bool is_done = row.page != nullptr &&
-                             shortcut_.directory->may_write(entry->id, entry->write_check) &&
-                             change(row);
-        if (needs_claim) {
-            release_claim();
-        }
+        const bool is_done = toggle();
+        release_claim();
         return is_done;
     }
 

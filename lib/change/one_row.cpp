@@ -7,6 +7,32 @@ namespace weft::detail {
 
 namespace {
 
+/// The blocks of a row that leaves its table, and of the last row, which fills the gap.
+struct MovingRows {
+    MovingRows(const Table& table, Row row) {
+        const Location last{table.id(), static_cast<Row>(table.size() - 1)};
+        blocks[0].first = RowBlock::start_for({last.table, row});
+        blocks[1].first = RowBlock::start_for(last);
+        count = blocks[0].first == blocks[1].first ? 1 : 2;
+        blocks[0].add(row);
+        blocks[count - 1].add(last.row);
+    }
+    operator std::span<const RowBlock>() const { return {blocks.data(), count}; }
+
+    std::array<RowBlock, 2> blocks{};
+    std::size_t count;
+};
+
+WEFT_NOINLINE void displace_sets(Core& core, const Table& table, Row row) {
+    core.sets->prepare_for_moves(WriteKey{}, MovingRows(table, row), nullptr);
+}
+
+WEFT_NOINLINE void run_on_remove_before_move(Core& core, const Table& table, Row row,
+                                             HookQueue& hooks) noexcept {
+    core.sets->run_before_moves(WriteKey{}, MovingRows(table, row), nullptr,
+                                [&] { hooks.run_on_remove(); });
+}
+
 /// Takes one row out of its table. The last row of that table fills the gap.
 class OneRowMove {
 public:
@@ -16,15 +42,14 @@ public:
           hooks_(&hooks), gap_(*table_, row_), end_(*table_, last_row()) {
         hooks.reserve();
         gap_.reserve_like(*table_, last_row());
-        if (core.sets->size() > 0) {
-            core.sets->prepare_for_moves(WriteKey{}, moving(), nullptr);
+        if (core.sets->size() > 0) [[unlikely]] {
+            displace_sets(core, *table_, row_);
         }
     }
 
     void run_on_remove() const noexcept {
-        if (hooks_->has_losses()) {
-            core_->sets->run_before_moves(WriteKey{}, moving(), nullptr,
-                                          [&] { hooks_->run_on_remove(); });
+        if (hooks_->has_losses()) [[unlikely]] {
+            run_on_remove_before_move(*core_, *table_, row_, *hooks_);
         }
     }
 
@@ -45,25 +70,7 @@ public:
     }
 
 private:
-    struct Blocks {
-        operator std::span<const RowBlock>() const { return {blocks.data(), count}; }
-
-        std::array<RowBlock, 2> blocks;
-        std::size_t count;
-    };
-
     [[nodiscard]] Row last_row() const { return static_cast<Row>(table_->size() - 1); }
-
-    [[nodiscard]] Blocks moving() const {
-        const Location last{table_->id(), last_row()};
-        Blocks both{{RowBlock{RowBlock::start_for({last.table, row_})},
-                     RowBlock{RowBlock::start_for(last)}},
-                    2};
-        both.count -= both.blocks[0].first == both.blocks[1].first ? 1U : 0U;
-        both.blocks[0].add(row_);
-        both.blocks[both.count - 1].add(last.row);
-        return both;
-    }
 
     Core* core_;
     Table* table_;
@@ -98,7 +105,7 @@ Entity create_one(Core& core, const Shape& shape, std::span<const Value> values)
     storage.reserve_entity_ticks();
     const Entity entity = storage.entities.next_handle();
     HookQueue hooks(core.observers, *core.pool);
-    if (hooks.is_watched()) {
+    if (hooks.is_watched()) [[unlikely]] {
         hooks.gain(entity, registry.mask_of(shape.types));
     }
     table.reserve_more(1, core.parallel_copy());
@@ -123,7 +130,7 @@ NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexc
     Storage& storage = writable_storage(core);
     const TableEdges::Edge* const edge = core.edges(WriteKey{}).find_for_new(storage.tables, shape);
     if (edge == nullptr || edge->to->size() == edge->to->capacity() ||
-        !storage.entities.has_room_for_one() || !storage.writes.entity_ticks.empty()) {
+        !storage.has_room_for_entities(1)) {
         return {};
     }
     Table& table = *edge->to;
@@ -132,6 +139,23 @@ NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexc
     }
     const auto row = static_cast<std::uint32_t>(table.size());
     return {append_one(storage, table), row};
+}
+
+NewEntities::NewEntities(Core& core, std::size_t count) noexcept
+    : storage_(&writable_storage(core)), count_(count),
+      handles_(storage_->entities.next_handles(count)) {
+    storage_->entities.begin_allocation(count);
+}
+
+void NewEntities::append(TableId id, Range numbers, std::span<const Column> values,
+                         Row first) const noexcept {
+    Table& table = storage_->tables[id];
+    storage_->name_rows({id, table.end()}, numbers.size(), handles_, numbers.begin);
+    for (const Column& column : values) {
+        column.component->relocate(table.column(*column.component).at(table.end()),
+                                   column.at(first), numbers.size());
+    }
+    storage_->append_rows(table, numbers.size());
 }
 
 bool destroy_one(Core& core, Entity entity) {
@@ -143,7 +167,7 @@ bool destroy_one(Core& core, Entity entity) {
     Table& table = storage.tables[at->table];
     storage.entities.reserve_frees(1);
     HookQueue hooks(core.observers, *core.pool);
-    if (hooks.is_watched()) {
+    if (hooks.is_watched()) [[unlikely]] {
         hooks.lose(entity, table.mask_at(at->row));
     }
     const OneRowMove move(core, *at, hooks);
@@ -175,7 +199,7 @@ void attach_one(Core& core, Entity entity, const Shape& shape, std::span<const V
     Tables::Additions new_tables(storage.tables);
     Table& to = follow_edge(core, new_tables, &from, TableEdges::Change::gain, shape);
     HookQueue hooks(core.observers, *core.pool);
-    if (hooks.is_watched()) {
+    if (hooks.is_watched()) [[unlikely]] {
         hooks.gain(entity, registry.mask_of(shape.types) - from.mask_at(at->row));
         hooks.replace(entity, registry.mask_of(shape.types) & from.mask_at(at->row));
     }
@@ -235,7 +259,7 @@ void detach_one(Core& core, Entity entity, const Shape& shape, Receiver receiver
         refuse_read_only(core.component(*shape.types[0]));
     }
     HookQueue hooks(core.observers, *core.pool);
-    if (hooks.is_watched()) {
+    if (hooks.is_watched()) [[unlikely]] {
         hooks.lose(entity, registry.mask_of(shape.types) & from.mask_at(row));
     }
     const auto take_values = [&] {

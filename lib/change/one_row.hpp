@@ -15,6 +15,23 @@ Entity create_one(Core& core, const Shape& shape, std::span<const Value> values)
 /// raw memory, in the columns that this lists in the order of the shape.
 NewRow try_create_raw(Core& core, const Shape& shape, std::byte** columns) noexcept;
 
+/// A few new entities, for which the index and their trivial tables have room, and which nobody
+/// observes. They exist once this is destroyed, so all must have been appended by then.
+class NewEntities : NonCopyable {
+public:
+    NewEntities(Core& core, std::size_t count) noexcept;
+    ~NewEntities() { storage_->entities.end_allocation(count_); }
+
+    /// Gives those with these numbers the next rows of a table, and the values from `first` on.
+    void append(TableId id, Range numbers, std::span<const Column> values,
+                Row first) const noexcept;
+
+private:
+    Storage* storage_;
+    std::size_t count_;
+    HandleRange handles_;
+};
+
 /// Returns false if the entity was dead. It takes no other entity along.
 bool destroy_one(Core& core, Entity entity);
 

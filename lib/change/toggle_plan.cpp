@@ -253,6 +253,10 @@ void TogglePlan::apply_commands() const noexcept {
     const std::size_t wanted =
         std::min(workers_->jobs_for(all.size() / 4), workers_->concurrency());
     const std::size_t jobs = std::bit_floor(wanted);
+    const std::span<const Pin> shared = jobs > 1 ? std::span(pins_) : std::span<const Pin>();
+    for (const Pin& pin : shared) {
+        pin.page->count_apart();
+    }
     workers_->parallel_for_nothrow(jobs, all.size() * cache_line, [&](std::size_t job) {
         for (const Command& command : all) {
             if ((index(command.row) / block_rows & (jobs - 1)) == job) {
@@ -260,6 +264,9 @@ void TogglePlan::apply_commands() const noexcept {
             }
         }
     });
+    for (const Pin& pin : shared) {
+        pin.column->count_together(*pin.page);
+    }
     for (const Command& command : other_commands_) {
         apply(command);
     }

@@ -16,6 +16,7 @@
 
 #include "exec/counting_sort.hpp"
 #include "links/link_commands.hpp"
+#include "staging/pending_serials.hpp"
 #include "world/core.hpp"
 
 #include <algorithm>
@@ -259,7 +260,10 @@ private:
         if (transaction_->has_refused() || !is_provisional(handle) || map.find(handle)) {
             return;
         }
-        if (core_->queue->is_pending(serial_of(handle))) {
+        if (!pending_) {
+            pending_ = std::make_unique<const PendingSerials>(*core_->queue);
+        }
+        if (pending_->contains(serial_of(handle))) {
             transaction_->refuse("its entity is in a Batch or a pass that has not ended");
         } else if (map.has_expired(handle)) {
             transaction_->refuse("its handle " + why_unusable(map, handle));
@@ -616,6 +620,7 @@ private:
     PoolVector<Command> removals_;    ///< Of the victims of cascades.
     std::atomic<unsigned> kinds_ = 0; ///< A bit for each kind that is among the commands.
     std::atomic<std::size_t> toggles_ = 0;
+    mutable std::unique_ptr<const PendingSerials> pending_; ///< Null until it is needed.
     std::atomic<bool> is_suspect_ = false; ///< Whether a target may have to be refused.
 };
 

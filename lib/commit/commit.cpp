@@ -3,6 +3,7 @@
 #include "commit/commit.hpp"
 
 #include "commit/command_fold.hpp"
+#include "commit/short_commit.hpp"
 #include "world/guards.hpp"
 
 #include <algorithm>
@@ -19,6 +20,18 @@ void refuse_expired_members() {
 
 enum class Buffers : bool { all, local };
 
+/// Whether the caller wants the set of the new entities.
+enum class Result : bool { none, set };
+
+/// The last step of a commit that runs no hook.
+void settle(Core& core) {
+    const bool is_settled = core.references.settle_written();
+    core.provisional_map.end_overlong_turn();
+    if (!is_settled) {
+        refuse_expired_members();
+    }
+}
+
 class Commit {
 public:
     /// `due` buffers have been cut.
@@ -33,19 +46,17 @@ public:
         }
     }
 
-    IdSet run() {
+    IdSet run(Result result) {
         plan_entities();
         plan_commands();
         transaction_.prepare();
-        IdSet born = transaction_.new_entities();
+        IdSet born = result == Result::set ? transaction_.new_entities() : IdSet{};
         ProvisionalMap& provisional_map = core_->provisional_map;
         provisional_map.reserve(ranges_.size(), transaction_.new_handles());
 
         transaction_.apply([&] {
-            provisional_map.record(ranges_, transaction_.new_handles(), core_->parallel_copy());
-            if (!ranges_.empty()) {
-                provisional_map.note_births(core_->frame != nullptr && core_->frame->is_local());
-            }
+            provisional_map.record(ranges_, transaction_.new_handles(), core_->is_in_local_frame(),
+                                   core_->parallel_copy());
         });
         for (CommandBuffer* buffer : buffers_) {
             if (buffer->commands == nullptr) {
@@ -57,7 +68,8 @@ public:
         bool is_settled = core_->references.settle_written();
         const bool may_run_hooks = transaction_.is_watched();
         transaction_.finish();
-        if (may_run_hooks) { // A hook may store a handle that is about to expire.
+        if (may_run_hooks) {            // A hook may store a handle that is about to expire.
+            core_->queue->free_spent(); // It shows what the hooks have staged.
             is_settled &= core_->references.settle_written();
         }
         provisional_map.end_overlong_turn();
@@ -68,32 +80,17 @@ public:
     }
 
 private:
-    /// Rows of one buffer that were staged under one ticket.
-    struct Insert {
-        TableId table;
-        std::uint32_t group; ///< The first buffer with the same components, local ones apart.
-        std::int64_t order;  ///< Of the ticket.
-        std::uint32_t buffer;
-        std::uint32_t first;
-        std::uint32_t count;
-
-        friend auto operator<=>(const Insert&, const Insert&) = default;
-    };
-
-    void group_by_components(std::span<Insert> inserts) {
+    void group_by_components(std::span<StagedRows> inserts) {
         std::pmr::unordered_map<ComponentMask, std::uint32_t, ComponentMask::Hash> firsts(
             &transaction_.arena());
-        for (Insert& insert : inserts) {
+        for (StagedRows& insert : inserts) {
             const ComponentMask mask = buffers_[insert.buffer]->mask - core_->registry->local();
             insert.group = firsts.try_emplace(mask, insert.buffer).first->second;
         }
     }
 
-    /// Handles go out table by table. Within each, those with the same toggled components go
-    /// together, in order of staging, and these groups in the order of their first entities. Unlike
-    /// the order of the buffers, that does not depend on where a pass was split.
     void plan_entities() {
-        std::pmr::vector<Insert> inserts(&transaction_.arena());
+        std::pmr::vector<StagedRows> inserts(&transaction_.arena());
         inserts.reserve(buffers_.size());
         const Ticket latest = core_->queue->latest_ticket();
         for (std::uint32_t i = 0; i < buffers_.size(); ++i) {
@@ -147,41 +144,54 @@ private:
     std::size_t command_buffers_ = 0;
 };
 
-IdSet commit(Core& core, Buffers which = Buffers::all) {
+IdSet commit(Core& core, Result result, Buffers which = Buffers::all) {
     if (const std::size_t due = core.queue->cut(); due > 0) {
-        return Commit(core, due, which).run();
+        return Commit(core, due, which).run(result);
     }
     core.queue->free_spent();
-    if (!core.references.settle_written()) {
-        refuse_expired_members();
-    }
-    return core.no_entities;
+    settle(core);
+    return result == Result::set ? core.no_entities : IdSet{};
 }
 
-/// What hooks stage here is not held back by a frame, since the commit cannot be undone.
-IdSet commit_in(Core& core, ThreadState& thread) {
+WEFT_NOINLINE IdSet commit_by_transaction(Core& core, ThreadState& thread, Result result) {
     thread.release_staged(core);
+    // What hooks stage here is not held back by a frame, since the commit cannot be undone.
     if (core.frame == nullptr) {
         const ScopedValue for_good(thread.diverted_commands, nullptr);
-        return commit(core);
+        return commit(core, result);
     }
     thread.own_commands.close_all();
     const StagingScope for_good(thread, {.frame_of = core.queue.get()});
-    return commit(core);
+    return commit(core, result);
+}
+
+IdSet commit_in(Core& core, ThreadState& thread, Result result) {
+    // The order of toggled groups follows that of their buffers, so no buffer may stay open there.
+    if (thread.diverted_commands != nullptr || core.registry->has_toggled()) {
+        thread.release_staged(core);
+    }
+    if (ShortCommit commit(core); core.fast_paths.takes_shortcuts &&
+                                  commit.cut(thread.own_commands.latest_writer(*core.queue))) {
+        IdSet born = result == Result::set ? commit.new_entities() : IdSet{};
+        commit.apply();
+        settle(core);
+        return born;
+    }
+    return commit_by_transaction(core, thread, result);
 }
 
 } // namespace
 
 void commit_staged(Core& core) {
     const StructuralCall call(core, "insert_all");
-    commit_in(core, call.thread());
+    commit_in(core, call.thread(), Result::none);
 }
 
 void commit_local(Core& core, PassCommands& held) {
     const StructuralCall call(core, "insert_all");
     held.mark_local(*core.queue);
     call.thread().release_staged(core);
-    commit(core, Buffers::local); // What hooks stage goes to `held`.
+    commit(core, Result::none, Buffers::local); // What hooks stage goes to `held`.
 }
 
 void commit_until_settled(Core& core, FunctionRef<std::string()> what, PassCommands* local) {
@@ -215,7 +225,7 @@ namespace weft {
 
 IdSet World::insert_all() {
     const detail::StructuralCall call(core(), "insert_all");
-    IdSet born = detail::commit_in(*core_, call.thread());
+    IdSet born = detail::commit_in(*core_, call.thread(), detail::Result::set);
     if (core_->frame == nullptr) {
         core_->provisional_map.end_turn();
     }

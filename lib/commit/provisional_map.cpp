@@ -12,7 +12,10 @@ void ProvisionalMap::reserve(std::size_t ranges, const HandleRange& new_handles)
 }
 
 void ProvisionalMap::record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
-                            CopyBytes copy) noexcept {
+                            bool is_local, CopyBytes copy) noexcept {
+    if (ranges.empty()) {
+        return;
+    }
     auto& [entries, recycled] = current_;
     const std::size_t first_recycled = recycled.size();
     recycled.resize(first_recycled + new_handles.recycled.size());
@@ -25,12 +28,9 @@ void ProvisionalMap::record(std::span<const SerialRange> ranges, const HandleRan
         entries.push_back({range.serial, range.count, range.number, first_recycled,
                            new_handles.recycled.size(), new_handles.first_fresh});
     }
-    if (earlier > 0 && !ranges.empty() && ranges[0].serial < entries.begin()[earlier - 1].serial) {
+    if (earlier > 0 && ranges[0].serial < entries.begin()[earlier - 1].serial) {
         std::ranges::inplace_merge(entries, entries.begin() + earlier, {}, &Entry::serial);
     }
-}
-
-void ProvisionalMap::note_births(bool is_local) noexcept {
     local_commits_ += is_local ? 1 : 0;
     has_births_ |= !is_local;
     recent_turns_ = 2;

@@ -38,12 +38,9 @@ public:
     /// Throws if there is no memory for a `record` of these handles in so many ranges.
     void reserve(std::size_t ranges, const HandleRange& new_handles);
 
-    /// Adds a commit. `ranges` must be in order of serial.
-    void record(std::span<const SerialRange> ranges, const HandleRange& new_handles,
+    /// Adds a commit, which a local frame may have made. `ranges` must be in order of serial.
+    void record(std::span<const SerialRange> ranges, const HandleRange& new_handles, bool is_local,
                 CopyBytes copy) noexcept;
-
-    /// After a commit that created entities.
-    void note_births(bool is_local) noexcept;
 
     /// At the end of a commit. Local frames end no turn, unless they go on and on, since the map
     /// would otherwise grow without end.

@@ -78,12 +78,11 @@ class References::Settling {
 public:
     explicit Settling(const References& references)
         : writes_(&references.world_.storage.writes),
-          provisional_map_(&references.world_.provisional_map), queue_(&references.world_.queue),
-          references_(&references) {}
+          provisional_map_(&references.world_.provisional_map), references_(&references) {}
 
     Entity operator()(Entity provisional) const {
         const Entity real = provisional_map_->find(provisional);
-        if (!real && queue_->is_pending(serial_of(provisional))) {
+        if (!real && references_->pending_->contains(serial_of(provisional))) {
             references_->any_left_ = any_left = true;
             return provisional;
         }
@@ -118,7 +117,6 @@ public:
 private:
     const WriteLog* writes_;
     const ProvisionalMap* provisional_map_;
-    const CommandQueue* queue_;
     const References* references_;
 };
 
@@ -169,7 +167,7 @@ bool References::may_change() const {
 
 bool References::may_be_unsettled(const Component& component) const {
     const WriteLog& writes = world_.storage.writes;
-    return !component.references.empty() && !world_.provisional_map.empty() &&
+    return !component.references.empty() &&
            (writes.is_all_written(component.id) ||
             writes.latest_write(component.id) > last_settling.tick);
 }
@@ -205,12 +203,11 @@ void References::visit_resources(FunctionRef<void(Entity)> visit) const {
     }
 }
 
-bool References::settle_written() noexcept {
-    if (empty()) {
-        return true;
-    }
+bool References::settle_all_written() noexcept {
     const bool looks = is_any_out();
     const Serial next_serial = world_.queue.next_serial();
+    const PendingSerials pending(world_.queue);
+    const ScopedValue scope(pending_, &pending);
     if (looks && !components_.empty()) {
         settle_blocks();
     }
@@ -288,13 +285,17 @@ void References::settle_table(const Table& table, const Component& component,
     };
 
     const std::size_t blocks = divide_up(table.size(), block_rows);
-    std::size_t written = 0;
-    for (std::size_t block = 0; block < blocks; ++block) {
-        written += is_written(block) ? 1U : 0U;
+    std::size_t written = since ? 0 : blocks;
+    if (since) {
+        table.for_each_written_block(component.id, *since, [&](Row /*first*/) { ++written; });
     }
-    if (written > 0) {
-        run_jobs(written > 1 && component.is_trivial() ? &world_.workers : nullptr, blocks,
-                 written * block_rows * component.size, settle);
+    const std::size_t bytes = written * block_rows * component.size;
+    if (!since || (written > 1 && (bytes > tuning::bytes_per_thread || world_.workers.shakes()))) {
+        run_jobs(written > 1 && component.is_trivial() ? &world_.workers : nullptr, blocks, bytes,
+                 settle);
+    } else if (written > 0) {
+        table.for_each_written_block(component.id, *since,
+                                     [&](Row first) { settle(index(first) / block_rows); });
     }
 }
 

@@ -13,7 +13,7 @@
 
 #include "commit/provisional_map.hpp"
 #include "exec/workers.hpp"
-#include "staging/command_queue.hpp"
+#include "staging/pending_serials.hpp"
 #include "storage/resources.hpp"
 #include "storage/storage.hpp"
 #include <optional>
@@ -61,7 +61,7 @@ public:
     /// Whether a commit with nothing staged might replace a handle.
     [[nodiscard]] bool may_change() const;
 
-    /// Whether values of the component may hold a provisional handle that has been committed.
+    /// Whether values of the component may hold a provisional handle.
     [[nodiscard]] bool may_be_unsettled(const Component& component) const;
 
     /// Whether any of these components holds handles.
@@ -72,7 +72,7 @@ public:
     /// At the end of a commit: replaces the provisional handles in all that has been written since
     /// the last one, its own new values included. A handle whose entity may yet be created stays,
     /// and is looked at again. Returns false if one had expired, and has become null.
-    [[nodiscard]] bool settle_written() noexcept;
+    [[nodiscard]] bool settle_written() noexcept { return empty() || settle_all_written(); }
 
     /// Calls `visit` with each handle in the resources, apart from their messages.
     void visit_resources(FunctionRef<void(Entity)> visit) const;
@@ -97,6 +97,7 @@ private:
     };
 
     [[nodiscard]] bool is_any_out() const;
+    [[nodiscard]] bool settle_all_written() noexcept;
     void settle_blocks() noexcept;
     void settle_table(const Table& table, const Component& component, std::optional<Tick> since,
                       Tick ended) const noexcept;
@@ -108,7 +109,8 @@ private:
     std::vector<Resource> resources_;
     std::vector<ComponentId> relations_;
     bool has_channels_ = false;
-    mutable std::atomic<bool> any_expired_ = false; ///< These two are of the running commit.
+    const PendingSerials* pending_ = nullptr; ///< These three are of the running commit.
+    mutable std::atomic<bool> any_expired_ = false;
     mutable std::atomic<bool> any_left_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "exec/job_shares.hpp"
 
+#include "exec/rehearsal.hpp"
 #include "platform/atomic_ref.hpp"
 
 namespace weft::detail {
@@ -24,7 +25,8 @@ std::size_t count_of(std::uint64_t jobs) {
 
 } // namespace
 
-JobShares::JobShares(std::size_t jobs, std::size_t threads) : shares_(threads) {
+JobShares::JobShares(std::size_t jobs, std::size_t threads, Rehearsal* rehearsal)
+    : shares_(threads), rehearsal_(rehearsal) {
     for (std::size_t i = 0; i < threads; ++i) {
         shares_[i] = {pack(divide_up(jobs * i, threads), divide_up(jobs * (i + 1), threads)), 0};
     }
@@ -40,6 +42,9 @@ JobShares::Cursor JobShares::join(std::size_t thread) {
 }
 
 std::optional<std::size_t> JobShares::Cursor::take() {
+    if (all_->rehearsal_ != nullptr) {
+        all_->rehearsal_->end_job();
+    }
     std::uint64_t jobs = as_atomic(own_->jobs).load();
     while (count_of(jobs) > 0 && !all_->is_cancelled_) {
         if (as_atomic(own_->jobs).compare_exchange_strong(jobs, jobs + 1)) {
@@ -53,7 +58,7 @@ std::optional<std::size_t> JobShares::Cursor::take_or_steal() {
     if (const std::optional<std::size_t> job = take()) {
         return job;
     }
-    while (!all_->is_cancelled_) {
+    while (!all_->is_cancelled_ && all_->rehearsal_ == nullptr) {
         Share* victim = nullptr;
         std::uint64_t largest = 0;
         for (Share& share : std::span(all_->shares_.data(), all_->shares_.size())) {

@@ -18,6 +18,8 @@
 
 namespace weft::detail {
 
+class Rehearsal;
+
 class JobShares : NonCopyable {
     struct Share;
 
@@ -38,8 +40,8 @@ public:
         Share* own_;
     };
 
-    /// There must be fewer than 2³² jobs.
-    JobShares(std::size_t jobs, std::size_t threads);
+    /// There must be fewer than 2³² jobs. In a rehearsal, nobody steals.
+    JobShares(std::size_t jobs, std::size_t threads, Rehearsal* rehearsal = nullptr);
 
     /// Gives the caller the share of that number, or another if that has an owner. Call it at most
     /// once for each thread that the constructor was told of.
@@ -55,6 +57,7 @@ private:
     };
 
     InlineVector<Share, 128> shares_;
+    Rehearsal* rehearsal_;
     std::atomic<bool> is_cancelled_ = false;
 };
 

@@ -16,10 +16,14 @@ std::size_t rows_in(double ns, double ns_per_row) {
 
 } // namespace
 
+double AdaptivePartitioner::ns_since(Instant start) const {
+    return std::max(static_cast<double>(Nanoseconds(clock() - start).count()), 1.0);
+}
+
 double AdaptivePartitioner::time_ns(Body body, const RangeSequence& ranges) const {
     const Instant start = clock();
     body(ranges);
-    return std::max(static_cast<double>(Nanoseconds(clock() - start).count()), 1.0);
+    return ns_since(start);
 }
 
 /// Returns the sum of the ranges' times, which unlike the time on the wall does not depend on how
@@ -78,30 +82,38 @@ void AdaptivePartitioner::run_sequences(const Workers& workers, Estimate* estima
             body(RangeSequence({begin, end}));
         });
     }
-    const double known = estimate != nullptr ? estimate->ns_per_row.load(relaxed) : 0;
-    if (known > 0 && known * static_cast<double>(rows) < tuning::ns_worth_timing) {
-        if (const int left = estimate->untimed_runs_left.load(relaxed); left > 0) {
-            estimate->untimed_runs_left.store(left - 1, relaxed);
-            return body(RangeSequence({0, rows}));
-        }
+    const RangeSequence whole({0, rows});
+    if (estimate != nullptr && rows <= estimate->short_rows.load(relaxed)) {
+        const ShortRun run(*this, estimate);
+        body(whole);
+        return run.finish(rows);
     }
-    if (rows == 1 || workers.concurrency() == 1) {
-        return body(RangeSequence({0, rows}));
+    const bool is_trusted =
+        estimate != nullptr && estimate->distrusted_runs_left.load(relaxed) == 0;
+    const double ns =
+        rows == 1 || workers.concurrency() == 1
+            ? time_ns(body, whole)
+            : run_timed(workers, rows, is_trusted ? estimate->ns_per_row.load(relaxed) : 0, body);
+    if (estimate != nullptr && !shaker_) {
+        learn(*estimate, rows, ns);
     }
+}
 
-    int distrusted = estimate != nullptr ? estimate->distrusted_runs_left.load(relaxed) : 0;
-    const double ns = run_timed(workers, rows, distrusted > 0 ? 0 : known, body);
-    if (estimate != nullptr) {
-        const double measured = ns / static_cast<double>(rows);
-        const bool has_jumped =
-            known > 0 && measured > 16 * known && ns >= tuning::ns_worth_workers;
-        distrusted = has_jumped ? tuning::untimed_runs : std::max(distrusted - 1, 0);
-        const auto unevenness = static_cast<int>(estimate->timed_runs.fetch_add(1, relaxed) % 4);
-        estimate->ns_per_row.store(static_cast<float>(measured), relaxed);
-        estimate->distrusted_runs_left.store(distrusted, relaxed);
-        estimate->untimed_runs_left.store(distrusted > 0 ? 0 : tuning::untimed_runs - unevenness,
-                                          relaxed);
-    }
+void AdaptivePartitioner::learn(Estimate& estimate, std::size_t rows, double ns) {
+    const double known = estimate.ns_per_row.load(relaxed);
+    const double measured = ns / static_cast<double>(rows);
+    const bool has_jumped = known > 0 && measured > 16 * known && ns >= tuning::ns_worth_workers;
+    const int distrusted = has_jumped
+                               ? tuning::untimed_runs
+                               : std::max(estimate.distrusted_runs_left.load(relaxed) - 1, 0);
+    const unsigned runs = estimate.timed_runs.load(relaxed);
+    const auto unevenness = static_cast<int>(runs % 4);
+    estimate.timed_runs.store(runs + 1, relaxed);
+    estimate.ns_per_row.store(static_cast<float>(measured), relaxed);
+    estimate.distrusted_runs_left.store(distrusted, relaxed);
+    estimate.short_rows.store(distrusted > 0 ? 0 : rows_in(tuning::ns_worth_timing, measured) - 1,
+                              relaxed);
+    estimate.untimed_runs_left.store(tuning::untimed_runs - unevenness, relaxed);
 }
 
 } // namespace weft::detail

@@ -55,6 +55,8 @@ public:
     /// Passes race on these freely: they are hints, which order nothing, so all access is relaxed.
     struct Estimate {
         std::atomic<float> ns_per_row = 0; ///< 0 until measured.
+        /// So many rows are known to be too little work to split. 0 while it is distrusted.
+        std::atomic<std::size_t> short_rows = 0;
         std::atomic<int> untimed_runs_left = 0;
         std::atomic<int> distrusted_runs_left = 0;
         std::atomic<unsigned> timed_runs = 0;
@@ -67,6 +69,36 @@ public:
     /// estimate may be null.
     void run_sequences(const Workers& workers, Estimate* estimate, std::size_t rows, Body body);
 
+    /// One run of all the rows at once, which must be at most the estimate's `short_rows`. Now and
+    /// then it is timed, unless the estimate is null.
+    class ShortRun {
+    public:
+        ShortRun(const AdaptivePartitioner& partitioner, Estimate* estimate)
+            : partitioner_(&partitioner) {
+            if (estimate == nullptr) [[unlikely]] {
+                return;
+            }
+            const int left = estimate->untimed_runs_left.load(std::memory_order_relaxed);
+            if (left > 0) [[likely]] {
+                estimate->untimed_runs_left.store(left - 1, std::memory_order_relaxed);
+            } else {
+                timed_ = estimate;
+                start_ = partitioner.clock();
+            }
+        }
+
+        void finish(std::size_t rows) const {
+            if (timed_ != nullptr) [[unlikely]] {
+                learn(*timed_, rows, partitioner_->ns_since(start_));
+            }
+        }
+
+    private:
+        const AdaptivePartitioner* partitioner_;
+        Estimate* timed_ = nullptr;
+        Instant start_;
+    };
+
     /// `run_sequences` for a body that keeps nothing from one range to the next.
     void run(const Workers& workers, Estimate* estimate, std::size_t rows,
              FunctionRef<void(Range)> body) {
@@ -77,6 +109,8 @@ public:
     Instant (*clock)() = &now; ///< Tests replace it.
 
 private:
+    static void learn(Estimate& estimate, std::size_t rows, double ns);
+    [[nodiscard]] double ns_since(Instant start) const;
     [[nodiscard]] double time_ns(Body body, const RangeSequence& ranges) const;
     [[nodiscard]] double run_in_parallel(const Workers& workers, Range rest, double ns_per_row,
                                          Body body) const;

@@ -23,6 +23,9 @@ inline constexpr std::size_t most_plans = 4096;
 /// So that keys which are made at run time do not crowd out the plans of other closures.
 inline constexpr std::size_t most_plans_per_closure = 16;
 
+/// The threads that can use a Bias at one time.
+inline constexpr std::size_t most_seats = 256;
+
 // Frames.
 
 /// What steps must gain by overlapping to pay for their tasks.
@@ -38,6 +41,8 @@ inline constexpr unsigned frames_between_trials = 32;
 
 /// Roughly what one thread moves in the time that it takes to wake another.
 inline constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
+/// Beside more rows than this, the fixed cost of a Transaction is small.
+inline constexpr std::size_t most_rows_of_short_commit = 1024;
 /// For loops that spend nanoseconds on each item.
 inline constexpr std::size_t light_items_per_task = 4096;
 

@@ -1,6 +1,7 @@
 #include "exec/workers.hpp"
 
 #include "exec/isolated_group.hpp"
+#include "exec/rehearsal.hpp"
 
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
@@ -14,7 +15,7 @@ namespace weft::detail {
 namespace {
 
 /// Runs `body` on this thread, in a task context that nobody else can cancel.
-void run_in_own_context(FunctionRef<void()> body) {
+WEFT_NOINLINE void run_in_own_context(FunctionRef<void()> body) {
     FirstError error; // TBB would allocate to carry an exception.
     IsolatedGroup()->run_and_wait([&] { error.attempt(body); });
     error.rethrow();
@@ -25,6 +26,8 @@ void run_in_own_context(FunctionRef<void()> body) {
 std::size_t thread_number() {
     return static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
 }
+
+constinit thread_local std::size_t number_in_loop = 0;
 
 } // namespace
 
@@ -52,12 +55,26 @@ const Workers& Workers::nested() {
     return workers;
 }
 
+std::size_t Workers::count_for(std::optional<int> threads) {
+    return static_cast<std::size_t>(threads ? *threads : tbb::this_task_arena::max_concurrency());
+}
+
+std::size_t Workers::own_number() {
+    return number_in_loop;
+}
+
 std::size_t Workers::concurrency() const {
+    if (rehearsal != nullptr) {
+        return rehearsal->workers();
+    }
     return arena_ ? arena_->threads
                   : static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
 }
 
 void Workers::run_tasks(std::size_t count, Job job) const {
+    if (rehearsal != nullptr) {
+        return rehearsal->play(count, job);
+    }
     // A context of its own, or an exception in some unrelated task of the caller's would cancel
     // these jobs in silence. It is made here, on the caller, to take the caller's rounding mode.
     tbb::task_group_context context(tbb::task_group_context::isolated,
@@ -91,9 +108,14 @@ void Workers::enter(FunctionRef<void()> body) const {
 
 void Workers::isolate(FunctionRef<void()> body) {
     // A thread that TBB has never seen has no tasks to take, and would pay for an arena.
-    if (tbb::this_task_arena::current_thread_index() == tbb::task_arena::not_initialized) {
-        body();
-    } else if (tbb::task::current_context() == nullptr) {
+    static constinit thread_local bool is_known = false;
+    if (!is_known) [[unlikely]] {
+        is_known = tbb::this_task_arena::current_thread_index() != tbb::task_arena::not_initialized;
+        if (!is_known) {
+            return body();
+        }
+    }
+    if (tbb::task::current_context() == nullptr) [[likely]] {
         tbb::this_task_arena::isolate(body);
     } else {
         tbb::this_task_arena::isolate([&] { run_in_own_context(body); });
@@ -102,9 +124,10 @@ void Workers::isolate(FunctionRef<void()> body) {
 
 void Workers::share_out(std::size_t count, std::size_t threads,
                         FunctionRef<void(JobShares::Cursor&)> work) const {
-    JobShares shares(count, threads);
-    parallel_for(threads, [&](std::size_t /*task*/) {
-        JobShares::Cursor cursor = shares.join(thread_number());
+    JobShares shares(count, threads, rehearsal);
+    parallel_for(threads, [&](std::size_t task) {
+        const ScopedValue number(number_in_loop, rehearsal != nullptr ? task : thread_number());
+        JobShares::Cursor cursor = shares.join(number_in_loop);
         try {
             work(cursor);
         } catch (...) {
@@ -142,6 +165,10 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
 }
 
 void Workers::copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept {
+    if (bytes < tuning::bytes_per_thread && !shakes()) {
+        std::copy_n(from, bytes, to);
+        return;
+    }
     const std::size_t piece_bytes = batch_size(bytes, tuning::bytes_per_thread);
     parallel_for_nothrow(divide_up(bytes, piece_bytes), bytes, [&](std::size_t piece) {
         const std::size_t offset = piece * piece_bytes;

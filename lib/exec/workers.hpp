@@ -32,6 +32,15 @@ public:
     /// so that the thread which waits there can help.
     static const Workers& nested();
 
+    /// For the benchmark. While it is set, only one thread may use any world.
+    static inline constinit Rehearsal* rehearsal = nullptr;
+
+    /// The calling thread's number among the workers of a loop in `share_out`, or else 0.
+    [[nodiscard]] static std::size_t own_number();
+
+    /// How many threads Workers that are made with this number will mostly have.
+    [[nodiscard]] static std::size_t count_for(std::optional<int> threads);
+
     /// The most threads that a call from this thread can use.
     [[nodiscard]] std::size_t concurrency() const;
 

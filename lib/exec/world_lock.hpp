@@ -19,8 +19,14 @@
 //
 // A reader raises a count and then reads the word; a writer sets its bit and then reads the count.
 // All of these are sequentially consistent, so at least one of the two sees the other.
+//
+// With a Bias to one thread, the word is that thread's Seat and the bit `biased`. Every ordinary
+// path then takes the mutex, and there first ends the bias. A bias to readers counts as one more
+// reader, which the next writer sends away.
 
 #include "exec/access.hpp"
+#include "exec/bias.hpp"
+#include "support/utility.hpp"
 
 #include <atomic>
 #include <condition_variable>
@@ -31,48 +37,66 @@ namespace weft::detail {
 
 class WorldLock {
 public:
-    /// A place in the queue. It must stay where it is from `acquire` to `release`.
-    struct Claim {
+    struct Request {
         const Access* access = nullptr; ///< Null for everything.
         bool locks_structure = false;   ///< Only for a claim on everything.
 
         bool only_borrows_workers = false; ///< If so, its holder writes no value.
-
-        // The lock's, under its mutex.
-        Claim* ahead = nullptr;
-        Claim* behind = nullptr;
-        std::size_t blockers = 0; ///< The claims ahead that conflict with this one.
-        std::condition_variable* granted = nullptr;
     };
 
-    void acquire(Claim& claim) {
-        if (Word free = 0; !word_.compare_exchange_strong(free, word_for(claim))) {
-            acquire_queued(claim);
-        } else if (claim.locks_structure && readers_ != 0) {
-            wait_for_readers();
+    /// A place in the queue. It must stay where it is from `acquire` to `release`.
+    struct Claim : Request {
+        // NOLINTNEXTLINE(*-member-init): most claims never enter the queue.
+        explicit Claim(Request request) : Request(request) {}
+        /// For the structure.
+        constexpr Claim() : Request{.locks_structure = true}, place{} {}
+
+        /// The lock's, under its mutex.
+        struct Place {
+            Claim* ahead;
+            Claim* behind;
+            std::size_t blockers; ///< The claims ahead that conflict with this one.
+            std::condition_variable* granted;
+        } place;
+    };
+
+    /// It is biased after `streak` claims in a row by one thread, or as many short glances; or with
+    /// a streak of 0, never.
+    WorldLock(const Seats& seats, std::uint32_t streak) : streak_(streak), bias_(seats) {}
+
+    // Each call takes the seat of the calling thread, or null if that has none.
+
+    void acquire(Claim& claim, Seat* seat) {
+        if (!try_acquire_biased(claim, seat)) [[unlikely]] {
+            acquire_unbiased(claim);
         }
     }
-    /// For a claim that does not lock the structure. It fails if there is any other.
-    [[nodiscard]] bool try_acquire(Claim& claim) {
-        Word free = 0;
-        return word_.compare_exchange_strong(free, word_for(claim));
+    // The two halves of `acquire`.
+    [[nodiscard]] bool try_acquire_biased(Claim& claim, Seat* seat) {
+        if (!bias_.can_hold(seat)) [[unlikely]] {
+            return false;
+        }
+        return try_mark(*seat, {&claim, claim.locks_structure});
     }
-    void release(Claim& claim) noexcept {
-        if (Word own = word_for(claim); !word_.compare_exchange_strong(own, 0)) {
-            release_queued(claim);
+    void acquire_unbiased(Claim& claim);
+    /// For a claim that does not lock the structure. It fails if there is any other.
+    [[nodiscard]] bool try_acquire(Claim& claim, Seat* seat);
+    void release(Claim& claim, Seat* seat) noexcept {
+        if (!bias_.has_hold(seat) || !try_mark(*seat, {})) [[unlikely]] {
+            release_unbiased(claim, seat);
         }
     }
 
     // For the holder of a claim on everything that does not lock the structure itself.
 
-    void lock_structure();
-    void unlock_structure() noexcept;
+    void lock_structure(Seat* seat);
+    void unlock_structure(Seat* seat) noexcept;
 
     // For readers of the structure.
 
-    void lock_shared() {
+    void lock_shared(const Seat* seat) {
         ++readers_;
-        if ((word_ & structure) != 0) {
+        if (const Word word = word_; (word & (structure | biased)) != 0 && word != word_for(seat)) {
             wait_for_writer();
         }
     }
@@ -82,12 +106,21 @@ public:
             turn_ended_.notify_all();
         }
     }
+    /// For a reader that is in, and that a Visit would have served.
+    void count_short_glance() noexcept;
+
+    [[nodiscard]] const Bias& bias() const { return bias_; }
 
     /// Whether a claim that is held now could write what `access` reads.
     [[nodiscard]] bool is_written(const Access& access);
 
     /// It is 0 only if nobody has a claim.
     [[nodiscard]] const std::atomic<std::uintptr_t>& word() const { return word_; }
+    /// Whether no thread but this seat's can have a claim.
+    [[nodiscard]] bool is_free_for(const Seat* seat) const {
+        const Word word = word_;
+        return word == 0 || word == word_for(seat);
+    }
 
     // Tests wait on these, and not on a clock.
 
@@ -98,6 +131,7 @@ private:
     using Word = std::uintptr_t;
     static constexpr Word structure = 1;
     static constexpr Word queued = 2;
+    static constexpr Word biased = 4;
 
     class QueuedState;
 
@@ -105,6 +139,21 @@ private:
         return reinterpret_cast<Word>(&claim) | (claim.locks_structure ? structure : 0);
     }
 
+    static Word word_for(const Seat* owner) { return reinterpret_cast<Word>(owner) | biased; }
+
+    /// Returns false if the bias ended first. The lock is then in its ordinary state, as it was
+    /// before this call.
+    bool try_mark(Seat& seat, Bias::Hold hold) {
+        if (bias_.mark(seat, hold)) [[likely]] {
+            return true;
+        }
+        return was_seen(seat);
+    }
+    WEFT_COLD bool was_seen(Seat& seat);
+    void offer_bias(Seat& seat) noexcept;
+    void end_readers_bias();
+
+    void release_unbiased(Claim& claim, Seat* seat) noexcept;
     void acquire_queued(Claim& claim);
     void release_queued(Claim& claim) noexcept;
     void wait_for_readers();
@@ -114,6 +163,14 @@ private:
 
     std::atomic<Word> word_ = 0;
     std::atomic<std::size_t> readers_ = 0;
+
+    // Threads race on these freely: they only say when to offer a bias, so all access is relaxed.
+    std::atomic<const Seat*> latest_claimer_ = nullptr;
+    std::atomic<std::uint32_t> claims_in_row_ = 0;
+    std::atomic<std::uint32_t> short_glances_ = 0;
+    const std::uint32_t streak_;
+
+    alignas(cache_line) Bias bias_; ///< Readers keep it in their caches while claims come and go.
 
     // These change only under the mutex.
     std::mutex mutex_;

@@ -93,7 +93,7 @@ ComponentMask components_in(const Table& table, const std::span<const RowBlock>*
 Encoding::Encoding(const Core& core, const char* call, For purpose)
     : call_(call), purpose_(purpose),
       context_{purpose == For::file ? HashedOrder::exact : HashedOrder::sorted,
-               core.provisional_map.empty() ? nullptr : &core.provisional_map} {}
+               core.queue->next_serial() > Serial{} ? &core.provisional_map : nullptr} {}
 
 Encoding Encoding::of_world(Core& core, const char* call, For purpose) {
     Encoding encoding(core, call, purpose);
@@ -158,11 +158,11 @@ void Encoding::list_components(const Core& core, const ComponentMask& used) {
 
 bool Encoding::has_stale_handles(const Core& core, const Table& table,
                                  const Component& type) const {
-    if (!core.references.may_be_unsettled(type)) {
+    if (context_.provisional == nullptr || !core.references.may_be_unsettled(type)) {
         return false;
     }
     // A function that was given to `refs` may write, so it can be run only on a copy.
-    const auto latest = [&](Entity old) { return latest_handle(context_.provisional, old); };
+    const auto latest = [&](Entity old) { return context_.written(old); };
     return type.references.size() > (type.layout->has_handles ? 1 : 0) ||
            would_rename(*type.layout, table.data(type.id), table.size(),
                         HandleMap(latest, provisional_bit));

@@ -36,7 +36,7 @@ inline void ValueWriter::write_flat(const Layout& layout, const std::byte* value
         }
     }
     if (layout.has_handles && context_->provisional != nullptr) {
-        const auto latest = [&](Entity old) { return latest_handle(*context_->provisional, old); };
+        const auto latest = [&](Entity old) { return context_->written(old); };
         rename_handles(layout, to, count, HandleMap(latest, provisional_bit));
     }
 }

@@ -102,7 +102,7 @@ void encode_values(const Component& type, ValueList values, WriteContext& contex
 void use_real_handles(const Component& type, std::byte* copies, std::size_t count,
                       const WriteContext& context) {
     if (context.provisional != nullptr) {
-        const auto latest = [&](Entity old) { return latest_handle(*context.provisional, old); };
+        const auto latest = [&](Entity old) { return context.written(old); };
         for (const ReferenceField& field : type.references) {
             field.rename(copies, count, HandleMap(latest, provisional_bit));
         }

@@ -115,7 +115,7 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
 
 Entity Hierarchy::parent(Entity child) const {
     const Core& core = world_.core(holder);
-    const StructureReadLock read_lock(core, "parent");
+    const StructureReadLock read_lock(core, "parent", Glance::brief);
     child = core.real(child);
     return core.storage().entities.find(child) != nullptr
                ? core.storage().links.hierarchy().target_of(child)

@@ -114,14 +114,14 @@ void AnyRelation::unlink(Entity source, Entity target) const {
 
 bool AnyRelation::linked(Entity source, Entity target) const {
     const Core& core = world_.core(relation_holder);
-    const StructureReadLock read_lock(core, "linked");
+    const StructureReadLock read_lock(core, "linked", Glance::brief);
     const std::optional<LinkPair> link = living_pair(core.storage(), source, target);
     return link && core.storage().links[id_].has(*link);
 }
 
 std::size_t AnyRelation::size() const {
     const Core& core = world_.core(relation_holder);
-    const StructureReadLock read_lock(core, "Relation::size");
+    const StructureReadLock read_lock(core, "Relation::size", Glance::brief);
     return core.storage().links[id_].size();
 }
 
@@ -158,7 +158,9 @@ void AnyRelation::each(Closure closure) const {
 
 std::size_t AnyRelation::unlink_if(Closure closure) const {
     Core& core = world_.core(relation_holder);
-    Pass pass(core, closure, Threading::serial); // Before the lock, as in a ClaimedPass.
+    // The pass is destroyed after the lock is released, since it may drop staged values, whose
+    // destructors may call the world.
+    Pass pass(core, closure, Threading::serial);
     const StructuralCall call(core, "unlink_if");
     pass.start_draws();
     const LinkTable& table = core.storage().links[id_];

@@ -9,7 +9,7 @@ namespace weft::detail {
 class HookQueue {
 public:
     HookQueue(Observers& observers, MemoryPool& pool) : observers_(&observers) {
-        if (observers.watches_any_) {
+        if (observers.watches_any_) [[unlikely]] {
             lists_.emplace(pool);
         }
     }
@@ -39,7 +39,7 @@ public:
     }
     void gain(std::span<const RowBlock> blocks, const ComponentMask& components);
     void lose(Entity entity, const ComponentMask& components) {
-        if (is_watched()) {
+        if (is_watched()) [[unlikely]] {
             list_losses(entity, components);
         }
     }
@@ -60,7 +60,7 @@ public:
 
     /// Makes room in the logs of removals.
     void reserve() {
-        if (has_losses()) {
+        if (has_losses()) [[unlikely]] {
             reserve_logs();
         }
     }
@@ -70,14 +70,14 @@ public:
 
     /// After that, and before they are replaced: moves from the old values, unless it has already.
     void save_replaced_values() noexcept {
-        if (is_watched()) {
+        if (is_watched()) [[unlikely]] {
             move_replaced_values();
         }
     }
 
     /// When the transaction is otherwise done. Rethrows the first exception from any hook.
     void run_on_add() {
-        if (is_watched()) {
+        if (is_watched()) [[unlikely]] {
             run_gains();
         }
     }
@@ -95,10 +95,10 @@ private:
     };
 
     struct Lists : NonCopyable {
-        explicit Lists(MemoryPool& pool)
+        WEFT_NOINLINE explicit Lists(MemoryPool& pool)
             : created(pool), gains(pool), losses(pool), replacements(pool), old_values(&pool),
               logs(pool) {}
-        ~Lists() {
+        WEFT_NOINLINE ~Lists() {
             for (const Replacement& own : std::span(replacements).first(saved_values)) {
                 own.component->drop(own.old_value);
             }

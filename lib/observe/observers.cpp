@@ -115,8 +115,14 @@ void Observers::update_observed() noexcept {
             losses_watched_ = losses_watched_ | log->losses;
         }
     }
+    publish_observed();
+}
+
+void Observers::publish_observed() noexcept {
     observed_ = gains_watched_ | losses_watched_ | replacements_watched_;
     watches_any_ = !observed_.empty();
+    is_observed_ = {};
+    observed_.for_each([&](ComponentId id) { is_observed_[index(id)] = true; });
 }
 
 void Observers::require_replayable(const char* call) const {
@@ -136,8 +142,7 @@ void Observers::add_entry_log(const std::shared_ptr<const EntryLog>& log) {
 void Observers::watch(const ComponentMask& gains, const ComponentMask& losses) noexcept {
     gains_watched_ = gains_watched_ | gains;
     losses_watched_ = losses_watched_ | losses;
-    observed_ = observed_ | gains | losses;
-    watches_any_ = !observed_.empty();
+    publish_observed();
 }
 
 void Observers::run(const Hooks& hooks, Entity entity, std::byte* replaced, FirstError& error,

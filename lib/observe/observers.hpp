@@ -49,6 +49,8 @@ public:
     [[nodiscard]] std::size_t bytes() const;
     /// The components whose gains, losses or replacements are watched.
     [[nodiscard]] const ComponentMask& observed() const { return observed_; }
+    /// `observed` by component, for inline code.
+    [[nodiscard]] std::span<const bool> is_observed() const { return is_observed_; }
     [[nodiscard]] bool has_on_add(ComponentId id) const { return with_on_add_.has(id); }
     [[nodiscard]] bool has_on_add() const { return has_on_add_; }
     [[nodiscard]] bool has_on_remove() const { return has_on_remove_; }
@@ -72,6 +74,7 @@ private:
 
     /// After a log has ended.
     void update_observed() noexcept;
+    void publish_observed() noexcept;
 
     /// Runs those of the hooks that fit the entity. In a restore or load, `replays` leaves out the
     /// hooks of the simulation.
@@ -96,6 +99,7 @@ private:
     ComponentMask losses_watched_;
     ComponentMask replacements_watched_;
     ComponentMask observed_;
+    std::array<bool, max_types> is_observed_{};
     bool has_on_add_ = false; ///< These two do not change once the world is built.
     bool has_on_remove_ = false;
     bool watches_any_ = false;

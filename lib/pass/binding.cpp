@@ -154,10 +154,7 @@ void Binding::bind(const BindingScope& scope, const Parameter& parameter, std::u
 }
 
 void Binding::add_table_source(std::size_t column, const Component* component, bool is_optional) {
-    const std::size_t place =
-        component != nullptr ? index(component->id) : storage_->tables.registry().size();
-    table_sources.push_back({static_cast<std::uint32_t>(column), static_cast<std::uint32_t>(place),
-                             component, is_optional});
+    table_sources.push_back({component, static_cast<std::uint32_t>(column), is_optional});
 }
 
 /// Returns where the new RowColumns start. `values` may be null.
@@ -180,6 +177,19 @@ std::byte* Binding::add_view(std::span<const ComponentId> ids, WriteCheck check)
         viewed_ids_.push_back(id);
     }
     return bytes_of(views_[views_.size() - 1]);
+}
+
+void Binding::list_columns(const Table& table, std::byte** to) const {
+    std::ranges::copy(columns, to);
+    // The last is only for a step.
+    for (const TableSource& source : std::span(table_sources).first(table_sources.size() - 1)) {
+        to[source.column] = source.start_in(table);
+    }
+    for (const LateSource& source : late_sources) {
+        if (source.kind == LateSource::Kind::row_columns) {
+            to[source.column] = bytes_of(to[source.first_row_column]);
+        }
+    }
 }
 
 void Binding::record_writes(const Table& table, Row first, std::size_t count) const {

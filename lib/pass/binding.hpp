@@ -28,9 +28,13 @@ void declare(std::span<const Parameter> parameters, const BindingScope& scope, A
 struct Binding : NonCopyable {
     /// A column that lies in the table being visited.
     struct TableSource {
-        std::uint32_t column;
-        std::uint32_t place;        ///< In `Table::all_data`. For a component, that is its id.
+        /// Unless the component is toggled.
+        [[nodiscard]] std::byte* start_in(const Table& table) const {
+            return component != nullptr ? table.data(component->id) : table.handle_bytes();
+        }
+
         const Component* component; ///< Null for the handles.
+        std::uint32_t column;
         bool is_optional;
     };
     /// A column that is known only once the closure is about to run.
@@ -45,6 +49,13 @@ struct Binding : NonCopyable {
     /// Throws Error if a type is not registered.
     Binding(const BindingScope& scope, std::span<const Parameter> parameters);
 
+    /// For a closure in no step that takes no Rng and no toggled component: writes out `columns`
+    /// as they are for the table.
+    void list_columns(const Table& table, std::byte** to) const;
+
+    [[nodiscard]] bool has_writes_to_record() const {
+        return (recorded_components.size() | written_resources.size()) != 0;
+    }
     /// Records that the closure may write all of these rows.
     void record_writes(const Table& table, Row first, std::size_t count) const;
     void record_writes(const Table& table, const RowBlock& rows) const;

@@ -26,15 +26,12 @@ std::size_t length_of_few_pieces(std::size_t rows) {
 
 void ChunkRunner::restart() {
     MatchList& matches = *matches_;
-    // A few costly entities must still spread, so a short pass has no groups, and short pieces.
+    // A few costly entities must still spread, so a short pass has short pieces.
     const Kernel& loops = kernel();
-    group_mask_ = ~(loops.group_rows - 1);
+    group_mask_ = group_mask_for(loops, matches.size());
     switch (loops.cuts) {
     case SplitPolicy::anywhere: break;
-    case SplitPolicy::between_groups:
-        step_ = matches.size() >= 4 * loops.group_rows ? loops.group_rows : 1;
-        group_mask_ = step_ > 1 ? group_mask_ : 0;
-        break;
+    case SplitPolicy::between_groups: step_ = group_mask_ != 0 ? loops.group_rows : 1; break;
     case SplitPolicy::fixed_pieces:
         step_ = std::clamp<std::size_t>(std::bit_floor(matches.size() / 32), 1, block_rows);
         break;
@@ -65,12 +62,9 @@ void ChunkRunner::run(Range range) {
     if (matches_->is_of_blocks()) {
         return run_blocks(range, call);
     }
-    if (range.size() == matches_->size() && kernel().prepare == nullptr && captures_.empty()) {
-        // A pass that is not split may be over many short tables, so this loop does the least it
-        // can.
+    if (range.size() == matches_->size() && kernel().is_plain()) {
         for (const MatchList::Chunk& chunk : matches_->chunks()) {
-            call.enter(*chunk.table);
-            call.run(dense_rows(0, chunk.table->size()));
+            call.run_whole(*chunk.table, group_mask_);
         }
         return;
     }

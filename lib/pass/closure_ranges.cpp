@@ -24,7 +24,7 @@ void run_closure_ranges(std::size_t count, FunctionRef<void(Range)> body) {
     {
         std::optional<WorldClaim> claim; // `edit` lets go of the structure, as it does for a pass.
         if (caller.callback == nullptr && caller.edited_world != nullptr) {
-            claim.emplace(*caller.edited_world, caller, WorldLock::Claim{});
+            claim.emplace(*caller.edited_world, caller, WorldLock::Request{});
         }
         if (world != nullptr) {
             world->partitioner.run_sequences(world->workers, nullptr, count, run);

@@ -31,6 +31,14 @@ struct BoundClosure {
     RngSource draws = {};
 };
 
+/// Rounds a count of rows down to what the vector loop takes, in a pass over so many. A few costly
+/// entities must still spread, so a short pass has no groups if it may be cut only between them.
+inline std::size_t group_mask_for(const Kernel& kernel, std::size_t rows) {
+    return kernel.cuts == SplitPolicy::between_groups && rows < 4 * kernel.group_rows
+               ? 0
+               : ~(std::min(kernel.group_rows, small_group_rows) - 1);
+}
+
 /// One thread's way to call a closure: it holds the columns, and points them at one table or block
 /// after another. Every kind of pass calls its closure through this.
 class KernelCall : NonCopyable {
@@ -44,10 +52,9 @@ public:
     /// Rows are then counted from the start of the table. The closure must take no toggled
     /// component.
     void enter(const Table& table) {
-        std::byte* const* const from = table.all_data();
         std::byte** const to = columns_.data();
         for (const Binding::TableSource& source : sources_) {
-            to[source.column] = from[source.place];
+            to[source.column] = source.start_in(table);
         }
     }
     /// Rows are then counted from `first`, which starts a block.
@@ -58,6 +65,14 @@ public:
         rows.columns = columns_.begin();
         rows.presence = presence_.size() > 0 ? presence_.begin() : nullptr;
         closure_(rows);
+    }
+    /// Enters a table, and calls a plain kernel for all its rows. A pass may be over many short
+    /// tables, so this does the least it can.
+    void run_whole(const Table& table, std::size_t group_mask) {
+        enter(table);
+        closure_.kernel->dense(closure_.object, {.columns = columns_.begin(),
+                                                 .count = table.size(),
+                                                 .grouped = table.size() & group_mask});
     }
     /// Calls the closure for one row of any table. `rows` has its flags, number and piece.
     void run_row(const Table& table, Row row, Rows rows = {});

@@ -1,6 +1,7 @@
 #include "pass/match_list.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace weft::detail {
 
@@ -15,6 +16,15 @@ public:
         required_ = ids_.size();
         (access.without & *access.toggled)
             .for_each([&](ComponentId id) { ids_.push_back(id); }, types);
+    }
+
+    /// How many rows of the table match, unless that takes a look at its blocks.
+    [[nodiscard]] std::optional<std::size_t> count(const Table& table) const {
+        if (ids_.size() != 1) {
+            return ids_.size() == 0 ? std::optional(table.size()) : std::nullopt;
+        }
+        const std::size_t holders = table.count_holders(ids_[0]);
+        return required_ > 0 ? holders : table.size() - holders;
     }
 
     /// Returns false if no row of the table can match.
@@ -79,11 +89,84 @@ void MatchList::clear() {
     blocks_ = 0;
 }
 
-void MatchList::assign(const PassPlan& plan, const RowSet* within) {
+/// `walk(keys, add_block)` offers the blocks.
+template <class Walk>
+void MatchList::assign_toggled(const PassPlan& plan, Walk walk) {
     clear();
-    if (plan.access().toggled != nullptr) {
-        return assign_toggled(plan, within);
+    ToggledKeys keys(plan.access(), plan.all_tables().type_count());
+    combined_.clear();
+    RowBlock result;
+    walk(keys, [&](const Table& table, Row first, const RowBlock* among) {
+        if (const RowBlock* const members = keys.match(first, among, result)) {
+            add(table, members);
+            if (members == &result) {
+                combined_.push_back(result);
+            }
+        }
+    });
+    // `combined_` has stopped growing, so pointers into it are now stable.
+    for (std::size_t i = 0, next = 0; next < combined_.size(); ++i) {
+        if (chunks_[i].members == &result) {
+            chunks_[i].members = &combined_[next++];
+        }
     }
+}
+
+void MatchList::assign_next(const PassPlan& plan, Progress& progress, std::size_t most) {
+    assign_toggled(plan, [&](ToggledKeys& keys, auto add_block) {
+        auto& [number, row] = progress;
+        for (const std::span tables = plan.tables(); number < tables.size(); ++number, row = 0) {
+            const Table& table = *tables[number];
+            if (keys.count(table) == 0 || !keys.enter(table)) {
+                continue;
+            }
+            chunks_.reserve(std::min(most, chunks_.size() + divide_up(table.size(), block_rows)));
+            for (; row < table.size(); row += block_rows) {
+                if (chunks_.size() == most) {
+                    return;
+                }
+                add_block(table, Row{} + row, nullptr);
+            }
+        }
+    });
+}
+
+std::size_t MatchList::count(const PassPlan& plan) {
+    std::optional<ToggledKeys> keys;
+    if (plan.access().toggled != nullptr) {
+        keys.emplace(plan.access(), plan.all_tables().type_count());
+    }
+    std::size_t total = 0;
+    for (const Table* table : plan.tables()) {
+        if (const auto known = keys ? keys->count(*table) : std::optional(table->size())) {
+            total += *known;
+        } else if (RowBlock result; keys->enter(*table)) {
+            for (std::size_t first = 0; first < table->size(); first += block_rows) {
+                const RowBlock* const members = keys->match(Row{} + first, nullptr, result);
+                total += members != nullptr ? members->count : 0;
+            }
+        }
+    }
+    return total;
+}
+
+void MatchList::assign(const PassPlan& plan, const RowSet* within) {
+    if (Progress start; plan.access().toggled != nullptr && within == nullptr) {
+        return assign_next(plan, start, std::numeric_limits<std::size_t>::max());
+    }
+    if (plan.access().toggled != nullptr) {
+        return assign_toggled(plan, [&](ToggledKeys& keys, auto add_block) {
+            within->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
+                if (const Table& table = plan.all_tables()[id];
+                    plan.visits(table) && keys.enter(table)) {
+                    for (const RowBlock& block : blocks) {
+                        add_block(table, block.first.row, &block);
+                    }
+                }
+            });
+        });
+    }
+    clear();
     if (within != nullptr) {
         return within->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
             if (const Table& table = plan.all_tables()[id]; plan.visits(table)) {
@@ -105,45 +188,6 @@ void MatchList::assign(const PassPlan& plan, const RowSet* within) {
     }
     size_ = size;
     blocks_ = blocks;
-}
-
-void MatchList::assign_toggled(const PassPlan& plan, const RowSet* within) {
-    ToggledKeys keys(plan.access(), plan.all_tables().type_count());
-    combined_.clear();
-    RowBlock result;
-    const auto add_block = [&](const Table& table, Row first, const RowBlock* among) {
-        if (const RowBlock* const members = keys.match(first, among, result)) {
-            add(table, members);
-            if (members == &result) {
-                combined_.push_back(result);
-            }
-        }
-    };
-    if (within != nullptr) {
-        within->for_each_table([&](TableId id, std::span<const RowBlock> blocks) {
-            if (const Table& table = plan.all_tables()[id];
-                plan.visits(table) && keys.enter(table)) {
-                for (const RowBlock& block : blocks) {
-                    add_block(table, block.first.row, &block);
-                }
-            }
-        });
-    } else {
-        for (const Table* table : plan.tables()) {
-            if (keys.enter(*table)) {
-                chunks_.reserve(chunks_.size() + divide_up(table->size(), block_rows));
-                for (std::size_t first = 0; first < table->size(); first += block_rows) {
-                    add_block(*table, Row{} + first, nullptr);
-                }
-            }
-        }
-    }
-    // `combined_` has stopped growing, so pointers into it are now stable.
-    for (std::size_t i = 0, next = 0; next < combined_.size(); ++i) {
-        if (chunks_[i].members == &result) {
-            chunks_[i].members = &combined_[next++];
-        }
-    }
 }
 
 void MatchList::assign_union(std::span<const MatchList* const> others) {

@@ -31,6 +31,17 @@ public:
     /// not, it must outlive the use of the list.
     void assign(const PassPlan& plan, const RowSet* within);
 
+    /// How far a search has come through a plan's tables.
+    struct Progress {
+        std::size_t table = 0;
+        std::size_t row = 0;
+    };
+    /// For a plan that names a toggled component: lists only its next `most` blocks with matches.
+    void assign_next(const PassPlan& plan, Progress& progress, std::size_t most);
+
+    /// How many `assign` would list, with no set.
+    [[nodiscard]] static std::size_t count(const PassPlan& plan);
+
     /// Lists the whole of each table that is on any of the other lists.
     void assign_union(std::span<const MatchList* const> others);
 
@@ -78,7 +89,8 @@ private:
     }
 
     void clear();
-    void assign_toggled(const PassPlan& plan, const RowSet* within);
+    template <class Walk>
+    void assign_toggled(const PassPlan& plan, Walk walk);
     void add(const Table& table, const RowBlock* members) {
         const std::size_t begin = size_;
         const std::size_t first_block = blocks_;

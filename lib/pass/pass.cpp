@@ -16,9 +16,9 @@ enum Branch : std::uint64_t { for_sort_key, for_shuffle, for_first_filter };
 Pass::Pass(Core& core, Closure closure, Threading threading, const QueryDescription* query,
            const Access* shared)
     : core_(&core), query_(query),
-      bound_{shared == nullptr
-                 ? cache_.emplace(core.plans).find_or_add(core.scope(), closure, query)
-                 : nullptr,
+      bound_{shared == nullptr ? cache_.emplace(core.plans, core.threads.current().seat)
+                                     .find_or_add(core.scope(), closure, query)
+                               : nullptr,
              closure, threading} {
     if (bound_.plan == nullptr) {
         const std::span<const Parameter> parameters = closure.kernel->parameters;
@@ -72,8 +72,8 @@ void Pass::run(const PassContext& context) {
     } else {
         run_unsorted(context);
     }
-    if (const auto finish = kernel().finish) {
-        run_part(context, matches_.size(), [&] { finish(bound_.closure.object); });
+    if (kernel().finish != nullptr) {
+        run_part(context, matches_.size(), [&] { kernel().finish(bound_.closure.object); });
     }
 }
 

@@ -14,6 +14,7 @@
 // 5. `deliver` hands on what was sent, and the owner posts what was staged. If the pass is
 //    destroyed before then, both are dropped.
 //
+// A short pass over whole tables skips stages 3 and 4 for one loop: see plain_pass.hpp.
 // A schedule keeps its passes, and repeats stages 3 to 5 in each frame.
 
 #include "pass/chunk_runner.hpp"
@@ -48,6 +49,21 @@ struct PassContext {
     }
 };
 
+/// Runs `body` with the thread marked as being in a closure, and with what it stages diverted. The
+/// body is isolated: if the closure waited for tasks of its own, an unrelated task could otherwise
+/// run on this thread, and count as part of the closure.
+template <class Body>
+void run_as_closure(ThreadState& thread, CallbackContext callback, Destination destination,
+                    const Body& body) {
+    const CallbackScope scope(thread, callback);
+    const StagingScope staging(thread, destination);
+    try {
+        Workers::isolate(body);
+    } catch (const Error& error) {
+        rethrow_in(error, callback.step);
+    }
+}
+
 class Pass : NonCopyable {
 public:
     /// The query may be null, and must outlive the pass. `shared` is for one of several closures
@@ -76,7 +92,7 @@ public:
     /// Under its claim, for a pass in no step: gives it new random numbers, if it needs any.
     void start_draws() {
         if (draws()) {
-            set_draws(core_->draws.next_pass(core_->frame != nullptr && core_->frame->is_local()));
+            set_draws(core_->draws.next_pass(core_->is_in_local_frame()));
         }
     }
 
@@ -88,6 +104,26 @@ public:
     }
     /// The set must outlive the run.
     void match(const RowSet* within);
+
+    /// In place of `match(within)` and then `run_matches()`. If the closure can stop early and its
+    /// matches are costly to list, this lists and runs them in growing parts.
+    template <class RunMatches>
+    void match_and_run(const RowSet* within, const RunMatches& run_matches) {
+        // A pass records all its writes before it begins, wherever it stops.
+        if (kernel().has_stopped == nullptr || access().toggled == nullptr || within != nullptr ||
+            is_sorted() || plan().binding().recorded_components.size() > 0) {
+            match(within);
+            return run_matches();
+        }
+        MatchList::Progress progress;
+        for (std::size_t blocks = 1; !kernel().has_stopped(bound_.closure.object); blocks *= 2) {
+            matches_.assign_next(plan(), progress, blocks);
+            if (matches_.size() == 0) {
+                return;
+            }
+            run_matches();
+        }
+    }
 
     // Running the closure.
 
@@ -118,20 +154,12 @@ public:
                                          &plan().estimate, whole.size(), run_ranges);
     }
     /// Runs `body` on this thread, as the part of the pass that starts at its `first` entity.
-    /// The body is isolated: if the closure waited for tasks of its own, an unrelated task could
-    /// otherwise run on this thread, and count as part of the closure.
     template <class Body>
     void run_part(const PassContext& context, std::size_t first, const Body& body) {
         context.timed([&] {
-            ThreadState& thread = core_->threads.current();
-            const CallbackScope scope(thread,
-                                      {core_, &kernel(), context.structural_call, bound_.step});
-            const StagingScope staging(thread, {&commands_, OrderTag{first}});
-            try {
-                Workers::isolate(body);
-            } catch (const Error& error) {
-                rethrow_in(error, bound_.step);
-            }
+            run_as_closure(core_->threads.current(),
+                           {core_, &kernel(), context.structural_call, bound_.step},
+                           {&commands_, OrderTag{first}}, body);
         });
     }
 
@@ -150,6 +178,12 @@ public:
     [[nodiscard]] RowSet take_capture(std::size_t n) { return runner_.take_capture(n); }
     /// Hands what the closure has sent to the channels.
     void deliver(const PassContext& context);
+    /// For a pass that is a call of its own: delivers what the closure has sent, and posts what it
+    /// has staged.
+    void finish(ThreadState& caller) {
+        deliver({});
+        commands_.post_after(caller.thread_commands());
+    }
     /// After a failure: drops what the closure has sent, and passes on what it has staged.
     void abandon(ThreadCommands& caller) noexcept;
 
@@ -186,11 +220,7 @@ public:
         start_draws();
     }
 
-    /// Delivers what the closure has sent, and posts what it has staged.
-    void finish() {
-        deliver({});
-        commands().post_after(caller_->thread_commands());
-    }
+    void finish() { Pass::finish(*caller_); }
 
 private:
     static ThreadState& check_caller(const Core& core, const Kernel& kernel);

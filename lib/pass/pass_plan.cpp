@@ -28,12 +28,12 @@ Access least_access(const BindingScope& scope, std::span<const Parameter> parame
 }
 
 /// Whose plans are counted together. It is only compared, since its code may have been unloaded.
-std::uintptr_t owner_of(Closure closure, const QueryDescription* query) {
+inline std::uintptr_t owner_of(Closure closure, const QueryDescription* query) {
     auto owner = reinterpret_cast<std::uintptr_t>(closure.kernel);
-    if (closure.kernel->calls_pointer) {
+    if (closure.kernel->calls_pointer) [[unlikely]] {
         // Functions of one signature share a kernel, but each has a cost of its own.
         std::memcpy(&owner, closure.object, sizeof owner);
-    } else if (closure.kernel->dense == nullptr && query != nullptr) {
+    } else if (query != nullptr && closure.kernel->dense == nullptr) [[unlikely]] {
         // All queries that only count or list their matches share one kernel, which has no loop.
         const ComponentMask::Hash hash;
         owner += (hash(query->with) + 3 * hash(query->without)) % sizeof(Kernel);
@@ -43,15 +43,15 @@ std::uintptr_t owner_of(Closure closure, const QueryDescription* query) {
 
 /// Of the parameters of a closure and of its query's helpers. When a plug-in is replaced, an
 /// address alone can come to mean another closure.
-std::uint64_t fingerprint_of(Closure closure, const QueryDescription* query) {
-    Fingerprint all{closure.kernel->fingerprint};
+inline std::uint64_t fingerprint_of(Closure closure, const QueryDescription* query) {
     // A linker may fold two functions into one, though their parameters are different types.
-    all.add(reinterpret_cast<std::uintptr_t>(closure.kernel->parameters.data()));
+    Fingerprint all{closure.kernel->fingerprint ^
+                    reinterpret_cast<std::uintptr_t>(closure.kernel->parameters.data())};
     const auto add = [&](std::span<const Parameter> parameters) {
         all.add(reinterpret_cast<std::uintptr_t>(parameters.data()));
         all.add(fingerprint_of(parameters));
     };
-    if (query != nullptr) {
+    if (query != nullptr) [[unlikely]] {
         for (const OwnedClosure& filter : query->filters) {
             add(filter.serial->parameters);
         }
@@ -114,11 +114,13 @@ PassPlan::PassPlan(const BindingScope& scope, std::span<const Parameter> paramet
 
 PassPlan::PassPlan(const BindingScope& scope, std::span<const Parameter> parameters,
                    const QueryDescription* query)
-    : PassPlan(scope, parameters, query, least_access(scope, parameters, query)) {}
+    : PassPlan(scope, parameters, query, least_access(scope, parameters, query)) {
+    is_plain_ = !takes_rng_ && helpers_.empty() && access_.toggled == nullptr;
+}
 
 void PassPlan::list_tables() const {
     const std::lock_guard lock(mutex_);
-    if (listed_version_ == all_tables_->version()) {
+    if (listed_version_ == all_tables_->layout_version()) {
         return;
     }
     tables_.resize(0);
@@ -127,10 +129,18 @@ void PassPlan::list_tables() const {
             tables_.push_back(table);
         }
     }
+    if (is_plain_) {
+        const std::size_t width = binding_.columns.size();
+        columns_.resize(tables_.size() * width);
+        for (std::size_t i = 0; i < tables_.size(); ++i) {
+            binding_.list_columns(*tables_[i], &columns_[i * width]);
+        }
+    }
     // Pairs with nothing: it is only counted.
-    table_bytes_.store(tables_.allocated_bytes(), std::memory_order_relaxed);
+    table_bytes_.store(tables_.allocated_bytes() + columns_.allocated_bytes(),
+                       std::memory_order_relaxed);
     // Pairs with the load in `tables`.
-    listed_version_.store(all_tables_->version(), std::memory_order_release);
+    listed_version_.store(all_tables_->layout_version(), std::memory_order_release);
 }
 
 struct PlanCache::Entry {
@@ -138,6 +148,12 @@ struct PlanCache::Entry {
         : owner(owner_of(closure, query)), fingerprint(fingerprint_of(closure, query)),
           keys(query != nullptr ? std::optional<Keys>(*query) : std::nullopt),
           plan(scope, closure.kernel->parameters, query) {}
+
+    [[nodiscard]] bool is_for(std::uintptr_t other_owner, std::uint64_t other_fingerprint,
+                              const Keys* query) const {
+        return owner == other_owner && fingerprint == other_fingerprint &&
+               (query != nullptr ? keys == *query : !keys);
+    }
 
     [[nodiscard]] std::size_t bytes() const {
         std::size_t total = sizeof(Entry) - sizeof(PassPlan) + plan.bytes();
@@ -156,7 +172,17 @@ struct PlanCache::Entry {
 };
 
 PlanCache::~PlanCache() {
-    trim();
+    retire_all();
+    free_retired();
+}
+
+void PlanCache::retire_all() noexcept {
+    for (std::atomic<Entry*>& bucket : buckets_) {
+        for (Entry* entry = bucket.exchange(nullptr); entry != nullptr; entry = entry->next) {
+            entry->next_retired = std::exchange(retired_, entry);
+            --size_;
+        }
+    }
 }
 
 void PlanCache::free_retired() noexcept {
@@ -166,21 +192,28 @@ void PlanCache::free_retired() noexcept {
 }
 
 void PlanCache::trim() noexcept {
-    if (users_ > 0) {
+    if ((size_ == 0 && retired_ == nullptr) || !users_.is_zero()) {
         return;
     }
     free_retired();
     // A pass counts itself and then reads a bucket; this empties the buckets and then reads the
     // count. So a pass that it does not see can find none of these plans.
-    for (std::atomic<Entry*>& bucket : buckets_) {
-        for (Entry* entry = bucket.exchange(nullptr); entry != nullptr; entry = entry->next) {
-            entry->next_retired = std::exchange(retired_, entry);
-            --size_;
-        }
-    }
-    if (users_ == 0) {
+    retire_all();
+    if (users_.is_zero()) {
         free_retired();
     }
+}
+
+const PassPlan* PlanCache::find(Closure closure, const QueryDescription* query) const {
+    const std::uintptr_t owner = owner_of(closure, query);
+    const std::uint64_t fingerprint = fingerprint_of(closure, query);
+    for (const Entry* entry = buckets_[hash_address(owner) % buckets_.size()]; entry != nullptr;
+         entry = entry->next) {
+        if (entry->is_for(owner, fingerprint, query)) [[likely]] {
+            return &entry->plan;
+        }
+    }
+    return nullptr;
 }
 
 const PassPlan* PlanCache::find_or_add(const BindingScope& scope, Closure closure,
@@ -192,9 +225,7 @@ const PassPlan* PlanCache::find_or_add(const BindingScope& scope, Closure closur
     for (Entry* first = bucket;;) {
         std::size_t queries = 0;
         for (const Entry* entry = first; entry != nullptr; entry = entry->next) {
-            if (entry->owner == owner && entry->fingerprint == fingerprint &&
-                (query != nullptr ? entry->keys == static_cast<const Keys&>(*query)
-                                  : !entry->keys)) {
+            if (entry->is_for(owner, fingerprint, query)) {
                 return &entry->plan;
             }
             queries += entry->owner == owner ? 1U : 0U;

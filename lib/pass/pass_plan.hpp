@@ -4,6 +4,7 @@
 // columns are, which tables it visits, and what a row has cost so far. A world keeps the plans of
 // its passes in a PlanCache. A step of a schedule and a hook each own theirs.
 
+#include "exec/bias.hpp"
 #include "exec/partitioner.hpp"
 #include "pass/binding.hpp"
 
@@ -39,6 +40,9 @@ public:
     /// Whether the closure or one of those helpers takes an Rng.
     [[nodiscard]] bool takes_rng() const { return takes_rng_; }
 
+    /// Whether it visits whole tables in storage order, and needs no random numbers.
+    [[nodiscard]] bool is_plain() const { return is_plain_; }
+
     [[nodiscard]] const Tables& all_tables() const { return *all_tables_; }
     /// Whether the table has the components of the keys, apart from toggled ones.
     [[nodiscard]] bool visits(const Table& table) const {
@@ -49,11 +53,15 @@ public:
     /// may be empty.
     [[nodiscard]] std::span<const Table* const> tables() const {
         // Pairs with the store in `list_tables`.
-        if (listed_version_.load(std::memory_order_acquire) != all_tables_->version()) {
+        if (listed_version_.load(std::memory_order_acquire) != all_tables_->layout_version())
+            [[unlikely]] {
             list_tables();
         }
         return tables_;
     }
+
+    /// After `tables`, for a plain plan outside a step: the kernel's columns in each of those.
+    [[nodiscard]] std::byte* const* columns() const { return columns_.data(); }
 
     /// For any thread.
     [[nodiscard]] std::size_t bytes() const { return sizeof(PassPlan) + table_bytes_; }
@@ -61,20 +69,22 @@ public:
     mutable AdaptivePartitioner::Estimate estimate;
 
 private:
-    void list_tables() const;
+    WEFT_NOINLINE void list_tables() const;
 
     Access access_;
     ComponentMask required_of_tables_;
     Binding binding_;
     std::list<PassPlan> helpers_;
     bool takes_rng_;
+    bool is_plain_ = false;
 
-    // Tables are added only while no pass runs, so all threads that run the plan want one version
-    // of the list. The first of them makes it, under the mutex.
+    // Tables come and move only while no pass runs, so all threads that run the plan want one
+    // version of the list. The first of them makes it, under the mutex.
     const Tables* all_tables_;
     mutable std::mutex mutex_;
     mutable std::atomic<std::uint64_t> listed_version_ = 0;
     mutable InlineVector<const Table*, 8> tables_;
+    mutable InlineVector<std::byte*, 32> columns_;
     mutable std::atomic<std::size_t> table_bytes_ = 0;
 };
 
@@ -83,11 +93,15 @@ private:
 class PlanCache : NonCopyable {
 public:
     /// The plans that it finds stay for as long as it does.
-    class User : NonCopyable {
+    class User {
     public:
-        explicit User(PlanCache& cache) : cache_(&cache) { ++cache.users_; }
-        ~User() { --cache_->users_; }
+        /// The seat is the calling thread's, or null.
+        User(PlanCache& cache, Seat* seat) : cache_(&cache), counted_(cache.users_, seat) {}
 
+        /// Null if no pass has added it.
+        [[nodiscard]] const PassPlan* find(Closure closure, const QueryDescription* query) const {
+            return cache_->find(closure, query);
+        }
         /// Null if there is no room for another plan. Throws as the constructor of a plan does.
         [[nodiscard]] const PassPlan* find_or_add(const BindingScope& scope, Closure closure,
                                                   const QueryDescription* query) const {
@@ -96,7 +110,10 @@ public:
 
     private:
         PlanCache* cache_;
+        UserCount::User counted_;
     };
+
+    explicit PlanCache(const Seats& seats) : users_(seats) {}
 
     ~PlanCache();
 
@@ -109,13 +126,15 @@ public:
 private:
     struct Entry;
 
+    [[nodiscard]] const PassPlan* find(Closure closure, const QueryDescription* query) const;
     const PassPlan* find_or_add(const BindingScope& scope, Closure closure,
                                 const QueryDescription* query);
+    void retire_all() noexcept;
     void free_retired() noexcept;
 
     std::array<std::atomic<Entry*>, 128> buckets_{};
     std::atomic<std::size_t> size_ = 0;
-    std::atomic<std::size_t> users_ = 0;
+    UserCount users_;
     Entry* retired_ = nullptr; ///< What a pass may have found just as `trim` began.
 };
 

@@ -1,6 +1,7 @@
 // The calls that match entities by their components: `iterate`, queries, `access` and views.
 
 #include "pass/pass.hpp"
+#include "pass/plain_pass.hpp"
 
 #include <weft/lookup.hpp>
 #include <weft/mut.hpp>
@@ -34,10 +35,23 @@ namespace weft::detail {
 
 namespace {
 
+constexpr Kernel no_closure{};
+
+/// For a query with no set and no filter: calls `use` with its plan, in a glance.
+template <class Use>
+auto with_plan(const QueryTerms& terms, const char* call, Use use) {
+    const Pass pass(terms.core(), {&no_closure, nullptr}, Threading::serial, &terms.description);
+    const StructureReadLock read_lock(terms.core(), call);
+    return use(pass.plan());
+}
+
+bool has_only_keys(const QueryTerms& terms) {
+    return !terms.within && terms.description.filters.empty();
+}
+
 /// Calls `use` with the entities that match. Unless there are filters, that takes no claim.
 template <class Use>
 auto with_matches(const QueryTerms& terms, Threading threading, const char* call, Use use) {
-    static constexpr Kernel no_closure{};
     Core& core = terms.core();
     const SetArgument set(core, terms.within.value_or(IdSet{}), call);
     const auto match = [&](Pass& pass) {
@@ -55,6 +69,22 @@ auto with_matches(const QueryTerms& terms, Threading threading, const char* call
     return result;
 }
 
+WEFT_NOINLINE void run_any_pass(Core& core, const PassArguments& arguments, Closure closure,
+                                std::span<IdSet> captured) {
+    std::optional<SetArgument> within;
+    if (arguments.within != nullptr) {
+        within.emplace(core, *arguments.within, "a pass");
+    }
+
+    ClaimedPass pass(core, closure, arguments.threading, arguments.query);
+    pass.match_and_run(pass.filter({}, within ? &within->rows(&core.workers) : nullptr),
+                       [&] { pass.run({}); });
+    for (std::size_t n = 0; n < captured.size(); ++n) {
+        captured[n] = SetState::make(core, pass.take_capture(n));
+    }
+    pass.finish();
+}
+
 } // namespace
 
 QueryDescription describe_keys(const Core& core, const Key& with, const Key& without) {
@@ -68,18 +98,10 @@ QueryDescription describe_keys(const Core& core, const Key& with, const Key& wit
 
 void run_pass(Core& core, const PassArguments& arguments, Closure closure,
               std::span<IdSet> captured) {
-    std::optional<SetArgument> within;
-    if (arguments.within != nullptr) {
-        within.emplace(core, *arguments.within, "a pass");
+    if (arguments.within != nullptr || !core.fast_paths.takes_shortcuts ||
+        !try_plain_pass(core, closure, arguments.threading, arguments.query)) [[unlikely]] {
+        run_any_pass(core, arguments, closure, captured);
     }
-
-    ClaimedPass pass(core, closure, arguments.threading, arguments.query);
-    pass.match(pass.filter({}, within ? &within->rows(&core.workers) : nullptr));
-    pass.run({});
-    for (std::size_t n = 0; n < captured.size(); ++n) {
-        captured[n] = SetState::make(core, pass.take_capture(n));
-    }
-    pass.finish();
 }
 
 void run_once(Core& core, Closure closure) {
@@ -90,8 +112,7 @@ void run_once(Core& core, Closure closure) {
 
 void run_claimed(Core& core, const QueryDescription* query, Closure closure) {
     Pass pass(core, closure, Threading::serial, query);
-    pass.match(nullptr);
-    pass.start_chunks().run({0, pass.matches().size()});
+    pass.match_and_run(nullptr, [&] { pass.start_chunks().run({0, pass.matches().size()}); });
 }
 
 void record_write(const ViewBinding& binding, Entity entity) noexcept {
@@ -173,6 +194,9 @@ void QueryTerms::confine_to(const IdSet& ids) {
 }
 
 std::size_t QueryTerms::count(Threading threading) const {
+    if (has_only_keys(*this)) {
+        return with_plan(*this, "Query::count", &MatchList::count);
+    }
     return with_matches(*this, threading, "Query::count",
                         [](const MatchList& rows) { return rows.size(); });
 }
@@ -190,6 +214,17 @@ IdSet::Iterator QueryTerms::handles(Threading threading) const {
 }
 
 Entity QueryTerms::first(Threading threading) const {
+    if (description.sorter == nullptr && has_only_keys(*this)) {
+        return with_plan(*this, "Query::first", [](const PassPlan& plan) {
+            MatchList rows;
+            if (MatchList::Progress start; plan.access().toggled != nullptr) {
+                rows.assign_next(plan, start, 1);
+            } else {
+                rows.assign(plan, nullptr);
+            }
+            return rows.first();
+        });
+    }
     if (description.sorter == nullptr) {
         return with_matches(*this, threading, "Query::first",
                             [](const MatchList& rows) { return rows.first(); });

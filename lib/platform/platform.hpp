@@ -44,17 +44,6 @@ inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-/// For each turn of a loop that waits for another thread.
-inline void spin_pause() {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    asm volatile("yield");
-#elif defined(_M_X64)
-    _mm_pause();
-#endif
-}
-
 // For memory that is kept for reuse, so that AddressSanitizer still reports a use after free.
 #ifdef __SANITIZE_ADDRESS__
 inline void forbid_access(void* memory, std::size_t bytes) {

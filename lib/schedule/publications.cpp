@@ -20,7 +20,12 @@ PublicationHold Publications::draft(std::shared_ptr<Publication> (*make)()) {
         }
     }
     std::shared_ptr<Publication> fresh = make();
+    std::shared_ptr<Publication> oldest; // It may be destroyed here, but not under the mutex.
     const std::lock_guard lock(mutex_);
+    if (all_.size() == most_kept) {
+        oldest = std::move(all_.front());
+        all_.erase(all_.begin());
+    }
     return PublicationHold(all_.emplace_back(std::move(fresh)));
 }
 

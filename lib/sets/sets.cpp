@@ -94,6 +94,14 @@ IdSet SetState::make(const Core& core, PoolVector<Entity> handles) {
     return set;
 }
 
+IdSet SetState::share() noexcept {
+    // Pairs with nothing: no other thread can reach it.
+    pointers_.store(2, std::memory_order_relaxed);
+    IdSet set;
+    set.state_ = SetPointer(this);
+    return set;
+}
+
 void SetState::replace(RowSet rows) noexcept {
     if (rows.empty() && rows_.empty() && resolved_) { // The usual case in a small frame.
         return;
@@ -142,6 +150,9 @@ const RowSet& SetState::resolve(const Workers* workers) {
 void SetState::resolve_with(const Workers* workers) {
     if (resolved_) {
         return;
+    }
+    if (owner_->newborn_ == this) {
+        owner_->release_newborn();
     }
     const RowSet found = find_rows(workers, world()->storage(), displaced_, *owner_->pool_);
     rows_.add(found);
@@ -212,6 +223,28 @@ SetArgument::SetArgument(const Core& core, const IdSet& set, const char* call) :
         set_ = core.no_entities;
     } else if (world != &core) {
         throw Error(std::string("weft: ") + call + " was given an IdSet of another world");
+    }
+}
+
+IdSet SetRegistry::make_newborn(const HandleRange& handles, std::size_t count) {
+    SetState* set = newborn_;
+    if (set == nullptr || set->pointers_ > 1) {
+        release_newborn();
+        newborn_ = set = new (*pool_) SetState(world_->sets);
+        set->resolved_ = false;
+    }
+    set->displaced_.resize(count);
+    handles.copy(0, set->displaced_);
+    return set->share();
+}
+
+void SetRegistry::release_newborn() noexcept {
+    if (SetState* const set = newborn_.exchange(nullptr)) {
+        {
+            const std::lock_guard lock(mutex_);
+            add(*set, false);
+        }
+        remove_owner(*set);
     }
 }
 
@@ -313,6 +346,7 @@ void SetRegistry::run_before_moves(const WriteKey& /*key*/, std::span<const RowB
 }
 
 void SetRegistry::end_all(const WriteKey& /*key*/, SetState::Fate fate) noexcept {
+    release_newborn();
     const std::lock_guard lock(mutex_);
     const auto is_alive = [&](Entity e) { return world_->storage().entities.find(e) != nullptr; };
     while (SetState* const set = indexed_ != nullptr ? indexed_ : unindexed_) {

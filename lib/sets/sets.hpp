@@ -10,6 +10,10 @@
 // The registry finds those sets through an index by block. A set enters that index at the first
 // move after it was made, so one that is dropped before then never pays for it.
 //
+// Most sets that small commits return are dropped unused. Such a set has only handles, and so needs
+// no place in the registry's lists until it is used. The registry keeps the latest, and fills it
+// again if nobody else has it any more.
+//
 // `on_remove` hooks run after sets have been displaced and before the rows move. A set that is made
 // or resolved meanwhile keeps both the bits and the handles of its members that are about to move,
 // so that the bits can be cleared afterwards without a chance of failure.
@@ -72,6 +76,8 @@ private:
     std::shared_ptr<MemoryPool> release_pool() noexcept;
     const RowSet& resolve(const Workers* workers);
     void resolve_with(const Workers* workers);
+    /// For its only owner.
+    IdSet share() noexcept;
     void list_displaced(std::span<const RowBlock> moving, PoolVector<Entity>& list) const;
     void clear_members() noexcept;
     void forget_order() noexcept;
@@ -123,6 +129,11 @@ public:
     /// Throws Error if a set, or the index, contradicts the world.
     void validate();
 
+    /// For a commit: the set of the entities that are about to get these handles.
+    [[nodiscard]] IdSet make_newborn(const HandleRange& handles, std::size_t count);
+    /// For a structural call, or the thread that resolves it: lets go of the latest such set.
+    void release_newborn() noexcept;
+
     // For the code that moves rows.
 
     /// Displaces the members in these rows from every set but `spared`, which may be null. If this
@@ -163,7 +174,8 @@ private:
     std::mutex mutex_;
     SetState* unindexed_ = nullptr;
     SetState* indexed_ = nullptr;
-    std::pmr::set<Entry> by_block_; ///< Each block with members, of each indexed set.
+    std::atomic<SetState*> newborn_ = nullptr; ///< Owned, unresolved, and in neither list.
+    std::pmr::set<Entry> by_block_;            ///< Each block with members, of each indexed set.
 };
 
 } // namespace weft::detail

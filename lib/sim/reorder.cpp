@@ -75,7 +75,9 @@ void reorder_by_rank(World& world, Closure closure, const std::vector<std::uint6
         throw Error("weft: the key of reorder " + signature_of(*closure.kernel) +
                     " cannot take a Sender");
     }
-    Pass pass(core, closure, Threading::parallel); // Before the lock, as in a ClaimedPass.
+    // The pass is destroyed after the lock is released, since it may drop staged values, whose
+    // destructors may call the world.
+    Pass pass(core, closure, Threading::parallel);
     const StructuralCall call(core, "reorder");
     pass.match(nullptr);
     pass.run({.structural_call = "reorder"});

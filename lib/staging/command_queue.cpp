@@ -133,7 +133,8 @@ std::unique_ptr<CommandBuffer> CommandQueue::make_entity_buffer(const ComponentM
     std::unique_ptr<CommandBuffer> buffer(spare_ != nullptr ? spare_.exchange(nullptr) : nullptr);
     if (buffer == nullptr || buffer->rows_asked != rows || buffer->mask != mask) {
         buffer.reset(); // First, since its memory may serve.
-        buffer.reset(new (pool_) CommandBuffer(*registry_, mask, rows, pool_));
+        MemoryPool& own = pool();
+        buffer.reset(new (own) CommandBuffer(*registry_, mask, rows, own));
     }
     buffer->first_serial = Serial{serials_.fetch_add(buffer->capacity)};
     return buffer;
@@ -196,7 +197,7 @@ std::size_t CommandQueue::cut() {
         return 0;
     }
     settle_counts();
-    receive_held(); // For `is_pending`, in the order of `free_spent`.
+    receive_held(); // For `for_each_pending`, in the order of `free_spent`.
     receive();
     std::size_t due = 0;
     for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
@@ -217,7 +218,8 @@ void CommandQueue::list_due(std::pmr::vector<CommandBuffer*>& buffers) const {
 }
 
 HeldSerials* CommandQueue::hold(const CommandBuffer& buffer) {
-    auto* const held = new (pool_) HeldSerials(buffer, pool_);
+    MemoryPool& own = pool();
+    auto* const held = new (own) HeldSerials(buffer, own);
     push_chain(newly_held_, held, held->next);
     return held;
 }
@@ -239,16 +241,16 @@ void CommandQueue::receive_held() noexcept {
     }
 }
 
-bool CommandQueue::is_pending(Serial serial) const {
-    bool found = false;
+void CommandQueue::for_each_pending(FunctionRef<void(Serial, Serial)> visit) const {
     for (const HeldSerials* held = held_; held != nullptr; held = held->next) {
-        found |= held->first <= serial && serial < held->first + held->count;
+        visit(held->first, held->first + held->count);
     }
     for (const CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
-        found |= buffer->commands == nullptr && buffer->first_serial + buffer->taken <= serial &&
-                 serial < buffer->first_serial + buffer->published();
+        if (const std::uint32_t end = buffer->published();
+            buffer->commands == nullptr && buffer->taken < end) {
+            visit(buffer->first_serial + buffer->taken, buffer->first_serial + end);
+        }
     }
-    return found;
 }
 
 bool CommandQueue::holds_any(Serial first, std::size_t count,
@@ -302,7 +304,7 @@ void CommandQueue::shrink() noexcept {
     ++epoch_; // So that writers let go of their buffers.
     free_spent();
     delete spare_.exchange(nullptr);
-    pool_.release_spares();
+    pools_.release_spares();
 }
 
 bool CommandQueue::drop_rows() noexcept {

@@ -14,6 +14,9 @@
 // sees the new epoch moves on to new buffers. One that is stalled in mid-row simply does not
 // change its count; its row goes into the next commit.
 //
+// If each buffer is sealed, or is the committing thread's own, no count can change. One reading is
+// then enough, no epoch begins, and that thread goes on in its buffers.
+//
 // The order of buffers does not order what two threads stage in turn, so each command, and each
 // run of entities, also has a ticket. A writer keeps its ticket for as long as that is the latest
 // one issued, and otherwise takes a new one. If one call happens before another, the second writer
@@ -21,7 +24,7 @@
 // for this.
 
 #include "exec/tuning.hpp"
-#include "storage/memory_pool.hpp"
+#include "staging/worker_pools.hpp"
 #include "storage/table.hpp"
 
 #include <weft/detail/component_mask.hpp>
@@ -35,6 +38,8 @@
 #include <vector>
 
 namespace weft::detail {
+
+class CommandWriter;
 
 /// The size of a buffer for a writer that has filled smaller ones.
 inline constexpr std::size_t full_buffer_bytes = std::size_t{64} << 10;
@@ -108,15 +113,16 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
 
     /// The writer's last touch.
     void seal() noexcept {
-        // Pairs with the acquire load in `spent`.
+        // Pairs with the acquire load in `is_sealed`.
         sealed_.store(true, std::memory_order_release);
     }
 
-    /// Whether nothing more can come of it.
-    [[nodiscard]] bool spent() const {
+    [[nodiscard]] bool is_sealed() const {
         // Pairs with the release store in `seal`.
-        return sealed_.load(std::memory_order_acquire) && taken == published();
+        return sealed_.load(std::memory_order_acquire);
     }
+    /// Whether nothing more can come of it.
+    [[nodiscard]] bool spent() const { return is_sealed() && taken == published(); }
 
     /// For its writer: whether it has no room for another entity, or for that one's ticket.
     [[nodiscard]] bool is_full() const { return published() == capacity || marks_ > capacity; }
@@ -140,8 +146,9 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
 
     // Fixed by the time that the buffer is posted.
     std::uint32_t capacity = 0;
-    std::size_t rows_asked = 0; ///< What that was worked out from.
-    Serial first_serial{};      ///< That of row 0; the others follow.
+    std::size_t rows_asked = 0;            ///< What that was worked out from.
+    Serial first_serial{};                 ///< That of row 0; the others follow.
+    const CommandWriter* writer = nullptr; ///< It may be gone, so it is only compared.
     Epoch epoch{};
     Ticket ticket = Ticket::none; ///< For all its rows, if it came from a PassCommands.
     std::optional<BatchNumber> batch;
@@ -154,7 +161,9 @@ struct CommandBuffer : PoolObject<CommandBuffer> {
     // The commit's.
     CommandBuffer* next = nullptr;
     std::uint32_t taken = 0;
-    std::uint32_t cut = 0; ///< Where the running commit stops.
+    std::uint32_t cut = 0;        ///< Where the running commit stops.
+    const Table* table = nullptr; ///< That of its mask, as of this version of the tables.
+    std::uint64_t tables_version = 0;
 
 private:
     /// The low half of the ticket of the entities from `row` on.
@@ -193,15 +202,17 @@ struct HeldSerials : PoolObject<HeldSerials> {
 /// What is staged for one world. Writers share in owning it, since they can outlive the world.
 class CommandQueue : NonCopyable {
 public:
-    explicit CommandQueue(std::shared_ptr<const Registry> registry)
-        : registry_(std::move(registry)) {}
+    CommandQueue(std::shared_ptr<const Registry> registry, std::size_t workers)
+        : registry_(std::move(registry)), pools_(workers, tuning::spare_staging_bytes) {}
     ~CommandQueue();
 
     // For any thread. Lock-free.
 
     [[nodiscard]] const Registry& registry() const { return *registry_; }
-    /// For buffers, their writers, and the lists that a commit makes of their commands.
-    [[nodiscard]] MemoryPool& pool() { return pool_; }
+    /// The calling thread's: for buffers, their writers, and the lists that a commit makes of their
+    /// commands.
+    [[nodiscard]] MemoryPool& pool() { return pools_.own(); }
+    [[nodiscard]] std::size_t bytes() const { return pools_.bytes(); }
 
     [[nodiscard]] Epoch epoch() const {
         // Pairs with nothing: a writer needs only to see a new epoch soon, and never an older one.
@@ -211,7 +222,8 @@ public:
     [[nodiscard]] std::unique_ptr<CommandBuffer> make_entity_buffer(const ComponentMask& mask,
                                                                     std::size_t rows);
     [[nodiscard]] std::unique_ptr<CommandBuffer> make_command_buffer(std::size_t bytes) {
-        return std::unique_ptr<CommandBuffer>(new (pool_) CommandBuffer(*registry_, bytes, pool_));
+        MemoryPool& own = pool();
+        return std::unique_ptr<CommandBuffer>(new (own) CommandBuffer(*registry_, bytes, own));
     }
     /// Takes a chain of buffers, newest first. They all land in one commit.
     void post(CommandBuffer* newest, Epoch epoch, Ticket ticket) noexcept;
@@ -242,12 +254,29 @@ public:
 
     /// Sets `cut` in each buffer, and returns how many have rows to take. Nothing is taken yet.
     [[nodiscard]] std::size_t cut();
+    /// As `cut`, if no buffer is open but those of the calling thread's writer, which may be null.
+    /// It calls `accept(CommandBuffer&)` for each buffer that has rows to take, in order. Returns
+    /// false if another buffer is open, or one is not accepted.
+    template <class Accept>
+    [[nodiscard]] bool try_cut_at_rest(const CommandWriter* own, Accept accept) {
+        receive();
+        for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+            if ((buffer->writer != own && !buffer->is_sealed()) || buffer->epoch < first_kept_) {
+                return false;
+            }
+            buffer->cut = buffer->published();
+            if (buffer->cut > buffer->taken && !accept(*buffer)) {
+                return false;
+            }
+        }
+        return posted_ == nullptr; // A writer posts its next buffer before it seals the last.
+    }
     /// Appends those buffers, in order.
     void list_due(std::pmr::vector<CommandBuffer*>& buffers) const;
 
-    /// As of the latest `cut` or `free_spent`: whether a later commit may create this entity.
-    /// Several threads may ask at once.
-    [[nodiscard]] bool is_pending(Serial serial) const;
+    /// Calls `visit(first, end)` for the serials of PendingSerials. Two runs overlap only if a
+    /// buffer has been posted and is still held too.
+    void for_each_pending(FunctionRef<void(Serial, Serial)> visit) const;
     /// Whether a batch or a pass held entities back at the last cut. It may yet drop them.
     [[nodiscard]] bool has_held_serials() const { return held_ != nullptr; }
 
@@ -292,7 +321,7 @@ private:
     std::atomic<HeldSerials*> newly_held_ = nullptr;
     /// A spent buffer of entities. Small commits in a row mostly need the same one again.
     std::atomic<CommandBuffer*> spare_ = nullptr;
-    MemoryPool pool_{tuning::spare_staging_bytes};
+    alignas(cache_line) WorkerPools pools_;
 
     CommandBuffer* received_ = nullptr; ///< Oldest first.
     CommandBuffer** received_end_ = &received_;

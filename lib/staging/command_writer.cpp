@@ -5,20 +5,13 @@
 
 namespace weft::detail {
 
-namespace {
-
-std::shared_ptr<MemoryPool> pool_of(std::shared_ptr<CommandQueue> queue) noexcept {
-    MemoryPool* const pool = &queue->pool();
-    return {std::move(queue), pool};
-}
-
-} // namespace
-
 struct PassCommands::Entry : PoolObject<Entry> {
-    Entry(std::shared_ptr<CommandQueue> to, OrderTag place) : queue(std::move(to)), tag(place) {}
+    Entry(std::shared_ptr<CommandQueue> to, OrderTag place, MemoryPool& source)
+        : pool(&source), queue(std::move(to)), tag(place) {}
 
-    std::shared_ptr<MemoryPool> release_pool() noexcept { return pool_of(std::move(queue)); }
+    std::shared_ptr<MemoryPool> release_pool() noexcept { return {std::move(queue), pool}; }
 
+    MemoryPool* pool;
     std::shared_ptr<CommandQueue> queue;
     std::unique_ptr<CommandBuffer> buffer;
     OrderTag tag;
@@ -36,7 +29,8 @@ struct PassCommands::Entry : PoolObject<Entry> {
 
 void PassCommands::add(const std::shared_ptr<CommandQueue>& queue, OrderTag tag,
                        std::unique_ptr<CommandBuffer> buffer) {
-    std::unique_ptr<Entry> entry(new (queue->pool()) Entry(queue, tag));
+    MemoryPool& pool = queue->pool();
+    std::unique_ptr<Entry> entry(new (pool) Entry(queue, tag, pool));
     entry->buffer = std::move(buffer);
     if (entry->buffer->commands == nullptr) {
         entry->held = queue->hold(*entry->buffer);
@@ -55,7 +49,7 @@ std::vector<const CommandBuffer*> PassCommands::buffers_for(const CommandQueue& 
     return buffers;
 }
 
-void PassCommands::deliver_events(const Core& core) {
+WEFT_NOINLINE void PassCommands::deliver_events(const Core& core) {
     std::vector<EventBuffer*> all;
     for (EventBuffer* buffer = event_buffers_; buffer != nullptr; buffer = buffer->next_of_pass) {
         all.push_back(buffer);
@@ -110,7 +104,7 @@ PassCommands::Entry* PassCommands::sorted(Entry* newest_first) noexcept {
     return merged;
 }
 
-void PassCommands::post_after(ThreadCommands& caller) noexcept {
+WEFT_NOINLINE void PassCommands::post_after(ThreadCommands& caller) noexcept {
     if (empty()) {
         return;
     }
@@ -175,6 +169,7 @@ void PassCommands::drop() noexcept {
     for (Entry* entries = sorted(entries_.exchange(nullptr)); entries != nullptr;) {
         delete std::exchange(entries, entries->next);
     }
+    drop_events();
 }
 
 namespace {
@@ -194,7 +189,8 @@ CommandWriter::CommandWriter(std::shared_ptr<CommandQueue> queue, Destination de
       bindings_(&queue_->pool()), streams_(&queue_->pool()) {}
 
 std::shared_ptr<MemoryPool> CommandWriter::release_pool() noexcept {
-    return pool_of(std::move(queue_));
+    MemoryPool* const pool = &queue_->pool();
+    return {std::move(queue_), pool};
 }
 
 void CommandWriter::prepare(const Shape& shape) {
@@ -281,6 +277,7 @@ void CommandWriter::catch_up() noexcept {
 CommandBuffer* CommandWriter::submit(std::unique_ptr<CommandBuffer> owner,
                                      CommandBuffer* predecessor) {
     CommandBuffer* const buffer = owner.get();
+    buffer->writer = this;
     buffer->is_of_frame = destination_.frame_of == queue_.get();
     if (destination_.pass_commands != nullptr) {
         destination_.pass_commands->add(queue_, destination_.tag, std::move(owner));
@@ -365,6 +362,13 @@ EventBuffer& ThreadCommands::event_buffer_for(std::byte* channel, EventBuffer* (
         destination_.pass_commands->add(buffer);
     }
     return *buffer;
+}
+
+void ThreadCommands::close_writers() noexcept {
+    while (latest_ != nullptr || others_ != nullptr) { // Destructors of values may stage.
+        delete std::exchange(latest_, nullptr);
+        delete std::exchange(others_, nullptr);
+    }
 }
 
 void ThreadCommands::close(const CommandQueue& queue) noexcept {

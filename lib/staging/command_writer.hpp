@@ -25,10 +25,9 @@ enum class OrderTag : std::size_t {};
 class PassCommands : NonCopyable {
 public:
     ~PassCommands() {
-        if (!empty()) {
+        if (!empty() || has_events()) [[unlikely]] {
             drop();
         }
-        drop_events();
     }
 
     [[nodiscard]] bool empty() const { return entries_ == nullptr; }
@@ -71,6 +70,12 @@ public:
     /// Passes everything on, after all that `other` holds under that tag.
     void forward(PassCommands& other, OrderTag tag = {}) noexcept;
 
+    /// Once the workers of both are done.
+    void swap(PassCommands& other) noexcept {
+        entries_ = other.entries_.exchange(entries_);
+        event_buffers_ = other.event_buffers_.exchange(event_buffers_);
+    }
+
     /// Gives everything a batch's number, and marks what is for `frame_of` as left by a frame.
     void label(std::optional<BatchNumber> batch, const CommandQueue* frame_of) noexcept;
 
@@ -84,7 +89,7 @@ private:
     struct Entry;
 
     static Entry* sorted(Entry* newest_first) noexcept;
-    void drop() noexcept;
+    WEFT_NOINLINE void drop() noexcept;
     void deliver_events(const Core& core);
 
     std::atomic<Entry*> entries_ = nullptr;
@@ -309,9 +314,8 @@ public:
     void seal(const CommandQueue& queue) noexcept;
 
     void close_all() noexcept {
-        while (latest_ != nullptr || others_ != nullptr) { // Destructors of values may stage.
-            delete std::exchange(latest_, nullptr);
-            delete std::exchange(others_, nullptr);
+        if (latest_ != nullptr || others_ != nullptr) [[unlikely]] {
+            close_writers();
         }
     }
 
@@ -321,6 +325,7 @@ private:
         std::size_t size_to_prune = 8;
     };
 
+    WEFT_NOINLINE void close_writers() noexcept;
     void close_stale_writers() noexcept;
     void set_latest_aside();
     template <class Finish>

@@ -28,8 +28,10 @@ struct ThreadState : ThreadActivity {
     ThreadCommands* diverted_commands = nullptr;
     ThreadCommands own_commands;
     bool closes_at_exit = false;
+    bool has_asked_for_seat = false;
+    Seat* seat = nullptr; ///< Null if there was none to be had, and once the thread is ending.
     /// For the inline paths of World, from `begin_spawn` or `try_claim` to `release_claim`.
-    WorldLock::Claim unguarded_claim{.locks_structure = true};
+    WorldLock::Claim unguarded_claim;
 
     /// Whether it is in a closure, a frame or `edit`, and so may not wait for another thread.
     [[nodiscard]] bool holds_claim() const { return callback != nullptr || held_world != nullptr; }
@@ -60,11 +62,29 @@ public:
     Threads();
 
     [[nodiscard]] ThreadState& current() const {
-        return current_ == &own_state ? own_state() : current_();
+        if (current_ == &own_state) [[likely]] {
+            return own_state();
+        }
+        return current_();
+    }
+
+    [[nodiscard]] const Seats& seats() const { return *seats_; }
+    /// For the calling thread. Null if it can have none.
+    [[nodiscard]] Seat* seat_of(ThreadState& thread) const noexcept {
+        if (!thread.has_asked_for_seat) [[unlikely]] {
+            ask_for_seat(thread);
+        }
+        return thread.seat;
     }
 
     /// Lets the calling thread take the Shortcut of this copy's worlds from now on.
-    WEFT_HIDDEN static void open_shortcut() noexcept { this_thread = &own_state(); }
+    WEFT_HIDDEN static void open_shortcut() noexcept {
+        ThreadState& thread = own_state();
+        this_thread = &thread;
+        if (thread.callback == nullptr && thread.edited_world == nullptr) {
+            thread.idle_seat = thread.seat;
+        }
+    }
 
     /// The ThreadCommands for the calling thread, which is sure to be closed some day.
     [[nodiscard]] ThreadCommands& thread_commands() const;
@@ -82,24 +102,34 @@ private:
     /// It lasts until the exit hook. Like the system's own thread-local storage there, this ends
     /// the program if there is no memory.
     WEFT_HIDDEN static ThreadState& allocate_state() noexcept;
-    /// Closes a thread's writers when it exits.
+    void ask_for_seat(ThreadState& thread) const noexcept;
+    void close_at_exit(ThreadState& thread) const;
+    /// Closes a thread's writers when it exits, and gives its seat back.
     static const ThreadExitHook& exit_hook();
 
     WEFT_HIDDEN static inline constinit thread_local ThreadState* allocated = nullptr;
 
     ThreadState& (*current_)() noexcept;
-    void (*close_at_exit_)(ThreadState&);
+    void (*arm_exit_hook_)(ThreadState&);
+    Seats* seats_;
 };
 
 /// Sets a thread's callback context for a while. They nest: a hook runs within a structural call.
-class CallbackScope {
+class CallbackScope : NonCopyable {
 public:
     CallbackScope(ThreadState& thread, CallbackContext callback)
-        : callback_(callback), scope_(thread.callback, &callback_) {}
+        : callback_(callback), thread_(&thread), outer_(std::exchange(thread.callback, &callback_)),
+          idle_seat_(std::exchange(thread.idle_seat, nullptr)) {}
+    ~CallbackScope() {
+        thread_->callback = outer_;
+        thread_->idle_seat = idle_seat_;
+    }
 
 private:
     CallbackContext callback_;
-    ScopedValue<const CallbackContext*> scope_;
+    ThreadState* thread_;
+    const CallbackContext* outer_;
+    Seat* idle_seat_;
 };
 
 /// Diverts what a thread stages to a pass's own commands for a while.

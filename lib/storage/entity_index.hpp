@@ -120,7 +120,7 @@ public:
 
     /// Null if the entity is dead.
     [[nodiscard]] const Location* find(Entity entity) const {
-        return locate(slots_.entries, entity);
+        return locate(directory_->entries, entity);
     }
 
     void prefetch(Entity entity) const {
@@ -138,7 +138,11 @@ public:
     [[nodiscard]] HandleRange next_handles(std::size_t count) const;
     void begin_allocation(std::size_t count) noexcept;
     void end_allocation(std::size_t count) noexcept;
-    void reserve_frees(std::size_t count) { reserve_more(slots_.free, count); }
+    void reserve_frees(std::size_t count) {
+        if (count > slots_.free.capacity() - slots_.free.size()) [[unlikely]] {
+            reserve_more(slots_.free, count);
+        }
+    }
     /// Returns an entry of the free list for each slot, which `free_slot` fills.
     std::span<Entity> begin_frees(std::size_t count) noexcept;
     /// Returns whether the slot has had its last generation, in which case `retire_exhausted_slots`
@@ -150,9 +154,10 @@ public:
     }
     void retire_exhausted_slots() noexcept;
 
-    [[nodiscard]] bool has_room_for_one() const {
-        return !slots_.free.empty() ||
-               slots_.entries.size() < std::min(slots_.entries.capacity(), limits_.entities);
+    [[nodiscard]] bool has_room_for(std::size_t count) const {
+        return count <= slots_.free.size() ||
+               slots_.entries.size() + count - slots_.free.size() <=
+                   std::min(slots_.entries.capacity(), limits_.entities);
     }
 
     /// The handle for the next new entity.
@@ -196,7 +201,7 @@ public:
     }
     void free_one(Entity entity) noexcept {
         --slots_.counts.living;
-        if (Entity next; !free_slot(entity, next)) {
+        if (Entity next; !free_slot(entity, next)) [[likely]] {
             slots_.free.push_back(next);
         } else {
             ++slots_.counts.retired;

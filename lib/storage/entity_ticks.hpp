@@ -32,6 +32,10 @@ public:
         return std::ranges::find(components_, id, &OfComponent::id)->ticks;
     }
 
+    [[nodiscard]] bool has_room_for(std::size_t slots) const {
+        // The last is the shortest, if a `reserve` has failed.
+        return empty() || components_.back().ticks.size() >= slots;
+    }
     void reserve(std::size_t slots) {
         for (OfComponent& own : components_) {
             own.ticks.resize(std::max(own.ticks.size(), slots));

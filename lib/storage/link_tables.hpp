@@ -16,6 +16,7 @@ public:
         all_.reserve(components.relations().size() + 1);
         for (const Component& type : components.relations().all()) {
             all_.emplace_back(type).set_entities(entities);
+            has_cascades_ |= type.options.remove_with_target;
         }
         all_.emplace_back(components.hierarchy()).set_entities(entities);
     }
@@ -43,10 +44,10 @@ public:
     }
     /// Whether `remove_with_target` takes any entity along with this one.
     [[nodiscard]] bool cascades_from(Entity target) const {
-        return std::ranges::any_of(relations(), [&](const LinkTable& table) {
-            return table.options().remove_with_target &&
-                   table.directory().to.ends_of(slot_of(target)).count > 0;
-        });
+        return has_cascades_ && std::ranges::any_of(relations(), [&](const LinkTable& table) {
+                   return table.options().remove_with_target &&
+                          table.directory().to.ends_of(slot_of(target)).count > 0;
+               });
     }
     [[nodiscard]] std::size_t bytes() const {
         std::size_t total = 0;
@@ -59,7 +60,7 @@ public:
     /// For an entity that is being removed. Its children become roots.
     void unlink_all(Entity entity) noexcept {
         for (LinkTable& table : all_) {
-            if (table.size() > 0) {
+            if (table.size() > 0) [[unlikely]] {
                 table.unlink_all(slot_of(entity));
             }
         }
@@ -67,6 +68,7 @@ public:
 
 private:
     std::vector<LinkTable> all_;
+    bool has_cascades_ = false; ///< Whether any relation has `remove_with_target`.
 };
 
 } // namespace weft::detail

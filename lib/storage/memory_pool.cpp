@@ -1,6 +1,7 @@
 #include "storage/memory_pool.hpp"
 
 #include "platform/platform.hpp"
+#include "platform/waiting.hpp"
 
 #include <mutex>
 #include <new>
@@ -50,6 +51,11 @@ void MemoryPool::SizeClass::unlock() noexcept {
     is_locked.store(false, std::memory_order_release);
 }
 
+void MemoryPool::SizeClass::set_count(std::size_t spare_count) noexcept {
+    // Pairs with nothing: without the flag it is only a hint.
+    count.store(spare_count, std::memory_order_relaxed);
+}
+
 MemoryPool::~MemoryPool() {
     release_spares();
 }
@@ -59,14 +65,23 @@ void* MemoryPool::take(std::size_t bytes) {
         return allocate_new(bytes, cache_line);
     }
     const std::size_t number = class_of(bytes);
-    SizeClass& own = classes_[number];
-    if (const std::unique_lock lock(own, std::try_to_lock); !lock) {
-        ++own.excess;
-    } else if (Spare* const spare = own.spares) {
-        own.spares = spare->next;
-        --own.count;
-        allow_access(spare, bytes);
-        return spare;
+    bool has_collided = false;
+    MemoryPool* pool = this;
+    do {
+        if (SizeClass& list = pool->classes_[number]; list.count > 0) {
+            const std::unique_lock lock(list, std::try_to_lock);
+            has_collided |= !lock;
+            if (Spare* const spare = lock ? list.spares : nullptr) {
+                list.spares = spare->next;
+                list.set_count(list.count - 1);
+                allow_access(spare, bytes);
+                return spare;
+            }
+        }
+        pool = pool->next_;
+    } while (pool != this);
+    if (has_collided) {
+        ++classes_[number].excess;
     }
     return allocate_new(bytes_in_class(number), alignment_of_class(number));
 }
@@ -82,7 +97,7 @@ void MemoryPool::give_back(void* block, std::size_t bytes) noexcept {
         --own.excess;
     } else if (lock && own.count * size < spare_bytes_) {
         own.spares = ::new (block) Spare{own.spares};
-        ++own.count;
+        own.set_count(own.count + 1);
         forbid_access(own.spares + 1, size - sizeof(Spare));
         return;
     }
@@ -95,7 +110,7 @@ void MemoryPool::release_spares() noexcept {
         Spare* spare = nullptr;
         if (const std::unique_lock lock(own, std::try_to_lock); lock) {
             spare = std::exchange(own.spares, nullptr);
-            own.count = 0;
+            own.set_count(0);
         }
         while (spare != nullptr) {
             Spare* const next = spare->next;

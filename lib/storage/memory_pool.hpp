@@ -20,7 +20,7 @@
 namespace weft::detail {
 
 /// Any thread may use it, and may free what another has allocated.
-class MemoryPool final : public std::pmr::memory_resource, NonCopyable {
+class alignas(cache_line) MemoryPool final : public std::pmr::memory_resource, NonCopyable {
 public:
     /// It keeps up to `spare_bytes`, a power of two, in blocks of each size class. Sizes are
     /// rounded up to a power of two. Those above a quarter of `spare_bytes`, or 32 MiB, are neither
@@ -30,6 +30,10 @@ public:
         : upstream_(&upstream), spare_bytes_(spare_bytes),
           largest_kept_(std::min(spare_bytes / 4, largest_class)) {}
     ~MemoryPool() override;
+
+    /// Before its first use: joins the ring of another pool with the same limit and source. One
+    /// that has no spare then takes one from the others.
+    void share_spares_with(MemoryPool& other) noexcept { std::swap(next_, other.next_); }
 
     /// Aligned for any ordinary type, and from the size of a cache line on, to one.
     [[nodiscard]] void* take(std::size_t bytes);
@@ -47,13 +51,14 @@ private:
         Spare* next;
     };
 
-    struct alignas(cache_line) SizeClass {
+    struct SizeClass {
         bool try_lock() noexcept;
         void unlock() noexcept;
+        void set_count(std::size_t spare_count) noexcept;
 
         std::atomic<bool> is_locked = false;
         Spare* spares = nullptr;
-        std::size_t count = 0;
+        std::atomic<std::size_t> count = 0; ///< It changes only under the flag.
         /// Blocks that were allocated for want of the flag. As many are freed, so that the list
         /// does not grow with each collision.
         std::atomic<std::size_t> excess = 0;
@@ -69,6 +74,7 @@ private:
     void release(void* memory, std::size_t bytes, std::size_t alignment) noexcept;
 
     std::array<SizeClass, std::bit_width(largest_class / cache_line)> classes_;
+    MemoryPool* next_ = this;
     std::pmr::memory_resource* upstream_;
     std::size_t spare_bytes_;
     std::size_t largest_kept_;

@@ -230,9 +230,13 @@ void Storage::validate() const {
     for (std::size_t i = 0; i < tables.size(); ++i) {
         const Table& table = *tables.all()[i];
         require_invariant(index(table.id()) == i, "a table's id is its place");
-        require_invariant(directory.columns[i] == table.all_data() &&
-                              static_cast<void*>(table.all_data()[-1]) == table.toggled().entries(),
-                          "the directory is up to date");
+        for (const Component& component : tables.registry().all()) {
+            const ComponentColumns& listed = directory.columns_of(component.id);
+            require_invariant((listed.values[i] == nullptr || table.mask().has(component.id)) &&
+                                  (!component.is_toggled ||
+                                   listed.toggled[i] == table.toggled().entry(component.id)),
+                              "the directory is up to date");
+        }
         require_invariant(table.size() <= table.capacity(), "a table has room for its rows");
         const std::span<const Table* const> listed = tables.candidates(table.mask());
         require_invariant(std::ranges::binary_search(listed, table.id(), {}, &Table::id),

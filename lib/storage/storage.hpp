@@ -98,7 +98,7 @@ struct Storage {
 
     /// Whether `move_rest` has anything to do.
     [[nodiscard]] bool has_rest(const Table& from) const {
-        return !from.is_trivial() || writes.has_live_ticks(from);
+        return !from.is_trivial() || (!from.change_ticks().empty() && writes.has_live_ticks(from));
     }
 
     // The ways to a value that is about to be written. Each records the write.
@@ -160,21 +160,26 @@ struct Storage {
         const Entity mover = from.entity(move.from);
         to.entities()[index(move.to)] = mover;
         entities.place(mover, {to.id(), move.to});
-        for (const auto& [component, data] : from.columns()) {
+        for (const auto [component, data] : from.columns()) {
             if (std::byte* const target = to.data(component->id);
-                target != nullptr && component->is_trivial()) {
+                target != nullptr && component->is_trivial()) [[likely]] {
                 const std::size_t size = component->size;
                 copy_small(target + index(move.to) * size, data + index(move.from) * size, size);
             }
         }
-        if (has_rest(from)) {
+        if (has_rest(from)) [[unlikely]] {
             move_rest(to, from, {&move, 1});
         }
-        if (!from.toggled().empty()) {
+        if (!from.toggled().empty()) [[unlikely]] {
             from.toggled().move_row(to.toggled(), move);
         }
     }
 
+    /// Whether so many more need no memory, apart from their rows.
+    [[nodiscard]] bool has_room_for_entities(std::size_t count) const {
+        return entities.has_room_for(count) &&
+               writes.entity_ticks.has_room_for(entities.slots().entries.capacity());
+    }
     /// For all the slots that the index has room for.
     void reserve_entity_ticks() {
         writes.entity_ticks.reserve(entities.slots().entries.capacity());

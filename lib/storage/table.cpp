@@ -15,6 +15,21 @@ std::size_t ChangeTicks::column_of(ComponentId id) const {
     return static_cast<std::size_t>(std::find(ids_.begin(), ids_.end(), id) - ids_.begin());
 }
 
+void ChangeTicks::reserve_rows(std::size_t rows) {
+    stretches_.resize(std::max(stretches_.size(), divide_up(rows, stretch_rows) * ids_.size()));
+    ticks_.resize(std::max(ticks_.size(), divide_up(rows, block_rows) * ids_.size()));
+}
+
+void ChangeTicks::assign(const std::vector<Tick>& ticks) noexcept {
+    std::fill(std::ranges::copy(ticks, ticks_.begin()).out, ticks_.end(), Tick{});
+    std::ranges::fill(stretches_, Tick{});
+    for (std::size_t at = 0; at < ticks.size(); ++at) {
+        Tick& latest =
+            stretches_[stretch_place(at % ids_.size(), Row{} + at / ids_.size() * block_rows)];
+        latest = std::max(latest, ticks[at]);
+    }
+}
+
 void ChangeTicks::touch(ComponentId id, Row first, std::size_t count, Tick now) const noexcept {
     const std::size_t column = column_of(id);
     if (column == ids_.size() || count == 0) {
@@ -25,32 +40,54 @@ void ChangeTicks::touch(ComponentId id, Row first, std::size_t count, Tick now) 
         // Pairs with nothing: a reader's claim orders it after the writers.
         as_atomic(ticks_[at]).store(now, std::memory_order_relaxed);
     }
+    // A commit records with two ticks at once, so each only raises that of the stretch.
+    for (std::size_t at = stretch_place(column, first);
+         at <= stretch_place(column, first + (count - 1)); at += ids_.size()) {
+        const auto latest = as_atomic(stretches_[at]);
+        for (Tick seen = latest.load(); seen < now && !latest.compare_exchange_strong(seen, now);) {
+        }
+    }
 }
 
 void ChangeTicks::inherit(Row to, const ChangeTicks& source, Row from) noexcept {
     for (std::size_t column = 0; column < ids_.size(); ++column) {
         if (const std::size_t theirs = source.column_of(ids_[column]);
             theirs < source.ids_.size()) {
-            Tick& tick = ticks_[place(column, to)];
-            tick = std::max(tick, source.ticks_[source.place(theirs, from)]);
+            const Tick inherited = source.ticks_[source.place(theirs, from)];
+            for (Tick* tick :
+                 {&ticks_[place(column, to)], &stretches_[stretch_place(column, to)]}) {
+                *tick = std::max(*tick, inherited);
+            }
         }
     }
 }
 
 Table::Table(const ComponentMask& mask, const Registry& registry, TableMemory& memory)
-    : mask_(mask), data_by_id_(registry.size() + 2), columns_(make_columns(registry, mask)),
-      change_ticks_(registry, mask), source_(&memory), is_read_only_(registry.has_hidden(mask)) {
+    : mask_(mask), columns_(make_columns(registry, mask)), change_ticks_(registry, mask),
+      source_(&memory), is_read_only_(registry.has_hidden(mask)) {
     mask.for_each([&](ComponentId member) {
-        data_by_id_[1 + index(member)] = registry[member].tag;
         row_bytes_ += registry[member].size;
         is_trivial_ &= registry[member].is_trivial();
     });
 }
 
 ToggledColumn& Table::add_toggled_column(const Component& component) {
-    ToggledColumn& column = toggled_.add(component, type_count(), id_, capacity_, source_->pages);
-    publish_toggled();
+    ToggledColumn& column =
+        toggled_.add(component, owner_->type_count(), id_, capacity_, source_->pages);
+    publish();
     return column;
+}
+
+void Table::set_owner(Tables& owner) noexcept {
+    owner_ = &owner;
+    directory_ = owner.columns_.by_id();
+}
+
+void Table::publish() const noexcept {
+    if (owner_ != nullptr) {
+        ++owner_->layout_version_;
+        owner_->columns_.update(*this);
+    }
 }
 
 void Table::reserve_pages(const Registry& registry, ComponentTypes types, Row row) {
@@ -91,9 +128,8 @@ void Table::clear() noexcept {
 }
 
 std::size_t Table::bytes() const {
-    return sizeof(Table) + data_by_id_.capacity() * sizeof(std::byte*) +
-           columns_.capacity() * sizeof(Column) + change_ticks_.bytes() +
-           toggled_.bytes(type_count()) + memory_.bytes();
+    return sizeof(Table) + capacity_bytes(columns_) + change_ticks_.bytes() +
+           toggled_.bytes(owner_ != nullptr ? owner_->type_count() : 0) + memory_.bytes();
 }
 
 void Table::give_back(std::size_t capacity) noexcept {
@@ -116,25 +152,23 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
     layout.place(columns_, memory.data());
     if (size_ > 0) {
         copy(memory.data(), memory_.data(), size_ * sizeof(Entity));
-    }
-    for (const auto& [component, data] : columns_) {
-        std::byte* const old = std::exchange(data_by_id_[1 + index(component->id)], data);
-        if (component->is_trivial() && size_ > 0) {
-            copy(data, old, size_ * component->size);
-        } else if (!component->is_trivial()) {
-            component->relocate(data, old, size_);
+        for (const auto& [component, values] : columns_) {
+            std::byte* const old = data(component->id); // Until `publish`.
+            if (component->is_trivial()) {
+                copy(values, old, size_ * component->size);
+            } else {
+                component->relocate(values, old, size_);
+            }
         }
     }
-    data_by_id_.back() = memory.data();
     memory_ = std::move(memory);
     capacity_ = capacity;
+    publish();
 }
 
 Tables::Tables(const Registry& registry, TableMemory& memory, Directory& directory)
-    : registry_(&registry), memory_(&memory), directory_(&directory), no_data_(registry.size() + 1),
-      data_{no_data_.data() + 1}, by_component_(registry.size()) {
-    directory.columns = data_.data() + 1;
-}
+    : registry_(&registry), memory_(&memory), columns_(registry, directory),
+      by_component_(registry.size()) {}
 
 std::span<const Table* const> Tables::candidates(const ComponentMask& with) const {
     const std::vector<Table*>* shortest = &all_;
@@ -153,15 +187,14 @@ Table& Tables::find_or_add(const ComponentMask& mask) {
         return **found;
     }
     reserve_more(all_, 1);
-    reserve_more(data_, 1);
-    directory_->columns = data_.data() + 1;
+    columns_.reserve(all_.size() + 1);
     mask.for_each([&](ComponentId id) { reserve_more(by_component_[index(id)], 1); });
     Table* const table = &find_or_reserve(mask);
     by_mask_.insert(reserved_.extract(reserved_.find(mask)));
 
-    ++version_;
+    note_change();
+    list(*table, static_cast<TableId>(all_.size()));
     all_.push_back(table);
-    list(*table);
     return *table;
 }
 
@@ -187,16 +220,15 @@ void Tables::trim(CopyBytes copy) {
             table->reallocate(table->size(), copy);
         }
         table->toggled_.drop_unused();
-        table->publish_toggled();
+        table->publish();
         table->toggled_.trim(table->size());
     }
 }
 
 void Tables::drop_last() noexcept {
     const ComponentMask mask = all_.back()->mask();
-    ++version_;
+    note_change();
     all_.pop_back();
-    data_.pop_back();
     mask.for_each([&](ComponentId id) { by_component_[index(id)].pop_back(); });
     by_mask_.erase(by_mask_.find(mask));
 }
@@ -214,36 +246,39 @@ void Tables::renumber() noexcept {
     for (const std::unique_ptr<Table>& table : by_mask_) {
         table->id_ = TableId::none;
     }
-    ++version_;
-    data_.resize(1);
+    note_change();
     std::ranges::for_each(by_component_, [](auto& list) { list.clear(); });
-    for (Table* table : all_) {
-        list(*table);
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+        list(*all_[i], static_cast<TableId>(i));
     }
     std::erase_if(by_mask_, [](const auto& table) { return table->id() == TableId::none; });
 }
 
-void Tables::list(Table& table) noexcept {
-    table.id_ = static_cast<TableId>(data_.size() - 1);
-    table.toggled_.renumber(table.id_);
-    data_.push_back(table.all_data());
-    table.mask().for_each([&](ComponentId id) { by_component_[index(id)].push_back(&table); });
+void Tables::list(Table& table, TableId id) noexcept {
+    table.id_ = id;
+    table.set_owner(*this);
+    table.toggled_.renumber(id);
+    columns_.add(table);
+    table.mask().for_each(
+        [&](ComponentId member) { by_component_[index(member)].push_back(&table); });
 }
 
 void Tables::swap(Tables& other) noexcept {
-    ++version_;
-    ++other.version_;
     all_.swap(other.all_);
-    data_.swap(other.data_);
-    no_data_.swap(other.no_data_);
+    columns_.swap(other.columns_);
     by_component_.swap(other.by_component_);
     by_mask_.swap(other.by_mask_);
-    std::swap(directory_->columns, other.directory_->columns);
+    for (Tables* tables : {this, &other}) {
+        tables->note_change();
+        for (Table* table : tables->all_) {
+            table->set_owner(*tables);
+        }
+    }
 }
 
 std::size_t Tables::bytes() const {
-    std::size_t total = capacity_bytes(all_) + capacity_bytes(data_) + capacity_bytes(no_data_) +
-                        capacity_bytes(by_component_) + by_mask_.size() * tree_node_bytes;
+    std::size_t total = capacity_bytes(all_) + columns_.bytes() + capacity_bytes(by_component_) +
+                        by_mask_.size() * tree_node_bytes;
     for (const std::vector<Table*>& list : by_component_) {
         total += capacity_bytes(list);
     }

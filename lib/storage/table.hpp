@@ -1,5 +1,6 @@
 #pragma once
 
+#include "storage/column_directory.hpp"
 #include "storage/toggled_columns.hpp"
 
 #include <algorithm>
@@ -14,18 +15,20 @@ namespace weft::detail {
 
 /// For each component of a table that records writes, and each block of rows: a tick no earlier
 /// than the last write to any row that is there now. So a row that moves takes its change tick
-/// along.
+/// along. Each *stretch* of blocks has the latest of their ticks, so that a search can skip it.
 class ChangeTicks {
 public:
+    static constexpr std::size_t stretch_rows = 32 * block_rows;
+
     ChangeTicks(const Registry& registry, const ComponentMask& mask);
 
     [[nodiscard]] bool empty() const { return ids_.empty(); }
     [[nodiscard]] std::span<const ComponentId> ids() const { return ids_; }
-    [[nodiscard]] std::size_t bytes() const { return ticks_.capacity() * sizeof(Tick); }
-
-    void reserve_rows(std::size_t rows) {
-        ticks_.resize(std::max(ticks_.size(), divide_up(rows, block_rows) * ids_.size()));
+    [[nodiscard]] std::size_t bytes() const {
+        return capacity_bytes(ticks_) + capacity_bytes(stretches_);
     }
+
+    void reserve_rows(std::size_t rows);
 
     /// Does nothing unless it is among `ids`. Several threads may call it with one tick.
     void touch(ComponentId id, Row first, std::size_t count, Tick now) const noexcept;
@@ -37,14 +40,16 @@ public:
         return ticks_[place(column_of(id), row)];
     }
 
+    [[nodiscard]] Tick latest_in_stretch(ComponentId id, Row row) const {
+        return stretches_[stretch_place(column_of(id), row)];
+    }
+
     // For snapshots.
     [[nodiscard]] const std::vector<Tick>& ticks() const { return ticks_; }
     void reserve_like(const std::vector<Tick>& ticks) {
-        ticks_.resize(std::max(ticks_.size(), ticks.size()));
+        reserve_rows(empty() ? 0 : divide_up(ticks.size(), ids_.size()) * block_rows);
     }
-    void assign(const std::vector<Tick>& ticks) noexcept {
-        std::fill(std::ranges::copy(ticks, ticks_.begin()).out, ticks_.end(), Tick{});
-    }
+    void assign(const std::vector<Tick>& ticks) noexcept;
 
 private:
     [[nodiscard]] std::size_t column_of(ComponentId id) const;
@@ -52,7 +57,12 @@ private:
         return index(row) / block_rows * ids_.size() + column;
     }
 
+    [[nodiscard]] std::size_t stretch_place(std::size_t column, Row row) const {
+        return index(row) / stretch_rows * ids_.size() + column;
+    }
+
     std::vector<ComponentId> ids_;
+    mutable std::vector<Tick> stretches_;
     mutable std::vector<Tick> ticks_; ///< A write to a value is no change of structure.
 };
 
@@ -74,6 +84,8 @@ struct BlockValues {
     std::byte* values = nullptr;       ///< From the block's first row on. Null if no row has one.
     const RowBlock* members = nullptr; ///< The rows that have one. Null if that is all or none.
 };
+
+class Tables;
 
 /// An archetype: the entities that have exactly one combination of components, apart from toggled
 /// ones. It has a column of handles, and one for each component that is not a tag. Rows below
@@ -103,14 +115,15 @@ public:
     [[nodiscard]] Entity* entities() { return typed<Entity>(memory_.data()); }
     [[nodiscard]] const Entity* entities() const { return typed<Entity>(memory_.data()); }
     [[nodiscard]] const Entity& entity(Row row) const { return entities()[index(row)]; }
+    /// The handles, as the column of a kernel.
+    [[nodiscard]] std::byte* handle_bytes() const { return memory_.data(); }
     [[nodiscard]] std::span<const Column> columns() const { return columns_; }
 
-    /// Where the values of a component start: null if the table lacks it, one object for a tag.
-    [[nodiscard]] std::byte* data(ComponentId id) const { return all_data()[index(id)]; }
-
-    /// `data` for every component, and then the handles. Just before them is the way to the toggled
-    /// columns. The array itself never moves.
-    [[nodiscard]] std::byte* const* all_data() const { return data_by_id_.data() + 1; }
+    /// For a table that is in storage order: where the values of a component start. That is null if
+    /// the table lacks it, and one object for a tag.
+    [[nodiscard]] std::byte* data(ComponentId id) const {
+        return directory_[index(id)].values[index(id_)];
+    }
 
     [[nodiscard]] Column column(const Component& component) const {
         return {&component, data(component.id)};
@@ -137,6 +150,10 @@ public:
         }
         const ToggledColumn* const column = toggled_.find(component.id);
         return column != nullptr && column->has(row);
+    }
+    /// Whether the row has a value that may be replaced.
+    [[nodiscard]] bool can_write(const Component& component, Row row) const {
+        return !is_read_only_ && has(component, row);
     }
     /// Where the row's value is, or will be. It must have a column, or a page.
     [[nodiscard]] std::byte* place(const Component& component, Row row) const {
@@ -191,6 +208,27 @@ public:
         return page != nullptr && page->change_tick() > since;
     }
 
+    /// Calls `visit(Row first)` for each block for which `is_written` holds, in order.
+    template <class Visit>
+    void for_each_written_block(ComponentId id, Tick since, Visit visit) const {
+        for (std::size_t start = 0; start < size_; start += ChangeTicks::stretch_rows) {
+            if (mask_.has(id) && change_ticks_.latest_in_stretch(id, Row{} + start) <= since) {
+                continue;
+            }
+            const std::size_t end = std::min(size_, start + ChangeTicks::stretch_rows);
+            for (std::size_t first = start; first < end; first += block_rows) {
+                if (is_written(id, Row{} + first, since)) {
+                    visit(Row{} + first);
+                }
+            }
+        }
+    }
+    /// How many rows have the component.
+    [[nodiscard]] std::size_t count_holders(ComponentId id) const {
+        const ToggledColumn* const column = toggled_.find(id);
+        return column != nullptr ? column->count_members() : mask_.has(id) ? size_ : 0;
+    }
+
     /// Calls `visit(std::byte*)` with the value of each of these rows that has the component.
     template <class Visit>
     void for_each_value(const Component& component, const RowBlock& rows, Visit visit) const {
@@ -214,10 +252,10 @@ public:
     }
     /// Destroys all the row's values, and leaves it as raw memory.
     void drop_row(Row row) noexcept {
-        if (!is_trivial_) {
+        if (!is_trivial_) [[unlikely]] {
             drop_values(row);
         }
-        if (!toggled_.empty()) {
+        if (!toggled_.empty()) [[unlikely]] {
             toggled_.erase_row(row);
         }
     }
@@ -227,7 +265,7 @@ public:
 
     /// Makes room for `more` rows. If that throws, nothing has moved.
     void reserve_more(std::size_t more, CopyBytes copy) {
-        if (size_ + more > capacity_) {
+        if (size_ + more > capacity_) [[unlikely]] {
             reallocate(std::max(size_ + more, 2 * capacity_), copy);
         }
     }
@@ -257,14 +295,13 @@ private:
     void reserve_pages(const Registry& registry, ComponentTypes types, Row row);
     void reserve_pages_for(const Table& from, RowMove move);
     ToggledColumn& add_toggled_column(const Component& component);
-    void publish_toggled() noexcept {
-        data_by_id_[0] = static_cast<std::byte*>(static_cast<void*>(toggled_.entries()));
-    }
-    [[nodiscard]] std::size_t type_count() const { return data_by_id_.size() - 2; }
+    /// After a column has moved, come or gone.
+    void publish() const noexcept;
+    void set_owner(Tables& owner) noexcept;
 
     ComponentMask mask_;
     std::size_t size_ = 0;
-    std::vector<std::byte*> data_by_id_;
+    const ComponentColumns* directory_ = nullptr; ///< The owner's, by component.
     Allocation memory_;
     std::vector<Column> columns_;
     ChangeTicks change_ticks_;
@@ -272,6 +309,7 @@ private:
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     TableMemory* source_;
+    Tables* owner_ = nullptr; ///< Null until it is in storage order.
     TableId id_ = TableId::none;
     bool is_trivial_ = true;
     bool is_read_only_;
@@ -283,7 +321,7 @@ class Table::RowRoom : NonCopyable {
 public:
     RowRoom(Table& table, Row row) : table_(&table), row_(row) {}
     ~RowRoom() {
-        if (!table_->toggled_.empty()) {
+        if (!table_->toggled_.empty()) [[unlikely]] {
             table_->toggled_.release_empty_pages(row_);
         }
     }
@@ -295,7 +333,7 @@ public:
     }
     /// For all that a row of `from` has. That may be the same table.
     void reserve_like(const Table& from, Row row) const {
-        if (!from.toggled_.empty()) {
+        if (!from.toggled_.empty()) [[unlikely]] {
             table_->reserve_pages_for(from, {.to = row_, .from = row});
         }
     }
@@ -306,7 +344,7 @@ private:
 };
 
 /// A world's tables, in storage order, which is the order they were made in.
-class Tables {
+class Tables : NonCopyable {
 public:
     class Additions;
 
@@ -320,8 +358,18 @@ public:
     Table& operator[](TableId id) { return *all_[index(id)]; }
     const Table& operator[](TableId id) const { return *all_[index(id)]; }
 
+    /// Null if no table has exactly this mask.
+    [[nodiscard]] const Table* find(const ComponentMask& mask) const {
+        const auto found = by_mask_.find(mask);
+        return found != by_mask_.end() ? found->get() : nullptr;
+    }
+
     /// It changes whenever a table is added or dropped, and is never 0.
     [[nodiscard]] std::uint64_t version() const { return version_; }
+
+    /// It changes with `version`, and whenever a table's columns move.
+    [[nodiscard]] std::uint64_t layout_version() const { return layout_version_; }
+    [[nodiscard]] TypeIndex type_index() const { return columns_.types(); }
 
     /// In storage order: every table whose mask has all of `with`, and as few others as is cheap to
     /// know.
@@ -365,6 +413,8 @@ public:
     [[nodiscard]] std::size_t bytes() const;
 
 private:
+    friend Table;
+
     /// Hashes and compares a table as its mask, so that a set needs no second copy of that.
     struct AsMask {
         using is_transparent = void;
@@ -382,15 +432,18 @@ private:
     Table& find_or_reserve(const ComponentMask& mask);
     void drop_last() noexcept;
     void renumber() noexcept;
-    void list(Table& table) noexcept;
+    void list(Table& table, TableId id) noexcept;
+    void note_change() noexcept {
+        ++version_;
+        ++layout_version_;
+    }
 
     const Registry* registry_;
     TableMemory* memory_;
-    Directory* directory_;
     std::uint64_t version_ = 1;
+    std::uint64_t layout_version_ = 1;
     std::vector<Table*> all_;
-    std::vector<std::byte*> no_data_;     ///< All null.
-    std::vector<std::byte* const*> data_; ///< That, and then each table's `all_data`.
+    ColumnDirectory columns_;
     std::vector<std::vector<Table*>> by_component_;
     ByMask by_mask_;
     ByMask reserved_;

@@ -17,13 +17,9 @@ void Page::erase(const RowBlock& rows) noexcept {
         doomed.combine(rows, std::bit_and{});
         doomed.for_each([&](Row row) { component_->drop(at(row)); });
     }
+    *total_ -= members_.count;
     members_.combine(rows, BitAndNot{});
-}
-
-std::size_t ToggledColumn::count_members() const {
-    std::size_t count = 0;
-    for_each_page([&](const Page& page) { count += page.members().count; });
-    return count;
+    *total_ += members_.count;
 }
 
 std::size_t ToggledColumn::bytes() const {
@@ -31,8 +27,8 @@ std::size_t ToggledColumn::bytes() const {
 }
 
 Page& ToggledColumn::add_page(Row row) {
-    std::unique_ptr<Page> page(new (*pool_)
-                                   Page(*component_, RowBlock::start_for({table_, row}), *pool_));
+    std::unique_ptr<Page> page(new (*pool_) Page(*component_, RowBlock::start_for({table_, row}),
+                                                 entry_->members, *pool_));
     resize_page(*page, capacity_);
     ++page_count_;
     return *(pages_[index(row) / block_rows] = std::move(page));
@@ -90,6 +86,14 @@ void ToggledColumn::swap_pages(ToggledColumn& other) noexcept {
     std::swap(directory_, other.directory_);
     std::swap(page_count_, other.page_count_);
     std::swap(entry_->pages, other.entry_->pages);
+    for (const ToggledColumn* column : {this, &other}) {
+        column->entry_->members = 0;
+        for (const std::unique_ptr<Page>& page : column->pages_) {
+            if (page != nullptr) {
+                column->count_together(*page);
+            }
+        }
+    }
 }
 
 ToggledColumns::~ToggledColumns() {
@@ -222,6 +226,7 @@ void ToggledColumns::validate(TableId table, std::size_t size) const {
                               entry.column == column && entry.pages == column->directory_.data(),
                           "a toggled column covers its table, and is found by its id");
         std::size_t pages = 0;
+        std::size_t total = 0;
         for (std::size_t block = 0; block < column->pages_.size(); ++block) {
             const Page* const page = column->pages_[block].get();
             const PageEntry listed = column->directory_[block];
@@ -231,6 +236,7 @@ void ToggledColumns::validate(TableId table, std::size_t size) const {
             }
             ++pages;
             const RowBlock& members = page->members();
+            total += members.count;
             RowIndices rows;
             require_invariant(!page->empty() && members.list(rows).size() == members.count &&
                                   !page->is_pinned(),
@@ -243,7 +249,8 @@ void ToggledColumns::validate(TableId table, std::size_t size) const {
                                   listed.values == page->at(members.first.row),
                               "the directory leads to each page");
         }
-        require_invariant(pages == column->page_count_, "a toggled column counts its pages");
+        require_invariant(pages == column->page_count_ && total == column->count_members(),
+                          "a toggled column counts its pages and members");
     }
 }
 

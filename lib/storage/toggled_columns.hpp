@@ -20,11 +20,13 @@
 namespace weft::detail {
 
 /// The members of one toggled component in one block of rows, and their values. The places of the
-/// other rows are raw memory. Different threads may change different pages at once.
+/// other rows are raw memory. Different threads may change different columns at once, or
+/// different pages that are `count_apart`.
 class Page : public PoolObject<Page> {
 public:
-    Page(const Component& component, Location first, MemoryPool& pool)
-        : component_(&component), members_{first}, pool_(&pool) {}
+    /// It keeps its members counted in `total` too.
+    Page(const Component& component, Location first, std::size_t& total, MemoryPool& pool)
+        : component_(&component), members_{first}, total_(&total), pool_(&pool) {}
     ~Page() { clear(); }
 
     [[nodiscard]] MemoryPool* release_pool() const { return pool_; }
@@ -61,15 +63,18 @@ public:
         const bool is_new = !has(row);
         members_.add(row);
         members_.count += is_new ? 1U : 0U;
+        *total_ += is_new ? 1U : 0U;
         return is_new;
     }
     void insert(const RowBlock& rows) noexcept {
+        *total_ -= members_.count;
         if (empty()) {
             members_.words = rows.words;
             members_.count = rows.count;
         } else {
             members_.combine(rows, std::bit_or{});
         }
+        *total_ += members_.count;
     }
 
     /// Destroys the values of those that are members.
@@ -94,6 +99,12 @@ public:
         change_tick_ = std::max(change_tick_, source.change_tick_);
     }
 
+    /// Takes its members out of its column's total, until `ToggledColumn::count_together`.
+    void count_apart() noexcept {
+        *std::exchange(total_, &own_total_) -= members_.count;
+        own_total_ = members_.count;
+    }
+
     /// Whether it must stay though it is empty, for a transaction that is under way.
     [[nodiscard]] bool is_pinned() const { return pin != no_pin; }
 
@@ -106,12 +117,15 @@ private:
     void forget(Row row) noexcept {
         members_.remove(row);
         --members_.count;
+        --*total_;
     }
 
     const Component* component_;
     std::byte* values_ = component_->tag;
     alignas(sizeof(Tick)) mutable Tick change_tick_{};
     RowBlock members_;
+    std::size_t* total_;
+    std::size_t own_total_ = 0;
     Allocation memory_;
     MemoryPool* pool_;
 };
@@ -125,7 +139,11 @@ public:
 
     [[nodiscard]] const Component& component() const { return *component_; }
     [[nodiscard]] bool has_pages() const { return page_count_ > 0; }
-    [[nodiscard]] std::size_t count_members() const;
+    [[nodiscard]] std::size_t count_members() const { return entry_->members; }
+    void count_together(Page& page) const noexcept {
+        page.total_ = &entry_->members;
+        entry_->members += page.members_.count;
+    }
     /// Without the pages, which their pool counts.
     [[nodiscard]] std::size_t bytes() const;
 
@@ -199,8 +217,10 @@ public:
 
     [[nodiscard]] bool empty() const { return all_.empty(); }
     [[nodiscard]] std::size_t bytes(std::size_t type_count) const;
-    /// By id, for the Directory. Null if there is no column.
-    [[nodiscard]] ToggledEntry* entries() const { return empty() ? nullptr : entries_.get(); }
+    /// For the Directory. Null if there is no such column.
+    [[nodiscard]] const ToggledEntry* entry(ComponentId id) const {
+        return find(id) != nullptr ? &entries_[index(id)] : nullptr;
+    }
 
     /// In order of id.
     [[nodiscard]] std::span<ToggledColumn* const> all() { return all_; }
@@ -224,7 +244,7 @@ public:
     void move_row(ToggledColumns& to, RowMove move) noexcept;
     void erase(const Registry& registry, ComponentTypes types, Row row) noexcept;
     void erase_row(Row row) noexcept;
-    void release_empty_pages(Row row) noexcept;
+    WEFT_NOINLINE void release_empty_pages(Row row) noexcept;
 
     // These follow the table.
 

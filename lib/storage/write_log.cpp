@@ -55,15 +55,13 @@ RowSet WriteLog::changed_rows(ComponentId id, Tick since, const ComponentMask& w
         if (table.mask().intersects(without)) {
             return;
         }
-        for (Row first{}; first < table.end(); first = first + block_rows) {
-            if (table.is_written(id, first, since)) {
-                table.holders_in_block(id, first).for_each([&](Row row) {
-                    if (ticks[index(slot_of(table.entity(row)))] > since) {
-                        changed.add({table.id(), row});
-                    }
-                });
-            }
-        }
+        table.for_each_written_block(id, since, [&](Row first) {
+            table.holders_in_block(id, first).for_each([&](Row row) {
+                if (ticks[index(slot_of(table.entity(row)))] > since) {
+                    changed.add({table.id(), row});
+                }
+            });
+        });
     });
     return std::move(changed).finish();
 }

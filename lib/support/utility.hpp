@@ -73,7 +73,7 @@ WEFT_ALWAYS_INLINE inline void copy_both_ends(std::byte* to, const std::byte* fr
 
 /// `memcpy`, with no call for the sizes that most components have.
 WEFT_ALWAYS_INLINE inline void copy_small(std::byte* to, const std::byte* from, std::size_t size) {
-    if (size >= 8 && size <= 16) {
+    if (size >= 8 && size <= 16) [[likely]] {
         copy_both_ends<8>(to, from, size);
     } else if (size >= 4 && size < 8) {
         copy_both_ends<4>(to, from, size);

@@ -29,7 +29,7 @@ Core::Core(const WorldDescription& given, const Core* lender)
     : description(given), id(next_world_id()),
       registry(std::make_shared<const Registry>(description, Registry::Kind::components)),
       pool(std::make_shared<MemoryPool>(tuning::spare_set_bytes)),
-      queue(std::make_shared<CommandQueue>(registry)),
+      queue(std::make_shared<CommandQueue>(registry, Workers::count_for(description.threads))),
       sets(std::make_shared<SetRegistry>(*this, pool)), no_entities(SetState::make_empty(*this)),
       workers(description.threads, description.shake_seed), resources(description),
       references({*registry, resources, storage_, *queue, provisional_map, workers}, description),
@@ -54,12 +54,20 @@ World Core::make_scratch_world() const {
     return World(std::make_unique<Core>(bare, this));
 }
 
+void Core::set_edited(ThreadState& thread, bool is_edited) noexcept {
+    thread.edited_world = is_edited ? this : nullptr;
+    thread.idle_seat = is_edited ? &edit_seat_ : thread.seat;
+    if (fast_paths.takes_shortcuts) {
+        owner->shortcut_.gate = is_edited ? &edit_bias_ : &lock.bias().word();
+    }
+}
+
 std::size_t Core::bytes() {
     std::size_t total = sizeof(Core) + registry->bytes() + resources.types()->bytes() +
                         storage_.tables.bytes() + storage_.entities.bytes() +
                         table_memory_.pages.bytes() + storage_.links.bytes() +
                         storage_.writes.entity_ticks.bytes() + provisional_map.bytes() +
-                        pool->bytes() + queue->pool().bytes() + sets->bytes() + observers.bytes();
+                        pool->bytes() + queue->bytes() + sets->bytes() + observers.bytes();
     for (const Component& resource : resources.types()->all()) {
         total += resource.size;
     }

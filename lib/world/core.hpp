@@ -5,6 +5,7 @@
 
 #include "change/lineage.hpp"
 #include "commit/references.hpp"
+#include "exec/fast_paths.hpp"
 #include "exec/partitioner.hpp"
 #include "exec/world_lock.hpp"
 #include "frames/channels.hpp"
@@ -66,13 +67,23 @@ struct Core : NonCopyable {
     static const ComponentMask& mask_of(const Key& key) { return key.mask_; }
 
     [[nodiscard]] Shortcut shortcut() const {
+        if (!fast_paths.takes_shortcuts) {
+            return {};
+        }
         return {builder,
                 this,
+                &lock.bias().word(),
                 &lock.word(),
+                &postponed.has_any(),
                 &storage_.directory,
-                registry->type_index(),
-                registry->has_toggled() ? &observers.observed() : nullptr};
+                storage_.tables.type_index(),
+                observers.is_observed().data()};
     }
+
+    [[nodiscard]] bool is_in_local_frame() const { return frame != nullptr && frame->is_local(); }
+
+    /// For the calling thread, when its `edit` begins or ends, and while that lets go for a pass.
+    void set_edited(ThreadState& thread, bool is_edited) noexcept;
 
     /// The way for storage to copy a column in parallel.
     [[nodiscard]] auto parallel_copy() const {
@@ -97,6 +108,7 @@ struct Core : NonCopyable {
     const WorldDescription description;
     const WorldId id;
     const char* const builder = &this_module;
+    const FastPaths fast_paths = fast_paths_of_new_worlds;
     const Threads threads;
     const std::shared_ptr<const Registry> registry;
     const std::shared_ptr<MemoryPool> pool; ///< For sets and transactions. The queue has its own.
@@ -127,13 +139,15 @@ struct Core : NonCopyable {
     World* owner = nullptr; ///< Wherever that has been moved.
 
     // Change all the time, so each has cache lines of its own.
-    alignas(cache_line) mutable WorldLock lock;
+    alignas(cache_line) mutable WorldLock lock{threads.seats(), fast_paths.bias_streak};
     /// Whether a WorldHold's thread waits for another world.
     std::atomic<bool> holder_waits = false;
     alignas(cache_line) mutable AdaptivePartitioner partitioner;
-    PlanCache plans;
+    PlanCache plans{threads.seats()};
 
 private:
+    Seat edit_seat_;
+    const BiasWord edit_bias_ = &edit_seat_;
     TableMemory table_memory_;
     Storage storage_;
     TableEdges edges_;

@@ -1,5 +1,7 @@
 #include "world/guards.hpp"
 
+#include "platform/waiting.hpp"
+
 #include <cstdlib>
 
 namespace weft::detail {
@@ -9,9 +11,14 @@ const ThreadExitHook& Threads::exit_hook() {
         ThreadState& state = *static_cast<ThreadState*>(thread);
         state.closes_at_exit = false;
         state.own_commands.close_all();
+        state.has_asked_for_seat = true;
+        state.idle_seat = nullptr;
+        if (Seat* const seat = std::exchange(state.seat, nullptr)) {
+            Seats::give_back(*seat);
+        }
         if constexpr (!exit_hook_sees_thread_locals) {
             allocated = nullptr;
-            this_thread = nullptr;
+            this_thread = &unknown_thread;
             std::free(thread);
         }
     });
@@ -46,15 +53,37 @@ void ThreadState::release_staged(const Core& world) noexcept {
 }
 
 Threads::Threads()
-    : current_(&own_state), close_at_exit_([](ThreadState& thread) { exit_hook().arm(&thread); }) {
-    exit_hook(); // Now, so that no insert ever waits for another to initialise it.
+    : current_(&own_state), arm_exit_hook_([](ThreadState& thread) { exit_hook().arm(&thread); }) {
+    static constinit std::array<Seat, tuning::most_seats> all_seats;
+    static Seats seats(all_seats);
+    seats_ = &seats;
+    // Both now, so that no later call waits for them to be initialised.
+    exit_hook();
+    has_process_barrier();
+}
+
+void Threads::close_at_exit(ThreadState& thread) const {
+    if (!thread.closes_at_exit) {
+        arm_exit_hook_(thread);
+        thread.closes_at_exit = true;
+    }
+}
+
+WEFT_NOINLINE void Threads::ask_for_seat(ThreadState& thread) const noexcept {
+    thread.has_asked_for_seat = true;
+    try {
+        if (has_process_barrier()) {
+            close_at_exit(thread);
+            thread.seat = seats_->take();
+        }
+    } catch (const std::bad_alloc&) { // It does without.
+    }
 }
 
 ThreadCommands& Threads::thread_commands() const {
     ThreadState& thread = current();
-    if (thread.diverted_commands == nullptr && !thread.closes_at_exit) {
-        close_at_exit_(thread);
-        thread.closes_at_exit = true;
+    if (thread.diverted_commands == nullptr) {
+        close_at_exit(thread);
     }
     return thread.thread_commands();
 }
@@ -124,18 +153,19 @@ Access access_for_reading(const Core& core, bool visits_handles) {
 ReadingCall::ReadingCall(Core& core, const char* call, bool visits_handles)
     : thread_(&require_outside(core, call)), access_(access_for_reading(core, visits_handles)),
       claim_(core, *thread_,
-             thread_->edited_world != nullptr ? WorldLock::Claim{.locks_structure = true}
-                                              : WorldLock::Claim{&access_}),
+             thread_->edited_world != nullptr ? WorldLock::Request{.locks_structure = true}
+                                              : WorldLock::Request{&access_}),
       scope_(*thread_, {&core, nullptr, call}) {}
 
 IdleWorkers::IdleWorkers(const Core& core) {
     const ThreadState& thread = core.threads.current();
+    seat_ = thread.seat;
     if (const CallbackContext* const callback = thread.callback) {
         const bool is_own_call = callback->closure == nullptr && callback->world == &core;
         workers_ = is_own_call ? &core.workers : nullptr;
     } else if (thread.held_world == &core) {
         workers_ = &core.workers;
-    } else if (core.lock.try_acquire(claim_)) {
+    } else if (core.lock.try_acquire(claim_, seat_)) {
         workers_ = &core.workers;
         claimed_ = &core.lock;
     }
@@ -143,20 +173,34 @@ IdleWorkers::IdleWorkers(const Core& core) {
 
 IdleWorkers::~IdleWorkers() {
     if (claimed_ != nullptr) {
-        claimed_->release(claim_);
+        claimed_->release(claim_, seat_);
     }
 }
 
-void WorldClaim::restore_structure_lock() noexcept {
+void StructureReadLock::lock(const Core& core, ThreadState& thread, Glance length) {
+    Seat* const seat = core.threads.seat_of(thread);
+    const bool may_visit = length == Glance::brief && seat != nullptr;
+    if (may_visit && visit_.emplace(core.lock.bias().word(), *seat, Visit::Purpose::read)) {
+        return;
+    }
+    visit_.reset();
+    core.lock.lock_shared(seat);
+    locked_ = &core.lock;
+    if (may_visit) {
+        core.lock.count_short_glance();
+    }
+}
+
+WEFT_NOINLINE void WorldClaim::restore_structure_lock() noexcept {
     if (taken_ == Taken::locked_structure) {
-        core_->lock.unlock_structure();
+        core_->lock.unlock_structure(thread_->seat);
     } else {
-        core_->lock.lock_structure();
-        thread_->edited_world = core_;
+        core_->lock.lock_structure(thread_->seat);
+        core_->set_edited(*thread_, true);
     }
 }
 
-void WorldClaim::acquire_while_holding() {
+WEFT_NOINLINE void WorldClaim::acquire_while_holding() {
     Core& core = *core_;
     Core& held = *thread_->held_world;
     if (!thread_->may_call(&core)) {
@@ -164,13 +208,13 @@ void WorldClaim::acquire_while_holding() {
     }
     if (thread_->edited_world != nullptr) {
         taken_ = Taken::unlocked_structure;
-        thread_->edited_world = nullptr;
-        return core.lock.unlock_structure();
+        core.set_edited(*thread_, false);
+        return core.lock.unlock_structure(thread_->seat);
     }
     if (&held == &core) {
         taken_ = claim_.locks_structure ? Taken::locked_structure : Taken::nothing;
         if (claim_.locks_structure) {
-            core.lock.lock_structure();
+            core.lock.lock_structure(thread_->seat);
         }
         return;
     }
@@ -181,7 +225,7 @@ void WorldClaim::acquire_while_holding() {
     held.holder_waits = true;
     const bool might_be_circle = core.holder_waits;
     if (!might_be_circle) {
-        core.lock.acquire(claim_);
+        core.lock.acquire(claim_, thread_->seat);
     }
     held.holder_waits = false;
     if (might_be_circle) {

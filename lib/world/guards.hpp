@@ -4,7 +4,7 @@
 
 #include "world/core.hpp"
 
-#include <shared_mutex>
+#include <optional>
 #include <string_view>
 
 namespace weft::detail {
@@ -18,7 +18,7 @@ namespace weft::detail {
 /// Throws Error if the thread is in a closure, or in a component's move or destructor.
 inline ThreadState& require_outside(const Core& core, const char* call) {
     ThreadState& thread = core.threads.current();
-    if (thread.callback != nullptr) {
+    if (thread.callback != nullptr) [[unlikely]] {
         refuse(call, *thread.callback);
     }
     return thread;
@@ -36,6 +36,14 @@ inline ThreadState& begin_structural_call(Core& core, const char* call) {
     return thread;
 }
 
+/// For a thread that holds no world. One that has to do without the bias asks for a seat.
+WEFT_ALWAYS_INLINE inline void acquire(Core& core, ThreadState& thread, WorldLock::Claim& claim) {
+    if (!core.lock.try_acquire_biased(claim, thread.seat)) [[unlikely]] {
+        static_cast<void>(core.threads.seat_of(thread));
+        core.lock.acquire_unbiased(claim);
+    }
+}
+
 /// A claim, unless the thread holds all of this world already.
 ///
 /// `edit` keeps the structure locked from one structural call to the next. It lets go for a pass or
@@ -44,20 +52,20 @@ class WorldClaim : NonCopyable {
 public:
     /// Throws Error in the `edit` of another world, or if two threads that each hold a world might
     /// otherwise wait for each other.
-    WorldClaim(Core& core, ThreadState& thread, WorldLock::Claim claim)
-        : core_(&core), thread_(&thread), claim_(claim) {
-        if (thread.held_world == nullptr) {
-            core.lock.acquire(claim_);
-        } else if (thread.edited_world == &core && claim.locks_structure) {
+    WEFT_ALWAYS_INLINE WorldClaim(Core& core, ThreadState& thread, WorldLock::Request request)
+        : core_(&core), thread_(&thread), claim_(request) {
+        if (thread.held_world == nullptr) [[likely]] {
+            acquire(core, thread, claim_);
+        } else if (thread.edited_world == &core && request.locks_structure) {
             taken_ = Taken::nothing;
         } else {
             acquire_while_holding();
         }
     }
 
-    ~WorldClaim() {
-        if (taken_ == Taken::claim) {
-            core_->lock.release(claim_);
+    WEFT_ALWAYS_INLINE ~WorldClaim() {
+        if (taken_ == Taken::claim) [[likely]] {
+            core_->lock.release(claim_, thread_->seat);
         } else if (taken_ != Taken::nothing) {
             restore_structure_lock();
         }
@@ -86,6 +94,23 @@ public:
 private:
     WorldClaim claim_;
     ScopedValue<Core*> scope_;
+};
+
+/// Within a claim on the structure: makes the thread's calls those of `edit`.
+class EditScope : NonCopyable {
+public:
+    EditScope(Core& core, ThreadState& thread)
+        : core_(&core), thread_(&thread), was_edited_(thread.edited_world == &core),
+          held_(thread.held_world, &core) {
+        core.set_edited(thread, true);
+    }
+    ~EditScope() { core_->set_edited(*thread_, was_edited_); }
+
+private:
+    Core* core_;
+    ThreadState* thread_;
+    bool was_edited_;
+    ScopedValue<Core*> held_;
 };
 
 /// Has the world to itself, apart from staging.
@@ -129,16 +154,20 @@ public:
 private:
     const Workers* workers_ = nullptr;
     WorldLock* claimed_ = nullptr;
+    Seat* seat_;
     /// It keeps out passes, which could fill the arena.
-    WorldLock::Claim claim_{.only_borrows_workers = true};
+    WorldLock::Claim claim_{{.only_borrows_workers = true}};
 };
+
+/// A brief glance takes constant time, no other lock and no workers, and so can be a Visit.
+enum class Glance : bool { any, brief };
 
 /// Keeps rows from moving, for what the manual calls a glance. In a closure of the same world, the
 /// pass's claim already does, and so does `edit`.
-class StructureReadLock {
+class StructureReadLock : NonCopyable {
 public:
-    StructureReadLock(const Core& core, const char* call) {
-        const ThreadState& thread = core.threads.current();
+    StructureReadLock(const Core& core, const char* call, Glance length = Glance::any) {
+        ThreadState& thread = core.threads.current();
         const CallbackContext* const callback = thread.callback;
         // A hook has its world's structure locked, so it must not wait for another's.
         if (callback != nullptr && callback->structural_call != nullptr &&
@@ -149,12 +178,21 @@ public:
             refuse_other_world();
         }
         if (thread.edited_world == nullptr && (callback == nullptr || callback->world != &core)) {
-            lock_ = std::shared_lock(core.lock);
+            lock(core, thread, length);
+        }
+    }
+
+    ~StructureReadLock() {
+        if (locked_ != nullptr) {
+            locked_->unlock_shared();
         }
     }
 
 private:
-    std::shared_lock<WorldLock> lock_;
+    void lock(const Core& core, ThreadState& thread, Glance length);
+
+    std::optional<Visit> visit_;
+    WorldLock* locked_ = nullptr;
 };
 
 } // namespace weft::detail

@@ -12,6 +12,7 @@ namespace weft::detail {
 class Postponed {
 public:
     [[nodiscard]] bool empty() const { return !has_any_; }
+    [[nodiscard]] const std::atomic<bool>& has_any() const { return has_any_; }
 
     /// For any thread.
     void add(std::function<void()> call) {

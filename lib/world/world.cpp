@@ -24,7 +24,7 @@ void require_unclaimed(const Core& core, const char* call, const ComponentType& 
     if (!thread.may_call(&core)) {
         refuse_other_world();
     }
-    if (thread.held_world == &core || core.lock.word() == 0) {
+    if (thread.held_world == &core || core.lock.is_free_for(thread.seat)) {
         return;
     }
     Access access;
@@ -37,6 +37,11 @@ void require_unclaimed(const Core& core, const char* call, const ComponentType& 
             "> would give a reference to what another thread has claimed for writing; use " +
             (is_resource ? "access" : "read for a copy") + ", or make the call inside edit");
     }
+}
+
+WEFT_NOINLINE std::size_t remove_with_sources(Core& core, Entity entity) {
+    const IdSet one = SetState::make(core, core.storage().rows_of({&entity, 1}));
+    return remove_and_cascade(core, *SetState::of(one));
 }
 
 } // namespace
@@ -85,7 +90,7 @@ Key World::key_for(ComponentTypes types) const {
 }
 
 Entity World::resolve(Entity handle) const {
-    const StructureReadLock read_lock(core(), "resolve");
+    const StructureReadLock read_lock(core(), "resolve", Glance::brief);
     const ProvisionalMap& map = core_->provisional_map;
     if (is_provisional(handle) && !map.has_expired(handle)) {
         return map.find(handle);
@@ -97,8 +102,7 @@ void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
     ThreadState& thread = begin_structural_call(core(), "edit");
     Threads::open_shortcut();
     const WorldClaim claim(*core_, thread, {.locks_structure = true});
-    const ScopedValue held(thread.held_world, core_.get());
-    const ScopedValue edited(thread.edited_world, core_.get());
+    const EditScope edit(*core_, thread);
     Workers::isolate([&] { call(closure); }); // Or an unrelated task could count as the closure.
 }
 
@@ -106,17 +110,18 @@ void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
 // fail, so the claim needs no guard.
 NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
     ThreadState& thread = core().threads.current();
-    if (thread.callback != nullptr || core_->observers.has_on_add() || !core_->postponed.empty()) {
+    if (thread.callback != nullptr || core_->observers.has_on_add() || !core_->postponed.empty() ||
+        !core_->fast_paths.takes_shortcuts) [[unlikely]] {
         return {};
     }
     if (thread.held_world != nullptr) {
         return thread.edited_world == core_.get() ? try_create_raw(*core_, shape, columns)
                                                   : NewRow{};
     }
-    core_->lock.acquire(thread.unguarded_claim);
+    acquire(*core_, thread, thread.unguarded_claim);
     const NewRow row = try_create_raw(*core_, shape, columns);
-    if (!row.entity) {
-        core_->lock.release(thread.unguarded_claim);
+    if (!row.entity) [[unlikely]] {
+        core_->lock.release(thread.unguarded_claim, thread.seat);
     }
     return {row.entity, row.row, true};
 }
@@ -126,12 +131,14 @@ bool World::try_claim() {
     if (thread.holds_claim() || !core_->postponed.empty()) {
         return false;
     }
-    core_->lock.acquire(thread.unguarded_claim);
+    acquire(*core_, thread, thread.unguarded_claim);
+    Threads::open_shortcut();
     return true;
 }
 
 void World::release_claim() noexcept {
-    core_->lock.release(core_->threads.current().unguarded_claim);
+    ThreadState& thread = core_->threads.current();
+    core_->lock.release(thread.unguarded_claim, thread.seat);
 }
 
 Entity World::spawn_values(const Shape& shape, std::span<const Value> values) {
@@ -153,9 +160,8 @@ std::size_t World::remove(Entity entity) {
     const StructuralCall call(core(), "remove");
     entity = core_->real(entity);
     const Storage& storage = core_->storage();
-    if (storage.links.cascades_from(entity)) {
-        const IdSet one = SetState::make(*core_, storage.rows_of({&entity, 1}));
-        return remove_and_cascade(*core_, *SetState::of(one));
+    if (storage.links.cascades_from(entity)) [[unlikely]] {
+        return remove_with_sources(*core_, entity);
     }
     return destroy_one(*core_, entity) ? 1 : 0;
 }
@@ -208,6 +214,7 @@ void World::trim() {
     trim_storage(*core_);
     core_->level_cache.clear();
     core_->plans.trim();
+    core_->sets->release_newborn();
     core_->provisional_map.shrink();
     core_->queue->shrink();
     core_->pool->release_spares();
@@ -228,17 +235,19 @@ IdSet World::select_handles(std::span<const Entity> handles) const {
 }
 
 bool World::has_entity(Entity entity) const {
-    const StructureReadLock read_lock(core(), "alive");
+    const StructureReadLock read_lock(core(), "alive", Glance::brief);
+    Threads::open_shortcut();
     return core_->storage().entities.find(core_->real(entity)) != nullptr;
 }
 
 bool World::has_component(Entity entity, const ComponentType& type) const {
-    const StructureReadLock read_lock(core(), "has");
+    const StructureReadLock read_lock(core(), "has", Glance::brief);
+    Threads::open_shortcut();
     return core_->storage().directory.has(core_->real(entity), core_->registry->id_of(type));
 }
 
 Key World::key_of(Entity entity) const {
-    const StructureReadLock read_lock(core(), "key_of");
+    const StructureReadLock read_lock(core(), "key_of", Glance::brief);
     const Location* const at = core_->storage().entities.find(core_->real(entity));
     if (at == nullptr) {
         throw Error("weft: cannot give the key of " + name_of(entity) + ": it is dead");
@@ -247,7 +256,7 @@ Key World::key_of(Entity entity) const {
 }
 
 std::size_t World::size() const {
-    const StructureReadLock read_lock(core(), "size");
+    const StructureReadLock read_lock(core(), "size", Glance::brief);
     return core_->storage().entities.size();
 }
 

@@ -2,13 +2,14 @@
 #include "support/fixtures.hpp"
 
 #include <random>
-#include <shared_mutex>
 
 namespace test {
 
 namespace {
 
 using weft::detail::WorldLock;
+
+const weft::detail::Seats no_seats({});
 
 template <class Condition>
 void await(Condition condition) {
@@ -18,26 +19,31 @@ void await(Condition condition) {
 }
 
 template <class Body>
-void with_claim(WorldLock& lock, WorldLock::Claim claim, Body body) {
-    lock.acquire(claim);
+void with_claim(WorldLock& lock, WorldLock::Request request, Body body) {
+    WorldLock::Claim claim(request);
+    lock.acquire(claim, nullptr);
     body();
-    lock.release(claim);
+    lock.release(claim, nullptr);
+}
+
+template <class Body>
+void as_reader(WorldLock& lock, Body body) {
+    lock.lock_shared(nullptr);
+    body();
+    lock.unlock_shared();
 }
 
 } // namespace
 
 TEST_CASE("a reader waits for the structural call that is under way, and for no later one") {
-    WorldLock lock;
+    WorldLock lock(no_seats, 0);
     int calls = 0;
     int seen = 0;
     JoiningThread reader;
     for (int i = 0; i < 100; ++i) {
         with_claim(lock, {.locks_structure = true}, [&] {
             if (++calls == 1) {
-                reader = JoiningThread([&] {
-                    const std::shared_lock read_lock(lock);
-                    seen = calls;
-                });
+                reader = JoiningThread([&] { as_reader(lock, [&] { seen = calls; }); });
                 await([&] { return lock.waiting_readers() == 1; });
             }
         });
@@ -47,16 +53,15 @@ TEST_CASE("a reader waits for the structural call that is under way, and for no 
 }
 
 TEST_CASE("a structural call waits for the readers that are in, and for no later one") {
-    WorldLock lock;
+    WorldLock lock(no_seats, 0);
     bool written = false;
     std::atomic<bool> seen = false;
-    lock.lock_shared();
+    lock.lock_shared(nullptr);
     const JoiningThread writer(
         [&] { with_claim(lock, {.locks_structure = true}, [&] { written = true; }); });
     JoiningThread reader([&] {
         while (!seen) {
-            const std::shared_lock read_lock(lock);
-            seen = written;
+            as_reader(lock, [&] { seen = written; });
         }
     });
     await([&] { return lock.waiting_readers() == 1; });
@@ -70,7 +75,7 @@ TEST_CASE("a structural call waits for the readers that are in, and for no later
 TEST_CASE("claims, holders and readers in any mixture exclude whom they should") {
     constexpr int threads = 6;
     constexpr int rounds = 3000;
-    WorldLock lock;
+    WorldLock lock(no_seats, 0);
     std::array<weft::detail::Access, 2> writes;
     writes[0].rows.writes.add(weft::detail::ComponentId{0});
     writes[1].rows.writes.add(weft::detail::ComponentId{1});
@@ -101,13 +106,12 @@ TEST_CASE("claims, holders and readers in any mixture exclude whom they should")
             } else if (choice == 3) {
                 with_claim(lock, {}, [&] {
                     increment(values[1]);
-                    lock.lock_structure();
+                    lock.lock_structure(nullptr);
                     restructure();
-                    lock.unlock_structure();
+                    lock.unlock_structure(nullptr);
                 });
             } else {
-                const std::shared_lock read_lock(lock);
-                torn += structure % 2;
+                as_reader(lock, [&] { torn += structure % 2; });
             }
         }
     });

@@ -3,6 +3,7 @@
 
 #include "faults/injection.hpp"
 #include "growth/scene.hpp"
+#include "growth/workloads.hpp"
 
 #include <valgrind/callgrind.h>
 
@@ -31,6 +32,11 @@ void measure_scene(Dimension dimension, const char* name, std::size_t size,
     std::optional<Scene> scene;
     measure(label + "building the scene", true, [&] { scene.emplace(dimension, size, file); });
     for (const operations::Operation& call : operations::all()) {
+        const bool is_linear = std::ranges::count(call.linear_in, dimension) > 0;
+        if (dimension == Dimension::blocks &&
+            std::ranges::count(call.linear_in, Dimension::entities) > 0) {
+            continue;
+        }
         const auto twice = [&] {
             call(*scene);
             call(*scene);
@@ -38,7 +44,7 @@ void measure_scene(Dimension dimension, const char* name, std::size_t size,
         // Tables, capacity and indexes come with the first call. If an index keeps a block of a
         // pool, the second call takes another.
         twice();
-        measure(label + call.name, std::ranges::count(call.linear_in, dimension) > 0, twice);
+        measure(label + call.name, is_linear, twice);
     }
     measure(label + "destroying the scene", true, [&] { scene.reset(); });
 }
@@ -55,14 +61,20 @@ int main(int argc, char** argv) {
         std::size_t size;
     };
     for (const auto& [dimension, name, size] :
-         {Axis{entities, "entities", 3000}, Axis{tables, "tables", 100}, Axis{types, "types", 10},
-          Axis{hooks, "hooks", 10}, Axis{sets, "sets", 200}, Axis{readers, "readers", 200},
-          Axis{worlds, "worlds", 5}, Axis{systems, "systems", 200}, Axis{threads, "threads", 10},
-          Axis{links, "links", 2000}, Axis{messages, "messages", 2000},
-          Axis{hook_calls, "hook calls", 200}}) {
+         {Axis{entities, "entities", 3000}, Axis{blocks, "blocks", 30}, Axis{tables, "tables", 100},
+          Axis{types, "types", 10}, Axis{hooks, "hooks", 10}, Axis{sets, "sets", 200},
+          Axis{readers, "readers", 200}, Axis{worlds, "worlds", 5}, Axis{systems, "systems", 200},
+          Axis{threads, "threads", 10}, Axis{links, "links", 2000},
+          Axis{messages, "messages", 2000}, Axis{hook_calls, "hook calls", 200}}) {
         for (const std::size_t times : {1U, 10U}) {
             growth::measure_scene(dimension, name, times * size,
                                   argc > 1 ? argv[1] : "growth.weft");
+        }
+    }
+    for (const growth::Workload& work : growth::workloads()) {
+        for (const std::size_t size : {work.size, 10 * work.size}) {
+            growth::measure("items|" + std::to_string(size) + '|' + work.name, true,
+                            [&] { work.run(size); });
         }
     }
 }

@@ -66,7 +66,9 @@ Scene::Scene(Dimension dimension, std::size_t size, const std::filesystem::path&
     : SceneWorld(dimension, size),
       Operand(own_world, scratch_file,
               dimension == Dimension::tables || dimension == Dimension::links ? size : 100,
-              dimension == Dimension::entities ? 2 * size : 100) {
+              dimension == Dimension::entities ? 2 * size
+              : dimension == Dimension::blocks ? 1024 * size + 500
+                                               : 100) {
     grow(dimension, size);
     choose_subject();
 }
@@ -148,6 +150,7 @@ void Scene::grow(Dimension dimension, std::size_t size) {
             world.attach(props[0], Watched{});
             world.detach<Watched>(props[0]);
             break;
+        case Dimension::blocks:
         case Dimension::types:
         case Dimension::hooks: break;
         }

@@ -41,6 +41,7 @@ public:
 
     /// All that the world has, and that its hooks have seen, with entities numbered by age.
     [[nodiscard]] std::vector<std::uint64_t> summary() const;
+    [[nodiscard]] std::uint64_t hash() const { return weft::hash(world_); }
 
 private:
     /// One entity. Each has a Number and an Aim.

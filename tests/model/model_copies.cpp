@@ -28,7 +28,7 @@ void Model::restore() {
 void Model::load_elsewhere() {
     using namespace weft::detail;
     World other = types(Toggled(below(16))).build();
-    const Bytes file = Encoding::of_world(Core::of(world_), "save").bytes();
+    const Bytes file = Encoding::of_world(Core::of(world_), "save", Encoding::For::file).bytes();
     load_from(other, Source(file), "load", {}, Checksums::checked);
     validate(other);
     expect(other.size() == history_.records.size(), "the size after a load");

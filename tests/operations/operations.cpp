@@ -91,6 +91,13 @@ std::vector<Operation> commits() {
         {"insert, insert_all, resolve, remove of a set",
          {},
          {stage_one, commit, [](S& s) { s.note(s.world.resolve(s.made).bits()); }, remove_born}},
+        {"short commits: a new entity with a handle, a replaced value",
+         {},
+         {[](S& s) {
+              s.made = s.world.insert(Pos{}, Home{s.subject, {}});
+          },
+          commit, remove_born, stage_one, [](S& s) { s.world.stage().attach(s.subject, Pos{2}); },
+          commit, [](S& s) { s.note(s.born.size()); }, remove_born}},
         {"staged commands",
          {},
          {[](S& s) { s.world.stage().attach(s.subject, Burn{}); },
@@ -156,6 +163,15 @@ std::vector<Operation> sets_and_passes() {
          {},
          {[](S& s) { s.note(s.world.query().with<Pos>().first().bits()); },
           [](S& s) { s.note(s.world.query().find([](const Pos&) { return true; }).bits()); }}},
+        {"count, first and find with a toggled key",
+         {},
+         {[](S& s) { s.note(s.world.query().with<Pos, Stun>().count()); },
+          [](S& s) { s.note(s.world.query().with<Pos>().without<Stun>().count()); },
+          [](S& s) { s.note(s.world.query().with<Pos, Stun>().first().bits()); },
+          [](S& s) {
+              s.note(s.world.query().find([](const Pos&, const Stun&) { return true; }).bits());
+          }}},
+        {"a short pass", {entities}, {[](S& s) { s.world.iterate([](Pos& p) { p.x += 1; }); }}},
         {"range-for", {entities}, {[](S& s) {
              for (const Entity entity : s.world.query().with<Pos>()) {
                  s.note(entity.bits());

@@ -28,6 +28,7 @@ using weft::Entity;
 /// The ways in which a world can be large.
 enum class Dimension {
     entities, ///< In the table that the operations work on.
+    blocks,   ///< As `entities`, but so many that a look at each block shows.
     tables,   ///< Which the operations do not match.
     types,
     hooks, ///< Which never run.

@@ -67,6 +67,22 @@ TEST_CASE("publish collects as a system does, and a held result never changes") 
     CHECK((listed(first) == expected && first.number() == 1));
 }
 
+TEST_CASE("results that were held for long go with their last holders") {
+    World world = make_world();
+    populate(world, 1);
+    weft::Published<Counted> values;
+    weft::Schedule frame(world);
+    frame.publish("values", values, [](const Number& n) { return Counted(n.value); });
+    std::vector<weft::Published<Counted>::Frame> recording;
+    for (int i = 0; i < 100; ++i) {
+        frame.run(1);
+        recording.push_back(values.latest());
+    }
+    CHECK(Counted::living == 100);
+    recording.clear();
+    CHECK(Counted::living <= 8);
+}
+
 TEST_CASE("a step shares in owning its Published, and a result outlives both") {
     struct NoDefault {
         explicit NoDefault(int n) : text(std::to_string(n)) {}

@@ -33,6 +33,31 @@ struct Balls {
         build();
     }
 
+    /// Moves them to a slanting line, or up to `noise` beside it.
+    void line_up(Real noise) {
+        world.iterate([=](Ball& ball, weft::Rng rng) {
+            const Real along = ball.at[0];
+            for (std::size_t axis = 1; axis < D; ++axis) {
+                ball.at[axis] =
+                    (axis == 1 ? 25 - along / 3 : along) + noise * Real(rng.uniform(-1, 1));
+            }
+        });
+        build();
+    }
+
+    /// Of searches from random places.
+    [[nodiscard]] std::size_t disagreements_from_afar(Real reach) {
+        return world
+            .iterate([&](const Ball& own, weft::Rng rng) {
+                Ball ball = own;
+                for (Real& x : ball.at) {
+                    x = reach * Real(rng.uniform(-1, 1));
+                }
+                return !searches_agree({}, ball);
+            })
+            .size();
+    }
+
     void build() {
         grid.build(world.query(), [](const Ball& ball) { return std::pair{ball.at, ball}; });
         all = world.query().collect([](Entity e, const Ball& ball) { return std::pair{e, ball}; });
@@ -122,6 +147,17 @@ void check_searches() {
 TEST_CASE("nearest and touching find what a search through all finds") {
     check_searches<2, float>();
     check_searches<3, double>();
+}
+
+TEMPLATE_TEST_CASE("searches from far off a line find what a search through all finds", "",
+                   (Balls<2, float>), (Balls<3, double>)) {
+    auto box = std::remove_cvref_t<decltype(std::declval<TestType>().grid.box())>{};
+    box.high.fill(30);
+    box.is_periodic[0] = GENERATE(false, true);
+    TestType balls(box, 300, GENERATE(false, true));
+    balls.line_up(GENERATE(0.0F, 0.01F));
+    CHECK(balls.disagreements() == 0);
+    CHECK(balls.disagreements_from_afar(GENERATE(40.0F, 1e5F)) == 0);
 }
 
 TEST_CASE("searches in an empty or copied grid, and with bad arguments") {

@@ -5,6 +5,8 @@
 #include "replay.hpp"
 #include "resuming.hpp"
 
+#include "exec/fast_paths.hpp"
+
 #include <random>
 
 namespace stress {
@@ -26,7 +28,11 @@ void check_random_programs(Monitor& monitor, int threads, Random& random) {
 int run(const Options& options) {
     Monitor monitor(options);
     Random random(options.seed);
+    // In turn, a world's bias changes hands at each call, or often, or as usual; or there is none.
+    const std::array<std::uint32_t, 4> streaks{1, 0, 16, weft::detail::FastPaths{}.bias_streak};
+    std::size_t round = 0;
     do {
+        weft::detail::fast_paths_of_new_worlds.bias_streak = streaks[round++ % streaks.size()];
         try {
             run_episode(monitor, options.threads, random.next());
             compare_replays(monitor, options.threads, random.next());

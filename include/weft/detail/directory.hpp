@@ -101,6 +101,53 @@ class ToggledColumn;
 struct ToggledEntry {
     const PageEntry* pages = nullptr; ///< By block. It is good only while there is a column.
     ToggledColumn* column = nullptr;
+    mutable std::size_t members = 0; ///< In all its pages.
+};
+
+/// One component in each table. Before the first table is one that lacks everything, which is where
+/// `TableId::none` leads.
+struct ComponentColumns {
+    /// Null unless the table has a column of its own for it.
+    [[nodiscard]] std::byte* column(const Location& at) const {
+        return values[static_cast<std::int32_t>(at.table)];
+    }
+
+    // For a toggled component. Both are null if the table has no column for it.
+
+    [[nodiscard]] const ToggledEntry* toggled_column(const Location& at) const {
+        return toggled[static_cast<std::int32_t>(at.table)];
+    }
+    [[nodiscard]] const PageEntry* page(const Location& at) const {
+        const ToggledEntry* const entry = toggled_column(at);
+        return entry != nullptr ? &entry->pages[static_cast<std::size_t>(at.row) / block_rows]
+                                : nullptr;
+    }
+
+    /// It takes no branch on the answer, which may be hard to predict.
+    [[nodiscard]] bool has(const Location& at) const {
+        if (toggled == nullptr) [[likely]] {
+            return column(at) != nullptr;
+        }
+        const PageEntry* const found = page(at);
+        return found != nullptr &&
+               has_bit(found->members, static_cast<std::size_t>(at.row) % block_rows);
+    }
+
+    /// The value of a toggled component, or null. It reads the location anew, or the compiler would
+    /// keep its parts in registers on the usual path too.
+    [[nodiscard]] std::byte* find_toggled(const volatile Location& place, std::size_t size) const {
+        if (toggled == nullptr) {
+            return nullptr;
+        }
+        const Location at{place.table, place.row};
+        const std::size_t offset = static_cast<std::size_t>(at.row) % block_rows;
+        const PageEntry* const found = page(at);
+        return found != nullptr && has_bit(found->members, offset) ? found->values + offset * size
+                                                                   : nullptr;
+    }
+
+    std::byte* const* values = nullptr;
+    const ToggledEntry* const* toggled = nullptr; ///< Null unless the component is toggled.
 };
 
 /// When the library must see a write through a handle. A later one is stricter.
@@ -113,20 +160,19 @@ enum class WriteCheck : std::uint8_t {
 /// Good until the next structural change.
 struct Directory {
     std::span<const IndexEntry> entries;
-    /// By table, then by component. Before the first table there is one that lacks everything,
-    /// which is where `TableId::none` leads. Before a table's first component is its ToggledEntry
-    /// for each component, or null if it has no toggled column.
-    std::byte* const* const* columns;
+    const ComponentColumns* columns; ///< By component.
     const ProvisionalMap* provisional;
     /// By component: whether no write to it has to be recorded just now. See `Storage::needs_mark`.
     const std::atomic<bool>* is_unwatched;
 
     /// Whether a write to the component may go without a call of the library.
     [[nodiscard]] bool may_write(ComponentId id, WriteCheck check) const {
+        if (check == WriteCheck::never) [[likely]] {
+            return true;
+        }
         // Pairs with nothing: only a commit clears it, and claims order that with every writer.
-        return check == WriteCheck::never ||
-               (check == WriteCheck::while_watched &&
-                is_unwatched[static_cast<std::size_t>(id)].load(std::memory_order_relaxed));
+        return check == WriteCheck::while_watched &&
+               is_unwatched[static_cast<std::size_t>(id)].load(std::memory_order_relaxed);
     }
 
     /// The handle that the other functions here take, for one that a user has given.
@@ -144,69 +190,40 @@ struct Directory {
     /// The entity's value, or what `otherwise()` returns if it is dead or lacks the component.
     /// Values are `size` bytes apart. Unless `MayToggle`, it finds no toggled component.
     template <bool MayToggle = true, class Otherwise>
-    [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size,
-                                  Otherwise otherwise) const {
-        const auto slot = static_cast<std::size_t>(slot_of(entity));
-        if (slot < entries.size() && entries[slot].generation == generation_of(entity)) [[likely]] {
-            const Location& at = entries[slot].location;
-            if (std::byte* const column = table_at(at)[static_cast<std::size_t>(id)]) [[likely]] {
-                return column + static_cast<std::size_t>(at.row) * size;
+    [[nodiscard]] std::byte* find(Entity entity, const ComponentColumns& component,
+                                  std::size_t size, Otherwise otherwise) const {
+        if (const Location* const at = latest_location(entity)) [[likely]] {
+            if (std::byte* const column = component.column(*at)) [[likely]] {
+                return column + static_cast<std::size_t>(at->row) * size;
             }
-            if (std::byte* const value = MayToggle ? find_toggled(at, id, size) : nullptr) {
+            if (std::byte* const value = MayToggle ? component.find_toggled(*at, size) : nullptr) {
                 return value;
             }
         }
         return otherwise();
     }
 
-    /// It reads the location anew, or the compiler would keep its parts in registers on the usual
-    /// path too.
-    [[nodiscard]] std::byte* find_toggled(const volatile Location& at, ComponentId id,
-                                          std::size_t size) const {
-        const auto row = static_cast<std::size_t>(at.row);
-        const PageEntry* const page = find_page(table_at({at.table, Row{}}), id, row);
-        return page != nullptr && has_bit(page->members, row % block_rows)
-                   ? page->values + row % block_rows * size
-                   : nullptr;
-    }
-
     /// An entity's component, or null.
     [[nodiscard]] std::byte* find(Entity entity, ComponentId id, std::size_t size) const {
-        return find(entity, id, size, [] { return nullptr; });
+        return find(entity, columns_of(id), size, [] { return nullptr; });
     }
 
-    /// It takes no branch on the answer, which may be hard to predict.
     [[nodiscard]] bool has(Entity entity, ComponentId id) const {
         const Location* const at = latest_location(entity);
-        if (at == nullptr) {
-            return false;
-        }
-        const auto row = static_cast<std::size_t>(at->row);
-        std::byte* const* const table = table_at(*at);
-        const PageEntry* const page = find_page(table, id, row);
-        return page != nullptr ? has_bit(page->members, row % block_rows)
-                               : table[static_cast<std::size_t>(id)] != nullptr;
+        return at != nullptr && columns_of(id).has(*at);
+    }
+
+    [[nodiscard]] const ComponentColumns& columns_of(ComponentId id) const {
+        return columns[static_cast<std::size_t>(id)];
     }
 
     /// Null unless the entity is the latest in its slot. If it has died, it is in no table.
     [[nodiscard]] const Location* latest_location(Entity entity) const {
         const auto slot = static_cast<std::size_t>(slot_of(entity));
-        return slot < entries.size() && entries[slot].generation == generation_of(entity)
-                   ? &entries[slot].location
-                   : nullptr;
-    }
-
-    [[nodiscard]] std::byte* const* table_at(Location at) const {
-        return columns[static_cast<std::int32_t>(at.table)];
-    }
-
-    /// Null unless the table has a toggled column for the component.
-    static const PageEntry* find_page(std::byte* const* table, ComponentId id, std::size_t row) {
-        const auto* const toggled = static_cast<const ToggledEntry*>(static_cast<void*>(table[-1]));
-        if (toggled == nullptr || toggled[static_cast<std::size_t>(id)].column == nullptr) {
-            return nullptr;
+        if (slot < entries.size() && entries[slot].generation == generation_of(entity)) [[likely]] {
+            return &entries[slot].location;
         }
-        return &toggled[static_cast<std::size_t>(id)].pages[row / block_rows];
+        return nullptr;
     }
 };
 

@@ -16,13 +16,16 @@
 
 namespace weft::detail {
 
+/// The rows that are left after a table's last whole group go this many at a time.
+inline constexpr std::size_t small_group_rows = 4;
+
 /// Some rows of one table: `count` of them from `first` on, or those at `first + indices[i]`.
 struct Rows {
     /// One per parameter; null for an absent optional component. In a system, the handles follow.
     std::byte* const* columns = nullptr;
     std::size_t first = 0;
     std::size_t count = 0;
-    std::size_t grouped = 0; ///< How many of them, from the first, go through the vector loop.
+    std::size_t grouped = 0; ///< How many of them, from the first, go through the vector loops.
     const std::uint16_t* indices = nullptr;
     /// Capture `c` of row `first + i` is `flags[c * block_rows + i]`.
     std::uint8_t* flags = nullptr;
@@ -48,6 +51,11 @@ enum class SplitPolicy : std::uint8_t {
 struct Kernel {
     using Loop = void (*)(std::byte* closure, const Rows& rows);
 
+    /// Whether its loop is all that a pass has to call, and leaves no result.
+    [[nodiscard]] constexpr bool is_plain() const {
+        return captures == 0 && prepare == nullptr && finish == nullptr;
+    }
+
     std::span<const Parameter> parameters;
     Loop dense = nullptr;
     Loop sparse = nullptr; ///< For indices or presence. Null if `dense` takes them.
@@ -58,6 +66,9 @@ struct Kernel {
     void (*prepare)(std::byte* closure, std::size_t rows, std::size_t pieces) = nullptr;
     /// For fixed cuts: called last, on the caller, while the pass can still fail.
     void (*finish)(std::byte* closure) = nullptr;
+
+    /// For a loop that can end a pass early: whether it has.
+    bool (*has_stopped)(std::byte* closure) = nullptr;
 
     bool calls_pointer = false; ///< Whether the closure is a pointer to a function.
     std::uint64_t fingerprint = fingerprint_of(parameters);
@@ -203,9 +214,18 @@ class RowLoop<Fn, TypeList<Ps...>> {
         const std::size_t grouped = rows.grouped;
         std::size_t offset = 0; // Only a closure that may throw has to keep this.
         try {
-            for (std::size_t group = 0; group < grouped; group += group_rows) {
+            std::size_t group = 0;
+            for (; group < grouped / group_rows * group_rows; group += group_rows) {
                 WEFT_UNROLL(1) // Or g++ would unroll it before it tried to vectorise it.
                 for (std::size_t i = 0; i < group_rows; ++i) { // The vector loop.
+                    offset = group + i;
+                    visit(fn, flags, first, offset, columns...);
+                }
+                keep_iterations_apart();
+            }
+            for (; group < grouped; group += small_group_rows) {
+                WEFT_UNROLL(1)
+                for (std::size_t i = 0; i < small_group_rows; ++i) {
                     offset = group + i;
                     visit(fn, flags, first, offset, columns...);
                 }
@@ -276,8 +296,12 @@ struct StoppingLoop {
         }
     }
 
-    static constexpr Kernel kernel{
-        .parameters = Arguments<Fn>::parameters, .dense = &run, .sparse = &run};
+    static bool stopped(std::byte* erased) { return typed<StoppingLoop>(erased)->has_stopped; }
+
+    static constexpr Kernel kernel{.parameters = Arguments<Fn>::parameters,
+                                   .dense = &run,
+                                   .sparse = &run,
+                                   .has_stopped = &stopped};
 
     Fn* fn;
     bool has_stopped = false;

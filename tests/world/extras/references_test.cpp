@@ -249,6 +249,17 @@ TEST_CASE("a hook sees real handles") {
     CHECK(seen == born);
 }
 
+TEST_CASE("the handle of an entity that a commit's own hook stages waits for the next commit") {
+    World world =
+        referring()
+            .on_add<Gun>([](Gun& gun, weft::Stage stage) { gun.last = stage.insert(Number{7}); })
+            .build();
+    world.insert(Gun{});
+    const Entity gunner = *world.insert_all().begin();
+    const Entity bullet = *world.insert_all().begin();
+    CHECK(world.get<Gun>(gunner).last == bullet);
+}
+
 TEST_CASE("an open batch keeps only its own handles waiting") {
     World world = referring().build();
     const Entity unlucky = world.spawn(Gun{});

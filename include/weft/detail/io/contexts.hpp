@@ -29,6 +29,15 @@ struct WriteContext {
         return shared.try_emplace({object.get(), type}, next, object).first->second.first;
     }
 
+    /// What is written for a provisional handle, if `provisional` is not null. The number of one
+    /// that is still staged depends on how threads shared the work, so it does not count in a hash.
+    [[nodiscard]] Entity written(Entity old) const {
+        const Entity latest = latest_handle(provisional, old);
+        return order == HashedOrder::sorted && is_provisional(latest)
+                   ? Entity::from_bits(provisional_bit)
+                   : latest;
+    }
+
     HashedOrder order = HashedOrder::exact;
     /// If not null, a provisional handle that has been committed is written as the real one.
     const ProvisionalMap* provisional = nullptr;

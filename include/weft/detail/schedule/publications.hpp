@@ -1,7 +1,8 @@
 #pragma once
 
 // The inside of a Published. Whoever writes or reads a publication holds it, and so does the
-// Published for as long as it is the latest. One that nobody holds is used again, with its memory.
+// Published for as long as it is the latest. The newest few are used again, with their memory, once
+// nobody holds them. Any other goes with its last holder.
 
 #include <weft/detail/piece_loops.hpp>
 #include <weft/detail/schedule/system_parts.hpp>
@@ -68,6 +69,8 @@ public:
     void publish(PublicationHold draft);
 
 private:
+    static constexpr std::size_t most_kept = 8;
+
     std::mutex mutex_;
     std::vector<std::shared_ptr<Publication>> all_;
     PublicationHold latest_;

@@ -86,12 +86,18 @@ private:
         Point point;
         Real radius;
         std::uint32_t place;
+        Entity entity;
     };
     /// The children of node `n` are `2n + 1` and `2n + 2`, and each has half of its items.
     struct Node {
         Point low;
         Point high;
         Real largest_radius;
+        /// If not negative, all its items are this near to one diagonal of its box: the one that
+        /// falls along the axes whose bits are set.
+        Real thickness;
+        std::uint32_t falling_axes;
+        Entity least_entity;
         std::uint32_t begin;
         std::uint32_t end;
         Once split;
@@ -99,6 +105,7 @@ private:
 
     void fill(const Contents& contents) const;
     void set_node(std::size_t number, std::uint32_t begin, std::uint32_t end) const;
+    void find_diagonal(Node& node) const;
     void split(std::size_t number) const;
     template <class Wanted, class Visit>
     void descend(const Contents& contents, const Point& centre, Wanted wanted, Visit visit) const;

@@ -1,0 +1,107 @@
+#include "growth/workloads.hpp"
+
+#include <weft/schedule.hpp>
+#include <weft/sim.hpp>
+#include <weft/weft.hpp>
+
+#include <array>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+namespace growth {
+
+namespace {
+
+using weft::Entity;
+
+struct Unit {
+    Entity spawner;
+};
+struct Spawner {
+    Entity next;
+};
+struct Body {
+    int health;
+};
+struct Place {
+    weft::Point<2, float> at;
+};
+
+weft::Builder spawners() {
+    return weft::Builder().threads(1).with<Unit>().with<Spawner>().with<Body>();
+}
+
+void keep_handles_from_hooks(std::size_t size) {
+    std::optional<weft::Prefab> successor;
+    const auto replace = [&](const Unit& unit, weft::View<Spawner> view, weft::Stage stage) {
+        view.get<Spawner>(unit.spawner).next = stage.instantiate(*successor);
+    };
+    weft::World world = spawners().on_remove<Unit>(replace).build();
+    successor.emplace(world).set(Body{10}).add_child(weft::Prefab(world).set(Body{1}));
+    for (std::size_t i = 0; i < size; ++i) {
+        world.stage().remove(world.spawn(Unit{world.spawn(Spawner{})}));
+    }
+    world.insert_all();
+}
+
+void keep_handles_of_open_batches(std::size_t size) {
+    weft::World world = spawners().build();
+    std::vector<weft::Batch> batches;
+    for (std::size_t i = 0; i < size; ++i) {
+        world.insert(Spawner{batches.emplace_back(world.batch(i)).insert(Body{})});
+    }
+    world.insert_all();
+}
+
+void publish_while_all_are_held(std::size_t size) {
+    weft::World world = spawners().build();
+    world.spawn(Body{});
+    weft::Published<Body> bodies;
+    weft::Schedule frame(world);
+    frame.publish("bodies", bodies, [](const Body& body) { return body; });
+    std::vector<weft::Published<Body>::Frame> recording;
+    for (std::size_t i = 0; i < size; ++i) {
+        frame.run(1);
+        recording.push_back(bodies.latest());
+    }
+}
+
+/// The entities lie along a line from the origin to `end`, and each search is `offset` from one.
+void find_nearest(std::size_t size, weft::Point<2, float> end, weft::Point<2, float> offset) {
+    weft::World world = weft::Builder().threads(1).with<Place>().build();
+    weft::spawn_n(world, size, [&](std::size_t i) {
+        const float part = static_cast<float>(i * 7919 % size) / static_cast<float>(size);
+        return Place{{part * end[0], part * end[1]}};
+    });
+    weft::Grid<2, int> grid({{0, 0}, {2000, 2000}}, 500);
+    grid.build(world.query(), [](const Place& place) { return std::pair(place.at, 0); });
+    world.iterate([&](Entity entity, const Place& place) {
+        if (!grid.nearest({place.at[0] + offset[0], place.at[1] + offset[1]}, entity)) {
+            throw std::logic_error("a search found nobody");
+        }
+    });
+}
+
+} // namespace
+
+std::span<const Workload> workloads() {
+    static constexpr std::array all{
+        Workload{"hooks that keep the handles of prefabs", 200, keep_handles_from_hooks},
+        Workload{"handles of open batches", 200, keep_handles_of_open_batches},
+        Workload{"publishing while all results are held", 500, publish_while_all_are_held},
+        Workload{"nearest on one spot", 500,
+                 [](std::size_t size) {
+                     find_nearest(size, {0, 0}, {0, 0});
+                 }},
+        Workload{"nearest from far off a straight line", 3000,
+                 [](std::size_t size) {
+                     find_nearest(size, {1, 0}, {0, 1900});
+                 }},
+        Workload{"nearest from far off a slanting line", 3000, [](std::size_t size) {
+                     find_nearest(size, {1000, 1000}, {700, -700});
+                 }}};
+    return all;
+}
+
+} // namespace growth
