@@ -1,5 +1,6 @@
 // What more cores would give, estimated on one. See Rehearsal.
 
+#include "exec/rehearsal.hpp"
 #include "self_checks.hpp"
 #include "weft_store.hpp"
 #include "world/core.hpp"

@@ -2,6 +2,7 @@
 
 #include "exec/fast_paths.hpp"
 #include "self_checks.hpp"
+#include "support/utility.hpp"
 #include "weft_store.hpp"
 
 #include <atomic>
