@@ -43,11 +43,13 @@ public:
                     detail::link_value<T>(payloads_, shared_values_, at_)};
         }
         Iterator& operator++() {
-            ++at_;
-            if (gaps_end_ != 0) [[unlikely]] {
-                while (at_ != gaps_end_ && others_[at_] == detail::erased_end) {
+            if (++at_ != stop_) [[likely]] {
+                WEFT_ASSUME(at_ != end_); // So that a loop makes one comparison for each link.
+            } else if (at_ != end_) [[unlikely]] {
+                while (at_ != end_ && others_[at_] == detail::erased_end) {
                     ++at_;
                 }
+                stop_ = at_ + 1;
             }
             return *this;
         }
@@ -63,7 +65,8 @@ public:
         friend LinkRange;
 
         std::size_t at_ = 0;
-        std::size_t gaps_end_ = 0; ///< 0 if there are none, so that `others_` need not be read.
+        std::size_t stop_ = 0; ///< The next place that may be a gap, or else the end.
+        std::size_t end_ = 0;
         const detail::Slot* others_ = nullptr;
         std::byte* payloads_ = nullptr;
         std::byte* shared_values_ = nullptr;
@@ -75,7 +78,7 @@ public:
     /// Past the newest link.
     [[nodiscard]] Iterator end() const {
         Iterator past = first_;
-        past.at_ = end_;
+        past.at_ = first_.end_;
         return past;
     }
     /// The number of links, in constant time.
@@ -93,17 +96,16 @@ private:
                                           ? lists.ends_of(detail::slot_of(entity))
                                           : detail::LinkEnds{};
         first_.at_ = ends.begin;
-        first_.gaps_end_ = ends.count < ends.end - ends.begin ? ends.end : 0;
+        first_.stop_ = ends.count < ends.end - ends.begin ? ends.begin + 1 : ends.end;
+        first_.end_ = ends.end;
         first_.others_ = lists.others;
         first_.payloads_ = lists.payloads;
         first_.shared_values_ = links.shared_values;
         first_.entries_ = entries.data();
-        end_ = ends.end;
         size_ = ends.count;
     }
 
     Iterator first_;
-    std::size_t end_;
     std::size_t size_;
 };
 

@@ -47,6 +47,30 @@ std::byte* find_claimed(Core& core, Entity entity, const Request& request);
 [[noreturn]] void throw_not_found(const Core& core, Entity entity, const ComponentType& type);
 void run_claimed(Core& core, const QueryDescription* query, Closure closure);
 
+/// What a View does when its own look finds nothing. It holds no address of the View, which could
+/// then not stay in registers; and no call here both returns and writes memory.
+template <bool Required>
+struct SecondLook {
+    WEFT_ALWAYS_INLINE std::byte* operator()() const {
+        if constexpr (Required) {
+            std::byte* const value = find_again(*view->core, entity, view->ids[place]);
+            if (value == nullptr) {
+                throw_not_found(*view->core, entity, *type);
+            }
+            return value;
+        } else {
+            return is_provisional(entity)
+                       ? find_again(*view->core, view->directory->real(entity), view->ids[place])
+                       : nullptr;
+        }
+    }
+
+    const ViewBinding* view;
+    Entity entity;
+    std::size_t place; ///< Of the component, among the View's.
+    const ComponentType* type;
+};
+
 } // namespace detail
 
 /// A closure's way to the components `Ts` of any entity: `const T` to read, `T` to write. The pass
@@ -134,24 +158,10 @@ private:
         if (request.writes && !directory_.may_write(id_of<T>(), write_check_)) [[unlikely]] {
             return detail::typed<T>(detail::find_claimed(*binding_->core, entity, request));
         }
-        const auto missing = [&]() -> std::byte* {
-            // No call here both returns and writes memory, which would slow the caller's loop.
-            const detail::Core& core = *binding_->core;
-            if constexpr (Required) {
-                std::byte* const value = detail::find_again(core, entity, id_of<T>());
-                if (value == nullptr) {
-                    detail::throw_not_found(core, entity, *request.type);
-                }
-                return value;
-            } else {
-                return detail::is_provisional(entity)
-                           ? detail::find_again(core, directory_.real(entity), id_of<T>())
-                           : nullptr;
-            }
-        };
         // A write has enough branches without one for toggled components, so those are checked.
         return detail::typed<T>(directory_.template find<!request.writes>(
-            entity, columns_[place_of<T>()], request.size, missing));
+            entity, columns_[place_of<T>()], request.size,
+            detail::SecondLook<Required>{binding_, entity, place_of<T>(), request.type}));
     }
 
     template <class Given>

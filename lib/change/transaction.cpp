@@ -43,7 +43,7 @@ void Transaction::throw_refusal() const {
 
 Transaction::Transaction(Core& core)
     : core_(&core), storage_(&writable_storage(core)), room_(core),
-      hooks_(core.observers, *core.pool) {}
+      hooks_(core.observers, *core.pool), leaving_blocks_(*core.pool), dying_blocks_(*core.pool) {}
 
 // Describing.
 
@@ -123,8 +123,22 @@ Row Transaction::refill(const Table& table, std::span<const Entity> handles, Sou
 }
 
 void Transaction::move(const RowBlock& rows, const Table* to) {
-    const std::pair tables(rows.first.table, to != nullptr ? to->id() : TableId::none);
-    moves_.try_emplace(tables, *core_->pool).first->second.add({&rows, 1});
+    if (!leaving_blocks_.empty() && leaving_blocks_.back().first == rows.first) {
+        leaving_blocks_.back().add_others(rows);
+    } else {
+        leaving_blocks_.push_back(rows);
+    }
+    RowBlocks& way =
+        to != nullptr ? moves_.try_emplace({rows.first.table, to->id()}, *core_->pool).first->second
+                      : dying_blocks_;
+    if (way.size() == way.capacity()) { // Copying blocks costs more than spare room does.
+        way.reserve(std::min(8 * way.size() + 1, leaving_blocks_.capacity()));
+    }
+    way.push_back(rows);
+}
+
+void Transaction::reserve_moves(std::size_t blocks) {
+    leaving_blocks_.reserve(blocks);
 }
 
 void Transaction::announce(Entity entity, Location from, const ComponentMask& after,
@@ -195,24 +209,14 @@ void Transaction::reserve_new_rows(const Table& table) {
 }
 
 void Transaction::plan_moves() {
-    if (moves_.empty()) {
+    if (leaving_blocks_.empty()) {
         return;
     }
-    RowSetBuilder dying(*core_->pool);
-    RowSetBuilder leaving(*core_->pool);
-    moved_rows_.reserve(moves_.size());
-    for (auto& [tables, builder] : moves_) {
-        const auto [from, to] = tables;
-        const RowSet& rows = moved_rows_.emplace_back(std::move(builder).finish());
-        leaving.add(rows.blocks());
-        if (to == TableId::none) {
-            dying.add(rows.blocks());
-        } else {
-            transfer(storage_->tables[to], storage_->tables[from], rows.blocks());
-        }
+    for (const auto& [tables, blocks] : moves_) {
+        transfer(storage_->tables[tables.second], storage_->tables[tables.first], blocks);
     }
-    own_dying_ = std::move(dying).finish();
-    own_leaving_ = std::move(leaving).finish();
+    own_dying_ = RowSet(std::move(dying_blocks_));
+    own_leaving_ = RowSet(std::move(leaving_blocks_));
 }
 
 void Transaction::plan_swap_removes() {

@@ -87,8 +87,11 @@ public:
 
     // For many entities that each go their own way. They may be new ones.
 
-    /// To another table, or with a null table to their death. This tells no hook: see `announce`.
+    /// To another table, or with a null table to their death. The blocks must be counted, and come
+    /// in storage order. This tells no hook: see `announce`.
     void move(const RowBlock& rows, const Table* to);
+    /// For rows of about this many blocks.
+    void reserve_moves(std::size_t blocks);
 
     /// Before `move`: the staged commands on toggled components, in their order. A null value
     /// detaches. Those on read-only rows are skipped.
@@ -239,9 +242,9 @@ private:
     std::size_t created_ = 0;
     bool new_entities_gain_ = false; ///< Whether a move gives one a component with a hook.
 
-    // Destroy and move. `TableId::none` is death.
-    std::pmr::map<std::pair<TableId, TableId>, RowSetBuilder> moves_{&arena()};
-    std::pmr::vector<RowSet> moved_rows_{&arena()};
+    // Destroy and move. The first three are what `move` has been told.
+    RowBlocks leaving_blocks_, dying_blocks_;
+    std::pmr::map<std::pair<TableId, TableId>, RowBlocks> moves_{&arena()};
     std::pmr::vector<Transfer> transfers_{&arena()};
     std::pmr::vector<AssignmentList> assignments_{&arena()};
     std::string refusal_;

@@ -7,7 +7,8 @@
 namespace weft::detail {
 
 void Transaction::describe_set() {
-    require_invariant(!std::exchange(is_about_set_, true) && appends_.empty() && moves_.empty(),
+    require_invariant(!std::exchange(is_about_set_, true) && appends_.empty() &&
+                          leaving_blocks_.empty(),
                       "a call on a set is the whole of its transaction");
 }
 

@@ -140,7 +140,11 @@ public:
         return list_->emplace_back(Departure{{start_}, outcome.after, outcome.dies});
     }
 
-    void sort_by_first_row() const {
+    /// Counts the rows of each, and sorts them by their first rows.
+    void finish() const {
+        for (Departure& departure : all()) {
+            departure.rows.recount();
+        }
         std::ranges::sort(all(), {}, [](const Departure& d) { return d.rows.lowest(); });
     }
 
@@ -338,11 +342,12 @@ private:
         staged_.resize(count_);
         run_jobs(parts_, [&](std::size_t part) {
             Range rest = part_of(count_, part, parts_);
+            std::uint32_t* const counts = by_bucket_->start_counting(part);
             auto span = std::ranges::upper_bound(spans_, rest.begin, {}, &CommandSpan::first) - 1;
             for (; rest.begin < rest.end; ++span) {
                 const std::span<Command> tail = span->commands.subspan(rest.begin - span->first);
                 const std::size_t count = std::min(tail.size(), rest.size());
-                resolve(tail.first(count), rest.begin, by_bucket_->counts_of(part));
+                resolve(tail.first(count), rest.begin, counts);
                 rest.begin += count;
             }
         });
@@ -516,10 +521,15 @@ private:
             results[job] = std::move(own);
         });
 
+        transaction_->reserve_moves(std::min(buckets_, count_));
+        const Table* to = nullptr;
         for (Folded& result : results) {
             result.error.rethrow();
             for (const Departure& way : result.departures) {
-                transaction_->move(way.rows, way.dies ? nullptr : &transaction_->table_for(way.to));
+                if (!way.dies && (to == nullptr || to->mask() != way.to)) {
+                    to = &transaction_->table_for(way.to);
+                }
+                transaction_->move(way.rows, way.dies ? nullptr : to);
             }
             if (!result.assignments.empty()) {
                 transaction_->assign(std::move(result.assignments), result.is_trivial);
@@ -566,7 +576,7 @@ private:
                 departure.cause = own.size() == 1 ? cause : departure.cause;
             }
         });
-        departures.sort_by_first_row();
+        departures.finish();
     }
 
     /// The last attach of each component wins, and those that win keep their order.

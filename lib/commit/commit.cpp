@@ -174,6 +174,10 @@ IdSet commit_in(Core& core, ThreadState& thread, Result result) {
                                   commit.cut(thread.own_commands.latest_writer(*core.queue))) {
         IdSet born = result == Result::set ? commit.new_entities() : IdSet{};
         commit.apply();
+        if (!commit.keeps_serials_rising()) {
+            thread.own_commands.seal(*core.queue);
+        }
+        core.queue->free_spent();
         settle(core);
         return born;
     }

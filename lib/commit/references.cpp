@@ -290,7 +290,8 @@ void References::settle_table(const Table& table, const Component& component,
         table.for_each_written_block(component.id, *since, [&](Row /*first*/) { ++written; });
     }
     const std::size_t bytes = written * block_rows * component.size;
-    if (!since || (written > 1 && (bytes > tuning::bytes_per_thread || world_.workers.shakes()))) {
+    if (!since ||
+        (written > 1 && (bytes > tuning::bytes_worth_workers / 2 || world_.workers.shakes()))) {
         run_jobs(written > 1 && component.is_trivial() ? &world_.workers : nullptr, blocks, bytes,
                  settle);
     } else if (written > 0) {

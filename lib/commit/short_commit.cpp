@@ -124,7 +124,11 @@ void ShortCommit::apply() {
     for (const Due due : due_) {
         due.buffer->taken = due.buffer->cut;
     }
-    core_->queue->free_spent();
+}
+
+bool ShortCommit::keeps_serials_rising() const {
+    return !core_->queue->has_open_serials_below(core_->queue->next_serial() +
+                                                 (created_ > 0 ? 0 : 1));
 }
 
 } // namespace weft::detail

@@ -13,13 +13,18 @@ public:
     explicit ShortCommit(Core& core) : core_(&core) {}
 
     /// Returns false if what is staged takes a Transaction. `own` is the calling thread's writer,
-    /// or null. Its buffers stay open.
+    /// or null. The commit leaves its buffers open.
     [[nodiscard]] bool cut(const CommandWriter* own);
 
     [[nodiscard]] IdSet new_entities() const;
 
     /// If it throws, nothing has changed.
     void apply();
+
+    /// Whether the caller may go on in its open buffers. Handles expire by their serials, so each
+    /// that is staged later must be above all that have been committed. And a serial from an old
+    /// buffer shows as out only in the turn after a commit that has created entities.
+    [[nodiscard]] bool keeps_serials_rising() const;
 
 private:
     struct Due {

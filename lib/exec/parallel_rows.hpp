@@ -38,7 +38,7 @@ struct WorldBitmap {
 
 [[nodiscard]] inline bool is_large(const Workers& workers, const RowSet& a, const RowSet& b) {
     const std::size_t smaller = std::min(a.blocks().size_bytes(), b.blocks().size_bytes());
-    return smaller >= (workers.shakes() ? 1 : tuning::bytes_per_thread);
+    return smaller >= (workers.shakes() ? 1 : tuning::bytes_worth_workers / 2);
 }
 
 /// The rows of those that are alive. `workers` may be null.

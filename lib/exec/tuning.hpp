@@ -39,12 +39,16 @@ inline constexpr unsigned frames_between_trials = 32;
 
 // Weft's own loops, whose cost is known.
 
-/// Roughly what one thread moves in the time that it takes to wake another.
-inline constexpr std::size_t bytes_per_thread = std::size_t{256} << 10;
+/// About twice what one thread moves in the time that it takes to wake another.
+inline constexpr std::size_t bytes_worth_workers = std::size_t{512} << 10;
+/// Workers wake each other, so once a loop is spread, one more of them costs its caller little.
+inline constexpr std::size_t bytes_per_worker = std::size_t{32} << 10;
+/// The pieces into which a long copy is cut.
+inline constexpr std::size_t bytes_per_copy = std::size_t{256} << 10;
 /// Beside more rows than this, the fixed cost of a Transaction is small.
 inline constexpr std::size_t most_rows_of_short_commit = 1024;
 /// For loops that spend nanoseconds on each item.
-inline constexpr std::size_t light_items_per_task = 4096;
+inline constexpr std::size_t light_items_per_task = 2048;
 
 // Memory that is kept for reuse, in each size class.
 

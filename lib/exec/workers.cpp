@@ -141,8 +141,10 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
     if (shaker_ && count > 1) {
         return shaker_->run_jobs(*this, count, job);
     }
-    const std::size_t useful = std::min(count, bytes / tuning::bytes_per_thread);
-    const std::size_t threads = useful > 1 ? std::min(useful, concurrency()) : 1;
+    const std::size_t threads =
+        count > 1 && bytes >= tuning::bytes_worth_workers
+            ? std::min({count, bytes / tuning::bytes_per_worker, concurrency()})
+            : 1;
     // A thread that starts does not stop while a job is left, and all have returned at the end.
     std::atomic<bool> has_started = false;
     if (threads > 1) {
@@ -165,11 +167,11 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
 }
 
 void Workers::copy(std::byte* to, const std::byte* from, std::size_t bytes) const noexcept {
-    if (bytes < tuning::bytes_per_thread && !shakes()) {
+    if (bytes < tuning::bytes_per_copy && !shakes()) {
         std::copy_n(from, bytes, to);
         return;
     }
-    const std::size_t piece_bytes = batch_size(bytes, tuning::bytes_per_thread);
+    const std::size_t piece_bytes = batch_size(bytes, tuning::bytes_per_copy);
     parallel_for_nothrow(divide_up(bytes, piece_bytes), bytes, [&](std::size_t piece) {
         const std::size_t offset = piece * piece_bytes;
         std::memcpy(to + offset, from + offset, std::min(piece_bytes, bytes - offset));

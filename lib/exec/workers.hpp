@@ -128,7 +128,7 @@ void run_jobs(const Workers* workers, std::size_t count, std::size_t bytes, Job 
 class CopyList {
 public:
     void add(std::byte* to, const std::byte* from, std::size_t bytes) {
-        constexpr std::size_t piece = tuning::bytes_per_thread;
+        constexpr std::size_t piece = tuning::bytes_per_copy;
         for (std::size_t done = 0; done < bytes; done += piece) {
             pieces_.push_back({to + done, from + done, std::min(piece, bytes - done)});
         }

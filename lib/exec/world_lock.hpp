@@ -44,8 +44,9 @@ public:
         bool only_borrows_workers = false; ///< If so, its holder writes no value.
     };
 
-    /// A place in the queue. It must stay where it is from `acquire` to `release`.
-    struct Claim : Request {
+    /// A place in the queue. It must stay where it is from `acquire` to `release`. The word takes
+    /// the low three bits of its address.
+    struct alignas(8) Claim : Request {
         // NOLINTNEXTLINE(*-member-init): most claims never enter the queue.
         explicit Claim(Request request) : Request(request) {}
         /// For the structure.
@@ -60,8 +61,8 @@ public:
         } place;
     };
 
-    /// It is biased after `streak` claims in a row by one thread, or as many short glances; or with
-    /// a streak of 0, never.
+    /// It is biased after `streak` claims by one thread with none by another between them, or after
+    /// as many short glances by any threads; or with a streak of 0, never.
     WorldLock(const Seats& seats, std::uint32_t streak) : streak_(streak), bias_(seats) {}
 
     // Each call takes the seat of the calling thread, or null if that has none.

@@ -55,7 +55,7 @@ public:
             }
             frame_.read_switches();
         }
-        if (!core_->queue->empty() && !is_guest()) {
+        if (!is_guest() && has_work_for_commit()) {
             commit_until_settled(*plan_->closing_);
         }
         begin_frame();
@@ -118,7 +118,7 @@ public:
     }
 
     void commit_restored() override {
-        if (!is_local() && !core_->unfinished_frame && !core_->queue->empty()) {
+        if (!is_local() && !core_->unfinished_frame && core_->queue->has_any_staged()) {
             show_frame_time();
             detail::commit_until_settled(*core_, [] { return std::string("a restore"); });
             on_restore();
@@ -566,10 +566,13 @@ private:
         }
     }
 
+    /// With nothing staged, a commit would only look for provisional handles.
+    [[nodiscard]] bool has_work_for_commit() const {
+        return !core_->queue->empty() || core_->references.may_change();
+    }
+
     [[nodiscard]] bool should_commit() const {
-        // With nothing staged, a commit would only look for provisional handles.
-        return !held_->empty() ||
-               (!is_guest() && (!core_->queue->empty() || core_->references.may_change()));
+        return !held_->empty() || (!is_guest() && has_work_for_commit());
     }
 
     void post(const Phase& phase) const noexcept {

@@ -358,17 +358,22 @@ private:
     }
 
     /// A change with callbacks holds its world, so that no other thread's snapshot or restore falls
-    /// between them.
+    /// between them. If they are of several worlds, each callback holds only its own.
     void make(const Change& change, FirstError& error) {
         std::optional<WorldHold> hold;
         error.attempt([&] {
             const std::size_t size = stack_.size();
+            Core* common = nullptr;
             for (const State& state : {change.incoming, size > 0 ? stack_[size - 1] : nullptr,
                                        size > 1 ? stack_[size - 2] : nullptr}) {
-                if (Core* const world = state != nullptr ? state->world_with_callbacks() : nullptr;
-                    world != nullptr && !hold) {
-                    hold.emplace(*world, world->threads.current());
+                Core* const world = state != nullptr ? state->world_with_callbacks() : nullptr;
+                if (world != nullptr && common != nullptr && world != common) {
+                    return;
                 }
+                common = world != nullptr ? world : common;
+            }
+            if (common != nullptr) {
+                hold.emplace(*common, common->threads.current());
             }
         });
         if (const std::lock_guard lock(mutex_); rewound_ != nullptr) { // While it waited.

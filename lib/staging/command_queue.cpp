@@ -270,10 +270,10 @@ void CommandQueue::skip_serials(Serial first) noexcept {
     }
 }
 
-bool CommandQueue::has_any_left_by_frames() {
+bool CommandQueue::has_any_untaken(bool only_of_frames) {
     receive();
     for (const CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
-        if (buffer->is_of_frame && buffer->taken < buffer->published()) {
+        if ((buffer->is_of_frame || !only_of_frames) && buffer->taken < buffer->published()) {
             return true;
         }
     }

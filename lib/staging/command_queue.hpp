@@ -271,7 +271,17 @@ public:
         }
         return posted_ == nullptr; // A writer posts its next buffer before it seals the last.
     }
-    /// Appends those buffers, in order.
+    /// Whether a buffer of entities that was open at the cut ends before this serial.
+    [[nodiscard]] bool has_open_serials_below(Serial end) const {
+        for (const CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+            if (buffer->commands == nullptr && buffer->first_serial + buffer->capacity < end &&
+                !buffer->is_sealed()) {
+                return true;
+            }
+        }
+        return false;
+    }
+    /// Appends the buffers that have rows to take, in order.
     void list_due(std::pmr::vector<CommandBuffer*>& buffers) const;
 
     /// Calls `visit(first, end)` for the serials of PendingSerials. Two runs overlap only if a
@@ -290,7 +300,8 @@ public:
     /// Above that of every entity so far.
     [[nodiscard]] Serial next_serial() const { return Serial{serials_.load()}; }
 
-    [[nodiscard]] bool has_any_left_by_frames();
+    [[nodiscard]] bool has_any_staged() { return has_any_untaken(false); }
+    [[nodiscard]] bool has_any_left_by_frames() { return has_any_untaken(true); }
 
     /// Destroys what a commit would take. Rows that were being written meanwhile go later.
     void discard() noexcept;
@@ -307,6 +318,7 @@ public:
 private:
     void receive() noexcept;
     void receive_held() noexcept;
+    bool has_any_untaken(bool only_of_frames);
     void settle_counts() noexcept;
     bool read_counts(Epoch due) noexcept;
 

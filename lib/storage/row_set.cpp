@@ -147,10 +147,11 @@ RowSet::RowSet(RowBlocks blocks) : blocks_(std::move(blocks)) {
     for (RowBlock& block : blocks_) {
         if (block.count == 0) {
             block.recount();
+            empty_blocks_ += block.count == 0 ? 1U : 0U;
         }
         size_ += block.count;
     }
-    std::erase_if(blocks_, [](const RowBlock& block) { return block.count == 0; });
+    drop_empty_blocks();
     constexpr std::size_t tolerated_spares = 16; // So that a small capture is not copied.
     if (2 * blocks_.size() + tolerated_spares < blocks_.capacity()) {
         try_shrink(blocks_);

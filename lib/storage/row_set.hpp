@@ -83,6 +83,14 @@ struct RowBlock {
         recount();
     }
 
+    /// Adds rows of the same block that are no members yet. Both must be counted.
+    void add_others(const RowBlock& others) {
+        for (std::size_t i = 0; i < word_count; ++i) {
+            words[i] |= others.words[i];
+        }
+        count += others.count;
+    }
+
     void prefetch() const {
         for (const std::size_t word : {std::size_t{0}, word_count / 2, word_count - 1}) {
             detail::prefetch(&words[word]);

@@ -187,6 +187,42 @@ struct OwnerNeverRests : World<OwnerNeverRests, 2> {
     weft::detail::std::atomic<bool> is_done = false;
 };
 
+/// A seat serves every world. The first thread owns two worlds, and goes from one to the other and
+/// glances at one from a pass over the other, while two threads end both biases.
+struct TwoWorlds : World<TwoWorlds, 3> {
+    void before() {
+        World::before();
+        other_value(RL_INFO) = 0;
+        change_other(0);
+    }
+
+    void change_other(unsigned thread) {
+        WorldLock::Claim claim({.locks_structure = true});
+        claim.place = {};
+        other.acquire(claim, seat[thread]);
+        other_value(RL_INFO) = 1;
+        other.release(claim, seat[thread]);
+    }
+
+    void thread(unsigned number) {
+        for (int i = 0; i < 3; ++i) {
+            if (number == 1 || (number == 0 && rl::rand(2) == 0)) {
+                change_other(number);
+                continue;
+            }
+            with_claim({&accesses[0]}, number, [&] {
+                values[0](RL_INFO) = 1;
+                other.lock_shared(seat[number]);
+                static_cast<void>(other_value(RL_INFO).load());
+                other.unlock_shared();
+            });
+        }
+    }
+
+    WorldLock other{seats, 1};
+    rl::var<int> other_value;
+};
+
 /// As PlanCache does: one thread hides an object, and frees it unless it may be in use.
 struct HideAndFree : rl::test_suite<HideAndFree, 3> {
     void before() { object(RL_INFO) = 1; }
@@ -246,7 +282,7 @@ bool all_hold_from(Start state) {
             return false;
         }
     }
-    return holds<RandomCalls>(30'000);
+    return holds<RandomCalls>(30'000) && holds<TwoWorlds>(20'000);
 }
 
 /// Whether each search passes as it is, and fails with each planted fault.

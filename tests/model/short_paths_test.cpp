@@ -23,6 +23,9 @@ struct Trails {
 class SmallHistory {
 public:
     explicit SmallHistory(unsigned seed) : random_(seed) {
+        frame_.job("look", [this](weft::View<const Trails> view) {
+            view.each([&](const Trails& t) { answers_.push_back(t.leader.bits()); });
+        });
         frame_.system("breed", [](const Speed& speed, weft::Stage stage) {
             if (speed.value == 1) {
                 stage.insert(Number{-1}, Health{});
@@ -53,7 +56,7 @@ public:
         case 8: held_ = commit(); break;
         case 9: note(held_); break;
         case 10: note(changes_.take()); break;
-        case 11:
+        case 11: answers_.push_back(world_.resolve(latest_staged()).bits()); break;
         case 12:
         case 13: commit(); break;
         default: staged_.push_back(world_.insert(Number{number}));
@@ -117,6 +120,48 @@ private:
 };
 
 } // namespace
+
+TEST_CASE("a handle that is staged after short commits of two shapes has not expired") {
+    World world = weft::Builder().with<Number>().with<Health>().build();
+    world.reserve<Number>(100);
+    world.reserve<Health>(100);
+    for (int i = 0; i < 4; ++i) {
+        const Entity number = world.insert(Number{});
+        world.insert(Health{});
+        CHECK(world.resolve(number) == Entity{});
+        world.insert_all();
+    }
+}
+
+TEST_CASE("a frame's first step sees real handles, whichever commit came before") {
+    const auto paths = GENERATE(eager_bias, no_fast_paths);
+    World world = with(paths, [] { return weft::Builder().with<Number>().with<Trails>().build(); });
+    const Entity follower = world.spawn(Trails{});
+    world.reserve<Number>(100);
+    const Entity staged = world.insert(Number{});
+    world.insert_all();
+    const Entity real = world.resolve(staged);
+    world.get<Trails>(follower).leader = staged;
+    weft::Schedule frame(world);
+    Entity seen;
+    frame.system("look", [&](const Trails& trails) { seen = trails.leader; });
+    frame.run(1);
+    CHECK(seen == real);
+}
+
+TEST_CASE("a snapshot knows of a handle that is staged after a commit that only replaced") {
+    World world = weft::Builder().with<Number>().with<Trails>().build();
+    const Entity follower = world.spawn(Trails{}, Number{});
+    world.reserve<Number>(100);
+    world.insert(Number{});
+    world.insert_all();
+    world.stage().attach(follower, Number{1});
+    world.insert_all();
+    world.get<Trails>(follower).leader = world.insert(Number{});
+    weft::restore(world, weft::snapshot(world));
+    world.insert_all();
+    CHECK(world.get<Trails>(follower).leader == Entity{});
+}
 
 TEST_CASE("small commits and passes give the same with the fast paths on and off") {
     const auto seed = GENERATE(range(0U, 12U));

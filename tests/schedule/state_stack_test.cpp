@@ -113,6 +113,17 @@ TEST_CASE_METHOD(Game, "a state under another misses no change and no removal") 
     CHECK(gone == std::vector{all.back()});
 }
 
+TEST_CASE_METHOD(Game, "a callback may use the world of the state that comes next") {
+    World other = weft::Builder().with<Number>().build();
+    Schedule next(other);
+    next.on_enter([&] { other.spawn(Number{2}); });
+    a.on_pause([&] { other.spawn(Number{1}); });
+    stack.push(a);
+    stack.push(next);
+    CHECK(other.size() == 2);
+    stack.pop();
+}
+
 TEST_CASE_METHOD(Game, "other threads can ask for changes while frames run") {
     stack.push(a);
     on_threads(4, [&](int) {

@@ -40,6 +40,13 @@
 #endif
 
 // For the loop that follows. Only g++ needs to be told.
+// Tells the optimiser of a condition that always holds.
+#if defined(WEFT_GNU_EXTENSIONS)
+#define WEFT_ASSUME(condition) ((condition) ? void() : __builtin_unreachable())
+#else
+#define WEFT_ASSUME(condition) void()
+#endif
+
 #if defined(WEFT_GNU_EXTENSIONS) && !defined(__clang__)
 #define WEFT_PRAGMA(text) _Pragma(#text)
 #define WEFT_UNROLL(times) WEFT_PRAGMA(GCC unroll times)
