@@ -15,7 +15,9 @@ namespace weft::detail {
 struct WriteKey {};
 
 inline Storage& writable_storage(Core& core) {
-    return core.storage(WriteKey{});
+    Storage& storage = core.storage(WriteKey{});
+    ++storage.version;
+    return storage;
 }
 
 } // namespace weft::detail

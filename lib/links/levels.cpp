@@ -48,7 +48,7 @@ std::vector<std::uint32_t> depths_of(const LinkTable& hierarchy, std::span<const
 
 Levels::Levels(const Storage& storage, RowSet rows)
     : indices(rows.size()), hierarchy_version(storage.links.hierarchy().version()),
-      matches(std::move(rows)), handles(matches.size()) {
+      matches(std::move(rows)), handles(matches.size()), checked_version(storage.version) {
     first_handles.reserve(matches.blocks().size());
     for (std::size_t first = 0; const RowBlock& block : matches.blocks()) {
         first_handles.push_back(first);
@@ -85,6 +85,9 @@ bool Levels::fits(const Workers& workers, const Storage& storage, const RowSet& 
     if (hierarchy_version != storage.links.hierarchy().version() || matches != rows) {
         return false;
     }
+    if (checked_version == storage.version) {
+        return true;
+    }
     std::atomic<bool> differs = false;
     const std::size_t bytes = 2 * std::span(handles).size_bytes();
     workers.parallel_for_nothrow(first_handles.size(), bytes, [&](std::size_t n) {
@@ -98,6 +101,9 @@ bool Levels::fits(const Workers& workers, const Storage& storage, const RowSet& 
             known += count;
         });
     });
+    if (!differs) {
+        checked_version = storage.version;
+    }
     return !differs;
 }
 
@@ -111,7 +117,7 @@ std::shared_ptr<const Levels> LevelCache::levels_of(const Workers& workers, cons
         return kept != nullptr && kept->fits(workers, storage, rows);
     });
     std::shared_ptr<const Levels> levels =
-        fitting != candidates.end() ? *fitting : make_(Levels(storage, std::move(rows)));
+        fitting != candidates.end() ? *fitting : make_(storage, std::move(rows));
 
     const std::lock_guard lock(mutex_);
     Kept next{levels};

@@ -2,8 +2,8 @@
 
 // The order in which `Hierarchy::propagate` visits entities. Sorting by depth costs more than most
 // passes, so a world keeps the latest few orders. One is used again if no link has changed, and the
-// same rows match and hold the same entities. That is checked by comparing handles, so no
-// structural call has to keep a record for it.
+// same rows match and hold the same entities. After a structural call, that is checked by comparing
+// handles, so the call has to keep no record of what it moved.
 
 #include "exec/workers.hpp"
 #include "storage/storage.hpp"
@@ -43,6 +43,8 @@ struct Levels {
     RowSet matches;
     Buffer<Entity> handles;
     std::vector<std::size_t> first_handles; ///< For each block of `matches`.
+    /// The latest version of the storage in which the rows held these handles.
+    mutable std::atomic<std::uint64_t> checked_version;
 };
 
 /// For any thread that keeps rows from moving.
@@ -59,7 +61,7 @@ public:
 private:
     using Kept = std::array<std::shared_ptr<const Levels>, 4>;
 
-    SharedFactory<Levels, Levels> make_;
+    SharedFactory<Levels, const Storage&, RowSet> make_;
     std::mutex mutex_;
     Kept kept_; ///< The latest first.
 };

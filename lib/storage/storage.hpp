@@ -193,6 +193,7 @@ struct Storage {
     EntityIndex entities;
     LinkTables links;
     WriteLog writes;
+    std::uint64_t version = 0; ///< It rises in each structural call that may move a row.
 
 private:
     MemoryPool* pool_; ///< For the sets of rows that it returns.
