@@ -25,6 +25,7 @@ add_library(weft
     exec/world_lock.cpp
     frames/channels.cpp
     frames/clocks.cpp
+    links/border_rules.cpp
     links/cascade.cpp
     links/hierarchy.cpp
     links/levels.cpp

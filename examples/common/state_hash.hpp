@@ -15,6 +15,8 @@ public:
         (add_words(std::bit_cast<std::array<std::uint32_t, sizeof(Values) / 4>>(values)), ...);
     }
 
+    [[nodiscard]] std::uint64_t value() const { return value_; }
+
     /// Sixteen hexadecimal digits.
     [[nodiscard]] std::string text() const {
         std::string digits;

@@ -61,18 +61,19 @@ void set_temperature(Share& share, weft::World& world, std::size_t atoms) {
     world.iterate([&](Velocity& v) { v.v = plus({}, v.v, scale); });
 }
 
-Neighbours make_grid(Share& share, double side) {
-    return {share.divide(Box::periodic({}, {side, side, side})), cutoff};
+Neighbours make_grid(Share& share, double side, Vacuum vacuum) {
+    return {share.divide(Box::periodic({}, {side, side, side * (1 + vacuum.sides)})), cutoff};
 }
 
 /// The grid is built afresh in each step, so a checkpoint leaves it out.
-weft::World empty_world(Share& share, double side) {
+weft::World empty_world(Share& share, double side, Vacuum vacuum) {
     return share.builder()
         .with<Position>("position")
         .with<Velocity>("velocity")
         .with<Force>("force")
         .resource(Start{side, 0}, "start")
-        .resource(make_grid(share, side), "neighbours", weft::transient)
+        .resource(vacuum, "vacuum")
+        .resource(make_grid(share, side, vacuum), "neighbours", weft::transient)
         .build();
 }
 
@@ -86,8 +87,8 @@ void Share::load(weft::World& world, const std::string& path) {
     weft::load(world, path);
 }
 
-weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed) {
-    weft::World world = empty_world(share, static_cast<double>(cells) * lattice_constant);
+weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed, Vacuum vacuum) {
+    weft::World world = empty_world(share, static_cast<double>(cells) * lattice_constant, vacuum);
     const std::size_t atoms = 4 * cells * cells * cells;
     std::vector<std::size_t> own;
     for (std::size_t atom = 0; atom < atoms; ++atom) {
@@ -108,9 +109,10 @@ weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed) {
 }
 
 weft::World load_world(Share& share, const std::string& path) {
-    weft::World world = empty_world(share, 3 * cutoff);
+    weft::World world = empty_world(share, 3 * cutoff, {});
     share.load(world, path);
-    world.resource<Neighbours>() = make_grid(share, world.resource<Start>().side);
+    world.resource<Neighbours>() =
+        make_grid(share, world.resource<Start>().side, world.resource<Vacuum>());
     return world;
 }
 

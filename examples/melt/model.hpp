@@ -33,6 +33,9 @@ struct Start {
     double side; ///< Of the box.
     double pair_energy;
 };
+struct Vacuum {
+    double sides = 0; ///< How much longer the box is along its last axis.
+};
 using Neighbours = weft::Grid<3, std::monostate, double>;
 
 /// Energies are for each atom.
@@ -67,7 +70,7 @@ public:
 };
 
 /// Atoms on a face-centred cubic lattice of `cells` cubed, with their forces.
-weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed);
+weft::World build_world(Share& share, std::size_t cells, std::uint64_t seed, Vacuum vacuum = {});
 
 /// From what `Share::save` wrote.
 weft::World load_world(Share& share, const std::string& path);

@@ -13,15 +13,18 @@ Options::Options(example::Program& program) {
     program.number("--steps", steps, "The step to end at");
     program.number("--cells", cells, "Lattice cells along each side, of four atoms each", 3, 500);
     program.number("--seed", seed, "Seed for the velocities");
+    program.number("--vacuum", vacuum.sides, "Empty space beside the crystal, in its own lengths",
+                   0, 100);
     program.file("--csv", csv, "Write each step's temperature and energies");
     program.file("--checkpoint", checkpoint, "Save the state now and then, and at the end");
     program.number("--checkpoint-every", checkpoint_every, "Steps between checkpoints", 1);
-    program.file("--resume", resume, "Go on from a checkpoint, with its cells and seed");
+    program.file("--resume", resume, "Go on from a checkpoint, with its cells, vacuum and seed");
 }
 
 void run(Share& share, const Options& options, Reports reports) {
-    weft::World world = options.resume.empty() ? build_world(share, options.cells, options.seed)
-                                               : load_world(share, options.resume);
+    weft::World world = options.resume.empty()
+                            ? build_world(share, options.cells, options.seed, options.vacuum)
+                            : load_world(share, options.resume);
     const std::size_t start = steps_taken(world);
     if (start > options.steps) {
         throw std::runtime_error(options.resume + " is already at step " + std::to_string(start) +

@@ -14,6 +14,7 @@ struct Options {
     std::size_t steps = 100;
     std::size_t cells = 20;
     std::uint64_t seed = 1;
+    Vacuum vacuum;
     std::string csv;
     std::string checkpoint;
     std::size_t checkpoint_every = 10;

@@ -15,9 +15,9 @@ namespace weft {
 /// `with_ghosts` or require this component; and then they may not write. A Grid holds them, and
 /// `get` reads them. It is an Error to ask for a ghost's component without const, or to attach or
 /// detach one; if that was staged, the commit finishes and then throws. Removing a ghost removes
-/// only the copy.
+/// only the copy, and is an Error while it has a link.
 struct Ghost {
-    Entity original;        ///< Its handle in the world that owns it.
+    Entity original;        ///< Its handle in the world that owns it. Null until its first refresh.
     std::int64_t owner = 0; ///< That world's rank.
 };
 

@@ -10,6 +10,7 @@
 #include <weft/mpi/ensemble.hpp>
 #include <weft/mpi/ghosts.hpp>
 #include <weft/mpi/global_id.hpp>
+#include <weft/mpi/link.hpp>
 #include <weft/mpi/mail.hpp>
 #include <weft/mpi/migrate.hpp>
 #include <weft/mpi/ranks.hpp>

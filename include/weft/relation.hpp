@@ -92,9 +92,14 @@ private:
     LinkRange(const detail::LinkDirectory& links, const detail::LinkLists& lists, Entity entity) {
         entity = links.entities->real(entity);
         const std::span<const detail::IndexEntry> entries = links.entities->entries;
-        const detail::LinkEnds ends = detail::locate(entries, entity) != nullptr
-                                          ? lists.ends_of(detail::slot_of(entity))
-                                          : detail::LinkEnds{};
+        detail::LinkEnds ends;
+        if (detail::locate(entries, entity) != nullptr) [[likely]] {
+            if (links.border != nullptr && !can_list(links, lists, detail::slot_of(entity)))
+                [[unlikely]] {
+                refuse_list(links, entity);
+            }
+            ends = lists.ends_of(detail::slot_of(entity));
+        }
         first_.at_ = ends.begin;
         first_.stop_ = ends.count < ends.end - ends.begin ? ends.begin + 1 : ends.end;
         first_.end_ = ends.end;
@@ -112,6 +117,9 @@ private:
 /// A closure's way to read the links of the relation `T`, at any entity. The pass claims them for
 /// reading. It exists only as a parameter, and is good until the closure returns. A dead entity has
 /// no links.
+///
+/// Between ranks, it is an Error to list the links of a ghost, or a link whose far end
+/// `mpi::refresh_ghosts` has not brought yet.
 template <class T>
 class Links {
     static_assert(!std::is_const_v<T>, "weft: Links only reads, so name its type without const");
@@ -131,6 +139,9 @@ public:
         if (detail::locate(entries, source) == nullptr ||
             detail::locate(entries, target) == nullptr) {
             return nullptr;
+        }
+        if (links_->border != nullptr) [[unlikely]] {
+            require_known_pair(*links_, source, target);
         }
         // A value may be copied to both ends, and either way round must give the same copy.
         if (links_->is_symmetric && target < source) {
@@ -175,7 +186,8 @@ public:
     explicit Relation(World& world) : any_(world, detail::component_type<T>) {}
 
     /// Structural: adds the link, or replaces its value and keeps its place. Throws Error if an end
-    /// is dead or a ghost, or if it would close a cycle in an acyclic relation.
+    /// is dead, or if it would close a cycle in an acyclic relation. The target may be a ghost, and
+    /// in a symmetric relation either end.
     void link(Entity source, Entity target, T value = {}) const {
         any_.link(source, target, detail::bytes_of(value));
     }
@@ -188,7 +200,8 @@ public:
         return any_.linked(source, target);
     }
 
-    /// Glance: the number of links. A symmetric one counts once.
+    /// Glance: the number of links. A symmetric one counts once, and one between ranks only where
+    /// `each` visits it.
     [[nodiscard]] std::size_t size() const { return any_.size(); }
 
     /// Glance: the entities that any of these links to.
@@ -204,6 +217,9 @@ public:
     /// Pass: calls `fn(Entity source, Entity target, T& value)` once for each link, in parallel.
     /// After those, `fn` may take a View, a Res, a Stage, a Sender, and the Links of another
     /// relation. What it stages and sends keeps an order that follows from the world's history.
+    ///
+    /// A link between ranks is visited on its source's rank. The source of a symmetric link is the
+    /// end with the lower GlobalId, if they have those.
     template <class Fn>
     void each(Fn fn) const {
         if constexpr (detail::check_link_closure<Fn, T, detail::Threading::parallel>()) {
@@ -235,6 +251,8 @@ public:
     }
 
 private:
+    friend detail::AnyRelation;
+
     detail::AnyRelation any_;
 };
 

@@ -18,6 +18,23 @@ void LinkPlan::merge(const LinkTable& links, const HandleRange& new_handles, std
     merges_.push_back({&links, Buffer<LinkValueId>(links.graph().pool_places)});
 }
 
+void LinkPlan::arrange(const Component& relation, Slot slot, LinkSide side,
+                       std::span<const Slot> others) {
+    ordered_.insert(ordered_.end(), others.begin(), others.end());
+    orders_.push_back({relation.id, slot, side, others.size()});
+    const std::size_t payload =
+        tables_[index(relation.id)].graph().shares_values ? sizeof(LinkValueId) : relation.size;
+    payloads_.resize(std::max(payloads_.size(), others.size() * payload));
+}
+
+void LinkPlan::apply_orders() noexcept {
+    for (std::span<const Slot> rest = ordered_;
+         const auto [relation, slot, side, length] : orders_) {
+        tables_[index(relation)].arrange(slot, side, rest.first(length), payloads_.data());
+        rest = rest.subspan(length);
+    }
+}
+
 void LinkPlan::prepare() {
     has_reservations_ = true;
     for (std::size_t i = 0; i < edits_.size(); ++i) {

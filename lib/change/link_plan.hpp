@@ -28,8 +28,13 @@ public:
     /// Adds all links of a table that is in no world, whose slots number the new entities.
     void merge(const LinkTable& links, const HandleRange& new_handles, std::size_t count);
 
+    /// At the very end, one entity's list gets this order.
+    void arrange(const Component& relation, Slot slot, LinkSide side, std::span<const Slot> others);
+
     void prepare();
     void apply() noexcept;
+    /// Once the links of those that die have gone.
+    void apply_orders() noexcept;
 
 private:
     struct Edit {
@@ -41,6 +46,13 @@ private:
     struct Merge {
         const LinkTable* links;
         Buffer<LinkValueId> scratch;
+    };
+
+    struct Order {
+        ComponentId relation;
+        Slot slot;
+        LinkSide side;
+        std::size_t length; ///< Of its part of `ordered_`.
     };
 
     [[nodiscard]] LinkTable& table_of(const Edit& edit) const {
@@ -57,6 +69,9 @@ private:
     PoolVector<Edit> edits_;
     std::vector<Merge> merges_;
     std::vector<Slot> new_slots_;
+    std::vector<Order> orders_;
+    std::vector<Slot> ordered_;
+    Buffer<std::byte> payloads_; ///< Scratch for the longest of those lists.
     bool has_reservations_ = false;
 };
 

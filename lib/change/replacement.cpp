@@ -63,6 +63,7 @@ void StorageReplacement::apply(FunctionRef<void()> after_hooks) noexcept {
     } else {
         apply_contents();
     }
+    storage_->links.border().note_ghosts();
 }
 
 void StorageReplacement::apply_copy() noexcept {

@@ -367,6 +367,9 @@ void Transaction::apply_links() noexcept {
         storage_->for_each_entity(dying_->blocks(), unlink_all);
         std::ranges::for_each(gone_, unlink_all);
     }
+    if (links_) {
+        links_->apply_orders();
+    }
 }
 
 void Transaction::apply_transfers() noexcept {

@@ -74,8 +74,8 @@ public:
     [[nodiscard]] IdSet new_entities() const;
 
     // For the members of a set. Each of these reads the tables as they are before the transaction,
-    // so it must be the whole description, and throws Error otherwise. It tells the hooks, and the
-    // set is given its members' new rows.
+    // so it must be the whole description, and throws Error otherwise; only links and new ghosts
+    // may follow `destroy`. It tells the hooks, and the set is given its members' new rows.
 
     void destroy(SetState& set);
     /// Gives each member a copy of the value. Throws Error for a read-only table, as `detach` does.

@@ -15,6 +15,7 @@
 #include "commit/command_fold.hpp"
 
 #include "exec/counting_sort.hpp"
+#include "links/border_rules.hpp"
 #include "links/link_commands.hpp"
 #include "staging/pending_serials.hpp"
 #include "world/core.hpp"
@@ -276,7 +277,11 @@ private:
 
     void refuse_bad_targets() const {
         for (const Resolved& command : staged_) {
-            if (command.is_dead()) {
+            if (command.is_dead() && storage_->entities.find(command.command->target) != nullptr) {
+                transaction_->refuse(
+                    "it removes " + name_of(command.command->target) +
+                    ", a ghost with a link; unlink it, or send its owner a message");
+            } else if (command.is_dead()) {
                 refuse_unless_dead(command.command->target);
             } else if (Command::names_component(command.kind) &&
                        storage_->tables[command.at.table].is_read_only() &&
@@ -373,13 +378,18 @@ private:
             } else {
                 is_suspect |= is_provisional(command.target);
             }
-            is_suspect |= has_ghosts && at.table != TableId::none &&
-                          storage_->tables[at.table].is_read_only();
             const bool is_toggle = toggled != nullptr && Command::names_component(command.kind) &&
                                    toggled->has(command.component);
             const Command::Kind kind = command.kind == Command::Kind::remove_subtree
                                            ? Command::Kind::remove
                                            : command.kind;
+            if (has_ghosts && at.table != TableId::none &&
+                storage_->tables[at.table].is_read_only()) {
+                is_suspect = true;
+                if (kind == Command::Kind::remove && is_linked_ghost(*storage_, command.target)) {
+                    at.table = TableId::none;
+                }
+            }
             const auto number = static_cast<std::uint32_t>(first + i);
             const Resolved resolved{at, &command, number, command.component, kind, is_toggle};
             toggles += is_toggle ? 1U : 0U;

@@ -32,11 +32,10 @@ void for_each_link_at(const Storage& storage, const LinkTable& table, const Adja
         });
 }
 
-/// Whether the entity is alive, and no ghost, and `is_member` says whether it is among the rows.
-bool is_owned(const Storage& storage, const RowSet& rows, Entity entity, bool is_member) {
+/// Whether the entity is alive, and no ghost.
+bool is_owned(const Storage& storage, Entity entity) {
     const Location* const at = storage.entities.find(entity);
-    return at != nullptr && rows.contains(*at) == is_member &&
-           !storage.tables[at->table].is_read_only();
+    return at != nullptr && !storage.tables[at->table].is_read_only();
 }
 
 /// For the links of an exclusive relation: those within a pack, and those that lead out of it.
@@ -81,14 +80,16 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
     }
     const Storage& storage = core.storage();
     std::vector<Entity> outside;
-    const auto note = [&](Entity holder, Entity handle) {
+    // A handle of a ghost is as good as dead elsewhere, but a link to one is as real as any.
+    const auto note = [&](Entity holder, Entity handle, bool is_link = false) {
         handle = latest_handle(&core.provisional_map, handle);
         if (is_provisional(handle)) {
             throw Error(std::string("weft: ") + encoding.call() +
                         " found a provisional handle in " + name_of(holder) +
                         "; call insert_all first");
         }
-        const bool is_outside = is_owned(storage, rows, handle, false);
+        const bool is_outside = (is_link || is_owned(storage, handle)) &&
+                                !rows.contains(*storage.entities.find(handle));
         if (is_outside) {
             outside.push_back(handle);
         }
@@ -121,7 +122,7 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
                                      visit_handles(table.type(), value,
                                                    [&](Entity handle) { note(source, handle); });
                                  }
-                                 if (note(source, target)) {
+                                 if (note(source, target, true)) {
                                      links.push_back({source, target});
                                      values.push_back(value);
                                  }
@@ -151,36 +152,25 @@ std::vector<Entity> read_outside(std::span<const std::byte> packed, Checksums ch
     return outside;
 }
 
-std::string find_tie_into(const Core& core, const RowSet& rows) {
+std::string find_parted_handle(const Core& core, FunctionRef<bool(Entity, Entity)> would_part) {
     const Storage& storage = core.storage();
     std::string tie;
     const auto note = [&](Entity from, const char* what, Entity to) {
         to = latest_handle(&core.provisional_map, to);
-        if (tie.empty() && is_owned(storage, rows, to, true) &&
-            (!from || is_owned(storage, rows, from, false))) {
+        if (tie.empty() && is_owned(storage, to) && (!from || is_owned(storage, from)) &&
+            would_part(from, to)) {
             tie = (from ? name_of(from) : "a resource") + what + name_of(to);
         }
     };
     constexpr const char* holds = " holds the handle of ";
     core.references.visit_resources([&](Entity handle) { note({}, holds, handle); });
-    for (const Table* table :
-         core.references.empty() ? std::span<Table* const>() : storage.tables.all()) {
+    for (const Table* table : storage.tables.all()) {
         RowSetBuilder all(*core.pool);
         all.add_range({table->id(), Row{}}, table->size());
         for (const RowSet whole = std::move(all).finish(); const RowBlock& block : whole.blocks()) {
             for_each_member(core, block,
                             [&](Entity holder, Entity handle) { note(holder, holds, handle); });
         }
-    }
-    if (!storage.links.empty()) {
-        storage.for_each_entity(rows.blocks(), [&](Entity member) {
-            storage.links.hierarchy().for_each_source(
-                member, [&](Entity child) { note(child, " is a child of ", member); });
-            for (const LinkTable& table : storage.links.relations()) {
-                table.for_each_source(
-                    member, [&](Entity source) { note(source, " is linked to ", member); });
-            }
-        });
     }
     for (const LinkTable& table : storage.links.relations()) {
         if (!table.type().references.empty()) {
@@ -203,7 +193,7 @@ void link_outside(const Core& core, Decoding& decoded, FunctionRef<Entity(Entity
         require_sound(inside(near) && !inside(far), "a tie that should lead out of it does not");
         const Location* const at = storage.entities.find(rename(far));
         if (at != nullptr && storage.tables[at->table].is_read_only()) {
-            throw Error(name_of(rename(far)) + " is a ghost, and cannot be linked");
+            throw Error(name_of(rename(far)) + " is a ghost; cut that tie, and link it afterwards");
         }
         return at != nullptr ? rename(far) : Entity{};
     };

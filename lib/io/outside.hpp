@@ -15,9 +15,10 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding);
 /// The entities outside a pack that it leads to. Throws Error, with no prefix, if it is no pack.
 std::vector<Entity> read_outside(std::span<const std::byte> packed, Checksums checksums);
 
-/// For a structural call: describes the first tie that leads into these rows from elsewhere, or
-/// from a resource. Empty if there is none.
-std::string find_tie_into(const Core& core, const RowSet& rows);
+/// For a structural call: describes the first handle in the world for which `would_part(holder,
+/// held)` is true, or returns an empty string. The holder is null for a resource. It skips ghosts,
+/// and the dead.
+std::string find_parted_handle(const Core& core, FunctionRef<bool(Entity, Entity)> would_part);
 
 /// Describes to a merge's transaction the parents and links that lead out of the pack. `inside`
 /// gives the new handle of a packed entity, and `rename` that of any. Throws Error, with no prefix.

@@ -1,6 +1,7 @@
 #include "links/cascade.hpp"
 
 #include "change/transaction.hpp"
+#include "links/border_rules.hpp"
 #include "world/core.hpp"
 
 #include <unordered_set>
@@ -18,6 +19,9 @@ RowSet find_victims(const Storage& storage, const RowSet& removed, Cascade::Alon
         table.for_each_source(target, [&](Entity source) {
             // A member has a walk of its own; repeating that would take quadratic time.
             const Location at = *storage.entities.find(source);
+            if (storage.tables[at.table].is_read_only()) {
+                return; // Its own rank will remove it.
+            }
             if (!removed.contains(at) && (cascade.is_forest() || seen.insert(source).second)) {
                 victims.push_back({source, at});
                 rows.add(at);
@@ -35,6 +39,7 @@ std::size_t remove_and_cascade(Core& core, SetState& set, Cascade::Along along) 
     if (set.rows().empty()) {
         return 0;
     }
+    require_no_linked_ghost(core.storage(), set.rows());
     IdSet with_victims;
     if (along != Cascade::Along::relations || core.storage().links.can_cascade()) {
         if (const RowSet victims = find_victims(core.storage(), set.rows(), along, *core.pool);

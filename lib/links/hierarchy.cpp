@@ -1,4 +1,5 @@
 #include "change/one_row.hpp"
+#include "links/border_rules.hpp"
 #include "links/cascade.hpp"
 #include "links/link_forecast.hpp"
 #include "pass/pass.hpp"
@@ -105,6 +106,9 @@ void Hierarchy::set_parent(Entity child, Entity parent) const {
     }
     if (storage.entities.find(parent) == nullptr) {
         refuse("the parent is dead");
+    }
+    if (is_ghost(storage, child) || is_ghost(storage, parent)) {
+        refuse("one is a ghost, and a family stays on one rank");
     }
     if (const EntitySet nobody(core.pool.get());
         LinkForecast(links, nobody).would_close_cycle(child, parent)) {

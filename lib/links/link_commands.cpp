@@ -1,5 +1,7 @@
 #include "links/link_commands.hpp"
 
+#include "links/border_rules.hpp"
+
 namespace weft::detail {
 
 LinkCommands::LinkCommands(const Storage& storage, Transaction& transaction)
@@ -15,6 +17,10 @@ LinkForecast& LinkCommands::forecast_of(const Component& relation) {
 void LinkCommands::set_parent(PlacedEntity child, PlacedEntity parent) {
     if (is_removed(child.entity) || is_removed(parent.entity)) {
         return;
+    }
+    if (is_ghost(*storage_, child.entity) || is_ghost(*storage_, parent.entity)) {
+        return transaction_->refuse("it makes " + name_of(child.entity) + " a child of " +
+                                    name_of(parent.entity) + ", and one is a ghost");
     }
     const Component& hierarchy = storage_->links.hierarchy().type();
     LinkForecast& forecast = forecast_of(hierarchy);
@@ -33,21 +39,20 @@ void LinkCommands::set_parent(PlacedEntity child, PlacedEntity parent) {
 
 void LinkCommands::link(const Component& relation, PlacedEntity source, PlacedEntity target,
                         std::byte* value) {
-    const Tables& tables = storage_->tables;
-    const auto refuse = [&](const char* why) {
+    const auto refuse = [&](const std::string& why) {
         transaction_->refuse("it links " + name_of(source.entity) + " to " +
                              name_of(target.entity) + " by " + relation.name + why);
     };
     if (is_removed(source.entity) || is_removed(target.entity)) {
         return;
     }
-    if (tables[source.location.table].is_read_only() ||
-        tables[target.location.table].is_read_only()) {
-        return refuse(", and one is a ghost");
-    }
-    if (relation.options.acyclic &&
-        forecast_of(relation).would_close_cycle(source.entity, target.entity)) {
+    LinkForecast* const forecast = relation.options.acyclic ? &forecast_of(relation) : nullptr;
+    if (forecast != nullptr && forecast->would_close_cycle(source.entity, target.entity)) {
         return refuse(", which would close a cycle");
+    }
+    if (const char* const why =
+            why_not_across_border(*storage_, relation, source.entity, target.entity, forecast)) {
+        return refuse(std::string(", but ") + why);
     }
     add_link(relation, source, target.entity, value);
 }
@@ -65,6 +70,10 @@ void LinkCommands::add_link(const Component& relation, PlacedEntity source, Enti
 }
 
 void LinkCommands::unlink(const Component& relation, Entity source, Entity target) {
+    if (const char* const why = why_not_unlinkable(*storage_, relation, source)) {
+        return transaction_->refuse("it unlinks " + name_of(source) + " from " + name_of(target) +
+                                    " by " + relation.name + ", but " + why);
+    }
     if (needs_forecast(relation)) {
         forecast_of(relation).unlink(source, target);
     }
@@ -78,8 +87,10 @@ void LinkCommands::remove(Entity entity, Cascade::Along along) {
     Cascade(storage_->links, along)
         .walk(entity, victims_, [&](const LinkTable& table, Entity dying) {
             forecast_of(table.type()).for_each_source(dying, [&](Entity source) {
-                removed_.insert(source);
-                victims_.push_back({source, {}});
+                if (!is_ghost(*storage_, source)) { // Its own rank will remove it.
+                    removed_.insert(source);
+                    victims_.push_back({source, {}});
+                }
             });
         });
 }

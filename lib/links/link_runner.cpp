@@ -7,7 +7,10 @@
 
 namespace weft::detail {
 
-LinkRunner::LinkRunner(const LinkTable& table, MemoryPool& pool) : table_(&table), starts_(pool) {
+LinkRunner::LinkRunner(const LinkTable& table, const Border& border, MemoryPool& pool)
+    : table_(&table), border_(&border),
+      needs_border_(border.has_ghosts() || (table.options().symmetric && border.ids() != nullptr)),
+      starts_(pool) {
     table.graph().from.for_each_list([&](Slot slot, const LinkEnds& ends) {
         if (starts_.empty() || index(slot) >= index(starts_.back().slot) + LinkLists::page_slots) {
             starts_.push_back({size_, slot});
@@ -33,7 +36,7 @@ void LinkRunner::for_each_link(Range range, Visit visit) const {
             };
             lists.for_each({place_of(range.begin), place_of(range.end)}, [&](Slot target,
                                                                              std::size_t place) {
-                if (graph.is_forward({source, target})) {
+                if (visits({source, target})) {
                     visit(LinkVisit{source, target, table_->value_of(graph.from.payload(place))});
                 }
             });
@@ -47,7 +50,8 @@ void LinkRunner::run(const BoundClosure& bound, Range range,
     constexpr std::size_t batch_size = 256;
     std::array<LinkVisit, batch_size> links;
     std::array<std::uint8_t, batch_size> flags;
-    const LinkBatch batch{table_->directory().entities->entries.data(), links.data()};
+    const LinkBatch batch{table_->directory().entities->entries.data(), links.data(),
+                          border_->ids()};
     KernelCall call(bound);
     call.set_column(0, bytes_of(batch));
 

@@ -10,7 +10,7 @@ namespace weft::detail {
 /// them anywhere, also within the list of one entity.
 class LinkRunner {
 public:
-    LinkRunner(const LinkTable& table, MemoryPool& pool);
+    LinkRunner(const LinkTable& table, const Border& border, MemoryPool& pool);
 
     [[nodiscard]] const LinkTable& table() const { return *table_; }
     [[nodiscard]] std::size_t size() const { return size_; }
@@ -31,7 +31,18 @@ private:
         Slot slot;
     };
 
+    /// Whether this rank visits the link, and this way round.
+    [[nodiscard]] bool visits(LinkPair link) const {
+        if (!needs_border_) [[likely]] {
+            return table_->graph().is_forward(link);
+        }
+        return !border_->is_ghost(link.source) &&
+               (!table_->options().symmetric || border_->is_source(link.source, link.target));
+    }
+
     const LinkTable* table_;
+    const Border* border_;
+    bool needs_border_;
     PoolVector<Start> starts_;
     std::size_t size_ = 0;
 };

@@ -5,6 +5,7 @@
 #include "change/one_row.hpp"
 #include "change/transaction.hpp"
 #include "exec/parallel_rows.hpp"
+#include "links/border_rules.hpp"
 #include "links/link_runner.hpp"
 #include "pass/pass.hpp"
 
@@ -25,19 +26,14 @@ const char* why_not_linkable(const Core& core, const LinkTable& table, Entity so
     if (source_at == nullptr || target_at == nullptr) {
         return source_at == nullptr ? "the source is dead" : "the target is dead";
     }
-    if (storage.tables[source_at->table].is_read_only()) {
-        return "the source is a ghost";
+    if (!table.options().acyclic) {
+        return why_not_across_border(storage, table.type(), source, target, nullptr);
     }
-    if (storage.tables[target_at->table].is_read_only()) {
-        return "the target is a ghost";
-    }
-    if (table.options().acyclic) {
-        const EntitySet nobody(core.pool.get());
-        if (LinkForecast(table, nobody).would_close_cycle(source, target)) {
-            return "that would close a cycle";
-        }
-    }
-    return nullptr;
+    const EntitySet nobody(core.pool.get());
+    LinkForecast forecast(table, nobody);
+    return forecast.would_close_cycle(source, target)
+               ? "that would close a cycle"
+               : why_not_across_border(storage, table.type(), source, target, &forecast);
 }
 
 /// Nothing if either is dead.
@@ -108,7 +104,13 @@ void AnyRelation::unlink(Entity source, Entity target) const {
     Core& core = world_.core(relation_holder);
     const StructuralCall call(core, "unlink");
     if (const std::optional<LinkPair> link = living_pair(core.storage(), source, target)) {
-        unlink_one(core, core.registry->relations()[id_], *link);
+        const Component& relation = core.registry->relations()[id_];
+        if (const char* const problem =
+                why_not_unlinkable(core.storage(), relation, core.real(source))) {
+            throw Error("weft: cannot unlink " + name_of(source) + " from " + name_of(target) +
+                        " by " + relation.name + ": " + problem);
+        }
+        unlink_one(core, relation, *link);
     }
 }
 
@@ -116,11 +118,20 @@ bool AnyRelation::linked(Entity source, Entity target) const {
     const Core& core = world_.core(relation_holder);
     const StructureReadLock read_lock(core, "linked", Glance::brief);
     const std::optional<LinkPair> link = living_pair(core.storage(), source, target);
+    if (const LinkTable& table = core.storage().links[id_];
+        link && table.directory().border != nullptr) {
+        require_known_pair(table.directory(), table.handle_of(link->source),
+                           table.handle_of(link->target));
+    }
     return link && core.storage().links[id_].has(*link);
 }
 
 std::size_t AnyRelation::size() const {
     const Core& core = world_.core(relation_holder);
+    if (core.storage().links.border().exists()) {
+        const StructureReadLock read_lock(core, "Relation::size");
+        return count_own_links(core.storage(), core.storage().links[id_]);
+    }
     const StructureReadLock read_lock(core, "Relation::size", Glance::brief);
     return core.storage().links[id_].size();
 }
@@ -136,18 +147,21 @@ IdSet AnyRelation::follow(const IdSet& set, Direction direction) const {
     const LinkLists& lists = is_forward ? links.from : links.to;
     const bool is_few =
         members.rows().size() < storage.tables.size() + storage.entities.size() / block_rows;
-    return SetState::make(core, is_few ? follow_sparsely(core, lists, members.rows())
-                                       : follow_densely(core, lists, members.rows()));
+    RowSet reached = is_few ? follow_sparsely(core, lists, members.rows())
+                            : follow_densely(core, lists, members.rows());
+    require_refreshed(storage, storage.links[id_], &reached);
+    return SetState::make(core, std::move(reached));
 }
 
 void AnyRelation::each(Closure closure) const {
     Core& core = world_.core(relation_holder);
     ClaimedPass pass(core, closure, Threading::parallel);
     const LinkTable& table = core.storage().links[id_];
-    const LinkRunner runner(table, *core.pool);
+    require_refreshed(core.storage(), table);
+    const LinkRunner runner(table, core.storage().links.border(), *core.pool);
     std::optional<LinkMirror> mirror;
     if (closure.kernel->parameters[0].writes && table.size() > 0) {
-        table.is_unsettled = true;
+        table.is_unsettled = table.is_edited = true;
         if (table.has_copies()) {
             mirror.emplace(runner, core.workers, core.queue->pool());
         }
@@ -164,7 +178,8 @@ std::size_t AnyRelation::unlink_if(Closure closure) const {
     const StructuralCall call(core, "unlink_if");
     pass.start_draws();
     const LinkTable& table = core.storage().links[id_];
-    const LinkRunner runner(table, *core.pool);
+    require_refreshed(core.storage(), table);
+    const LinkRunner runner(table, core.storage().links.border(), *core.pool);
     if (runner.size() == 0) {
         return 0;
     }

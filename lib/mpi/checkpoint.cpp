@@ -3,7 +3,7 @@
 // set.
 
 #include "io/decoding.hpp"
-#include "mpi/collective_lock.hpp"
+#include "mpi/link_settling.hpp"
 #include "mpi/redistribution.hpp"
 #include "support/utf8.hpp"
 
@@ -128,6 +128,9 @@ void load_checkpoint(mpi::Ranks& ranks, World& world, const fs::path& directory,
             load_on_other_ranks(ranks, world, files, conversions, distribute);
         } else if (same.ranks > 0) {
             load_own_file(comm, world, same.file(directory, ranks.rank()), conversions);
+            if (!calls_of(conversions).empty()) { // A relation may have another name or value now.
+                settle_links(comm, lock, lock.purpose());
+            }
         } else {
             throw Error("weft: cannot " + title + ": it has no whole checkpoint");
         }
@@ -143,7 +146,7 @@ void save(Ranks& ranks, const World& world, const std::filesystem::path& directo
     Communicator& comm = Communicator::of(ranks);
     comm.together([&] {
         const CollectiveLock lock(comm, Core::of(world), "save");
-        comm.sync(lock.purpose());
+        settle_links(comm, lock, lock.purpose());
         fs::create_directories(directory);
         const Listing old = list_files(directory);
         const std::uint64_t number =

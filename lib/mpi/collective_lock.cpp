@@ -1,5 +1,6 @@
 #include "mpi/collective_lock.hpp"
 
+#include "commit/commit.hpp"
 #include "io/encoding.hpp"
 
 #include <algorithm>
@@ -12,6 +13,10 @@ CollectiveLock::CollectiveLock(Communicator& comm, Core& core, const char* call)
         throw Error(std::string("weft: ") + call +
                     " needs a world whose Builder came from weft::mpi::builder()");
     }
+}
+
+void CollectiveLock::commit() const {
+    commit_until_settled(*core_, [&] { return std::string(call_); });
 }
 
 void CollectiveLock::require_mail_delivered(const RowSet& emigrants) const {
@@ -39,10 +44,20 @@ void CollectiveLock::require_mail_delivered(const RowSet& emigrants) const {
 
 std::string CollectiveLock::purpose() const {
     std::vector<std::string> lines;
-    for (const Component& component : core_->registry->all()) {
+    const auto describe = [](const Component& component) {
         const StoredType type = stored_type(component);
-        lines.push_back("\nthe component '" + type.name + "' (" + way_of(type) + ", layout " +
-                        std::to_string(hash_of_layout(type) % 1'000'000) + ")");
+        return "'" + type.name + "' (" + way_of(type) + ", layout " +
+               std::to_string(hash_of_layout(type) % 1'000'000) + ")";
+    };
+    for (const Component& component : core_->registry->all()) {
+        lines.push_back("\nthe component " + describe(component));
+    }
+    for (const Component& relation : core_->registry->relations().all()) {
+        const RelationOptions& is = relation.options;
+        lines.push_back("\nthe relation " + describe(relation) +
+                        (is.exclusive ? ", exclusive" : "") + (is.symmetric ? ", symmetric" : "") +
+                        (is.acyclic ? ", acyclic" : "") +
+                        (is.remove_with_target ? ", remove_with_target" : ""));
     }
     std::ranges::sort(lines);
     std::string text = std::string("calling ") + call_;
@@ -52,7 +67,7 @@ std::string CollectiveLock::purpose() const {
     return text;
 }
 
-std::vector<IdSet> CollectiveLock::route(const Router& router) const {
+std::vector<RowSet> CollectiveLock::route(const Router& router) const {
     assign_global_ids(comm_->rank(), world());
     const Addresses pieces = router(comm_->rank());
     const StructureReadLock read_lock(*core_, call_);
@@ -81,10 +96,10 @@ std::vector<IdSet> CollectiveLock::route(const Router& router) const {
             rows[static_cast<std::size_t>(rank)].add({start.table, start.row + offset});
         }
     }
-    std::vector<IdSet> sets;
+    std::vector<RowSet> sets;
     sets.reserve(rows.size());
     for (RowSetBuilder& of_rank : rows) {
-        sets.push_back(SetState::make(*core_, std::move(of_rank).finish()));
+        sets.push_back(std::move(of_rank).finish());
     }
     return sets;
 }

@@ -16,15 +16,20 @@ public:
 
     [[nodiscard]] World& world() const { return *core_->owner; }
 
+    [[nodiscard]] const char* call() const { return call_; }
+
+    /// Until hooks stage nothing more.
+    void commit() const;
+
     /// For a sync: the call, and the world's types.
     [[nodiscard]] std::string purpose() const;
 
     /// Throws Error if a mailbox has a letter for a ghost, or an unread one for an emigrant.
     void require_mail_delivered(const RowSet& emigrants) const;
 
-    /// Gives out global ids, runs the router, and returns the entities for each rank.
+    /// Gives out global ids, runs the router, and returns the rows for each rank.
     /// Throws Error for a ghost, or a rank that is none.
-    [[nodiscard]] std::vector<IdSet> route(const Router& router) const;
+    [[nodiscard]] std::vector<RowSet> route(const Router& router) const;
 
 private:
     Communicator* comm_;

@@ -70,6 +70,7 @@ struct Communicator::SyncRequest {
     std::string_view text = {}; ///< Its purpose, or its error.
     std::optional<int> culprit = std::nullopt; ///< If it has an error: where that arose.
     bool is_remote = false;                    ///< Whether the text is that of a RankError.
+    Votes votes = {};
 };
 
 /// What every rank learns there.
@@ -77,11 +78,13 @@ struct Communicator::SyncResult {
     int outermost; ///< Of the endings.
     int innermost;
     bool one_purpose;
+    Votes votes;
     std::optional<mpi::RankError> error;
 };
 
 Communicator::Communicator(MPI_Comm communicator, std::size_t most_message_bytes)
-    : transport_(communicator, most_message_bytes, [this] { depart(); }) {}
+    : transport_(communicator, most_message_bytes, [this] { depart(); }), sizes_out_(size()),
+      sizes_in_(size()) {}
 
 void Communicator::depart() noexcept {
     try {
@@ -101,19 +104,25 @@ Communicator::SyncResult Communicator::join_sync(const SyncRequest& mine) {
     const std::int64_t ranks = transport_.size();
     const std::int64_t nobody = 2 * ranks;
     const auto purpose = static_cast<std::int64_t>(hash_bytes(bytes_in(mine.text)));
-    std::array<std::int64_t, 6> least{mine.culprit ? rank() + (mine.is_remote ? ranks : 0) : nobody,
+    std::array<std::int64_t, 8> least{mine.culprit ? rank() + (mine.is_remote ? ranks : 0) : nobody,
                                       mine.ending == 0 ? rank() : nobody,
                                       mine.ending,
                                       -mine.ending,
                                       purpose,
-                                      ~purpose};
+                                      ~purpose,
+                                      mine.votes[0] ? 0 : 1,
+                                      mine.votes[1] ? 0 : 1};
     transport_.minimise(least);
-    const auto [witness, leaver, outermost, minus_innermost, lowest, highest] = least;
+    const auto [witness, leaver, outermost, minus_innermost, lowest, highest, first_vote,
+                second_vote] = least;
     if (leaver != nobody) {
         departed_ = static_cast<int>(leaver);
     }
-    SyncResult result{static_cast<int>(outermost), static_cast<int>(-minus_innermost),
-                      lowest == ~highest, std::nullopt};
+    SyncResult result{static_cast<int>(outermost),
+                      static_cast<int>(-minus_innermost),
+                      lowest == ~highest,
+                      {first_vote == 0, second_vote == 0},
+                      std::nullopt};
     if (witness == nobody) {
         require_all_here();
         return result;
@@ -179,7 +188,11 @@ void Communicator::end_call(const SyncRequest& mine) {
 }
 
 void Communicator::sync(std::string_view purpose) {
-    const SyncResult result = join_sync({.text = purpose});
+    static_cast<void>(vote(purpose, {}));
+}
+
+Communicator::Votes Communicator::vote(std::string_view purpose, Votes mine) {
+    const SyncResult result = join_sync({.text = purpose, .votes = mine});
     if (result.error) {
         throw mpi::RankError(*result.error);
     }
@@ -189,6 +202,7 @@ void Communicator::sync(std::string_view purpose) {
     if (!result.one_purpose) {
         explain_difference(purpose);
     }
+    return result.votes;
 }
 
 /// Each rank compares its purpose with rank 0's, and fails if they differ.
@@ -209,26 +223,26 @@ void Communicator::explain_difference(std::string_view purpose) {
     throw Error(difference(purpose, first));
 }
 
-Messages Communicator::exchange(std::string_view purpose, const Messages& out) {
-    Messages in;
-    exchange(purpose, out, in);
-    return in;
-}
-
-void Communicator::exchange(std::string_view purpose, const Messages& out, Messages& in) {
-    std::vector<std::uint64_t> sizes(size());
-    for (std::size_t to = 0; to < size(); ++to) {
-        sizes[to] = to != home() ? out[to].size() : 0;
-    }
-    std::vector<std::uint64_t> coming(size());
-    sync(purpose);
-    transport_.announce(sizes, coming);
+// A rank that fails to prepare announces nothing, and tells of its failure at the next sync.
+void Communicator::exchange_after_sync(FunctionRef<void()> prepare, const Messages& out,
+                                       Messages& in) {
+    std::ranges::fill(sizes_out_, 0);
+    std::ranges::fill(sizes_in_, 0);
+    FirstError error;
+    error.attempt([&] {
+        prepare();
+        for (std::size_t to = 0; to < size(); ++to) {
+            sizes_out_[to] = to != home() ? out[to].size() : 0;
+        }
+    });
+    transport_.announce(sizes_out_, sizes_in_);
+    error.rethrow();
     in.resize(size());
     for (std::size_t from = 0; from < size(); ++from) {
-        if (coming[from] == 0) {
+        if (sizes_in_[from] == 0) {
             in[from] = Bytes();
         }
-        in[from].resize(coming[from]);
+        in[from].resize(sizes_in_[from]);
     }
     sync("ready to receive");
     transport_.transfer(out, in);

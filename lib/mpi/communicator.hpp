@@ -42,10 +42,14 @@ public:
     /// on.
     void sync(std::string_view purpose);
 
-    /// Syncs first. This rank's message to itself is not sent, and comes back empty.
-    [[nodiscard]] Messages exchange(std::string_view purpose, const Messages& out);
-    /// As that, into the memory that `in` has.
-    void exchange(std::string_view purpose, const Messages& out, Messages& in);
+    using Votes = std::array<bool, 2>;
+    /// A sync that also says, of each of two questions, whether any rank has answered yes.
+    [[nodiscard]] Votes vote(std::string_view purpose, Votes mine);
+
+    /// For ranks that have all come straight from one sync or exchange. It calls `prepare`, which
+    /// may throw, and then sends `out`, and receives in the memory that `in` has. This rank's
+    /// message to itself is not sent, and comes back empty.
+    void exchange_after_sync(FunctionRef<void()> prepare, const Messages& out, Messages& in);
 
     /// Syncs, sends the same to all, and returns each rank's, this one's included.
     [[nodiscard]] Messages gather(std::string_view purpose, Bytes mine);
@@ -65,7 +69,8 @@ private:
     [[noreturn]] void explain_difference(std::string_view purpose);
 
     Transport transport_;
-    int depth_ = 0;               ///< Of the calls that this rank is in.
+    std::vector<std::uint64_t> sizes_out_, sizes_in_; ///< Of the messages of an exchange.
+    int depth_ = 0;                                   ///< Of the calls that this rank is in.
     std::optional<int> departed_; ///< Once a rank has left, there are no more syncs.
 };
 

@@ -11,10 +11,14 @@
 namespace weft::mpi {
 namespace {
 
+/// As many as global ids have room for.
+constexpr int most_regions = 1 << 21;
+
 template <std::size_t D, class Real>
 std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
-    if (ranks < 1) {
-        throw Error("weft: a Decomposition needs at least one rank, not " + std::to_string(ranks));
+    if (ranks < 1 || ranks > most_regions) {
+        throw Error("weft: a Decomposition needs at least one rank, and takes at most " +
+                    std::to_string(most_regions) + ", not " + std::to_string(ranks));
     }
     std::array<int, D> best{};
     double least = 0;
@@ -49,17 +53,11 @@ std::array<int, D> least_border(const Box<D, Real>& box, int ranks) {
     throw Error("weft: a Decomposition needs a finite place, and a finite width of 0 or more");
 }
 
-template <std::size_t D, class Real>
-detail::EqualParts cuts_along(const Box<D, Real>& box, const std::array<int, D>& parts,
-                              std::size_t axis) {
-    return {box.low[axis], box.high[axis], static_cast<double>(parts[axis])};
-}
-
-/// The whole part, kept within limits.
-std::int64_t floor_within(double x, double low, double high) {
-    x = std::clamp(x, low, high);
-    const auto whole = static_cast<std::int64_t>(x);
-    return whole - (static_cast<double>(whole) > x ? 1 : 0);
+/// The number of the part that has the place.
+template <class Real>
+std::size_t part_at(std::span<const Real> cuts, double place) {
+    return static_cast<std::size_t>(std::ranges::upper_bound(cuts, place, std::less{}) -
+                                    cuts.begin());
 }
 
 } // namespace
@@ -77,16 +75,44 @@ Decomposition<D, Real>::Decomposition(const Box<D, Real>& box, const Parts& part
             throw Error("weft: a Decomposition needs a finite box whose high corner is above its "
                         "low one");
         }
-        if (ranks *= parts[axis]; parts[axis] < 1 || ranks > std::numeric_limits<int>::max()) {
+        if (ranks *= parts[axis]; parts[axis] < 1 || ranks > most_regions) {
             throw Error("weft: a Decomposition cannot have " + std::to_string(parts[axis]) +
                         " parts along axis " + std::to_string(axis));
         }
-        parts_per_length_[axis] = parts[axis] / double{box.side(axis)};
+    }
+    for (std::size_t axis = D; axis-- > 0;) {
+        const detail::EqualParts equal{box.low[axis], box.high[axis],
+                                       static_cast<double>(parts[axis])};
+        for (std::size_t slab = slabs_of(axis); slab > 0; --slab) {
+            for (int part = 1; part < parts[axis]; ++part) {
+                cuts_.push_back(static_cast<Real>(equal.edge<Real>(part)));
+            }
+        }
     }
 }
 
 template <std::size_t D, std::floating_point Real>
-inline double Decomposition<D, Real>::coordinate(const Point& point, std::size_t axis) const {
+std::size_t Decomposition<D, Real>::slabs_of(std::size_t axis) const {
+    std::size_t slabs = 1;
+    while (++axis < D) {
+        slabs *= static_cast<std::size_t>(parts_[axis]);
+    }
+    return slabs;
+}
+
+template <std::size_t D, std::floating_point Real>
+std::span<const Real> Decomposition<D, Real>::cuts_of(Slab slab) const {
+    const auto count = static_cast<std::size_t>(parts_[slab.axis]) - 1;
+    // It took one cut less than there are slabs to make them.
+    const std::size_t first = slabs_of(slab.axis) - 1 + slab.number * count;
+    if (count > cuts_.size() || first > cuts_.size() - count) {
+        throw Error("weft: this Decomposition has no regions; give it a box");
+    }
+    return std::span(cuts_).subspan(first, count);
+}
+
+template <std::size_t D, std::floating_point Real>
+double Decomposition<D, Real>::coordinate(const Point& point, std::size_t axis) const {
     Real x = point[axis];
     if (!(x >= box_.low[axis] && x < box_.high[axis])) {
         x = std::isfinite(x) ? box_.wrap(point)[axis] : (refuse_place(), x);
@@ -102,15 +128,41 @@ inline double Decomposition<D, Real>::blur(Real width, std::size_t axis) const {
 
 template <std::size_t D, std::floating_point Real>
 int Decomposition<D, Real>::rank_of(const Point& point) const {
-    int rank = 0;
+    std::size_t slab = 0;
     for (std::size_t axis = D; axis-- > 0;) {
-        const double x = coordinate(point, axis);
-        if (const int parts = parts_[axis]; parts > 1) {
-            const double place = cuts_along(box_, parts_, axis).template part_of<Real>(x);
-            rank = rank * parts + static_cast<int>(floor_within(place, 0, parts - 1));
+        const std::span<const Real> cuts = cuts_of({axis, slab});
+        slab = slab * (cuts.size() + 1) + part_at(cuts, coordinate(point, axis));
+    }
+    return static_cast<int>(slab);
+}
+
+template <std::size_t D, std::floating_point Real>
+template <std::size_t Axis>
+void Decomposition<D, Real>::add_near(const Point& point, Real width, std::size_t slab,
+                                      Near& found) const {
+    const std::span<const Real> cuts = cuts_of({Axis, slab});
+    const std::size_t parts = cuts.size() + 1;
+    const double place = coordinate(point, Axis);
+    std::size_t first = 0;
+    std::size_t count = parts;
+    // A neighbour at just the width must not be lost to rounding.
+    const double reach = parts > 1 ? width + blur(width, Axis) : 0;
+    const double period = box_.is_periodic[Axis] ? double{box_.high[Axis]} - box_.low[Axis] : 0;
+    if (parts > 1 && (period == 0 || 2 * reach < period)) {
+        const bool wraps_down = period > 0 && place - reach < box_.low[Axis];
+        const bool wraps_up = period > 0 && place + reach >= box_.high[Axis];
+        first = part_at(cuts, place - reach + (wraps_down ? period : 0));
+        const std::size_t last = part_at(cuts, place + reach - (wraps_up ? period : 0));
+        count = std::min(parts, last + (wraps_down || wraps_up ? parts : 0) - first + 1);
+    }
+    for (std::size_t part = first; part < first + count; ++part) {
+        const std::size_t piece = slab * parts + (part < parts ? part : part - parts);
+        if constexpr (Axis > 0) {
+            add_near<Axis - 1>(point, width, piece, found);
+        } else {
+            found.add(static_cast<int>(piece));
         }
     }
-    return rank;
 }
 
 template <std::size_t D, std::floating_point Real>
@@ -118,57 +170,50 @@ auto Decomposition<D, Real>::ranks_near(const Point& point, Real width) const ->
     if (!(width >= 0 && std::isfinite(width))) {
         refuse_place();
     }
-    Near block;
-    block.parts_ = parts_;
-    block.counts_.fill(1);
-    for (std::size_t axis = D; axis-- > 0;) {
-        const double place = (coordinate(point, axis) - box_.low[axis]) * parts_per_length_[axis];
-        const int parts = parts_[axis];
-        if (parts == 1) {
-            continue;
-        }
-        // A neighbour at just the width must not be lost to rounding.
-        const double reach = (width + blur(width, axis)) * parts_per_length_[axis];
-        const double beyond = box_.is_periodic[axis] ? parts : 0;
-        const std::int64_t first = floor_within(place - reach, -beyond, parts - 1 + beyond);
-        const std::int64_t last = floor_within(place + reach, -beyond, parts - 1 + beyond);
-        block.first_[axis] = static_cast<int>(first < 0 ? first + parts : first);
-        block.counts_[axis] = static_cast<int>(std::min<std::int64_t>(last - first + 1, parts));
-        block.corner_ = block.corner_ * parts + block.first_[axis];
-        block.size_ *= block.counts_[axis];
-    }
-    return block;
+    Near found;
+    add_near<D - 1>(point, width, 0, found);
+    return found;
 }
 
 template <std::size_t D, std::floating_point Real>
-int Decomposition<D, Real>::Near::at(int number) const {
-    int rank = 0;
-    int stride = 1;
-    for (std::size_t axis = 0; axis < D; ++axis) {
-        const int step = std::exchange(number, number / counts_[axis]) % counts_[axis];
-        const int to_edge = parts_[axis] - first_[axis];
-        rank += stride * (step < to_edge ? first_[axis] + step : step - to_edge);
-        stride *= parts_[axis];
+void Decomposition<D, Real>::Near::add(int rank) {
+    if (size_ < few_.size()) {
+        few_[size_++] = rank;
+        return;
     }
-    return rank;
+    if (many_.empty()) {
+        many_.assign(few_.begin(), few_.end());
+    }
+    many_.push_back(rank);
+    ++size_;
+}
+
+template <std::size_t D, std::floating_point Real>
+auto Decomposition<D, Real>::path_to(int rank) const
+    -> std::array<std::pair<Slab, std::size_t>, D> {
+    if (rank < 0 || rank >= size()) {
+        throw Error("weft: this Decomposition has no rank " + std::to_string(rank));
+    }
+    std::array<std::pair<Slab, std::size_t>, D> path{};
+    auto piece = static_cast<std::size_t>(rank);
+    for (std::size_t axis = 0; axis < D; ++axis) {
+        const auto parts = static_cast<std::size_t>(std::max(parts_[axis], 1));
+        path[axis] = {{axis, piece / parts}, piece % parts};
+        piece /= parts;
+    }
+    return path;
 }
 
 template <std::size_t D, std::floating_point Real>
 Box<D, Real> Decomposition<D, Real>::region(int rank) const {
-    Box<D, Real> part = box_;
-    int rest = rank;
-    for (std::size_t axis = 0; axis < D; ++axis) {
-        const int parts = parts_[axis];
-        const int place = std::exchange(rest, rest / parts) % parts;
-        const detail::EqualParts cuts = cuts_along(box_, parts_, axis);
-        part.low[axis] = static_cast<Real>(cuts.edge<Real>(place));
-        part.high[axis] = static_cast<Real>(cuts.edge<Real>(place + 1));
-        part.is_periodic[axis] = box_.is_periodic[axis] && parts == 1;
+    Box<D, Real> own = box_;
+    for (const auto& [slab, part] : path_to(rank)) {
+        const std::span<const Real> cuts = cuts_of(slab);
+        own.low[slab.axis] = part > 0 ? cuts[part - 1] : box_.low[slab.axis];
+        own.high[slab.axis] = part < cuts.size() ? cuts[part] : box_.high[slab.axis];
+        own.is_periodic[slab.axis] &= cuts.empty();
     }
-    if (rank < 0 || rest > 0) {
-        throw Error("weft: this Decomposition has no rank " + std::to_string(rank));
-    }
-    return part;
+    return own;
 }
 
 template <std::size_t D, std::floating_point Real>
@@ -179,17 +224,17 @@ PartOfBox<D, Real> Decomposition<D, Real>::grid_box(int rank, Real width) const 
     const Box<D, Real> own = region(rank);
     constexpr double endless = std::numeric_limits<double>::infinity();
     PartOfBox<D, Real> grid{box_};
-    for (std::size_t axis = 0; axis < D; ++axis) {
+    for (const auto& [slab, part] : path_to(rank)) {
+        const std::size_t axis = slab.axis;
         // `ranks_near` reaches twice as far into the blur.
         const double reach = width + blur(width, axis) / 2;
         const double low = own.low[axis] - reach;
         const double high = own.high[axis] + reach;
         const bool is_periodic = box_.is_periodic[axis];
         const bool is_whole = is_periodic && high - low >= box_.side(axis);
-        grid.known_low[axis] =
-            is_whole || (!is_periodic && own.low[axis] == box_.low[axis]) ? -endless : low;
+        grid.known_low[axis] = is_whole || (!is_periodic && part == 0) ? -endless : low;
         grid.known_high[axis] =
-            is_whole || (!is_periodic && own.high[axis] == box_.high[axis]) ? endless : high;
+            is_whole || (!is_periodic && part == cuts_of(slab).size()) ? endless : high;
     }
     return grid;
 }

@@ -1,15 +1,16 @@
-// Refreshing ghosts, and forwarding their mail to their owners.
+// Refreshing ghosts.
 
 #include "change/transaction.hpp"
 #include "io/decoding.hpp"
 #include "io/encoding.hpp"
-#include "mpi/collective_lock.hpp"
+#include "mpi/crossings.hpp"
 #include "mpi/ghost_values.hpp"
+#include "mpi/id_map.hpp"
+#include "mpi/link_settling.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/mpi/ghosts.hpp>
 #include <weft/mpi/global_id.hpp>
-#include <weft/mpi/mail.hpp>
 
 #include <algorithm>
 #include <deque>
@@ -50,6 +51,9 @@ private:
 
     std::vector<Entity> match_old_ghosts(std::span<const Table* const> tables, std::size_t ranks);
 
+    std::vector<Entity> match_by_id(std::vector<Entity> ghosts);
+
+    const Core* core_;
     ComponentId ghost_;
     std::deque<Delivery> deliveries_;
     Transaction transaction_;
@@ -84,7 +88,7 @@ const HandleRemap& GhostTables::Delivery::index() {
 }
 
 GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
-    : ghost_(*core.registry->hidden()), transaction_(core) {
+    : core_(&core), ghost_(*core.registry->hidden()), transaction_(core) {
     for (int rank = 0; const Bytes& pack : packs) {
         if (!pack.empty()) {
             while_reading("read the ghosts from rank " + std::to_string(rank),
@@ -95,6 +99,9 @@ GhostTables::GhostTables(Core& core, std::span<const Bytes> packs)
 
     const std::span<const Table* const> old_tables = core.storage().tables.having(ghost_);
     std::vector<Entity> gone = match_old_ghosts(old_tables, packs.size());
+    if (!gone.empty() && !agreed_crossings(core).by_relation.empty()) {
+        gone = match_by_id(std::move(gone));
+    }
     std::size_t added = 0;
     for (const Delivery& delivery : deliveries_) {
         added += static_cast<std::size_t>(std::ranges::count(delivery.handles, Entity{}));
@@ -141,8 +148,9 @@ std::vector<Entity> GhostTables::match_old_ghosts(std::span<const Table* const> 
             const Ghost& ghost = typed<Ghost>(table->data(ghost_))[index(row)];
             const auto owner = static_cast<std::size_t>(ghost.owner);
             Delivery* const delivery = owner < ranks ? by_rank[owner] : nullptr;
-            const std::optional<std::size_t> number =
-                delivery != nullptr ? delivery->number_of(ghost.original) : std::nullopt;
+            const std::optional<std::size_t> number = delivery != nullptr && ghost.original
+                                                          ? delivery->number_of(ghost.original)
+                                                          : std::nullopt;
             if (number && !delivery->handles[*number]) {
                 delivery->handles[*number] = table->entity(row);
             } else {
@@ -151,6 +159,35 @@ std::vector<Entity> GhostTables::match_old_ghosts(std::span<const Table* const> 
         }
     }
     return gone;
+}
+
+/// As `match_old_ghosts`, for those that it has left. A bare ghost knows no original.
+std::vector<Entity> GhostTables::match_by_id(std::vector<Entity> ghosts) {
+    const Border& border = core_->storage().links.border();
+    IdMap by_id(ghosts.size());
+    for (const Entity ghost : ghosts) {
+        if (const std::uint64_t* const id = border.id_of(slot_of(ghost))) {
+            by_id.add({*id}, ghost);
+        }
+    }
+    std::vector<bool> is_matched(core_->storage().directory.entries.size()); // By slot.
+    for (Delivery& delivery : deliveries_) {
+        for (auto handle = delivery.handles.begin();
+             const Table* from : delivery.decoded.storage.tables.all()) {
+            const std::span ids(
+                typed<const mpi::GlobalId>(from->data(*core_->registry->identity())), from->size());
+            for (std::size_t row = 0; row < ids.size(); ++row, ++handle) {
+                by_id.prefetch(ids[std::min(row + 16, ids.size() - 1)]);
+                if (const Entity ghost = *handle ? Entity{} : by_id[ids[row]];
+                    ghost && !is_matched[detail::index(slot_of(ghost))]) {
+                    is_matched[detail::index(slot_of(ghost))] = true;
+                    *handle = ghost;
+                }
+            }
+        }
+    }
+    std::erase_if(ghosts, [&](Entity ghost) { return is_matched[index(slot_of(ghost))]; });
+    return ghosts;
 }
 
 void GhostTables::apply() noexcept {
@@ -165,6 +202,7 @@ void GhostTables::apply() noexcept {
         }
         delivery.decoded.release_values();
     }
+    core_->storage().links.border().note_ghosts();
 }
 
 /// A line for each. Throws Error for one whose values would not travel.
@@ -185,6 +223,14 @@ std::string list_copies(const Registry& registry, const ComponentMask& columns) 
     return lines;
 }
 
+/// Adds to each rank's rows the entities that have a link with one of its own.
+void add_linked(const Core& core, std::span<RowSet> rows) {
+    const std::vector<RowSet> linked = linked_with_each_rank(core, rows.size());
+    for (std::size_t rank = 0; rank < rows.size(); ++rank) {
+        rows[rank].add(linked[rank]);
+    }
+}
+
 } // namespace
 
 void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes copied,
@@ -194,24 +240,32 @@ void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes c
     comm.together([&] {
         Core& core = terms.core();
         const CollectiveLock lock(comm, core, name);
+        if (core.registry->relations().size() > 0) {
+            lock.commit(); // A staged link may lead to a ghost that nothing else would keep.
+        }
         lock.require_mail_delivered({});
         ComponentMask columns = core.registry->mask_of(copied);
         columns.add(core.registry->id_of(component_type<mpi::GlobalId>));
-        const std::string purpose = lock.purpose() + list_copies(*core.registry, columns);
+        settle_links(comm, lock, lock.purpose() + list_copies(*core.registry, columns));
 
-        auto& [out, packs] = comm.ghost_buffers;
-        out.resize(comm.size());
-        for (auto pack = out.begin(); const IdSet& batch : lock.route(router)) {
-            const SetArgument set(core, batch, name);
+        Messages& out = comm.ghost_buffers.first;
+        Messages& packs = comm.ghost_buffers.second;
+        const auto write_packs = [&] {
+            std::vector<RowSet> rows = lock.route(router);
             const StructuralCall call(core, name);
-            if (set.rows().empty()) {
-                *pack = Bytes();
-            } else {
-                Encoding::of_rows(core, set.rows(), name, columns).write_over(*pack);
+            if (!agreed_crossings(core).by_relation.empty()) {
+                add_linked(core, rows);
             }
-            ++pack;
-        }
-        comm.exchange(purpose, out, packs);
+            out.resize(comm.size());
+            for (std::size_t rank = 0; rank < rows.size(); ++rank) {
+                if (rows[rank].empty()) {
+                    out[rank] = Bytes();
+                } else {
+                    Encoding::of_rows(core, rows[rank], name, columns).write_over(out[rank]);
+                }
+            }
+        };
+        comm.exchange_after_sync(write_packs, out, packs);
 
         const StructuralCall call(core, name);
         if (const std::optional<CopyList> copies = plan_overwriting(core, packs)) {
@@ -221,47 +275,6 @@ void refresh_ghosts(mpi::Ranks& ranks, const QueryTerms& terms, ComponentTypes c
         GhostTables tables(core, packs);
         comm.sync("ready for its new ghosts");
         tables.apply();
-    });
-}
-
-void forward_mail(mpi::Ranks& ranks, World& world, MailTransport& office) {
-    Communicator& comm = Communicator::of(ranks);
-    comm.together([&] {
-        const CollectiveLock lock(comm, Core::of(world), "forward_mail");
-        const std::vector<Entity> targets = office.targets(world);
-        // The letters that another step has seen keep their places.
-        Channels& channels = Core::of(world).channels;
-        ChannelLog& channel = *channels.find(Core::of(world).resources.id_of(office.type()));
-        const MessageNumber first_shown = channel.total() - targets.size();
-        const std::size_t first_replaced =
-            std::max(channels.end_of_read(channel), first_shown) - first_shown;
-
-        std::vector<std::size_t> forwarded;
-        std::vector<std::size_t> local;
-        Messages bags(comm.size());
-        for (std::size_t letter = 0; letter < targets.size(); ++letter) {
-            const Ghost* const ghost = is_provisional(targets[letter])
-                                           ? nullptr
-                                           : world.try_get<const Ghost>(targets[letter]);
-            const std::size_t owner =
-                ghost != nullptr ? static_cast<std::size_t>(ghost->owner) : comm.home();
-            if (owner != comm.home() && owner < bags.size()) {
-                office.write(letter, ghost->original, bags[owner]);
-                forwarded.push_back(letter);
-            } else if (letter >= first_replaced) {
-                local.push_back(letter);
-            }
-        }
-        bags = comm.exchange(lock.purpose() + "\nthe mailbox " + office.name(), bags);
-        for (std::size_t from = 0; from < bags.size(); ++from) {
-            office.read(bags[from]);
-            for (std::size_t i = 0; from == comm.home() && i < local.size(); ++i) {
-                office.keep(local[i]);
-            }
-        }
-        office.reserve();
-        comm.sync("holding its new mail");
-        office.finish(first_replaced, forwarded);
     });
 }
 

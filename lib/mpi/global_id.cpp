@@ -1,4 +1,5 @@
 #include "mpi/collective_lock.hpp"
+#include "mpi/crossings.hpp"
 
 #include <weft/ghost.hpp>
 #include <weft/mpi/builder.hpp>
@@ -48,7 +49,8 @@ Builder mpi::builder() {
     detail::WorldDescription::of(shared).rank = static_cast<std::uint64_t>(rank);
     return shared.with<Ghost>("weft.ghost")
         .with<GlobalId>("weft.global_id")
-        .resource<detail::GlobalIdCounter>("weft.global_ids_given");
+        .resource<detail::GlobalIdCounter>("weft.global_ids_given")
+        .resource<detail::AgreedCrossings>("weft.crossing_links");
 }
 
 void mpi::assign_global_ids(const Ranks& ranks, World& world) {

@@ -2,6 +2,8 @@
 // clocks, and merges the entities of the others. A rank that gets no file loads one all the same,
 // and removes its entities: so the handles in its resources are dead, and not those of newcomers.
 //
+// A ghost's owner becomes the rank that got its file, and the links to it are joined up again.
+//
 // All that happens in a scratch world, which the real one then loads. So that changes at once, or
 // not at all.
 
@@ -10,6 +12,8 @@
 #include "io/encoding.hpp"
 #include "io/state_parts.hpp"
 #include "mpi/collective_lock.hpp"
+#include "mpi/crossings.hpp"
+#include "mpi/migration.hpp"
 #include "support/utf8.hpp"
 
 #include <deque>
@@ -45,10 +49,21 @@ struct Part {
             const Component& type = (*core.resources.types())[id];
             if (same_type(type, component_type<GlobalIdCounter>)) {
                 ids_given = typed<GlobalIdCounter>(value.at(0))->given;
-            } else if (!is_read_channel(stored_name(type))) {
+            } else if (!same_type(type, component_type<AgreedCrossings>) &&
+                       !is_read_channel(stored_name(type))) {
                 WriteContext context{HashedOrder::sorted};
                 resources.push_back({stored_name(type),
                                      hash_bytes(encode_values(type, {value.at(0), 1}, context))});
+            }
+        }
+    }
+
+    void deal_ghosts(const Core& core, std::size_t ranks) const {
+        const ComponentId id = *core.registry->hidden();
+        for (const Table* table : decoded.storage.tables.having(id)) {
+            for (Ghost& ghost : std::span(typed<Ghost>(table->data(id)), table->size())) {
+                ghost.owner =
+                    static_cast<std::int64_t>(static_cast<std::size_t>(ghost.owner) % ranks);
             }
         }
     }
@@ -94,6 +109,7 @@ void load_into_scratch(mpi::Ranks& ranks, World& world,
     for (std::size_t n = comm.home() % files.size(); n < files.size(); n += comm.size()) {
         const StructuralCall call(core, "load");
         ids_given = std::max(ids_given, parts.emplace_back(core, files[n], conversions).ids_given);
+        parts.back().deal_ghosts(core, comm.size());
     }
     require_equal_resources(ranks, parts);
     // Any rank may have had this one's number, in this run or an earlier one.
@@ -111,8 +127,9 @@ void load_into_scratch(mpi::Ranks& ranks, World& world,
         merge_decoded(core, parts[0].decoded, parts[0].title, nullptr);
     }
     if (comm.home() >= files.size()) {
-        world.remove(world.query().ids());
+        world.remove(world.query().with_ghosts().ids());
     }
+    join_links(comm, world);
 }
 
 } // namespace

@@ -155,6 +155,11 @@ void Transport::minimise(std::span<std::int64_t> values) const {
                         MPI_MIN, communicator_));
 }
 
+void Transport::add_up(std::span<std::uint64_t> values) const {
+    check(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_UINT64_T,
+                        MPI_SUM, communicator_));
+}
+
 void Transport::broadcast(std::span<std::byte> bytes, int from) const {
     check(MPI_Bcast(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, from, communicator_));
 }

@@ -38,6 +38,9 @@ public:
     /// Replaces each with the least that any rank has in its place.
     void minimise(std::span<std::int64_t> values) const;
 
+    /// Replaces each with the sum of those that the ranks have in its place.
+    void add_up(std::span<std::uint64_t> values) const;
+
     /// For a few bytes, whatever the limit.
     void broadcast(std::span<std::byte> bytes, int from) const;
 

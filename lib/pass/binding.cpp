@@ -56,6 +56,9 @@ void declare(std::span<const Parameter> parameters, const BindingScope& scope, A
             access.widen().components.reads.add(scope.components.id_of(*p.type));
         } else if (p.role == Role::links || p.role == Role::link) {
             access.widen().relations.add(scope.components.relations().id_of(*p.type), p.writes);
+            if (p.role == Role::link && scope.components.identity()) {
+                access.widen().components.reads.add(*scope.components.identity());
+            }
         } else if (p.role == Role::rng && scope.components.identity()) {
             access.rows.reads.add(*scope.components.identity());
         }

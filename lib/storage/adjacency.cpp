@@ -290,6 +290,23 @@ void Adjacency::clear(Slot slot) noexcept {
     }
 }
 
+void Adjacency::arrange(Slot slot, std::span<const Slot> others, std::byte* scratch) noexcept {
+    if (others.empty() || lists().ends_of(slot).count != others.size()) {
+        return;
+    }
+    for (std::size_t i = 0; i < others.size(); ++i) {
+        const std::size_t place = lists().find(slot, others[i]);
+        if (place == LinkLists::no_end) {
+            return;
+        }
+        std::copy_n(payload(place), payload_size_, scratch + i * payload_size_);
+    }
+    LinkList& list = list_of(slot);
+    std::ranges::copy(others, &others_[list.begin]);
+    std::copy_n(scratch, others.size() * payload_size_, payload(list.begin));
+    refill(list, *this, {list.begin, list.begin + others.size(), others.size()});
+}
+
 void Adjacency::validate() const {
     for (const LinkList& list : lists_) {
         require_invariant(list.reserved == 0 && list.size <= std::min(list.capacity, longest_) &&

@@ -87,6 +87,10 @@ public:
     /// For a slot with no reservation.
     void clear(Slot slot) noexcept;
 
+    /// Puts the slot's list in this order, if that has each of its ends once. `scratch` has room
+    /// for their payloads.
+    void arrange(Slot slot, std::span<const Slot> others, std::byte* scratch) noexcept;
+
     /// Gives back spare memory, unless there is none for the smaller copy.
     void trim() noexcept;
 

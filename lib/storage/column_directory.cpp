@@ -45,7 +45,7 @@ void ColumnDirectory::publish() noexcept {
 
 void ColumnDirectory::reserve(std::size_t tables) {
     if (tables >= row_length_) {
-        const std::size_t length = std::max(tables + 1, row_length_ + row_length_ / 4);
+        const std::size_t length = std::max(tables + 1, row_length_ + row_length_ / 16);
         std::vector<std::byte*> values = widened(values_, row_length_, length);
         toggled_ = widened(toggled_, row_length_, length);
         values_ = std::move(values);

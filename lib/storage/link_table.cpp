@@ -59,7 +59,7 @@ LinkTable& LinkTable::operator=(LinkTable&& other) noexcept {
     graph_ = std::exchange(other.graph_, LinkGraph(*type_));
     pool_ = std::move(other.pool_);
     ++version_;
-    is_unsettled = true;
+    is_unsettled = is_edited = true;
     update_directory();
     other.update_directory();
     return *this;
@@ -67,7 +67,7 @@ LinkTable& LinkTable::operator=(LinkTable&& other) noexcept {
 
 void LinkTable::update_directory() noexcept {
     directory_ = {graph_.from.lists(), graph_.at_targets().lists(), pool_.data(),
-                  directory_.entities, options().symmetric};
+                  directory_.entities, directory_.border,           options().symmetric};
 }
 
 // Values.
@@ -137,6 +137,7 @@ LinkValueId LinkTable::share_value(std::byte* from) noexcept {
 /// For a link that goes, with the payload of either end.
 void LinkTable::release_link(std::byte* payload) noexcept {
     --graph_.size;
+    is_edited = true;
     ++version_;
     if (graph_.shares_values) {
         const LinkValueId id = *typed<LinkValueId>(payload);
@@ -211,6 +212,7 @@ void LinkTable::link(LinkPair link, std::byte* from) noexcept {
     for (const ReferenceField& field : type_->references) {
         field.rename(from, 1, HandleMap(note, provisional_bit));
     }
+    is_edited = true;
     const bool has_two_ends = graph_.has_two_ends(link);
     if (const std::size_t known = directory_.from.find(link.source, link.target);
         known != LinkLists::no_end) {

@@ -15,6 +15,9 @@ struct LinkPair {
     Slot target;
 };
 
+/// Which of an entity's two lists: the links that go from it, or to it.
+enum class LinkSide : bool { from, to };
+
 /// Which entities a relation links, and the payloads of their ends. It is only bytes.
 struct LinkGraph {
     LinkGraph() = default;
@@ -63,7 +66,10 @@ public:
     LinkTable& operator=(LinkTable&& other) noexcept;
     ~LinkTable() { drop_values(); }
 
-    void set_entities(const Directory& entities) { directory_.entities = &entities; }
+    void set_entities(const Directory& entities, const Border* border) {
+        directory_.entities = &entities;
+        directory_.border = border;
+    }
 
     [[nodiscard]] const Component& type() const { return *type_; }
     [[nodiscard]] const RelationOptions& options() const { return graph_.options; }
@@ -153,6 +159,12 @@ public:
     /// For an entity that is being removed.
     void unlink_all(Slot slot) noexcept;
 
+    /// As for an Adjacency.
+    void arrange(Slot slot, LinkSide side, std::span<const Slot> others,
+                 std::byte* scratch) noexcept {
+        (side == LinkSide::from ? graph_.from : graph_.to).arrange(slot, others, scratch);
+    }
+
     void prefetch_headers(LinkPair link) const {
         graph_.from.prefetch_header(link.source);
         graph_.at_targets().prefetch_header(link.target);
@@ -171,6 +183,8 @@ public:
     /// Whether the next commit must look through the values for provisional handles. Whoever may
     /// write any value sets it. Claims order the writers and the commit.
     mutable bool is_unsettled = false;
+    /// Whether a link or a value may have changed since the ranks last agreed on those they share.
+    mutable bool is_edited = false;
 
 private:
     [[nodiscard]] LinkValueId id_of(const std::byte* shared) const {

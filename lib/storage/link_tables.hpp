@@ -1,5 +1,6 @@
 #pragma once
 
+#include "storage/border.hpp"
 #include "storage/link_table.hpp"
 
 #include <algorithm>
@@ -10,15 +11,16 @@ namespace weft::detail {
 
 /// All the links among a world's entities: a table for each relation, and last the hierarchy, which
 /// is an exclusive and acyclic relation from each child to its parent. Tables never move.
-class LinkTables {
+class LinkTables : NonCopyable {
 public:
-    LinkTables(const Registry& components, const Directory& entities) {
+    LinkTables(const Tables& tables, const Directory& entities) : border_(tables, entities) {
+        const Registry& components = tables.registry();
         all_.reserve(components.relations().size() + 1);
         for (const Component& type : components.relations().all()) {
-            all_.emplace_back(type).set_entities(entities);
+            all_.emplace_back(type).set_entities(entities, border_.exists() ? &border_ : nullptr);
             has_cascades_ |= type.options.remove_with_target;
         }
-        all_.emplace_back(components.hierarchy()).set_entities(entities);
+        all_.emplace_back(components.hierarchy()).set_entities(entities, nullptr);
     }
 
     [[nodiscard]] std::span<LinkTable> all() { return all_; }
@@ -28,6 +30,7 @@ public:
         return all().first(all_.size() - 1);
     }
     [[nodiscard]] const LinkTable& hierarchy() const { return all_.back(); }
+    [[nodiscard]] const Border& border() const { return border_; }
     /// By the id of the table's type.
     LinkTable& operator[](ComponentId id) { return all_[index(id)]; }
     const LinkTable& operator[](ComponentId id) const { return all_[index(id)]; }
@@ -67,6 +70,7 @@ public:
     }
 
 private:
+    Border border_;
     std::vector<LinkTable> all_;
     bool has_cascades_ = false; ///< Whether any relation has `remove_with_target`.
 };

@@ -158,7 +158,7 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
 }
 
 Storage::Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
-    : tables(registry, memory, directory), entities(directory), links(registry, directory),
+    : tables(registry, memory, directory), entities(directory), links(tables, directory),
       writes(tables, entities, directory), pool_(&pool) {}
 
 void Storage::throw_not_found(Entity entity, const Component& component) const {

@@ -2,6 +2,7 @@
 #include "change/transaction.hpp"
 #include "change/upkeep.hpp"
 #include "exec/parallel_rows.hpp"
+#include "links/border_rules.hpp"
 #include "links/cascade.hpp"
 #include "world/guards.hpp"
 
@@ -160,7 +161,8 @@ std::size_t World::remove(Entity entity) {
     const StructuralCall call(core(), "remove");
     entity = core_->real(entity);
     const Storage& storage = core_->storage();
-    if (storage.links.cascades_from(entity)) [[unlikely]] {
+    if (storage.links.cascades_from(entity) ||
+        (storage.links.border().exists() && is_linked_ghost(storage, entity))) [[unlikely]] {
         return remove_with_sources(*core_, entity);
     }
     return destroy_one(*core_, entity) ? 1 : 0;

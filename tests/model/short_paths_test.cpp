@@ -159,8 +159,9 @@ TEST_CASE("a snapshot knows of a handle that is staged after a commit that only 
     world.insert_all();
     world.get<Trails>(follower).leader = world.insert(Number{});
     weft::restore(world, weft::snapshot(world));
-    world.insert_all();
-    CHECK(world.get<Trails>(follower).leader == Entity{});
+    const IdSet born = world.insert_all();
+    REQUIRE(born.size() == 1);
+    CHECK(world.get<Trails>(follower).leader == *born.begin());
 }
 
 TEST_CASE("small commits and passes give the same with the fast paths on and off") {

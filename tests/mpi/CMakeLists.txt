@@ -12,9 +12,13 @@ weft_program(weft-test-mpi
     checkpoint_test.cpp
     decomposition_test.cpp
     ghosts_test.cpp
+    links_model_test.cpp
+    links_test.cpp
     main.cpp
     migrate_test.cpp
-    ranks_test.cpp)
+    ranks_test.cpp
+    ../faults/injection.cpp)
+set_source_files_properties(../faults/injection.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(weft-test-mpi PRIVATE test_support weft::mpi)
 set_source_files_properties(checkpoint_test.cpp PROPERTIES
     COMPILE_DEFINITIONS WEFT_TEST_DIR="${PROJECT_SOURCE_DIR}/tests")
@@ -36,7 +40,11 @@ execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher
 if(launcher MATCHES "Open ?(MPI|RTE)")
     weft_mpi_test(message_counts ${CMAKE_CURRENT_SOURCE_DIR}/message_counts.sh ${scenes} ${mpirun})
 endif()
-add_custom_target(mpi-tests DEPENDS weft-test-mpi weft-test-mpi-scenes)
+weft_program(weft-test-mpi-polymer polymer.cpp)
+target_link_libraries(weft-test-mpi-polymer PRIVATE weft::mpi)
+weft_build_with(for_smoke_tests weft-test-mpi-polymer)
+weft_mpi_test(polymer ${CMAKE_CURRENT_SOURCE_DIR}/polymer.sh $<TARGET_FILE:weft-test-mpi-polymer> ${mpirun})
+add_custom_target(mpi-tests DEPENDS weft-test-mpi weft-test-mpi-polymer weft-test-mpi-scenes)
 
 if(WEFT_BUILD_EXAMPLES)
     foreach(check published_answers programs)

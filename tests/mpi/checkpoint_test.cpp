@@ -1,5 +1,5 @@
 #include "io/released/bank.hpp"
-#include "mpi/support.hpp"
+#include "mpi/shared_folder.hpp"
 
 #include <weft/changes.hpp>
 #include <weft/local.hpp>
@@ -79,25 +79,9 @@ namespace {
 /// A local component whose `on_remove` hook throws.
 struct Pinned {};
 
-/// A directory that all ranks share, and the first few of them.
-struct Restart {
-    Restart() { fs::create_directories(directory); }
-    Restart(const Restart&) = delete;
-    Restart& operator=(const Restart&) = delete;
-    ~Restart() {
-        MPI_Barrier(MPI_COMM_WORLD);
-        if (all.rank() == 0) {
-            fs::remove_all(directory);
-        }
-        MPI_Barrier(MPI_COMM_WORLD);
-    }
-
+struct Restart : SharedFolder {
     void on_first(int count, const std::function<void(Ranks&, World&)>& body) {
-        MPI_Comm some = MPI_COMM_NULL;
-        MPI_Comm_split(MPI_COMM_WORLD, all.rank() < count ? 0 : MPI_UNDEFINED, 0, &some);
-        if (some != MPI_COMM_NULL) {
-            Ranks ranks(some);
-            MPI_Comm_free(&some);
+        on_ranks(count, [&](Ranks& ranks) {
             const auto hook = [&] { ++hooks; };
             World world = shared_builder(ranks)
                               .on_add<Number>(hook)
@@ -106,13 +90,9 @@ struct Restart {
                               .on_remove<Pinned>([] { throw std::runtime_error("still pinned"); })
                               .build();
             body(ranks, world);
-        }
-        MPI_Barrier(MPI_COMM_WORLD);
+        });
     }
 
-    Ranks all{MPI_COMM_WORLD};
-    fs::path directory =
-        fs::temp_directory_path() / ("weft-restart-" + std::to_string(all.gather(getpid())[0]));
     int hooks = 0;
 };
 

@@ -88,6 +88,66 @@ TEST_CASE("a rank's grid finds all neighbours on a lattice, and refuses to look 
     CHECK(found == 4 * side * side);
 }
 
+TEST_CASE("balancing evens out a lopsided crowd, and the regions still fit together") {
+    Ranks ranks(MPI_COMM_WORLD);
+    const Space3 box{{-3, 0, 10}, {9, 2, 15}, {true, false, GENERATE(true, false)}};
+    const bool is_diagonal = GENERATE(false, true);
+    World world =
+        weft::mpi::builder().with<Regions::Point>("place").resource<Regions>("regions").build();
+    for (std::uint64_t i = 0; ranks.rank() == last_rank(ranks) && i < 2400; ++i) {
+        weft::Rng rng(1, 0, i);
+        const double along = rng.uniform() * rng.uniform();
+        world.spawn(is_diagonal ? Regions::Point{12 * along + 9, 2 * along, 10 + along}
+                                : Regions::Point{rng.uniform(0, 0.1), along, rng.uniform(14, 15)});
+    }
+    const auto place = [](const Regions::Point& point) { return point; };
+    const Regions regions =
+        Regions(box, Regions::Parts{5, 2, 3}).balanced(ranks, world.query(), place);
+    CHECK(std::ranges::count(ranks.gather(regions), regions) == ranks.size());
+
+    std::vector<int> loads(30);
+    std::size_t wrong = 0;
+    for (const Regions::Point& point : world.query().collect(place)) {
+        ++loads.at(std::size_t(regions.rank_of(point)));
+        const Regions::Near near = regions.ranks_near(point, 0.3);
+        wrong += sorted({near.begin(), near.end()}) != sequence(30, [&](int rank) {
+                     return within_width(box, regions.region(rank), point, 0.3);
+                 });
+    }
+    CHECK(wrong == 0);
+    CHECK(loads == std::vector(30, world.size() > 0 ? 80 : 0));
+
+    const weft::Snapshot before = (world.resource<Regions>() = regions, weft::snapshot(world));
+    world.resource<Regions>() = {};
+    weft::restore(world, before);
+    CHECK(world.resource<Regions>() == regions);
+}
+
+TEST_CASE("balancing keeps equal places together, and refuses what it cannot place") {
+    Ranks ranks(MPI_COMM_WORLD);
+    using Plane = weft::mpi::Decomposition<2>;
+    World world = weft::mpi::builder().with<Plane::Point>("place").build();
+    const Plane equal(weft::Box<2>::bounded({0, 0}, {100, 1}), {3, 1});
+    const auto balance = [&](const Plane& regions) {
+        return regions.balanced(ranks, world.query(), [](const Plane::Point& p) { return p; });
+    };
+    CHECK(balance(equal) == equal);
+    for (const float x : {0.F, 0.F, 0.F, 1.F, 2.F, 2.F, 3.F, 500.F}) {
+        world.spawn(Plane::Point{x, 0});
+    }
+    const Plane regions = balance(equal);
+    CHECK(world.query().collect([&](const Plane::Point& p) { return regions.rank_of(p); }) ==
+          std::vector{0, 0, 0, 1, 1, 1, 2, 2});
+
+    if (ranks.size() > 1) {
+        check_error([&] { static_cast<void>(balance(ranks.rank() == 0 ? equal : regions)); },
+                    {"Decomposition"});
+    }
+    world.spawn(Plane::Point{ranks.rank() == 0 ? std::nanf("") : 0, 0});
+    check_error([&] { static_cast<void>(balance(equal)); }, {"on rank 0", "finite place"});
+    check_error([] { static_cast<void>(Plane().rank_of({})); }, {"no regions"});
+}
+
 TEST_CASE("its edges, and what it refuses") {
     const Regions bounded(Space3::bounded({}, {4, 1, 1}), 4);
     const Regions periodic(Space3::periodic({}, {4, 1, 1}), 4);

@@ -69,7 +69,7 @@ TEST_CASE("migration loses nothing, doubles nothing, and keeps global ids") {
     CHECK(static_cast<bool>(index[ids.at(next_rank(ranks))]) == (ranks.size() == 1));
 }
 
-TEST_CASE("migration keeps the links among those that move together, and never cascades") {
+TEST_CASE("a cut keeps the links among those that move together, and never cascades") {
     Ranks ranks(MPI_COMM_WORLD);
     World world = shared_builder(ranks).build();
     const weft::Relation<Label> ties(world);
@@ -78,11 +78,6 @@ TEST_CASE("migration keeps the links among those that move together, and never c
     ties.link(stays, leader, {"cut"});
     ties.link(world.spawn(Number{2}), leader, {"kept"});
     const auto onward = [&] { return next_rank(ranks); };
-    if (ranks.size() > 1) {
-        check_error([&] { weft::mpi::migrate(ranks, world.query().with<Number>(), onward); },
-                    {"is linked to", "Outside::cut"});
-        CHECK((world.alive(leader) && ties.size() == 2));
-    }
     weft::mpi::migrate(ranks, world.query().with<Number>(), onward, weft::Outside::cut);
     validate(world);
     CHECK((world.alive(stays) && world.size() == 3));
@@ -213,15 +208,15 @@ TEST_CASE("ranks whose types differ are told which") {
                   "8 bytes");
 }
 
-TEST_CASE("migration refuses to part an entity from its parent, or from one that it names") {
+TEST_CASE("migration refuses to part an entity from one that it names") {
     Ranks ranks(MPI_COMM_WORLD);
     World world = shared_builder(ranks).build();
     const Entity stays = world.spawn(Health{});
     const Entity leaves = world.spawn(Number{});
-    switch (GENERATE(0, 1, 2)) {
-    case 0: weft::Hierarchy(world).set_parent(leaves, stays); break;
-    case 1: world.attach(leaves, Partner{stays}); break;
-    default: world.attach(stays, Partner{leaves});
+    if (GENERATE(false, true)) {
+        world.attach(leaves, Partner{stays});
+    } else {
+        world.attach(stays, Partner{leaves});
     }
     const std::string error = error_from([&] {
         weft::mpi::migrate(ranks, world.query().with<Number>(), [&] { return next_rank(ranks); });

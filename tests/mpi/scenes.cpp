@@ -1,4 +1,4 @@
-// Usage: scenes SCENE [ARGUMENT]. Jobs that a script watches from outside.
+// Usage: scenes SCENE [ARGUMENT...]. Jobs that a script watches from outside.
 
 #include <weft/mpi.hpp>
 
@@ -64,11 +64,50 @@ void repeat(Ranks& ranks, std::string_view call, int times) {
     for (int i = 0; i < times; ++i) {
         if (call == "gather") {
             static_cast<void>(ranks.gather(i));
+        } else if (call == "stay") {
+            weft::mpi::migrate(ranks, world.query(), [&] { return ranks.rank(); });
+            weft::mpi::refresh_ghosts(ranks, world.query(), [&] { return ranks.rank(); });
         } else if (call == "count") {
             static_cast<void>(ranks.count(world.query()));
         } else {
             weft::mpi::refresh_ghosts<Round>(ranks, world.query(), [&] { return neighbours; });
         }
+    }
+}
+
+struct Next {
+    double length = 1;
+};
+
+/// Each rank has a chain. With `crossing` links at its end to the start of the next rank's, those
+/// entities swap ranks in each round. Prints the most bytes that a rank sends in one.
+void trade_chain_ends(Ranks& ranks, std::uint64_t length, std::uint64_t crossing, int rounds) {
+    using weft::mpi::GlobalId;
+    weft::World world = weft::mpi::builder().threads(1).relation<Next>("next").build();
+    const auto rank = static_cast<std::uint64_t>(ranks.rank());
+    const auto size = static_cast<std::uint64_t>(ranks.size());
+    std::vector<weft::mpi::GlobalLink<Next>> links;
+    for (std::uint64_t id = rank * length; id < (rank + 1) * length; ++id) {
+        world.spawn(GlobalId{id});
+        if (id % length > 0) {
+            links.push_back({{id - 1}, {id}});
+        }
+        if (id % length < crossing) {
+            links.push_back({{id}, {(id + length) % (size * length)}});
+        }
+    }
+    weft::mpi::link(ranks, world, links, [&](GlobalId id) { return id.value / length; });
+    const std::uint64_t before = ranks.bytes_sent();
+    for (int round = 0; round < rounds; ++round) {
+        weft::mpi::migrate(ranks, world.query(), [&](const GlobalId& id) {
+            return (id.value / length + (id.value % length < crossing && round % 2 == 0 ? 1 : 0)) %
+                   size;
+        });
+        weft::mpi::refresh_ghosts(ranks, world.query(), [&] { return rank; });
+    }
+    const std::uint64_t most = std::ranges::max(ranks.gather(ranks.bytes_sent() - before));
+    if (rank == 0) {
+        std::printf("%s\n", std::to_string(most / std::uint64_t(std::max(rounds, 1))).c_str());
     }
 }
 
@@ -108,6 +147,8 @@ int main(int argc, char** argv) {
         std::thread([&] { ranks.reset(); }).join();
     } else if (scene == "kill") {
         die_while_saving(*ranks, argument);
+    } else if (scene == "chains" && argc == 5) {
+        trade_chain_ends(*ranks, std::stoull(argv[3]), std::stoull(argv[4]), std::stoi(argument));
     } else if (scene == "load") {
         load(*ranks, argument);
     } else {

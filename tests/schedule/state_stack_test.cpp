@@ -116,8 +116,8 @@ TEST_CASE_METHOD(Game, "a state under another misses no change and no removal") 
 TEST_CASE_METHOD(Game, "a callback may use the world of the state that comes next") {
     World other = weft::Builder().with<Number>().build();
     Schedule next(other);
-    next.on_enter([&] { other.spawn(Number{2}); });
-    a.on_pause([&] { other.spawn(Number{1}); });
+    next.on_enter([](World& own) { own.spawn(Number{2}); });
+    a.on_pause([&](World& /*own*/) { other.spawn(Number{1}); });
     stack.push(a);
     stack.push(next);
     CHECK(other.size() == 2);

@@ -92,14 +92,26 @@ struct LinkLists {
     const std::uint32_t* indexes = nullptr;
 };
 
+class Border;
+
 /// One relation of a world. Its contents are good until the next structural change.
 struct LinkDirectory {
     LinkLists from;
     LinkLists to;
     std::byte* shared_values = nullptr;
     const Directory* entities = nullptr;
+    const Border* border = nullptr; ///< Null unless the world can have ghosts.
     bool is_symmetric = false;
 };
+
+// For a world with a border, and entities that are alive.
+
+/// Whether this rank has the slot's whole list, and the components of each far end.
+WEFT_PURE bool can_list(const LinkDirectory& links, const LinkLists& lists, Slot slot) noexcept;
+/// Throws the Error that says why not.
+[[noreturn]] WEFT_COLD void refuse_list(const LinkDirectory& links, Entity entity);
+/// Throws Error unless this rank would know of a link between the two.
+void require_known_pair(const LinkDirectory& links, Entity source, Entity target);
 
 /// Whether each end's payload is a copy of the link's value. If not, it is a LinkValueId.
 constexpr bool is_copied_to_ends(std::size_t size, bool is_trivially_copyable) {

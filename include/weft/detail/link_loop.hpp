@@ -18,8 +18,26 @@ struct LinkVisit {
 
 /// The loop looks up the handles, so that a closure which ignores them does not pay for that.
 struct LinkBatch {
+    /// By the GlobalIds of its ends if both have one, and else by their handles.
+    [[nodiscard]] Rng rng_for(const RngSource& source, LinkVisit link) const {
+        if (ids != nullptr) {
+            const auto id_of = [&](Slot slot) {
+                const Location& at = entries[static_cast<std::size_t>(slot)].location;
+                const auto* const column = typed<const std::uint64_t>(ids->column(at));
+                return column != nullptr ? column + static_cast<std::size_t>(at.row) : nullptr;
+            };
+            if (const auto *from = id_of(link.source), *to = id_of(link.target);
+                from != nullptr && to != nullptr) {
+                return source.branch(*to).for_shared(*from);
+            }
+        }
+        return source.branch(handle_in(entries, link.target).bits())
+            .for_own(handle_in(entries, link.source).bits());
+    }
+
     const IndexEntry* entries;
     const LinkVisit* links;
+    const ComponentColumns* ids; ///< Null unless GlobalId is registered.
 };
 
 template <class Fn, class T, class Parameters = typename Signature<Fn>::Parameters>
@@ -45,9 +63,8 @@ struct LinkLoop<Fn, T, TypeList<Source, Target, V&, Ps...>> {
     template <class P>
     static auto argument(std::byte* column, const LinkBatch& batch, LinkVisit link) {
         if constexpr (ParameterTraits<P>::description.role == Role::rng) {
-            return typed<const RngSource>(typed<std::byte*>(column)[row_binding])
-                ->branch(handle_in(batch.entries, link.target).bits())
-                .for_own(handle_in(batch.entries, link.source).bits());
+            return batch.rng_for(*typed<const RngSource>(typed<std::byte*>(column)[row_binding]),
+                                 link);
         } else {
             return ParameterTraits<P>::at(typed<ElementOf<P>>(column), 0);
         }
@@ -103,6 +120,12 @@ public:
     enum class Direction : bool { to_targets, to_sources };
 
     AnyRelation(World& world, const ComponentType& type);
+
+    /// The world of a Relation.
+    template <class Relation>
+    [[nodiscard]] static Core& core_of(const Relation& relation) {
+        return relation.any_.world_.core("Relation");
+    }
 
     void link(Entity source, Entity target, std::byte* value) const;
     void unlink(Entity source, Entity target) const;

@@ -15,7 +15,9 @@ namespace mpi {
 
 /// Collective and structural: replaces every rank's ghosts. Each entity of the query gets a Ghost
 /// on the other ranks that `neighbours` returns, with its GlobalId and a copy of each of `Ts` that
-/// it has. `neighbours` takes parameters as a pass does, and returns a rank or a range of them.
+/// it has. `neighbours` takes parameters as a pass does, and returns a rank or a range of them. An
+/// entity also gets one on each rank that it has a link with, whatever the query. A world with
+/// relations commits first.
 ///
 /// A ghost that was there before keeps its handle. In the members declared with `Builder::refs`, a
 /// handle becomes that of its entity's ghost, or null. No hook runs for a ghost.

@@ -28,6 +28,14 @@ struct GlobalId {
     }
 };
 
+/// A link of the relation `T`, as every rank can name it.
+template <class T>
+struct GlobalLink {
+    GlobalId source; ///< Where it goes from.
+    GlobalId target; ///< Where it goes to.
+    T value{};       ///< As for `Relation::link`.
+};
+
 /// Structural, and not collective: gives each of this rank's entities that has no GlobalId a new
 /// one. `migrate` and `refresh_ghosts` do this first.
 void assign_global_ids(const Ranks& ranks, World& world);

@@ -16,11 +16,15 @@ namespace mpi {
 /// returns, and returns those that came here. `destination` takes parameters as a pass does.
 ///
 /// Entities move as by `pack`, `remove` and `merge`: they get new handles, keep their GlobalId, and
-/// run their hooks. All ghosts are removed, since their owners may have changed. It commits first.
+/// run their hooks. It commits first. All ghosts are removed, since their owners may have changed.
 ///
-/// Handles, parents and links stay among entities that go to one rank. Any that would lead to
-/// another rank makes it throw RankError before anything moves, unless it is given `Outside::cut`.
-/// So does a letter that has not been forwarded, or has not been read by an entity that leaves.
+/// Links stay, and a child goes where its root goes. The far end of a link between ranks is a ghost
+/// with only its GlobalId, until `refresh_ghosts`. A handle that would lead to another rank makes
+/// it throw RankError before anything moves. `Outside::cut` cuts all three kinds of tie instead,
+/// wherever an entity that moves would be parted from another.
+///
+/// It also throws for a letter that has not been forwarded, or has not been read by an entity that
+/// leaves.
 ///
 /// Throws RankError if the ranks' types differ, if a destination is no rank, or if anything throws.
 /// No entity is then lost or doubled: all stay where they were, unless it was an `on_remove` hook

@@ -3,6 +3,7 @@
 #include <weft/detail/mpi/wire.hpp>
 #include <weft/error.hpp>
 #include <weft/query.hpp>
+#include <weft/relation.hpp>
 
 #include <mpi.h>
 
@@ -15,8 +16,17 @@
 
 namespace weft {
 
+namespace mpi {
+class Ranks;
+} // namespace mpi
+
 namespace detail {
 class Communicator;
+
+/// What a caller needs to be up to date.
+enum class Settling : bool { entities, links };
+/// Within `together`: takes over what other ranks have done to the links that this one shares.
+void settle_links(mpi::Ranks& ranks, Core& core, Settling what);
 } // namespace detail
 
 namespace mpi {
@@ -109,6 +119,8 @@ public:
         }
         std::optional<T> total = std::move(start);
         together([&] {
+            detail::settle_links(*this, detail::QueryTerms::of(query).core(),
+                                 detail::Settling::entities);
             const std::optional<T> mine =
                 query.reduce(std::optional<T>{}, detail::converted<T, How>(fn),
                              [&](std::optional<T> sum, std::optional<T> part) {
@@ -136,7 +148,23 @@ public:
     template <detail::Threading How>
     [[nodiscard]] std::size_t count(const BasicQuery<How>& query) {
         std::size_t total = 0;
-        together([&] { total = reduce(query.count(), std::plus{}); });
+        together([&] {
+            detail::settle_links(*this, detail::QueryTerms::of(query).core(),
+                                 detail::Settling::entities);
+            total = reduce(query.count(), std::plus{});
+        });
+        return total;
+    }
+
+    /// Collective: how many links the relation has, on all ranks. One between ranks counts once.
+    template <class T>
+    [[nodiscard]] std::size_t count(const Relation<T>& relation) {
+        std::size_t total = 0;
+        together([&] {
+            detail::settle_links(*this, detail::AnyRelation::core_of(relation),
+                                 detail::Settling::links);
+            total = reduce(relation.size(), std::plus{});
+        });
         return total;
     }
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "contacts/model.hpp"
+#include "program.hpp"
+
+#include <string>
+
+namespace contacts {
+
+struct Options {
+    /// They must last until the program has run.
+    explicit Options(example::Program& program);
+
+    Settings settings;
+    std::string csv;
+};
+
+/// Of several processes, only one reports.
+enum class Reports : bool { no, yes };
+
+void run(Share& share, const Options& options, Reports reports = Reports::yes);
+
+} // namespace contacts
