@@ -30,7 +30,7 @@ void Share::link(weft::World& world, std::vector<NewContact> contacts) {
     }
     const weft::Stage stage = world.stage();
     for (const NewContact& contact : contacts) {
-        stage.link<Contact>(handles_[contact.source.value], handles_[contact.target.value]);
+        stage.link(handles_[contact.source.value], handles_[contact.target.value], contact.value);
     }
     world.insert_all();
 }
@@ -70,7 +70,9 @@ NewContact Epidemic::any_two(weft::Rng& rng) const {
         const std::uint64_t a = rng.below(settings_.people);
         const std::uint64_t b = rng.below(settings_.people);
         if (a != b && !is_dead_[a] && !is_dead_[b]) {
-            return {{a}, {b}};
+            // If a pair is drawn twice in a day, it does not matter which comes last.
+            weft::Rng pair(settings_.seed, day_, std::min(a, b), std::max(a, b));
+            return {{a}, {b}, {pair.chance(settings_.transmission)}};
         }
     }
 }
@@ -96,17 +98,14 @@ void Epidemic::live_a_day() {
 }
 
 weft::IdSet Epidemic::infect_contacts(const weft::IdSet& cases) {
-    world_.iterate_ids(cases, [&](Entity entity, const Person& person,
-                                  weft::Links<Contact> contacts, weft::View<const Person> people,
-                                  weft::Sender<Germs> germs) {
-        for (const auto& [other, contact] : contacts.from(entity)) {
-            // Each pair has its own draw, so the order of a person's contacts does not matter.
-            weft::Rng pair(settings_.seed, person.value, people.get<Person>(other).value);
-            if (pair.chance(settings_.transmission)) {
-                germs.send(other, Germ{});
-            }
-        }
-    });
+    world_.iterate_ids(cases,
+                       [](Entity person, weft::Links<Contact> contacts, weft::Sender<Germs> germs) {
+                           for (const auto& [other, contact] : contacts.from(person)) {
+                               if (contact.transmits) {
+                                   germs.send(other, Germ{});
+                               }
+                           }
+                       });
     share_->deliver_germs(world_);
     const weft::IdSet exposed = world_.select(world_.resource<Germs>().targets());
     world_.resource<Germs>().clear();

@@ -19,7 +19,10 @@ struct Susceptible {};
 struct Infected {};
 struct Recovered {};
 
-struct Contact {};
+/// At most one case ever tries a contact, so its luck can be drawn in advance.
+struct Contact {
+    bool transmits = false;
+};
 using NewContact = weft::mpi::GlobalLink<Contact>;
 
 struct Germ {};

@@ -108,11 +108,28 @@ std::size_t count_own_links(const Storage& storage, const LinkTable& table) {
     const Border& border = storage.links.border();
     const LinkLists& from = table.directory().from;
     std::size_t count = table.size();
+    if (!table.options().symmetric) {
+        border.for_each_ghost([&](Slot ghost) { count -= from.ends_of(ghost).count; });
+        return count;
+    }
+    // The lists are short, and the ids far apart. In a batch, their cache misses overlap.
+    std::array<LinkPair, 256> batch{};
+    std::size_t waiting = 0;
+    const auto flush = [&] {
+        for (const auto [ghost, own] : std::span(batch).first(std::exchange(waiting, 0))) {
+            count -= border.key_of(ghost) < border.key_of(own) ? 1U : 0U;
+        }
+    };
     border.for_each_ghost([&](Slot ghost) {
         from.for_each(from.ends_of(ghost), [&](Slot own, std::size_t) {
-            count -= !table.options().symmetric || border.is_source(ghost, own) ? 1U : 0U;
+            prefetch(&storage.directory.entries[index(own)]);
+            batch[waiting++] = {ghost, own};
+            if (waiting == batch.size()) {
+                flush();
+            }
         });
     });
+    flush();
     return count;
 }
 

@@ -1,10 +1,8 @@
 #include "mpi/crossings.hpp"
 
-#include "exec/counting_sort.hpp"
 #include "exec/parallel_rows.hpp"
 #include "io/encoding.hpp"
 #include "io/values.hpp"
-#include "mpi/id_map.hpp"
 
 namespace weft::detail {
 
@@ -18,41 +16,6 @@ const Crossings& agreed_crossings(const Core& core, const Component& relation) {
     const auto& all = agreed_crossings(core).by_relation;
     const auto found = all.empty() ? all.end() : all.find(stored_name(relation));
     return found != all.end() ? found->second : none;
-}
-
-bool comes_before(const Crossing& a, const Crossing& b) {
-    return std::tuple(scatter(a.far_id), a.is_outgoing, a.own_id) <
-           std::tuple(scatter(b.far_id), b.is_outgoing, b.own_id);
-}
-
-std::vector<std::uint32_t> sorted_numbers(std::span<const Crossing> crossings) {
-    struct Key {
-        std::uint64_t scattered;
-        std::uint64_t own_id;
-        std::uint32_t is_outgoing;
-        std::uint32_t number;
-    };
-    // Buckets that fit the cache, of about 32 each for up to millions.
-    const int bits = std::clamp(static_cast<int>(std::bit_width(crossings.size())) - 5, 1, 16);
-    std::vector<std::uint32_t> ends(std::size_t{1} << bits);
-    Buffer<Key> keys(crossings.size());
-    const CountingSort by_far_end(ends);
-    by_far_end.sort(nullptr, 0, [&](std::size_t /*part*/, auto take) {
-        for (std::uint32_t number = 0; const Crossing& crossing : crossings) {
-            const Key key{scatter(crossing.far_id), crossing.own_id.value, crossing.is_outgoing,
-                          number++};
-            take(key.scattered >> (64 - bits), [&](std::size_t place) { keys[place] = key; });
-        }
-    });
-    for (std::size_t bucket = 0; bucket < ends.size(); ++bucket) {
-        const Range range = by_far_end.range_of(bucket);
-        std::ranges::sort(std::span(keys).subspan(range.begin, range.size()), {}, [](const Key& k) {
-            return std::tuple(k.scattered, k.is_outgoing, k.own_id, k.number);
-        });
-    }
-    std::vector<std::uint32_t> numbers(keys.size());
-    std::ranges::transform(keys, numbers.begin(), &Key::number);
-    return numbers;
 }
 
 Crossing crossing_of(const Component& relation, NamedLink link, Rank home) {
@@ -82,14 +45,11 @@ std::uint64_t hash_of_value(const Component& relation, std::byte* value) {
 Crossings edited(const Crossings& old, std::span<const Crossing> removed,
                  std::span<const Crossing> added) {
     const auto sorted = [](std::span<const Crossing> some) {
-        Crossings all;
-        all.reserve(some.size());
-        for (const std::uint32_t number : sorted_numbers(some)) {
-            if (!all.empty() && !comes_before(all.back(), some[number])) {
-                all.pop_back();
-            }
-            all.push_back(some[number]);
-        }
+        Crossings all = sorted_crossings(some);
+        const auto is_same = [](const Crossing& later, const Crossing& earlier) {
+            return !comes_before(earlier, later);
+        };
+        all.erase(all.begin(), std::unique(all.rbegin(), all.rend(), is_same).base());
         return all;
     };
     if (old.empty()) {
@@ -107,13 +67,13 @@ Crossings edited(const Crossings& old, std::span<const Crossing> removed,
 std::vector<RowSet> linked_with_each_rank(const Core& core, std::size_t ranks) {
     const Storage& storage = core.storage();
     std::vector<std::vector<Entity>> linked(ranks);
-    std::vector<std::size_t> latest_rank(storage.directory.entries.size(), ranks); // By slot.
+    std::vector<Rank> latest_rank(storage.directory.entries.size(), Rank{-1}); // By slot.
     for (const LinkTable& table : storage.links.relations()) {
         for_each_ghost(core, [&](Entity entity, const Ghost& ghost, mpi::GlobalId /*id*/) {
-            const auto rank = static_cast<std::size_t>(ghost.owner);
+            const auto rank = static_cast<Rank>(ghost.owner);
             for_each_link_at(table, slot_of(entity), [&](Slot own, bool, std::byte*) {
                 if (std::exchange(latest_rank[index(own)], rank) != rank) {
-                    linked.at(rank).push_back(table.handle_of(own));
+                    linked.at(static_cast<std::size_t>(rank)).push_back(table.handle_of(own));
                 }
             });
         });

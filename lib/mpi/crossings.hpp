@@ -8,6 +8,8 @@
 // two last agreed on them, and compares its links with that. The list is a resource, so that
 // snapshots and checkpoints keep it too.
 
+#include "exec/counting_sort.hpp"
+#include "mpi/id_map.hpp"
 #include "mpi/link_mail.hpp"
 
 #include <weft/ghost.hpp>
@@ -37,10 +39,45 @@ AgreedCrossings& agreed_crossings(const Core& core);
 const Crossings& agreed_crossings(const Core& core, const Component& relation);
 
 /// It compares the ends alone.
-bool comes_before(const Crossing& a, const Crossing& b);
+inline constexpr auto comes_before = [](const Crossing& a, const Crossing& b) {
+    return a.far_id != b.far_id ? scatter(a.far_id) < scatter(b.far_id)
+                                : std::tuple(a.is_outgoing, a.own_id.value) <
+                                      std::tuple(b.is_outgoing, b.own_id.value);
+};
 
-/// The numbers of some crossings, in the order of `comes_before`. Equal ones keep their order.
-std::vector<std::uint32_t> sorted_numbers(std::span<const Crossing> crossings);
+/// A copy of some crossings, or of things derived from one, in the order of `comes_before`. Equal
+/// ones keep their order.
+template <class T>
+std::vector<T> sorted_crossings(std::span<const T> some) {
+    // Up to millions of crossings, a bucket is short enough for an insertion sort.
+    const int bits = std::clamp(static_cast<int>(std::bit_width(some.size())) - 3, 1, 18);
+    std::vector<std::uint32_t> ends(std::size_t{1} << bits);
+    std::vector<T> sorted(some.size());
+    const CountingSort by_far_end(ends);
+    by_far_end.sort(nullptr, 0, [&](std::size_t /*part*/, auto take) {
+        for (const T& one : some) {
+            take(scatter(one.far_id) >> (64 - bits),
+                 [&](std::size_t place) { sorted[place] = one; });
+        }
+    });
+    for (std::size_t bucket = 0; bucket < ends.size(); ++bucket) {
+        const Range range = by_far_end.range_of(bucket);
+        const std::span<T> part = std::span(sorted).subspan(range.begin, range.size());
+        if (part.size() > 32) {
+            std::ranges::stable_sort(part, comes_before);
+            continue;
+        }
+        for (std::size_t i = 1; i < part.size(); ++i) {
+            const T next = part[i];
+            std::size_t place = i;
+            for (; place > 0 && comes_before(next, part[place - 1]); --place) {
+                part[place] = part[place - 1];
+            }
+            part[place] = next;
+        }
+    }
+    return sorted;
+}
 
 /// For a link of which one end is at `home`. It has no hash yet.
 Crossing crossing_of(const Component& relation, NamedLink link, Rank home);

@@ -18,24 +18,21 @@ std::string name_of_id(mpi::GlobalId id) {
 } // namespace
 
 LinkDelivery::LinkDelivery(Core& core, Rank home, const RowSet& leaving)
-    : core_(&core), home_(home), names_(core.storage().entities.size()),
+    : core_(&core), home_(home), own_ends_(core.storage().entities.size()),
       relations_(core.registry->relations().size()) {
     const ComponentId identity = *core.registry->identity();
     for (const Table* table : core.storage().tables.having(identity)) {
         const std::span ids(typed<const mpi::GlobalId>(table->data(identity)), table->size());
+        IdMap& ends = table->is_read_only() ? far_ends_ : own_ends_;
         const bool has_leavers = !leaving.blocks_of(table->id()).empty();
         for (std::size_t row = 0; row < ids.size(); ++row) {
-            names_.prefetch(ids[std::min(row + 16, ids.size() - 1)]);
+            ends.prefetch(ids[std::min(row + 16, ids.size() - 1)]);
             if ((!has_leavers || !leaving.contains({table->id(), Row{} + row})) &&
-                names_.add(ids[row], table->entities()[row])) {
+                ends.add(ids[row], table->entities()[row])) {
                 refuse_twins(ids[row]);
             }
         }
     }
-}
-
-bool LinkDelivery::is_ghost(Entity entity) const {
-    return is_provisional(entity) || core_->storage().links.border().is_ghost(slot_of(entity));
 }
 
 std::optional<LinkPair> LinkDelivery::find(const Component& relation, NamedLink link) const {
@@ -49,22 +46,18 @@ std::optional<LinkPair> LinkDelivery::find(const Component& relation, NamedLink 
 }
 
 Entity LinkDelivery::find_or_add(NamedEnd end) {
-    const Entity known = find(end.id);
-    if (end.rank == home_) {
-        return known && !is_ghost(known) ? known : Entity{};
-    }
-    if (known) {
-        if (!is_ghost(known)) {
-            throw Error("weft: " + name_of_id(end.id) + " should be on rank " +
-                        std::to_string(static_cast<int>(end.rank)) +
-                        ", but an entity here has it; give each entity its own");
-        }
+    if (const Entity known = ends_of(end.rank)[end.id]; known || end.rank == home_) {
         return known;
+    }
+    if (own_ends_[end.id]) {
+        throw Error("weft: " + name_of_id(end.id) + " should be on rank " +
+                    std::to_string(static_cast<int>(end.rank)) +
+                    ", but an entity here has it; give each entity its own");
     }
     const Entity added = make_provisional(Serial{ghosts_.size()});
     ghosts_.push_back({{}, static_cast<std::int64_t>(end.rank)});
     ghost_ids_.push_back(end.id);
-    names_.add(end.id, added);
+    far_ends_.add(end.id, added);
     return added;
 }
 
@@ -95,10 +88,11 @@ void LinkDelivery::link_all(std::span<const NewsIn> news, const char* call) {
         const Component& relation = core_->registry->relations().all()[id];
         const auto& [links, values] = news[id].made;
         reserve_more(relations_[id].edits, links.size());
+        reserve_more(relations_[id].added, links.size());
         for (std::size_t i = 0; i < links.size(); ++i) {
             const NamedLink& later = links[std::min(i + 16, links.size() - 1)];
-            names_.prefetch(later.source_id);
-            names_.prefetch(later.target_id);
+            ends_of(later.source_rank).prefetch(later.source_id);
+            ends_of(later.target_rank).prefetch(later.target_id);
             if (!link(relation, links[i], values ? values->at(i) : nullptr)) {
                 const NamedEnd lost =
                     find_or_add(links[i].source()) ? links[i].target() : links[i].source();

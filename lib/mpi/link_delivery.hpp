@@ -22,7 +22,10 @@ public:
     }
 
     /// The entity or ghost with that id, or null.
-    [[nodiscard]] Entity find(mpi::GlobalId id) const { return names_[id]; }
+    [[nodiscard]] Entity find(mpi::GlobalId id) const {
+        const Entity own = own_ends_[id];
+        return own ? own : far_ends_[id];
+    }
     /// Nothing unless the world has this link now.
     [[nodiscard]] std::optional<LinkPair> find(const Component& relation, NamedLink link) const;
 
@@ -62,7 +65,9 @@ private:
         std::vector<Crossing> removed, added;
     };
 
-    [[nodiscard]] bool is_ghost(Entity entity) const;
+    [[nodiscard]] const IdMap& ends_of(Rank rank) const {
+        return rank == home_ ? own_ends_ : far_ends_;
+    }
     /// Null for an end of this rank that is not here.
     [[nodiscard]] Entity find_or_add(NamedEnd end);
     [[nodiscard]] Slot slot_for(Entity entity) const {
@@ -73,7 +78,7 @@ private:
 
     Core* core_;
     Rank home_;
-    IdMap names_;
+    IdMap own_ends_, far_ends_;
     std::deque<std::vector<NewsIn>> news_;
     std::vector<OfRelation> relations_; ///< By id.
     AgreedCrossings agreed_;

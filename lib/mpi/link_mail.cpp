@@ -3,6 +3,8 @@
 #include "io/encoding.hpp"
 #include "io/values.hpp"
 
+#include <numeric>
+
 namespace weft::detail {
 
 namespace {
@@ -71,6 +73,11 @@ void take_news(const Component& relation, std::span<const std::byte>& in, NewsIn
     news.listed = take_list<mpi::GlobalId>(in);
 }
 
+/// Enough for the links that it makes, unless their values are large.
+std::size_t usual_bytes(const NewsOut& news) {
+    return 64 + news.made.links.size() * (sizeof(NamedLink) + 16);
+}
+
 bool has_any(const NewsOut& news) {
     return !news.made.links.empty() || !news.changed.links.empty() || !news.removed.empty() ||
            !news.orphaned.empty() || !news.orders.empty();
@@ -92,6 +99,8 @@ Messages Outbox::encode(const char* call) && {
     for (std::size_t rank = 0; !empty() && rank < ranks_; ++rank) {
         const std::span<NewsOut> news = std::span(news_).subspan(rank * relations_, relations_);
         if (std::ranges::any_of(news, has_any)) {
+            messages[rank].reserve(std::transform_reduce(news.begin(), news.end(), std::size_t{0},
+                                                         std::plus{}, usual_bytes));
             for (const Component* relation : relations_by_name(*core_)) {
                 put_news(*core_, *relation, std::exchange(news[index(relation->id)], {}), call,
                          messages[rank]);

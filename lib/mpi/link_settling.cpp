@@ -16,6 +16,11 @@ namespace weft::detail {
 
 namespace {
 
+struct Surveyed : Crossing {
+    std::size_t number; ///< In the Survey.
+    std::byte* value;
+};
+
 /// One relation's links to ghosts as they are now, ghost by ghost, and each one's oldest first.
 struct Survey {
     Survey(const Core& core, const LinkTable& table) {
@@ -24,19 +29,18 @@ struct Survey {
             const auto add = [&](Slot own, bool is_from_ghost, std::byte* value) {
                 const std::uint64_t* const own_id = border.id_of(own);
                 has_nameless_end |= own_id == nullptr;
-                crossings.push_back({id,
-                                     {own_id != nullptr ? *own_id : 0},
-                                     hash_of_value(table.type(), value),
-                                     static_cast<Rank>(ghost.owner),
-                                     !is_from_ghost || table.options().symmetric});
-                values.push_back(value);
+                const Crossing crossing{id,
+                                        {own_id != nullptr ? *own_id : 0},
+                                        hash_of_value(table.type(), value),
+                                        static_cast<Rank>(ghost.owner),
+                                        !is_from_ghost || table.options().symmetric};
+                crossings.push_back({crossing, crossings.size(), value});
             };
             for_each_link_at(table, slot_of(entity), add);
         });
     }
 
-    std::vector<Crossing> crossings;
-    std::vector<std::byte*> values;
+    std::vector<Surveyed> crossings;
     bool has_nameless_end = false;
 };
 
@@ -100,16 +104,16 @@ void Round::compare(const Component& relation, const Survey& survey) {
     const Crossings& old = agreed(relation);
     Crossings& now = own.surveyed.emplace();
     now.reserve(survey.crossings.size());
-    std::vector<std::pair<std::uint32_t, bool>> written; // Its number, and whether it is new.
+    std::vector<std::pair<std::size_t, bool>> written; // Its number, and whether it is new.
     auto next_old = old.begin();
-    for (const std::uint32_t number : sorted_numbers(survey.crossings)) {
-        const Crossing& crossing = now.emplace_back(survey.crossings[number]);
+    for (const Surveyed& crossing : sorted_crossings<Surveyed>(survey.crossings)) {
+        now.push_back(crossing);
         for (; next_old != old.end() && comes_before(*next_old, crossing); ++next_old) {
             announce_removal(relation, *next_old);
         }
         const bool is_new = next_old == old.end() || comes_before(crossing, *next_old);
         if (is_new || next_old++->value_hash != crossing.value_hash) {
-            written.emplace_back(number, is_new);
+            written.emplace_back(crossing.number, is_new);
             own.written.push_back(crossing);
         }
     }
@@ -117,7 +121,7 @@ void Round::compare(const Component& relation, const Survey& survey) {
 
     std::ranges::sort(written); // So that each far end gets its new links in their order.
     for (const auto& [number, is_new] : written) {
-        const Crossing& crossing = survey.crossings[number];
+        const Surveyed& crossing = survey.crossings[number];
         if (static_cast<std::size_t>(crossing.far_rank) >= ranks_ || crossing.far_rank == home_) {
             throw Error("weft: a link of " + relation.name + " leads to a ghost of rank " +
                         std::to_string(static_cast<int>(crossing.far_rank)) +
@@ -125,7 +129,7 @@ void Round::compare(const Component& relation, const Survey& survey) {
         }
         NewsOut& news = outbox_.to(crossing.far_rank, relation);
         Outbox::add(is_new ? news.made : news.changed, relation, link_of(crossing, home_),
-                    survey.values[number]);
+                    crossing.value);
     }
 }
 

@@ -49,14 +49,14 @@ public:
         return find<std::uint64_t>(identity_, slot);
     }
 
-    /// Whether `a` counts as the source of a symmetric link with `b`. Every rank agrees on that if
-    /// both have ids.
+    /// The end with the lower key is the source of a symmetric link. Every rank agrees on that if
+    /// both ends have ids.
+    [[nodiscard]] std::pair<bool, std::uint64_t> key_of(Slot slot) const {
+        const std::uint64_t* const id = id_of(slot);
+        return {id != nullptr, id != nullptr ? *id : index(slot)};
+    }
     [[nodiscard]] bool is_source(Slot a, Slot b) const {
-        const auto key_of = [&](Slot slot) {
-            const std::uint64_t* const id = id_of(slot);
-            return std::tuple(id != nullptr, id != nullptr ? *id : 0, slot);
-        };
-        return key_of(a) <= key_of(b);
+        return std::pair(key_of(a), a) <= std::pair(key_of(b), b);
     }
 
     /// False only if no ghost is bare.

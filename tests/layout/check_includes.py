@@ -35,12 +35,13 @@ INSIDES = {
     "a link table": (
         r"\b(?:LinkTable|LinkGraph|Adjacency)\b",
         r"lib/(storage|links)/|lib/change/(link_plan|one_row|replacement|upkeep)\.|lib/commit/references\."
-        r"|lib/io/(decoding|encoding|links_part|outside|pack|state_parts|stored_relations)\."),
+        r"|lib/io/(decoding|encoding|links_part|outside|pack|state_parts|stored_relations)\."
+        r"|lib/mpi/(crossings|departure|link_delivery|link_settling)\."),
     "a ghost": (
         r"\bGhost\b|\bis_read_only\b|\b(?:has_)?hidden\(",
-        r"(lib|include/weft)/mpi/|include/weft/ghost\.hpp|lib/types/registry\.|lib/storage/(storage|table)\."
+        r"(lib|include/weft)/mpi/|include/weft/ghost\.hpp|lib/types/registry\.|lib/storage/(border|storage|table)\."
         r"|lib/pass/(pass_plan|query)\.cpp|lib/observe/|lib/change/(one_row|transaction|transaction_sets)\."
-        r"|lib/links/(link_commands|relation)\.cpp|lib/commit/command_fold\.cpp|lib/world/core\.cpp"
+        r"|lib/links/(border_rules|cascade)\.cpp|lib/commit/command_fold\.cpp|lib/world/core\.cpp"
         r"|lib/schedule/bound_step\.cpp|lib/io/outside\.cpp"),
     "the log of writes": (
         r"\bwrites_?(?:\.|->)record",

@@ -7,6 +7,9 @@
 struct Damage {
     float points;
 };
+struct Bond {
+    float stiffness;
+};
 struct Mass {
     double kg;
 };
