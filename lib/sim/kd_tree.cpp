@@ -82,7 +82,8 @@ Real square_to_node(const Box<D, Real>& box, const Point<D, Real>& from, const N
             return square;
         }
     }
-    constexpr double margin = 1 - 2 * double{Limits::epsilon()} - 1e-14; // For rounding.
+    // `square_to_point` loses at most D + 2 half epsilons to rounding, and its root half of that.
+    constexpr double margin = 1 - (D + 2) * double{Limits::epsilon()} / 4 - 1e-14;
     const double gap = std::max(distance_to_diagonal(from, node) * margin - node.thickness, 0.0);
     return std::isfinite(gap) ? std::max(square, static_cast<Real>(gap * gap)) : square;
 }

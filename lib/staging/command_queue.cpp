@@ -204,13 +204,15 @@ std::size_t CommandQueue::cut() {
         if (buffer->epoch < first_kept_ && buffer->ticket == Ticket::none) {
             buffer->drop_rows(buffer->cut); // A restore may have given its serials to others.
         }
-        due += buffer->cut > buffer->taken ? 1U : 0U;
+        if (buffer->cut > buffer->taken && due++ == 0) {
+            first_due_ = buffer;
+        }
     }
     return due;
 }
 
 void CommandQueue::list_due(std::pmr::vector<CommandBuffer*>& buffers) const {
-    for (CommandBuffer* buffer = received_; buffer != nullptr; buffer = buffer->next) {
+    for (CommandBuffer* buffer = first_due_; buffer != nullptr; buffer = buffer->next) {
         if (buffer->cut > buffer->taken) {
             buffers.push_back(buffer);
         }

@@ -281,7 +281,7 @@ public:
         }
         return false;
     }
-    /// Appends the buffers that have rows to take, in order.
+    /// After a `cut` that found any: appends the buffers that have rows to take, in order.
     void list_due(std::pmr::vector<CommandBuffer*>& buffers) const;
 
     /// Calls `visit(first, end)` for the serials of PendingSerials. Two runs overlap only if a
@@ -337,6 +337,7 @@ private:
 
     CommandBuffer* received_ = nullptr; ///< Oldest first.
     CommandBuffer** received_end_ = &received_;
+    CommandBuffer* first_due_ = nullptr; ///< Of the latest `cut` that found any.
     HeldSerials* held_ = nullptr;
     Epoch first_kept_{}; ///< Earlier rows were staged before, or during, a `discard`.
 };

@@ -147,13 +147,12 @@ TEST_CASE("what a relation refuses names its cause, and changes nothing") {
     check_error([&] { s.owned.link(s.e[0], s.e[0]); }, {"cycle"});
     check_error([&] { s.knows.link({}, s.e[0]); }, {"knows", "source is dead"});
     check_error([&] { s.knows.link(s.e[0], s.stage.insert(Number{})); }, {"not been committed"});
-    check_error([&] { s.knows.link(s.e[0], ghost); }, {"target is a ghost"});
+    check_error([&] { s.knows.link(ghost, s.e[0]); }, {"source is a ghost"});
     check_error([&] { Relation<Stranger>{s.world}; }, {".relation<test::Stranger>()"});
     check_error([&] { s.stage.link(s.e[0], s.e[1], Health{}); }, {"but as a component"});
     check_error([&] { s.world.iterate([](const Knows&) {}); }, {"take it as Links<"});
     check_error([&] { s.world.iterate([&](Entity x) { s.knows.link(x, x); }); }, {"stage"});
     s.stage.link<Knows>(ghost, s.e[0]);
-    s.stage.link<Knows>(s.e[0], ghost);
     check_error([&] { s.world.insert_all(); }, {"commit has finished", "ghost"});
     s.stage.link<OwnedBy>(s.e[2], s.e[0]);
     check_error([&] { s.world.insert_all(); }, {"commit has finished", "cycle"});
