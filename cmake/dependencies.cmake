@@ -1,4 +1,4 @@
-# Finds what the libraries need, and settles WEFT_BUILD_IO and WEFT_BUILD_MPI unless they are given.
+# Finds what the libraries need, and settles which modules are built unless their options say.
 
 find_package(TBB 2021.5 REQUIRED)
 find_package(Threads REQUIRED)
@@ -6,6 +6,10 @@ find_package(Threads REQUIRED)
 if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS
         OR WEFT_BUILD_MPI)
     set(WEFT_BUILD_IO ON)
+endif()
+
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS)
+    set(WEFT_BUILD_JSON ON)
 endif()
 
 # Within another project, a module is built only on request.
@@ -30,6 +34,13 @@ if(WEFT_BUILD_IO OR (PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_IO))
             "stress program use, needs cereal, and xxHash 0.8 or later "
             "(on Debian: libcereal-dev libxxhash-dev)")
     endif()
+endif()
+
+if(WEFT_BUILD_JSON)
+    find_package(nlohmann_json 3.10 REQUIRED) # On Debian: nlohmann-json3-dev.
+elseif(PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_JSON)
+    find_package(nlohmann_json 3.10 QUIET)
+    set(WEFT_BUILD_JSON ${nlohmann_json_FOUND})
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)

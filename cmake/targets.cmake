@@ -48,6 +48,19 @@ function(weft_program name)
     weft_warnings(${name})
 endfunction()
 
+# weft_embed(<target> <file>): lets the target's sources include the file's text as a string, by its
+# name with ".inc" added.
+function(weft_embed target path)
+    get_filename_component(name ${path} NAME)
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    # One literal to a line, since MSVC limits their length.
+    string(REPLACE "\n" "\n)weft\"\nR\"weft(" text "${text}")
+    file(CONFIGURE OUTPUT ${folder}/${name}.inc CONTENT "R\"weft(@text@)weft\"\n" @ONLY)
+    target_include_directories(${target} PRIVATE ${folder})
+endfunction()
+
 # weft_library(<name> <source>...): code that several of them share.
 function(weft_library name)
     add_library(${name} STATIC ${ARGN})

@@ -12,8 +12,8 @@ weft_library(example_window common/window.cpp)
 target_link_libraries(example_window PUBLIC SDL2::SDL2 example_common)
 
 # A model is a library of its own so that the tests can check it.
-weft_library(balls_model balls/collisions.cpp balls/model.cpp)
-target_link_libraries(balls_model PUBLIC example_common)
+weft_library(balls_model balls/collisions.cpp balls/model.cpp balls/scenes.cpp)
+target_link_libraries(balls_model PUBLIC example_common weft::json)
 
 weft_program(weft-balls
     balls/canvas.cpp balls/game.cpp balls/main.cpp balls/options.cpp balls/overlay.cpp)
@@ -51,7 +51,8 @@ target_link_libraries(weft-ants PRIVATE example_window weft::io)
 weft_program(weft-lockstep
     lockstep/battle.cpp lockstep/main.cpp lockstep/match.cpp lockstep/peer.cpp
     lockstep/renderer.cpp lockstep/routes.cpp)
-target_link_libraries(weft-lockstep PRIVATE example_window weft::io)
+target_link_libraries(weft-lockstep PRIVATE example_window weft::io weft::json)
+weft_embed(weft-lockstep lockstep/armies.json)
 
 if(WEFT_BUILD_MPI)
     foreach(model contacts life melt)

@@ -15,6 +15,10 @@ add_library(weft
     commit/provisional_map.cpp
     commit/references.cpp
     commit/short_commit.cpp
+    dynamic/entities.cpp
+    dynamic/pass.cpp
+    dynamic/type.cpp
+    dynamic/value.cpp
     exec/bias.cpp
     exec/job_shares.cpp
     exec/parallel_rows.cpp
@@ -75,6 +79,8 @@ add_library(weft
     staging/command_queue.cpp
     staging/command_writer.cpp
     staging/prefab.cpp
+    staging/prefab_staging.cpp
+    staging/prefab_tree.cpp
     staging/stage.cpp
     storage/adjacency.cpp
     storage/column.cpp
@@ -88,10 +94,14 @@ add_library(weft
     storage/table.cpp
     storage/toggled_columns.cpp
     storage/write_log.cpp
+    types/copying.cpp
     types/handles.cpp
     types/layout.cpp
+    types/numbers.cpp
     types/registry.cpp
+    types/run_time_type.cpp
     world/core.cpp
+    world/draft.cpp
     world/guards.cpp
     world/printing.cpp
     world/world.cpp
@@ -111,7 +121,7 @@ weft_module(weft)
 set_target_properties(weft PROPERTIES UNITY_BUILD_MODE GROUP)
 get_target_property(sources weft SOURCES)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP running)
-list(FILTER sources EXCLUDE REGEX "^(exec|platform|schedule|sim)/|^types/(handles|layout)")
+list(FILTER sources EXCLUDE REGEX "^(dynamic|exec|platform|schedule|sim)/|^types/(copying|handles|layout|numbers|run_time_type)|^world/draft")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP structure)
 
 set_source_files_properties(platform/waiting.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # <windows.h>
@@ -133,6 +143,9 @@ endif()
 
 if(WEFT_BUILD_IO)
     add_subdirectory(io)
+endif()
+if(WEFT_BUILD_JSON)
+    add_subdirectory(json)
 endif()
 if(WEFT_BUILD_MPI)
     add_subdirectory(mpi)

@@ -31,7 +31,8 @@ need_clang() {
     package_packages=("${build_packages[@]}" dpkg-dev file)
     mpi_packages=(libopenmpi-dev openmpi-bin iproute2)
     test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz gnuplot-nox
-        python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev libglm-dev libeigen3-dev relacy-dev gdb valgrind)
+        python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev libglm-dev libeigen3-dev relacy-dev gdb valgrind
+        libbox2d-dev python3-jsonschema)
 }
 
 # With paths made relative, the cache also serves a clone in another folder.

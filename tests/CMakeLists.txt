@@ -92,6 +92,7 @@ weft_suite(extras
     world/extras/ghost_test.cpp
     world/extras/hierarchy_test.cpp
     world/extras/hooks_test.cpp
+    world/extras/link_changes_test.cpp
     world/extras/prefab_test.cpp
     world/extras/references_test.cpp
     world/extras/relation_test.cpp
@@ -163,6 +164,17 @@ weft_suite(types types/handles_test.cpp types/odd_types_test.cpp)
 target_include_directories(weft-test-types SYSTEM PRIVATE ${GLM_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
 target_link_libraries(weft-test-types PRIVATE weft::io)
 
+weft_library(content_sample content/sample_world.cpp)
+target_include_directories(content_sample PUBLIC . ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(content_sample PUBLIC weft::json)
+weft_suite(content
+    content/dynamic_test.cpp
+    content/json_test.cpp
+    content/link_readers_test.cpp
+    content/scene_test.cpp)
+target_link_libraries(weft-test-content PRIVATE content_sample)
+target_compile_definitions(weft-test-content PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
 weft_suite(model
     model/model.cpp
     model/model_copies.cpp
@@ -198,7 +210,7 @@ weft_program(weft-test-one-hash platforms/one_hash.cpp)
 target_link_libraries(weft-test-one-hash PRIVATE io_sample random_program)
 weft_test(platforms.one_hash weft-test-one-hash)
 
-weft_build_with(for_checks io_sample weft-test-one-hash)
+weft_build_with(for_checks content_sample io_sample weft-test-one-hash)
 
 if(NOT WEFT_PORTABLE_TESTS_ONLY)
     include(linux.cmake)

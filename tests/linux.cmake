@@ -13,7 +13,16 @@ weft_test(io.export ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/exporter
 weft_test(io.numpy_reader ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/io/numpy_reader.py
     $<TARGET_FILE:weft-test-exporter>)
 
+weft_program(weft-test-scene-tool content/scene_tool.cpp)
+target_link_libraries(weft-test-scene-tool PRIVATE content_sample)
+weft_test(content.schema ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/content/schema.py
+    $<TARGET_FILE:weft-test-scene-tool>)
+
+add_library(scene_fuzzing OBJECT EXCLUDE_FROM_ALL content/scene_fuzzing.cpp)
+target_link_libraries(scene_fuzzing PUBLIC content_sample)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    weft_program(weft-fuzz-scenes)
+    target_link_libraries(weft-fuzz-scenes PRIVATE scene_fuzzing -fsanitize=fuzzer)
     weft_program(weft-fuzz io/damage.cpp)
     target_link_libraries(weft-fuzz PRIVATE io_sample -fsanitize=fuzzer)
 endif()
@@ -117,7 +126,7 @@ weft_test(debugging.printers ${CMAKE_CURRENT_SOURCE_DIR}/debugging/printers.sh
     $<TARGET_FILE:weft-test-printed> ${PROJECT_SOURCE_DIR}/tools/weft_gdb.py)
 
 weft_build_with(for_checks weft-test-odd-names weft-test-exporter weft-test-throwing-move
-    weft-test-address-space-cap weft-test-planted-race)
+    weft-test-address-space-cap weft-test-planted-race weft-test-scene-tool)
 
 add_subdirectory(docs)
 
@@ -129,7 +138,7 @@ if(WEFT_BUILD_EXAMPLES)
             $<TARGET_FILE_DIR:weft-life>)
     endforeach()
     weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
-        $<TARGET_FILE:weft-balls>)
+        $<TARGET_FILE:weft-balls> ${PROJECT_SOURCE_DIR}/examples/balls/galton.json)
     weft_test(examples.lockstep ${CMAKE_CURRENT_SOURCE_DIR}/examples/lockstep.sh
         $<TARGET_FILE:weft-lockstep>)
     weft_test(examples.melt_resumes ${CMAKE_CURRENT_SOURCE_DIR}/examples/melt_resumes.sh

@@ -1,5 +1,10 @@
 #include "balls/game.hpp"
 
+#include "balls/scenes.hpp"
+
+#include <cstdio>
+#include <filesystem>
+
 namespace balls {
 
 using example::Button;
@@ -7,13 +12,45 @@ using weft::Res;
 
 constexpr std::size_t most_recorded_balls = 12'000; // 600 frames of those take about 360 MB.
 
+namespace {
+
+weft::World start_world(const Options& options) {
+    weft::World world = build_world(weft::Builder(), options.rules);
+    if (!options.scene.empty()) {
+        if (const std::optional<Setup> setup = add_scene(world, options.scene)) {
+            auto& rules = world.resource<Rules>();
+            rules.radius = options.keeps_radius ? rules.radius : setup->radius;
+            rules.collide |= setup->collide;
+        }
+    }
+    return world;
+}
+
+/// It takes the place of no earlier file, and the game goes on if it fails.
+void save_next_scene(weft::World& world) {
+    std::string path = "weft-balls-1.json";
+    try {
+        for (int number = 2; std::filesystem::exists(path); ++number) {
+            path = "weft-balls-" + std::to_string(number) + ".json";
+        }
+        example::write_file(path, scene_of(world));
+        std::printf("Saved %s\n", path.c_str());
+    } catch (const std::runtime_error& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+    }
+}
+
+} // namespace
+
 Game::Game(const Options& options, example::Window& window)
-    : window_(&window), canvas_(options.rules.radius), overlay_(window.renderer()),
-      draws_(window.is_open() || options.draw), shows_overlay_(window.is_open() || options.overlay),
-      world_(build_world(weft::Builder(), options.rules)) {
+    : world_(start_world(options)), window_(&window),
+      canvas_(world_.resource<const Rules>().radius), overlay_(window.renderer()),
+      draws_(window.is_open() || options.draw),
+      shows_overlay_(window.is_open() || options.overlay) {
     for (const auto& [kind, count] : options.balls) {
         for (std::size_t i = 0; i < count; ++i) {
-            add_ball(world_.stage(), options.rules, world_.resource<Added>(), kind, nullptr);
+            add_ball(world_.stage(), world_.resource<const Rules>(), world_.resource<Added>(), kind,
+                     nullptr);
         }
     }
     world_.insert_all();
@@ -69,6 +106,8 @@ void Game::handle_keys(const example::Input& input, Rules& rules) {
             brush_ = static_cast<Kind>(key - '1');
         } else if (key == 'c') {
             rules.collide = !rules.collide;
+        } else if (key == 's') {
+            wants_save_ = true;
         } else if (key == 'h') {
             shows_overlay_ = !shows_overlay_;
         } else if (key == 'r' && !std::exchange(wants_rewind_, true)) {
@@ -128,6 +167,9 @@ void Game::compose(const Rules& rules) {
 
 void Game::run_frame(double dt) {
     states_.run(dt);
+    if (std::exchange(wants_save_, false)) {
+        save_next_scene(world_);
+    }
     if (shows_overlay_) {
         overlay_.measure(wants_rewind_ ? rewinding_ : wants_pause_ ? paused_ : playing_);
     }

@@ -28,6 +28,7 @@ private:
     void rewind();
     void compose(const Rules& rules);
 
+    weft::World world_;
     example::Window* window_;
     Canvas canvas_;
     Overlay overlay_;
@@ -35,9 +36,9 @@ private:
     bool shows_overlay_;
     bool wants_pause_ = false;
     bool wants_rewind_ = false;
+    bool wants_save_ = false;
     Kind brush_ = Kind::plain;
 
-    weft::World world_;
     weft::Schedule playing_{world_};
     weft::Schedule paused_{world_};
     weft::Schedule rewinding_{world_};

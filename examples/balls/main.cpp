@@ -1,4 +1,5 @@
 #include "balls/game.hpp"
+#include "balls/scenes.hpp"
 
 #include <chrono>
 #include <cstdio>
@@ -44,6 +45,9 @@ void run(Options options, bool frames_were_given) {
     if (!options.trace.empty()) {
         example::write_file(options.trace, game.playing().finish_trace());
     }
+    if (!options.save_scene.empty()) {
+        example::write_file(options.save_scene, scene_of(game.world()));
+    }
     if (!options.screenshot.empty()) {
         game.save_screenshot(options.screenshot);
         std::printf("Saved %s\n", options.screenshot.c_str());
@@ -64,9 +68,13 @@ int main(int argc, char** argv) {
     example::Program program(
         "weft-balls", "Bouncing balls. A left click adds one and a right click ten, of the kind "
                       "chosen with 1 to 4; the middle button removes those near the pointer. C "
-                      "makes them collide, Space pauses, holding R rewinds, H hides the overlay, "
+                      "makes them collide, Space pauses, holding R rewinds, S saves a scene, H "
+                      "hides the overlay, "
                       "and Escape quits.");
     balls::Options options;
     options.offer_to(program);
-    return program.run(argc, argv, [&] { balls::run(options, program.was_given("--frames")); });
+    return program.run(argc, argv, [&] {
+        options.settle(program);
+        balls::run(options, program.was_given("--frames"));
+    });
 }

@@ -17,10 +17,6 @@ namespace {
 
 constexpr float eraser_reach = 60;
 
-Screen to_screen(Position p) {
-    return {static_cast<int>(p.x), height - static_cast<int>(p.y)};
-}
-
 void fall(Position& p, Speed& v, float dt) {
     p.x += v.x * dt;
     p.y += (v.y - gravity * dt / 2) * dt;
@@ -94,9 +90,14 @@ Position to_world(Screen point) {
     return {static_cast<float>(point.x), static_cast<float>(height - point.y)};
 }
 
+Screen to_screen(Position p) {
+    return {static_cast<int>(p.x), height - static_cast<int>(p.y)};
+}
+
 weft::World build_world(weft::Builder builder, const Rules& rules) {
-    builder.with<Position>().with<Speed>().with<Screen>().with<Look>();
-    builder.with<Fixed>().with<Dividing>().with<Transient>();
+    builder.with<Position>("position").with<Speed>("speed").with<Screen>("screen");
+    builder.with<Look>("look").with<Fixed>("fixed").with<Dividing>("dividing");
+    builder.with<Transient>("transient").with<Setup>("setup");
     return builder.seed(rules.seed)
         .resource(rules)
         .resource<Added>()

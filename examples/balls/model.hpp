@@ -39,6 +39,12 @@ struct Transient {
     float left;
 };
 
+/// In a scene, an entity with this gives the Rules that its balls were placed for.
+struct Setup {
+    float radius = 20;
+    bool collide = false;
+};
+
 enum class Kind : std::uint8_t { plain, fixed, dividing, transient };
 
 // Resources.
@@ -63,6 +69,7 @@ struct Erasers {
 };
 
 Position to_world(Screen point);
+Screen to_screen(Position p);
 
 weft::World build_world(weft::Builder builder, const Rules& rules);
 

@@ -17,9 +17,18 @@ void Options::offer_to(example::Program& program) {
     program.flag("--headless", headless, "No window; 1/60 s a frame, at full speed");
     program.flag("--draw", draw, "Headless, draw each frame with the software renderer");
     program.flag("--overlay", overlay, "Headless, draw the overlay too");
+    program.file("--scene", scene, "Start from the balls of a JSON scene");
+    program.file("--save-scene", save_scene, "Save the last frame as a scene");
     program.file("--screenshot", screenshot, "Save the last frame as a BMP");
     program.file("--trace", trace, "Save a trace for Perfetto");
     program.file("--graph", graph, "Save the schedule for Graphviz");
+}
+
+void Options::settle(const example::Program& program) {
+    keeps_radius = program.was_given("--radius");
+    if (!scene.empty() && !program.was_given("--balls")) {
+        balls[Kind::plain] = 0;
+    }
 }
 
 } // namespace balls

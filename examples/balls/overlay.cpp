@@ -169,7 +169,7 @@ void Overlay::lay_out_keys(const Status& status) {
     ImGui::TextUnformatted("Click: left 1, right 10, middle erases");
     ImGui::TextColored(status.collides ? highlight : ordinary, "C collide");
     ImGui::SameLine();
-    ImGui::TextUnformatted("Space pause  R rewind  H hide");
+    ImGui::TextUnformatted("Space pause  R rewind  S save  H hide");
 }
 
 void Overlay::lay_out_timings() const {

@@ -1,5 +1,6 @@
 #include "lockstep/battle.hpp"
 
+#include <weft/json.hpp>
 #include <weft/local.hpp>
 #include <weft/next.hpp>
 #include <weft/prefab.hpp>
@@ -19,6 +20,10 @@ namespace {
 
 constexpr float reach = 4;
 constexpr std::uint64_t search_ticks = 6;
+
+constexpr std::string_view own_armies =
+#include "armies.json.inc"
+    ;
 
 struct Hit {
     int damage;
@@ -44,10 +49,9 @@ Cell cell_of(Pos p, const Settings& settings) {
 }
 
 /// Fills the armies up, at their own edges of the field after the first tick.
-void add_recruiting(weft::Schedule& tick, weft::World& world) {
-    const weft::Prefab soldier = weft::Prefab(world).set(Health{100});
-    const weft::Prefab bow = weft::Prefab(world).set(Weapon{12, 20, false});
-    const weft::Prefab club = weft::Prefab(world).set(Weapon{6, 30, true});
+void add_recruiting(weft::Schedule& tick, weft::World& world, const weft::json::Scene& armies) {
+    const weft::Prefab archer = armies.prefab("archer");
+    const weft::Prefab brute = armies.prefab("brute");
     tick.job("recruit", [=, units = world.query().with<Army>()](
                             weft::Stage stage, Res<const Settings> settings, Res<const Time> time,
                             weft::Rng rng) {
@@ -56,8 +60,7 @@ void add_recruiting(weft::Schedule& tick, weft::World& world) {
             const float depth = rng.uniform(0.0F, time->tick == 0 ? 0.55F : 0.05F);
             const Pos at{settings->side() * (army.number == 0 ? depth : 1 - depth),
                          rng.uniform(0.0F, settings->side())};
-            stage.link<OwnedBy>(stage.instantiate(rng.chance(0.7) ? bow : club),
-                                stage.instantiate(soldier, at, army));
+            stage.instantiate(rng.chance(0.7) ? archer : brute, at, army);
         }
     });
 }
@@ -97,7 +100,7 @@ void add_shooting(weft::Schedule& tick) {
                           Res<const Time> time, weft::Sender<Hits> hits) {
         for (const auto& [item, link] : owned.to(unit)) {
             const Weapon& weapon = weapons.get<Weapon>(item);
-            if ((time->tick + unit.bits()) % weapon.period != 0) {
+            if ((time->tick + unit.bits()) % std::max(weapon.period, 1U) != 0) {
                 continue;
             }
             neighbours->for_each_neighbour(unit, {p.x, p.y}, [&](const Neighbours::Neighbour& n) {
@@ -170,8 +173,10 @@ weft::World build_world(const Settings& settings, int threads) {
         .build();
 }
 
-void add_steps(weft::Schedule& tick, weft::World& world) {
-    add_recruiting(tick, world);
+void add_steps(weft::Schedule& tick, weft::World& world, const std::string& armies_path) {
+    add_recruiting(tick, world,
+                   armies_path.empty() ? weft::json::Scene(world, own_armies)
+                                       : weft::json::Scene::from_file(world, armies_path));
     add_marching(tick);
     add_shooting(tick);
     add_suffering(tick);

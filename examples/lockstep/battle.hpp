@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 namespace lockstep {
 
@@ -67,6 +68,7 @@ struct Settings {
 /// With no entities yet.
 weft::World build_world(const Settings& settings, int threads);
 
-void add_steps(weft::Schedule& tick, weft::World& world);
+/// The units are the prefabs "archer" and "brute" of a scene; with no path, those of armies.json.
+void add_steps(weft::Schedule& tick, weft::World& world, const std::string& armies_path);
 
 } // namespace lockstep

@@ -72,6 +72,7 @@ int main(int argc, char** argv) {
     program.number("--ticks", options.ticks, "How many to play, at 60 a second", 1, 100'000'000);
     program.number("--delay", options.delay, "The most ticks that an input is late", 0, 600);
     program.number("--seed", options.settings.seed, "Seed for the field and the players");
+    program.file("--armies", options.armies_path, "A scene with the prefabs archer and brute");
     program.flag("--steady", options.is_steady, "Every input is late by the whole delay");
     program.flag("--inject-desync", options.injects_desync, "One peer cheats, and diff finds it");
     program.flag("--headless", headless, "No window, and at full speed");

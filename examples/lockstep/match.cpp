@@ -30,8 +30,9 @@ void inject_desync(weft::Schedule& tick, std::size_t when) {
 } // namespace
 
 Match::Match(const Options& options, int threads)
-    : options_(options), first_(options.settings, threads, 0, options.delay + ticks_in_a_frame[0]),
-      second_(options.settings, threads > 1 ? threads - 1 : 2, 1,
+    : options_(options), first_(options.settings, options.armies_path, threads, 0,
+                                options.delay + ticks_in_a_frame[0]),
+      second_(options.settings, options.armies_path, threads > 1 ? threads - 1 : 2, 1,
               options.delay + ticks_in_a_frame[1]) {
     if (options.injects_desync) {
         inject_desync(second_.tick(), std::min(options.ticks, Peer::ticks_between_checkpoints) - 1);

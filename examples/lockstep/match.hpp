@@ -11,6 +11,7 @@ class Match {
 public:
     struct Options {
         Settings settings;
+        std::string armies_path; ///< Empty for the armies that are built in.
         std::size_t ticks = 600;
         std::size_t delay = 6;  ///< The most ticks that an input is late.
         bool is_steady = false; ///< Whether each input is just that late.

@@ -15,9 +15,10 @@ void add_time(Peer::Seconds& total, Work work) {
 
 } // namespace
 
-Peer::Peer(const Settings& settings, int threads, std::size_t player, std::size_t longest_rollback)
+Peer::Peer(const Settings& settings, const std::string& armies_path, int threads,
+           std::size_t player, std::size_t longest_rollback)
     : world_(build_world(settings, threads)), history_(longest_rollback + 1) {
-    add_steps(tick_, world_);
+    add_steps(tick_, world_, armies_path);
     add_drawing(player);
     history_.record(world_);
 }

@@ -40,7 +40,8 @@ public:
     };
 
     /// It never has to go back further than `longest_rollback` ticks.
-    Peer(const Settings& settings, int threads, std::size_t player, std::size_t longest_rollback);
+    Peer(const Settings& settings, const std::string& armies_path, int threads, std::size_t player,
+         std::size_t longest_rollback);
 
     /// Each player's inputs come in the order of their ticks.
     void receive(std::size_t player, Input input);

@@ -10,8 +10,13 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace weft {
+
+namespace dynamic {
+struct Member;
+} // namespace dynamic
 
 /// Registers a world's component types and options. For one thread at a time; it can build any
 /// number of worlds.
@@ -39,6 +44,15 @@ public:
         return std::is_same_v<How, LocalMode> ? toggled<T>() : *this;
     }
 
+    /// Registers a component that has no C++ type, for `<weft/dynamic.hpp>`. Its members lie as
+    /// those of a C struct do, and start as zeros. With none, it is a tag. Throws Error for a
+    /// member that is no number, handle, array or record of those, or whose name cannot be used.
+    Builder& with_dynamic(const std::string& name, const std::vector<dynamic::Member>& members);
+
+    /// Registers a relation whose links hold such a value.
+    Builder& dynamic_relation(const std::string& name, const std::vector<dynamic::Member>& members,
+                              RelationOptions options = {});
+
     /// The world never runs `T`'s destructor: its user releases such values in a pass of their
     /// own. Registers `T` if `with` does not.
     template <class T>
@@ -54,6 +68,9 @@ public:
         description_.toggled.push_back({detail::registration_of<T>(), detail::can_toggle<T>});
         return *this;
     }
+
+    /// As `toggled<T>()`, by name. Throws Error unless a component has been given that name.
+    Builder& toggled(std::string_view name);
 
     /// Registers a relation, for `<weft/relation.hpp>`: links between entities, each of which has a
     /// value of type `T`. That can be any movable type, and may be empty.
@@ -213,6 +230,20 @@ public:
         description_.tracked.push_back(&detail::component_type<T>);
         return *this;
     }
+
+    /// As `track<T>()`, by name. Throws Error unless a component has been given that name.
+    Builder& track(std::string_view name);
+
+    /// Records for which entities the links of the relation `T` change, for `LinkChanges<T>`. With
+    /// Hierarchy for `T`, it records changes of parent. It takes 8 bytes for each slot.
+    template <class T>
+    Builder& track_links() {
+        description_.tracked_links.push_back(&detail::component_type<T>);
+        return *this;
+    }
+
+    /// As `track_links<T>()`, by name. Throws Error unless a relation has been given that name.
+    Builder& track_links(std::string_view name);
 
     /// The seed of every Rng that a closure takes as a parameter. It is 0 unless it is given.
     /// Snapshots and files keep it.

@@ -12,7 +12,9 @@ struct LocalMode {
     /// \cond
     template <class T, bool IsResource>
     static constexpr detail::Codec codec() {
-        return {detail::StorageMode::local, false, &detail::outline<T>};
+        detail::Codec codec = detail::make_codec<T>(detail::StorageMode::local);
+        codec.is_trivial = false; // Or snapshots would copy it.
+        return codec;
     }
     /// \endcond
 };

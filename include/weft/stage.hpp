@@ -16,6 +16,8 @@ class Prefab;
 
 namespace detail {
 struct BatchState;
+struct ByName;
+class Registry;
 } // namespace detail
 
 /// Stages changes for a world's next `insert_all`, from any thread and without ever waiting. It
@@ -111,6 +113,7 @@ private:
     friend class Batch;
     friend detail::ParameterTraits<Stage>;
     friend detail::BatchState;
+    friend detail::ByName;
 
     explicit Stage(const detail::Core* core, detail::BatchState* batch = nullptr)
         : core_(core), batch_(batch) {}
@@ -126,6 +129,7 @@ private:
         }
     }
 
+    [[nodiscard]] const detail::Registry& registry() const;
     [[nodiscard]] const detail::RowSink& sink_for(const detail::Shape& shape) const;
     [[nodiscard]] Entity insert_values(const detail::Shape& shape,
                                        std::span<const detail::Value> values) const;

@@ -372,6 +372,7 @@ public:
 
 private:
     friend class Builder;
+    friend detail::ByName;
     friend detail::Core;
 
     explicit World(std::unique_ptr<detail::Core> core);

@@ -362,7 +362,7 @@ void Transaction::apply_links() noexcept {
     if (links_) {
         links_->apply();
     }
-    if (!storage_->links.empty()) {
+    if (!storage_->links.empty() || storage_->links.is_any_tracked()) {
         const auto unlink_all = [&](Entity entity) { storage_->links.unlink_all(entity); };
         storage_->for_each_entity(dying_->blocks(), unlink_all);
         std::ranges::for_each(gone_, unlink_all);

@@ -115,8 +115,8 @@ void Transaction::copy_attached() {
     auto& [set, component, value, copies] = *attached_;
     if (!component->is_trivial()) {
         copies.emplace(*component, set->rows().size())
-            .build([&own = value](std::byte* copy, std::size_t /*i*/) {
-                own.construct(copy, own.source);
+            .build([&own = *attached_](std::byte* copy, std::size_t /*i*/) {
+                own.component->build(copy, own.value);
             });
     }
 }

@@ -1,5 +1,7 @@
 #include "commit/provisional_map.hpp"
 
+#include "staging/stand_in.hpp"
+
 #include <weft/error.hpp>
 
 #include <algorithm>
@@ -84,6 +86,9 @@ std::size_t ProvisionalMap::bytes() const {
 }
 
 std::string why_unusable(const ProvisionalMap& map, Entity provisional) {
+    if (is_stand_in(provisional)) {
+        return "is from Prefab::handle, and means something only in a Prefab";
+    }
     return map.has_expired(provisional)
                ? "has expired; to keep a handle from insert, resolve it after its commit, or put "
                  "it in a member of a component or resource"

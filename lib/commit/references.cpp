@@ -1,5 +1,6 @@
 #include "commit/references.hpp"
 
+#include "staging/stand_in.hpp"
 #include "types/handles.hpp"
 
 #include <algorithm>
@@ -86,8 +87,8 @@ public:
             references_->any_left_ = any_left = true;
             return provisional;
         }
-        if (!real && provisional_map_->has_expired(provisional) &&
-            !provisional_map_->is_foreign(provisional)) {
+        if (is_stand_in(provisional) || (!real && provisional_map_->has_expired(provisional) &&
+                                         !provisional_map_->is_foreign(provisional))) {
             references_->any_expired_ = true;
         }
         any_changed = true;

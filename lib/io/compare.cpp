@@ -97,7 +97,7 @@ WorldCopy::WorldCopy(const World& world, Encoding::For purpose)
       encoding_(copy_of(Core::of(world), purpose)) {
     std::vector<const Component*> types;
     for (const StoredType& type : manifest().components) {
-        types.push_back(&*std::ranges::find(types_->all(), type.name, stored_name));
+        types.push_back(types_->find(type.name));
     }
     for (const StoredTable& table : manifest().tables) {
         Location at{static_cast<TableId>(tables_.size()), Row{}};
@@ -117,12 +117,10 @@ WorldCopy::WorldCopy(const World& world, Encoding::For purpose)
         }
     }
     for (const auto& [type, section] : manifest().resources) {
-        resources_.emplace_back(*std::ranges::find(resource_types_->all(), type.name, stored_name),
-                                type, section, 1);
+        resources_.emplace_back(*resource_types_->find(type.name), type, section, 1);
     }
     for (const StoredRelation& stored : manifest().relations) {
-        const Component& type =
-            *std::ranges::find(types_->relations().all(), stored.type.name, stored_name);
+        const Component& type = *types_->relations().find(stored.type.name);
         relations_.emplace(
             stored.type.name,
             RelationCopy{&stored, {type, stored.type, stored.values, stored.size()}});
@@ -235,7 +233,7 @@ std::map<std::string, std::uint64_t> component_hashes(const World& world) {
     std::map<std::string, std::uint64_t> hashes;
     for (const Component& type : core.registry->all()) {
         if (!type.is_local()) {
-            hashes[stored_name(type)] +=
+            hashes[type.stored_name] +=
                 Encoding::of_component(core, type, "component_hashes").hash();
         }
     }

@@ -35,7 +35,7 @@ void gather_rows(const Workers& workers, std::byte* to, const std::byte* column,
 } // namespace
 
 void sort_by_name(std::vector<const Component*>& types, const char* call) {
-    const auto name_of = [](const Component* type) { return stored_name(*type); };
+    const auto name_of = [](const Component* type) { return type->stored_name; };
     std::ranges::sort(types, {}, name_of);
     if (const auto twin = std::ranges::adjacent_find(types, {}, name_of); twin != types.end()) {
         throw Error(std::string("weft: ") + call + " found two types called " + name_of(*twin) +
@@ -43,13 +43,9 @@ void sort_by_name(std::vector<const Component*>& types, const char* call) {
     }
 }
 
-std::string stored_name(const Component& type) {
-    return type.stable_name.empty() ? type_name(type) : type.stable_name;
-}
-
 StoredType stored_type(const Component& type) {
     const StorageMode mode = type.codec.mode;
-    StoredType stored{stored_name(type), mode, mode == StorageMode::plain ? type.size : 0};
+    StoredType stored{type.stored_name, mode, mode == StorageMode::plain ? type.size : 0};
     if (mode == StorageMode::plain && !type.layout->is_flat) {
         stored.layout = make_opaque_layout(type.size);
     } else if (type.has_stored_values() &&

@@ -7,8 +7,6 @@
 
 namespace weft::detail {
 
-/// The name that a type has in a file.
-std::string stored_name(const Component& type);
 StoredType stored_type(const Component& type);
 
 /// Throws Error, naming `call`, if two have one name, which only types with none of their own can.

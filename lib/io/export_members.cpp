@@ -158,7 +158,7 @@ MemberSheet::MemberSheet(const Core& core, ComponentTypes types, const char* cal
             continue;
         }
         const Component& component = core.component(*type);
-        const std::string name = stored_name(component);
+        const std::string name = component.stored_name;
         if (const FoundPart opaque =
                 component.is_tag() ? FoundPart() : find_opaque(*component.layout)) {
             throw Error(std::string("weft: ") + call + " cannot see inside " + name + opaque.path +

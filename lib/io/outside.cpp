@@ -21,17 +21,6 @@ void for_each_member(const Core& core, const RowBlock& block,
     });
 }
 
-/// Calls `visit(Entity other, std::byte* value)` for the links at one end of an entity.
-template <class Visit>
-void for_each_link_at(const Storage& storage, const LinkTable& table, const Adjacency& ends,
-                      Entity entity, Visit visit) {
-    ends.lists().for_each(
-        ends.lists().ends_of(slot_of(entity)), [&](Slot other, std::size_t place) {
-            visit(handle_in(storage.directory.entries.data(), other),
-                  table.type().is_tag() ? nullptr : table.value_of(ends.payload(place)));
-        });
-}
-
 /// Whether the entity is alive, and no ghost.
 bool is_owned(const Storage& storage, Entity entity) {
     const Location* const at = storage.entities.find(entity);
@@ -55,7 +44,7 @@ void require_one_target(const std::string& title, std::span<const Link> within,
 /// `merge` could not rename such a handle, which would then name a stranger.
 void require_no_hidden_handle(const Registry& registry, const StoredType& stored,
                               const char* call) {
-    const Component& type = *std::ranges::find(registry.all(), stored.name, stored_name);
+    const Component& type = *registry.find(stored.name);
     if (!type.has_stored_values() || type.references.size() > (type.layout->has_handles ? 1 : 0)) {
         return;
     }
@@ -116,17 +105,16 @@ void encode_outside(const Core& core, const RowSet& rows, Encoding& encoding) {
         std::vector<StoredPair> links;
         std::vector<std::byte*> values;
         storage.for_each_entity(rows.blocks(), [&](Entity source) {
-            for_each_link_at(storage, table, table.graph().from, source,
-                             [&](Entity target, std::byte* value) {
-                                 if (value != nullptr && table.type().is_stored()) {
-                                     visit_handles(table.type(), value,
-                                                   [&](Entity handle) { note(source, handle); });
-                                 }
-                                 if (note(source, target, true)) {
-                                     links.push_back({source, target});
-                                     values.push_back(value);
-                                 }
-                             });
+            table.for_each_end(source, LinkSide::from, [&](Entity target, std::byte* value) {
+                if (table.type().is_stored()) {
+                    visit_handles(table.type(), value,
+                                  [&](Entity handle) { note(source, handle); });
+                }
+                if (note(source, target, true)) {
+                    links.push_back({source, target});
+                    values.push_back(value);
+                }
+            });
         });
         if (!links.empty()) {
             require_storable(core.registry->relations(), table.type(), encoding.call());
@@ -211,7 +199,7 @@ void link_outside(const Core& core, Decoding& decoded, FunctionRef<Entity(Entity
             const auto within =
                 std::ranges::find(decoded.relations, relation.type, &DecodedRelation::type);
             require_one_target<StoredPair>(
-                "the relation '" + stored_name(*relation.type) + "'",
+                "the relation '" + relation.type->stored_name + "'",
                 within != decoded.relations.end() ? within->links : std::span<const StoredPair>(),
                 relation.links, &StoredPair::source);
         }

@@ -13,7 +13,7 @@ public:
 
     [[nodiscard]] StoredChannel show(ChannelLog& channel, ChannelLog::Extent extent) const {
         StoredChannel stored = channels_->show_stored(channel, extent);
-        stored.name = stored_name(channel.resource());
+        stored.name = channel.resource().stored_name;
         return stored;
     }
 
@@ -49,11 +49,11 @@ void for_each_transient_index(const Core& core, Visit visit) {
 Values builders_value(const Component& type, const ResourceSource& source) {
     const ResourceSource::Value fresh = source.make(*source.original);
     if (fresh == nullptr) {
-        throw Error("it lacks the resource '" + stored_name(type) +
+        throw Error("it lacks the resource '" + type.stored_name +
                     "', and the Builder's value was moved into the world; "
                     "give the Builder a value that it can copy, or none");
     }
-    const ComponentType& movable = movable_type(type);
+    const ComponentType& movable = type.movable();
     Values value(movable, 1);
     value.build([&](std::byte* place, std::size_t /*i*/) {
         if (auto* const from = static_cast<std::byte*>(fresh.get()); movable.move != nullptr) {
@@ -195,7 +195,7 @@ ResourcesPart::Change::Change(Restoring& restoring, Decoding& decoded) {
     const std::vector<StoredChannel>& stored = decoded.manifest.channels;
     for (ChannelLog& channel : core.channels.all()) {
         if (const Component& type = channel.resource(); !type.is_local()) {
-            const auto places = std::ranges::find(stored, stored_name(type), &StoredChannel::name);
+            const auto places = std::ranges::find(stored, type.stored_name, &StoredChannel::name);
             add_channel(core, channel,
                         places != stored.end() && loaded.has(type.id) ? &*places : nullptr, {});
         }

@@ -87,26 +87,21 @@ std::optional<Reader> reader_of(const Registry& /*registry*/, const ShuffleCurso
 
 template <class Cursor>
 std::optional<Reader> reader_of(const Registry& registry, const Cursor& cursor) {
-    const Component& component = registry[cursor.component];
+    const Component& component = registry.followed(cursor.component);
     if (cursor.is_local || component.is_local()) {
         return std::nullopt;
     }
     return Reader{std::is_same_v<Cursor, ChangeCursor> ? Reader::Role::changes
                                                        : Reader::Role::removals,
-                  stored_name(component),
+                  component.stored_name,
                   {}};
-}
-
-/// Null if it is not registered.
-const Component* find_named(const Registry& registry, const std::string& name) {
-    const auto found = std::ranges::find(registry.all(), name, stored_name);
-    return found != registry.all().end() ? &*found : nullptr;
 }
 
 // After a load, look number n is at tick n, and a write after n looks at tick n + 1.
 
 void move_to(ChangeCursor& cursor, const Place& place) {
     cursor.last_look = Tick{place.look};
+    cursor.has_looked = place.uses > 0;
     cursor.is_used_by_frames = true;
 }
 
@@ -126,7 +121,7 @@ public:
 
     void copy(const ChangeCursor& cursor, std::vector<Place>& places) {
         if (cursor.is_used_by_frames) {
-            add(places, cursor.last_look);
+            add(places, cursor.last_look).uses = cursor.has_looked ? 1 : 0;
         }
     }
     void copy(const RemovalLog& log, std::vector<Place>& places) {
@@ -159,17 +154,25 @@ public:
             const auto after = std::ranges::upper_bound(looks, ticks_[place.look]);
             place.look = static_cast<std::uint32_t>(after - looks.begin());
         });
-        for (const Component& type : registry_->all()) {
-            if (type.is_tracked && !type.is_local() && !looks.empty()) {
-                const std::span<const Tick> ticks = storage.writes.entity_ticks.of(type.id);
-                std::vector<std::uint32_t> looks_before(storage.slots_in_use());
-                storage.for_each_holder(type.id, [&](Entity entity) {
-                    const std::size_t slot = index(slot_of(entity));
-                    looks_before[slot] = static_cast<std::uint32_t>(
-                        std::ranges::lower_bound(looks, ticks[slot]) - looks.begin());
-                });
-                memories.writes.push_back({stored_name(type), std::move(looks_before)});
+        for (const ComponentId id : registry_->followed_ids()) {
+            const Component& type = registry_->followed(id);
+            if (type.is_local() || looks.empty()) {
+                continue;
             }
+            const std::span<const Tick> ticks = storage.writes.entity_ticks.of(id);
+            std::vector<std::uint32_t> looks_before(storage.slots_in_use());
+            const auto date = [&](std::size_t slot) {
+                looks_before[slot] = static_cast<std::uint32_t>(
+                    std::ranges::lower_bound(looks, ticks[slot]) - looks.begin());
+            };
+            if (Registry::follows_links(id)) {
+                for (std::size_t slot = 0; slot < looks_before.size(); ++slot) {
+                    date(slot);
+                }
+            } else {
+                storage.for_each_holder(id, [&](Entity entity) { date(index(slot_of(entity))); });
+            }
+            memories.writes.push_back({type.stored_name, std::move(looks_before)});
         }
         std::ranges::sort(memories.writes, {}, &StoredMemories::Writes::component);
     }
@@ -184,7 +187,7 @@ private:
 
     [[nodiscard]] std::vector<std::string> names_of(const ComponentMask& mask) const {
         std::vector<std::string> names;
-        mask.for_each([&](ComponentId id) { names.push_back(stored_name((*registry_)[id])); });
+        mask.for_each([&](ComponentId id) { names.push_back((*registry_)[id].stored_name); });
         std::ranges::sort(names);
         return names;
     }
@@ -300,7 +303,7 @@ Memories StoredMemories::revive(Core& core) const {
     const auto mask_of = [&](const std::vector<std::string>& names) {
         ComponentMask mask;
         for (const std::string& name : names) {
-            if (const Component* const type = find_named(*core.registry, name)) {
+            if (const Component* const type = core.registry->find(name)) {
                 mask.add(type->id);
             }
         }
@@ -354,10 +357,11 @@ template bool StoredMemories::take_reader(const Registry&, ShuffleCursor&);
 
 StoredMemories::Dates StoredMemories::dates(const Core& core) const {
     Dates all;
-    for (const auto& [component, looks_before] : writes) {
-        if (const Component* const type = find_named(*core.registry, component);
-            type != nullptr && type->is_tracked) {
-            all.emplace_back(type->id, looks_before);
+    for (const ComponentId id : core.registry->followed_ids()) {
+        const std::string& name = core.registry->followed(id).stored_name;
+        if (const auto own = std::ranges::find(writes, name, &Writes::component);
+            own != writes.end()) {
+            all.emplace_back(id, own->looks_before);
         }
     }
     return all;

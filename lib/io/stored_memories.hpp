@@ -17,7 +17,7 @@ struct StoredMemories {
     struct Place {
         std::uint32_t look = 0; ///< From 1; or 0 if it has never looked.
         std::optional<std::uint64_t> last_count;
-        std::uint64_t uses = 0;
+        std::uint64_t uses = 0; ///< Of a shuffle. For a reader of links, 1 once it has looked.
         std::vector<Entity> entered;
         std::vector<Entity> entities;
         /// The components whose gain or loss makes an entity enter.
@@ -42,7 +42,7 @@ struct StoredMemories {
         std::string subject;       ///< Its component, or its seed.
         std::vector<Place> places; ///< One, unless it is to start afresh.
     };
-    /// Of one tracked component.
+    /// Of one tracked component or relation.
     struct Writes {
         std::string component;
         std::vector<std::uint32_t> looks_before; ///< By slot.

@@ -81,7 +81,7 @@ public:
             require_sound(links_.lists().find(source, target) == LinkLists::no_end,
                           "it has a link twice");
             if (type_->options.exclusive && links_.lists().ends_of(source).count > 0) {
-                throw Error("the relation '" + stored_name(*type_) + "' is exclusive here, but " +
+                throw Error("the relation '" + type_->stored_name + "' is exclusive here, but " +
                             name_of(links[i].source) + " has several targets");
             }
             const auto id = static_cast<LinkValueId>(i);
@@ -118,7 +118,7 @@ public:
             graph_.from = std::move(links_);
         }
         if (graph_.options.acyclic && graph_.has_cycle()) {
-            throw Error("the relation '" + stored_name(*type_) +
+            throw Error("the relation '" + type_->stored_name +
                         "' is acyclic here, but its links have a cycle");
         }
         return std::move(graph_);

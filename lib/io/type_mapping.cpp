@@ -26,8 +26,7 @@ public:
 
     void make() {
         const bool is_dropped = read_conversions();
-        const auto found = std::ranges::find(registry_->all(), name_, stored_name);
-        const Component* const named = found != registry_->all().end() ? &*found : nullptr;
+        const Component* const named = registry_->find(name_);
         if (add_conversions(named) || is_dropped || (named != nullptr && named->is_local())) {
             return;
         }
@@ -196,9 +195,9 @@ private:
     [[nodiscard]] Decoder decoder_for(const Component& type,
                                       std::span<const MemberRule> rules) const {
         const StorageMode mode = stored_->mode;
-        const bool gets_default = type.codec.mode == StorageMode::transient ||
-                                  (mode == StorageMode::tag && is_by_layout(type.codec.mode) &&
-                                   type.codec.construct != nullptr);
+        const bool gets_default =
+            type.codec.mode == StorageMode::transient ||
+            (mode == StorageMode::tag && is_by_layout(type.codec.mode) && type.has_default());
         if (gets_default) {
             return {type, StorageMode::transient};
         }
@@ -216,8 +215,8 @@ private:
             Decoder decoder(type, StorageMode::plain);
             if (!takes_bytes || !rules.empty() || !are_identical(*stored_->layout, *type.layout)) {
                 decoder.mode = StorageMode::memberwise;
-                decoder.reader = std::make_shared<ValueReader>(
-                    *stored_->layout, *type.layout, name_, rules, type.codec.construct != nullptr);
+                decoder.reader = std::make_shared<ValueReader>(*stored_->layout, *type.layout,
+                                                               name_, rules, type.has_default());
             }
             return decoder;
         }

@@ -137,14 +137,8 @@ Values Decoder::decode(std::span<const std::byte> section, std::size_t count,
                        ReadContext& context) const {
     const Codec& codec = type->codec;
     const auto default_built = [&] {
-        Values values(movable_type(*type), count);
-        values.build([&](std::byte* place, std::size_t /*i*/) {
-            if (codec.construct != nullptr) {
-                codec.construct(place);
-            } else {
-                std::memset(place, 0, type->size); // It is trivial, and all members will be read.
-            }
-        });
+        Values values(type->movable(), count);
+        values.build([&](std::byte* place, std::size_t /*i*/) { type->build_default(place); });
         return values;
     };
     if (mode == StorageMode::plain) {

@@ -61,11 +61,6 @@ struct SerializedSection {
     std::span<const std::byte> values;
 };
 
-/// A resource's own description cannot move or destroy it.
-inline const ComponentType& movable_type(const Component& type) {
-    return type.move == nullptr && type.codec.type != nullptr ? *type.codec.type : type;
-}
-
 /// Makes the values of a C++ type from sections that were stored in one way.
 struct Decoder {
     /// For what `encode_values` makes of that type.

@@ -161,7 +161,7 @@ void AnyRelation::each(Closure closure) const {
     const LinkRunner runner(table, core.storage().links.border(), *core.pool);
     std::optional<LinkMirror> mirror;
     if (closure.kernel->parameters[0].writes && table.size() > 0) {
-        table.is_unsettled = table.is_edited = true;
+        table.note_all_written();
         if (table.has_copies()) {
             mirror.emplace(runner, core.workers, core.queue->pool());
         }

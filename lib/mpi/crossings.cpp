@@ -14,7 +14,7 @@ AgreedCrossings& agreed_crossings(const Core& core) {
 const Crossings& agreed_crossings(const Core& core, const Component& relation) {
     static const Crossings none;
     const auto& all = agreed_crossings(core).by_relation;
-    const auto found = all.empty() ? all.end() : all.find(stored_name(relation));
+    const auto found = all.empty() ? all.end() : all.find(relation.stored_name);
     return found != all.end() ? found->second : none;
 }
 

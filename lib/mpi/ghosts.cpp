@@ -214,7 +214,7 @@ std::string list_copies(const Registry& registry, const ComponentMask& columns) 
                         way_of(stored_type(registry[id])) +
                         "; register it without that storage mode");
         }
-        names.insert(stored_name(registry[id]));
+        names.insert(registry[id].stored_name);
     });
     std::string lines;
     for (const std::string& name : names) {

@@ -50,7 +50,7 @@ void link_by_id(mpi::Ranks& ranks, World& world, const ComponentType& relation, 
         const CollectiveLock lock(comm, core, link_call);
         const Registry& relations = core.registry->relations();
         const Component& type = relations[relations.id_of(relation)];
-        const std::string purpose = lock.purpose() + "\nlinks of '" + stored_name(type) + "'";
+        const std::string purpose = lock.purpose() + "\nlinks of '" + type.stored_name + "'";
         lock.commit();
         settle_links(comm, lock, purpose);
         Messages mail =

@@ -124,7 +124,7 @@ void LinkDelivery::describe(Transaction& transaction) {
             own.crossings = edited(own.crossings, own.removed, std::exchange(own.added, {}));
         }
         if (!own.crossings.empty()) {
-            agreed_.by_relation[stored_name(relation)] = std::move(own.crossings);
+            agreed_.by_relation[relation.stored_name] = std::move(own.crossings);
         }
     }
 }

@@ -50,10 +50,10 @@ struct Part {
             if (same_type(type, component_type<GlobalIdCounter>)) {
                 ids_given = typed<GlobalIdCounter>(value.at(0))->given;
             } else if (!same_type(type, component_type<AgreedCrossings>) &&
-                       !is_read_channel(stored_name(type))) {
+                       !is_read_channel(type.stored_name)) {
                 WriteContext context{HashedOrder::sorted};
-                resources.push_back({stored_name(type),
-                                     hash_bytes(encode_values(type, {value.at(0), 1}, context))});
+                resources.push_back(
+                    {type.stored_name, hash_bytes(encode_values(type, {value.at(0), 1}, context))});
             }
         }
     }

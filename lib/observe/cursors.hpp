@@ -16,14 +16,16 @@ namespace weft::detail {
 
 struct Memories;
 
-/// The place of a `Changes`.
+/// The place of a `Changes` or a `LinkChanges`.
 struct ChangeCursor {
-    ComponentId component{};
+    ComponentId component{}; ///< As `Registry::followed` takes it.
     bool is_local = false;
     /// Whether a frame of the simulation has used it. A load rewinds only such a reader: any other
     /// keeps something outside the world in step, and must learn of all that the load does.
     bool is_used_by_frames = false;
     Tick last_look{};
+    /// For links. One that has looked and starts afresh cannot know who has lost their last link.
+    bool has_looked = false;
 };
 
 /// The list of a `Removals`.

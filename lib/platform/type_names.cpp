@@ -82,7 +82,7 @@ std::string common_spelling(std::string_view name) {
 }
 
 std::string type_name(const ComponentType& type) {
-    return type_name(*type.info);
+    return type.run_time != nullptr ? type.run_time->name : type_name(*type.info);
 }
 
 std::string type_name(const std::type_info& type) {
@@ -135,6 +135,10 @@ std::vector<std::string> names_in_signature(std::string_view signature) {
 }
 
 bool same_type(const ComponentType& a, const ComponentType& b) {
+    if (a.run_time != nullptr && b.run_time != nullptr) {
+        return std::string_view(a.run_time->name) == b.run_time->name &&
+               std::string_view(a.run_time->members) == b.run_time->members;
+    }
     return a.info == b.info || (*a.info == *b.info && !is_private(a));
 }
 

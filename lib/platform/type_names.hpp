@@ -23,7 +23,7 @@ std::vector<std::string> names_in_signature(std::string_view signature);
 /// Respells what MSVC or libc++ calls a type in the way of libstdc++, which released files have.
 std::string common_spelling(std::string_view name);
 
-/// Whether both describe one C++ type. A shared library with hidden visibility has descriptions of
+/// Whether both describe one type. A shared library with hidden visibility has descriptions of
 /// its own, so addresses do not settle it; two source files can each have a private type of one
 /// name, so neither do names.
 bool same_type(const ComponentType& a, const ComponentType& b);

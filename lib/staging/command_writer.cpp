@@ -343,7 +343,7 @@ void ThreadCommands::stage(const std::shared_ptr<CommandQueue>& queue, const Com
     std::byte* const place = writer.open_command(command, type).value;
     with_writer_hidden([&] {
         if (place != nullptr) {
-            value.construct(place, value.source);
+            type.build(place, value);
         }
         writer.publish_command();
     });

@@ -94,6 +94,10 @@ struct detail::BatchState : NonCopyable {
     ThreadCommands thread_commands{{.pass_commands = &pass_commands, .first_buffer_bytes = 256}};
 };
 
+const Registry& Stage::registry() const {
+    return BatchState::channel_of(*this).queue->registry();
+}
+
 const RowSink& Stage::sink_for(const Shape& shape) const {
     const ThreadCommands* const commands = BatchState::quick_commands(*this);
     const RowSink* const sink =

@@ -75,6 +75,7 @@ void Adjacency::assign(const Adjacency& other, CopyBytes copy) {
         }
     };
     assign_array(page_of_, other.page_of_);
+    assign_array(has_page_, other.has_page_);
     assign_array(lists_, other.lists_);
     assign_array(others_, other.others_);
     assign_array(payloads_, other.payloads_);
@@ -96,10 +97,20 @@ void Adjacency::reserve(Slot slot) {
     ++list.reserved;
 }
 
+void Adjacency::cover(std::size_t ranges) {
+    has_page_.resize(std::max(has_page_.size(), divide_up(ranges, 64)), 0);
+    page_of_.resize(std::max(page_of_.size(), ranges), LinkLists::no_page);
+}
+
+void Adjacency::set_page(std::size_t range, std::size_t first_list) noexcept {
+    page_of_[range] = static_cast<std::uint32_t>(first_list / LinkLists::page_slots);
+    has_page_[range / 64] |= std::uint64_t{1} << range % 64;
+}
+
 void Adjacency::add_page(std::size_t range) {
-    page_of_.resize(std::max(page_of_.size(), range + 1), LinkLists::no_page);
+    cover(range + 1);
     lists_.resize(lists_.size() + LinkLists::page_slots, LinkList{});
-    page_of_[range] = static_cast<std::uint32_t>(lists_.size() / LinkLists::page_slots - 1);
+    set_page(range, lists_.size() - LinkLists::page_slots);
 }
 
 /// A list that is filled at once gets just the room that it needs.
@@ -157,12 +168,11 @@ void Adjacency::repack(Fit fit) {
     packed.others_.reserve(room.places + spare);
     packed.payloads_.reserve((room.places + spare) * payload_size_);
     packed.indexes_.reserve(room.index_words > 0 ? room.index_words + spare : 0);
-    packed.page_of_.resize(ranges, LinkLists::no_page);
+    packed.cover(ranges);
     packed.lists_.reserve(pages * LinkLists::page_slots);
     for (std::size_t range = 0; range < ranges; ++range) {
         if (is_in_use(page(range))) {
-            packed.page_of_[range] =
-                static_cast<std::uint32_t>(packed.lists_.size() / LinkLists::page_slots);
+            packed.set_page(range, packed.lists_.size());
             for (const LinkList& list : page(range)) {
                 packed.relocate(packed.lists_.emplace_back(list), *this, next_capacity(list, fit));
             }

@@ -18,6 +18,7 @@
 
 #include <weft/detail/link_lists.hpp>
 
+#include <bit>
 #include <limits>
 #include <vector>
 
@@ -44,20 +45,25 @@ public:
     /// How many lists `lists()` has, some of which are empty.
     [[nodiscard]] std::size_t list_count() const { return lists_.size(); }
     [[nodiscard]] std::size_t bytes() const {
-        return capacity_bytes(page_of_) + capacity_bytes(lists_) + capacity_bytes(others_) +
-               capacity_bytes(payloads_) + capacity_bytes(indexes_) + capacity_bytes(too_short_);
+        return capacity_bytes(page_of_) + capacity_bytes(has_page_) + capacity_bytes(lists_) +
+               capacity_bytes(others_) + capacity_bytes(payloads_) + capacity_bytes(indexes_) +
+               capacity_bytes(too_short_);
     }
 
     /// Calls `visit(Slot, LinkEnds)` for each list that has any, in the order of the slots.
     template <class Visit>
     void for_each_list(Visit visit) const {
-        for (std::size_t range = 0; range < page_of_.size(); ++range) {
-            for (std::size_t slot = range * LinkLists::page_slots;
-                 const LinkList& list : page(range)) {
-                if (list.size > 0) {
-                    visit(static_cast<Slot>(slot), lists().ends_in(list));
+        for (std::size_t word = 0; word < has_page_.size(); ++word) {
+            for (std::uint64_t bits = has_page_[word]; bits != 0; bits &= bits - 1) {
+                const std::size_t range =
+                    64 * word + static_cast<std::size_t>(std::countr_zero(bits));
+                for (std::size_t slot = range * LinkLists::page_slots;
+                     const LinkList& list : page(range)) {
+                    if (list.size > 0) {
+                        visit(static_cast<Slot>(slot), lists().ends_in(list));
+                    }
+                    ++slot;
                 }
-                ++slot;
             }
         }
     }
@@ -129,6 +135,8 @@ private:
     }
 
     void add_page(std::size_t range);
+    void cover(std::size_t ranges);
+    void set_page(std::size_t range, std::size_t first_list) noexcept;
     [[nodiscard]] std::size_t next_capacity(const LinkList& list, Fit fit) const;
     void repack(Fit fit);
     void relocate(LinkList& list, const Adjacency& from, std::size_t capacity) noexcept;
@@ -139,6 +147,7 @@ private:
     void add_to_index(const LinkList& list, std::uint32_t offset) noexcept;
 
     Buffer<std::uint32_t> page_of_;
+    Buffer<std::uint64_t> has_page_; ///< A bit for each of those, so that a walk skips the others.
     Buffer<LinkList> lists_;
     Buffer<Slot> others_;
     mutable Buffer<std::byte> payloads_; ///< Passes write the values in them.

@@ -108,8 +108,12 @@ inline void construct_row(const Registry& registry, const Shape& shape,
     std::size_t built = 0;
     try {
         for (; built < values.size(); ++built) {
-            if (std::byte* const place = place_of(built)) {
-                values[built].construct(place, values[built].source);
+            std::byte* const place = place_of(built);
+            const auto [source, construct] = values[built];
+            if (place != nullptr && construct != nullptr) {
+                construct(place, source);
+            } else if (place != nullptr) {
+                registry[registry.id_of(*shape.types[built])].build_copy(place, source);
             }
         }
     } catch (...) {

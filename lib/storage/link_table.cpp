@@ -1,5 +1,7 @@
 #include "storage/link_table.hpp"
 
+#include "storage/write_log.hpp"
+
 namespace weft::detail {
 
 LinkGraph::LinkGraph(const Component& type)
@@ -81,6 +83,25 @@ void LinkTable::for_each_object(FunctionRef<void(std::byte*)> visit) const {
     }
 }
 
+void LinkTable::note_all_written() const noexcept {
+    is_unsettled = is_edited = true;
+    if (log_ != nullptr) {
+        graph_.from.for_each_list([&](Slot source, const LinkEnds& ends) {
+            if (ends.count > 0) {
+                record_change({source, source});
+            }
+        });
+    }
+}
+
+void LinkTable::record_change(LinkPair link) const noexcept {
+    const ComponentId id = Registry::followed_id(*type_);
+    log_->entity_ticks.touch_links(id, link.source, log_->now());
+    if (options().symmetric) {
+        log_->entity_ticks.touch_links(id, link.target, log_->now());
+    }
+}
+
 void LinkTable::mirror(LinkPair link, const std::byte* value) const noexcept {
     if (graph_.has_two_ends(link)) {
         copy_small(graph_.at_targets().payload(directory_.to.find(link.target, link.source)), value,
@@ -135,9 +156,9 @@ LinkValueId LinkTable::share_value(std::byte* from) noexcept {
 }
 
 /// For a link that goes, with the payload of either end.
-void LinkTable::release_link(std::byte* payload) noexcept {
+void LinkTable::release_link(LinkPair link, std::byte* payload) noexcept {
     --graph_.size;
-    is_edited = true;
+    note_change(link);
     ++version_;
     if (graph_.shares_values) {
         const LinkValueId id = *typed<LinkValueId>(payload);
@@ -212,7 +233,7 @@ void LinkTable::link(LinkPair link, std::byte* from) noexcept {
     for (const ReferenceField& field : type_->references) {
         field.rename(from, 1, HandleMap(note, provisional_bit));
     }
-    is_edited = true;
+    note_change(link);
     const bool has_two_ends = graph_.has_two_ends(link);
     if (const std::size_t known = directory_.from.find(link.source, link.target);
         known != LinkLists::no_end) {
@@ -260,6 +281,11 @@ void LinkTable::link_like(const LinkTable& other, FunctionRef<Slot(Slot)> rename
     };
     append_all(graph_.from, other.graph_.from);
     append_all(graph_.to, other.graph_.to);
+    if (log_ != nullptr) {
+        other.for_each_link([&](LinkPair link, std::byte* /*value*/) {
+            record_change({rename(link.source), rename(link.target)});
+        });
+    }
 }
 
 void LinkTable::unlink(LinkPair link) noexcept {
@@ -267,7 +293,7 @@ void LinkTable::unlink(LinkPair link) noexcept {
     if (place == LinkLists::no_end) {
         return;
     }
-    release_link(graph_.from.payload(place));
+    release_link(link, graph_.from.payload(place));
     graph_.from.erase(link.source, place);
     if (graph_.has_two_ends(link)) {
         graph_.at_targets().erase(link.target, directory_.to.find(link.target, link.source));
@@ -278,6 +304,9 @@ void LinkTable::unlink_all(Slot slot) noexcept {
     unlink_others(graph_.from, graph_.at_targets(), slot);
     if (!options().symmetric) {
         unlink_others(graph_.to, graph_.from, slot);
+    }
+    if (log_ != nullptr) { // Or the slot's next entity would seem to have changed.
+        log_->entity_ticks.of(Registry::followed_id(*type_))[index(slot)] = {};
     }
 }
 
@@ -290,7 +319,8 @@ void LinkTable::unlink_others(Adjacency& own, Adjacency& others, Slot slot) noex
     }
     lists.for_each(ends, [&](Slot other, std::size_t) { others.prefetch_ends(other); });
     lists.for_each(ends, [&](Slot other, std::size_t place) {
-        release_link(own.payload(place));
+        release_link(&own == &graph_.from ? LinkPair{slot, other} : LinkPair{other, slot},
+                     own.payload(place));
         if (graph_.has_two_ends({slot, other})) {
             others.erase(other, others.lists().find(other, slot));
         }

@@ -9,6 +9,8 @@
 
 namespace weft::detail {
 
+class WriteLog;
+
 /// The two entities of a link, which are alive.
 struct LinkPair {
     Slot source;
@@ -71,6 +73,9 @@ public:
         directory_.border = border;
     }
 
+    /// For a relation that is tracked.
+    void set_log(const WriteLog& log) { log_ = &log; }
+
     [[nodiscard]] const Component& type() const { return *type_; }
     [[nodiscard]] const RelationOptions& options() const { return graph_.options; }
     [[nodiscard]] const LinkGraph& graph() const { return graph_; }
@@ -98,6 +103,15 @@ public:
     void for_each_source(Entity target, Visit visit) const {
         directory_.to.for_each(directory_.to.ends_of(slot_of(target)),
                                [&](Slot source, std::size_t) { visit(handle_of(source)); });
+    }
+    /// Calls `visit(Entity other, std::byte* value)` for one of an entity's lists, oldest first.
+    template <class Visit>
+    void for_each_end(Entity entity, LinkSide side, Visit visit) const {
+        const Adjacency& ends = side == LinkSide::from ? graph_.from : graph_.at_targets();
+        ends.lists().for_each(ends.lists().ends_of(slot_of(entity)),
+                              [&](Slot other, std::size_t place) {
+                                  visit(handle_of(other), value_of(ends.payload(place)));
+                              });
     }
     [[nodiscard]] Entity handle_of(Slot slot) const {
         return handle_in(directory_.entities->entries.data(), slot);
@@ -128,6 +142,9 @@ public:
 
     /// Calls `visit` with each value, or with each of its copies.
     void for_each_object(FunctionRef<void(std::byte*)> visit) const;
+
+    /// For a pass that may write every value.
+    void note_all_written() const noexcept;
 
     /// Whether a write to a value must be followed by `mirror`.
     [[nodiscard]] bool has_copies() const { return !graph_.shares_values && !type_->is_tag(); }
@@ -196,13 +213,21 @@ private:
     void grow_pool(std::size_t places);
     void pack_pool();
     LinkValueId share_value(std::byte* from) noexcept;
-    void release_link(std::byte* payload) noexcept;
+    void release_link(LinkPair link, std::byte* payload) noexcept;
+    void note_change(LinkPair link) const noexcept {
+        is_edited = true;
+        if (log_ != nullptr) [[unlikely]] {
+            record_change(link);
+        }
+    }
+    void record_change(LinkPair link) const noexcept;
     void drop_values() noexcept;
     void unlink_others(Adjacency& own, Adjacency& others, Slot slot) noexcept;
     void update_directory() noexcept;
     void validate_pool() const;
 
     const Component* type_;
+    const WriteLog* log_ = nullptr; ///< Null unless it is in a world that tracks it.
     LinkGraph graph_;
     Allocation pool_;
     std::size_t reserved_links_ = 0; ///< Since the last `make_room`.

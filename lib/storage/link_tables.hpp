@@ -23,6 +23,17 @@ public:
         all_.emplace_back(components.hierarchy()).set_entities(entities, nullptr);
     }
 
+    /// Has the tables of the tracked relations record their changes there.
+    void set_log(const WriteLog& log) {
+        for (LinkTable& table : all_) {
+            if (table.type().is_tracked) {
+                table.set_log(log);
+                is_any_tracked_ = true;
+            }
+        }
+    }
+    [[nodiscard]] bool is_any_tracked() const { return is_any_tracked_; }
+
     [[nodiscard]] std::span<LinkTable> all() { return all_; }
     [[nodiscard]] std::span<const LinkTable> all() const { return all_; }
     /// The relations that the user has registered.
@@ -63,7 +74,7 @@ public:
     /// For an entity that is being removed. Its children become roots.
     void unlink_all(Entity entity) noexcept {
         for (LinkTable& table : all_) {
-            if (table.size() > 0) [[unlikely]] {
+            if (table.size() > 0 || is_any_tracked_) [[unlikely]] {
                 table.unlink_all(slot_of(entity));
             }
         }
@@ -72,6 +83,7 @@ public:
 private:
     Border border_;
     std::vector<LinkTable> all_;
+    bool is_any_tracked_ = false;
     bool has_cascades_ = false; ///< Whether any relation has `remove_with_target`.
 };
 

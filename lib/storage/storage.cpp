@@ -159,7 +159,9 @@ std::span<const RowMove> SwapRemovePlan::moves(std::size_t block,
 
 Storage::Storage(const Registry& registry, TableMemory& memory, MemoryPool& pool)
     : tables(registry, memory, directory), entities(directory), links(tables, directory),
-      writes(tables, entities, directory), pool_(&pool) {}
+      writes(tables, entities, directory), pool_(&pool) {
+    links.set_log(writes);
+}
 
 void Storage::throw_not_found(Entity entity, const Component& component) const {
     throw Error("weft: cannot get " + component.name + " of " + name_of(entity) +

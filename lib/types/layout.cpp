@@ -56,8 +56,6 @@ public:
     explicit LayoutBuilder(LayoutGraph& graph) : graph_(&graph) {}
 
     const Layout& add(Outliner outliner);
-    /// Works out what depends on the parts of containers, which may lead in a circle.
-    void finish() const;
 
 private:
     class Pen;
@@ -189,26 +187,6 @@ void measure(Layout& layout, std::set<const Layout*>& measured) {
         layout.is_flat && (!layout.facts->is_described || layout.mask.empty());
 }
 
-void LayoutBuilder::finish() const {
-    std::set<const Layout*> measured;
-    for (Layout& layout : *graph_) {
-        measure(layout, measured);
-        layout.has_handles = static_cast<bool>(
-            find_part(layout, [](const Layout& part) { return part.kind == Kind::entity; }));
-        if (layout.kind == Kind::variant) {
-            name_alternatives(layout);
-        }
-    }
-    const auto is_bare = [](const Layout& any) {
-        return any.is_flat && any.mask.empty() && !any.has_handles;
-    };
-    for (Layout& layout : *graph_) {
-        const bool is_array = (layout.kind == Kind::text || layout.kind == Kind::list) &&
-                              layout.container->each == nullptr;
-        layout.is_verbatim = is_bare(is_array ? layout.element() : layout);
-    }
-}
-
 // NOLINTNEXTLINE(misc-no-recursion): it follows the nesting of the type.
 FoundPart search(const Layout& layout, FunctionRef<bool(const Layout&)> test,
                  std::set<const Layout*>& seen) {
@@ -241,11 +219,30 @@ void outline_foreign_entity(Outline& out) {
     out.begin(facts);
 }
 
+void complete(LayoutGraph& graph) {
+    std::set<const Layout*> measured;
+    for (Layout& layout : graph) {
+        measure(layout, measured);
+        layout.has_handles = static_cast<bool>(
+            find_part(layout, [](const Layout& part) { return part.kind == Kind::entity; }));
+        if (layout.kind == Kind::variant) {
+            name_alternatives(layout);
+        }
+    }
+    const auto is_bare = [](const Layout& any) {
+        return any.is_flat && any.mask.empty() && !any.has_handles;
+    };
+    for (Layout& layout : graph) {
+        const bool is_array = (layout.kind == Kind::text || layout.kind == Kind::list) &&
+                              layout.container->each == nullptr;
+        layout.is_verbatim = is_bare(is_array ? layout.element() : layout);
+    }
+}
+
 SharedLayout make_layout(Outliner outliner) {
     const auto graph = std::make_shared<LayoutGraph>();
-    LayoutBuilder builder(*graph);
-    const Layout& whole = builder.add(outliner);
-    builder.finish();
+    const Layout& whole = LayoutBuilder(*graph).add(outliner);
+    complete(*graph);
     return {graph, &whole};
 }
 

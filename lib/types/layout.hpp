@@ -31,6 +31,7 @@ struct Layout {
     [[nodiscard]] bool is_hashed() const {
         return kind == Kind::hashed_set || kind == Kind::hashed_map;
     }
+    [[nodiscard]] bool is_map() const { return kind == Kind::map || kind == Kind::hashed_map; }
     /// Of an array or a container; or the integer of an enumeration.
     [[nodiscard]] const Layout& element() const { return *parts[0].layout; }
     /// Null if no member or alternative has that name.
@@ -65,6 +66,10 @@ using SharedLayout = std::shared_ptr<const Layout>;
 
 /// Throws Error if a `describe` gives a member a name that cannot be used.
 SharedLayout make_layout(Outliner outliner);
+
+/// For the layouts of this program that have their kinds, sizes, parts and facts: works out the
+/// rest.
+void complete(LayoutGraph& graph);
 
 /// The layout of `size` bytes of which nothing else is known.
 SharedLayout make_opaque_layout(std::size_t size);

@@ -2,9 +2,13 @@
 
 #include "platform/platform.hpp"
 #include "support/containers.hpp"
+#include "support/nearest_word.hpp"
+#include "types/copying.hpp"
 #include "types/handles.hpp"
+#include "types/run_time_type.hpp"
 
 #include <weft/error.hpp>
+#include <weft/hierarchy.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -16,7 +20,7 @@ namespace {
 
 void check_names(std::span<const Registration> registrations) {
     std::set<std::string_view> taken;
-    for (const auto& [type, name, codec, options, is_identity] : registrations) {
+    for (const auto& [type, name, codec, options, is_identity, run_time] : registrations) {
         if (name && name->empty()) {
             throw Error("weft: the name given to " + type_name(*type) + " is empty");
         }
@@ -50,12 +54,18 @@ std::vector<Registration> registrations_of(const WorldDescription& description,
     return resources;
 }
 
-Component make_hierarchy_type(ComponentId id) {
+bool is_hierarchy(const ComponentType* type) {
+    return same_type(*type, component_type<Hierarchy>);
+}
+
+Component make_hierarchy_type(ComponentId id, const WorldDescription& description) {
     struct ChildOf {};
     Component type{component_type<ChildOf>, id, false, "the hierarchy", "", {}};
     type.codec.mode = StorageMode::tag;
     type.codec.is_trivial = true;
     type.options.exclusive = type.options.acyclic = true;
+    type.stored_name = "weft.parent";
+    type.is_tracked = std::ranges::any_of(description.tracked_links, is_hierarchy);
     return type;
 }
 
@@ -75,18 +85,23 @@ constexpr std::array<KindWords, 3> kind_words{{{"component", "with", "const ", "
 
 Component Component::make(const Registration& registration,
                           std::span<const ReferenceField> declared) {
-    const auto& [type, name, given, options, is_identity] = registration;
+    const auto& [type, name, given, options, is_identity, run_time] = registration;
+    const std::string spelled = type_name(*type);
     Component made{*type,
                    {},
                    false,
-                   name ? *name + " (" + type_name(*type) + ")" : type_name(*type),
+                   name && run_time == nullptr ? *name + " (" + spelled + ")" : spelled,
                    name.value_or(""),
                    given};
     made.options = options;
-    if (made.is_tag() || given.outline == nullptr) {
+    made.stored_name = name.value_or(spelled);
+    made.description = type;
+    made.run_time_owner = run_time;
+    if (made.is_tag() || (given.outline == nullptr && run_time == nullptr)) {
         return made;
     }
-    made.layout = make_layout(given.outline);
+    made.layout = run_time != nullptr ? SharedLayout(run_time, &run_time->layout())
+                                      : make_layout(given.outline);
     made.references = reference_fields(*type, made.layout, declared);
 
     const Layout& layout = *made.layout;
@@ -101,7 +116,28 @@ Component Component::make(const Registration& registration,
         made.codec.mode = layout.is_flat ? StorageMode::plain : StorageMode::memberwise;
         made.value_mask = given.mode == StorageMode::plain ? made.value_mask : layout.mask;
     }
+    if (!layout.facts->is_trivial) {
+        made.copying = made.find_obstacle() ? Copying::none : Copying::members;
+    }
     return made;
+}
+
+void Component::build_copy(std::byte* place, const std::byte* from) const {
+    if (copying == Copying::bytes) {
+        std::memcpy(place, from, size);
+        return;
+    }
+    build_default(place);
+    try {
+        if (copying == Copying::members) {
+            copy_members(*layout, place, from);
+        }
+    } catch (...) {
+        if (const ComponentType::Destroy end = movable().destroy) {
+            end(place);
+        }
+        throw;
+    }
 }
 
 FoundPart Component::find_obstacle() const {
@@ -141,12 +177,46 @@ Registry::Registry(const WorldDescription& description, Kind kind) : kind_(kind)
     if (kind == Kind::components) {
         apply_options(description);
         relations_.reset(new Registry(description, Kind::relations)); // NOLINT(modernize-make-*)
-        hierarchy_ = make_hierarchy_type(static_cast<ComponentId>(relations_->size()));
+        hierarchy_ = make_hierarchy_type(static_cast<ComponentId>(relations_->size()), description);
         // Conversions go by name alone.
         std::vector<Registration> both = own;
         both.insert(both.end(), description.relations.begin(), description.relations.end());
         check_names(both);
     }
+    for (const ComponentType* type : description.tracked_links) {
+        if (kind == Kind::relations && !is_hierarchy(type)) {
+            components_[index(id_of(*type))].is_tracked = true;
+        }
+    }
+    for (const Component& component : components_) {
+        by_stored_name_.emplace(component.stored_name, component.id);
+    }
+}
+
+const Component& Registry::followed(ComponentId id) const {
+    if (!follows_links(id)) {
+        return (*this)[id];
+    }
+    const std::size_t number = index(id) - max_types;
+    return number < relations().size() ? relations().all()[number] : hierarchy();
+}
+
+std::vector<ComponentId> Registry::followed_ids() const {
+    std::vector<ComponentId> ids;
+    tracked_.for_each([&](ComponentId id) { ids.push_back(id); });
+    for (const Component& relation : relations().all()) {
+        if (relation.is_tracked) {
+            ids.push_back(followed_id(relation));
+        }
+    }
+    if (hierarchy().is_tracked) {
+        ids.push_back(followed_id(hierarchy()));
+    }
+    return ids;
+}
+
+const Component& Registry::links_of(const ComponentType& type) const {
+    return is_hierarchy(&type) ? hierarchy() : relations()[relations().id_of(type)];
 }
 
 const char* Registry::noun() const {
@@ -216,7 +286,7 @@ void Registry::add(const Registration& registration, const WorldDescription& des
     component.id = bucket.id;
     components_.push_back(std::move(component));
     if (kind_ == Kind::relations && !registration.name) { // A component may be of this type too.
-        components_.back().stable_name = "links of " + name;
+        components_.back().stable_name = components_.back().stored_name = "links of " + name;
     }
     check_options(name, registration.options);
     if (registration.is_identity) {
@@ -239,8 +309,21 @@ const Registry::Entry* Registry::find_by_name(const ComponentType& type) const {
     return nullptr;
 }
 
+std::string Registry::why_unknown(std::string_view name) const {
+    NearestWord nearest(name);
+    for (const Component& component : components_) {
+        nearest.offer(component.stored_name);
+    }
+    return std::string("this world has no ") + noun() + " called " + in_quotes(name) +
+           nearest.hint();
+}
+
 std::string Registry::why_unknown(const ComponentType& type) const {
     const std::string name = type_name(type);
+    if (type.run_time != nullptr) {
+        return std::string("this world has no ") + noun() + ' ' + name + ' ' +
+               type.run_time->members;
+    }
     if (name == "weft::World") {
         return "a closure that runs for each entity cannot take the World; take a Stage to change "
                "entities, a View to reach others, or a Res; or use a job, which can take it";
@@ -280,7 +363,7 @@ ComponentMask Registry::mask_of(ComponentTypes types) const {
 std::size_t Registry::bytes() const {
     std::size_t total =
         sizeof(Registry) + capacity_bytes(components_) + capacity_bytes(by_address_) +
-        by_name_.size() * (sizeof(decltype(by_name_)::value_type) + tree_node_bytes);
+        2 * by_name_.size() * (sizeof(decltype(by_name_)::value_type) + tree_node_bytes);
     for (const Component& component : components_) {
         total += component.name.size() + component.value_mask.size();
     }

@@ -7,6 +7,7 @@
 #include "types/layout.hpp"
 
 #include <weft/detail/component_mask.hpp>
+#include <weft/detail/shape.hpp>
 #include <weft/detail/shortcut.hpp>
 #include <weft/detail/world_description.hpp>
 
@@ -32,6 +33,11 @@ struct Component : ComponentType {
     RelationOptions options{};                ///< If it is the value of a relation.
     SharedLayout layout{};                    ///< Null for a tag.
     std::vector<ReferenceField> references{}; ///< Where it holds handles. These may overlap.
+    std::string stored_name{}; ///< For files and calls by name: its stable name, or its C++ name.
+    const ComponentType* description = nullptr; ///< The one that was registered.
+    std::shared_ptr<const RunTimeType> run_time_owner{};
+    /// How Weft can copy a value without the help of the C++ type.
+    enum class Copying : std::uint8_t { none, bytes, members } copying = Copying::bytes;
 
     /// Settles how it is stored, and where it holds handles.
     static Component make(const Registration& registration,
@@ -40,6 +46,37 @@ struct Component : ComponentType {
     /// What keeps Weft from storing it member by member: a part that is opaque, may own
     /// something, or cannot be built.
     [[nodiscard]] FoundPart find_obstacle() const;
+
+    [[nodiscard]] bool has_default() const {
+        return codec.construct != nullptr || run_time != nullptr || layout == nullptr;
+    }
+
+    /// In raw memory. A type with no default constructor must be trivial, and gets zeros.
+    void build_default(std::byte* place) const {
+        if (codec.construct != nullptr) {
+            codec.construct(place);
+        } else {
+            std::memset(place, 0, size);
+        }
+    }
+
+    /// In raw memory. A value that Weft cannot copy is default-built: no call by name can have
+    /// changed it.
+    void build_copy(std::byte* place, const std::byte* from) const;
+
+    /// Builds a caller's value in raw memory.
+    void build(std::byte* place, Value value) const {
+        if (value.construct != nullptr) {
+            value.construct(place, value.source);
+        } else {
+            build_copy(place, value.source);
+        }
+    }
+
+    /// A resource's own description cannot move or destroy it.
+    [[nodiscard]] const ComponentType& movable() const {
+        return move == nullptr && codec.type != nullptr ? *codec.type : *this;
+    }
 
     [[nodiscard]] bool is_tag() const { return size == 0; }
 
@@ -140,6 +177,27 @@ public:
         return bucket != nullptr ? &(*this)[bucket->id] : nullptr;
     }
 
+    /// By its stored name. Null if no type has that, and the first if several do.
+    [[nodiscard]] const Component* find(std::string_view name) const {
+        const auto found = by_stored_name_.find(name);
+        return found != by_stored_name_.end() ? &(*this)[found->second] : nullptr;
+    }
+    /// For a message about a name that no type has: says so, and what may have been meant.
+    [[nodiscard]] std::string why_unknown(std::string_view name) const;
+
+    // Readers of changes follow components and relations alike, by one series of ids.
+
+    /// The id by which a relation, or the hierarchy, is followed.
+    [[nodiscard]] static ComponentId followed_id(const Component& relation) {
+        return static_cast<ComponentId>(max_types + index(relation.id));
+    }
+    [[nodiscard]] static bool follows_links(ComponentId id) { return index(id) >= max_types; }
+    [[nodiscard]] const Component& followed(ComponentId id) const;
+    /// The ids of all that is tracked.
+    [[nodiscard]] std::vector<ComponentId> followed_ids() const;
+    /// A relation's, or for Hierarchy that of the hierarchy. Throws Error for any other type.
+    [[nodiscard]] const Component& links_of(const ComponentType& type) const;
+
     [[nodiscard]] const TypeIndex& type_index() const { return index_; }
 
     [[nodiscard]] WriteCheck write_check(ComponentId id) const {
@@ -185,6 +243,7 @@ private:
     std::vector<Entry> by_address_; ///< At most an eighth full.
     TypeIndex index_;               ///< Of those.
     std::unordered_multimap<std::string_view, Entry> by_name_;
+    std::unordered_map<std::string_view, ComponentId> by_stored_name_;
     ComponentMask tracked_;
     ComponentMask records_writes_;
     bool records_any_writes_ = false;

@@ -128,30 +128,32 @@ Usage usage_for_reading(const Registry& types) {
     return usage;
 }
 
-Access access_for_reading(const Core& core, bool visits_handles) {
-    Access access;
-    access.wide = {.components = usage_for_reading(*core.registry),
-                   .resources = usage_for_reading(*core.resources.types()),
-                   .relations = usage_for_reading(core.registry->relations()),
-                   .copies_history = true};
+WideAccess reach_of_copies(const Core& core, bool visits_handles) {
+    WideAccess reach{.components = usage_for_reading(*core.registry),
+                     .resources = usage_for_reading(*core.resources.types()),
+                     .relations = usage_for_reading(core.registry->relations()),
+                     .copies_history = true};
     // It changes which messages they show.
-    core.channels.ids().for_each([&](ComponentId id) { access.wide->resources.add(id, true); });
+    core.channels.ids().for_each([&](ComponentId id) { reach.resources.add(id, true); });
     if (visits_handles) {
         for (const Component& type : core.registry->all()) {
-            access.wide->components.add(type.id, !type.references.empty());
+            reach.components.add(type.id, !type.references.empty());
         }
         for (const Component& type : core.registry->relations().all()) {
-            access.wide->relations.add(type.id, !core.references.empty());
+            reach.relations.add(type.id, !core.references.empty());
         }
     }
-    return access;
+    return reach;
 }
 
 } // namespace
 
-// `edit` keeps the structure locked, so that other threads see nothing between its calls.
 ReadingCall::ReadingCall(Core& core, const char* call, bool visits_handles)
-    : thread_(&require_outside(core, call)), access_(access_for_reading(core, visits_handles)),
+    : ReadingCall(core, call, reach_of_copies(core, visits_handles)) {}
+
+// `edit` keeps the structure locked, so that other threads see nothing between its calls.
+ReadingCall::ReadingCall(Core& core, const char* call, const WideAccess& reach)
+    : thread_(&require_outside(core, call)), access_{{}, {}, {}, nullptr, reach},
       claim_(core, *thread_,
              thread_->edited_world != nullptr ? WorldLock::Request{.locks_structure = true}
                                               : WorldLock::Request{&access_}),

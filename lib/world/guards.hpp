@@ -134,6 +134,8 @@ class ReadingCall {
 public:
     /// The way to find the handles in a value also writes it, so a call that does must say so.
     ReadingCall(Core& core, const char* call, bool visits_handles = false);
+    /// For a call that reads only this much.
+    ReadingCall(Core& core, const char* call, const WideAccess& reach);
 
 private:
     ThreadState* thread_;

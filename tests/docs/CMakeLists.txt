@@ -36,13 +36,18 @@ function(page_prints page name program output)
         COMMAND ${snippets} block ${manual}/${page}.md cpp ${program} > ${name}.cpp
         DEPENDS ${snippets} ${manual}/${page}.md)
     weft_program(weft-test-${name} ${name}.cpp)
+    target_link_libraries(weft-test-${name} PRIVATE weft::json)
     weft_test(docs.${name}
         ${snippets} prints ${manual}/${page}.md ${output} $<TARGET_FILE:weft-test-${name}>)
 endfunction()
 
-foreach(number RANGE 4)
+foreach(number RANGE 7)
     page_prints(recipes recipe-${number} ${number} ${number})
 endforeach()
+find_library(BOX2D_LIBRARY box2d REQUIRED)
+target_link_libraries(weft-test-recipe-5 PRIVATE ${BOX2D_LIBRARY})
+page_prints(scenes scenes 0 0)
+page_prints(dynamic dynamic 0 0)
 page_prints(snapshots second-version 1 0)
 page_prints(members members 0 0)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: balls_cli.sh WEFT_BALLS. Checks the command line as another program would use it.
+# Usage: balls_cli.sh WEFT_BALLS GALTON_SCENE. Checks the command line as another program would use it.
 set -euxo pipefail
 balls=$1
 cd "$(mktemp -d)"
@@ -32,6 +32,21 @@ dot -Tsvg graph.dot | grep 'fused run' >/dev/null
 "$balls" --headless --draw --overlay --frames 2 --screenshot overlay.bmp
 "$balls" --headless --frames 2 --screenshot bare.bmp
 if cmp -s overlay.bmp bare.bmp; then exit 1; fi
+
+# A saved scene goes on as the game would have.
+"$balls" --headless --scene "$2" --frames 20 --save-scene half.json
+"$balls" --headless --scene half.json --frames 20 --save-scene resumed.json
+"$balls" --headless --scene "$2" --frames 40 --save-scene whole.json
+cmp resumed.json whole.json
+if cmp -s half.json whole.json; then exit 1; fi
+echo '{"entities": [{"components": {"position": {"x": 5, "y": 50}}}]}' >bare.json
+"$balls" --headless --scene bare.json --frames 9 --save-scene bare.json | grep '^balls=1 '
+grep '"speed": {"x": [-0-9.]*, "y": [-1-9]' bare.json
+for mistake in '"postion": {}|did you mean "position"' '"position": {"x": 1e30}|position' '"setup": {"radius": 0}|radius'; do
+    echo "{\"entities\": [{\"components\": {${mistake%|*}}}]}" >bad.json
+    if "$balls" --headless --scene bad.json 2>errors; then exit 1; fi
+    grep "bad.json.*${mistake#*|}" errors
+done
 
 env -u DISPLAY -u WAYLAND_DISPLAY SDL_VIDEODRIVER=dummy "$balls" >out
 grep -q 'no display' out

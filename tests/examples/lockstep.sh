@@ -17,4 +17,12 @@ prompt=$(hash_of --delay 0 --threads 1)
 [ "$(hash_of --delay 0 --seed 2)" != "$prompt" ]
 [[ $(play --delay 0) == *" rollbacks=0 "* ]]
 [[ $(play --delay 8 --steady) =~ \ rollbacks=1[0-9][0-9]\ desyncs=0\ hash=$prompt ]]
+armies=$(dirname "$0")/../../examples/lockstep/armies.json
+[ "$(hash_of --delay 0 --armies "$armies")" = "$prompt" ]
+other=$(mktemp)
+trap 'rm "$other"' EXIT
+sed 's/"damage": 12/"damage": 13/' "$armies" >"$other"
+stronger=$(hash_of --delay 0 --armies "$other")
+[ -n "$stronger" ]
+[ "$stronger" != "$prompt" ]
 [[ $(play --inject-desync) =~ after\ 30\ ticks:\ health.left\ of\ entity\ .*desyncs=[1-9] ]]

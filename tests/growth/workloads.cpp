@@ -1,5 +1,6 @@
 #include "growth/workloads.hpp"
 
+#include <weft/json.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim.hpp>
 #include <weft/weft.hpp>
@@ -83,11 +84,39 @@ void find_nearest(std::size_t size, weft::Point<2, float> end, weft::Point<2, fl
     });
 }
 
+/// Each entity is a child of the next, and names it in a member too.
+void read_and_write_a_scene(std::size_t size) {
+    std::string text = R"({"prefabs": {"body": {"children": [{"name": "arm"}]}}, "entities": [)";
+    for (std::size_t i = 0; i < size; ++i) {
+        const std::string next = '"' + std::to_string(i + 1) + '"';
+        text += R"({"prefab": "body", "name": ")" + std::to_string(i) + R"(", "parent": )";
+        text += next + R"(, "components": {"unit": {"spawner": )";
+        text += (i % 2 == 0 ? next : "\"arm\"") + "}}}, ";
+    }
+    text += R"({"name": ")" + std::to_string(size) + "\"}]}";
+    weft::World world = weft::Builder().threads(1).with<Unit>("unit").build();
+    static_cast<void>(weft::json::scene_of(world, weft::json::Scene(world, text).spawn()));
+}
+
+void tie_children_to_their_root(std::size_t size) {
+    weft::World world = spawners().build();
+    weft::Prefab root(world, "root");
+    const weft::Prefab child = weft::Prefab(world).set(Unit{weft::Prefab::handle("root")});
+    for (std::size_t i = 0; i < size; ++i) {
+        root.add_child(child);
+    }
+    weft::instantiate(world, root);
+    world.stage().instantiate(root);
+    world.insert_all();
+}
+
 } // namespace
 
 std::span<const Workload> workloads() {
     static constexpr std::array all{
         Workload{"hooks that keep the handles of prefabs", 200, keep_handles_from_hooks},
+        Workload{"reading and writing a scene", 300, read_and_write_a_scene},
+        Workload{"a prefab whose children name their root", 300, tie_children_to_their_root},
         Workload{"handles of open batches", 200, keep_handles_of_open_batches},
         Workload{"publishing while all results are held", 500, publish_while_all_are_held},
         Workload{"nearest on one spot", 500,

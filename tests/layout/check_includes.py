@@ -7,18 +7,20 @@ import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 LAYERS = ["support", "platform", "types", "storage", "exec", "staging", "sets", "frames", "pass", "observe", "change",
-          "links", "commit", "world", "schedule", "sim", "io", "mpi"]
+          "links", "commit", "world", "schedule", "sim", "dynamic", "json", "io", "mpi"]
 ROOMS = LAYERS[LAYERS.index("staging"):LAYERS.index("world")]
 OPEN_TO_ROOMS = ["lib/world/core.hpp", "lib/world/guards.hpp"]  # Core holds the state of each room.
 MODULES = LAYERS[LAYERS.index("schedule"):]
 OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
-OF_THE_CORE = ["include/weft/sim/rng.hpp"]  # Any closure may take an Rng.
+OF_THE_CORE = ["include/weft/sim/rng.hpp",  # Any closure may take an Rng.
+               "include/weft/dynamic/member.hpp"]  # The registry makes types of these.
 
 # A dependency's headers, and the only files that may include them.
 CONFINED = {
     "oneapi/|tbb/": "lib/exec/",
     "xxhash": "lib/io/",
     "cereal/": "include/weft/detail/io/",
+    "nlohmann/": "lib/json/",
     r"mpi\.h": "(lib|include/weft)/mpi/",
     "SDL|catch2/|CLI/": "nowhere",
     r"(?!oneapi/|xxhash|mpi\.h).*\.h$": "lib/platform/",
@@ -40,7 +42,7 @@ INSIDES = {
     "a ghost": (
         r"\bGhost\b|\bis_read_only\b|\b(?:has_)?hidden\(",
         r"(lib|include/weft)/mpi/|include/weft/ghost\.hpp|lib/types/registry\.|lib/storage/(border|storage|table)\."
-        r"|lib/pass/(pass_plan|query)\.cpp|lib/observe/|lib/change/(one_row|transaction|transaction_sets)\."
+        r"|lib/dynamic/type\.cpp|lib/pass/(pass_plan|query)\.cpp|lib/observe/|lib/change/(one_row|transaction|transaction_sets)\."
         r"|lib/links/(border_rules|cascade)\.cpp|lib/commit/command_fold\.cpp|lib/world/core\.cpp"
         r"|lib/schedule/bound_step\.cpp|lib/io/outside\.cpp"),
     "the log of writes": (

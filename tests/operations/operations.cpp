@@ -216,6 +216,10 @@ std::vector<Operation> linking() {
           [](S& s) { s.world.stage().link<Knows>(s.props[0], s.made); },
           [](S& s) { s.world.stage().set_parent(s.made, s.props.back()); },
           [](S& s) { s.world.stage().remove_subtree(s.made); }, commit}},
+        {"LinkChanges",
+         {},
+         {spawn, [](S& s) { weft::Relation<Knows>(s.world).link(s.made, s.subject); },
+          [](S& s) { s.note(s.link_changes.take().contains(s.made) ? 1 : 0); }, remove_made}},
         {"each, unlink_if",
          {links},
          {[](S& s) {
@@ -231,6 +235,63 @@ std::vector<Operation> linking() {
                  own.number = parent ? parent->number : 0;
              });
          }}},
+    };
+}
+
+constexpr std::string_view small_scene = R"({
+    "prefabs": {"house": {"components": {"home": {"door": "door", "street": "A lane with a long name"}},
+                          "children": [{"name": "door", "components": {"pos": {}, "stun": {}},
+                                        "links": {"owned by": [{"to": "house"}]}}]}},
+    "entities": [{"name": "first", "prefab": "house"},
+                 {"parent": "first", "components": {"mana": {"source": "first"}},
+                  "links": {"knows": [{"to": "first", "value": {"weight": 2}}]}}]})";
+
+std::vector<Operation> by_name() {
+    namespace dynamic = weft::dynamic;
+    namespace json = weft::json;
+    return {
+        {"attach, get, each and detach by name",
+         {},
+         {[](S& s) { attach(s.world, s.subject, dynamic::Value(s.mana).set("now", 3)); },
+          [](S& s) {
+              dynamic::each(s.world.query().in(s.few), {.writes = {s.mana}},
+                            [now = s.mana.member<float>("now")](const dynamic::Run& run) {
+                                ++run.write(now)[0];
+                            });
+          },
+          [](S& s) { s.note(get(s.world, s.subject, s.mana).get<unsigned>("now")); },
+          [](S& s) { detach(s.world, s.subject, s.mana); }}},
+        {"staging by name",
+         {},
+         {[](S& s) {
+              const dynamic::Value home = dynamic::get(s.world, s.subject, {s.world, "home"});
+              s.made = dynamic::insert(s.world.stage(), {home, dynamic::Value(s.mana)});
+          },
+          commit, remove_born}},
+        {"json::get, json::set",
+         {types},
+         {[](S& s) {
+              json::set(s.world, s.subject,
+                        R"({"home": {"street": "Another long lane"}, "mana": {}})");
+          },
+          [](S& s) { s.note(json::get(s.world, s.subject).size()); },
+          [](S& s) { json::set(s.world, s.subject, R"({"mana": null})"); }}},
+        {"a scene, scene_of",
+         {types},
+         {[](S& s) { s.born = json::Scene(s.world, small_scene).spawn(); },
+          [](S& s) { s.note(json::scene_of(s.world, s.born, json::name_of).size()); },
+          remove_born}},
+        {"a prefab with ties, at once and staged",
+         {},
+         {[](S& s) {
+              s.made = instantiate(s.world, json::Scene(s.world, small_scene).prefab("house"));
+          },
+          remove_made,
+          [](S& s) {
+              s.made =
+                  s.world.stage().instantiate(json::Scene(s.world, small_scene).prefab("house"));
+          },
+          commit, remove_born}},
     };
 }
 
@@ -297,6 +358,8 @@ weft::Builder builder(int thread_count) {
         .relation<Knows>("knows")
         .track<Burn>()
         .track<Prop>()
+        .track_links<Knows>()
+        .with_dynamic("mana", {{"now", weft::Kind::f32}, {"source", weft::Kind::entity}})
         .resource<Mail>("mail")
         .resource<Bids>("bids", weft::serialized);
     return made;
@@ -330,7 +393,7 @@ std::span<const Operation> all() {
     static const std::vector<Operation> table = [] {
         std::vector<Operation> joined;
         for (const auto part :
-             {single_entities, commits, sets_and_passes, linking, frames, whole_worlds}) {
+             {single_entities, commits, sets_and_passes, linking, by_name, frames, whole_worlds}) {
             std::ranges::copy(part(), std::back_inserter(joined));
         }
         return joined;

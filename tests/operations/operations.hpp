@@ -12,6 +12,7 @@
 
 #include <weft/changes.hpp>
 #include <weft/io.hpp>
+#include <weft/json.hpp>
 #include <weft/schedule.hpp>
 #include <weft/sim.hpp>
 #include <weft/weft.hpp>
@@ -69,7 +70,7 @@ struct Knows {
 using Mail = weft::Mailbox<int>;
 using Bids = weft::Contest<int>;
 
-/// Has every type above.
+/// Has every type above, and "mana", which is made at run time.
 weft::Builder builder(int threads);
 
 /// Some entities of a world, and the objects by which one thread works on them.
@@ -94,6 +95,8 @@ struct Operand {
     weft::IdSet few; ///< The subject and its partner.
     weft::Changes<Burn> changes{world};
     weft::Removals<Burn> removals{world};
+    weft::LinkChanges<Knows> link_changes{world};
+    weft::dynamic::Type mana{world, "mana"};
     weft::Schedule frame{world};
     std::uint64_t digest = 0;
 

@@ -61,7 +61,7 @@ export PKG_CONFIG_PATH=$work/moved/lib/pkgconfig
 (cd game && block docs/installing.md sh 1 | bash -e)
 pkg-config --cflags weft | grep -e -ffp-contract=off
 # shellcheck disable=SC2046
-OMPI_CXX=$CXX mpicxx -std=c++20 "$root/tests/package/modules.cpp" $(pkg-config --cflags --libs weft-mpi)
+OMPI_CXX=$CXX mpicxx -std=c++20 "$root/tests/package/modules.cpp" $(pkg-config --cflags --libs weft-json weft-mpi)
 LD_LIBRARY_PATH=$work/moved/lib runs pkg-config game/game
 rm -r moved
 

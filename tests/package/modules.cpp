@@ -1,3 +1,4 @@
+#include <weft/json.hpp>
 #include <weft/mpi.hpp>
 
 namespace {
@@ -5,7 +6,7 @@ namespace {
 bool gathers_on_rank_0() {
     weft::mpi::Ranks ranks(MPI_COMM_WORLD);
     weft::World world = weft::mpi::builder().with<std::string>("text", weft::serialized).build();
-    world.spawn(std::string("kept"));
+    weft::json::set(world, world.spawn(), R"({"text": "kept"})");
     const weft::Snapshot before = weft::snapshot(world);
     world.remove(world.query().ids());
     weft::restore(world, before);

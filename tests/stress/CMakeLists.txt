@@ -5,7 +5,7 @@ target_link_libraries(random_program PUBLIC weft::io)
 
 weft_library(operations ../operations/operations.cpp)
 target_include_directories(operations PUBLIC .. ${PROJECT_SOURCE_DIR}/lib)
-target_link_libraries(operations PUBLIC weft::io)
+target_link_libraries(operations PUBLIC weft::io weft::json)
 
 weft_program(weft-stress
     actions.cpp

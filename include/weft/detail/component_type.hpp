@@ -15,7 +15,13 @@
 
 namespace weft::detail {
 
-/// All that the compiled core knows of a C++ type.
+/// What tells one type that was made at run time from another.
+struct RunTimeName {
+    const char* name;
+    const char* members; ///< As in "{now: f32, cells: u8[4]}".
+};
+
+/// All that the compiled core knows of a type.
 struct ComponentType {
     using Move = void (*)(std::byte* to, std::byte* from) noexcept;
     using Destroy = void (*)(std::byte* value) noexcept;
@@ -26,6 +32,7 @@ struct ComponentType {
     Move move;       ///< Null if copying the bytes will do.
     Destroy destroy; ///< Null if there is nothing to run.
     std::byte* tag;  ///< For a tag, the one object that stands for it on every entity.
+    const RunTimeName* run_time = nullptr; ///< Null for a C++ type.
 };
 
 using ComponentTypes = std::span<const ComponentType* const>;

@@ -36,6 +36,20 @@ struct Rows {
     const std::uint64_t* const* presence = nullptr;
 };
 
+/// Calls `visit(first, count)` for each run of consecutive rows among these.
+template <class Visit>
+void for_each_run(const Rows& rows, Visit visit) {
+    if (rows.indices == nullptr) {
+        return visit(rows.first, rows.count);
+    }
+    for (std::size_t begin = 0, end = 1; begin < rows.count; ++end) {
+        if (end == rows.count || rows.indices[end] != rows.indices[end - 1] + 1) {
+            visit(rows.first + rows.indices[begin], end - begin);
+            begin = end;
+        }
+    }
+}
+
 /// Where the rows of a pass may be cut.
 enum class SplitPolicy : std::uint8_t {
     anywhere,
@@ -70,7 +84,7 @@ struct Kernel {
     /// For a loop that can end a pass early: whether it has.
     bool (*has_stopped)(std::byte* closure) = nullptr;
 
-    bool calls_pointer = false; ///< Whether the closure is a pointer to a function.
+    bool calls_pointer = false; ///< Whether the closure starts with a pointer to its function.
     std::uint64_t fingerprint = fingerprint_of(parameters);
 };
 

@@ -155,15 +155,7 @@ public:
     void finish() {}
 
     void run(const Rows& rows) {
-        if (rows.indices == nullptr) {
-            return call(rows, rows.first, rows.count);
-        }
-        for (std::size_t begin = 0, end = 1; begin < rows.count; ++end) {
-            if (end == rows.count || rows.indices[end] != rows.indices[end - 1] + 1) {
-                call(rows, rows.first + rows.indices[begin], end - begin);
-                begin = end;
-            }
-        }
+        for_each_run(rows, [&](std::size_t first, std::size_t count) { call(rows, first, count); });
     }
 
 private:

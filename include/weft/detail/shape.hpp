@@ -32,7 +32,7 @@ using Construct = void (*)(std::byte* to, std::byte* from);
 /// A caller's argument, and the way to copy or move it into place.
 struct Value {
     std::byte* source;
-    Construct construct;
+    Construct construct; ///< Null for a value that was given by name: the world copies that.
 };
 
 template <class Source>

@@ -139,12 +139,15 @@ ResourceSource moved_source(std::type_identity_t<R>&& value) {
     }
 }
 
+class RunTimeType;
+
 struct Registration {
     const ComponentType* type;
     std::optional<std::string> name;
     Codec codec;
     RelationOptions options = {};
     bool is_identity = false;
+    std::shared_ptr<const RunTimeType> run_time = nullptr; ///< The owner of `type`, if it has one.
 };
 
 template <class T>
@@ -169,6 +172,7 @@ struct WorldDescription {
     std::vector<Registration> manual_cleanup;
     std::vector<ToggledType> toggled;
     std::vector<const ComponentType*> tracked;
+    std::vector<const ComponentType*> tracked_links; ///< Relations, or Hierarchy.
     std::vector<ReferenceField> references;
     std::vector<ResourceSource> resources;
     std::vector<Hook> on_add;

@@ -24,6 +24,14 @@ Prefab numbered(const World& world, int number) {
     return Prefab(world).set(Number{number});
 }
 
+struct Points {
+    Entity at;
+    std::vector<Entity> others = {};
+};
+struct MountedOn {
+    Entity by;
+};
+
 /// Its copies throw once they are armed.
 struct Touchy {
     Touchy() = default;
@@ -157,9 +165,84 @@ TEST_CASE("an instantiation whose copy throws creates nothing") {
         const weft::Batch batch = world.batch(1);
         CHECK_THROWS_AS(batch.instantiate(family), std::domain_error);
     }
+    CHECK_THROWS_AS(weft::instantiate(world, family), std::domain_error);
     Touchy::is_armed = false;
     CHECK(world.insert_all().empty());
     CHECK(world.size() == 0);
+}
+
+TEST_CASE("the names in a prefab become the handles of each instance") {
+    World world = builder()
+                      .with<Points>()
+                      .toggled<Frozen>()
+                      .relation<MountedOn>({.exclusive = true, .acyclic = true})
+                      .shake()
+                      .build();
+    const Entity flag = world.spawn(Speed{});
+    const Prefab gun = Prefab(world, "gun")
+                           .set(Points{Prefab::handle("barrel"), {Prefab::handle("tower"), flag}})
+                           .link(Prefab::handle("tower"), MountedOn{Prefab::handle("gun")})
+                           .set_child("barrel", numbered(world, 1).set(Frozen{}));
+    const Prefab tower = Prefab(world, "tower")
+                             .set(Points{Prefab::handle("right")})
+                             .link<MountedOn>(flag)
+                             .set_child("left", gun)
+                             .set_child("right", gun);
+    const Prefab fort = Prefab(tower).set_child("left", Prefab(gun).set(Number{2}));
+
+    std::vector<Entity> roots{weft::instantiate(world, fort, Mortal{}),
+                              world.stage().instantiate(fort)};
+    world.iterate(
+        [&](const Speed&, weft::Stage stage) { roots.push_back(stage.instantiate(fort)); });
+    CHECK(world.insert_all().size() == 10);
+    validate(world);
+    const weft::Hierarchy tree(world);
+    for (const Entity staged : roots) {
+        const Entity root = world.resolve(staged);
+        const std::vector<Entity> guns = tree.children(root);
+        REQUIRE(guns.size() == 2);
+        CHECK((world.has<Number>(guns[0]) && world.get<Points>(root).at == guns[1]));
+        CHECK(weft::Relation<MountedOn>(world).linked(root, flag));
+        for (const Entity own : guns) {
+            CHECK(world.get<Points>(own).at == tree.children(own).at(0));
+            CHECK(world.has<Frozen>(world.get<Points>(own).at));
+            CHECK(world.get<Points>(own).others == std::vector{root, flag});
+            CHECK(world.access([&](weft::Links<MountedOn> links) {
+                return links.find(own, root)->by;
+            }) == own);
+        }
+    }
+
+    world.remove(flag);
+    const Entity staged = world.stage().instantiate(tower, Points{roots[0]});
+    const Entity at_once = weft::instantiate(world, tower, Points{roots[0]});
+    world.insert_all();
+    CHECK((world.get<Points>(staged).at == roots[0] && world.get<Points>(at_once).at == roots[0]));
+    CHECK(weft::Relation<MountedOn>(world).size() == 10);
+}
+
+TEST_CASE("a name that means no entity, or several, is refused and creates nothing") {
+    World world =
+        builder().with<Points>().relation<MountedOn>({.exclusive = true, .acyclic = true}).build();
+    const Prefab wheel(world, "wheel");
+    const Prefab cart = Prefab(world).set(Points{Prefab::handle("wheel")});
+    const Prefab wagon = Prefab(cart).add_child(wheel).add_child(wheel);
+    check_error([&] { world.stage().instantiate(cart); }, {"none of its entities"});
+    check_error([&] { weft::instantiate(world, wagon); }, {"several"});
+    check_error(
+        [&] { weft::instantiate(world, Prefab(wheel).link<MountedOn>(Prefab::handle("wheel"))); },
+        {"cycle"});
+    check_error(
+        [&] {
+            world.stage().instantiate(Prefab(cart).add_child(wheel),
+                                      Points{Prefab::handle("wheel")});
+        },
+        {"copy of the Prefab"});
+    check_error([&] { static_cast<void>(world.alive(Prefab::handle("wheel"))); },
+                {"Prefab::handle"});
+    CHECK((world.insert_all().empty() && world.size() == 0));
+    world.insert(Points{Prefab::handle("wheel")});
+    CHECK_THROWS_AS(world.insert_all(), weft::Error);
 }
 
 TEST_CASE("a prefab fits only its own world's types") {

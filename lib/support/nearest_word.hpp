@@ -1,0 +1,72 @@
+#pragma once
+
+// For messages about a word that somebody has typed.
+
+#include "support/utf8.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft::detail {
+
+/// Cut short if it is long, and with no byte that could upset a terminal.
+inline std::string in_quotes(std::string_view word) {
+    constexpr std::size_t longest = 80;
+    std::string text = "\"";
+    while (!word.empty() && text.size() < longest) {
+        const std::size_t length = utf8_length(word);
+        const bool is_plain = length > 0 && static_cast<unsigned char>(word[0]) >= ' ';
+        text += is_plain ? word.substr(0, length) : "?";
+        word.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return text + (word.empty() ? "\"" : "...\"");
+}
+
+/// Finds, among the right words that it is offered, the one that takes the fewest edits to reach
+/// from a wrong one. Case makes no difference.
+class NearestWord {
+public:
+    explicit NearestWord(std::string_view wrong) : wrong_(wrong.substr(0, longest)) {}
+
+    void offer(std::string_view right) {
+        if (const std::size_t edits = edits_to(right.substr(0, longest)); edits < fewest_edits_) {
+            fewest_edits_ = edits;
+            nearest_ = right;
+        }
+    }
+
+    /// The end of a message. Empty if no word was offered.
+    [[nodiscard]] std::string hint() const {
+        return nearest_.empty() ? "" : "; did you mean " + in_quotes(nearest_) + '?';
+    }
+
+private:
+    static constexpr std::size_t longest = 64;
+
+    /// Levenshtein's distance, row by row.
+    [[nodiscard]] std::size_t edits_to(std::string_view right) const {
+        const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
+        std::vector<std::size_t> row(wrong_.size() + 1);
+        std::iota(row.begin(), row.end(), std::size_t{0});
+        for (const char letter : right) {
+            std::size_t diagonal = row[0]++;
+            for (std::size_t i = 1; i < row.size(); ++i) {
+                const std::size_t replaced =
+                    diagonal + (lower(letter) != lower(wrong_[i - 1]) ? 1 : 0);
+                diagonal = row[i];
+                row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+            }
+        }
+        return row.back();
+    }
+
+    std::string_view wrong_;
+    std::string nearest_;
+    std::size_t fewest_edits_ = 2 * longest;
+};
+
+} // namespace weft::detail
