@@ -39,7 +39,6 @@
 #define WEFT_RESTRICT
 #endif
 
-// For the loop that follows. Only g++ needs to be told.
 // Tells the optimiser of a condition that always holds.
 #if defined(WEFT_GNU_EXTENSIONS)
 #define WEFT_ASSUME(condition) ((condition) ? void() : __builtin_unreachable())
@@ -47,6 +46,15 @@
 #define WEFT_ASSUME(condition) void()
 #endif
 
+// Asks for the cache line at an address, which is given as an integer and need not be valid.
+#if defined(WEFT_GNU_EXTENSIONS)
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+#define WEFT_PREFETCH(address) __builtin_prefetch(reinterpret_cast<const void*>(address))
+#else
+#define WEFT_PREFETCH(address) void()
+#endif
+
+// For the loop that follows. Only g++ needs to be told.
 #if defined(WEFT_GNU_EXTENSIONS) && !defined(__clang__)
 #define WEFT_PRAGMA(text) _Pragma(#text)
 #define WEFT_UNROLL(times) WEFT_PRAGMA(GCC unroll times)

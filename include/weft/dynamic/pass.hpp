@@ -34,7 +34,14 @@ template <class T>
 class Strided {
 public:
     /// That of the i-th value.
-    T& operator[](std::size_t i) const { return *detail::typed<T>(first_ + i * stride_); }
+    T& operator[](std::size_t i) const {
+        std::byte* const place = first_ + i * stride_;
+        // A loop with an unknown stride is not vectorised, and so asks for too few lines at once.
+        if constexpr (!std::is_const_v<T>) {
+            WEFT_PREFETCH(reinterpret_cast<std::uintptr_t>(place) + 4096);
+        }
+        return *detail::typed<T>(place);
+    }
     /// The number of values.
     [[nodiscard]] std::size_t size() const { return size_; }
 
