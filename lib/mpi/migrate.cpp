@@ -203,8 +203,8 @@ void join_links(Communicator& comm, World& world) {
     Messages link_mail;
     {
         const StructuralCall call(core, "load");
-        link_mail =
-            Departure(core, static_cast<Rank>(comm.rank()), nobody, Outside::keep).write_links("load");
+        link_mail = Departure(core, static_cast<Rank>(comm.rank()), nobody, Outside::keep)
+                        .write_links("load");
     }
     replace_leavers(comm, world, {}, link_mail, [] {});
 }

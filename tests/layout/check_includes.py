@@ -42,9 +42,9 @@ INSIDES = {
     "a ghost": (
         r"\bGhost\b|\bis_read_only\b|\b(?:has_)?hidden\(",
         r"(lib|include/weft)/mpi/|include/weft/ghost\.hpp|lib/types/registry\.|lib/storage/(border|storage|table)\."
-        r"|lib/dynamic/type\.cpp|lib/pass/(pass_plan|query)\.cpp|lib/observe/|lib/change/(one_row|transaction|transaction_sets)\."
+        r"|lib/pass/(pass_plan|query)\.cpp|lib/observe/|lib/change/(one_row|transaction|transaction_sets)\."
         r"|lib/links/(border_rules|cascade)\.cpp|lib/commit/command_fold\.cpp|lib/world/core\.cpp"
-        r"|lib/schedule/bound_step\.cpp|lib/io/outside\.cpp"),
+        r"|lib/schedule/bound_step\.cpp|lib/dynamic/type\.cpp|lib/io/outside\.cpp"),
     "the log of writes": (
         r"\bwrites_?(?:\.|->)record",
         r"lib/storage/|lib/pass/binding\.cpp|lib/commit/references\.cpp"),
