@@ -29,7 +29,8 @@ void draw_chart(const Run& run, const std::string& path) {
              $ratios using 4:1:($5 - $4):(0) with vectors nohead linecolor 'black', \
              $ratios using ($5 > 1 ? $5 : 1):1:(sprintf('%.2f', $3)) with labels left offset 0.5,0
 )";
-    setenv("WEFT_CHART", path.c_str(), 1); // So that the shell reads no meaning into the name.
+    // So that the shell reads no meaning into the name. No other thread reads the environment.
+    setenv("WEFT_CHART", path.c_str(), 1); // NOLINT(concurrency-mt-unsafe)
     std::FILE* const gnuplot = popen("gnuplot > \"$WEFT_CHART\"", "w");
     if (gnuplot == nullptr || std::fputs(script.c_str(), gnuplot) < 0 || pclose(gnuplot) != 0) {
         throw std::runtime_error("gnuplot could not draw " + path);

@@ -3,6 +3,7 @@
 #include <weft/io/pack.hpp>
 #include <weft/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -12,7 +13,7 @@ std::optional<Setup> add_scene(weft::World& world, const std::string& path) {
     const weft::Query added = world.query().in(weft::json::Scene::from_file(world, path).spawn());
     std::optional<Setup> setup;
     added.serial().each([&](const Setup& own) { setup = own; });
-    if (setup && !(setup->radius >= 0.1F && setup->radius <= height / 2.0F)) {
+    if (setup && std::clamp(setup->radius, 0.1F, height / 2.0F) != setup->radius) {
         throw std::runtime_error(path + ": the radius must be from 0.1 to " +
                                  std::to_string(height / 2));
     }

@@ -20,7 +20,7 @@ public:
         return {std::min(rank * each_, people), std::min((rank + 1) * each_, people)};
     }
 
-    void link(weft::World& world, std::vector<contacts::NewContact> contacts) override {
+    void link(weft::World& world, std::vector<contacts::NewContact>&& contacts) override {
         weft::mpi::link(*ranks_, world, std::move(contacts),
                         [&](Person person) { return person.value / each_; });
         refresh(world);

@@ -22,7 +22,7 @@ weft::Builder Share::builder() const {
     return builder.with<Person>();
 }
 
-void Share::link(weft::World& world, std::vector<NewContact> contacts) {
+void Share::link(weft::World& world, std::vector<NewContact>&& contacts) {
     if (handles_.empty()) {
         handles_.resize(world.size());
         world.iterate(

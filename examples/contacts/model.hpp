@@ -49,7 +49,7 @@ public:
     /// Takes its part of so many people, and returns its first number and the one after its last.
     virtual std::pair<std::size_t, std::size_t> divide(std::size_t people) { return {0, people}; }
 
-    virtual void link(weft::World& world, std::vector<NewContact> contacts);
+    virtual void link(weft::World& world, std::vector<NewContact>&& contacts);
     /// Called when people have died.
     virtual void drop_contacts_of_dead(weft::World& /*world*/) {}
     virtual void deliver_germs(weft::World& /*world*/) {}

@@ -50,19 +50,18 @@ Cell cell_of(Pos p, const Settings& settings) {
 
 /// Fills the armies up, at their own edges of the field after the first tick.
 void add_recruiting(weft::Schedule& tick, weft::World& world, const weft::json::Scene& armies) {
-    const weft::Prefab archer = armies.prefab("archer");
-    const weft::Prefab brute = armies.prefab("brute");
-    tick.job("recruit", [=, units = world.query().with<Army>()](
-                            weft::Stage stage, Res<const Settings> settings, Res<const Time> time,
-                            weft::Rng rng) {
-        for (std::size_t i = units.count(); i < settings->units; ++i) {
-            const Army army{static_cast<std::uint32_t>(rng.below(2))};
-            const float depth = rng.uniform(0.0F, time->tick == 0 ? 0.55F : 0.05F);
-            const Pos at{settings->side() * (army.number == 0 ? depth : 1 - depth),
-                         rng.uniform(0.0F, settings->side())};
-            stage.instantiate(rng.chance(0.7) ? archer : brute, at, army);
-        }
-    });
+    tick.job("recruit",
+             [archer = armies.prefab("archer"), brute = armies.prefab("brute"),
+              units = world.query().with<Army>()](weft::Stage stage, Res<const Settings> settings,
+                                                  Res<const Time> time, weft::Rng rng) {
+                 for (std::size_t i = units.count(); i < settings->units; ++i) {
+                     const Army army{static_cast<std::uint32_t>(rng.below(2))};
+                     const float depth = rng.uniform(0.0F, time->tick == 0 ? 0.55F : 0.05F);
+                     const Pos at{settings->side() * (army.number == 0 ? depth : 1 - depth),
+                                  rng.uniform(0.0F, settings->side())};
+                     stage.instantiate(rng.chance(0.7) ? archer : brute, at, army);
+                 }
+             });
 }
 
 void add_marching(weft::Schedule& tick) {

@@ -225,9 +225,9 @@ std::vector<Member> Type::members() const {
     if (type_->layout == nullptr) {
         return {};
     }
-    Member whole = describe_part({"", 0, type_->layout.get()});
-    return type_->layout->kind == Kind::record ? std::move(whole.members)
-                                               : std::vector{std::move(whole)};
+    std::vector<Member> whole;
+    whole.push_back(describe_part({"", 0, type_->layout.get()}));
+    return std::move(type_->layout->kind == Kind::record ? whole[0].members : whole);
 }
 
 std::size_t Type::offset_of(std::string_view path, Kind kind) const {

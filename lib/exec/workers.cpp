@@ -162,7 +162,9 @@ void Workers::parallel_for_nothrow(std::size_t count, std::size_t bytes, Job job
         }
     }
     if (!has_started) {
-        run_jobs(nullptr, count, bytes, job);
+        for (std::size_t i = 0; i < count; ++i) {
+            job(i);
+        }
     }
 }
 

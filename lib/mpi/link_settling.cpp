@@ -184,7 +184,8 @@ void Round::take(Communicator& comm, const Messages& mail) {
     }
     for (const Component& relation : relations) {
         std::optional<Crossings>& surveyed = relations_[index(relation.id)].surveyed;
-        delivery().start_from(relation, surveyed ? std::move(*surveyed) : agreed(relation));
+        delivery().start_from(relation,
+                              surveyed ? std::move(*surveyed) : Crossings(agreed(relation)));
     }
 
     const Storage& storage = core_->storage();

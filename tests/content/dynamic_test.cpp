@@ -110,7 +110,8 @@ struct Twins {
 
     void run_passes() {
         typed.query().without<Silenced>().each([](Entity e, Spell& own, weft::Stage stage) {
-            if ((own.power += 30) > 200) {
+            own.power += 30;
+            if (own.power > 200) {
                 stage.detach<Spell>(e);
             }
         });
@@ -119,7 +120,8 @@ struct Twins {
                       {.writes = {spell}}, [&](const dynamic::Run& run) {
                           const auto powers = run.write(power);
                           for (std::size_t i = 0; i < run.size(); ++i) {
-                              if ((powers[i] += 30) > 200) {
+                              powers[i] += 30;
+                              if (powers[i] > 200) {
                                   detach(run.stage(), run.entities()[i], spell);
                               }
                           }

@@ -71,7 +71,7 @@ using Mail = weft::Mailbox<int>;
 using Bids = weft::Contest<int>;
 
 /// Has every type above, and "mana", which is made at run time.
-weft::Builder builder(int threads);
+weft::Builder builder(int thread_count);
 
 /// Some entities of a world, and the objects by which one thread works on them.
 struct Operand {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <weft/dynamic/member.hpp>
+#include <weft/relation_options.hpp>
 #include <weft/world.hpp>
 
 #include <initializer_list>
