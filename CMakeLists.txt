@@ -36,6 +36,9 @@ if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND megabytes_per
 endif()
 
 add_subdirectory(lib)
+if(WEFT_BUILD_INSPECTOR AND CLI11_FOUND)
+    add_subdirectory(tools)
+endif()
 if(WEFT_INSTALL)
     include(cmake/install.cmake)
 endif()

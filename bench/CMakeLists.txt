@@ -80,6 +80,11 @@ if(flecs_FOUND)
     target_compile_definitions(weft-bench-content PRIVATE WEFT_BENCH_FLECS)
 endif()
 
+if(WEFT_BUILD_INSPECTOR)
+    weft_program(weft-bench-inspector inspector.cpp)
+    target_link_libraries(weft-bench-inspector PRIVATE inspector_client)
+endif()
+
 if(WEFT_BUILD_MPI)
     weft_program(weft-bench-mpi mpi.cpp)
     target_link_libraries(weft-bench-mpi PRIVATE example_common weft::mpi)

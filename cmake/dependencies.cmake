@@ -3,12 +3,17 @@
 find_package(TBB 2021.5 REQUIRED)
 find_package(Threads REQUIRED)
 
+if(WEFT_BUILD_EXAMPLES)
+    set(WEFT_BUILD_INSPECTOR ON)
+endif()
+
 if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS
-        OR WEFT_BUILD_MPI)
+        OR WEFT_BUILD_MPI OR WEFT_BUILD_INSPECTOR)
     set(WEFT_BUILD_IO ON)
 endif()
 
-if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS)
+if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS
+        OR WEFT_BUILD_INSPECTOR)
     set(WEFT_BUILD_JSON ON)
 endif()
 
@@ -41,6 +46,21 @@ if(WEFT_BUILD_JSON)
 elseif(PROJECT_IS_TOP_LEVEL AND NOT DEFINED WEFT_BUILD_JSON)
     find_package(nlohmann_json 3.10 QUIET)
     set(WEFT_BUILD_JSON ${nlohmann_json_FOUND})
+endif()
+
+if(WEFT_BUILD_INSPECTOR OR (PROJECT_IS_TOP_LEVEL AND WEFT_BUILD_IO AND WEFT_BUILD_JSON
+        AND NOT CMAKE_CROSSCOMPILING AND NOT DEFINED WEFT_BUILD_INSPECTOR))
+    find_package(PkgConfig QUIET)
+    if(PKG_CONFIG_FOUND)
+        pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET GLOBAL cpp-httplib>=0.10)
+    endif()
+    if(HTTPLIB_FOUND)
+        set(WEFT_BUILD_INSPECTOR ON)
+        find_package(CLI11 QUIET) # For weft-inspect.
+    elseif(WEFT_BUILD_INSPECTOR)
+        message(FATAL_ERROR "weft::inspector, which the examples use, needs cpp-httplib and "
+            "pkg-config (on Debian: libcpp-httplib-dev pkgconf)")
+    endif()
 endif()
 
 set(MPI_CXX_SKIP_MPICXX ON)

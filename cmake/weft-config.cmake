@@ -18,6 +18,10 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/weft-json-targets.cmake OPTIONAL)
 
+if(TARGET weft::io AND TARGET weft::json)
+    include(${CMAKE_CURRENT_LIST_DIR}/weft-inspector-targets.cmake OPTIONAL)
+endif()
+
 # The search for MPI is slow, and leaves much in the cache. So it is made only for the component
 # "mpi", or for a project that names neither a version nor a component.
 set(weft_wants_mpi FALSE)
@@ -31,7 +35,7 @@ if(weft_wants_mpi AND TARGET weft::io AND EXISTS ${CMAKE_CURRENT_LIST_DIR}/weft-
     endif()
 endif()
 
-foreach(weft_component io json mpi ${weft_FIND_COMPONENTS})
+foreach(weft_component io json inspector mpi ${weft_FIND_COMPONENTS})
     if(TARGET weft::${weft_component})
         set(weft_${weft_component}_FOUND TRUE)
     else()

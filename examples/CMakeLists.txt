@@ -54,6 +54,13 @@ weft_program(weft-lockstep
 target_link_libraries(weft-lockstep PRIVATE example_window weft::io weft::json)
 weft_embed(weft-lockstep lockstep/armies.json)
 
+foreach(target weft-ants weft-balls weft-epidemic weft-flock weft-life weft-lockstep weft-wolves)
+    target_link_libraries(${target} PRIVATE weft::inspector)
+endforeach()
+foreach(target contacts_model melt_model)
+    target_link_libraries(${target} PUBLIC weft::inspector)
+endforeach()
+
 if(WEFT_BUILD_MPI)
     foreach(model contacts life melt)
         weft_program(weft-${model}-mpi ${model}/main_mpi.cpp)

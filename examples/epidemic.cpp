@@ -2,6 +2,7 @@
 // chance R0 / N, and then recovers. A person's state is a tag, so changing it for a whole set is
 // one batch move between tables.
 
+#include "inspection.hpp"
 #include "program.hpp"
 #include "progress.hpp"
 #include "state_hash.hpp"
@@ -59,6 +60,8 @@ int main(int argc, char** argv) {
     program.number("--r0", r0, "How many one case infects while all are susceptible", 0, 100);
     program.number("--seed", seed, "Seed for who is infected");
     program.file("--csv", csv, "Write each generation's counts");
+    example::Inspection::Options inspect;
+    inspect.offer_to(program);
 
     return program.run(argc, argv, [&] {
         weft::World world = weft::Builder()
@@ -67,6 +70,7 @@ int main(int argc, char** argv) {
                                 .with<Recovered>()
                                 .seed(seed)
                                 .build();
+        example::Inspection inspection(inspect, world);
         weft::spawn_n(world, first_cases, [](std::size_t) { return Infected{}; });
         weft::spawn_n(world, people - first_cases, [](std::size_t) { return Susceptible{}; });
         const auto everyone = static_cast<double>(people);
@@ -80,6 +84,7 @@ int main(int argc, char** argv) {
             if (count<Infected>(world) == 0) {
                 break;
             }
+            inspection.poll();
             spread(world, r0 / everyone);
             ++generation;
         }

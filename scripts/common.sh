@@ -26,13 +26,14 @@ need_clang() {
 # shellcheck disable=SC2034
 {
     cores=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
-    build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev libcereal-dev libxxhash-dev nlohmann-json3-dev)
+    build_packages=(g++ cmake ninja-build libtbb-dev libcli11-dev libcereal-dev libxxhash-dev nlohmann-json3-dev
+        libcpp-httplib-dev pkgconf)
     demo_packages=("${build_packages[@]}" libsdl2-dev libimgui-dev libstb-dev)
     package_packages=("${build_packages[@]}" dpkg-dev file)
     mpi_packages=(libopenmpi-dev openmpi-bin iproute2)
     test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz gnuplot-nox
         python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev libglm-dev libeigen3-dev relacy-dev gdb valgrind
-        libbox2d-dev python3-jsonschema)
+        libbox2d-dev python3-jsonschema chromium chromium-driver python3-selenium fonts-dejavu-core)
 }
 
 # With paths made relative, the cache also serves a clone in another folder.

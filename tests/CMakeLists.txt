@@ -175,6 +175,20 @@ weft_suite(content
 target_link_libraries(weft-test-content PRIVATE content_sample)
 target_compile_definitions(weft-test-content PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
+if(WEFT_BUILD_INSPECTOR)
+    weft_library(inspected_game inspector/game.cpp)
+    target_include_directories(inspected_game PUBLIC .)
+    target_link_libraries(inspected_game PUBLIC weft::inspector)
+    weft_build_with(for_checks inspected_game)
+    weft_suite(inspector
+        inspector/frames_test.cpp
+        inspector/looking_test.cpp
+        inspector/saved_world_test.cpp
+        inspector/server_test.cpp)
+    target_link_libraries(weft-test-inspector PRIVATE content_sample inspected_game inspecting inspector_client)
+    target_compile_definitions(weft-test-inspector PRIVATE WEFT_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+endif()
+
 weft_suite(model
     model/model.cpp
     model/model_copies.cpp

@@ -137,6 +137,12 @@ if(WEFT_BUILD_EXAMPLES)
         weft_test(examples.${check} ${CMAKE_CURRENT_SOURCE_DIR}/examples/${check}.sh
             $<TARGET_FILE_DIR:weft-life>)
     endforeach()
+    weft_program(weft-test-inspector-host inspector/host.cpp)
+    target_link_libraries(weft-test-inspector-host PRIVATE inspected_game)
+    weft_build_with(for_checks weft-test-inspector-host)
+    weft_test(inspector.programs ${CMAKE_CURRENT_SOURCE_DIR}/inspector/programs.py $<TARGET_FILE_DIR:weft-life>)
+    weft_test(inspector.page ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/inspector/page.py
+        $<TARGET_FILE:weft-test-inspector-host>)
     weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
         $<TARGET_FILE:weft-balls> ${PROJECT_SOURCE_DIR}/examples/balls/galton.json)
     weft_test(examples.lockstep ${CMAKE_CURRENT_SOURCE_DIR}/examples/lockstep.sh

@@ -1,4 +1,5 @@
 #include "ants/model.hpp"
+#include "inspection.hpp"
 #include "program.hpp"
 #include "progress.hpp"
 #include "window.hpp"
@@ -24,6 +25,7 @@ struct Options {
     bool headless = false;
     std::size_t checkpoint_every = 500;
     std::string csv, screenshot, checkpoint, resume;
+    example::Inspection::Options inspect;
 };
 
 struct Stock {
@@ -75,6 +77,7 @@ void run(const Options& options, bool steps_were_given) {
     }
     weft::Schedule rules(world);
     ants::add_rules(rules);
+    const example::Inspection inspection(options.inspect, rules);
 
     auto step = std::size_t(world.resource<const weft::Time>().elapsed);
     if (step > options.steps && !endless) {
@@ -132,5 +135,6 @@ int main(int argc, char** argv) {
     program.number("--checkpoint-every", options.checkpoint_every, "Steps between checkpoints", 1);
     program.file("--resume", options.resume,
                  "Go on from a checkpoint, with its size, ants and seed");
+    options.inspect.offer_to(program);
     return program.run(argc, argv, [&] { run(options, program.was_given("--steps")); });
 }

@@ -15,6 +15,7 @@ public:
 
     [[nodiscard]] weft::World& world() { return world_; }
     [[nodiscard]] weft::Schedule& playing() { return playing_; }
+    [[nodiscard]] auto schedules() { return std::array{&playing_, &paused_, &rewinding_}; }
     [[nodiscard]] bool is_over() const { return states_.empty(); }
 
     void run_frame(double dt);

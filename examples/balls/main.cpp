@@ -24,6 +24,10 @@ void run(Options options, bool frames_were_given) {
     const bool endless = window.is_open() && !frames_were_given;
 
     Game game(options, window);
+    example::Inspection inspection(options.inspect, game.world());
+    for (weft::Schedule* state : game.schedules()) {
+        inspection.watch(*state);
+    }
     example::write_file(options.graph, game.playing().graph());
     if (!options.trace.empty()) {
         game.playing().start_trace();

@@ -22,6 +22,7 @@ void Options::offer_to(example::Program& program) {
     program.file("--screenshot", screenshot, "Save the last frame as a BMP");
     program.file("--trace", trace, "Save a trace for Perfetto");
     program.file("--graph", graph, "Save the schedule for Graphviz");
+    inspect.offer_to(program);
 }
 
 void Options::settle(const example::Program& program) {

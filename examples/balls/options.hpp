@@ -1,6 +1,7 @@
 #pragma once
 
 #include "balls/model.hpp"
+#include "inspection.hpp"
 #include "program.hpp"
 
 #include <cstddef>
@@ -28,6 +29,7 @@ struct Options {
     std::string screenshot;
     std::string trace;
     std::string graph;
+    example::Inspection::Options inspect;
 };
 
 } // namespace balls

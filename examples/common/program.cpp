@@ -105,6 +105,10 @@ void Program::words(const std::string& name, std::vector<std::string>& values,
     app_->add_option(name, values, meaning)->check(CLI::IsMember(allowed));
 }
 
+std::string Program::name() const {
+    return app_->get_name();
+}
+
 int Program::threads() const {
     return std::ranges::max(threads_);
 }

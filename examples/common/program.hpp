@@ -33,6 +33,8 @@ public:
     Program& operator=(const Program&) = delete;
     ~Program();
 
+    [[nodiscard]] std::string name() const;
+
     /// Takes only a plain decimal number in the range. For int, std::size_t, float and double.
     template <class Number>
     void number(const std::string& name, Number& value, const std::string& meaning,

@@ -67,6 +67,7 @@ public:
 
     void live_a_day();
 
+    [[nodiscard]] weft::World& world() { return world_; }
     [[nodiscard]] std::size_t day() const { return day_; }
     [[nodiscard]] std::size_t deaths() const { return deaths_; }
 

@@ -23,6 +23,7 @@ Options::Options(example::Program& program) {
 
 void run(Share& share, const Options& options, Reports reports) {
     Epidemic epidemic(share, options.settings);
+    example::Inspection inspection(options.inspect, epidemic.world());
     std::optional<example::Progress> progress;
     if (reports == Reports::yes) {
         progress.emplace(options.csv,
@@ -43,6 +44,7 @@ void run(Share& share, const Options& options, Reports reports) {
         if (infected == 0) {
             break;
         }
+        inspection.poll();
     }
 
     const std::size_t people = options.settings.people;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "contacts/model.hpp"
+#include "inspection.hpp"
 #include "program.hpp"
 
 #include <string>
@@ -10,6 +11,8 @@ namespace contacts {
 struct Options {
     /// They must last until the program has run.
     explicit Options(example::Program& program);
+
+    example::Inspection::Options inspect; ///< Only the program with one process offers it.
 
     Settings settings;
     std::string csv;

@@ -1,4 +1,5 @@
 #include "flock/model.hpp"
+#include "inspection.hpp"
 #include "program.hpp"
 #include "progress.hpp"
 #include "state_hash.hpp"
@@ -20,6 +21,7 @@ struct Options {
     bool headless = false;
     std::string csv;
     std::string screenshot;
+    example::Inspection::Options inspect;
 };
 
 /// Each bird is a short streak, coloured by its heading.
@@ -53,6 +55,7 @@ void run(const Options& options, bool steps_were_given) {
     weft::World world = flock::build_world(options.birds, options.seed);
     weft::Schedule rules(world);
     flock::add_rules(rules);
+    const example::Inspection inspection(options.inspect, rules);
 
     std::size_t step = 0;
     double seconds = 0;
@@ -96,5 +99,6 @@ int main(int argc, char** argv) {
     program.flag("--headless", options.headless, "No window, and at full speed");
     program.file("--csv", options.csv, "Write each step's mean neighbours and alignment");
     program.file("--screenshot", options.screenshot, "Save the last frame as a BMP");
+    options.inspect.offer_to(program);
     return program.run(argc, argv, [&] { run(options, program.was_given("--steps")); });
 }

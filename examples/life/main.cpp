@@ -1,3 +1,4 @@
+#include "inspection.hpp"
 #include "life/rle.hpp"
 #include "program.hpp"
 #include "progress.hpp"
@@ -13,11 +14,14 @@ int main(int argc, char** argv) {
     program.number("--generations", generations, "How many to play");
     program.file("--pattern", pattern, "The start, in RLE; by default the R-pentomino");
     program.file("--csv", csv, "Write each generation's population");
+    example::Inspection::Options inspect;
+    inspect.offer_to(program);
 
     return program.run(argc, argv, [&] {
         weft::World world = life::build_world(life::read_start(pattern));
         weft::Schedule generation(world);
         life::add_rules(generation);
+        const example::Inspection inspection(inspect, generation);
 
         example::Progress progress(csv, {"generation", "population"}, generations);
         for (std::size_t step = 0; step <= generations; ++step) {

@@ -1,3 +1,4 @@
+#include "inspection.hpp"
 #include "lockstep/match.hpp"
 #include "lockstep/renderer.hpp"
 #include "program.hpp"
@@ -76,10 +77,13 @@ int main(int argc, char** argv) {
     program.flag("--steady", options.is_steady, "Every input is late by the whole delay");
     program.flag("--inject-desync", options.injects_desync, "One peer cheats, and diff finds it");
     program.flag("--headless", headless, "No window, and at full speed");
+    example::Inspection::Options inspect;
+    inspect.offer_to(program);
 
     return program.run(argc, argv, [&] {
         example::Window window("Weft lockstep", Renderer::size, Renderer::size, !headless);
         Match match(options, program.threads());
+        const example::Inspection inspection(inspect, match.peer(0).tick());
         play(match, options.settings, window);
         report(match);
         if (match.desyncs() > 0 && !options.injects_desync) {

@@ -32,6 +32,7 @@ void run(Share& share, const Options& options, Reports reports) {
     }
     weft::Schedule dynamics(world);
     add_dynamics(share, dynamics);
+    const example::Inspection inspection(options.inspect, dynamics);
 
     std::optional<example::Progress> progress;
     if (reports == Reports::yes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "inspection.hpp"
 #include "melt/model.hpp"
 #include "program.hpp"
 
@@ -10,6 +11,8 @@ namespace melt {
 struct Options {
     /// They must last until the program has run.
     explicit Options(example::Program& program);
+
+    example::Inspection::Options inspect; ///< Only the program with one process offers it.
 
     std::size_t steps = 100;
     std::size_t cells = 20;

@@ -1,3 +1,4 @@
+#include "inspection.hpp"
 #include "program.hpp"
 #include "progress.hpp"
 #include "state_hash.hpp"
@@ -18,11 +19,14 @@ int main(int argc, char** argv) {
     program.number("--size", side, "Cells along each side", 1, 20'000);
     program.number("--seed", seed, "Seed for all that is random");
     program.file("--csv", csv, "Write each step's totals");
+    example::Inspection::Options inspect;
+    inspect.offer_to(program);
 
     return program.run(argc, argv, [&] {
         weft::World world = wolves::build_world({static_cast<std::uint32_t>(side)}, seed);
         weft::Schedule rules(world);
         wolves::add_rules(rules);
+        const example::Inspection inspection(inspect, rules);
 
         wolves::Totals totals = wolves::count(world);
         example::Progress progress(csv, {"step", "sheep", "wolves", "energy"}, steps);

@@ -9,5 +9,6 @@
 #include <weft/dynamic/entities.hpp>
 #include <weft/dynamic/member.hpp>
 #include <weft/dynamic/pass.hpp>
+#include <weft/dynamic/tables.hpp>
 #include <weft/dynamic/type.hpp>
 #include <weft/dynamic/value.hpp>

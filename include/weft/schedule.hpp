@@ -6,6 +6,7 @@
 
 #include <weft/published.hpp>
 #include <weft/schedule/capture.hpp>
+#include <weft/schedule/observer.hpp>
 #include <weft/schedule/state_stack.hpp>
 #include <weft/schedule/step.hpp>
 #include <weft/schedule/step_list.hpp>
@@ -26,6 +27,14 @@ struct StepTiming {
     bool is_group = false;  ///< If so, its time includes that of its steps.
     std::uint64_t runs = 0; ///< How often it has run.
     double seconds = 0;     ///< In all those runs, and summed over the threads.
+};
+
+/// That one step waits for another, from `Schedule::edges`.
+struct StepEdge {
+    std::size_t earlier = 0; ///< Its place in `Schedule::timings`.
+    std::size_t later = 0;   ///< The place of the step that waits.
+    /// The types that both use, or the like, one to a line. Empty if either step runs alone.
+    std::string reasons;
 };
 
 /// The steps of a frame, for one world, which it follows if that is moved. Any thread may call it
@@ -92,6 +101,18 @@ public:
     /// left out. Throws Error if a system would race.
     [[nodiscard]] std::string graph() const;
 
+    /// The edges of `graph`, for a program to read. Throws Error if a system would race.
+    [[nodiscard]] std::vector<StepEdge> edges() const;
+
+    /// As it was given; empty if none was.
+    [[nodiscard]] const std::string& name() const;
+    /// Its world, wherever that has been moved. Throws Error if that is gone.
+    [[nodiscard]] World& world() const;
+
+    /// From the next frame on, tells this observer of each frame, in the place of any other. Null
+    /// stands for none. The schedule keeps each observer that it has had alive.
+    void observe(std::shared_ptr<FrameObserver> observer);
+
     /// Starts or stops timing the steps, from the next frame on.
     void record_timings(bool on = true);
     /// For each step in order, and then for the commit at the "end of frame", the totals of all the
@@ -107,6 +128,7 @@ public:
 
 private:
     friend StateStack;
+    friend detail::ScheduleState;
 
     explicit Schedule(std::shared_ptr<detail::ScheduleState> schedule);
     [[nodiscard]] const std::shared_ptr<detail::ScheduleState>& state() const;

@@ -160,6 +160,17 @@ std::vector<Type> types_of(const World& world, Entity entity) {
     return types_in(world, world.key_of(entity));
 }
 
+std::vector<TableStats> tables(const World& world) {
+    Core& core = Core::of(world);
+    const detail::ReadingCall call(core, "tables");
+    std::vector<TableStats> all;
+    for (const detail::Table* table : core.storage().tables.all()) {
+        all.push_back(
+            {types_in(world, core.key_for(table->mask())), table->size(), table->bytes()});
+    }
+    return all;
+}
+
 bool has(const World& world, Entity entity, const Type& type) {
     const Core& core = Core::of(world);
     const detail::ComponentId id = core.registry->id_of(as_component(type));

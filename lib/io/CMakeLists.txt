@@ -15,7 +15,9 @@ add_library(weft_io
     placement.cpp
     read_plan.cpp
     resources_part.cpp
+    saved_world.cpp
     snapshot.cpp
+    stand_in_containers.cpp
     state_parts.cpp
     stored_layout.cpp
     stored_memories.cpp

@@ -169,6 +169,12 @@ ResourcesPart::Change::Change(Restoring& restoring, const ResourcesPart& saved)
             type.is_local() ? nullptr : restoring.core.channels.find(type.id);
         if (channel != nullptr) {
             add_channel(restoring.core, *channel, &*places++, stored);
+        } else if (!type.is_stored()) {
+            // A scratch world does not bind the transient channels, which are its lender's.
+            const bool is_channel =
+                restoring.core.description.resources[index(type.id)].channel != nullptr;
+            places += is_channel && !type.is_local() ? 1 : 0;
+            continue;
         }
         if (is_encoded_in_snapshots(type)) {
             values.emplace_back(live.value(type.id),

@@ -113,6 +113,15 @@ void restore(World& world, const Snapshot& from) {
     restore_from(world, from, [] {});
 }
 
+World blank_copy(const World& world) {
+    Core& core = Core::of(world);
+    WorldDescription description = core.description;
+    description.memory = std::pmr::new_delete_resource();
+    description.threads = 1;
+    const ReadingCall call(core, "blank_copy");
+    return core.make_scratch_world(std::move(description));
+}
+
 RollbackRing::RollbackRing(std::size_t capacity) : capacity_(capacity) {
     if (capacity == 0 || capacity > std::numeric_limits<std::uint32_t>::max()) {
         throw Error("weft: a RollbackRing cannot hold " + std::to_string(capacity) + " frames");

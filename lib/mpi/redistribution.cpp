@@ -140,7 +140,7 @@ void load_on_other_ranks(mpi::Ranks& ranks, World& world,
                          const std::function<void(World&)>& distribute) {
     Bytes own_part;
     {
-        World scratch = Core::of(world).make_scratch_world();
+        World scratch = Core::of(world).make_scratch_world(Core::of(world).description);
         load_into_scratch(ranks, scratch, files, conversions);
         distribute(scratch);
         const StructuralCall call(Core::of(scratch), "load");

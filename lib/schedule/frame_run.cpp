@@ -61,6 +61,9 @@ public:
         begin_frame();
         run_to_end();
         end_turn();
+        if (frame_.observation != nullptr) {
+            frame_.observation->time = *core_->time;
+        }
         return true;
     }
 
@@ -327,8 +330,9 @@ private:
     }
 
     void commit_until_settled(StepRecord& account) {
+        const bool commits = should_commit();
         frame_.meter(account, [&] {
-            if (should_commit()) {
+            if (commits) {
                 detail::commit_until_settled(
                     *core_,
                     [&] {
@@ -338,6 +342,9 @@ private:
                     is_guest() ? held_ : nullptr);
             }
         });
+        if (commits) {
+            tell_observer(account);
+        }
     }
 
     void leave_loop() {
@@ -490,6 +497,7 @@ private:
             if (!record->is_initialised) {
                 frame_.meter(*record, [&] { run_isolated(record->parts.init); });
                 record->is_initialised = true;
+                tell_observer(*record);
             }
         }
     }
@@ -497,18 +505,44 @@ private:
     void run_phase(Phase& phase) {
         frame_.phase = ++core_->phases_begun;
         if (!phase.graphs.empty()) {
-            for (PhaseGraph& graph : phase.graphs) {
-                graph.run(frame_);
-            }
+            run_together(phase);
             post(phase);
         } else {
             const bool runs = phase.steps[0]->should_run(frame_);
             post(phase);
             if (runs) {
                 run_alone(phase);
+                tell_observer(phase.steps[0]->record());
             }
         }
         release_last_uses(phase);
+    }
+
+    void run_together(Phase& phase) {
+        if (!tells_each_step()) [[likely]] {
+            for (PhaseGraph& graph : phase.graphs) {
+                graph.run(frame_);
+            }
+            return;
+        }
+        for (BoundStep* step : phase.steps) {
+            if (FusedGroup(*step).run(frame_) && !step->record().is_group()) {
+                tell_observer(step->record());
+            }
+        }
+    }
+
+    [[nodiscard]] bool tells_each_step() const {
+        return frame_.observation != nullptr && frame_.observation->wishes.each_step;
+    }
+
+    void tell_observer(const StepRecord& step) const {
+        if (tells_each_step()) {
+            const std::size_t place =
+                &step == plan_->closing_ ? plan_->steps_.size() : step.position;
+            frame_.observation->observer->after_step(*frame_.observation->schedule, place,
+                                                     step.name);
+        }
     }
 
     void run_alone(Phase& phase) {

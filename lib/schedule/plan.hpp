@@ -84,6 +84,13 @@ private:
     std::uint64_t fingerprint_;    ///< Tells whether a FramePosition is of these steps.
 };
 
+/// Visits the pairs of steps of which the later waits for the earlier, and says why. Those that
+/// other pairs imply are left out.
+void for_each_edge(
+    const Core& core, const Plan& plan,
+    FunctionRef<void(const BoundStep& earlier, const BoundStep& later, const std::string& why)>
+        visit);
+
 /// For Graphviz.
 std::string to_dot(const Core& core, const Plan& plan);
 

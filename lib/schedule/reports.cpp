@@ -219,12 +219,10 @@ std::string Trace::to_json(const std::string& closing) const {
     return json + "\n]}\n";
 }
 
-std::string to_dot(const Core& core, const Plan& plan) {
-    Nodes nodes(plan);
-    std::string dot = "digraph schedule {\ngraph [fontname=Helvetica];\n"
-                      "node [shape=box, fontname=Helvetica];\n"
-                      "edge [fontname=Helvetica, fontsize=10];\n" +
-                      nodes.text();
+void for_each_edge(
+    const Core& core, const Plan& plan,
+    FunctionRef<void(const BoundStep& earlier, const BoundStep& later, const std::string& why)>
+        visit) {
 
     std::vector<const BoundStep*> steps;
     std::vector<std::size_t> phase_of;
@@ -237,11 +235,22 @@ std::string to_dot(const Core& core, const Plan& plan) {
     });
     for (std::size_t later = 0; later < steps.size(); ++later) {
         for (const std::size_t earlier : predecessors[later]) {
-            dot += node_of(*steps[earlier]) + " -> " + node_of(*steps[later]) +
-                   " [label=" + dot_string(reasons(core, *steps[later], *steps[earlier])) +
-                   (nodes.fused(*steps[later], *steps[earlier]) ? ", style=dotted" : "") + "];\n";
+            visit(*steps[earlier], *steps[later], reasons(core, *steps[later], *steps[earlier]));
         }
     }
+}
+
+std::string to_dot(const Core& core, const Plan& plan) {
+    Nodes nodes(plan);
+    std::string dot = "digraph schedule {\ngraph [fontname=Helvetica];\n"
+                      "node [shape=box, fontname=Helvetica];\n"
+                      "edge [fontname=Helvetica, fontsize=10];\n" +
+                      nodes.text();
+    for_each_edge(
+        core, plan, [&](const BoundStep& earlier, const BoundStep& later, const std::string& why) {
+            dot += node_of(earlier) + " -> " + node_of(later) + " [label=" + dot_string(why) +
+                   (nodes.fused(later, earlier) ? ", style=dotted" : "") + "];\n";
+        });
     return dot + "}\n";
 }
 

@@ -242,6 +242,32 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
         throw Error("weft: Schedule::run takes a dt of 0 or more, not " + std::to_string(dt));
     }
 
+    FrameObserver* const observer = observer_;
+    if (observer == nullptr || !observer->is_awake) [[likely]] {
+        return run_frame(thread, dt, state_change, may_start, nullptr);
+    }
+    const Schedule handle(shared_from_this());
+    Observation observation{observer, &handle, observer->before_frame(handle)};
+    const bool ran_frame = run_frame(thread, dt, state_change, may_start, &observation);
+    if (ran_frame) {
+        observer->after_frame(handle, observation.time);
+    }
+    return ran_frame;
+}
+
+void ScheduleState::observe(std::shared_ptr<FrameObserver> observer) {
+    const std::lock_guard lock(mutex_);
+    FrameObserver* const next = observer.get();
+    if (next != nullptr && std::ranges::count(kept_observers_, observer) == 0) {
+        kept_observers_.push_back(std::move(observer));
+    }
+    observer_ = next;
+}
+
+bool ScheduleState::run_frame(ThreadState& thread, double dt, const std::atomic<bool>* state_change,
+                              FunctionRef<bool()> may_start, Observation* observation) {
+    Core& world = core();
+    const bool wants_timings = observation != nullptr && observation->wishes.timings;
     Steps removed;
     FirstError error;
     bool ran_frame = true;
@@ -261,9 +287,9 @@ bool ScheduleState::run(double dt, const std::atomic<bool>* state_change,
             const std::lock_guard lock(mutex_);
             read_switches();
         };
-        ran_frame = plan_->run(
-            {&world, &world.workers, running.timed(), trace_.get(), state_change, read_again}, held,
-            dt);
+        ran_frame = plan_->run({&world, &world.workers, running.timed() || wants_timings,
+                                trace_.get(), state_change, read_again, observation},
+                               held, dt);
     });
     if (!removed.empty()) {
         await_recorder();
@@ -530,6 +556,28 @@ Schedule& Schedule::on(Transition transition, ExclusiveFn exclusive) {
 std::string Schedule::graph() const {
     const Lock lock(state());
     return to_dot(lock.core(), lock.plan());
+}
+
+std::vector<StepEdge> Schedule::edges() const {
+    const Lock lock(state());
+    std::vector<StepEdge> edges;
+    for_each_edge(lock.core(), lock.plan(),
+                  [&](const BoundStep& earlier, const BoundStep& later, const std::string& why) {
+                      edges.push_back({earlier.record().position, later.record().position, why});
+                  });
+    return edges;
+}
+
+const std::string& Schedule::name() const {
+    return state()->name();
+}
+
+World& Schedule::world() const {
+    return *state()->core().owner;
+}
+
+void Schedule::observe(std::shared_ptr<FrameObserver> observer) {
+    state()->observe(std::move(observer));
 }
 
 void Schedule::record_timings(bool on) {

@@ -19,7 +19,7 @@ class Trace;
 ///
 /// The mutex is held only for moments, and never while the user's code runs. A frame needs none:
 /// while `running_` is set, all changes to the steps are refused or put off.
-class ScheduleState : NonCopyable {
+class ScheduleState : NonCopyable, public std::enable_shared_from_this<ScheduleState> {
 public:
     using Steps = std::vector<std::unique_ptr<StepRecord>>;
     class Lock;
@@ -46,6 +46,10 @@ public:
     /// Structural: whether the world has been restored to the middle of a frame of this clock.
     [[nodiscard]] bool is_half_run() const;
 
+    [[nodiscard]] const std::string& name() const { return clock_.name; }
+
+    void observe(std::shared_ptr<FrameObserver> observer);
+
     [[nodiscard]] bool is_local() const { return clock_.local.has_value(); }
 
     /// How a file of that world knows it. Nothing if it is of another world.
@@ -66,6 +70,10 @@ private:
     class Running;
 
     class Recorder;
+
+    /// `run`, once the call has been checked. `observation` may be null.
+    bool run_frame(ThreadState& thread, double dt, const std::atomic<bool>* state_change,
+                   FunctionRef<bool()> may_start, Observation* observation);
 
     /// Stands for the schedule in snapshots and files from now on.
     static void start_recording(const std::shared_ptr<ScheduleState>& schedule);
@@ -103,6 +111,9 @@ private:
     std::unique_ptr<Plan> plan_; ///< Null after a change.
     std::unique_ptr<Trace> trace_;
     std::array<std::vector<ExclusiveFn>, 4> callbacks_; ///< By transition.
+    /// A frame reads it with no lock, so all that it has pointed to are kept alive.
+    std::atomic<FrameObserver*> observer_ = nullptr;
+    std::vector<std::shared_ptr<FrameObserver>> kept_observers_;
     bool timing_ = false;
     bool running_ = false;
     bool any_leaving_ = false;

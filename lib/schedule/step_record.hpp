@@ -6,6 +6,7 @@
 
 #include <weft/detail/schedule/system_parts.hpp>
 #include <weft/schedule/capture.hpp>
+#include <weft/schedule/observer.hpp>
 
 #include <atomic>
 #include <map>
@@ -202,6 +203,14 @@ inline void charge(StepRecord& step, Trace* trace, Instant start, Nanoseconds sp
     }
 }
 
+/// What passes between one frame and its observer.
+struct Observation {
+    FrameObserver* observer;
+    const Schedule* schedule;
+    FrameObserver::Wishes wishes;
+    Time time = {}; ///< The frame sets it at its end.
+};
+
 /// What a step needs to know of the frame that it runs in.
 struct FrameContext {
     Core* core;
@@ -211,6 +220,7 @@ struct FrameContext {
     const std::atomic<bool>* state_change; ///< Whether its StateStack has one waiting. May be null.
 
     FunctionRef<void()> read_switches; ///< For a further frame in the same `run`.
+    Observation* observation;          ///< May be null.
     std::uint64_t phase = 0;
 
     /// Runs `body`, and charges the step for it if the frame is timed.

@@ -225,7 +225,7 @@ void complete(LayoutGraph& graph) {
         measure(layout, measured);
         layout.has_handles = static_cast<bool>(
             find_part(layout, [](const Layout& part) { return part.kind == Kind::entity; }));
-        if (layout.kind == Kind::variant) {
+        if (layout.kind == Kind::variant && layout.parts[0].name.empty()) {
             name_alternatives(layout);
         }
     }

@@ -49,7 +49,7 @@ std::vector<Registration> registrations_of(const WorldDescription& description,
     }
     std::vector<Registration> resources;
     for (const ResourceSource& source : description.resources) {
-        resources.push_back({source.type, source.name, source.codec});
+        resources.push_back({source.type, source.name, source.codec, {}, false, source.run_time});
     }
     return resources;
 }

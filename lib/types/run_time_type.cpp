@@ -35,25 +35,32 @@ std::string spelling_of(const Layout& layout) {
 
 } // namespace
 
-RunTimeType::RunTimeType(std::string name, const std::vector<dynamic::Member>& members)
-    : name_(std::move(name)), whole_(&add_record(members, name_)) {
+RunTimeType::RunTimeType(std::string name, bool is_tag,
+                         FunctionRef<const Layout&(RunTimeType&)> lay_out,
+                         std::shared_ptr<const void> kept)
+    : kept_(std::move(kept)), name_(std::move(name)), whole_(&lay_out(*this)) {
     complete(graph_);
     members_ = spelling_of(*whole_);
     names_ = {name_.c_str(), members_.c_str()};
     type_ = {&typeid(RunTimeType),
-             members.empty() ? 0 : whole_->size,
+             is_tag ? 0 : whole_->size,
              whole_->facts->alignment,
              nullptr,
              nullptr,
-             members.empty() ? &tag_ : nullptr,
+             is_tag ? &tag_ : nullptr,
              &names_};
 }
 
 Registration RunTimeType::registration(const std::string& name,
                                        const std::vector<dynamic::Member>& members) {
-    const auto made = std::make_shared<const RunTimeType>(name, members);
-    const Codec codec{members.empty() ? StorageMode::tag : StorageMode::unstated, true};
-    return {&made->type_, name, codec, {}, false, made};
+    return registration(std::make_shared<const RunTimeType>(
+        name, members.empty(),
+        [&](RunTimeType& type) -> const Layout& { return type.add_record(members, name); }));
+}
+
+Registration RunTimeType::registration(const std::shared_ptr<const RunTimeType>& type) {
+    const Codec codec{type->type_.size == 0 ? StorageMode::tag : StorageMode::unstated, true};
+    return {&type->type_, type->name_, codec, {}, false, type};
 }
 
 Layout& RunTimeType::add(Kind kind, std::size_t size, std::size_t alignment,

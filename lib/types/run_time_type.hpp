@@ -13,20 +13,27 @@ namespace weft::detail {
 
 class RunTimeType : NonCopyable {
 public:
+    /// `lay_out` makes the type's layout, by calls of `add`. The type keeps `kept` alive.
+    RunTimeType(std::string name, bool is_tag, FunctionRef<const Layout&(RunTimeType&)> lay_out,
+                std::shared_ptr<const void> kept = nullptr);
+
+    [[nodiscard]] static Registration registration(const std::shared_ptr<const RunTimeType>& type);
     /// Throws Error for a member that such a type cannot have.
-    RunTimeType(std::string name, const std::vector<dynamic::Member>& members);
 
     [[nodiscard]] static Registration registration(const std::string& name,
                                                    const std::vector<dynamic::Member>& members);
 
     [[nodiscard]] const Layout& layout() const { return *whole_; }
 
+    /// A part with no parts yet. Here and below, `path` names the member, for messages.
+    Layout& add(Kind kind, std::size_t size, std::size_t alignment, const std::string& path);
+
 private:
-    // `path` names the member, for messages.
     const Layout& add_member(const dynamic::Member& member, const std::string& path);
     const Layout& add_element(const dynamic::Member& member, const std::string& path);
     const Layout& add_record(const std::vector<dynamic::Member>& members, const std::string& path);
-    Layout& add(Kind kind, std::size_t size, std::size_t alignment, const std::string& path);
+
+    std::shared_ptr<const void> kept_;
 
     std::string name_;
     std::string members_;

@@ -48,9 +48,11 @@ Core::Core(const WorldDescription& given, const Core* lender)
     observers.bind_hooks(*this, description);
 }
 
-World Core::make_scratch_world() const {
-    WorldDescription bare = description;
+World Core::make_scratch_world(WorldDescription bare) const {
     bare.on_add = bare.on_remove = bare.on_replace = {};
+    for (ResourceSource& source : bare.resources) {
+        source.stamp_of = nullptr; // A transient index is the lender's, which a restore must spare.
+    }
     return World(std::make_unique<Core>(bare, this));
 }
 
@@ -159,6 +161,10 @@ WorldLink::WorldLink(const World& world) : anchor_(Core::of(world).sets) {}
 
 Core* WorldLink::find() const {
     return anchor_ != nullptr ? anchor_->world() : nullptr;
+}
+
+World& WorldLink::world(const char* holder) const {
+    return *core(holder).owner;
 }
 
 Core& WorldLink::core(const char* holder) const {

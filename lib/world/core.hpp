@@ -32,8 +32,8 @@ struct Core : NonCopyable {
     /// A scratch world has a `lender`, with which it shares the resources that are not stored.
     explicit Core(const WorldDescription& given, const Core* lender = nullptr);
 
-    /// An empty world with the same types, and no hooks.
-    [[nodiscard]] World make_scratch_world() const;
+    /// An empty world with no hooks. `bare` is this world's description, but for its options.
+    [[nodiscard]] World make_scratch_world(WorldDescription bare) const;
 
     /// The real handle for one that a user has given, for a thread that has a claim or is in a
     /// glance.

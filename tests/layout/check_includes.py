@@ -7,7 +7,7 @@ import sys
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 LAYERS = ["support", "platform", "types", "storage", "exec", "staging", "sets", "frames", "pass", "observe", "change",
-          "links", "commit", "world", "schedule", "sim", "dynamic", "json", "io", "mpi"]
+          "links", "commit", "world", "schedule", "sim", "dynamic", "json", "io", "mpi", "inspector"]
 ROOMS = LAYERS[LAYERS.index("staging"):LAYERS.index("world")]
 OPEN_TO_ROOMS = ["lib/world/core.hpp", "lib/world/guards.hpp"]  # Core holds the state of each room.
 MODULES = LAYERS[LAYERS.index("schedule"):]
@@ -20,10 +20,11 @@ CONFINED = {
     "oneapi/|tbb/": "lib/exec/",
     "xxhash": "lib/io/",
     "cereal/": "include/weft/detail/io/",
-    "nlohmann/": "lib/json/",
+    "nlohmann/": "lib/(json|inspector)/",
+    "httplib": "lib/inspector/",
     r"mpi\.h": "(lib|include/weft)/mpi/",
     "SDL|catch2/|CLI/": "nowhere",
-    r"(?!oneapi/|xxhash|mpi\.h).*\.h$": "lib/platform/",
+    r"(?!oneapi/|xxhash|httplib|mpi\.h).*\.h$": "lib/platform/",
 }
 
 # The insides of a feature, and the only files that may name them. All others go through the
@@ -73,6 +74,9 @@ def problems(path, text):
                     yield f"{name} belongs in {home}"
         elif quote == '"' and path.startswith("include/"):
             yield f"a public header includes {name}"
+        elif quote == '"' and path.startswith("lib/inspector/"):
+            if not name.startswith("inspector/") and not name.endswith(".inc"):
+                yield f"the inspector is a client of the public interface, but includes {name}"
         elif name == "change/write_key.hpp" and not re.fullmatch(r"lib/change/\w+\.cpp", path):
             yield "only the sources of lib/change may change the storage"
         elif level(target) > level(path) and not (target in OPEN_TO_ROOMS and path.split("/")[1] in ROOMS):
@@ -107,6 +111,7 @@ planted = [
     ("lib/sim/a.cpp", "return table.is_read_only();"),
     ("lib/change/a.cpp", "storage.writes.record(table, row, 1);"),
     ("lib/io/a.cpp", "#include <unistd.h>"),
+    ("lib/inspector/a.cpp", '#include "world/core.hpp"'),
     ("lib/sim/a.cpp", "__builtin_prefetch(next);"),
     ("include/weft/world.hpp", "[[gnu::cold]] void fail();"),
 ]

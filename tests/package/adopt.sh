@@ -56,12 +56,13 @@ builds_with_cmake "find_package of a moved install" found -DCMAKE_PREFIX_PATH="$
 cmake -S "$root/tests/package" -B modules "${options[@]}" -DCMAKE_PREFIX_PATH="$work/moved"
 cmake --build modules
 "$root/scripts/mpirun-here" 2 modules/modules
+"$work/moved/bin/weft-inspect" --json "$root/tests/io/format-3.weft" | grep -c components
 
 export PKG_CONFIG_PATH=$work/moved/lib/pkgconfig
 (cd game && block docs/installing.md sh 1 | bash -e)
 pkg-config --cflags weft | grep -e -ffp-contract=off
 # shellcheck disable=SC2046
-OMPI_CXX=$CXX mpicxx -std=c++20 "$root/tests/package/modules.cpp" $(pkg-config --cflags --libs weft-json weft-mpi)
+OMPI_CXX=$CXX mpicxx -std=c++20 "$root/tests/package/modules.cpp" $(pkg-config --cflags --libs weft-inspector weft-json weft-mpi)
 LD_LIBRARY_PATH=$work/moved/lib runs pkg-config game/game
 rm -r moved
 

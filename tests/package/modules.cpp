@@ -1,3 +1,4 @@
+#include <weft/inspector.hpp>
 #include <weft/json.hpp>
 #include <weft/mpi.hpp>
 
@@ -6,6 +7,8 @@ namespace {
 bool gathers_on_rank_0() {
     weft::mpi::Ranks ranks(MPI_COMM_WORLD);
     weft::World world = weft::mpi::builder().with<std::string>("text", weft::serialized).build();
+    weft::Inspector inspector(world);
+    inspector.poll();
     weft::json::set(world, world.spawn(), R"({"text": "kept"})");
     const weft::Snapshot before = weft::snapshot(world);
     world.remove(world.query().ids());

@@ -19,3 +19,11 @@ weft_program(weft-stress
     reshaping.cpp)
 target_link_libraries(weft-stress PRIVATE example_common operations random_program random_schedule)
 weft_build_with(for_checks operations random_schedule random_program weft-stress)
+
+if(WEFT_BUILD_INSPECTOR)
+    weft_library(inspecting inspecting.cpp)
+    target_link_libraries(inspecting PRIVATE inspector_client random_program)
+    target_compile_options(inspecting PRIVATE ${weft_quick_build_flag})
+    target_link_libraries(weft-stress PRIVATE inspecting)
+    target_compile_definitions(weft-stress PRIVATE WEFT_STRESS_INSPECTOR)
+endif()

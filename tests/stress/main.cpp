@@ -1,5 +1,6 @@
 #include "copying.hpp"
 #include "episode.hpp"
+#include "inspecting.hpp"
 #include "operating.hpp"
 #include "program.hpp"
 #include "replay.hpp"
@@ -23,6 +24,11 @@ void check_random_programs(Monitor& monitor, int threads, Random& random) {
             monitor.count_operation();
         }
     }
+#ifdef WEFT_STRESS_INSPECTOR
+    if (const std::string fault = check_inspecting(random.next(), threads); !fault.empty()) {
+        monitor.fail("inspector: " + fault);
+    }
+#endif
 }
 
 int run(const Options& options) {

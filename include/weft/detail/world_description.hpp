@@ -86,6 +86,8 @@ Hook make_replace_hook(Fn fn) {
     return {};
 }
 
+class RunTimeType;
+
 /// How each world that a Builder builds gets its value of a resource.
 struct ResourceSource {
     using Value = std::shared_ptr<void>;
@@ -97,6 +99,7 @@ struct ResourceSource {
     std::shared_ptr<Value> original;
     Value (*make)(Value& original); ///< Null if an earlier world took the only one.
     std::optional<std::string> name = std::nullopt;
+    std::shared_ptr<const RunTimeType> run_time = nullptr; ///< The owner of `type`, if it has one.
 };
 
 template <class R>
@@ -138,8 +141,6 @@ ResourceSource moved_source(std::type_identity_t<R>&& value) {
                 [](ResourceSource::Value& original) { return std::exchange(original, nullptr); }};
     }
 }
-
-class RunTimeType;
 
 struct Registration {
     const ComponentType* type;

@@ -20,6 +20,9 @@ public:
     /// Throws Error, which names `holder`, if the world has been destroyed.
     [[nodiscard]] Core& core(const char* holder) const;
 
+    /// The world, wherever it is now. Throws Error as `core` does.
+    [[nodiscard]] World& world(const char* holder) const;
+
     /// Null if the world has been destroyed.
     [[nodiscard]] Core* find() const;
 

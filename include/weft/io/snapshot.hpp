@@ -59,6 +59,11 @@ void snapshot(const World& world, Snapshot& into);
 /// hook's.
 void restore(World& world, const Snapshot& from);
 
+/// Copying: an empty world with the same types, one thread and no hooks. Restore a snapshot into it
+/// to look at the past, while `world` goes on. It shares the transient and local resources of
+/// `world`, so leave those alone.
+[[nodiscard]] World blank_copy(const World& world);
+
 /// Snapshots of the last few frames, whose memory is used again and again. For one thread at a
 /// time.
 class RollbackRing {
