@@ -16,29 +16,33 @@ void Desk::note_request() {
     }
 }
 
-Json Desk::ask(const Errand& errand) {
+Json Desk::ask(Errand errand) {
+    const auto own = std::make_shared<Waiting>(Waiting{std::move(errand)});
     Lock lock(mutex_);
-    errands_.push_back({&errand, {}});
-    std::future<Json> result = errands_.back().result.get_future();
+    errands_.push_back(own);
     changed_.notify_all();
 
-    const auto own = [&] { return std::ranges::find(errands_, &errand, &Waiting::errand); };
-    changed_.wait_for(lock, longest_wait, [&] { return is_closed_ || own() == errands_.end(); });
-    if (own() != errands_.end()) {
-        errands_.erase(own());
+    const auto is_over = [&] { return is_closed_ || own->result; };
+    changed_.wait_for(lock, longest_wait, is_over);
+    if (std::erase(errands_, own) > 0) {
         throw Refusal(Status::unavailable,
                       "the program has not come to the end of a frame that the inspector watches");
     }
-    lock.unlock();
-    Json answer = result.get();
-    if (answer.contains("error")) {
-        throw Refusal(answer["status"].get<Status>(), answer["error"].get<std::string>());
+    changed_.wait(lock, is_over);
+    if (!own->result) {
+        throw Refusal(Status::unavailable, "the inspector has ended");
     }
-    return answer;
+    if (own->refusal) {
+        throw Refusal(*own->refusal, own->result->get<std::string>());
+    }
+    return std::move(*own->result);
 }
 
 void Desk::set_pace(Pace pace) {
     const Lock lock(mutex_);
+    if (pace_ == Pace::in_step && (pace == Pace::paused || pace == Pace::one_step)) {
+        return; // It is about to stop, and would otherwise do so only at the end of the frame.
+    }
     const bool goes_on_a_little = pace == Pace::one_frame || pace == Pace::one_step;
     pace_ = goes_on_a_little && pace_ == Pace::running ? Pace::paused : pace;
     if (pace_ != Pace::paused) {
@@ -143,23 +147,23 @@ bool Desk::try_sleep() {
 }
 
 void Desk::run_next(Lock& lock, const Runner& run) {
-    Waiting next = std::move(errands_.front());
+    const std::shared_ptr<Waiting> next = std::move(errands_.front());
     errands_.pop_front();
-    changed_.notify_all();
     lock.unlock();
-    // A failure crosses as text, since ThreadSanitizer cannot follow a shared exception.
-    Json result;
+    Json result = "a hook has thrown something that is no std::exception";
+    std::optional<Status> refusal = Status::failed;
     try {
-        result = run(*next.errand);
-    } catch (const Refusal& refusal) {
-        result = {{"error", refusal.what()}, {"status", refusal.status}};
-    } catch (const Error& error) {
-        result = {{"error", cause_of(error)}, {"status", Status::bad_request}};
+        result = run(next->errand);
+        refusal.reset();
     } catch (const std::exception& error) {
-        result = {{"error", error.what()}, {"status", Status::failed}};
+        result = cause_of(error);
+        refusal = status_of(error);
+    } catch (...) { // Nothing that a page asks for may end the program.
     }
-    next.result.set_value(std::move(result));
     lock.lock();
+    next->result = std::move(result);
+    next->refusal = refusal;
+    changed_.notify_all();
 }
 
 } // namespace weft::inspection

@@ -10,7 +10,6 @@
 #include "inspector/views.hpp"
 
 #include <condition_variable>
-#include <future>
 #include <mutex>
 
 namespace weft::inspection {
@@ -46,7 +45,7 @@ public:
 
     void note_request();
     /// Waits for the errand's result. Throws Refusal if no thread takes it in time.
-    Json ask(const Errand& errand);
+    Json ask(Errand errand);
     /// Returns at once. A frame or a step counts as a pause while the program is running.
     void set_pace(Pace pace);
     /// Waits a while, until the program has stopped or is not to.
@@ -68,8 +67,9 @@ private:
     using Lock = std::unique_lock<std::mutex>;
 
     struct Waiting {
-        const Errand* errand;
-        std::promise<Json> result;
+        Errand errand;
+        std::optional<Json> result = std::nullopt;
+        std::optional<Status> refusal = std::nullopt; ///< If so, the result is its message.
     };
 
     /// Lets go of the lock while it runs the oldest errand.
@@ -81,7 +81,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::deque<Waiting> errands_;
+    std::deque<std::shared_ptr<Waiting>> errands_; ///< Those that no thread has taken yet.
     TimeShare share_;
     Pace pace_ = Pace::running;
     std::optional<Stop> stopped_at_;

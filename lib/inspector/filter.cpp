@@ -136,6 +136,17 @@ void Filter::take_term(const Catalogue& catalogue, std::string_view& text) {
                             !differs && sign.back() == '=', differs || sign[0] == '>'});
 }
 
+void Filter::require_stored(std::span<const NumberMember> members) const {
+    const auto require = [](const dynamic::Type& type) {
+        if (!type.is_stored()) {
+            throw Error("history does not keep " + type.name() + ", which is transient or local");
+        }
+    };
+    std::ranges::for_each(with_, require);
+    std::ranges::for_each(without_, require);
+    std::ranges::for_each(members, require, &NumberMember::type);
+}
+
 void Filter::scan(World& world, std::span<const NumberMember> members, const Visit& visit) const {
     dynamic::Uses uses;
     const auto use = [&](const NumberMember& member) {

@@ -46,6 +46,10 @@ public:
     /// Throws Error, which names the cause, for a text that is no filter.
     Filter(const Catalogue& catalogue, std::string_view text);
 
+    /// For a past frame. Throws Error if a term, or one of these members, is of a type that no
+    /// snapshot holds.
+    void require_stored(std::span<const NumberMember> members) const;
+
     /// Takes a run, and the places in it of the entities that pass.
     using Visit = std::function<void(const dynamic::Run& run, std::span<const std::size_t> rows)>;
 

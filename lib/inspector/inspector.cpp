@@ -61,13 +61,15 @@ void Inspector::watch(Schedule& schedule) {
     parts().session->watch(schedule, parts().session);
 }
 
+// These two may wait while another thread ends the inspector, so they share in owning the session.
+
 void Inspector::poll() {
-    parts().session->poll();
+    std::shared_ptr(parts().session)->poll();
 }
 
 void Inspector::serve_for(std::chrono::milliseconds time) {
-    parts().session->serve_for(
-        std::min<std::chrono::milliseconds>(time, std::chrono::days(36'500)));
+    std::shared_ptr(parts().session)
+        ->serve_for(std::min<std::chrono::milliseconds>(time, std::chrono::days(36'500)));
 }
 
 void Inspector::pause() {

@@ -103,6 +103,9 @@ Errand draw_map(const Catalogue& catalogue, const Request& request) {
         }
     }
     return [members, filter = Filter(catalogue, request.text("filter"))](const Visit& visit) {
+        if (visit.is_past) {
+            filter.require_stored(members);
+        }
         return map_of(visit.world, filter, members);
     };
 }

@@ -71,7 +71,8 @@ void Watches::check(const World& world, const Writer& writer) {
             if (!watch.refresh(world)) {
                 continue;
             }
-        } catch (const Error&) { // It has no JSON now, which the page's next request will say.
+        } catch (
+            const std::exception&) { // It has no JSON now, which the page's next request will say.
             watch.end = {};
             continue;
         }

@@ -35,12 +35,19 @@ enum class Status : int {
     unavailable = 503
 };
 
-/// Why a request gets no answer. Any other Error counts as a bad request.
+/// Why a request gets no answer.
 struct Refusal : Error {
     Refusal(Status why, const std::string& message) : Error(message), status(why) {}
 
     Status status;
 };
+
+inline Status status_of(const std::exception& error) {
+    if (const auto* const refusal = dynamic_cast<const Refusal*>(&error)) {
+        return refusal->status;
+    }
+    return dynamic_cast<const Error*>(&error) != nullptr ? Status::bad_request : Status::failed;
+}
 
 /// An error's message, without the library's prefix.
 inline std::string cause_of(const std::exception& error) {

@@ -77,18 +77,11 @@ void send_json(httplib::Response& response, const Json& json) {
 
 /// Runs `respond`, and turns what it throws into the response.
 void with_refusals(httplib::Response& response, const std::function<void()>& respond) {
-    const auto refuse = [&](Status status, const std::exception& error) {
-        response.status = static_cast<int>(status);
-        send_json(response, {{"error", cause_of(error)}});
-    };
     try {
         respond();
-    } catch (const Refusal& refusal) {
-        refuse(refusal.status, refusal);
-    } catch (const Error& error) {
-        refuse(Status::bad_request, error);
     } catch (const std::exception& error) {
-        refuse(Status::failed, error);
+        response.status = static_cast<int>(status_of(error));
+        send_json(response, {{"error", cause_of(error)}});
     }
 }
 

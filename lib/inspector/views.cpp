@@ -137,6 +137,9 @@ Errand list_entities(const Catalogue& catalogue, const Request& request) {
     }
     return [&catalogue, offset, limit,
             filter = Filter(catalogue, request.text("filter"))](const Visit& visit) {
+        if (visit.is_past) {
+            filter.require_stored({});
+        }
         std::size_t total = 0;
         std::vector<Entity> page;
         filter.scan(visit.world, {}, [&](const dynamic::Run& run, auto rows) {

@@ -105,6 +105,8 @@ TEST_CASE("history looks at a copy, and keeps to its budget") {
     CHECK(page.get("entities", {{"frame", first}, {"filter", "health.now == -3"}})["total"] == 1);
     CHECK(health_of_first(page, kept["last"].dump()) == -5);
     CHECK(weft::hash(page.game.world) == now);
+    check_refused(page.client.get("entities", {{"frame", first}, {"filter", "sprite"}}), 400,
+                  "does not keep sprite");
     check_refused(page.client.get("tables", {{"frame", "0"}}), 410, "does not hold");
     check_refused(page.client.post("edit", {{"frame", first}, {"member", "weather.wind"}}, "1"),
                   403, "the past");

@@ -94,6 +94,8 @@ TEST_CASE("an edit lands, and a bad one changes nothing") {
     check_refused(edit("health.now", std::string(5000, '[')), 400, "deep");
     check_refused(edit("Unit.side", "\"green\""), 400, "green");
     check_refused(edit("Unit.target", "\"77v1\""), 400, "77v1");
+    check_refused(edit("health.now", "null"), 400, "cannot be null");
+    check_refused(edit("name.text", "{}"), 400, "cannot be an object");
     check_refused(edit("secret", "1"), 400, "cannot see inside");
     check_refused(page.client.post("edit", {{"id", "1v1"}, {"member", "name.text"}}, "\"\""), 404,
                   "has no name");
