@@ -8,12 +8,12 @@ if(WEFT_BUILD_EXAMPLES)
 endif()
 
 if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS
-        OR WEFT_BUILD_MPI OR WEFT_BUILD_INSPECTOR)
+        OR WEFT_BUILD_MPI OR WEFT_BUILD_INSPECTOR OR WEFT_BUILD_PYTHON)
     set(WEFT_BUILD_IO ON)
 endif()
 
 if(WEFT_BUILD_TESTS OR WEFT_BUILD_EXAMPLES OR WEFT_BUILD_BENCH OR WEFT_BUILD_STRESS
-        OR WEFT_BUILD_INSPECTOR)
+        OR WEFT_BUILD_INSPECTOR OR WEFT_BUILD_PYTHON)
     set(WEFT_BUILD_JSON ON)
 endif()
 
@@ -60,6 +60,23 @@ if(WEFT_BUILD_INSPECTOR OR (PROJECT_IS_TOP_LEVEL AND WEFT_BUILD_IO AND WEFT_BUIL
     elseif(WEFT_BUILD_INSPECTOR)
         message(FATAL_ERROR "weft::inspector, which the examples use, needs cpp-httplib and "
             "pkg-config (on Debian: libcpp-httplib-dev pkgconf)")
+    endif()
+endif()
+
+# A sanitized module would need a sanitized interpreter.
+if(WEFT_BUILD_PYTHON OR (PROJECT_IS_TOP_LEVEL AND WEFT_BUILD_IO AND WEFT_BUILD_JSON
+        AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize"
+        AND NOT DEFINED WEFT_BUILD_PYTHON))
+    # The system's first: that is the one that its package manager gave NumPy.
+    find_program(Python_EXECUTABLE python3 HINTS /usr/bin)
+    find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+    set(PYBIND11_NOPYTHON ON)
+    find_package(pybind11 2.9 CONFIG QUIET)
+    if(Python_FOUND AND pybind11_FOUND)
+        set(WEFT_BUILD_PYTHON ON)
+    elseif(WEFT_BUILD_PYTHON)
+        message(FATAL_ERROR "The Python package needs pybind11, and the headers of Python 3.10 or "
+            "later (on Debian: pybind11-dev python3-dev)")
     endif()
 endif()
 

@@ -51,7 +51,9 @@ if(WEFT_BUILD_MPI)
 endif()
 
 install(DIRECTORY include/weft TYPE INCLUDE)
-install(FILES tools/weft.py tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+install(FILES tools/weft_gdb.py DESTINATION ${CMAKE_INSTALL_DATADIR}/weft)
+# Without its compiled part, the Python package still opens saved worlds, under any interpreter.
+install(DIRECTORY python/weft DESTINATION ${CMAKE_INSTALL_DATADIR}/weft PATTERN __pycache__ EXCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 # A release serves the programs that were written for it, or for the release before.

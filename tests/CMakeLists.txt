@@ -208,6 +208,7 @@ endforeach()
 # Includes every public header of the modules that are built.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS
     ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(REMOVE_ITEM headers weft/python.hpp) # It needs pybind11.
 if(NOT WEFT_BUILD_MPI)
     list(FILTER headers EXCLUDE REGEX mpi)
 endif()

@@ -128,6 +128,10 @@ weft_test(debugging.printers ${CMAKE_CURRENT_SOURCE_DIR}/debugging/printers.sh
 weft_build_with(for_checks weft-test-odd-names weft-test-exporter weft-test-throwing-move
     weft-test-address-space-cap weft-test-planted-race weft-test-scene-tool)
 
+if(WEFT_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()
+
 add_subdirectory(docs)
 
 if(WEFT_BUILD_EXAMPLES)

@@ -6,6 +6,7 @@
 #include "staging/stand_in.hpp"
 #include "world/guards.hpp"
 
+#include <weft/bulk.hpp>
 #include <weft/detail/link_loop.hpp>
 
 namespace weft::detail {
@@ -28,6 +29,18 @@ void list_values(const Registry& registry, std::span<const dynamic::Value> value
             throw Error("weft: an entity holds one component of each type, and was given two of " +
                         value.type().name());
         }
+    }
+}
+
+/// The loop of a generator, whose closure is a vector of ValueArrays.
+void copy_arrays(std::byte* closure, const Rows& rows) {
+    std::byte* const* column = rows.columns;
+    for (const auto& [type, bytes] : *typed<const std::vector<dynamic::ValueArray>>(closure)) {
+        if (const std::size_t size = type.size(); size > 0) {
+            std::memcpy(*column + rows.first * size, bytes.data() + rows.first * size,
+                        rows.count * size);
+        }
+        ++column;
     }
 }
 
@@ -194,6 +207,33 @@ Entity spawn(World& world, const std::vector<Value>& components) {
     detail::list_values(*core.registry, components, all);
     const StructuralCall call(core, "spawn");
     return detail::create_one(core, all.shape(), all.values());
+}
+
+IdSet spawn_from(World& world, std::size_t count, const std::vector<ValueArray>& arrays) {
+    detail::RunTimeShape all;
+    for (const auto& [type, bytes] : arrays) {
+        detail::require_trivial(type);
+        const std::size_t size = type.size();
+        if (size == 0 ? !bytes.empty() : bytes.size() % size != 0 || bytes.size() / size != count) {
+            throw Error("weft: spawn_from was given " + std::to_string(bytes.size()) +
+                        " bytes for " + std::to_string(count) + " of " + type.name());
+        }
+        if (!all.set(Core::of(world).component(as_component(type)), {})) {
+            throw Error("weft: spawn_from was given two arrays of " + type.name());
+        }
+    }
+    static constexpr detail::Kernel copier{.parameters = {}, .dense = &detail::copy_arrays};
+    return detail::spawn_generated(world, all.shape(), count, {&copier, detail::bytes_of(arrays)});
+}
+
+std::shared_ptr<const void> keep_memory(World& world, Entity entity) {
+    Core& core = Core::of(world);
+    const StructuralCall call(core, "keep_memory");
+    const detail::Location* const at = core.storage().entities.find(core.real(entity));
+    if (at == nullptr) {
+        throw Error("weft: cannot keep the memory of " + detail::name_of(entity) + ": it is dead");
+    }
+    return core.storage().tables[at->table].share_memory();
 }
 
 void attach(World& world, Entity entity, Value component) {

@@ -132,6 +132,19 @@ std::size_t Table::bytes() const {
            toggled_.bytes(owner_ != nullptr ? owner_->type_count() : 0) + memory_.bytes();
 }
 
+std::shared_ptr<const void> Table::share_memory() const {
+    if (heir_ == nullptr) {
+        heir_ = std::make_shared<Allocation>();
+    }
+    return heir_;
+}
+
+void Table::release_memory() noexcept {
+    if (heir_ != nullptr) {
+        *std::exchange(heir_, nullptr) = std::move(memory_);
+    }
+}
+
 void Table::give_back(std::size_t capacity) noexcept {
     if (capacity < capacity_) {
         try {
@@ -161,6 +174,7 @@ void Table::reallocate(std::size_t capacity, CopyBytes copy) {
             }
         }
     }
+    release_memory();
     memory_ = std::move(memory);
     capacity_ = capacity;
     publish();

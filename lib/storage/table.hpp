@@ -93,7 +93,10 @@ class Tables;
 class Table : NonCopyable {
 public:
     Table(const ComponentMask& mask, const Registry& registry, TableMemory& memory);
-    ~Table() { clear(); }
+    ~Table() {
+        clear();
+        release_memory();
+    }
 
     [[nodiscard]] TableId id() const { return id_; }
     [[nodiscard]] const ComponentMask& mask() const { return mask_; }
@@ -118,6 +121,10 @@ public:
     /// The handles, as the column of a kernel.
     [[nodiscard]] std::byte* handle_bytes() const { return memory_.data(); }
     [[nodiscard]] std::span<const Column> columns() const { return columns_; }
+
+    /// For a structural call. The memory that the columns have now is not freed while the result
+    /// lives, even if they move elsewhere.
+    [[nodiscard]] std::shared_ptr<const void> share_memory() const;
 
     /// For a table that is in storage order: where the values of a component start. That is null if
     /// the table lacks it, and one object for a tag.
@@ -295,6 +302,8 @@ private:
     void reserve_pages(const Registry& registry, ComponentTypes types, Row row);
     void reserve_pages_for(const Table& from, RowMove move);
     ToggledColumn& add_toggled_column(const Component& component);
+    /// Leaves the memory to those who share it, if any do.
+    void release_memory() noexcept;
     /// After a column has moved, come or gone.
     void publish() const noexcept;
     void set_owner(Tables& owner) noexcept;
@@ -309,7 +318,8 @@ private:
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     TableMemory* source_;
-    Tables* owner_ = nullptr; ///< Null until it is in storage order.
+    Tables* owner_ = nullptr;                  ///< Null until it is in storage order.
+    mutable std::shared_ptr<Allocation> heir_; ///< Of `memory_`. Null unless that is shared.
     TableId id_ = TableId::none;
     bool is_trivial_ = true;
     bool is_read_only_;

@@ -4,7 +4,7 @@ set -euxo pipefail
 root=$(realpath "$(dirname "$0")/../..")
 cd "$(mktemp -d)"
 trap 'rm -r "$PWD"' EXIT
-export MPLBACKEND=Agg MPLCONFIGDIR=$PWD PYTHONPATH=$root/tools PYTHONDONTWRITEBYTECODE=1
+export MPLBACKEND=Agg MPLCONFIGDIR=$PWD PYTHONPATH=$root/python PYTHONDONTWRITEBYTECODE=1
 
 "$2/weft-test-percolation"
 "$root/tests/docs/snippets.py" block "$root/docs/models.md" python 0 | "$1" - >thresholds

@@ -1,4 +1,4 @@
-"""Usage: numpy_reader.py EXPORTER. Opens saved worlds with tools/weft.py, and compares them with exports."""
+"""Usage: numpy_reader.py EXPORTER. Opens saved worlds with the Python package, and compares them with exports."""
 
 import os
 import pathlib
@@ -12,7 +12,7 @@ import xxhash
 
 HERE = pathlib.Path(__file__).resolve().parent
 sys.dont_write_bytecode = True
-sys.path.insert(0, str(HERE.parents[1] / "tools"))
+sys.path.insert(0, str(HERE.parents[1] / "python"))
 import weft  # noqa: E402
 
 
@@ -88,14 +88,14 @@ for version in [1, 2]:
 
 for version in [1, 2, 3]:
     data = (HERE / f"format-{version}.weft").read_bytes()
-    sample = weft.World(data)
+    sample = weft.SavedWorld(data)
     assert sample.version == version and len(sample.column("point", POINT)) == len(sample.handles("point")) > 0
     assert len(sample.hierarchy()) > 0 and np.isin(sample.hierarchy(), sample.handles()).all()
     for at in range(0, len(data), 1 if version < 3 else 7):
-        assert "cut short" in error_from(weft.World, data[:at])
-        error_from(weft.World, data[:at] + bytes([data[at] ^ 16]) + data[at + 1:])
-    assert "checksum" in error_from(weft.World, data[:-1] + bytes([data[-1] ^ 1]))
-    assert "format 4" in error_from(weft.World, data[:8] + b"\4" + data[9:])
+        assert "cut short" in error_from(weft.SavedWorld, data[:at])
+        error_from(weft.SavedWorld, data[:at] + bytes([data[at] ^ 16]) + data[at + 1:])
+    assert "checksum" in error_from(weft.SavedWorld, data[:-1] + bytes([data[-1] ^ 1]))
+    assert "format 4" in error_from(weft.SavedWorld, data[:8] + b"\4" + data[9:])
 
     # Damage behind the manifest's checksum gives an Error or a world, and no other exception.
     end = 40 + struct.unpack_from("<Q", data, 24)[0]
@@ -103,7 +103,7 @@ for version in [1, 2, 3]:
         manifest = data[40:at] + bytes([data[at] ^ 129]) + data[at + 1:end]
         checksum = xxhash.xxh3_64_intdigest(manifest, xxhash.xxh3_64_intdigest(data[:32]))
         try:
-            damaged = weft.World(data[:32] + struct.pack("<Q", checksum) + manifest + data[end:])
+            damaged = weft.SavedWorld(data[:32] + struct.pack("<Q", checksum) + manifest + data[end:])
             damaged.column("point", POINT)
             damaged.column("body")
             damaged.column("unit")

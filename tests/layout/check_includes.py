@@ -11,7 +11,8 @@ LAYERS = ["support", "platform", "types", "storage", "exec", "staging", "sets", 
 ROOMS = LAYERS[LAYERS.index("staging"):LAYERS.index("world")]
 OPEN_TO_ROOMS = ["lib/world/core.hpp", "lib/world/guards.hpp"]  # Core holds the state of each room.
 MODULES = LAYERS[LAYERS.index("schedule"):]
-OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim"}
+OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim",
+                         "python": "schedule"}
 OF_THE_CORE = ["include/weft/sim/rng.hpp",  # Any closure may take an Rng.
                "include/weft/dynamic/member.hpp"]  # The registry makes types of these.
 
@@ -22,9 +23,10 @@ CONFINED = {
     "cereal/": "include/weft/detail/io/",
     "nlohmann/": "lib/(json|inspector)/",
     "httplib": "lib/inspector/",
+    "pybind11/": r"include/weft/python\.hpp",
     r"mpi\.h": "(lib|include/weft)/mpi/",
     "SDL|catch2/|CLI/": "nowhere",
-    r"(?!oneapi/|xxhash|httplib|mpi\.h).*\.h$": "lib/platform/",
+    r"(?!oneapi/|xxhash|httplib|pybind11/|mpi\.h).*\.h$": "lib/platform/",
 }
 
 # The insides of a feature, and the only files that may name them. All others go through the

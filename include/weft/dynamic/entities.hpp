@@ -23,6 +23,16 @@ namespace weft::dynamic {
 /// Structural: creates one entity at once. Throws Error if two values are of one type.
 Entity spawn(World& world, const std::vector<Value>& components);
 
+/// The values of one trivial type for many entities.
+struct ValueArray {
+    Type type;                        ///< A component.
+    std::span<const std::byte> bytes; ///< One value after another. Empty for a tag.
+};
+
+/// Structural: as `spawn_from`, creates `count` entities, of which the i-th gets the i-th value of
+/// each array. Throws Error if an array has another length, or if two are of one type.
+IdSet spawn_from(World& world, std::size_t count, const std::vector<ValueArray>& arrays);
+
 /// Structural: adds a component, or replaces its value.
 void attach(World& world, Entity entity, Value component);
 /// Structural: adds or replaces several components. The entity moves once.

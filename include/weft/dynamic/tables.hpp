@@ -14,4 +14,9 @@ struct TableStats {
 /// Copying: all tables in storage order, also those that are empty now.
 [[nodiscard]] std::vector<TableStats> tables(const World& world);
 
+/// Structural: for a language whose arrays may outlive a pass. The memory that now holds the
+/// entity's table is not freed while the result lives, though the rows may leave it. Toggled values
+/// lie elsewhere. Throws Error if the entity is dead.
+[[nodiscard]] std::shared_ptr<const void> keep_memory(World& world, Entity entity);
+
 } // namespace weft::dynamic

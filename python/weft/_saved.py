@@ -1,134 +1,31 @@
-"""Opens a world that weft::save wrote, or the bytes of a pack, in NumPy. It needs numpy and xxhash.
-
-    world = weft.load("state.weft")
-    x = world.column("position")["x"]   # one row for each of world.handles("position")
-    scent = world.field("scent")        # indexed as [y, x]
-
-The dtypes come from the file. Give one only to see the bytes in another way, or for a file of release 0.2 or earlier.
-"""
+"""Reads the file of a saved world, or the bytes of a pack, with NumPy alone."""
 
 from __future__ import annotations
 
 import dataclasses
-import enum
-import functools
 import math
-import os
-import pathlib
 import struct
-from typing import Any, Callable, Mapping, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Callable, Mapping, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 import xxhash
 
-__all__ = ["Error", "Kind", "Layout", "Mode", "Table", "Type", "World", "load"]
+from ._frames import links_frame, make_frame
+from ._layout import HANDLE, Array, Error, Kind, Layout, Mode, Type, find
 
-Array = npt.NDArray[Any]
+if TYPE_CHECKING:
+    import pandas
+
 _T = TypeVar("_T")
 
 _MAGIC = b"\x89WEFT\r\n\x1a"
 _HEADER = struct.Struct("<8sIIQQQ")
 _NEWEST_VERSION = 3
 _CHECKSUM_PIECE = 256 << 10
-_HANDLE = np.dtype("<u8")
 _WORLD = 1  # The kind of contents; the other is a pack.
 _GHOST = "weft.ghost"
 _MOST_NESTING = 200  # Python has less stack than the library, whose limit is 1,000.
-
-
-class Error(ValueError):
-    """A file cannot be read, or does not have what was asked for."""
-
-
-class Mode(enum.Enum):
-    """How a type is stored."""
-
-    TAG = 0
-    PLAIN = 1
-    SERIALIZED = 2
-    TRANSIENT = 3
-    MEMBERWISE = 4
-
-
-class Kind(enum.IntEnum):
-    """What a type, or a part of one, is."""
-
-    OPAQUE, BOOL, CHAR, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, ENTITY, FOREIGN_ENTITY = range(15)
-    ENUM, RECORD, ARRAY, TEXT, LIST, SET, HASHED_SET, MAP, HASHED_MAP, OPTIONAL, VARIANT = range(15, 26)
-
-
-_SCALARS = dict(zip(range(Kind.BOOL, Kind.ENUM), "? S1 i1 <i2 <i4 <i8 u1 <u2 <u4 <u8 <f4 <f8 <u8 <u8".split()))
-
-
-@dataclasses.dataclass(eq=False, repr=False)
-class Layout:
-    """What a type is made of. Its size is 0 unless it is stored as its bytes."""
-
-    kind: Kind = Kind.OPAQUE
-    size: int = 0
-    length: int = 0  # Of an array.
-    parts: list[tuple[str, int, Layout]] = dataclasses.field(default_factory=list)  # With names and offsets.
-    enumerators: dict[int, str] = dataclasses.field(default_factory=dict)
-
-    def part(self, name: str) -> Layout:
-        """The layout of a member."""
-        return _find({own: layout for own, _, layout in self.parts}, name, "member")
-
-    @functools.cached_property
-    def dtype(self) -> np.dtype[Any]:
-        """A struct is a record, and a container a Python object."""
-        try:
-            dtype = self._make_dtype()
-        except (ValueError, TypeError, IndexError, OverflowError, RecursionError) as error:
-            raise Error("the file is corrupt: a layout makes no sense") from error
-        if self.size and (dtype.hasobject or dtype.itemsize != self.size):
-            raise Error("the file is corrupt: a layout does not have its size")
-        return dtype
-
-    @functools.cached_property
-    def _leaves(self) -> int:
-        """At least how many bytes a value takes."""
-        inner = sum(layout._leaves for _, _, layout in self.parts) if self.kind < Kind.TEXT else 0
-        return max(1, inner * max(1, self.length))
-
-    def _make_dtype(self) -> np.dtype[Any]:
-        if self.kind >= Kind.TEXT:
-            return np.dtype(object)
-        if self._leaves > min(2 * self.size or 1 << 20, 1 << 31) + 64:
-            raise ValueError("it names its parts over and over")
-        if self.kind < Kind.ENUM:
-            return np.dtype(_SCALARS.get(self.kind, f"V{self.size}"))
-        if self.kind == Kind.RECORD:
-            fields = {"names": [name for name, _, _ in self.parts], "formats": [own.dtype for _, _, own in self.parts]}
-            places = {"offsets": [offset for _, offset, _ in self.parts], "itemsize": self.size} if self.size else {}
-            return np.dtype(cast(Any, {**fields, **places}))
-        element = self.parts[0][2]
-        if self.kind == Kind.ENUM:
-            return element.dtype
-        if element.kind == Kind.CHAR:
-            return np.dtype(f"S{self.length}")
-        return np.dtype((element.dtype, (self.length,)))
-
-
-@dataclasses.dataclass(frozen=True)
-class Type:
-    """A component, resource or relation. Its size is 0 unless it is plain, and its layout None if unknown."""
-
-    name: str
-    mode: Mode
-    size: int
-    layout: Layout | None = dataclasses.field(default=None, compare=False, repr=False)
-
-    def known_layout(self) -> Layout:
-        """Raises Error if the file has none."""
-        if self.layout is None:
-            raise Error(f"the file does not say how '{self.name}' is laid out; give a dtype")
-        return self.layout
-
-    def enumerators(self, member: str = "") -> dict[int, str]:
-        """The names of the values of a member such as "state.mood", or of the type itself."""
-        return functools.reduce(Layout.part, filter(None, member.split(".")), self.known_layout()).enumerators
 
 
 class _Stream:
@@ -202,9 +99,9 @@ class _Section:
     data: memoryview = dataclasses.field(default_factory=lambda: memoryview(b""))
 
     def handles(self, each: int = 1) -> Array:
-        if self.length % (each * _HANDLE.itemsize):
+        if self.length % (each * HANDLE.itemsize):
             raise Error(f"the file is corrupt: {self.what} end in half a handle")
-        handles = np.frombuffer(self.data, _HANDLE)
+        handles = np.frombuffer(self.data, HANDLE)
         return handles if each == 1 else handles.reshape(-1, each)
 
 
@@ -237,12 +134,6 @@ class _Values:
 
 def _dtype_of(stored: Type | None, given: npt.DTypeLike | None) -> np.dtype[Any]:
     return np.dtype(given) if given is not None or stored is None else stored.known_layout().dtype
-
-
-def _find(named: Mapping[str, _T], name: str, what: str) -> _T:
-    if name not in named:
-        raise Error(f"there is no {what} '{name}'; there are {sorted(named)}")
-    return named[name]
 
 
 class _Manifest(_Stream):
@@ -347,7 +238,7 @@ class Table:
     def handles(self, component: str | None = None) -> Array:
         """Of all rows, or of those that have a component. Each is `Entity::bits()`."""
         handles = self._handles.handles()
-        members = None if component is None else _find(self._columns, component, "column").members
+        members = None if component is None else find(self._columns, component, "column").members
         if members is None:
             return handles
         if members.length != (len(handles) + 7) // 8:
@@ -358,10 +249,10 @@ class Table:
 
     def column(self, component: str, dtype: npt.DTypeLike | None = None) -> Array:
         """The values of a component, in the order of `handles(component)`."""
-        return _find(self._columns, component, "column").array(dtype, len(self.handles(component)))
+        return find(self._columns, component, "column").array(dtype, len(self.handles(component)))
 
 
-class World:
+class SavedWorld:
     """All that is committed in a saved world, but its ghosts.
 
     `components`, `resources` and `relations` map names to types.
@@ -394,7 +285,7 @@ class World:
 
     def _check_name(self, name: str, used: Mapping[str, Type], what: str) -> None:
         if self._knows_unused and name not in self._unused:
-            _find(used, name, what)
+            find(used, name, what)
 
     def _tables_with(self, components: tuple[str, ...]) -> list[Table]:
         for name in components:
@@ -403,7 +294,7 @@ class World:
 
     def handles(self, *components: str) -> Array:
         """Of the entities that have all these components, in storage order. Each is `Entity::bits()`."""
-        parts = [np.empty(0, _HANDLE)]
+        parts = [np.empty(0, HANDLE)]
         for table in self._tables_with(components):
             handles = table.handles()
             for name in components:
@@ -419,7 +310,7 @@ class World:
         values = np.concatenate(parts or [np.empty(0, _dtype_of(stored, dtype))])
         if handles is None:
             return values
-        holders, wanted = self.handles(component), np.asarray(handles, _HANDLE)
+        holders, wanted = self.handles(component), np.asarray(handles, HANDLE)
         lacking = wanted[~np.isin(wanted, holders)]
         if lacking.size:
             raise Error(f"the entity with the handle {lacking[0]} has no '{component}'")
@@ -427,13 +318,42 @@ class World:
         chosen: Array = values[order[np.searchsorted(holders, wanted, sorter=order)]]
         return chosen
 
+    def __getitem__(self, component: str) -> Array:
+        """As `column`."""
+        return self.column(component)
+
+    def __len__(self) -> int:
+        return len(self.handles())
+
+    def __repr__(self) -> str:
+        return f"<weft.SavedWorld of {len(self):,} entities: {', '.join(self.components)}>"
+
+    def to_pandas(self, *components: str) -> pandas.DataFrame:
+        """The entities that have all these components, by handle, with a column such as "pos.x" for each member."""
+        handles = self.handles(*components)
+        columns = []
+        for name in components:
+            stored = self.components.get(name) or self._unused.get(name)
+            if stored is not None and stored.mode != Mode.TAG:
+                values = self.column(name, handles=handles if len(components) > 1 else None)
+                columns += [(name + own.path, own.layout, own.of(values)) for own in stored.known_layout().columns]
+        return make_frame(handles, columns)
+
+    def links_to_pandas(self, relation: str) -> pandas.DataFrame:
+        """The columns "source" and "target", and one for each member of the links' value."""
+        pairs = self.links(relation)
+        stored = self.relations.get(relation) or self._unused.get(relation)
+        if stored is None or stored.mode == Mode.TAG:
+            return links_frame(pairs, None, pairs)
+        return links_frame(pairs, stored.known_layout(), self.link_values(relation))
+
     def resource(self, name: str, dtype: npt.DTypeLike | None = None) -> Any:
         """The value of a resource."""
-        return _find(self._resources, name, "resource").array(dtype, 1)[0]
+        return find(self._resources, name, "resource").array(dtype, 1)[0]
 
     def field(self, name: str, dtype: npt.DTypeLike | None = None) -> Array:
         """A resource that is a weft::Field, indexed as [y, x] or [z, y, x]."""
-        stored = _find(self._resources, name, "resource")
+        stored = find(self._resources, name, "resource")
         extent, cells = _split_field(stored)
         layout = np.dtype(dtype) if dtype is not None else stored.type.known_layout().part("cells").parts[0][2].dtype
         if len(cells) != math.prod(extent) * layout.itemsize:
@@ -447,7 +367,7 @@ class World:
         """A row of source and target for each link. A symmetric one is there once."""
         self._check_name(relation, self.relations, "relation")
         pairs = self._relations[relation].members if relation in self._relations else None
-        return np.empty((0, 2), _HANDLE) if pairs is None else pairs.handles(2)
+        return np.empty((0, 2), HANDLE) if pairs is None else pairs.handles(2)
 
     def link_values(self, relation: str, dtype: npt.DTypeLike | None = None) -> Array:
         """The values of a relation, in the order of `links`."""
@@ -505,11 +425,3 @@ def _check_sections(sections: list[_Section], data: memoryview) -> None:
                   for at in range(0, section.length, _CHECKSUM_PIECE)]
         if xxhash.xxh3_64_intdigest(struct.pack(f"<{len(hashes)}Q", *hashes)) != section.checksum:
             raise Error(f"the file is corrupt: {section.what} fail their checksum")
-
-
-def load(path: str | os.PathLike[str]) -> World:
-    """Reads a file whole, and checks all its checksums. Raises Error, which names the cause, or OSError."""
-    try:
-        return World(pathlib.Path(path).read_bytes())
-    except Error as error:
-        raise Error(f"cannot load {os.fspath(path)}: {error}") from None
