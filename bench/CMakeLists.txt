@@ -80,6 +80,9 @@ if(flecs_FOUND)
     target_compile_definitions(weft-bench-content PRIVATE WEFT_BENCH_FLECS)
 endif()
 
+weft_program(weft-bench-timers timers.cpp)
+target_link_libraries(weft-bench-timers PRIVATE example_common)
+
 if(WEFT_BUILD_INSPECTOR)
     weft_program(weft-bench-inspector inspector.cpp)
     target_link_libraries(weft-bench-inspector PRIVATE inspector_client)

@@ -71,10 +71,14 @@ add_library(weft
     sim/kd_tree.cpp
     sim/lattice.cpp
     sim/portable_math.cpp
+    sim/properties.cpp
     sim/reorder.cpp
     sim/rng.cpp
+    sim/sample.cpp
     sim/series.cpp
     sim/series_file.cpp
+    sim/trajectory.cpp
+    sim/vtk.cpp
     sim/work.cpp
     staging/command_queue.cpp
     staging/command_writer.cpp

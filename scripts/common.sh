@@ -34,7 +34,7 @@ need_clang() {
     test_packages=("${demo_packages[@]}" "${mpi_packages[@]}" catch2 librandom123-dev graphviz gnuplot-nox
         python3-numpy python3-xxhash python3-matplotlib libnanoflann-dev libglm-dev libeigen3-dev relacy-dev gdb valgrind
         libbox2d-dev python3-jsonschema chromium chromium-driver python3-selenium fonts-dejavu-core
-        pybind11-dev python3-dev python3-pandas python3-pytest python3-scipy)
+        pybind11-dev python3-dev python3-pandas python3-pytest python3-scipy python3-ase python3-meshio)
 }
 
 # With paths made relative, the cache also serves a clone in another folder.

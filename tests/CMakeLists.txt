@@ -125,7 +125,10 @@ weft_suite(sim
     sim/nearest_test.cpp
     sim/reorder_test.cpp
     sim/rng_test.cpp
-    sim/series_test.cpp)
+    sim/series_test.cpp
+    sim/spaces_test.cpp
+    sim/timers_test.cpp
+    sim/trajectory_test.cpp)
 target_include_directories(weft-test-sim SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 weft_library(io_sample io/sample.cpp)

@@ -147,6 +147,10 @@ if(WEFT_BUILD_EXAMPLES)
     weft_test(inspector.programs ${CMAKE_CURRENT_SOURCE_DIR}/inspector/programs.py $<TARGET_FILE_DIR:weft-life>)
     weft_test(inspector.page ${PYTHON_WITH_NUMPY} ${CMAKE_CURRENT_SOURCE_DIR}/inspector/page.py
         $<TARGET_FILE:weft-test-inspector-host>)
+    weft_program(weft-test-viewer-files sim/viewer_files.cpp)
+    weft_build_with(for_checks weft-test-viewer-files)
+    weft_test(examples.viewers ${PYTHON_WITH_NUMPY} -B ${CMAKE_CURRENT_SOURCE_DIR}/sim/viewers.py $<TARGET_FILE_DIR:weft-melt>)
+    weft_test(examples.agents ${CMAKE_CURRENT_SOURCE_DIR}/examples/agents.py $<TARGET_FILE:weft-agents>)
     weft_test(examples.balls_cli ${CMAKE_CURRENT_SOURCE_DIR}/examples/balls_cli.sh
         $<TARGET_FILE:weft-balls> ${PROJECT_SOURCE_DIR}/examples/balls/galton.json)
     weft_test(examples.lockstep ${CMAKE_CURRENT_SOURCE_DIR}/examples/lockstep.sh

@@ -70,7 +70,7 @@ weft::World build_world(std::size_t birds, std::uint64_t seed) {
                             .with<Position>()
                             .with<Velocity>()
                             .with<Company>()
-                            .resource(Sky(plane, sight))
+                            .resource(Sky(plane, sight), "sky", weft::transient)
                             .build();
 
     weft::spawn_n(world, birds, [&](std::size_t i) {

@@ -51,7 +51,8 @@ bool dies(const Cell& cell, weft::Res<const Census> census) {
 } // namespace
 
 weft::World build_world(const std::vector<Cell>& pattern, weft::Builder builder) {
-    weft::World world = builder.with<Cell>("cell").resource<Census>().build();
+    weft::World world =
+        builder.with<Cell>("cell").resource<Census>("census", weft::transient).build();
     weft::spawn_from(world, pattern);
     return world;
 }

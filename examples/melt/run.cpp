@@ -3,6 +3,8 @@
 #include "progress.hpp"
 #include "state_hash.hpp"
 
+#include <weft/trajectory.hpp>
+
 #include <cstdio>
 #include <optional>
 #include <stdexcept>
@@ -41,6 +43,10 @@ void run(Share& share, const Options& options, Reports reports) {
             std::vector<std::string>{"step", "temperature", "pair_energy", "total_energy"},
             options.steps, start);
     }
+    std::optional<weft::Trajectory> trajectory;
+    if (!options.trajectory.empty()) {
+        trajectory.emplace(options.trajectory, start);
+    }
     for (std::size_t step = start; step <= options.steps; ++step) {
         if (step > start) {
             dynamics.run(dt);
@@ -48,6 +54,10 @@ void run(Share& share, const Options& options, Reports reports) {
         const Measurement now = options.csv.empty() ? Measurement{} : measure(share, world);
         if (progress) {
             progress->add(step, {now.temperature, now.pair, now.total});
+        }
+        if (trajectory && step % options.trajectory_every == 0) {
+            trajectory->add<Position, Velocity>(step, world.query(),
+                                                world.resource<const Neighbours>().box());
         }
         if (!options.checkpoint.empty() &&
             (step % options.checkpoint_every == 0 || step == options.steps)) {

@@ -22,6 +22,8 @@ struct Options {
     std::string checkpoint;
     std::size_t checkpoint_every = 10;
     std::string resume;
+    std::string trajectory; ///< Only the program with one process offers these two.
+    std::size_t trajectory_every = 10;
 };
 
 /// Of several processes, only one reports.

@@ -86,7 +86,10 @@ void breed(Animal& parent, weft::Stage stage, Sender<News> news, Rng rng) {
 weft::World build_world(Land land, std::uint64_t seed) {
     weft::Builder builder;
     builder.with<Animal>().with<Sheep>().with<Wolf>().with<Grass>().resource(land);
-    builder.resource<Flocks>().resource<Pasture>().resource<Hunt>().resource<Meals>();
+    builder.resource<Flocks>("flocks", weft::transient)
+        .resource<Pasture>()
+        .resource<Hunt>()
+        .resource<Meals>();
     weft::World world = builder.resource<News>().seed(seed).build();
 
     const std::uint32_t cells = land.side * land.side;

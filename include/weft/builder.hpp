@@ -100,15 +100,13 @@ public:
     /// built gets a default-built one.
     template <class R>
     Builder& resource() {
-        description_.resources.push_back(detail::default_source<R>());
-        return *this;
+        return add_resource<R>(detail::default_source<R>());
     }
 
     /// Registers a resource. Each world gets a copy of `value`.
     template <class R>
     Builder& resource(const R& value) {
-        description_.resources.push_back(detail::copied_source(value));
-        return *this;
+        return add_resource<R>(detail::copied_source(value));
     }
 
     /// Registers a resource. Unless `value` is trivial to copy, it moves into the world, and only
@@ -116,8 +114,7 @@ public:
     template <class R>
         requires std::is_same_v<R, std::remove_cvref_t<R>>
     Builder& resource(R&& value) {
-        description_.resources.push_back(detail::moved_source<R>(std::forward<R>(value)));
-        return *this;
+        return add_resource<R>(detail::moved_source<R>(std::forward<R>(value)));
     }
 
     /// Registers a default-built resource under a stable name. If `R` can be made from text, give
@@ -278,6 +275,15 @@ public:
 
 private:
     friend detail::WorldDescription;
+    template <class R>
+    Builder& add_resource(detail::ResourceSource source) {
+        if constexpr (requires { R::template parts_adder<R>; }) {
+            source.add_parts = R::template parts_adder<R>;
+        }
+        description_.resources.push_back(std::move(source));
+        return *this;
+    }
+
     Builder& add(detail::Registration registration);
     Builder& add_relation(detail::Registration registration);
     Builder& name_resource(const std::string& name, const detail::Codec& codec);

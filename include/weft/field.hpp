@@ -14,18 +14,13 @@
 #include <weft/sim/sender.hpp>
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
 namespace weft {
 
 class StepList;
-
-/// What lies beyond the sides of a Field.
-enum class Edges : bool {
-    bounded,  ///< Cells that read as `T{}`, and cannot be written.
-    periodic, ///< The opposite side.
-};
 
 /// A `T` for each cell of a lattice of `D` dimensions. It is a value, and can be a resource.
 /// Many threads may read it at once, while nobody writes it.
@@ -56,13 +51,18 @@ public:
     /// With no cells, until it is assigned or loaded.
     Field() = default;
 
-    /// Each cell starts as `value`. Throws Error unless each side is at least 1.
-    explicit Field(const Cell& extent, Edges edges = Edges::bounded, const T& value = {})
-        : lattice_{extent, edges == Edges::periodic},
-          values_(lattice_.checked_size(sizeof(T)), value) {}
+    /// `edges` is one kind for all axes, or one for each in braces. Each cell starts as `value`,
+    /// and those beyond a bounded side are `outside` for good. Throws Error unless each side is at
+    /// least 1.
+    explicit Field(const Cell& extent, detail::EdgesByAxis<D> edges = Edges::bounded,
+                   const T& value = {}, const std::optional<T>& outside = std::nullopt)
+        : lattice_{extent, edges.along}, values_(lattice_.checked_size(sizeof(T)), value),
+          outside_(outside.value_or(T{})), has_outside_(outside.has_value()) {}
 
     /// Copies the cells.
-    Field(const Field& other) : lattice_(other.lattice_), values_(other.values_) {}
+    Field(const Field& other)
+        : lattice_(other.lattice_), values_(other.values_), outside_(other.outside_),
+          has_outside_(other.has_outside_) {}
     /// Leaves the other with no cells.
     Field(Field&& other) noexcept { swap(other); }
     /// Takes the other's extent, edges and cells.
@@ -74,28 +74,27 @@ public:
 
     /// The number of cells along each axis.
     [[nodiscard]] const Cell& extent() const { return lattice_.extent; }
-    /// As it was given.
-    [[nodiscard]] Edges edges() const { return static_cast<Edges>(lattice_.is_periodic); }
+    /// Along one axis, as it was given.
+    [[nodiscard]] Edges edges(std::size_t axis = 0) const { return lattice_.edges.at(axis); }
 
     /// All cells, with x fastest. Good until the next `update`, assignment, restore or load.
     [[nodiscard]] std::span<T> values() { return values_; }
     /// \copydoc values
     [[nodiscard]] std::span<const T> values() const { return values_; }
 
-    /// For writing. A cell outside is wrapped if the field is periodic, and else this throws Error.
+    /// For writing. A cell is wrapped along periodic axes; if it is still outside, this throws
+    /// Error.
     T& operator[](const Cell& cell) { return values_[lattice_.index_for_writing(cell)]; }
     /// As `get`.
     T operator[](const Cell& cell) const { return get(cell); }
-    /// For reading. A cell outside is wrapped if the field is periodic, and else reads as `T{}`.
+    /// For reading. A cell outside is wrapped, mirrored or fixed, as the edges say.
     [[nodiscard]] T get(const Cell& cell) const {
         return lattice_.is_inside(cell) ? values_[lattice_.index_of(cell)] : get_outside(cell);
     }
 
     /// Whether the cell can be written: any cell of a periodic field can.
-    [[nodiscard]] bool contains(const Cell& cell) const {
-        return lattice_.is_periodic || lattice_.is_inside(cell);
-    }
-    /// The same cell inside a periodic field. For a bounded one, the cell as it is.
+    [[nodiscard]] bool contains(const Cell& cell) const { return lattice_.is_inside(wrap(cell)); }
+    /// The same cell, within the sides along each periodic axis.
     [[nodiscard]] Cell wrap(const Cell& cell) const { return lattice_.wrap(cell); }
 
     /// The cell of a position, wrapped, if each cell is 1 wide and the first starts at 0. Throws
@@ -149,7 +148,8 @@ public:
 
     /// Whether the extents, edges and cells are equal.
     friend bool operator==(const Field& a, const Field& b) {
-        return a.extent() == b.extent() && a.edges() == b.edges() && a.values_ == b.values_;
+        return a.extent() == b.extent() && a.lattice_.edges == b.lattice_.edges &&
+               a.values_ == b.values_ && a.outside_ == b.outside_;
     }
 
     /// For `weft::serialized`. Values that are no numbers or enums need a `serialize` of their own.
@@ -175,27 +175,46 @@ private:
     template <class Fn>
     class Update;
 
+    /// The edges have a short form for a field that is periodic, or bounded by `T{}`.
     template <class Archive>
     std::uint8_t transfer(Archive& archive) {
+        constexpr std::uint8_t long_form = 2;
+        const auto is_all = [&](Edges kind) {
+            return lattice_.edges == detail::EdgesByAxis<D>(kind).along;
+        };
         std::uint8_t axes = D;
+        std::uint8_t form = has_outside_              ? long_form
+                            : is_all(Edges::bounded)  ? 0
+                            : is_all(Edges::periodic) ? 1
+                                                      : long_form;
         archive(axes);
-        if (axes == D) {
-            archive(lattice_.is_periodic, lattice_.extent, values_);
+        if (axes != D) {
+            return axes;
+        }
+        archive(form, lattice_.extent, values_);
+        if (form == long_form) {
+            archive(lattice_.edges[0], lattice_.edges[1]);
+            if constexpr (D == 3) {
+                archive(lattice_.edges[2]);
+            }
+            archive(outside_, has_outside_);
+        } else if (Archive::is_loading::value) {
+            lattice_.edges.fill(form == 0 ? Edges::bounded : Edges::periodic);
         }
         return axes;
     }
-    [[nodiscard]] bool has_all_cells() const {
-        return values_.empty() ? extent() == Cell{} && !lattice_.is_periodic
-                               : values_.size() == lattice_.checked_size(sizeof(T));
-    }
+    [[nodiscard]] bool has_all_cells() const { return lattice_.has_size(values_.size()); }
 
     void swap(Field& other) noexcept {
+        std::swap(outside_, other.outside_);
+        std::swap(has_outside_, other.has_outside_);
         std::swap(lattice_, other.lattice_);
         values_.swap(other.values_);
     }
 
     [[nodiscard]] WEFT_NOINLINE T get_outside(Cell cell) const {
-        return lattice_.is_periodic ? values_[lattice_.index_of(wrap(cell))] : T{};
+        cell = lattice_.source_of(cell);
+        return lattice_.is_inside(cell) ? values_[lattice_.index_of(cell)] : outside_;
     }
 
     // As a channel.
@@ -252,6 +271,8 @@ private:
 
     detail::Lattice<D> lattice_;
     std::vector<T> values_;
+    T outside_{};
+    bool has_outside_ = false;   ///< Whether that was given. A `T` may have no `==` to tell.
     std::vector<T> next_;        ///< What `update` writes.
     std::vector<T> blank_;       ///< A row outside a bounded field.
     detail::Buffer<Item> items_; ///< Empty, except while a pass delivers.
@@ -339,7 +360,7 @@ private:
                 Cell row = start;
                 row.y += dy;
                 row[D - 1] += dz;
-                row = field.lattice_.is_inside(row) ? row : field.wrap(row);
+                row = field.lattice_.is_inside(row) ? row : field.lattice_.source_of(row);
                 rows[Stencil::row_number(dy, dz)] =
                     field.lattice_.is_inside(row) ? &field.values_[field.lattice_.index_of(row)]
                                                   : field.blank_.data();
@@ -389,7 +410,7 @@ void Field<D, T>::update(const Fn& fn) {
     if (!values_.empty()) {
         const auto width = static_cast<std::size_t>(extent().x);
         next_.resize(values_.size());
-        blank_.resize(width);
+        blank_.assign(width, outside_);
         const Update<Fn> update{this, &fn};
         detail::for_measured_ranges(values_.size() / width, &Update<Fn>::run, &update);
         values_.swap(next_);
@@ -406,12 +427,15 @@ template <class AnyField>
     requires requires(AnyField* field) { requires sizeof(field_class(field)) == sizeof(AnyField); }
 struct OwnOutline<AnyField> {
     using Own = decltype(field_class(std::declval<AnyField*>()));
-    using Parts = TypeList<decltype(Own::lattice_), decltype(Own::values_)>;
+    using Parts =
+        TypeList<decltype(Own::lattice_), decltype(Own::values_), decltype(Own::outside_), bool>;
 
     static constexpr Kind kind = Kind::record;
 
     static void add(Outline& out) {
-        add_described<AnyField>(out, members("lattice", &Own::lattice_, "cells", &Own::values_));
+        add_described<AnyField>(out, members("lattice", &Own::lattice_, "cells", &Own::values_,
+                                             "outside", &Own::outside_, "has_outside",
+                                             &Own::has_outside_));
         out.check = [](std::byte* erased) {
             if (const Own& field = *typed<AnyField>(erased); !field.has_all_cells()) {
                 throw Error("a stored Field lacks cells");

@@ -15,6 +15,11 @@ namespace weft {
 
 namespace detail {
 
+struct Weighted {
+    Entity entity;
+    double weight = 0;
+};
+
 /// What a query has been told.
 struct QueryTerms {
     explicit QueryTerms(const World& owner) : world(owner) {}
@@ -36,6 +41,7 @@ struct QueryTerms {
     [[nodiscard]] std::size_t count(Threading threading) const;
     [[nodiscard]] IdSet ids(Threading threading) const;
     [[nodiscard]] IdSet sample(Threading threading, std::size_t count, Rng& rng) const;
+    [[nodiscard]] IdSet sample(std::vector<Weighted> all, std::size_t count, Rng& rng) const;
     [[nodiscard]] IdSet::Iterator handles(Threading threading) const;
     [[nodiscard]] Entity first(Threading threading) const;
 
@@ -238,6 +244,24 @@ public:
     /// \copydoc sample(std::size_t, Rng&) const
     [[nodiscard]] IdSet sample(std::size_t count, Rng&& rng) const { return sample(count, rng); }
 
+    /// Pass: `count` entities, drawn one after another, each with a chance in proportion to what
+    /// `weight` returns for it. That takes parameters as a pass does. One of weight 0 is never
+    /// drawn. Throws Error for a weight that is negative or not finite.
+    template <class Fn>
+    [[nodiscard]] IdSet sample(std::size_t count, Rng& rng, Fn weight) const {
+        if constexpr (check_value_closure<Fn, detail::Threading::parallel>()) {
+            return terms_.sample(
+                collect(weigher(weight, typename detail::Signature<Fn>::Parameters{})), count, rng);
+        } else {
+            return {};
+        }
+    }
+    /// \copydoc sample(std::size_t, Rng&, Fn) const
+    template <class Fn>
+    [[nodiscard]] IdSet sample(std::size_t count, Rng&& rng, Fn weight) const {
+        return sample(count, rng, std::move(weight));
+    }
+
     /// Glance, or if it is filtered or sorted a pass: for range-for, which walks a copy of the
     /// handles in the query's order. So its body may change the world, and meet entities that have
     /// died or stopped matching since.
@@ -287,6 +311,13 @@ private:
         return [&](Entity entity, Ps... arguments) {
             found = predicate(arguments...) ? entity : Entity{};
             return static_cast<bool>(found);
+        };
+    }
+
+    template <class Fn, class... Ps>
+    static auto weigher(const Fn& weight, detail::TypeList<Ps...> /*parameters*/) {
+        return [&](Entity entity, Ps... arguments) {
+            return detail::Weighted{entity, static_cast<double>(weight(arguments...))};
         };
     }
 

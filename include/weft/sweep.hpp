@@ -6,6 +6,7 @@
 #include <weft/detail/sim/work.hpp>
 #include <weft/error.hpp>
 
+#include <exception>
 #include <initializer_list>
 #include <iterator>
 #include <optional>
@@ -18,7 +19,7 @@ namespace weft {
 /// std::vector of the results, in order, seeds fastest. `run` builds and steps a world of its own.
 ///
 /// Throws Error in a closure, a job or `edit`. If runs throw, the Error names the first of them,
-/// and has its exception nested.
+/// and has its exception nested; `try_sweep` gives the results of the others.
 template <class Parameters, class Seeds = std::initializer_list<std::uint64_t>, class Fn>
 [[nodiscard]] auto sweep(const Parameters& parameters, const Seeds& seeds, const Fn& run) {
     using Parameter = std::iter_value_t<decltype(std::begin(parameters))>;
@@ -48,6 +49,37 @@ template <class Parameter, class Seeds = std::initializer_list<std::uint64_t>, c
 [[nodiscard]] auto sweep(std::initializer_list<Parameter> parameters, const Seeds& seeds,
                          const Fn& run) {
     return sweep(std::vector<Parameter>(parameters), seeds, run);
+}
+
+/// What one run of `try_sweep` has come to.
+template <class Result>
+struct Outcome {
+    std::optional<Result> result;           ///< Nothing if the run has thrown.
+    std::string error = {};                 ///< If so, the message of its exception,
+    std::exception_ptr exception = nullptr; ///< and that itself.
+};
+
+/// As `sweep`, but it returns an Outcome for each run, so one that throws spoils no other.
+template <class Parameters, class Seeds = std::initializer_list<std::uint64_t>, class Fn>
+[[nodiscard]] auto try_sweep(const Parameters& parameters, const Seeds& seeds, const Fn& run) {
+    return sweep(parameters, seeds, [&](const auto& parameter, std::uint64_t seed) {
+        using Own = Outcome<std::remove_cvref_t<decltype(run(parameter, seed))>>;
+        try {
+            return Own{run(parameter, seed)};
+        } catch (const std::exception& error) {
+            return Own{std::nullopt, error.what(), std::current_exception()};
+        } catch (...) {
+            return Own{std::nullopt, "it threw something that is no std::exception",
+                       std::current_exception()};
+        }
+    });
+}
+
+/// As the other `try_sweep`, for parameters that are listed in braces.
+template <class Parameter, class Seeds = std::initializer_list<std::uint64_t>, class Fn>
+[[nodiscard]] auto try_sweep(std::initializer_list<Parameter> parameters, const Seeds& seeds,
+                             const Fn& run) {
+    return try_sweep(std::vector<Parameter>(parameters), seeds, run);
 }
 
 } // namespace weft

@@ -103,6 +103,20 @@ void Channels::forget(const std::string& clock, const StepKey* step) noexcept {
     }
 }
 
+std::vector<Entity> ChannelLog::shown_targets() const {
+    std::vector<Entity> targets;
+    for (MessageNumber letter = kept(window().begin); letter < std::min(window().end, total());
+         ++letter) {
+        targets.push_back(type_->target(value_, letter));
+    }
+    return targets;
+}
+
+void Channels::note_named(ComponentId id) {
+    const std::lock_guard lock(mutex_);
+    named_.add(id);
+}
+
 void Channels::begin_frame(bool moves_all) {
     const std::lock_guard lock(mutex_);
     for (ChannelLog& channel : all_) {
@@ -120,6 +134,9 @@ void Channels::begin_frame(bool moves_all) {
         channel.type().drop_before(channel.value(), first);
         channel.frame_start_ = channel.total();
         channel.show_to_outside();
+        if (channel.type().tick != nullptr && !named_.has(channel.resource().id)) {
+            channel.type().tick(channel.value());
+        }
     }
 }
 

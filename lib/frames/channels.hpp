@@ -98,6 +98,9 @@ public:
     /// After that step. If `has_seen`, its place moves to the end of those messages.
     void close_for(ChannelReader& reader, bool has_seen, std::uint64_t patience);
 
+    /// For a Mailbox: whom each letter that it shows is for.
+    [[nodiscard]] std::vector<Entity> shown_targets() const;
+
     /// Shows the messages from the start of the latest frame.
     void show_to_outside() const noexcept;
 
@@ -151,6 +154,9 @@ public:
     [[nodiscard]] std::shared_ptr<ChannelReader> reader(ChannelLog& channel, const ReaderKey& key,
                                                         bool is_local);
 
+    /// A step that is not local names this channel, so only its clock moves the channel's ticks on.
+    void note_named(ComponentId id);
+
     /// Gives a job that takes the World a tentative place in each channel where it has none.
     void expect_job(const ReaderKey& key, bool is_local);
 
@@ -201,6 +207,7 @@ private:
     std::vector<ChannelLog> all_;
     ComponentMask ids_;
     const ProvisionalMap* provisional_ = nullptr;
+    ComponentMask named_; ///< Under the mutex.
     const Job* job_ = nullptr;
     std::mutex mutex_; ///< For the lists of readers.
     SharedFactory<ChannelReader> make_reader_;

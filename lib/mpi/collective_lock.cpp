@@ -25,6 +25,11 @@ void CollectiveLock::require_mail_delivered(const RowSet& emigrants) const {
         if (channel.type().target == nullptr || channel.resource().is_local()) {
             continue;
         }
+        if (channel.type().tick != nullptr) {
+            throw Error(std::string("weft: ") + call_ + " cannot move the letters that wait in " +
+                        channel.resource().name +
+                        "; under MPI, keep the tick that is due in a component");
+        }
         const MessageNumber first_unread = core_->channels.first_unread(channel);
         for (MessageNumber letter = channel.window().first_kept; letter < channel.total();
              ++letter) {

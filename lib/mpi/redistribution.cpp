@@ -47,6 +47,13 @@ struct Part {
         decoded.memories.forget_places(); // The handles will change.
         for (const auto& [id, value] : decoded.resources) {
             const Component& type = (*core.resources.types())[id];
+            const ResourceSource& source = core.description.resources[index(id)];
+            if (source.add_parts != nullptr ||
+                (source.channel != nullptr && source.channel->tick != nullptr)) {
+                throw Error("weft: cannot " + title +
+                            " on another number of ranks: the handles in '" + type.stored_name +
+                            "' would change");
+            }
             if (same_type(type, component_type<GlobalIdCounter>)) {
                 ids_given = typed<GlobalIdCounter>(value.at(0))->given;
             } else if (!same_type(type, component_type<AgreedCrossings>) &&

@@ -208,8 +208,9 @@ void BoundStep::bind_system(Core& core) {
 
 bool BoundStep::can_fuse() const {
     return update_ != nullptr && update_->is_parallel() && record_->input.empty() &&
-           record_->watched.empty() && record_->query.filters.empty() &&
-           passes_.size() == 1 + conditions_.size() && update_->kernel().prepare == nullptr;
+           record_->mailboxes.empty() && record_->watched.empty() &&
+           record_->query.filters.empty() && passes_.size() == 1 + conditions_.size() &&
+           update_->kernel().prepare == nullptr;
 }
 
 bool BoundStep::is_told_to_follow(const BoundStep& earlier) const {
@@ -385,14 +386,24 @@ void BoundStep::with_input(const IdSet& ids, FunctionRef<void()> body) const {
     body();
 }
 
+IdSet BoundStep::confinement(Core& core) {
+    std::optional<IdSet> ids = input_.empty() ? std::nullopt : std::optional(input_.evaluate());
+    for (const ChannelLog* mailbox : record_->mailboxes) {
+        const IdSet targets = SetState::make(
+            core, find_rows(nullptr, core.storage(), mailbox->shown_targets(), *core.pool));
+        ids = ids ? *ids & targets : targets;
+    }
+    return *ids;
+}
+
 void BoundStep::run_system(const FrameContext& frame) {
     if (pre_update_ != nullptr) {
         call(frame, *pre_update_);
     }
 
     std::optional<SetArgument> input;
-    if (!input_.empty()) {
-        input.emplace(*frame.core, input_.evaluate(), "a system");
+    if (!input_.empty() || !record_->mailboxes.empty()) {
+        input.emplace(*frame.core, confinement(*frame.core), "a system");
     }
     const RowSet* within = input ? &input->rows(frame.workers) : nullptr;
     within = update_->filter(context_for(frame), within);

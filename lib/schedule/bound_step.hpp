@@ -176,6 +176,8 @@ private:
     [[nodiscard]] std::size_t count_matches(const RowSet* within) const;
     Pass* bind(Core& core, const OwnedClosure& owned);
 
+    /// The entities that `in` and `with_mail` leave, for a system that has either.
+    [[nodiscard]] IdSet confinement(Core& core);
     void run_system(const FrameContext& frame);
     /// Takes so many off the end of a list, and calls `on_remove` for each.
     void remove_last(const FrameContext& frame, std::vector<Entity>& members, std::size_t count);

@@ -209,6 +209,7 @@ private:
     void advance_frame_clock() {
         if (!core_->channels.empty()) {
             core_->channels.begin_frame(!is_guest());
+            tick_timers(nullptr);
         }
         *core_->time = core_->clocks.current().next_frame(*core_->time, dt_);
         core_->clocks.current().started = true;
@@ -217,6 +218,15 @@ private:
             core_->time->fraction = is_local()
                                         ? core_->clocks.latest_fraction
                                         : core_->clocks.time_of_frames(*core_->time).fraction;
+        }
+    }
+
+    /// As a step of that fixed-step group begins, or with null a frame.
+    void tick_timers(const StepRecord* loop) const {
+        for (const auto& [channel, own_loop] : plan_->timers_) {
+            if (own_loop == loop && (!is_local() || channel->resource().is_local())) {
+                channel->type().tick(channel->value());
+            }
         }
     }
 
@@ -310,6 +320,7 @@ private:
         const std::optional<int> cap = group().most_fixed_steps;
         const std::uint64_t most = cap ? static_cast<std::uint64_t>(*cap) : most_restores_;
         if (clock_->due > 0 && !state_is_changing() && restores_ <= most) {
+            tick_timers(&group());
             clock_->begin_step(group().fixed_dt);
             read_step_clock();
             return true;

@@ -124,6 +124,35 @@ Plan::Plan(Core& core, std::span<const std::unique_ptr<StepRecord>> records, Ste
     }
     divide_into_phases();
     connect_captures();
+    find_timers(core);
+}
+
+void Plan::find_timers(Core& core) {
+    for (const BoundStep& step : steps_) {
+        const auto note = [&](std::span<const Parameter> parameters) {
+            for (const Parameter& parameter : parameters) {
+                const ChannelLog* const channel = channel_named_by(core, parameter);
+                if (channel == nullptr || channel->type().tick == nullptr) {
+                    continue;
+                }
+                const auto known = std::ranges::find_if(
+                    timers_, [&](const auto& own) { return own.first == channel; });
+                if (known == timers_.end()) {
+                    timers_.emplace_back(channel, step.record().loop());
+                } else if (known->second == nullptr) {
+                    known->second = step.record().loop();
+                }
+            }
+        };
+        const auto note_closure = [&](const OwnedClosure& owned) {
+            note(owned.serial->parameters);
+        };
+        step.record().for_each_closure(note_closure);
+        std::ranges::for_each(step.record().conditions, note_closure);
+        if (step.record().query.sorter != nullptr) {
+            note(step.record().query.sorter->parameters());
+        }
+    }
 }
 
 void Plan::divide_into_phases() {

@@ -71,6 +71,7 @@ private:
 
     void divide_into_phases();
     void connect_captures();
+    void find_timers(Core& core);
 
     std::deque<BoundStep> steps_;
     std::vector<BoundStep*> outer_steps_; ///< Those in no fixed-step group.
@@ -80,6 +81,8 @@ private:
     StepRecord* closing_;
     ScheduleClock* clock_;
     std::vector<const StepRecord*> fixed_groups_;
+    /// The channels with ticks that its steps name, each with the first fixed-step group that does.
+    std::vector<std::pair<const ChannelLog*, const StepRecord*>> timers_;
     bool follows_entries_ = false; ///< Whether its `changed` systems have their logs.
     std::uint64_t fingerprint_;    ///< Tells whether a FramePosition is of these steps.
 };

@@ -186,11 +186,11 @@ std::vector<Reading> ScheduleState::readings_of(const StepRecord& step,
     std::vector<Reading> readings;
     const auto join = [&](std::span<const Parameter> parameters, bool is_condition) {
         for (const Parameter& parameter : parameters) {
-            ChannelLog* const channel =
-                parameter.role == Role::resource
-                    ? world.channels.find(world.resources.id_of(*parameter.type))
-                    : nullptr;
-            if (channel != nullptr &&
+            ChannelLog* const channel = channel_named_by(world, parameter);
+            if (channel != nullptr && (!is_local() || channel->resource().is_local())) {
+                world.channels.note_named(channel->resource().id);
+            }
+            if (channel != nullptr && parameter.role == Role::resource &&
                 std::ranges::count(readings, channel, &Reading::channel) == 0) {
                 readings.push_back({channel,
                                     world.channels.reader(*channel, {clock, step.key}, is_local()),

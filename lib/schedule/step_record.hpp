@@ -38,6 +38,12 @@ struct Reading {
     bool by_conditions_only;
 };
 
+/// Null unless the parameter is a Res or a Sender of a channel.
+inline ChannelLog* channel_named_by(Core& core, const Parameter& parameter) {
+    const bool is_resource = parameter.role == Role::resource || parameter.role == Role::sender;
+    return is_resource ? core.channels.find(core.resources.id_of(*parameter.type)) : nullptr;
+}
+
 /// The clock of one schedule.
 struct ScheduleClock {
     /// For messages.
@@ -126,9 +132,10 @@ struct StepRecord {
     SetEdit set_edit; ///< For a removal, attachment or detachment.
     std::vector<OwnedClosure> conditions;
     QueryDescription query;
-    ComponentMask watched;              ///< By `changed`.
-    std::vector<CaptureTerm> input;     ///< Empty if it has none.
-    std::shared_ptr<IdSet> input_place; ///< Where a job expects it.
+    ComponentMask watched;                    ///< By `changed`.
+    std::vector<CaptureTerm> input;           ///< Empty if it has none.
+    std::shared_ptr<IdSet> input_place;       ///< Where a job expects it.
+    std::vector<const ChannelLog*> mailboxes; ///< By `with_mail`.
     std::vector<StepId> after;
     std::uint64_t period = 1;
     bool is_local = false; ///< Whether a restore leaves its cursor where it is.

@@ -157,6 +157,21 @@ System System::make_local() const {
     return *this;
 }
 
+System System::confine_to_mail(const ComponentType& mailbox) const {
+    const Lock lock(link());
+    const ChannelLog* const channel =
+        lock.core().channels.find(lock.core().resources.id_of(mailbox));
+    StepRecord& step = lock.edit();
+    const auto reading = std::ranges::find(step.readings, channel, &Reading::channel);
+    if (reading == step.readings.end() || reading->by_conditions_only ||
+        channel->type().target == nullptr) {
+        throw Error("weft: with_mail needs a Mailbox or a Timers that " + step.title() +
+                    " takes as a Res");
+    }
+    step.mailboxes.push_back(channel);
+    return *this;
+}
+
 System System::watch(const ComponentType& type) const {
     const Lock lock(link());
     require_tracked(lock.core(), type);

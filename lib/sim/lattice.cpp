@@ -31,7 +31,7 @@ std::size_t Lattice<D>::checked_size(std::size_t value_bytes) const {
     for (std::size_t axis = 0; axis < D; ++axis) {
         const std::int64_t room = most_coordinate / static_cast<std::int64_t>(value_bytes) / size;
         if (extent[axis] < 1 || extent[axis] > room) {
-            throw Error("weft: a Field cannot have " + joined(extent, " by ") + " cells: " +
+            throw Error("weft: a lattice cannot have " + joined(extent, " by ") + " cells: " +
                         (extent[axis] < 1 ? "each side must be at least 1" : "that is too many"));
         }
         size *= extent[axis];
@@ -40,11 +40,17 @@ std::size_t Lattice<D>::checked_size(std::size_t value_bytes) const {
 }
 
 template <std::size_t D>
+bool Lattice<D>::has_size(std::size_t cells) const {
+    return cells == 0 ? extent == Cell<D>{} && edges == std::array<Edges, D>{}
+                      : cells == checked_size(1);
+}
+
+template <std::size_t D>
 std::size_t Lattice<D>::index_from_outside(const Cell<D>& cell) const {
-    if (!is_periodic) {
+    if (!is_inside(wrap(cell))) {
         throw Error("weft: cannot write the cell (" + joined(cell, ", ") +
-                    ") of a bounded Field of " + joined(extent, " by ") +
-                    " cells; to read outside it, use get");
+                    "), which is outside a lattice of " + joined(extent, " by ") +
+                    " cells; to read outside a Field, use get");
     }
     return index_of(wrap(cell));
 }
@@ -60,7 +66,7 @@ std::int64_t Lattice<D>::coordinate_of(double position, double low, double high,
     }
     // Rounding must not take a position across the upper edge, either way.
     x = position < high ? std::min(x, side - 1) : std::max(x, side);
-    if (is_periodic) {
+    if (is_periodic(axis)) {
         return wrapped(static_cast<std::int64_t>(std::fmod(x, side)), extent[axis]);
     }
     constexpr auto limit = static_cast<double>(most_coordinate);
@@ -90,8 +96,8 @@ Neighbourhood<D>::Neighbourhood(Metric metric, std::int64_t radius, const Lattic
         // Around a periodic axis, each cell is taken once, by the shorter way.
         const std::int64_t side = lattice.extent[axis];
         const std::int64_t x = std::clamp(centre[axis], -2 * most_coordinate, 2 * most_coordinate);
-        low_[axis] = std::max(low_[axis], lattice.is_periodic ? -((side - 1) / 2) : -x);
-        high_[axis] = std::min(high_[axis], lattice.is_periodic ? side / 2 : side - 1 - x);
+        low_[axis] = std::max(low_[axis], lattice.is_periodic(axis) ? -((side - 1) / 2) : -x);
+        high_[axis] = std::min(high_[axis], lattice.is_periodic(axis) ? side / 2 : side - 1 - x);
         is_empty_ |= low_[axis] > high_[axis];
     }
 }

@@ -75,7 +75,8 @@ void Adjacency::assign(const Adjacency& other, CopyBytes copy) {
         }
     };
     assign_array(page_of_, other.page_of_);
-    assign_array(has_page_, other.has_page_);
+    assign_array(paged_.words, other.paged_.words);
+    assign_array(paged_.summary, other.paged_.summary);
     assign_array(lists_, other.lists_);
     assign_array(others_, other.others_);
     assign_array(payloads_, other.payloads_);
@@ -97,14 +98,24 @@ void Adjacency::reserve(Slot slot) {
     ++list.reserved;
 }
 
+void Adjacency::RangeSet::cover(std::size_t ranges) {
+    words.resize(std::max(words.size(), divide_up(ranges, 64)), 0);
+    summary.resize(divide_up(words.size(), 64), 0);
+}
+
+void Adjacency::RangeSet::add(std::size_t range) noexcept {
+    words[range / 64] |= std::uint64_t{1} << range % 64;
+    summary[range / 64 / 64] |= std::uint64_t{1} << range / 64 % 64;
+}
+
 void Adjacency::cover(std::size_t ranges) {
-    has_page_.resize(std::max(has_page_.size(), divide_up(ranges, 64)), 0);
+    paged_.cover(ranges);
     page_of_.resize(std::max(page_of_.size(), ranges), LinkLists::no_page);
 }
 
 void Adjacency::set_page(std::size_t range, std::size_t first_list) noexcept {
     page_of_[range] = static_cast<std::uint32_t>(first_list / LinkLists::page_slots);
-    has_page_[range / 64] |= std::uint64_t{1} << range % 64;
+    paged_.add(range);
 }
 
 void Adjacency::add_page(std::size_t range) {

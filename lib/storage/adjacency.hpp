@@ -45,27 +45,23 @@ public:
     /// How many lists `lists()` has, some of which are empty.
     [[nodiscard]] std::size_t list_count() const { return lists_.size(); }
     [[nodiscard]] std::size_t bytes() const {
-        return capacity_bytes(page_of_) + capacity_bytes(has_page_) + capacity_bytes(lists_) +
-               capacity_bytes(others_) + capacity_bytes(payloads_) + capacity_bytes(indexes_) +
-               capacity_bytes(too_short_);
+        return capacity_bytes(page_of_) + capacity_bytes(paged_.words) +
+               capacity_bytes(paged_.summary) + capacity_bytes(lists_) + capacity_bytes(others_) +
+               capacity_bytes(payloads_) + capacity_bytes(indexes_) + capacity_bytes(too_short_);
     }
 
     /// Calls `visit(Slot, LinkEnds)` for each list that has any, in the order of the slots.
     template <class Visit>
     void for_each_list(Visit visit) const {
-        for (std::size_t word = 0; word < has_page_.size(); ++word) {
-            for (std::uint64_t bits = has_page_[word]; bits != 0; bits &= bits - 1) {
-                const std::size_t range =
-                    64 * word + static_cast<std::size_t>(std::countr_zero(bits));
-                for (std::size_t slot = range * LinkLists::page_slots;
-                     const LinkList& list : page(range)) {
-                    if (list.size > 0) {
-                        visit(static_cast<Slot>(slot), lists().ends_in(list));
-                    }
-                    ++slot;
+        paged_.for_each([&](std::size_t range) {
+            for (std::size_t slot = range * LinkLists::page_slots;
+                 const LinkList& list : page(range)) {
+                if (list.size > 0) {
+                    visit(static_cast<Slot>(slot), lists().ends_in(list));
                 }
+                ++slot;
             }
-        }
+        });
     }
 
     /// Calls `visit(Slot own, Slot other, std::byte* payload)` for each end of those lists.
@@ -122,6 +118,30 @@ private:
     enum class Fit : bool { roomy, tight };
     struct Room;
 
+    /// A bit for each range, and one for each word of those, so that a walk skips the empty ones.
+    struct RangeSet {
+        void cover(std::size_t ranges);
+        void add(std::size_t range) noexcept;
+
+        template <class Visit>
+        void for_each(Visit visit) const {
+            for (std::size_t top = 0; top < summary.size(); ++top) {
+                for (std::uint64_t used = summary[top]; used != 0; used &= used - 1) {
+                    const std::size_t word = 64 * top + lowest(used);
+                    for (std::uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
+                        visit(64 * word + lowest(bits));
+                    }
+                }
+            }
+        }
+        static std::size_t lowest(std::uint64_t bits) {
+            return static_cast<std::size_t>(std::countr_zero(bits));
+        }
+
+        Buffer<std::uint64_t> words;
+        Buffer<std::uint64_t> summary;
+    };
+
     /// Empty if the range has none.
     [[nodiscard]] std::span<const LinkList> page(std::size_t range) const {
         const LinkList* const first =
@@ -147,7 +167,7 @@ private:
     void add_to_index(const LinkList& list, std::uint32_t offset) noexcept;
 
     Buffer<std::uint32_t> page_of_;
-    Buffer<std::uint64_t> has_page_; ///< A bit for each of those, so that a walk skips the others.
+    RangeSet paged_; ///< The ranges that have a page.
     Buffer<LinkList> lists_;
     Buffer<Slot> others_;
     mutable Buffer<std::byte> payloads_; ///< Passes write the values in them.

@@ -134,14 +134,15 @@ std::size_t Table::bytes() const {
 
 std::shared_ptr<const void> Table::share_memory() const {
     if (heir_ == nullptr) {
-        heir_ = std::make_shared<Allocation>();
+        heir_ = std::make_unique<std::shared_ptr<Allocation>>(std::make_shared<Allocation>());
     }
-    return heir_;
+    return *heir_;
 }
 
 void Table::release_memory() noexcept {
     if (heir_ != nullptr) {
-        *std::exchange(heir_, nullptr) = std::move(memory_);
+        **heir_ = std::move(memory_);
+        heir_.reset();
     }
 }
 

@@ -318,8 +318,9 @@ private:
     std::size_t capacity_ = 0;
     std::size_t row_bytes_ = sizeof(Entity);
     TableMemory* source_;
-    Tables* owner_ = nullptr;                  ///< Null until it is in storage order.
-    mutable std::shared_ptr<Allocation> heir_; ///< Of `memory_`. Null unless that is shared.
+    Tables* owner_ = nullptr; ///< Null until it is in storage order.
+    /// Of `memory_`. It is boxed, since a world may have very many tables, and shares few.
+    mutable std::unique_ptr<std::shared_ptr<Allocation>> heir_;
     TableId id_ = TableId::none;
     bool is_trivial_ = true;
     bool is_read_only_;

@@ -138,7 +138,13 @@ Builder& Builder::shake(std::uint64_t seed) {
 }
 
 World Builder::build() const {
-    detail::WorldDescription description = description_;
+    Builder whole = *this;
+    for (const detail::ResourceSource& source : description_.resources) {
+        if (source.add_parts != nullptr) {
+            source.add_parts(whole, source.name);
+        }
+    }
+    detail::WorldDescription& description = whole.description_;
     description.hidden = &detail::component_type<Ghost>;
     auto time =
         std::ranges::find_if(description.resources, [](const detail::ResourceSource& source) {

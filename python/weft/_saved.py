@@ -386,14 +386,18 @@ def _split_field(stored: _Values) -> tuple[list[int], memoryview]:
     data, layout = stored.section.data, stored.type.layout
     if stored.type.mode == Mode.SERIALIZED and len(data) > 8 and data[8] in (2, 3):
         front = struct.Struct(f"<10x{data[8]}qQ")  # After its length, its dimensions and its edges.
-    elif layout is not None and [name for name, _, _ in layout.parts] == ["lattice", "cells"]:
+        has_outside = data[9:10] == b"\2"
+        end = len(data) - (data[8] + 1 if has_outside else 0)
+    elif layout is not None and [name for name, _, _ in layout.parts][:3] == ["lattice", "cells", "outside"]:
+        has_outside, end = True, len(data) - 1
         front = struct.Struct(f"<{len(layout.part('lattice').part('extent').parts)}q8xQ")  # Its edges follow.
     else:
         raise Error(f"'{stored.type.name}' is no Field")
     *extent, count = front.unpack_from(data) if len(data) >= front.size else (-1, 0)
     if min(extent, default=-1) < 0 or math.prod(extent) != count:
         raise Error(f"'{stored.type.name}' is no Field")
-    return extent, data[front.size:]
+    cells = data[front.size:end]  # The value outside the field follows them, and takes as many bytes as each.
+    return extent, cells[:len(cells) // (count + 1) * count] if has_outside else cells
 
 
 def _split(data: memoryview) -> tuple[int, int, _Manifest, memoryview]:

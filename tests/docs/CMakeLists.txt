@@ -50,6 +50,7 @@ page_prints(scenes scenes 0 0)
 page_prints(dynamic dynamic 0 0)
 page_prints(snapshots second-version 1 0)
 page_prints(members members 0 0)
+page_prints(agents agents 0 0)
 
 get_directory_property(programs BUILDSYSTEM_TARGETS)
 weft_build_with(for_checks ${programs})

@@ -55,6 +55,40 @@ void keep_handles_of_open_batches(std::size_t size) {
     world.insert_all();
 }
 
+/// Each tick has one letter due, so the ticks together must cost what the letters do.
+void wait_for_timers(std::size_t size) {
+    using Alarms = weft::Timers<int>;
+    weft::World world = spawners().resource<Alarms>().build();
+    for (std::size_t i = 0; i < size; ++i) {
+        world.resource<Alarms>().send(world.spawn(Body{}), i + 1, 1);
+    }
+    weft::Schedule frame(world);
+    frame
+        .system("wake", [](Entity e, Body& body,
+                           weft::Res<const Alarms> due) { body.health += (*due)[e][0]; })
+        .with_mail<Alarms>();
+    for (std::size_t i = 0; i < size; ++i) {
+        frame.run(1);
+    }
+}
+
+/// Each commit has one birth and one death.
+void live_in_spaces(std::size_t size) {
+    using Cells = weft::CellSpace<2>;
+    using Points = weft::PointSpace<2>;
+    const auto length = static_cast<float>(size);
+    weft::World world = spawners()
+                            .resource(Cells({size, 1}))
+                            .resource(Points(weft::Box<2>::bounded({}, {length, 1}), 1))
+                            .build();
+    for (std::size_t i = 0; i < size; ++i) {
+        const Points::Place point({static_cast<float>(i), 0});
+        world.stage().remove(world.spawn(Cells::Place({i, 0}), point));
+        world.insert(Cells::Place({i, 0}), point);
+        world.insert_all();
+    }
+}
+
 void publish_while_all_are_held(std::size_t size) {
     weft::World world = spawners().build();
     world.spawn(Body{});
@@ -117,6 +151,8 @@ std::span<const Workload> workloads() {
         Workload{"hooks that keep the handles of prefabs", 200, keep_handles_from_hooks},
         Workload{"reading and writing a scene", 300, read_and_write_a_scene},
         Workload{"a prefab whose children name their root", 300, tie_children_to_their_root},
+        Workload{"a tick for each timer", 200, wait_for_timers},
+        Workload{"births and deaths in live spaces", 50, live_in_spaces},
         Workload{"handles of open batches", 200, keep_handles_of_open_batches},
         Workload{"publishing while all results are held", 500, publish_while_all_are_held},
         Workload{"nearest on one spot", 500,

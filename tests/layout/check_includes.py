@@ -12,7 +12,7 @@ ROOMS = LAYERS[LAYERS.index("staging"):LAYERS.index("world")]
 OPEN_TO_ROOMS = ["lib/world/core.hpp", "lib/world/guards.hpp"]  # Core holds the state of each room.
 MODULES = LAYERS[LAYERS.index("schedule"):]
 OUTSIDE_THEIR_FOLDERS = {"published": "schedule", "field": "sim", "series": "sim", "sweep": "sim",
-                         "python": "schedule"}
+                         "trajectory": "sim", "python": "schedule"}
 OF_THE_CORE = ["include/weft/sim/rng.hpp",  # Any closure may take an Rng.
                "include/weft/dynamic/member.hpp"]  # The registry makes types of these.
 

@@ -162,11 +162,11 @@ constexpr std::array histories{
     History{"swarm.weft", play_swarm, 0x69fd'd18e'e054'9cc1},
     History{"sample.weft", play_sample, 0x740e'1410'9fcc'7bff},
     History{"campaign.weft", play_campaign, 0x67ae'770f'f9f7'0e83},
-    History{"program-1.weft", play_program<1>, 0x011d'ad76'ade5'c084},
-    History{"program-2.weft", play_program<2>, 0xfa5d'eb1a'b52a'ce64},
-    History{"program-3.weft", play_program<3>, 0x25fc'e645'a212'5978},
+    History{"program-1.weft", play_program<1>, 0x12af'341c'ca47'a2cc},
+    History{"program-2.weft", play_program<2>, 0x8df4'a057'2ed0'b471},
+    History{"program-3.weft", play_program<3>, 0x2e5a'61aa'5a18'02e9},
     History{"program-4.weft", play_program<4>, 0xc4d8'22ca'889d'c2c3},
-    History{"program-5.weft", play_program<5>, 0x19d7'393c'6a77'7600},
+    History{"program-5.weft", play_program<5>, 0xe922'a891'9d33'23b3},
     History{"program-6.weft", play_program<6>, 0x8b9f'b216'efee'a739},
 };
 

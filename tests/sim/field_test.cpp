@@ -29,6 +29,33 @@ std::vector<weft::detail::Cell<D>> cells_of(const weft::detail::Cell<D>& extent)
     return all;
 }
 
+TEST_CASE("each axis has edges of its own, and diffusion keeps its total between closed ones") {
+    using Heat = weft::Field<2, double>;
+    const auto diffuse = [](const Heat::Stencil& s) {
+        return 0.5 * s(0, 0) + 0.0625 * (s(1, 0) + s(-1, 0) + s(0, 1) + s(0, -1) + s(3, 0) +
+                                         s(-3, 0) + s(0, 2) + s(0, -2));
+    };
+    const auto total_after = [&](Heat heat) {
+        heat[{0, 0}] = 128;
+        for (int i = 0; i < 10; ++i) { // Few enough to be exact.
+            heat.update(diffuse);
+        }
+        return std::accumulate(heat.values().begin(), heat.values().end(), 0.0);
+    };
+    CHECK(total_after(Heat({40, 5}, Edges::closed)) == 128);
+    CHECK(total_after(Heat({2, 1}, Edges::closed)) == 128);
+    CHECK(total_after(Heat({7, 5}, {Edges::periodic, Edges::closed})) == 128);
+    CHECK(total_after(Heat({7, 5}, {Edges::closed, Edges::bounded})) < 100);
+
+    Heat mixed({3, 2}, {Edges::periodic, Edges::bounded}, 1, 9);
+    mixed[{-1, 0}] = 5;
+    CHECK((mixed.get({2, 0}) == 5 && mixed.get({7, -1}) == 9 && mixed.edges(1) == Edges::bounded));
+    CHECK_THROWS_AS((mixed[{0, 2}]), weft::Error);
+    mixed.update([](const Heat::Stencil& s) { return s(0, -1) + s(1, 1); });
+    CHECK(std::vector(mixed.values().begin(), mixed.values().end()) ==
+          std::vector<double>{10, 10, 10, 10, 10, 14});
+}
+
 /// Compares `update` with plain arithmetic, for every offset of up to 3.
 template <std::size_t D>
 void check_stencil(const weft::detail::Cell<D>& extent, Edges edges) {

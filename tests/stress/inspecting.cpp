@@ -68,7 +68,8 @@ private:
 } // namespace
 
 std::string check_inspecting(std::uint64_t seed, int threads) {
-    const Recipe recipe{.seed = seed, .counts_changes = true, .has_own_state = true};
+    const Recipe recipe{
+        .seed = seed, .counts_changes = true, .has_own_state = true, .has_agents = true};
     RandomProgram watched(weft::Builder().threads(threads), recipe);
     watched.populate();
     std::size_t frames = 0;

@@ -9,10 +9,7 @@
 #include <weft/prefab.hpp>
 #include <weft/published.hpp>
 #include <weft/relation.hpp>
-#include <weft/sim/contest.hpp>
-#include <weft/sim/grid.hpp>
-#include <weft/sim/mailbox.hpp>
-#include <weft/sim/rng.hpp>
+#include <weft/sim.hpp>
 #include <weft/since_last_run.hpp>
 
 #include <atomic>
@@ -72,6 +69,12 @@ using Mail = weft::Mailbox<std::uint64_t>;
 using Hunt = weft::Contest<Entity, std::uint64_t>;
 using Soil = weft::Field<2, std::uint64_t>;
 using Map = weft::Grid<2, std::uint64_t>;
+using Alarms = weft::Timers<Aim>;
+using Meadow = weft::CellSpace<2>;
+using Air = weft::PointSpace<2>;
+struct Warmth : weft::Field<2, std::uint64_t> {
+    using Field::Field;
+};
 struct Census {
     std::uint64_t bits = 0;
 };
@@ -121,7 +124,15 @@ struct Greeter {
     std::vector<std::uint64_t> met;
 };
 
-weft::World build(weft::Builder& builder, std::uint64_t seed) {
+weft::World build(weft::Builder& builder, const Recipe& recipe) {
+    const std::uint64_t seed = recipe.seed;
+    if (recipe.has_agents) {
+        builder.resource<Alarms>("alarms").resource(Meadow({9, 7}, weft::Edges::periodic),
+                                                    "meadow");
+        builder.resource(Air(weft::Box<2>::periodic({0, 0}, {50, 50}), 3), "air");
+        builder.resource(Warmth({9, 7}, {weft::Edges::closed, weft::Edges::bounded}, 1, seed),
+                         "warmth");
+    }
     if (mix(seed + 1) % 2 == 0) {
         register_with_modes(builder);
     } else {
@@ -195,6 +206,9 @@ private:
     }
 
     void add_step(const weft::StepList& list) {
+        if (program_->recipe.has_agents && random_.one_in(4)) {
+            return random_.one_in(2) ? add_timers(list) : add_wandering(list);
+        }
         switch (random_.below(26)) {
         case 0:
         case 1: return add_mutation(list);
@@ -230,6 +244,52 @@ private:
                 program->at_point();
             }
         });
+    }
+
+    void add_timers(const weft::StepList& list) {
+        add_system(list, [](Entity e, Gene& gene, Stage stage, Sender<Alarms> alarms) {
+            if (gene.brood > 0 && gene.bits % 5 == 0) {
+                --gene.brood;
+                const Entity child = stage.insert(Gene{mix(gene.bits), 0}, Shadow{}, Lineage{});
+                alarms.send(child, gene.bits % 4, Aim{child, 1});
+            } else if (gene.bits % 7 == 0) {
+                alarms.send(e, gene.bits % 6, Aim{e, 2});
+            }
+        });
+        add_step_between(list);
+        add_system(list, [](Entity e, Gene& gene, Res<const Alarms> due) {
+            for (const Aim& aim : (*due)[e]) {
+                gene.bits = mix(gene.bits + aim.shots + (aim.target == e ? 1U : 0U));
+            }
+        }).with_mail<Alarms>();
+    }
+
+    void add_wandering(const weft::StepList& list) {
+        add_system(list, [](Entity e, const Gene& gene, Stage stage) {
+            if (gene.bits % 9 == 0) {
+                stage.attach(e, Meadow::Place({gene.bits % 20, gene.bits % 13}));
+                stage.attach(e, Air::Place({float(gene.bits % 70), 1}));
+            }
+        });
+        add_step_between(list);
+        const auto wander = [](Gene& gene, Meadow::Place& cell, Air::Place& point,
+                               Res<Meadow> meadow, Res<Air> air, Res<Warmth> warmth,
+                               weft::Rng rng) {
+            meadow->move(cell, meadow->random_step(*cell, rng));
+            air->move(point, {(*point)[0] + 2, float(gene.bits % 50)});
+            const auto meet = [&](Entity other, auto...) {
+                gene.bits = mix(gene.bits + other.bits());
+            };
+            meadow->neighbours(cell, 1, meet);
+            air->neighbours(point, 4, meet);
+            gene.bits += ++(*warmth)[*cell] + warmth->get(*cell + Meadow::Cell{1, 1});
+        };
+        modified(list.system(name(), wander).shuffled());
+        modified(list.job(name(), [](weft::World& world) {
+            const weft::IdSet chosen = world.query().sample(
+                3, weft::Rng(world.size(), 0, 0), [](const Gene& gene) { return gene.bits % 4; });
+            world.iterate_ids(chosen, [](Gene& gene) { ++gene.bits; });
+        }));
     }
 
     void add_mutation(const weft::StepList& list) {
@@ -555,7 +615,7 @@ private:
 } // namespace program
 
 RandomProgram::RandomProgram(weft::Builder builder, Recipe how)
-    : recipe(how), world(program::build(builder, how.seed)),
+    : recipe(how), world(program::build(builder, how)),
       schedule(mix(how.seed) % 3 == 0 ? weft::Schedule(world, "program") : weft::Schedule(world)),
       drawing(world, weft::local) {
     using namespace program;

@@ -20,6 +20,8 @@ struct Recipe {
     bool has_own_state = false;
     /// Adds closures that own memory, which only such a snapshot brings back.
     bool has_opaque_state = false;
+    /// Adds timers, live spaces, a closed field and a weighted sample.
+    bool has_agents = false;
 };
 
 /// A world and a schedule, made up from a seed, that use all of Weft's features together.

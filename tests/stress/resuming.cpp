@@ -45,7 +45,8 @@ std::string check_resuming(std::uint64_t seed, int threads, const std::filesyste
     const Recipe recipe{.seed = seed,
                         .counts_changes = is_same_world || is_saved,
                         .has_own_state = is_same_world || is_saved,
-                        .has_opaque_state = is_same_world && !is_saved};
+                        .has_opaque_state = is_same_world && !is_saved,
+                        .has_agents = mix(seed) % 2 == 0};
     std::vector<double> frames(3 + random.below(4));
     std::ranges::generate(frames, [&] { return 0.013 * random.below(20); });
 
@@ -112,7 +113,10 @@ std::string check_resuming(std::uint64_t seed, int threads, const std::filesyste
 
 std::string check_frame_cuts(std::uint64_t seed, int threads) {
     Random random(~seed);
-    const Recipe recipe{.seed = seed, .is_all_fixed = true, .counts_changes = true};
+    const Recipe recipe{.seed = seed,
+                        .is_all_fixed = true,
+                        .counts_changes = true,
+                        .has_agents = mix(seed) % 2 == 0};
     const std::uint32_t quarter_steps = 4 * (2 + random.below(8));
 
     const auto digest_after = [&](weft::Builder builder, std::uint32_t longest_frame) {

@@ -66,6 +66,9 @@ struct ChannelType {
     const std::byte* (*items)(std::byte* channel) noexcept;
     void (*reserve)(std::byte* channel, std::size_t count);
     void (*assign)(std::byte* channel, std::span<const std::byte> items) noexcept;
+
+    /// Null unless it has messages that arrive as a later tick begins.
+    void (*tick)(std::byte* channel) = nullptr;
 };
 
 /// Null unless `R` is a channel, whose header specialises this.

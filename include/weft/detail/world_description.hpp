@@ -17,6 +17,10 @@
 #include <utility>
 #include <vector>
 
+namespace weft {
+class Builder;
+} // namespace weft
+
 namespace weft::detail {
 
 /// A closure to run on an entity that gains or loses a component.
@@ -100,6 +104,8 @@ struct ResourceSource {
     Value (*make)(Value& original); ///< Null if an earlier world took the only one.
     std::optional<std::string> name = std::nullopt;
     std::shared_ptr<const RunTimeType> run_time = nullptr; ///< The owner of `type`, if it has one.
+    /// Registers the components and hooks that the resource needs. Mostly null.
+    void (*add_parts)(Builder& builder, const std::optional<std::string>& name) = nullptr;
 };
 
 template <class R>

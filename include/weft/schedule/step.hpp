@@ -128,6 +128,14 @@ public:
     /// Only members of `ids`. Throws Error unless it comes from earlier steps of this schedule.
     System in(const Capture& ids) const;
 
+    /// Only the entities that have letters for this system in `R`, a Mailbox or a Timers. It costs
+    /// what the letters do, whatever else matches. Throws Error unless the system takes that
+    /// resource.
+    template <class R>
+    System with_mail() const {
+        return confine_to_mail(detail::resource_type<R>);
+    }
+
     /// Only entities for which `predicate` is true. It takes parameters as a system does, and is
     /// called for all of them first.
     template <class Fn>
@@ -185,6 +193,7 @@ private:
     explicit System(detail::StepLink link) : StepOf(std::move(link)) {}
     [[nodiscard]] Key key_for(detail::ComponentTypes types) const;
     System add_filter(detail::OwnedClosure predicate) const;
+    System confine_to_mail(const detail::ComponentType& mailbox) const;
     System make_local() const;
     System watch(const detail::ComponentType& type) const;
     [[nodiscard]] std::shared_ptr<const detail::Sorter> sorter() const;

@@ -74,7 +74,7 @@ struct ChannelAccess {
     }
     /// Throws if the channel cannot take what has been appended to its items.
     template <class Channel>
-    static void check_items(const Channel& channel) {
+    static void check_items(Channel& channel) {
         if constexpr (requires { channel.check_items(); }) {
             channel.check_items();
         }
@@ -144,8 +144,9 @@ private:
 
 } // namespace detail
 
-/// A closure's way to send to a resource that is an Events, a Mailbox, a Contest or a Field, or
-/// derives from one. It works in parallel passes, and claims the resource as a write would.
+/// A closure's way to send to a resource that is an Events, a Mailbox, a Timers, a Contest or a
+/// Field, or derives from one. It works in parallel passes, and claims the resource as a write
+/// would.
 ///
 /// What a pass sends arrives when the pass ends, in the order that a serial run would have sent it.
 /// If the pass throws, it is dropped. Tasks that the closure starts may not use the Sender.
@@ -170,6 +171,13 @@ public:
     template <class Letter = Item>
     void send(decltype(Letter::target) target, decltype(Letter::message) message) const {
         send(Item{target, std::move(message)});
+    }
+
+    /// Sends a message that arrives after so many ticks, to one entity of a Timers.
+    template <class Timer = Item>
+    void send(Entity target, decltype(Timer::delay) delay,
+              decltype(Timer::letter.message) message) const {
+        send(Item{{target, std::move(message)}, delay});
     }
 
     /// Sends a bid to a Contest.

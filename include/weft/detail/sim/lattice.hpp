@@ -5,13 +5,36 @@
 #include <weft/describe.hpp>
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <span>
 
+namespace weft {
+
+/// What lies beyond the two sides of a lattice, along one axis.
+enum class Edges : std::uint8_t {
+    bounded,  ///< Cells of a fixed value, which is `T{}` by default. What diffuses there is lost.
+    periodic, ///< The opposite side.
+    closed,   ///< A mirror image of the cells inside, so that diffusion keeps its total.
+};
+
+} // namespace weft
+
 namespace weft::detail {
+
+/// One kind of edge for all axes, or one for each in braces.
+template <std::size_t D>
+struct EdgesByAxis {
+    EdgesByAxis(Edges all) { along.fill(all); }
+    template <std::same_as<Edges>... Each>
+        requires(sizeof...(Each) == D)
+    EdgesByAxis(Each... each) : along{each...} {}
+
+    std::array<Edges, D> along{};
+};
 
 template <std::size_t D>
 struct Coordinates;
@@ -83,6 +106,13 @@ struct Lattice {
     /// Throws Error unless all sides are positive, and their product fits in memory.
     [[nodiscard]] std::size_t checked_size(std::size_t value_bytes) const;
 
+    /// For what has been loaded: whether it has so many cells, or is blank and has none.
+    [[nodiscard]] bool has_size(std::size_t cells) const;
+
+    [[nodiscard]] constexpr bool is_periodic(std::size_t axis) const {
+        return edges[axis] == Edges::periodic;
+    }
+
     [[nodiscard]] constexpr bool is_inside(const Cell<D>& cell) const {
         bool inside = true;
         for (std::size_t axis = 0; axis < D; ++axis) {
@@ -91,10 +121,21 @@ struct Lattice {
         return inside;
     }
     [[nodiscard]] constexpr Cell<D> wrap(Cell<D> cell) const {
-        for (std::size_t axis = 0; is_periodic && axis < D; ++axis) {
-            cell[axis] = wrapped(cell[axis], extent[axis]);
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            cell[axis] = is_periodic(axis) ? wrapped(cell[axis], extent[axis]) : cell[axis];
         }
         return cell;
+    }
+    /// The cell whose value a read gives: wrapped, or mirrored. It is outside only beyond a bounded
+    /// side.
+    [[nodiscard]] constexpr Cell<D> source_of(Cell<D> cell) const {
+        for (std::size_t axis = 0; axis < D; ++axis) {
+            if (edges[axis] == Edges::closed) {
+                const std::int64_t x = wrapped(cell[axis], 2 * extent[axis]);
+                cell[axis] = x < extent[axis] ? x : 2 * extent[axis] - 1 - x;
+            }
+        }
+        return wrap(cell);
     }
     /// For a cell that is inside.
     [[nodiscard]] constexpr std::size_t index_of(const Cell<D>& cell) const {
@@ -113,7 +154,7 @@ struct Lattice {
                                              std::size_t axis) const;
 
     Cell<D> extent;
-    bool is_periodic = false;
+    std::array<Edges, D> edges{};
 };
 
 enum class Metric : bool { moore, von_neumann };
