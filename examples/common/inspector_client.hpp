@@ -42,7 +42,7 @@ public:
 private:
     [[nodiscard]] std::string path_of(const std::string& name, httplib::Params query) const {
         query.emplace("token", token);
-        return httplib::append_query_params(("/api/" + name).c_str(), query);
+        return httplib::append_query_params(("/api/" + name), query);
     }
 };
 

@@ -78,6 +78,11 @@ std::string check_inspecting(std::uint64_t seed, int threads) {
         weft::Inspector inspector(watched.world, {.requests_per_second = 1e9});
         inspector.watch(watched.schedule);
         inspector.watch(watched.drawing);
+        // The first requests make httplib's static objects. ThreadSanitizer cannot see the guards
+        // of those in a library that was built without it, so they come before any other.
+        example::InspectorClient first(inspector.url());
+        first.post("resume");
+        first.get("status");
         std::vector<std::future<std::string>> onlookers;
         for (std::uint64_t i = 0; i < 2; ++i) {
             onlookers.push_back(std::async(std::launch::async, [&inspector, seed, i] {
