@@ -33,10 +33,12 @@ void require_that(bool holds, const char* what) {
 void time_passes(std::size_t entities, int rounds) {
     using weft::Kind;
     weft::World typed = weft::Builder().with<Mana>("mana").build();
-    weft::World named =
-        weft::Builder()
-            .with_dynamic("mana", {{"now", Kind::f32}, {"rate", Kind::f32}, {"max", Kind::f32}})
-            .build();
+    std::vector<weft::dynamic::Member> members(3);
+    for (std::size_t i = 0; const char* name : {"now", "rate", "max"}) {
+        members[i].name = name;
+        members[i++].kind = Kind::f32;
+    }
+    weft::World named = weft::Builder().with_dynamic("mana", members).build();
     const weft::dynamic::Type mana(named, "mana");
     for (weft::World* world : {&typed, &named}) {
         for (std::size_t i = 0; i < entities; ++i) {
