@@ -1,10 +1,14 @@
 #pragma once
 
+#include <weft/detail/compiler.hpp>
+
 #include <compare>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <iosfwd>
 #include <typeindex> // The lightest header that declares std::hash.
+#include <utility>
 
 namespace weft {
 
@@ -37,6 +41,16 @@ private:
 std::ostream& operator<<(std::ostream& out, Entity entity);
 
 } // namespace weft
+
+#if defined(WEFT_REFUSE_BINDING)
+/// An Entity is no tuple. This only words the error for `for (auto [e, p] : query)`.
+template <class Handle>
+    requires std::same_as<const Handle, const weft::Entity>
+struct std::tuple_size<Handle> {
+    WEFT_REFUSE_BINDING(Handle, "weft: range-for over a query gives handles alone; for components, "
+                                "write 'query.each([](weft::Entity e, Pos& p) { ... })'");
+};
+#endif
 
 /// Lets an Entity be the key of an unordered container.
 template <>

@@ -6,8 +6,8 @@
 
 namespace weft {
 
-/// What a visitor of `View::each`, of a grid's search or of `GroupBy::each` may return, to end the
-/// visit early.
+/// What a closure of `SerialQuery::each`, `View::each`, `GroupBy::each` or a grid's search may
+/// return, to end the visit early.
 enum class Next : std::uint8_t {
     go_on, ///< Visit the next one, if there is any.
     stop,  ///< Visit no more.

@@ -155,9 +155,10 @@ public:
     /// \copydoc shuffled(Rng&) const
     [[nodiscard]] SerialQuery shuffled(Rng&& rng) const { return shuffled(rng); }
 
-    /// Pass: as `World::iterate`.
+    /// Pass: as `World::iterate`. The closure of a SerialQuery may also return a Next, to stop
+    /// early.
     template <class Fn>
-    auto each(Fn&& fn) const {
+    WEFT_KEEP_CAPTURE auto each(Fn&& fn) const {
         return detail::iterate<How>(terms_.core(), terms_.arguments(How), fn);
     }
 

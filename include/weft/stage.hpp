@@ -76,6 +76,13 @@ public:
         attach_from(entity, component);
     }
 
+    /// Does not compile, and says what to write in place of `attach<Vel>(e, 1, 2)`.
+    template <class T, class... Parts>
+        requires detail::are_parts_of<T, Parts...>
+    void attach(Entity /*entity*/, Parts&&... /*parts*/) const {
+        detail::refuse_parts<T>();
+    }
+
     /// Takes the component off, if the entity has it.
     template <class T>
     void detach(Entity entity) const {

@@ -109,6 +109,12 @@ public:
         return at != nullptr && columns_[place_of<T>()].has(*at);
     }
 
+    /// Whether the entity is alive and has all of these.
+    template <class A, class B, class... More>
+    [[nodiscard]] bool has(Entity entity) const {
+        return ((has<A>(entity) && has<B>(entity)) && ... && has<More>(entity));
+    }
+
     /// Whether the entity is committed and not removed.
     [[nodiscard]] bool alive(Entity entity) const {
         return detail::locate(directory_.entries, directory_.real(entity)) != nullptr;

@@ -62,7 +62,7 @@ public:
     ///
     /// Returns a provisional handle. Staged commands take it at once, and every other call from its
     /// commit on, until the program's next `insert_all` or `run` has ended. To keep it for longer,
-    /// `resolve` it, or put it in a member declared with `Builder::refs`. At any other time a call
+    /// `resolve` it, or put it in a member of a component or resource. At any other time a call
     /// that is given it throws Error.
     template <class... Components>
     Entity insert(Components&&... components) const {
@@ -151,6 +151,13 @@ public:
         attach_values(entity, detail::shape_of<A, B, More...>, values.data());
     }
 
+    /// Does not compile, and says what to write in place of `attach<Vel>(e, 1, 2)`.
+    template <class T, class... Parts>
+        requires detail::are_parts_of<T, Parts...>
+    void attach(Entity /*entity*/, Parts&&... /*parts*/) {
+        detail::refuse_parts<T>();
+    }
+
     /// Structural: gives each member of `ids` a copy of a component.
     template <class T>
     void attach(const IdSet& ids, T component) {
@@ -201,21 +208,22 @@ public:
     ///
     /// If `fn` throws, the pass ends early and rethrows. Writes stay; what it staged is dropped.
     template <class Fn>
-    auto iterate(Fn&& fn) {
+    WEFT_KEEP_CAPTURE auto iterate(Fn&& fn) {
         return detail::iterate<detail::Threading::parallel>(core(), {}, fn);
     }
 
     /// Pass: as `iterate(fn)`, over the entities that have all of `with` and none of `without`.
     /// Throws Error if `with` lacks a component that `fn` requires.
     template <class Fn>
-    auto iterate(const Key& with, const Key& without, Fn&& fn) {
+    WEFT_KEEP_CAPTURE auto iterate(const Key& with, const Key& without, Fn&& fn) {
         const detail::QueryDescription keys = detail::describe_keys(core(), with, without);
         return detail::iterate<detail::Threading::parallel>(core(), {.query = &keys}, fn);
     }
 
     /// Pass: as `iterate(with, without, fn)`, over members of `ids` only.
     template <class Fn>
-    auto iterate_ids(const Key& with, const Key& without, const IdSet& ids, Fn&& fn) {
+    WEFT_KEEP_CAPTURE auto iterate_ids(const Key& with, const Key& without, const IdSet& ids,
+                                       Fn&& fn) {
         const detail::QueryDescription keys = detail::describe_keys(core(), with, without);
         return detail::iterate<detail::Threading::parallel>(core(), {&keys, &ids}, fn);
     }
@@ -223,7 +231,7 @@ public:
     /// Pass: as `iterate(fn)`, over the members of `ids` that have the components that `fn`
     /// requires.
     template <class Fn>
-    auto iterate_ids(const IdSet& ids, Fn&& fn) {
+    WEFT_KEEP_CAPTURE auto iterate_ids(const IdSet& ids, Fn&& fn) {
         return detail::iterate<detail::Threading::parallel>(core(), {.within = &ids}, fn);
     }
 
@@ -307,7 +315,15 @@ public:
         if (entry != nullptr && shortcut_.glance(entity, answer, has_it)) [[likely]] {
             return answer;
         }
-        return has_component(entity, type);
+        return has_components(entity, detail::component_types<std::remove_const_t<T>>);
+    }
+
+    /// Glance: whether the entity is alive and has all of these.
+    template <class A, class B, class... More>
+    [[nodiscard]] bool has(Entity entity) const {
+        return has_components(
+            entity, detail::component_types<std::remove_const_t<A>, std::remove_const_t<B>,
+                                            std::remove_const_t<More>...>);
     }
 
     /// Glance: the key that holds the entity's components. Throws Error if it is dead.
@@ -447,7 +463,7 @@ private:
     void detach_type(const IdSet& ids, const detail::ComponentType& type);
     [[nodiscard]] IdSet select_handles(std::span<const Entity> handles) const;
     [[nodiscard]] bool has_entity(Entity entity) const;
-    [[nodiscard]] bool has_component(Entity entity, const detail::ComponentType& type) const;
+    [[nodiscard]] bool has_components(Entity entity, detail::ComponentTypes types) const;
     [[nodiscard]] WEFT_COLD std::byte* find(Entity entity, const detail::Request& request) const;
     [[nodiscard]] std::byte* find_resource(const detail::ComponentType& type, bool writes) const;
 

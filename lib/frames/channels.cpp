@@ -183,12 +183,18 @@ void Channels::note_job(ChannelLog& channel) {
     if (const MessageNumber seen = shown.seen; seen != ChannelWindow::open || has_cleared) {
         const MessageNumber next =
             std::max(seen != ChannelWindow::open ? std::min(seen, shown.end) : 0, shown.begin);
-        *reader(channel, job_->key, job_->is_local) = {next, job_->patience, false, job_->is_local};
+        ChannelReader& place = *find_or_add(channel, job_->key, job_->is_local);
+        if (place.has_lapsed) {
+            job_->missed = &channel.resource();
+            job_->was_first_look = place.is_tentative;
+        }
+        const std::lock_guard lock(mutex_);
+        place = {next, job_->patience, false, job_->is_local};
     }
     channel.job_start_ = shown.begin;
 }
 
-void Channels::begin_job(const Job& job) {
+void Channels::begin_job(Job& job) {
     job_ = &job;
     for (ChannelLog& channel : all_) {
         show_to_job(channel);

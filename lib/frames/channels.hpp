@@ -135,6 +135,8 @@ public:
         ReaderKey key;
         bool is_local;
         std::uint64_t patience;
+        const Component* missed = nullptr; ///< A channel that it looked at after losing its place.
+        bool was_first_look = false;       ///< Whether that place was tentative.
     };
 
     /// `provisional` is null for a scratch world, whose channels may be another's.
@@ -169,7 +171,7 @@ public:
     void end_frame(bool moves_all) noexcept;
 
     /// The job must last until `end_job`.
-    void begin_job(const Job& job);
+    void begin_job(Job& job);
     void end_job();
 
     /// After a step has thrown.
@@ -208,7 +210,7 @@ private:
     ComponentMask ids_;
     const ProvisionalMap* provisional_ = nullptr;
     ComponentMask named_; ///< Under the mutex.
-    const Job* job_ = nullptr;
+    Job* job_ = nullptr;
     std::mutex mutex_; ///< For the lists of readers.
     SharedFactory<ChannelReader> make_reader_;
 };

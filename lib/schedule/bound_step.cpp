@@ -62,6 +62,16 @@ void refuse_race(const StepRecord& step) {
     }
 }
 
+/// A serial system looks like a loop, so its author may expect `false` to end it.
+void refuse_unused_bool(const StepRecord& step) {
+    if (step.parts.update.serial->captures == 1 && !step.is_captured) {
+        throw Error("weft: " + step.title() +
+                    " returns bool, which picks entities for capture() and stops nothing, but "
+                    "nobody has called capture(); return nothing, or to stop early, return "
+                    "weft::Next::stop from View::each in a job");
+    }
+}
+
 /// Calls `visit` with the parameters of each of a step's closures.
 template <class Visit>
 void for_each_signature(const StepRecord& step, Visit visit) {
@@ -189,7 +199,9 @@ void BoundStep::bind_system(Core& core) {
     const StepRecord& record = *record_;
     const bool is_serial = on_main_thread_ || record.query.sorter != nullptr ||
                            record.find_upwards(&StepRecord::serial) != nullptr;
-    if (!is_serial) {
+    if (is_serial) {
+        refuse_unused_bool(record);
+    } else {
         refuse_race(record);
     }
     const Threading threading = is_serial || record.parts.update.parallel == nullptr
@@ -309,6 +321,15 @@ void BoundStep::require_all_messages() {
                         std::to_string(ChannelReader::most_turns) +
                         " frames; let it run more often, or disable it instead");
         }
+    }
+}
+
+void BoundStep::require_all_messages(const Channels::Job& job) const {
+    if (job.missed != nullptr &&
+        (has_conditions(*record_) || (job.was_first_look && record_->full_period() > 1))) {
+        throw Error("weft: " + record_->title() + " has missed messages in " + job.missed->name +
+                    ", since it ran too seldom and its parameters name no channel; read them in a "
+                    "step that takes the channel as a Res");
     }
 }
 

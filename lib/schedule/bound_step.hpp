@@ -100,6 +100,9 @@ public:
 
     [[nodiscard]] const StepScope& scope() const { return scope_; }
 
+    /// After a job that takes the World: throws Error if it has read a channel too late.
+    void require_all_messages(const Channels::Job& job) const;
+
     /// For its places in channels: how many frames may send while it waits for its turn.
     [[nodiscard]] std::uint64_t patience() const {
         return ChannelReader::most_turns * record_->full_period();

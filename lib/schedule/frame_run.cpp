@@ -602,6 +602,7 @@ private:
         }
         if (reader) {
             core_->channels.end_job();
+            step.require_all_messages(*reader);
         }
         if (step.scope().own_time && !was_restored_) {
             core_->time->dt = before.dt;

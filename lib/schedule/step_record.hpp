@@ -141,6 +141,7 @@ struct StepRecord {
     bool is_local = false; ///< Whether a restore leaves its cursor where it is.
     bool serial = false;
     bool independent = false;
+    bool is_captured = false; ///< Whether `System::capture` has been called.
     bool on_main_thread = false;
     double fixed_dt = 0;
     std::optional<int> most_fixed_steps;

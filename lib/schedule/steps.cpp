@@ -197,12 +197,13 @@ System System::shuffled() const {
 
 Capture System::capture(std::size_t number) const {
     const Lock lock(link());
-    const StepRecord& step = *lock.step();
+    StepRecord& step = *lock.step();
     if (const std::size_t count = step.parts.update.serial->captures; number >= count) {
         throw Error("weft: " + step.title() + " has no capture number " + std::to_string(number) +
                     ": it returns " + (count == 0 ? "no" : std::to_string(count)) +
                     (count > 1 ? " bools" : " bool"));
     }
+    step.is_captured = true;
     return Capture(CaptureSource{link(), number});
 }
 

@@ -242,10 +242,15 @@ bool World::has_entity(Entity entity) const {
     return core_->storage().entities.find(core_->real(entity)) != nullptr;
 }
 
-bool World::has_component(Entity entity, const ComponentType& type) const {
+bool World::has_components(Entity entity, ComponentTypes types) const {
     const StructureReadLock read_lock(core(), "has", Glance::brief);
     Threads::open_shortcut();
-    return core_->storage().directory.has(core_->real(entity), core_->registry->id_of(type));
+    const Entity real = core_->real(entity);
+    bool has_all = true;
+    for (const ComponentType* type : types) { // To the end, so that each type is checked.
+        has_all &= core_->storage().directory.has(real, core_->registry->id_of(*type));
+    }
+    return has_all;
 }
 
 Key World::key_of(Entity entity) const {

@@ -10,7 +10,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 grep '^#include' "$cases" >"$work/headers.hpp"
 "$1" -std=c++20 -I "$2" -x c++-header "$work/headers.hpp" -o "$work/headers.hpp.gch"
-compiler=("$1" -std=c++20 -fsyntax-only -I "$2" -include "$work/headers.hpp" -x c++ -)
+compiler=("$1" -std=c++20 -Werror=unused-result -fsyntax-only -I "$2" -include "$work/headers.hpp" -x c++ -)
 
 compile_with() { # The line of a misuse, or 0 for none.
     awk -v wanted="$1" '!/; \/\/ / || NR == wanted' "$cases" | "${compiler[@]}" 2>&1

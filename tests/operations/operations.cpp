@@ -158,6 +158,12 @@ std::vector<Operation> sets_and_passes() {
                  s.few, [](Pos& p, weft::Rng rng) { p.x += rng.chance(0.5) ? 1.0F : 0.0F; });
          }},
          not_atomic},
+        {"a serial pass that stops, has of several", {}, {[](S& s) {
+             s.world.query().serial().each([&](Entity e, const Pos&) {
+                 s.note(s.world.has<Pos, Stun>(e) ? 1 : 0);
+                 return weft::Next::stop;
+             });
+         }}},
         {"count", {}, {[](S& s) { s.note(s.world.query().with<Pos>().count()); }}},
         {"first, find",
          {},
@@ -295,8 +301,40 @@ std::vector<Operation> by_name() {
     };
 }
 
+/// In a world of its own, since the hooks of a space would keep the others off the short paths.
+void play_agents(S& s) {
+    using Beach = weft::CellSpace<2>;
+    using Eggs = weft::Timers<int>;
+    weft::World world = weft::Builder()
+                            .resource(Beach({3, 3}))
+                            .resource<Eggs>()
+                            .seed(s.subject.bits())
+                            .threads(1)
+                            .build();
+    weft::spawn_n(world, 3, [](std::size_t i) { return Beach::Place({i, i}); });
+    weft::Schedule day(world);
+    day.system("walk",
+               [](Entity crab, Beach::Place& place, weft::Res<Beach> beach, weft::Sender<Eggs> eggs,
+                  weft::Rng rng) {
+                   beach->move(place, beach->random_step(*place, rng));
+                   eggs.send(crab, rng.below(2), 1);
+               })
+        .shuffled();
+    day.system(
+           "hatch",
+           [](Entity crab, const Beach::Place& place, weft::Res<const Eggs>, weft::Stage stage) {
+               stage.insert(place);
+               stage.remove(crab);
+           })
+        .with_mail<Eggs>();
+    day.run(1);
+    day.run(1);
+    s.note(weft::hash(world));
+}
+
 std::vector<Operation> frames() {
     return {
+        {"a live space and timers", {}, {play_agents}},
         {"a local schedule", {threads}, {[](S& s) {
              weft::Schedule drawing(s.world, weft::local);
              drawing.job("draw", [](weft::Rng rng) { static_cast<void>(rng()); });

@@ -164,4 +164,27 @@ TEST_CASE("a channel keeps nothing for ever, even for a step that has stopped re
     CHECK(has(error, "'read' has missed messages") == has_condition);
 }
 
+TEST_CASE_METHOD(Wire, "a job that takes the World is told if its first look comes too late") {
+    frame.job("flood", [](weft::Sender<News> news) {
+        for (int i = 0; i < 500; ++i) {
+            news.send(i);
+        }
+    });
+    const bool looks = GENERATE(false, true);
+    const weft::Step late = frame.job("late", [looks](World& w) {
+        if (looks && w.resource<Time>().tick == 30) {
+            static_cast<void>(w.resource<News>().size());
+        }
+    });
+    if (GENERATE(false, true)) {
+        late.every(30);
+    } else {
+        late.when([](Res<const Time> time) { return time->tick == 30; });
+    }
+    for (int i = 0; i < 30; ++i) {
+        frame.run(1);
+    }
+    CHECK(has(error_from([&] { frame.run(1); }), "'late' has missed messages") == looks);
+}
+
 } // namespace test

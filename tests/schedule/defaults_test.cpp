@@ -14,6 +14,15 @@ TEST_CASE_METHOD(Scene, "run commits first") {
     CHECK(run() == "n");
 }
 
+TEST_CASE_METHOD(Scene, "a serial system whose bool nobody captures is refused") {
+    world.spawn(Number{});
+    const weft::System search = frame.system("search", [](const Number&) { return true; }).serial();
+    check_error([&] { run(); }, {"'search'", "stops nothing"});
+    frame.remove_entities(search.capture());
+    run();
+    CHECK(world.size() == 0);
+}
+
 TEST_CASE_METHOD(Scene, "a fixed-step group with no cap drops no time, and refuses a vast dt") {
     const weft::Group steps = frame.fixed_step("steps", 1.0 / 1024);
     steps.job("step", writes("s"));

@@ -73,7 +73,7 @@ TEST_CASE("a rotation gives the same bits wherever its pass is split") {
         for (int i = 0; i < 5; ++i) {
             world.iterate([](Point& p) { rotate(p); });
             world.iterate_ids(all, [](Point& p) { rotate(p); });
-            world.iterate([](Point& p) { return rotate(p), p.x > 0; });
+            static_cast<void>(world.iterate([](Point& p) { return rotate(p), p.x > 0; }));
         }
         std::vector<std::uint64_t> bits;
         for (const Entity e : all) {

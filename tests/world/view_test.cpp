@@ -36,6 +36,41 @@ TEST_CASE("a view reads any other entity") {
     check_error([&] { world.iterate([](View<const Stranger>) {}); }, {"Stranger"});
 }
 
+TEST_CASE("has takes several components, in a world and in a view") {
+    World world = make_world();
+    const Entity both = world.spawn(Number{}, Health{});
+    const Entity one = world.spawn(Number{});
+    CHECK(world.has<Number, const Health>(both));
+    CHECK_FALSE(world.has<Number, Health>(one));
+    CHECK_FALSE(world.has<Health, Number>(one));
+    CHECK_FALSE(world.has<Number, Health, Frozen>(both));
+    check_error([&] { return world.has<Frozen, Stranger>(one); }, {"Stranger"});
+    world.access([&](View<const Number, const Health, const Frozen> view) {
+        CHECK(view.has<Number, Health>(both));
+        CHECK_FALSE(view.has<Number, Health>(one));
+        CHECK_FALSE(view.has<Number, Health, Frozen>(both));
+    });
+    world.remove(both);
+    CHECK_FALSE(world.has<Number, Health>(both));
+}
+
+TEST_CASE("a serial pass stops when its closure says so, and keeps what it has staged") {
+    World world = make_world();
+    populate(world, 3000);
+    populate(world, 3000, Health{});
+    std::vector<int> seen;
+    const auto two = [&](const Number& n, weft::Stage stage) {
+        seen.push_back(n.value);
+        stage.insert(Frozen{});
+        return seen.size() % 2 == 0 ? weft::Next::stop : weft::Next::go_on;
+    };
+    world.query().serial().each(two);
+    world.query().sorted_by([](const Number& n) { return -n.value; }).each(two);
+    world.query().filter([](const Number& n) { return n.value > 1500; }).serial().each(two);
+    CHECK(seen == std::vector{0, 1, 2999, 2999, 1501, 1502});
+    CHECK(world.insert_all().size() == 6);
+}
+
 TEST_CASE("a serial pass may write through a view what it also takes by reference") {
     World world = make_world();
     const std::vector<Entity> all = handles(populate(world, 100));

@@ -69,6 +69,22 @@
 #define WEFT_FUNCTION_SIGNATURE __FUNCSIG__
 #endif
 
+// In a specialisation of `std::tuple_size` for `Type`: a `value` that a test for tuples does not
+// find, and that gives this message when a structured binding uses it.
+#if defined(WEFT_GNU_EXTENSIONS) && defined(__clang__)
+#define WEFT_REFUSE_BINDING(Type, message)                                                         \
+public:                                                                                            \
+    __attribute__((unavailable(message))) static constexpr std::size_t value = 2
+#elif defined(WEFT_GNU_EXTENSIONS)
+#define WEFT_REFUSE_BINDING(Type, message)                                                         \
+private:                                                                                           \
+    static constexpr std::size_t refuse() {                                                        \
+        static_assert(sizeof(Type) == 0, message);                                                 \
+        return 2;                                                                                  \
+    }                                                                                              \
+    static constexpr std::size_t value = refuse()
+#endif
+
 // `std::addressof`, without a function to compile for each type.
 #define WEFT_ADDRESS_OF(object) __builtin_addressof(object)
 

@@ -4,6 +4,7 @@
 #include <weft/detail/types/outline_of.hpp>
 #include <weft/id_set.hpp>
 #include <weft/key.hpp>
+#include <weft/next.hpp>
 
 #include <array>
 #include <bit>
@@ -11,6 +12,11 @@
 #include <optional>
 #include <span>
 #include <vector>
+
+// Marks a call that runs a closure as a pass. It has a result only if the closure returns bools.
+#define WEFT_KEEP_CAPTURE                                                                          \
+    [[nodiscard("weft: a closure's bool picks the entities of the set that the pass returns, and " \
+                "stops nothing; to stop, return weft::Next::stop in query().serial().each")]]
 
 namespace weft::detail {
 
@@ -142,7 +148,13 @@ template <Threading How, class Given>
 auto iterate(Core& core, const PassArguments& arguments, Given& given) {
     using Fn = std::decay_t<Given>;
     if constexpr (check_closure<Fn, How>()) {
-        if constexpr (check_captures<Fn>()) {
+        if constexpr (std::is_same_v<ResultOf<Fn>, Next>) {
+            static_assert(How == Threading::serial,
+                          "weft: only a serial pass can stop early; use query().serial().each");
+            auto&& fn = as_object(given);
+            StoppingLoop<Fn, Next::stop> loop{&fn};
+            run_pass(core, arguments, {&loop.kernel, bytes_of(loop)});
+        } else if constexpr (check_captures<Fn>()) {
             auto&& fn = as_object(given);
             std::array<IdSet, capture_count<ResultOf<Fn>>> captured;
             run_pass(core, arguments, {&kernel_of<Fn, How>, bytes_of(fn)}, captured);

@@ -27,6 +27,21 @@ constexpr Shape make_shape() {
 template <class... Ts>
 inline constexpr Shape shape_of = make_shape<Ts...>();
 
+/// Whether these arguments are what a `T` is made from, as EnTT's `emplace` takes them, and no `T`.
+template <class T, class... Arguments>
+inline constexpr bool are_parts_of = true;
+template <class T, class Only>
+inline constexpr bool are_parts_of<T, Only> = !std::is_convertible_v<Only, T>;
+template <class T, class First, class Second, class... More>
+inline constexpr bool are_parts_of<T, First, Second, More...> =
+    !std::is_same_v<std::remove_cvref_t<First>, T>;
+
+template <class T>
+void refuse_parts() {
+    static_assert(sizeof(T) == 0, "weft: attach takes the component itself; write 'attach(e, "
+                                  "Vel{1, 2})', or for a tag 'attach(e, Frozen{})'");
+}
+
 using Construct = void (*)(std::byte* to, std::byte* from);
 
 /// A caller's argument, and the way to copy or move it into place.

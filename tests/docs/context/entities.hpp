@@ -1,5 +1,0 @@
-#pragma once
-
-#include "common.hpp"
-
-#include <weft/prefab.hpp>
