@@ -24,36 +24,33 @@ if(WEFT_BUILD_EXAMPLES)
         COMMAND ${snippets} block ${manual}/models.md cpp 0 > percolation.cpp
         DEPENDS ${snippets} ${manual}/models.md)
     weft_program(weft-test-percolation percolation.cpp)
+    weft_build_with(for_checks weft-test-percolation)
     weft_test(docs.model_to_plot ${CMAKE_CURRENT_SOURCE_DIR}/model_to_plot.sh ${PYTHON_WITH_NUMPY}
         $<TARGET_FILE_DIR:weft-ants>)
 else()
     list(REMOVE_ITEM pages ${manual}/tutorial.md)
 endif()
 
-# Builds the C++ block of that number, and checks that it prints the text block of that number.
-function(page_prints page name program output)
-    add_custom_command(OUTPUT ${name}.cpp
-        COMMAND ${snippets} block ${manual}/${page}.md cpp ${program} > ${name}.cpp
-        DEPENDS ${snippets} ${manual}/${page}.md)
-    weft_program(weft-test-${name} ${name}.cpp)
-    target_link_libraries(weft-test-${name} PRIVATE weft::json)
-    weft_test(docs.${name}
-        ${snippets} prints ${manual}/${page}.md ${output} $<TARGET_FILE:weft-test-${name}>)
-endfunction()
-
-foreach(number RANGE 7)
-    page_prints(recipes recipe-${number} ${number} ${number})
-endforeach()
+# Builds each example, and checks that it prints what its page says.
 find_library(BOX2D_LIBRARY box2d REQUIRED)
-target_link_libraries(weft-test-recipe-5 PRIVATE ${BOX2D_LIBRARY})
-page_prints(scenes scenes 0 0)
-page_prints(dynamic dynamic 0 0)
-page_prints(snapshots second-version 1 0)
-page_prints(members members 0 0)
-page_prints(agents agents 0 0)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+foreach(page IN LISTS pages)
+    get_filename_component(title ${page} NAME_WE)
+    execute_process(COMMAND ${snippets} examples ${page} OUTPUT_VARIABLE numbers COMMAND_ERROR_IS_FATAL ANY)
+    foreach(number IN LISTS numbers)
+        set(name ${title}-${number})
+        add_custom_command(OUTPUT ${name}.cpp
+            COMMAND ${snippets} block ${page} cpp ${number} > ${name}.cpp
+            DEPENDS ${snippets} ${page})
+        weft_program(weft-docs-${name} ${name}.cpp)
+        target_link_libraries(weft-docs-${name} PRIVATE weft::json ${BOX2D_LIBRARY})
+        weft_test(docs.${name} ${snippets} prints ${page} ${number} $<TARGET_FILE:weft-docs-${name}>)
+    endforeach()
+endforeach()
 
 get_directory_property(programs BUILDSYSTEM_TARGETS)
-weft_build_with(for_checks ${programs})
+list(REMOVE_ITEM programs weft-test-percolation) # It has real work to do.
+weft_build_with(for_smoke_tests ${programs})
 set_target_properties(${programs} PROPERTIES UNITY_BUILD OFF)
 
 foreach(page IN LISTS pages)

@@ -3,17 +3,19 @@
 
 snippets.py block PAGE LANGUAGE NUMBER   prints one block, counted from 0
 snippets.py join PAGE FILE               writes a page's C++ blocks as one program
-snippets.py prints PAGE NUMBER PROGRAM   checks that a program prints that text block
-snippets.py check PAGE COMPILER...       compiles them, and checks the page's links
+snippets.py examples PAGE                lists the numbers of the C++ blocks that are examples
+snippets.py prints PAGE NUMBER PROGRAM   checks that a program prints what that example should
+snippets.py check PAGE COMPILER...       compiles the other C++ blocks, and checks the page's links
 
-A block with a main is a program. Any other is the body of a function, and sees what
-context/PAGE.hpp declares.
+A block with a main is a program, and an example if a text block with its output follows. Any other
+is the body of a function, and sees what context/PAGE.hpp declares, or else context/common.hpp.
 """
 
 import pathlib
 import re
 import subprocess
 import sys
+import tempfile
 
 CONTEXT = pathlib.Path(__file__).parent / "context"
 
@@ -29,13 +31,22 @@ def located(page):
     return [f'#line {line} "{page}"\n{code}' for line, code in blocks(page, "cpp")]
 
 
+def examples(page):
+    """What each example prints, by the number of its block."""
+    printed = dict(blocks(page, "text"))
+    after = [line + code.count("\n") + 3 for line, code in blocks(page, "cpp")]
+    return {number: printed[line] for number, line in enumerate(after) if line in printed}
+
+
 def units(page):
-    all_blocks = located(page)
+    all_blocks = [code for number, code in enumerate(located(page)) if number not in examples(page)]
     if page.stem == "tutorial":
         return ["".join(all_blocks)]
     programs = [code for code in all_blocks if "int main(" in code]
     bodies = [f"void snippet_{n}() {{\n{code}}}\n" for n, code in enumerate(all_blocks) if code not in programs]
-    return programs + ([f'#include "{CONTEXT / page.stem}.hpp"\n' + "".join(bodies)] if bodies else [])
+    context = CONTEXT / f"{page.stem}.hpp"
+    include = f'#include "{context if context.exists() else CONTEXT / "common.hpp"}"\n'
+    return programs + ([include + "".join(bodies)] if bodies else [])
 
 
 def anchors(page):
@@ -55,7 +66,7 @@ def check(page, compiler):
     for unit in units(page):
         subprocess.run(compiler + ["-std=c++20", "-fsyntax-only", "-xc++", "-"], input=unit, text=True, check=True)
     problems = list(broken_links(page))
-    print("\n".join(problems) or f"{len(located(page))} blocks compile, and the links hold.")
+    print("\n".join(problems) or "The blocks compile, and the links hold.")
     return 1 if problems else 0
 
 
@@ -65,9 +76,12 @@ def main(command, page, *rest):
         print(list(blocks(page, rest[0]))[int(rest[1])][1], end="")
     elif command == "join":
         pathlib.Path(rest[0]).write_text("".join(located(page)))
+    elif command == "examples":
+        print(*examples(page), sep=";", end="")
     elif command == "prints":
-        printed = subprocess.run(rest[1], stdout=subprocess.PIPE, text=True, check=True).stdout
-        assert printed == list(blocks(page, "text"))[int(rest[0])][1], printed
+        with tempfile.TemporaryDirectory() as folder:
+            printed = subprocess.run(rest[1], cwd=folder, stdout=subprocess.PIPE, text=True, check=True).stdout
+        assert printed == examples(page)[int(rest[0])], printed
     else:
         sys.exit(check(page, list(rest)))
 

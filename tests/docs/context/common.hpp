@@ -4,6 +4,7 @@
 
 #include <weft/schedule.hpp>
 
+#include <cstdio>
 #include <string>
 
 struct Pos {

@@ -9,9 +9,6 @@
 #include <future>
 #include <vector>
 
-struct Inputs {
-    int buttons;
-};
 struct Mesh {
     Pos at;
     int colour;
@@ -26,8 +23,6 @@ struct Dot {
 };
 
 extern weft::Schedule sim, drawing;
-extern std::size_t wrong_ticks;
-extern std::vector<Inputs> corrected;
 
 void draw(const Dot& dot);
 weft::World load_level(const char* name);

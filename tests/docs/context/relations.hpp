@@ -8,9 +8,4 @@ struct Knows {
     float weight;
 };
 struct OwnedBy {};
-struct Risk {
-    float p;
-};
-struct Sick {};
-
 extern weft::Entity a, b;

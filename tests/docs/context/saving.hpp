@@ -4,19 +4,13 @@
 
 #include <weft/io.hpp>
 
-#include <cmath>
+#include <iostream>
 
 struct Pos2D {
     float x, y;
 };
 struct Stats {
     float health, speed;
-};
-struct Name {
-    std::string text;
-};
-struct Unit {
-    Pos at;
 };
 
 extern std::string path;

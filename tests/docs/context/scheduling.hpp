@@ -2,11 +2,6 @@
 
 #include "common.hpp"
 
-struct Falls {};
-struct Fixed {};
-struct Life {
-    int left;
-};
 struct Last {
     float x;
 };
@@ -16,9 +11,6 @@ struct Sound {
 struct Keys {
     bool escape;
 };
-struct Window {
-    void poll();
-};
 struct Music {
     void play(const char* title);
 };
@@ -27,7 +19,5 @@ struct Mixer {
     void start(weft::Entity entity, const Sound& sound);
     void stop(weft::Entity entity);
 };
-
-void play(const Sound& sound);
 
 extern weft::Schedule menu, playing;

@@ -10,16 +10,8 @@ inline constexpr TeamId red = TeamId::red;
 struct Player {
     TeamId team;
 };
-struct Damage {
-    float points;
-};
-struct Attack {
-    weft::Entity target;
-    Damage damage;
-};
 struct Disc {
     float radius;
 };
 
 extern weft::Grid<2, Vel> sky;
-extern std::uint64_t seed, tick;
