@@ -15,11 +15,13 @@ target_link_libraries(example_window PUBLIC SDL2::SDL2 example_common)
 weft_library(balls_model balls/collisions.cpp balls/model.cpp balls/scenes.cpp)
 target_link_libraries(balls_model PUBLIC example_common weft::json)
 
-weft_program(weft-balls
-    balls/canvas.cpp balls/game.cpp balls/main.cpp balls/options.cpp balls/overlay.cpp)
-target_include_directories(weft-balls SYSTEM PRIVATE ${IMGUI_INCLUDE_DIR})
-target_link_libraries(weft-balls PRIVATE balls_model example_window weft::io
+weft_library(balls_game balls/canvas.cpp balls/game.cpp balls/options.cpp balls/overlay.cpp)
+target_include_directories(balls_game SYSTEM PUBLIC ${IMGUI_INCLUDE_DIR})
+target_link_libraries(balls_game PUBLIC balls_model example_window weft::inspector
     ${IMGUI_LIBRARY} $<$<BOOL:${STB_LIBRARY}>:${STB_LIBRARY}>)
+
+weft_program(weft-balls balls/main.cpp)
+target_link_libraries(weft-balls PRIVATE balls_game)
 
 weft_library(life_model life/model.cpp life/rle.cpp)
 target_link_libraries(life_model PUBLIC example_common)
@@ -55,7 +57,7 @@ weft_program(weft-lockstep
 target_link_libraries(weft-lockstep PRIVATE example_window weft::io weft::json)
 weft_embed(weft-lockstep lockstep/armies.json)
 
-foreach(target weft-ants weft-balls weft-epidemic weft-flock weft-life weft-lockstep weft-wolves)
+foreach(target weft-ants weft-epidemic weft-flock weft-life weft-lockstep weft-wolves)
     target_link_libraries(${target} PRIVATE weft::inspector)
 endforeach()
 foreach(target contacts_model melt_model)

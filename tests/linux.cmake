@@ -135,8 +135,8 @@ endif()
 add_subdirectory(docs)
 
 if(WEFT_BUILD_EXAMPLES)
-    weft_suite(examples examples/balls_test.cpp examples/rle_test.cpp)
-    target_link_libraries(weft-test-examples PRIVATE balls_model life_model weft::io)
+    weft_suite(examples examples/balls_game_test.cpp examples/balls_test.cpp examples/rle_test.cpp)
+    target_link_libraries(weft-test-examples PRIVATE balls_game life_model)
     foreach(check published_answers command_lines)
         weft_test(examples.${check} ${CMAKE_CURRENT_SOURCE_DIR}/examples/${check}.sh
             $<TARGET_FILE_DIR:weft-life>)

@@ -57,7 +57,7 @@ Game::Game(const Options& options, example::Window& window)
 
     add_input(playing_);
     add_physics(playing_, world_);
-    playing_.job("record", [this](weft::World&) { record(); }).enable(window.is_open());
+    playing_.job("record", [this](weft::World&) { record(); }).enable(shows_overlay_);
     add_drawing(playing_);
     playing_.record_timings(shows_overlay_);
 

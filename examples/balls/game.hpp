@@ -43,7 +43,7 @@ private:
     weft::Schedule playing_{world_};
     weft::Schedule paused_{world_};
     weft::Schedule rewinding_{world_};
-    weft::StateStack states_;
+    weft::StateStack states_{weft::local}; ///< Or rewinding would take itself off the stack.
     weft::RollbackRing history_{600};
 };
 

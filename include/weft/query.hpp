@@ -162,6 +162,14 @@ public:
         return detail::iterate<How>(terms_.core(), terms_.arguments(How), fn);
     }
 
+    /// Does not compile, and says what to write in place of `for (auto [e, p] : query.each())`.
+    template <class Nothing = void>
+    auto each() const {
+        static_assert(
+            !std::is_void_v<Nothing>,
+            "weft: each takes a closure, as in 'query.each([](weft::Entity e, Pos& p) { ... })'");
+    }
+
     /// Pass: a std::vector of what `fn` returns for each entity, in the query's order.
     template <class Fn>
     [[nodiscard]] auto collect(Fn fn) const {

@@ -12,6 +12,9 @@ namespace {
 std::string explain_obstacle(const Registry& registry, const Component& type) {
     const auto [part, path] = type.find_obstacle();
     const std::string whole = type_name(type);
+    if (whole.starts_with("weft::Grid<") || whole.starts_with("weft::GroupBy<")) {
+        return "it is an index, which each frame can build again; register it as weft::transient";
+    }
     const std::string subject = path.empty() && part == type.layout.get()
                                     ? "it"
                                     : whole + path + " (" + type_name(*part) + ")";

@@ -40,7 +40,14 @@ public:
     }
 
     void fill(const World& world, json::Scene::Contents& contents) const {
+        // Bases come first, so that a mistake is blamed on the prefab whose text has it.
+        std::multimap<std::size_t, const Template*> by_height;
         for (const auto& [name, prefab] : prefabs_) {
+            by_height.emplace(prefab.height, &prefab);
+        }
+        for (const auto& [height, listed] : by_height) {
+            const Template& prefab = *listed;
+            const std::string_view name = prefab.key.string();
             if (const Component* const relation =
                     parts_of(prefab.node, prefab.json, name, 0, 1).find_cycle()) {
                 prefab.json.refuse("this prefab has a cycle of " + relation->name +
@@ -373,6 +380,10 @@ std::shared_ptr<const json::Scene::Contents>
 read_scene(World& world, std::string_view text, std::string title, const json::HandleFor& outside) {
     const auto contents = std::make_shared<json::Scene::Contents>(
         json::Scene::Contents{WorldLink(world), Core::of(world).registry});
+    if (text.ends_with(".json") && text.find('{') == std::string_view::npos) {
+        throw Error("weft: a Scene takes the text itself; to read " + in_quotes(text) +
+                    ", call Scene::from_file");
+    }
     const JsonDocument document(text, std::move(title));
     SceneReader(*contents->registry, document.root(), outside).fill(world, *contents);
     return contents;

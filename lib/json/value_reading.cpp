@@ -121,7 +121,10 @@ private:
         const double* const real = std::get_if<double>(&number);
         const bool is_rounded = real != nullptr && kind < Kind::f32 && std::abs(*real) >= 0x1p53;
         if (is_rounded || !store_number(kind, place, number)) {
-            json.refuse("this number does not fit " + path() + ", which is " + name_of(kind));
+            const bool has_fraction =
+                real != nullptr && kind < Kind::f32 && *real != std::floor(*real);
+            json.refuse("this number does not fit " + path() + ", which is " + name_of(kind) +
+                        (has_fraction ? ", and takes only whole numbers" : ""));
         }
     }
 

@@ -149,6 +149,15 @@ public:
                 if (state.copy == nullptr && !own.objects.back().empty()) {
                     refuse_uncopyable("save", *schedule_, step); // A load fills a copy.
                 }
+                if (state.is_mutable_closure && own.objects.back().empty() &&
+                    !is_running(core, state)) {
+                    throw Error("weft: save cannot store the captures of " +
+                                (step != nullptr ? step->title() : "a callback") + " in " +
+                                schedule_->clock_.title() +
+                                ", which is 'mutable' and holds a reference, a pointer or a "
+                                "container; keep what it changes in a resource, or capture that by "
+                                "reference if a load should leave it alone, and remove 'mutable'");
+                }
             }
             memory.steps.try_emplace(path, std::move(own));
         };

@@ -26,6 +26,8 @@ public:
         std::tuple<std::size_t, std::uint64_t, OrderTag> place = {};
     };
 
+    explicit States(bool is_local) : is_local_(is_local) {}
+
     /// Under the mutex, or before any other thread knows the stack.
     void join_snapshots_of(Core& core) {
         if (std::ranges::count(links_, core.id, &decltype(links_)::value_type::first) == 0) {
@@ -113,7 +115,7 @@ public:
 
     void request(Change change) {
         std::unique_lock lock(mutex_);
-        if (change.incoming != nullptr && !change.incoming->is_local()) {
+        if (change.incoming != nullptr && !change.incoming->is_local() && !is_local_) {
             join_snapshots_of(change.incoming->core());
         }
         if (change.incoming == nullptr && size_after_changes() == 0) {
@@ -414,6 +416,7 @@ private:
     std::thread::id busy_;                  ///< Nobody's while it is idle.
     std::condition_variable idle_;
     const Threads threads_;
+    const bool is_local_;
 
     // If a world records it.
     std::vector<std::pair<WorldId, std::shared_ptr<RecordedLink>>> links_;
@@ -425,7 +428,8 @@ private:
     std::shared_ptr<const Record> rewound_; ///< Stands for `stack_`, and precedes `changes_`.
 };
 
-StateStack::StateStack() : states_(std::make_shared<States>()) {}
+StateStack::StateStack() : states_(std::make_shared<States>(false)) {}
+StateStack::StateStack(LocalMode /*local*/) : states_(std::make_shared<States>(true)) {}
 StateStack::StateStack(World& world) : StateStack() {
     states_->join_snapshots_of(Core::of(world));
 }

@@ -30,7 +30,8 @@ void IndexStamp::stamp() noexcept {
 void IndexStamp::throw_stale() {
     throw Error(
         "weft: a restore or load has left this Grid or GroupBy with entities of another time; "
-        "build it again before it is used, and do not put its index step under every or when");
+        "build it again before it is used: put its index step before its readers, and not under "
+        "every or when");
 }
 
 void require_free_to_run(const char* call) {

@@ -33,19 +33,29 @@ public:
     explicit NearestWord(std::string_view wrong) : wrong_(wrong.substr(0, longest)) {}
 
     void offer(std::string_view right) {
+        if (++offered_ <= most_listed) {
+            list_ += (offered_ > 1 ? ", " : "") + in_quotes(right);
+        }
         if (const std::size_t edits = edits_to(right.substr(0, longest)); edits < fewest_edits_) {
             fewest_edits_ = edits;
             nearest_ = right;
         }
     }
 
-    /// The end of a message. Empty if no word was offered.
+    /// The end of a message: the nearest word if it is near, or else the first few that were
+    /// offered.
     [[nodiscard]] std::string hint() const {
-        return nearest_.empty() ? "" : "; did you mean " + in_quotes(nearest_) + '?';
+        if (!nearest_.empty() &&
+            2 * fewest_edits_ <= std::max(wrong_.size(), nearest_.size()) + 1) {
+            return "; did you mean " + in_quotes(nearest_) + '?';
+        }
+        return offered_ == 0 ? ""
+                             : "; it can be " + list_ + (offered_ > most_listed ? ", ..." : "");
     }
 
 private:
     static constexpr std::size_t longest = 64;
+    static constexpr std::size_t most_listed = 12;
 
     /// Levenshtein's distance, row by row.
     [[nodiscard]] std::size_t edits_to(std::string_view right) const {
@@ -66,6 +76,8 @@ private:
 
     std::string_view wrong_;
     std::string nearest_;
+    std::string list_;
+    std::size_t offered_ = 0;
     std::size_t fewest_edits_ = 2 * longest;
 };
 

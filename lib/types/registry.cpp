@@ -259,7 +259,6 @@ void Registry::apply_options(const WorldDescription& description) {
         }
     }
     records_writes_.for_each([&](ComponentId id) { components_[index(id)].records_writes = true; });
-    records_any_writes_ = !records_writes_.empty();
     if (const Entry* const hidden = find_by_name(*description.hidden)) {
         hidden_ = hidden->id;
     }
@@ -327,6 +326,10 @@ std::string Registry::why_unknown(const ComponentType& type) const {
     if (name == "weft::World") {
         return "a closure that runs for each entity cannot take the World; take a Stage to change "
                "entities, a View to reach others, or a Res; or use a job, which can take it";
+    }
+    if (name == "weft::dynamic::Value") {
+        return "a dynamic::Value is no component itself; give it to a call of weft::dynamic, such "
+               "as attach, spawn, or set for a Prefab";
     }
     const std::string problem = name + " is not registered in this world";
     const std::string call = std::string(".") + builder_call() + "<" + name + ">() to its Builder";

@@ -211,7 +211,6 @@ public:
     [[nodiscard]] ComponentMask mask_of(ComponentTypes types) const;
     [[nodiscard]] const ComponentMask& tracked() const { return tracked_; }
     [[nodiscard]] const ComponentMask& records_writes() const { return records_writes_; }
-    [[nodiscard]] bool records_any_writes() const { return records_any_writes_; }
 
     [[nodiscard]] const ComponentMask& toggled() const { return toggled_; }
     [[nodiscard]] bool has_toggled() const { return has_toggled_; }
@@ -246,7 +245,6 @@ private:
     std::unordered_map<std::string_view, ComponentId> by_stored_name_;
     ComponentMask tracked_;
     ComponentMask records_writes_;
-    bool records_any_writes_ = false;
     bool has_toggled_ = false;
     ComponentMask toggled_;
     ComponentMask local_;

@@ -106,15 +106,15 @@ void refuse(std::string_view name, const CallbackContext& callback) {
                     callback.structural_call +
                     " was copying, moving or destroying; these may stage, and call nothing else");
     }
-    throw Error("weft: " + call + " was called inside the closure " +
-                (callback.closure->dense != nullptr ? signature_of(*callback.closure)
-                                                    : "of Field::update") +
-                (callback.structural_call != nullptr
-                     ? std::string(" of ") + callback.structural_call
-                     : "") +
-                ", which holds a claim. To change entities, stage the change for the next "
-                "insert_all (staging is lock-free); to reach other entities or a resource, take a "
-                "View or a Res");
+    throw Error(
+        "weft: " + call + " was called inside the closure " +
+        (callback.closure->dense != nullptr ? signature_of(*callback.closure)
+                                            : "of Field::update") +
+        (callback.structural_call != nullptr ? std::string(" of ") + callback.structural_call
+                                             : "") +
+        ", which holds a claim. To change entities, stage the change for the next "
+        "insert_all (staging is lock-free); to reach other entities or a resource, take a "
+        "View or a Res; to make any call in a schedule, use a job that takes 'weft::World&'");
 }
 
 namespace {

@@ -10,6 +10,7 @@ import numpy as np
 from ._layout import HANDLE, Array, Column, Error, Kind, Layout
 
 HANDLE_LAYOUT = Layout(Kind.ENTITY, HANDLE.itemsize)
+_LOWEST_HANDLE = 1 << 32  # The high half is a generation, from 1.
 
 
 def is_frame(given: Any) -> bool:
@@ -157,7 +158,33 @@ class _Fitter:
 def fit_handles(given: Any, name: str = "handles") -> Array:
     if getattr(getattr(given, "dtype", None), "kind", None) == "b":
         raise Error(f"'{name}' is a mask; index the handles with it, as in handles[mask]")
-    return np.ascontiguousarray(_Fitter(name, HANDLE_LAYOUT, given).fit(), HANDLE)
+    if is_frame(given):
+        raise Error(f"'{name}' is a DataFrame; give its index, or one of its columns")
+    handles = np.ascontiguousarray(_Fitter(name, HANDLE_LAYOUT, given).fit(), HANDLE)
+    too_low = np.flatnonzero((handles != 0) & (handles < _LOWEST_HANDLE))
+    if len(too_low):
+        raise Error(f"in '{name}', row {too_low[0]} has the handle {handles[too_low[0]]}, which no entity can have; "
+                    "if these are row numbers, write handles[rows]")
+    return handles
+
+
+def aligned(given: Any, handles: Array) -> Any:
+    """Puts pandas's values in the order of these handles, if they are indexed by them. Others go by position."""
+    if isinstance(given, Mapping):
+        return {name: aligned(values, handles) for name, values in given.items()}
+    if not hasattr(given, "iloc") or given.index.dtype.kind not in "iu":
+        return given
+    labels = np.asarray(given.index).astype(HANDLE, copy=False)
+    if labels.max(initial=0) < _LOWEST_HANDLE or np.array_equal(labels, handles):
+        return given
+    is_there = np.isin(handles, labels)
+    if not is_there.any():
+        return given
+    if not is_there.all() or not given.index.is_unique:
+        raise Error("the values are indexed by handle, and do not have each of these handles once; "
+                    "to go by position, give them after reset_index(drop=True)")
+    order = np.argsort(labels)
+    return given.iloc[order[np.searchsorted(labels, handles, sorter=order)]]
 
 
 def _split_arrays(columns: dict[str, Any], wanted: list[Column]) -> None:
@@ -209,7 +236,7 @@ def fit_records(name: str, layout: Layout, given: Any, start: Callable[[], Array
         if path not in wanted:
             raise Error(f"'{name}' has no member for the column '{path.lstrip('.')}'; it has {listed}")
     for path in wanted:
-        if path not in columns and not is_partial:
+        if path not in columns and not is_partial and not (layout.is_place and path == ".agent"):
             raise Error(f"the column '{name}{path}' is missing; '{name}' has {listed}")
 
     fitted = {path: _Fitter(name + path, wanted[path].layout, values).fit() for path, values in columns.items()}

@@ -18,6 +18,8 @@ _T = TypeVar("_T")
 class Error(ValueError):
     """Weft has refused a call or a file. The message names the cause."""
 
+    __module__ = "weft"
+
 
 class Mode(enum.Enum):
     """How a type is stored."""
@@ -68,6 +70,11 @@ class Layout:
     def is_text(self) -> bool:
         """Whether it is a string, or an array of char."""
         return self.kind == Kind.TEXT or (self.kind == Kind.ARRAY and self.parts[0][2].kind == Kind.CHAR)
+
+    @property
+    def is_place(self) -> bool:
+        """Whether it is the Place of a live space, which sets the member "agent" itself."""
+        return [name for name, _, _ in self.parts] == ["at", "agent"] and self.parts[1][2].kind == Kind.FOREIGN_ENTITY
 
     @functools.cached_property
     def columns(self) -> list[Column]:
@@ -144,6 +151,8 @@ class Type:
 
 
 def find(named: Mapping[str, _T], name: str, what: str) -> _T:
+    if not isinstance(name, str):
+        raise Error(f"give the name of each {what} as an argument of its own, not as {name!r}")
     if name not in named:
         raise Error(f"there is no {what} '{name}'; there are {sorted(named)}")
     return named[name]

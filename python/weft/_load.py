@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ._layout import Array, Error
+from ._named import with_names
 from ._saved import SavedWorld
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ class Checkpoint:
     def column(self, component: str, dtype: npt.DTypeLike | None = None) -> Array:
         """As `SavedWorld.column`."""
         parts = [rank.column(component, dtype) for rank in self.ranks]
-        return np.concatenate([part for part in parts if len(part)] or parts[:1])
+        values = np.concatenate([part for part in parts if len(part)] or parts[:1])
+        return with_names(values, getattr(parts[0], "layout", None))
 
     def __getitem__(self, component: str) -> Array:
         return self.column(component)

@@ -13,6 +13,7 @@ import xxhash
 
 from ._frames import links_frame, make_frame
 from ._layout import HANDLE, Array, Error, Kind, Layout, Mode, Type, find
+from ._named import with_names
 
 if TYPE_CHECKING:
     import pandas
@@ -308,6 +309,7 @@ class SavedWorld:
         parts = [table.column(component, dtype) for table in self._tables_with((component,))]
         stored = self.components.get(component) or self._unused.get(component)
         values = np.concatenate(parts or [np.empty(0, _dtype_of(stored, dtype))])
+        values = with_names(values, stored.layout if stored and dtype is None else None)
         if handles is None:
             return values
         holders, wanted = self.handles(component), np.asarray(handles, HANDLE)
@@ -361,7 +363,8 @@ class SavedWorld:
                         f"{layout.itemsize} for each")
         if dtype is None and stored.type.mode == Mode.SERIALIZED and layout.names:
             raise Error(f"the cells of '{name}' are in the order of their serialize function; give a dtype")
-        return np.frombuffer(cells, layout).reshape(tuple(reversed(extent)) + layout.shape)
+        values = np.frombuffer(cells, layout).reshape(tuple(reversed(extent)) + layout.shape)
+        return values if dtype is not None else with_names(values, stored.type.known_layout().part("cells").parts[0][2])
 
     def links(self, relation: str) -> Array:
         """A row of source and target for each link. A symmetric one is there once."""
@@ -374,7 +377,8 @@ class SavedWorld:
         count = len(self.links(relation))
         if count == 0:
             return np.empty(0, _dtype_of(self._unused.get(relation), dtype))
-        return self._relations[relation].array(dtype, count)
+        stored = self._relations[relation]
+        return with_names(stored.array(dtype, count), stored.type.layout if dtype is None else None)
 
     def hierarchy(self) -> Array:
         """A row of child and parent for each entity that has a parent."""

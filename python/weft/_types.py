@@ -10,6 +10,7 @@ import numpy as np
 
 from ._fitting import fit_records
 from ._layout import Array, Error, Kind, Layout
+from ._named import with_names
 
 Member = tuple[str, int, int, list[Any], dict[int, str], int, int]
 
@@ -52,16 +53,27 @@ def _from_json(layout: Layout, value: Any) -> Any:
     return float(value) if layout.kind in (Kind.F32, Kind.F64) else value
 
 
-def _to_json(layout: Layout, value: Any) -> Any:
+def records_from_json(layout: Layout, parsed: list[Any]) -> Array:
+    records = np.zeros(len(parsed), layout.dtype)
+    for column in layout.columns:
+        target = column.of(records)
+        for row, value in enumerate(parsed):
+            for key in column.keys:
+                value = value[key]
+            target[row] = _from_json(column.layout, value)
+    return with_names(records, layout)
+
+
+def to_json(layout: Layout, value: Any) -> Any:
     if layout.kind == Kind.RECORD:
-        return {name: _to_json(part, value[name]) for name, _, part in layout.parts}
+        return {name: to_json(part, value[name]) for name, _, part in layout.parts}
     if layout.kind == Kind.TEXT:
         return value if value.isascii() else list(value.encode("utf-8", "surrogateescape"))
     if layout.is_text or layout.kind == Kind.CHAR:
         codes = list(bytes(value).ljust(layout.dtype.itemsize, b"\0"))
         return codes if layout.is_text else codes[0]
     if layout.kind == Kind.ARRAY:
-        return [_to_json(layout.parts[0][2], element) for element in value]
+        return [to_json(layout.parts[0][2], element) for element in value]
     if layout.kind == Kind.ENTITY:
         return str(value) if value else None
     return str(float(value)) if layout.kind in (Kind.F32, Kind.F64) and not math.isfinite(value) else value
@@ -94,16 +106,8 @@ class LiveType:
         """An array of records."""
         self.require_values()
         if self.is_flat:
-            return np.frombuffer(crossed, self.layout.dtype)
-        records = np.zeros(len(crossed), self.layout.dtype)
-        parsed = [json.loads(text) for text in crossed]
-        for column in self.layout.columns:
-            target = column.of(records)
-            for row, value in enumerate(parsed):
-                for key in column.keys:
-                    value = value[key]
-                target[row] = _from_json(column.layout, value)
-        return records
+            return with_names(np.frombuffer(crossed, self.layout.dtype), self.layout)
+        return records_from_json(self.layout, [json.loads(text) for text in crossed])
 
     def _blank(self) -> Array:
         return self.decode(self._default_bytes(self.name)) if self.is_flat else np.zeros(1, self.layout.dtype)
@@ -114,7 +118,10 @@ class LiveType:
         Given the `old` record, members may be left out.
         """
         self.require_values()
-        start = self._blank if old is None else old.view
+
+        def start() -> Array:
+            return np.asarray(self._blank() if old is None else old)
+
         records, is_for_all = fit_records(self.name, self.layout, given, start, is_partial=old is not None)
         rows = None if is_for_all else len(records)
         if self.is_flat:
@@ -122,7 +129,7 @@ class LiveType:
         texts = []
         for row, record in enumerate(records):
             try:
-                texts.append(json.dumps(_to_json(self.layout, record), default=_plain))
+                texts.append(json.dumps(to_json(self.layout, record), default=_plain))
             except (TypeError, ValueError, RecursionError) as error:
                 raise Error(f"'{self.name}', row {row}: {error}") from None
         return texts, rows

@@ -5,15 +5,15 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from typing import TYPE_CHECKING, Any, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import numpy.typing as npt
 
-from ._fitting import columns_in, fit_handles, is_frame, is_table
+from ._fitting import aligned, columns_in, fit_handles, fit_records, is_frame, is_table
 from ._frames import links_frame, make_frame
 from ._layout import HANDLE, Array, Error, Kind, Layout, find
-from ._types import LiveType, compiled_part
+from ._types import LiveType, compiled_part, records_from_json, to_json
 
 if TYPE_CHECKING:
     import pandas
@@ -23,6 +23,8 @@ _COMPONENT, _RESOURCE, _RELATION = range(3)
 
 
 def _listed(names: Names) -> list[str]:
+    if not isinstance(names, Iterable):
+        raise Error(f"give a component's name, or a list of names, not {names!r}")
     return [names] if isinstance(names, str) else list(names)
 
 
@@ -33,6 +35,8 @@ def _pairs_in(given: Any) -> tuple[Array, dict[str, Any]]:
         rest = {path[1:]: values for path, values in columns_in(given).items()}
         find(rest, "source", "column"), find(rest, "target", "column")
         sources, targets = rest.pop("source"), rest.pop("target")
+    elif isinstance(given, tuple) and len(given) == 2 and all(hasattr(part, "shape") and part.shape for part in given):
+        raise Error('links are rows of a source and a target; for two columns, give {"source": ..., "target": ...}')
     else:
         rows = given if isinstance(given, np.ndarray) else np.array(given, object)
         if rows.size > 0 and (rows.ndim != 2 or rows.shape[1] != 2):
@@ -160,9 +164,12 @@ class World:
         return handles
 
     def attach(self, handles: npt.ArrayLike, /, *parts: Any, **components: Any) -> None:
-        """Adds components, or replaces their values. They are given as for `spawn`, with a row for each handle."""
+        """Adds components, or replaces their values. They are given as for `spawn`, with a row for each handle.
+
+        A DataFrame or a Series that is indexed by these handles goes by its index, and any other by position.
+        """
         own = fit_handles(handles)
-        encoded, rows = self._encode(parts, components)
+        encoded, rows = self._encode([aligned(part, own) for part in parts], aligned(components, own))
         self._common_length({**rows, len(own): "the handles"})
         self._core.attach(own.view("u1"), encoded)
 
@@ -226,6 +233,9 @@ class World:
         for name in names:
             if not self._component(name).is_flat:
                 raise Error(f"'{name}' holds a string or a container, so it has no view; use column and attach")
+        for name in _listed(write):
+            if self._component(name).layout.is_place:
+                raise Error(f"the space would not learn of a write to '{name}'; move agents with attach")
         block = compiled_part().Block(self._core, names, _listed(without), _listed(write))
         tables: list[Columns] = []
         try:
@@ -293,11 +303,33 @@ class World:
         return value[0]
 
     def set_resource(self, name: str, value: Any = None, /, **members: Any) -> None:
-        """Changes some members of a resource, or with `value` one that is no struct."""
+        """Changes some members of a resource, given as keywords or a dict; or with `value`, one that is no struct."""
         own = find(self._resources, name, "resource")
+        if isinstance(value, Mapping) and own.layout.kind == Kind.RECORD:
+            value, members = None, {**value, **members}
         given = columns_in(members) if value is None else {"." + name: value}
         crossing, _ = own.encode({path[1:]: [one] for path, one in given.items()}, self._resource(name))
         self._core.set_resource(name, crossing)
+
+    def field(self, name: str) -> Array:
+        """A read-only copy of a resource that is a weft::Field, indexed as [y, x] or [z, y, x]."""
+        value = self.resource(name)
+        if (value.dtype.names or ())[:3] != ("lattice", "cells", "outside"):
+            raise Error(f"'{name}' is no Field")
+        cells = records_from_json(self._resources[name].layout.part("outside"), value["cells"])
+        values = cells.reshape(value["lattice"]["extent"].tolist()[::-1])
+        values.flags.writeable = False
+        return values
+
+    def set_field(self, name: str, values: npt.ArrayLike) -> None:
+        """Replaces the cells of a weft::Field with an array of its shape, or with one value."""
+        shape = self.field(name).shape
+        if np.shape(values) not in (shape, ()):
+            raise Error(f"the field '{name}' has the shape {shape}, and these values {np.shape(values)}")
+        layout = self._resources[name].layout.part("outside")
+        cells, _ = fit_records(name, layout, np.broadcast_to(values, shape).reshape(-1),
+                               lambda: np.zeros(1, layout.dtype))
+        self.set_resource(name, cells=[to_json(layout, cell) for cell in cells])
 
     # The whole world.
 
@@ -325,12 +357,16 @@ class World:
 class Schedule:
     """The steps of a C++ model's frame."""
 
-    def __init__(self, core: Any, world: World) -> None:
+    def __init__(self, core: Any, world: World | None = None) -> None:
+        if world is None:
+            raise Error("a Schedule comes from a C++ model; in Python, write a loop over 'columns' blocks")
         self._core = core
         self.world = world
 
     def run(self, dt: float = 1.0, frames: int = 1) -> None:
         """Runs frames of that length, without the GIL. A Ctrl-C ends it between two of them."""
+        if not isinstance(frames, (int, np.integer)) or frames < 0:
+            raise Error(f"the number of frames is an integer of 0 or more, not {frames!r}")
         self._core.run(dt, frames)
 
     def __repr__(self) -> str:

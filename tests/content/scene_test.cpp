@@ -139,6 +139,11 @@ TEST_CASE("a mistake in a scene is refused with its place and the nearest word")
     refuses(with("\"extends\": \"unit\"", "\"extends\": \"sniper\""), {"contain itself"});
     refuses(with("\"from\": \"bow\"", "\"from\": \"bwo\""),
             {"line 16", "prefab \"sniper\"", "mean \"bow\""});
+    refuses(
+        R"({"prefabs": {"tower": {"components": {"aim": {"from": "towr"}}}, "frost": {"extends": "tower"}}})",
+        {"prefab \"tower\"", "mean \"tower\""});
+    refuses(R"({"entities": [{"extends": "unit"}]})", {"it can be", "\"prefab\""});
+    refuses("castle.json", {"from_file"});
     refuses(with("\"from\": \"archer\"", "\"from\": \"king\""), {"line 10", "prefab \"archer\""});
     refuses(with("\"parent\": \"king\"", "\"parent\": \"kign\""), {"line 22", "mean \"king\""});
     refuses(with("\"to\": \"spy\"", "\"to\": \"spi\""), {"line 23", "mean \"spy\""});

@@ -151,6 +151,26 @@ TEST_CASE_METHOD(Folder, "a member of a system that is gone is named, and can be
     CHECK(world.resource<Score>().points == 6);
 }
 
+TEST_CASE_METHOD(Folder, "save refuses a mutable closure whose captures it cannot store") {
+    World world = sample::builder(1).build();
+    int outside = 0;
+    const auto save_with = [&](auto closure) {
+        weft::Schedule frame(world);
+        frame.job("waves", closure);
+        frame.run(1);
+        static_cast<void>(weft::hash(world));
+        weft::save(world, file);
+    };
+    check_error([&] { save_with([&outside, n = 0]() mutable { outside = ++n; }); },
+                {"'waves'", "captures"});
+    check_error([&] { save_with([all = std::vector<int>()]() mutable { all.push_back(1); }); },
+                {"'waves'", "captures"});
+    CHECK_FALSE(std::filesystem::exists(file));
+    save_with([n = 0]() mutable { ++n; });
+    save_with([&outside] { ++outside; });
+    CHECK(outside == 2);
+}
+
 TEST_CASE_METHOD(Folder, "save refuses a system whose members a load could not bring back") {
     struct Owner {
         void update(const Point& /*point*/) { ++visits; }

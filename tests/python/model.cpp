@@ -1,4 +1,5 @@
 #include <weft/python.hpp>
+#include <weft/sim.hpp>
 
 #include <chrono>
 
@@ -62,6 +63,15 @@ PYBIND11_MODULE(model, module) {
     module.def("make", [] {
         const auto own = std::make_shared<model::Model>();
         return weft::python::hand_over(own, own->world, own->frame, own->move);
+    });
+    module.def("make_meadow", [] {
+        const auto world = std::make_shared<weft::World>(
+            weft::Builder()
+                .resource(weft::CellSpace<2>({3, 2}), "meadow")
+                .resource(weft::Field<2, float>({3, 2}), "grass")
+                .resource(weft::Field<2, model::Mood>({1, 2}), "moods")
+                .build());
+        return weft::python::hand_over(world, *world);
     });
     module.def("seconds_for_frames", [](int frames) {
         model::Model own;

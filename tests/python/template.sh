@@ -16,9 +16,11 @@ PYTHONPATH=prefix/share/weft "$2" -c 'import sys, weft; assert len(weft.load(sys
 
 cp -r "$1/python/weft" build
 manual() {
-    "$root/tests/docs/snippets.py" block "$root/docs/python.md" "$1" 0
+    "$root/tests/docs/snippets.py" block "$root/docs/python.md" "$@"
 }
-[ "$(manual python | PYTHONPATH=build "$2" -)" = "$(manual text)" ]
+for number in 0 1; do
+    [ "$(manual python $number | PYTHONPATH=build "$2" -)" = "$(manual text $number)" ]
+done
 PYTHONPATH=build MPLBACKEND=Agg "$2" households/fit.py | tee result
 awk -F '[= ]' '{ exit !($1 == "true" && $4 > 0.95 * $2 && $4 < 1.05 * $2) }' result
 [ -s result ] && [ -s fit.png ]

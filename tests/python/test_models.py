@@ -62,9 +62,37 @@ def test_strings_and_containers():
     assert len(world) == 6
 
 
+def test_agents_enter_and_move_in_a_live_space():
+    world = model.make_meadow()
+    agents = world.spawn({"meadow.place.at.x": [0, 1], "meadow.place.at.y": 1})
+    world.attach(agents[:1], {"meadow.place.at.x": 2, "meadow.place.at.y": 0})
+    assert world["meadow.place"]["at"].tolist() == [(2, 0), (1, 1)]
+    assert world["meadow.place"]["agent"].tolist() == agents.tolist()
+    with pytest.raises(weft.Error, match="move agents with attach"):
+        world.columns(write="meadow.place").__enter__()
+
+
+def test_fields(tmp_path):
+    world = model.make_meadow()
+    world.set_field("grass", np.arange(6).reshape(2, 3))
+    world.set_field("moods", [["calm"], ["angry"]])
+    world.save(tmp_path / "meadow.weft")
+    for source in world, weft.load(tmp_path / "meadow.weft"):
+        assert source.field("grass").tolist() == [[0, 1, 2], [3, 4, 5]] and source.field("grass").dtype == "f4"
+        assert (source.field("moods") == "angry").tolist() == [[False], [True]]
+    with pytest.raises(weft.Error, match=r"has the shape \(2, 3\)"):
+        world.set_field("grass", np.zeros((3, 2)))
+    with pytest.raises(weft.Error, match="no Field"):
+        world.field("meadow")
+    world.set_field("grass", 0.5)
+    assert world.field("grass").sum() == 3
+
+
 def test_an_exception_of_a_step_reaches_python():
     world, frame, _ = model.make()
-    world.set_resource("rules", fail_at=2)
+    world.set_resource("rules", {"fail_at": 2})
+    with pytest.raises(weft.Error, match="number of frames"):
+        frame.run(frames=2.0)
     with pytest.raises(RuntimeError, match="as planned"):
         frame.run(frames=5)
     with pytest.raises(weft.Error, match="dt of 0 or more"):

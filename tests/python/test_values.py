@@ -47,6 +47,51 @@ def test_attach_detach_and_remove(world):
     assert world.hash() == before
 
 
+def test_values_that_are_indexed_by_handle_go_to_those_entities(world):
+    handles = world.spawn(pos={"x": [3, 1, 2], "y": 0})
+    frame = world.to_pandas("pos").sort_values("pos.x")
+    world.attach(handles, frame, fever=frame["pos.x"] + 30)
+    world.attach(handles[:2], pos={"x": frame["pos.x"], "y": pandas.Series([8, 9], index=[1, 0])})
+    assert world.to_pandas("pos", "fever").loc[handles].to_numpy().tolist() == [[3, 8, 33], [1, 9, 31], [2, 0, 32]]
+    with pytest.raises(weft.Error, match="indexed by handle"):
+        world.attach(handles[:2], frame[:2])
+    others = world.spawn(3)
+    world.attach(others, frame)
+    assert world.column("pos", others)["x"].tolist() == [1, 2, 3]
+
+
+def test_what_is_no_handle_or_name_is_refused(world):
+    handles = world.spawn(4, "sick")
+    for call, message in [(lambda: world.remove(np.arange(3)), "row numbers"),
+                          (lambda: world.detach([1], "sick"), "row numbers"),
+                          (lambda: world.unlink("near", [(0, 1)]), "row numbers"),
+                          (lambda: world.remove(world.to_pandas("sick")), "give its index"),
+                          (lambda: world.link("near", (handles[:2], handles[2:])), "for two columns"),
+                          (lambda: world.to_pandas(["sick"]), "argument of its own"),
+                          (lambda: world.columns("pos", write=True).__enter__(), "list of names"),
+                          (lambda: weft.Schedule(world), "comes from a C")]:
+        with pytest.raises(weft.Error, match=message):
+            call()
+
+
+def test_an_enumeration_takes_its_names_in_numpy(world, tmp_path):
+    world.spawn(person=people())
+    with world.columns(write="person") as (table,):
+        person = table["person"]
+        assert np.sum(person["state"] == "well") == 2
+        person["state"] = np.where(person["age"] > 30, "ill", "well")
+        person["state"][person["age"] == 30] = "ill"
+        person["state"][2] = 0
+        person["age"] += 1
+        with pytest.raises(weft.Error, match="no enumerator 'dead'"):
+            np.sum(person["state"] == "dead")
+    world.save(tmp_path / "end.weft")
+    for person in world["person"], weft.load(tmp_path / "end.weft")["person"]:
+        assert person[person["state"] != "well"]["age"].tolist() == [31, 41]
+        assert np.isin(person[1:]["state"], ["ill"]).tolist() == [True, False]
+        assert person["state"].tolist() == [1, 1, 0] and isinstance(person["state"].max(), np.uint8)
+
+
 @pytest.mark.parametrize("changes, message", [
     ({"age": [1, np.nan, 3]}, "'person.age', row 1: nan is no whole number"),
     ({"age": np.array([1, np.nan, 3])}, "'person.age', row 1: nan is no whole number"),

@@ -60,7 +60,8 @@ struct OwnedState {
     void* object = nullptr; ///< Null if there is nothing that changes.
     std::shared_ptr<void> (*copy)(const void* from) = nullptr; ///< Null if it cannot be copied.
     void (*replace)(void* old, void* from) noexcept = nullptr;
-    Outliner outline = nullptr; ///< Null unless files keep it too.
+    Outliner outline = nullptr;      ///< Null unless files keep it too.
+    bool is_mutable_closure = false; ///< If so, a file can keep all of it or nothing.
 };
 
 /// Whether an object may lead to something outside itself.

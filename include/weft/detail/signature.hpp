@@ -118,17 +118,18 @@ constexpr bool check_parameters() {
                             "'Pos& p' or 'const Pos& p', not 'auto'");
     if constexpr (S::known) {
         constexpr bool valid = !S::has(Form::invalid);
-        static_assert(valid, "weft: take a component as 'const T&' to read it, 'T&' to write it or "
-                             "'T*' if it is optional, not by value; take an Entity, View or Res by "
-                             "value; a tag has no span");
+        static_assert(valid,
+                      "weft: take a component as 'const T&' to read it, 'T&' to write it or "
+                      "'T*' if it is optional, not by value; take an Entity, View or Res by "
+                      "value, and likewise a Stage, Rng, Sender or Links; a tag has no span");
         constexpr bool fitting =
             (!S::has(Form::row) || Widest == Form::row || Widest == Form::parent) &&
             (!S::has(Form::span) || Widest == Form::span) &&
             (!S::has(Form::parent) || Widest == Form::parent);
         static_assert(fitting,
-                      "weft: a parameter does not fit this call; 'spans' alone takes spans "
-                      "and no single components, 'propagate' alone takes a Parent, and "
-                      "'access' and a job take only View, Res, Links, Stage and Rng");
+                      "weft: a parameter does not fit this call; a job and 'access' take no "
+                      "component, only View, Res, Links, Sender, Stage and Rng; 'spans' alone "
+                      "takes spans, and no single components; 'propagate' alone takes a Parent");
         constexpr bool distinct = S::Own::distinct && S::Viewed::distinct && S::Resources::distinct;
         static_assert(distinct,
                       "weft: a closure names one component twice; keep only one parameter for it");

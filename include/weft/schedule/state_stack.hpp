@@ -1,5 +1,7 @@
 #pragma once
 
+#include <weft/stored.hpp>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -38,6 +40,9 @@ public:
 
     /// It joins this world's snapshots at once, so that a restore can also make it empty again.
     explicit StateStack(World& world);
+
+    /// `StateStack(weft::local)` is in no snapshot or file, as the menus of one player are not.
+    explicit StateStack(LocalMode local);
     /// Takes over its states. The calls of the other then throw Error.
     StateStack(StateStack&& other) noexcept;
     /// Replaces its states with the other's. The calls of the other then throw Error.

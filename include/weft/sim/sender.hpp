@@ -152,6 +152,10 @@ private:
 /// If the pass throws, it is dropped. Tasks that the closure starts may not use the Sender.
 template <class Channel>
 class Sender {
+    static_assert(
+        requires { typename Channel::Item; },
+        "weft: a Sender names the channel and not the message, as in 'Sender<weft::Mailbox<Hit>>'");
+
 public:
     using Item = typename Channel::Item; ///< An event, a Letter, a Bid, or a cell and an amount.
 
@@ -178,6 +182,12 @@ public:
     void send(Entity target, decltype(Timer::delay) delay,
               decltype(Timer::letter.message) message) const {
         send(Item{{target, std::move(message)}, delay});
+    }
+
+    /// Adds an amount to a cell of a Field.
+    template <class Addition = Item>
+    void send(decltype(Addition::cell) cell, decltype(Addition::amount) amount) const {
+        send(Item{cell, amount});
     }
 
     /// Sends a bid to a Contest.

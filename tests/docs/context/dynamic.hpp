@@ -1,0 +1,5 @@
+#pragma once
+
+#include "common.hpp"
+
+#include <weft/dynamic.hpp>
