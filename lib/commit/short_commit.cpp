@@ -87,7 +87,7 @@ IdSet ShortCommit::new_entities() const {
                         : core_->no_entities;
 }
 
-void ShortCommit::apply() {
+WEFT_FLATTEN void ShortCommit::apply() {
     const Storage& storage = core_->storage();
     InlineVector<SerialRange, 8> ranges;
     for (std::size_t number = 0; const StagedRows& run : runs_) {

@@ -109,7 +109,7 @@ void World::hold(std::byte* closure, void (*call)(std::byte* closure)) {
 
 // The caller copies the values straight into the table. That runs no code of the user's and cannot
 // fail, so the claim needs no guard.
-NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
+WEFT_FLATTEN NewRow World::begin_spawn(const Shape& shape, std::byte** columns) {
     ThreadState& thread = core().threads.current();
     if (thread.callback != nullptr || core_->observers.has_on_add() || !core_->postponed.empty() ||
         !core_->fast_paths.takes_shortcuts) [[unlikely]] {
