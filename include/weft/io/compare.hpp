@@ -24,7 +24,7 @@ std::uint64_t hash_component(const World& world, const ComponentType& type);
 inline constexpr detail::WithoutFrameClock without_frame_clock;
 
 /// Of all that `save` would write, so also of storage order, free slots and time; but not of what
-/// is staged, or of how far a frame has come.
+/// is staged, of how far a frame or a reader has come, or of the state of schedules and stacks.
 [[nodiscard]] std::uint64_t hash(const World& world);
 /// `hash(world, without_frame_clock)` leaves out what depends on the frame rate.
 [[nodiscard]] std::uint64_t hash(const World& world, detail::WithoutFrameClock how);
