@@ -166,7 +166,7 @@ TEST_CASE_METHOD(Folder, "save refuses a mutable closure whose captures it canno
     check_error([&] { save_with([all = std::vector<int>()]() mutable { all.push_back(1); }); },
                 {"'waves'", "captures"});
     CHECK_FALSE(std::filesystem::exists(file));
-    save_with([n = 0]() mutable { ++n; });
+    save_with([n = 0]() mutable { CHECK(++n == 1); });
     save_with([&outside] { ++outside; });
     CHECK(outside == 2);
 }
