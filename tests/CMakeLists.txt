@@ -17,10 +17,15 @@ endif()
 weft_precompile(for_suites "${suite_flags}" ${weft_umbrellas} [["support/catch.hpp"]])
 target_link_libraries(for_suites PRIVATE test_support)
 
+set(test_seconds 600)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(test_seconds 1800) # The model test runs fifteen times as long under ThreadSanitizer.
+endif()
+
 # weft_test(<name> <command>...). A hang is a failure like any other.
 function(weft_test name)
     add_test(NAME ${name} COMMAND ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds})
 endfunction()
 
 # weft_output_test(<name> <regular expression> <command>...). The command must succeed, and print a
