@@ -277,8 +277,8 @@ private:
     friend detail::WorldDescription;
     template <class R>
     Builder& add_resource(detail::ResourceSource source) {
-        if constexpr (requires { R::template parts_adder<R>; }) {
-            source.add_parts = R::template parts_adder<R>;
+        if constexpr (requires { typename R::PartsAdder; }) {
+            source.add_parts = &R::PartsAdder::template add_parts<R>;
         }
         description_.resources.push_back(std::move(source));
         return *this;

@@ -165,8 +165,7 @@ public:
     }
 
     /// \cond
-    template <class Self>
-    static constexpr auto parts_adder = &detail::SpaceAccess::add_parts<Self>;
+    using PartsAdder = detail::SpaceAccess;
     /// \endcond
 
 private:

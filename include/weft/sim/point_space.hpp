@@ -95,8 +95,7 @@ public:
     bool remove(const Place& place) { return leave(place.agent_, *place); }
 
     /// \cond
-    template <class Self>
-    static constexpr auto parts_adder = &detail::SpaceAccess::add_parts<Self>;
+    using PartsAdder = detail::SpaceAccess;
     /// \endcond
 
 private:
