@@ -32,7 +32,7 @@ const char* flecs_version();
 
 /// For the cases that run a schedule, and a class with `run()` and `checksum()`.
 template <class Frame, class... Options>
-Trial make_frame_trial(Options... options) {
+Trial make_frame_trial(const Options&... options) {
     const auto frame = std::make_shared<Frame>(options...);
     return {[frame] { frame->run(); }, [frame] { return frame->checksum(); }};
 }
@@ -45,7 +45,7 @@ constexpr bool is_store_of_entities = requires(Store s) { s.handles_where(doomed
 template <class Store, class... Options>
 Trial make_trial(const Case& c, Options... options) {
     const auto store = std::make_shared<std::optional<Store>>(std::in_place, c, options...);
-    const auto step = [store](auto action) { return [store, action] { action(**store); }; };
+    const auto step = [store](const auto& action) { return [store, action] { action(**store); }; };
     const std::size_t n = c.entities;
     const auto fill = [n](Store& s) {
         s.clear();

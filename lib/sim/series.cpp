@@ -140,7 +140,7 @@ void Series::write(const std::string& text) {
     if (!file_->write(line.data(), std::ssize(line)).flush()) {
         const std::error_code cause(errno, std::generic_category());
         file_->close();
-        cut_back();
+        static_cast<void>(cut_back()); // The next write tries again, and reports a failure.
         refuse_write(path_, cause);
     }
     length_ += line.size();

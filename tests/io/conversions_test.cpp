@@ -126,7 +126,7 @@ TEST_CASE_METHOD(Folder, "each change to a struct is loaded, or named until it i
 }
 
 TEST_CASE_METHOD(Folder, "a value loads into another type only if that holds it exactly") {
-    const auto as = [&]<class New, class Old>(New /*type*/, Old value) {
+    const auto as = [&]<class New, class Old>(const New& /*type*/, const Old& value) {
         return upgraded<One<New>>(*this, One<Old>{value}).value;
     };
     CHECK(as(std::int64_t{}, std::int8_t{-5}) == -5);

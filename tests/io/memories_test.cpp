@@ -156,7 +156,7 @@ TEST_CASE_METHOD(Folder, "save refuses a mutable closure whose captures it canno
     int outside = 0;
     const auto save_with = [&](auto closure) {
         weft::Schedule frame(world);
-        frame.job("waves", closure);
+        frame.job("waves", std::move(closure));
         frame.run(1);
         static_cast<void>(weft::hash(world));
         weft::save(world, file);

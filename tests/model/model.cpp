@@ -14,7 +14,7 @@ namespace {
 /// Calls `create` with the record's components.
 template <class Record, class Create>
 Entity with_components(const Record& record, Create create) {
-    const auto add_tag = [&](auto... parts) {
+    const auto add_tag = [&](const auto&... parts) {
         return record.frozen ? create(Frozen{}, parts...) : create(parts...);
     };
     const auto add_name = [&](auto... parts) {
@@ -262,7 +262,8 @@ void Model::use_provisional() {
 
 void Model::spawn() {
     const Record record = make_record(next_number_++);
-    add(with_components(record, [&](auto... parts) { return world_.spawn(parts...); }), record);
+    add(with_components(record, [&](const auto&... parts) { return world_.spawn(parts...); }),
+        record);
 }
 
 void Model::spawn_many() {

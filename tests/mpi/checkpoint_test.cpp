@@ -110,8 +110,8 @@ std::vector<std::uint64_t> global_ids(Ranks& ranks, World& world) {
 } // namespace
 
 TEST_CASE_METHOD(Restart, "a checkpoint loads on any number of ranks") {
-    const int before = GENERATE_COPY(range(1, all.size() + 1));
-    const int after = GENERATE_COPY(range(1, all.size() + 1));
+    const int before = GENERATE_REF(range(1, all.size() + 1));
+    const int after = GENERATE_REF(range(1, all.size() + 1));
     std::vector<std::uint64_t> ids;
     on_first(after, [&](Ranks& ranks, World& world) { // An older one, which must be passed over.
         weft::mpi::save(ranks, world, directory);

@@ -574,7 +574,7 @@ private:
 
     template <class Fn>
     weft::System add_system(const weft::StepList& list, Fn fn) {
-        const weft::System system = list.system(name(), fn);
+        const weft::System system = list.system(name(), std::move(fn));
         if (!captures_.empty() && random_.one_in(2)) {
             system.in(any_capture());
         }

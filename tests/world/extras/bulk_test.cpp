@@ -27,7 +27,7 @@ TEST_CASE("spawn_n creates entities in the order of their numbers") {
 
 TEST_CASE("if a generator throws, no entity is created") {
     World world = make_world();
-    const auto fail = [](auto value) {
+    const auto fail = [](const auto& value) {
         return
             [=](std::size_t i) { return i == 30'000 ? throw std::range_error("planted") : value; };
     };
