@@ -47,3 +47,7 @@ target_link_libraries(weft_io PUBLIC weft::weft cereal::cereal)
 # Compiled in from its header, so that users have nothing more to link.
 target_include_directories(weft_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(weft_io PRIVATE XXH_INLINE_ALL)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # With AVX-512, g++ 12 warns of its own intrinsics wherever xxHash uses them.
+    set_source_files_properties(manifest.cpp PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)
+endif()

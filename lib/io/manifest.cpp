@@ -1,14 +1,6 @@
 #include "io/manifest.hpp"
 
-// With AVX-512, g++ 12 warns of its own intrinsics wherever xxHash uses them.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #include <xxhash.h>
-#pragma GCC diagnostic pop
-#else
-#include <xxhash.h>
-#endif
 
 #include <cmath>
 
