@@ -120,7 +120,7 @@ private:
 template <class T, class... Arguments>
 class SharedFactory {
 public:
-    std::shared_ptr<T> operator()(Arguments... arguments) const {
+    std::shared_ptr<T> operator()(Arguments&&... arguments) const {
         return make_(std::move(arguments)...);
     }
 

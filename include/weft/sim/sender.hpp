@@ -80,7 +80,7 @@ struct ChannelAccess {
         }
     }
     template <class Channel>
-    static void send(Channel& channel, typename Channel::Item item) {
+    static void send(Channel& channel, typename Channel::Item&& item) {
         channel.send(std::move(item));
     }
 };
