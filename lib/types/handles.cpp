@@ -33,7 +33,7 @@ public:
     HandleWalk(HandleMap map, bool writes) : map_(map), writes_(writes) {}
 
     void walk(const Layout& layout, Strided values) {
-        if (!layout.has_handles) {
+        if (!layout.has_handles || values.count == 0) {
             return;
         }
         if (layout.kind == Kind::entity) {

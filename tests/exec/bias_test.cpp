@@ -106,9 +106,9 @@ TEST_CASE("an inline call is refused wherever the library refuses it, whoever ha
     const auto get = [&] { static_cast<void>(world.get<Number>(entity)); };
     const auto has = [&] { static_cast<void>(world.has<Number>(entity)); };
     const auto toggle = [&] { world.attach(entity, Speed{}); };
-    const std::function<void()> earn_bias = GENERATE_REF(as<std::function<void()>>{}, toggle, has);
+    const bool earns_by_writing = GENERATE(true, false);
     for (int i = 0; i < 3; ++i) {
-        earn_bias();
+        earns_by_writing ? toggle() : has();
     }
     other.edit([&](World&) {
         for (const auto& call : std::vector<std::function<void()>>{get, has, toggle}) {

@@ -262,8 +262,8 @@ TEST_CASE("a system that cannot be added is detached if it was attached") {
         int* open;
     };
     for (long n = 0, reached = 1; reached != 0; ++n) {
-        Scene scene;
         int open = 0;
+        Scene scene;
         bool threw = false;
         reached = long{with_fault(
             n, [] { throw std::bad_alloc(); },

@@ -140,8 +140,8 @@ TEST_CASE("keys excuse no conflict with a view or a resource") {
         [&] { others.each([](Res<Score>) {}); }, [&] { world.access([](View<Number>) {}); },
         [&] { others.sorted_by([](View<const Health>) { return 0; }).each([] {}); }};
     for (const auto& call : calls) {
-        JoiningThread waiter;
         std::atomic<bool> done = false;
+        JoiningThread waiter;
         world.query().with<Frozen>().serial().each(
             [&](Health&, View<const Number>, Res<const Score>) {
                 JoiningThread([&] {
