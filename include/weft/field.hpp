@@ -65,9 +65,11 @@ public:
           has_outside_(other.has_outside_) {}
     /// Leaves the other with no cells.
     Field(Field&& other) noexcept { swap(other); }
-    /// Takes the other's extent, edges and cells.
-    Field& operator=(Field other) noexcept {
-        swap(other);
+    /// Copies the other's extent, edges and cells.
+    Field& operator=(const Field& other) { return *this = Field(other); }
+    /// Takes them, and leaves the other with no cells.
+    Field& operator=(Field&& other) noexcept {
+        Field(std::move(other)).swap(*this);
         return *this;
     }
     ~Field() = default;

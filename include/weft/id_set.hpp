@@ -31,8 +31,10 @@ public:
         }
     }
     SetPointer(SetPointer&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
-    SetPointer& operator=(SetPointer other) noexcept {
-        std::swap(state_, other.state_);
+    SetPointer& operator=(const SetPointer& other) noexcept { return *this = SetPointer(other); }
+    SetPointer& operator=(SetPointer&& other) noexcept {
+        SetPointer taken(std::move(other));
+        std::swap(state_, taken.state_);
         return *this;
     }
     ~SetPointer() {

@@ -168,6 +168,14 @@ TEST_CASE("neighbourhoods have each cell within their radius once") {
     check_error([] { static_cast<void>(Board::moore(-1)); }, {"radius", "-1"});
 }
 
+// In a template, clang 16 never destroys a braced list that `operator=` takes by value.
+// LeakSanitizer shows that.
+TEST_CASE("a field that a template clears with braces frees its cells") {
+    Board board({3, 2});
+    [&](auto /*generic*/) { board = {}; }(0);
+    CHECK(board == Board());
+}
+
 TEST_CASE("a position has a cell") {
     const Board bounded({10, 3});
     const Board torus({10, 3}, Edges::periodic);

@@ -32,8 +32,11 @@ public:
     /// Takes the other's messages, from all its readers.
     SentItems(SentItems&& other) noexcept { take(other); }
     /// Puts the other's messages in the place of this one's, for all its readers.
-    SentItems& operator=(SentItems other) noexcept {
-        take(other);
+    SentItems& operator=(const SentItems& other) { return *this = SentItems(other); }
+    /// The same, and takes them from all the other's readers.
+    SentItems& operator=(SentItems&& other) noexcept {
+        SentItems taken(std::move(other));
+        take(taken);
         return *this;
     }
     ~SentItems() = default;

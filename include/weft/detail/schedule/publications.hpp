@@ -39,8 +39,11 @@ public:
     }
     PublicationHold(const PublicationHold& other) noexcept : PublicationHold(other.held_) {}
     PublicationHold(PublicationHold&& other) noexcept = default;
-    PublicationHold& operator=(PublicationHold other) noexcept {
-        std::swap(held_, other.held_);
+    PublicationHold& operator=(const PublicationHold& other) noexcept {
+        return *this = PublicationHold(other);
+    }
+    PublicationHold& operator=(PublicationHold&& other) noexcept {
+        PublicationHold(std::move(other)).held_.swap(held_);
         return *this;
     }
     ~PublicationHold() {

@@ -20,7 +20,8 @@ public:
     IndexedChannel() = default;
     IndexedChannel(const IndexedChannel& other) : SentItems<Sent>(other) {}
     IndexedChannel(IndexedChannel&& other) noexcept : SentItems<Sent>(std::move(other)) {}
-    IndexedChannel& operator=(IndexedChannel other) noexcept {
+    IndexedChannel& operator=(const IndexedChannel& other) { return *this = IndexedChannel(other); }
+    IndexedChannel& operator=(IndexedChannel&& other) noexcept {
         SentItems<Sent>::operator=(std::move(other));
         forget_index();
         return *this;

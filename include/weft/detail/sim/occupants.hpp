@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace weft::detail {
@@ -14,8 +15,9 @@ public:
     Occupants() = default;
     Occupants(const Occupants& other) { std::ranges::copy(other.all(), reset(other.size_)); }
     Occupants(Occupants&& other) noexcept { swap(other); }
-    Occupants& operator=(Occupants other) noexcept {
-        swap(other);
+    Occupants& operator=(const Occupants& other) { return *this = Occupants(other); }
+    Occupants& operator=(Occupants&& other) noexcept {
+        Occupants(std::move(other)).swap(*this);
         return *this;
     }
     ~Occupants() = default;
