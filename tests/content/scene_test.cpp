@@ -5,6 +5,7 @@
 #include <weft/io.hpp>
 
 #include <fstream>
+#include <sstream>
 
 namespace content {
 
