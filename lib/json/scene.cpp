@@ -29,7 +29,9 @@ Scene Scene::from_file(World& world, const std::filesystem::path& path, const Ha
         file.read(piece.data(), piece.size());
         text.append(piece.data(), static_cast<std::size_t>(file.gcount()));
     }
-    if (!file.is_open() || file.bad()) {
+    // libc++ reads a directory as an empty file.
+    if (std::error_code ignored;
+        !file.is_open() || file.bad() || std::filesystem::is_directory(path, ignored)) {
         throw Error("weft: cannot read the scene " + title + ": " +
                     std::generic_category().message(errno));
     }
