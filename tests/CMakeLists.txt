@@ -37,6 +37,19 @@ endfunction()
 
 add_custom_target(suites)
 
+# weft_inject_faults(<target>): gives it the operator new that counts, and fails on request.
+function(weft_inject_faults target)
+    set(source ${PROJECT_SOURCE_DIR}/tests/faults/injection.cpp)
+    target_sources(${target} PRIVATE ${source})
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread" AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+        # The operator new in clang's static runtime would clash with ours.
+        execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+            OUTPUT_VARIABLE runtime_dir OUTPUT_STRIP_TRAILING_WHITESPACE)
+        target_link_options(${target} PRIVATE -shared-libsan LINKER:-rpath,${runtime_dir})
+    endif()
+endfunction()
+
 # weft_suite(<name> <source>...): a Catch2 program, run on 1, 2 and 8 threads.
 function(weft_suite name)
     weft_program(weft-test-${name} ${ARGN})
@@ -58,7 +71,7 @@ weft_suite(storage
     storage/registry_test.cpp
     storage/row_set_test.cpp)
 
-set_source_files_properties(storage/private_type.cpp faults/injection.cpp PROPERTIES
+set_source_files_properties(storage/private_type.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON)
 
 weft_suite(exec

@@ -30,12 +30,12 @@ endif()
 weft_suite(faults
     faults/failure_test.cpp
     faults/frame_test.cpp
-    faults/injection.cpp
     faults/io_test.cpp
     faults/lock_freedom_test.cpp
     faults/memory_test.cpp
     faults/operations_test.cpp)
 target_link_libraries(weft-test-faults PRIVATE io_sample operations)
+weft_inject_faults(weft-test-faults)
 weft_test(faults.long weft-test-faults [long])
 
 weft_program(weft-test-throwing-move faults/throwing_move.cpp)
@@ -49,7 +49,8 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize") # Sanitizers end the program when m
 endif()
 
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize|-march") # Valgrind runs neither.
-    weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp growth/workloads.cpp faults/injection.cpp)
+    weft_program(weft-test-growth growth/growth.cpp growth/scene.cpp growth/workloads.cpp)
+    weft_inject_faults(weft-test-growth)
     target_link_libraries(weft-test-growth PRIVATE operations)
     weft_build_with(for_checks weft-test-growth)
     weft_test(growth ${CMAKE_CURRENT_SOURCE_DIR}/growth/check.py $<TARGET_FILE:weft-test-growth>)
@@ -73,12 +74,6 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
     # The report is what counts: the sanitizer makes the status non-zero.
     set_tests_properties(faults.planted_race PROPERTIES
         PASS_REGULAR_EXPRESSION "ThreadSanitizer: data race [^\n]*planted_race")
-    if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-        # The operator new in clang's static runtime would clash with ours.
-        execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
-            OUTPUT_VARIABLE runtime_dir OUTPUT_STRIP_TRAILING_WHITESPACE)
-        target_link_options(weft-test-faults PRIVATE -shared-libsan LINKER:-rpath,${runtime_dir})
-    endif()
 endif()
 
 add_library(test_plugin MODULE plugin/plugin.cpp)

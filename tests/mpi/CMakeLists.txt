@@ -16,9 +16,8 @@ weft_program(weft-test-mpi
     links_test.cpp
     main.cpp
     migrate_test.cpp
-    ranks_test.cpp
-    ../faults/injection.cpp)
-set_source_files_properties(../faults/injection.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    ranks_test.cpp)
+weft_inject_faults(weft-test-mpi)
 target_link_libraries(weft-test-mpi PRIVATE test_support weft::mpi)
 set_source_files_properties(checkpoint_test.cpp PROPERTIES
     COMPILE_DEFINITIONS WEFT_TEST_DIR="${PROJECT_SOURCE_DIR}/tests")
