@@ -1,6 +1,6 @@
 # Libraries of their own, since the tests play these too.
 weft_library(random_schedule random_schedule.cpp)
-weft_library(random_program random_program.cpp resuming.cpp)
+weft_library(random_program program_steps.cpp program_world.cpp random_program.cpp resuming.cpp)
 target_link_libraries(random_program PUBLIC weft::io)
 
 weft_library(operations ../operations/operations.cpp)
