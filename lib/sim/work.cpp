@@ -34,6 +34,11 @@ void IndexStamp::throw_stale() {
         "every or when");
 }
 
+void IndexStamp::throw_unbuilt() {
+    throw Error("weft: this Grid or GroupBy was never built, so a search would find nothing; call "
+                "its build first, or put its index step before its readers");
+}
+
 void require_free_to_run(const char* call) {
     if (Threads().current().holds_claim()) {
         throw Error(std::string("weft: ") + call +

@@ -163,6 +163,19 @@ TEST_CASE("a grid refuses what it cannot do, and keeps its contents") {
     CHECK(plane.near({2, 2}, 0).size() == 1);
 }
 
+TEST_CASE("a grid refuses a search until it is built, even of nobody") {
+    weft::Grid<2> grid(weft::Box<2>::bounded({0, 0}, {9, 9}), 1);
+    const auto ignore = [](const auto& /*neighbour*/) {};
+    check_error([&] { grid.for_each_near({1, 1}, 1, ignore); }, {"never built"});
+    check_error([&] { grid.for_each_touching({}, {1, 1}, 1, ignore); }, {"never built"});
+    check_error([&] { static_cast<void>(grid.nearest({1, 1})); }, {"never built"});
+    check_error([&] { static_cast<void>(grid.k_nearest({1, 1}, 2)); }, {"never built"});
+    CHECK(grid.size() == 0);
+    World world = builder(1).build();
+    grid.build(world.query(), [](const Number& /*number*/) { return weft::Point<2>{}; });
+    CHECK_FALSE(grid.nearest({1, 1}));
+}
+
 // Without AVX2 the two are one function, so each is held to exact arithmetic, not to the other.
 TEST_CASE("each sift finds all within the radius and little beyond, at rounding edges too") {
     using namespace weft::detail;

@@ -30,6 +30,17 @@ auto listed(const Groups& groups) {
 
 } // namespace
 
+TEST_CASE("a GroupBy refuses a lookup until it is built, even of nobody") {
+    World world = builder(1).build();
+    weft::GroupBy<Pair, int> groups;
+    check_error([&] { static_cast<void>(groups[{}]); }, {"never built"});
+    check_error([&] { static_cast<void>(groups.contains({})); }, {"never built"});
+    check_error([&] { listed(groups); }, {"never built"});
+    CHECK(groups.size() == 0);
+    groups.build(world.query(), [](const Number& n) { return std::pair{Pair{}, n.value}; });
+    CHECK((groups[{}].empty() && listed(groups).empty()));
+}
+
 TEST_CASE("groups hold their values in the query's order, and come in one order") {
     const int count = GENERATE(0, 1, 100, 40'000);
     const int kinds = GENERATE(1, 7, 100'000);

@@ -33,8 +33,17 @@ protected:
         }
     }
 
+    /// For a search, which would find nothing in an index that nobody has filled.
+    void require_built() const {
+        require_fresh();
+        if (build_ == Build::none) {
+            throw_unbuilt();
+        }
+    }
+
 private:
     [[noreturn]] WEFT_COLD static void throw_stale();
+    [[noreturn]] WEFT_COLD static void throw_unbuilt();
 
     Build build_ = Build::none;
     bool is_stale_ = false;

@@ -17,7 +17,8 @@ namespace weft {
 
 /// Finds the entities near a place. It holds a copy of each one's position and of a `Value`, so a
 /// pass can read its neighbours while it writes itself. It does not follow the world; build it
-/// again for that. Many threads may read it at once, while nobody builds it.
+/// again for that. A search throws Error before the first build. Many threads may search it at
+/// once, while nobody builds it.
 ///
 /// Along a periodic axis, positions are wrapped into the box. Along a bounded one, those outside
 /// are still found, though many of them make searches slow.
@@ -94,7 +95,7 @@ public:
     template <class Visit>
     WEFT_ALWAYS_INLINE void for_each_near(const Point& centre, Real radius, Entity skipped,
                                           Visit visit) const {
-        require_fresh();
+        require_built();
         // Inlined, so that the sums that `visit` keeps can stay in registers.
         const typename detail::Cells<D, Real>::Search found(cells_, centre, radius, skipped);
         for (std::size_t i = 0, count = found.size(); i < count; ++i) {
@@ -126,7 +127,7 @@ public:
     /// radii.
     template <class Visit>
     void for_each_touching(Entity self, const Point& at, Real radius, Visit visit) const {
-        require_fresh();
+        require_built();
         if (radius_of_ == nullptr) {
             throw Error("weft: for_each_touching needs a Grid that was made with a function from "
                         "a value to its radius");
@@ -284,7 +285,7 @@ private:
     template <class Accept>
     std::size_t find_nearest(const Point& at, Entity skipped, Real limit, const Accept& accept,
                              std::span<Hit> hits) const {
-        require_fresh();
+        require_built();
         if constexpr (std::is_null_pointer_v<Accept>) {
             return cells_.find_nearest({at, skipped, limit, nullptr, nullptr}, hits);
         } else {

@@ -14,8 +14,8 @@ namespace weft {
 /// A copy of one value for each entity of a query, grouped by a key: a cell of a sparse or
 /// unbounded space, a team, an owner. It does not follow the world; build it again for that.
 ///
-/// Many threads may read it at once, while nobody builds it. Keys and values need a default
-/// constructor, and keys `==`.
+/// A lookup throws Error before the first build. Many threads may read it at once, while nobody
+/// builds it. Keys and values need a default constructor, and keys `==`.
 template <class K, class Value = Entity, class Hash = detail::DefaultHash<K>>
 class GroupBy : public detail::IndexStamp {
     static_assert(!std::is_same_v<Value, bool>, "weft: a GroupBy cannot hold bools; use a struct");
@@ -40,7 +40,10 @@ public:
     [[nodiscard]] bool contains(const K& key) const { return index().find(checked(key)).size > 0; }
 
     /// The number of values.
-    [[nodiscard]] std::size_t size() const { return index().size(); }
+    [[nodiscard]] std::size_t size() const {
+        require_fresh();
+        return index_.size();
+    }
 
     /// Calls `visit(key, values)` for each group, on this thread. The order follows from the keys
     /// and their hashes, not from the thread count. `visit` returns nothing, or a Next.
@@ -79,7 +82,7 @@ private:
     }
 
     [[nodiscard]] const detail::KeyIndex<K, Hash>& index() const {
-        require_fresh();
+        require_built();
         return index_;
     }
 
