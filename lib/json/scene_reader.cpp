@@ -15,6 +15,9 @@ namespace weft::detail {
 
 namespace {
 
+/// So many inherited children are compared with each added one. A longer list is a program's work.
+constexpr std::size_t most_typed_children = 256;
+
 // NOLINTBEGIN(misc-no-recursion): prefabs and children nest, up to json::max_depth.
 
 class SceneReader {
@@ -258,15 +261,19 @@ private:
 
     /// A child with the name of an inherited one changes that, unless it has a prefab of its own.
     void read_children(JsonNode list, PrefabNode& node, Scope& scope) {
+        const std::size_t inherited_count = node.children.size();
         std::unordered_map<Entity, std::size_t> inherited;
-        for (std::size_t i = 0; i < node.children.size(); ++i) {
+        for (std::size_t i = 0; i < inherited_count; ++i) {
             inherited.emplace(node.children[i].name, i);
         }
         std::set<std::string_view> names;
+        std::vector<JsonNode> unmatched;
         list.for_each_item("\"children\"", [&](JsonNode json) {
-            json.require_keys("a child", {"name", "prefab", "components", "children", "links"});
+            json.require_keys("a child",
+                              {"name", "new", "prefab", "components", "children", "links"});
+            const std::optional<JsonNode> name = json.find("name");
             Entity stand_in;
-            if (const std::optional<JsonNode> name = json.find("name")) {
+            if (name) {
                 if (!names.insert(name_in(*name)).second) {
                     name->refuse("another child is called " + in_quotes(name->string()) + " too");
                 }
@@ -274,6 +281,14 @@ private:
                 child_names_.emplace(stand_in, name->string());
             }
             const auto old = stand_in ? inherited.find(stand_in) : inherited.end();
+            const bool is_new = says_new(json);
+            if (name && is_new && old != inherited.end()) {
+                name->refuse("an inherited child is called " + in_quotes(name->string()) +
+                             " too, so this one is not new");
+            }
+            if (name && !is_new && old == inherited.end()) {
+                unmatched.push_back(*name);
+            }
             PrefabNode::Child& child =
                 old != inherited.end()
                     ? node.children[old->second]
@@ -281,6 +296,31 @@ private:
             child.node = std::make_shared<const PrefabNode>(
                 make_node(json, "prefab", child.node.get(), scope));
         });
+        for (std::size_t i = 0; i < std::min(inherited_count, most_typed_children); ++i) {
+            if (const Entity name = node.children[i].name;
+                name && !names.contains(child_names_.at(name))) {
+                refuse_slips(unmatched, child_names_.at(name));
+            }
+        }
+    }
+
+    static bool says_new(JsonNode child) {
+        const std::optional<JsonNode> flag = child.find("new");
+        if (flag) {
+            flag->require(JsonType::boolean, "\"new\"");
+        }
+        return flag && std::get<std::uint64_t>(flag->number()) != 0;
+    }
+
+    /// A mistyped name would add a child, and leave the inherited one as it was.
+    static void refuse_slips(std::span<const JsonNode> names, std::string_view inherited) {
+        for (const JsonNode name : names) {
+            if (is_slip(name.string(), inherited)) {
+                name.refuse("no inherited child is called " + in_quotes(name.string()) +
+                            "; did you mean " + in_quotes(inherited) +
+                            "? To add a child of this name, give it \"new\": true");
+            }
+        }
     }
 
     // Names.

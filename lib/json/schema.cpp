@@ -84,7 +84,8 @@ public:
             keys["links"] = reference("links");
             return object_of(keys);
         };
-        definitions_["child"] = node_with({{"name", name}, {"prefab", name}});
+        definitions_["child"] =
+            node_with({{"name", name}, {"new", of_type("boolean")}, {"prefab", name}});
         Schema whole = object_of(
             {{"$schema", of_type("string")},
              {"prefabs",

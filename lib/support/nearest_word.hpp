@@ -26,6 +26,34 @@ inline std::string in_quotes(std::string_view word) {
     return text + (word.empty() ? "\"" : "...\"");
 }
 
+/// Whether `typed` looks like a slip for `right`: it has other capitals; or, in a word of three
+/// small letters or more, one is added, missing or wrong, or two are swapped. So "arm_l" is no slip
+/// for "arm_r", nor "gun2" for "gun".
+inline bool is_slip(std::string_view typed, std::string_view right) {
+    const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
+    const auto lower = [](char c) { return std::tolower(static_cast<unsigned char>(c)); };
+    if (std::ranges::equal(typed, right, {}, lower, lower)) {
+        return typed != right;
+    }
+    std::size_t before = 0; // The small letters on each side of the difference.
+    std::size_t after = 0;
+    while (!typed.empty() && right.starts_with(typed.front())) {
+        before = is_small(typed.front()) ? before + 1 : 0;
+        typed.remove_prefix(1);
+        right.remove_prefix(1);
+    }
+    while (!typed.empty() && right.ends_with(typed.back())) {
+        after = is_small(typed.back()) ? after + 1 : 0;
+        typed.remove_suffix(1);
+        right.remove_suffix(1);
+    }
+    const bool is_swap =
+        typed.size() == 2 && right.size() == 2 && typed[0] == right[1] && typed[1] == right[0];
+    return (is_swap || (typed.size() <= 1 && right.size() <= 1)) &&
+           std::ranges::all_of(typed, is_small) && std::ranges::all_of(right, is_small) &&
+           before + right.size() + after >= 3;
+}
+
 /// Finds, among the right words that it is offered, the one that takes the fewest edits to reach
 /// from a wrong one. Case makes no difference.
 class NearestWord {

@@ -109,6 +109,32 @@ TEST_CASE("a name means the scene's entity before it means a prefab's") {
     CHECK(world.get<Ties>(named["second"]).one == named["second"]);
 }
 
+TEST_CASE("a child whose name is a slip for an inherited one is added only if it says so") {
+    World world = builder().build();
+    const auto spawned = [&](const std::string& inherited, const std::string& children) {
+        const std::string base = R"({"base": {"children": [{"name": ")" + inherited + "\"}]}}";
+        const std::string entity = R"({"prefab": "base", "children": [)" + children + "]}";
+        return json::Scene(world, R"({"prefabs": )" + base + R"(, "entities": [)" + entity + "]}")
+            .spawn()
+            .size();
+    };
+    for (const std::string slip : {"bwo", "Bow", "bo", "boww", "vow"}) {
+        const std::string name = R"({"name": ")" + slip + '"';
+        check_error([&] { spawned("bow", name + "}"); }, {"mean \"bow\"", "\"new\": true"});
+        check_error([&] { spawned("bow", name + R"(, "new": false})"); }, {"mean \"bow\""});
+        CHECK(spawned("bow", name + R"(, "new": true})") == 3);
+        CHECK(spawned("bow", name + R"(}, {"name": "bow"})") == 3);
+    }
+    check_error([&] { spawned("left_arm_2", R"({"name": "left_amr_2"})"); }, {"left_arm_2"});
+    check_error([&] { spawned("bow", R"({"name": "bow", "new": true})"); }, {"not new"});
+    check_error([&] { spawned("bow", R"({"name": "box", "new": 1})"); }, {"\"new\" must be"});
+    CHECK(spawned("bow", R"({"name": "bow"})") == 2);
+    CHECK(spawned("bow", R"({"name": "quiver"}, {"name": "bow2"}, {})") == 5);
+    CHECK(spawned("arm_l", R"({"name": "arm_r"})") == 3);
+    CHECK(spawned("armL", R"({"name": "armR"})") == 3);
+    CHECK(spawned("a", R"({"name": "b"})") == 3);
+}
+
 TEST_CASE("a byte order mark and line ends change neither a scene nor the place of a mistake") {
     const std::string end = GENERATE("\n", "\r\n", "\r");
     std::string text = GENERATE("", "\xef\xbb\xbf");
