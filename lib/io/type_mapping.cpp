@@ -15,6 +15,10 @@ bool is_by_layout(StorageMode mode) {
 /// How well a C++ type agrees with what was stored. A later one is better.
 enum class Likeness : std::uint8_t { none, same_names, same };
 
+Component old_type_of(const Conversion& conversion) {
+    return Component::make({conversion.old_type, std::nullopt, conversion.old_codec}, {});
+}
+
 } // namespace
 
 class TypeMapping::Maker {
@@ -36,6 +40,7 @@ public:
                         ", which is unknown to this world; register it under that name, or rename, "
                         "convert or drop it with Conversions");
         }
+        refuse_misnamed_conversion(*named);
         if (stored_->layout != nullptr && named->layout != nullptr &&
             are_identical(*stored_->layout, *named->layout)) {
             // The file is of today's type, which has taken the name of a dropped member anew.
@@ -125,8 +130,7 @@ private:
         std::vector<std::pair<const Conversion*, std::shared_ptr<const Component>>> chosen;
         Likeness best = is_current ? Likeness::same : Likeness::same_names;
         for (const Conversion* conversion : candidates_) {
-            auto old = std::make_shared<const Component>(
-                Component::make({conversion->old_type, std::nullopt, conversion->old_codec}, {}));
+            auto old = std::make_shared<const Component>(old_type_of(*conversion));
             if (const Likeness likeness = likeness_of(*old); likeness >= best) {
                 if (std::exchange(best, likeness) != likeness) {
                     chosen.clear();
@@ -149,6 +153,42 @@ private:
                         "to new files too; register the new type under another name");
         }
         return !chosen.empty();
+    }
+
+    /// For a changed type that is about to be matched member by member. A conversion from just the
+    /// stored type to today's was meant for it, whatever name it was given.
+    void refuse_misnamed_conversion(const Component& named) const {
+        if (conversions_.empty() || likeness_of(named) == Likeness::same) {
+            return;
+        }
+        for (const Conversion& conversion : conversions_) {
+            if (conversion.old_type != nullptr && leads_to(conversion, named) &&
+                likeness_of(old_type_of(conversion)) == Likeness::same) {
+                throw Error("the conversion of '" + conversion.name + "' fits " + title_ +
+                            ", which has changed and has no conversion; convert '" + name_ + "'");
+            }
+        }
+    }
+
+    /// Whether the conversion makes the target, by itself or through a chain.
+    [[nodiscard]] bool leads_to(const Conversion& first, const Component& target) const {
+        std::vector<const Conversion*> reached{&first};
+        for (std::size_t i = 0; i < reached.size(); ++i) {
+            for (const ComponentType* type : reached[i]->new_types) {
+                const Component* const registered = registry_->find(*type);
+                if (registered == &target) {
+                    return true;
+                }
+                for (const Conversion& next : conversions_) {
+                    if (registered == nullptr && next.old_type != nullptr &&
+                        same_type(*next.old_type, *type) &&
+                        std::ranges::count(reached, &next) == 0) {
+                        reached.push_back(&next);
+                    }
+                }
+            }
+        }
+        return false;
     }
 
     // NOLINTNEXTLINE(misc-no-recursion): a chain is no longer than the list of conversions.

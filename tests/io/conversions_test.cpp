@@ -208,6 +208,26 @@ TEST_CASE_METHOD(Folder, "conversions chain, and split a type wherever its value
     CHECK((world.resource<Strength>().value == 7 && world.resource<Hunger>().text == "3"));
 }
 
+TEST_CASE_METHOD(Folder, "a conversion that fits a changed type under another name is refused") {
+    struct Deep {
+        float x, y, z;
+    };
+    const auto lift = [](Point p) { return Deep{p.x, 0, p.y}; };
+    const auto load = [&](const weft::Conversions& conversions) {
+        return upgraded<Deep>(*this, Point{1, 2}, conversions);
+    };
+    CHECK(load(weft::Conversions().convert("it", lift)).z == 2);
+    check_error([&] { load(weft::Conversions().convert("ti", lift)); }, {"'ti'", "convert 'it'"});
+
+    weft::Conversions chain;
+    chain.convert("ti", [](Point p) { return One<Point>{p}; });
+    chain.convert("it", [&](One<Point> p) { return lift(p.value); });
+    check_error([&] { load(chain); }, {"'ti'", "convert 'it'"});
+
+    const auto unrelated = [](Point p) { return Strength{static_cast<int>(p.x)}; };
+    CHECK(load(weft::Conversions().convert("older", unrelated)).y == 2);
+}
+
 TEST_CASE_METHOD(Folder, "conversions that lead nowhere are refused") {
     const first::Stats stats{7, 3};
     const auto load = [&](const weft::Conversions& conversions) {
