@@ -151,12 +151,14 @@ public:
                 }
                 if (state.is_mutable_closure && own.objects.back().empty() &&
                     !is_running(core, state)) {
-                    throw Error("weft: save cannot store the captures of " +
-                                (step != nullptr ? step->title() : "a callback") + " in " +
-                                schedule_->clock_.title() +
-                                ", which is 'mutable' and holds a reference, a pointer or a "
-                                "container; keep what it changes in a resource, or capture that by "
-                                "reference if a load should leave it alone, and remove 'mutable'");
+                    throw Error(
+                        "weft: save cannot store the captures of " +
+                        (step != nullptr ? step->title() : "a callback") + " in " +
+                        schedule_->clock_.title() +
+                        ", which is a std::function, or is 'mutable' and holds a reference, "
+                        "a pointer or a container; keep what it changes in a resource, or "
+                        "capture that by reference if a load should leave it alone; then "
+                        "remove 'mutable', or call the std::function from a lambda");
                 }
             }
             memory.steps.try_emplace(path, std::move(own));

@@ -32,12 +32,11 @@ auto& given_in(Fn& fn) {
 /// a `std::function`, which may hide such a closure.
 template <class Fn>
 OwnedState state_of(Fn& fn) {
-    if constexpr (requires { requires Signature<Fn>::is_mutable; }) {
+    if constexpr (
+        requires { requires Signature<Fn>::is_mutable; } || requires { fn.target_type(); }) {
         OwnedState state = OwnedState::for_files(fn);
         state.is_mutable_closure = !std::is_empty_v<Fn>;
         return state;
-    } else if constexpr (requires { fn.target_type(); }) {
-        return OwnedState::for_files(fn);
     } else {
         return {};
     }
