@@ -164,7 +164,8 @@ TEST_CASE("a grid refuses what it cannot do, and keeps its contents") {
 }
 
 TEST_CASE("a grid refuses a search until it is built, even of nobody") {
-    weft::Grid<2> grid(weft::Box<2>::bounded({0, 0}, {9, 9}), 1);
+    weft::Grid<2> grid(weft::Box<2>::bounded({0, 0}, {9, 9}), 1,
+                       [](const std::monostate& /*value*/) { return 0.5F; });
     const auto ignore = [](const auto& /*neighbour*/) {};
     check_error([&] { grid.for_each_near({1, 1}, 1, ignore); }, {"never built"});
     check_error([&] { grid.for_each_touching({}, {1, 1}, 1, ignore); }, {"never built"});

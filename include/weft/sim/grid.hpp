@@ -127,11 +127,11 @@ public:
     /// radii.
     template <class Visit>
     void for_each_touching(Entity self, const Point& at, Real radius, Visit visit) const {
-        require_built();
         if (radius_of_ == nullptr) {
             throw Error("weft: for_each_touching needs a Grid that was made with a function from "
                         "a value to its radius");
         }
+        require_built();
         cells_.check_own_radius(self, radius);
         const Real bound = cells_.largest_small_radius();
         const bool fits = cells_.fits(radius + bound);
