@@ -165,7 +165,7 @@ TEST_CASE_METHOD(Folder, "save refuses a mutable closure whose captures it canno
                 {"'waves'", "captures"});
     check_error([&] { save_with([all = std::vector<int>()]() mutable { all.push_back(1); }); },
                 {"'waves'", "captures"});
-    check_error([&] { save_with(std::function<void()>([n = 0]() mutable { ++n; })); },
+    check_error([&] { save_with(std::function<void()>([n = 0]() mutable { CHECK(++n); })); },
                 {"'waves'", "std::function"});
     CHECK_FALSE(std::filesystem::exists(file));
     save_with([n = 0]() mutable { CHECK(++n == 1); });
