@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <csetjmp>
 #include <cstdlib>
 #include <malloc.h>
 #include <new>
@@ -35,6 +36,17 @@ void release(void* memory) {
     std::free(memory);
 }
 
+/// ThreadSanitizer's record of the call stack keeps a frame that an exception has left, if that
+/// frame only catches another type. Each later allocation then has a new trace to store, gigabytes
+/// in all. A longjmp cuts the record back.
+void call_and_drop_frames(const std::function<void()>& body) {
+    std::jmp_buf start;
+    if (setjmp(start) == 0) {
+        body();
+        std::longjmp(start, 1);
+    }
+}
+
 } // namespace
 
 void fault_point() {
@@ -46,7 +58,7 @@ void fault_point() {
 bool with_fault(long n, const std::function<void()>& fault, const std::function<void()>& body) {
     armed_fault = &fault;
     points_left = n;
-    body();
+    call_and_drop_frames(body);
     return points_left.exchange(-1) < 0;
 }
 
