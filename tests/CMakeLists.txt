@@ -173,6 +173,8 @@ weft_suite(io
     io/snapshot_test.cpp
     io/toggled_test.cpp
     io/values_test.cpp)
+# It starts first, or under a sanitizer it would end long after the rest.
+set_tests_properties(io.threads_8 PROPERTIES COST 1)
 if(UNIX)
     target_sources(weft-test-io PRIVATE io/replacing_test.cpp)
 endif()
